@@ -1,0 +1,45 @@
+"""The engine. This module exports what the author of a game needs."""
+
+from zenv.engine.chance import bot_randint, randint, shuffle
+from zenv.engine.events import Event, emit
+from zenv.engine.game import Bot, Drawing, Game, MaxTurns, Options, Symmetry
+from zenv.engine.jit import compiled, inlined
+from zenv.engine.layout import PLAYERS, Field
+from zenv.engine.memory import clone
+from zenv.engine.state import (
+    Record,
+    count_turn,
+    finish,
+    is_over,
+    payoff,
+    seat_after,
+    team_payoff,
+    win,
+)
+
+__all__ = [
+    "PLAYERS",
+    "Bot",
+    "Drawing",
+    "Event",
+    "Field",
+    "Game",
+    "MaxTurns",
+    "Options",
+    "Record",
+    "Symmetry",
+    "bot_randint",
+    "clone",
+    "compiled",
+    "count_turn",
+    "emit",
+    "finish",
+    "inlined",
+    "is_over",
+    "payoff",
+    "randint",
+    "seat_after",
+    "shuffle",
+    "team_payoff",
+    "win",
+]

@@ -1,0 +1,163 @@
+"""Many games of one setup, stepped together."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from zenv.engine.chance import derive
+from zenv.engine.events import Event, logged_dtype, read_log
+from zenv.engine.kernels import NEW_GAME, THE_ACTOR
+from zenv.engine.setup import Setup
+from zenv.engine.state import RUNNING
+from zenv.engine.view import View, view_reader
+from zenv.errors import IllegalActionError, ZenvError
+
+MAX_GAMES = 1 << 22
+STATE_VERSION = 1
+
+
+class Batch:
+    """`states` holds a record for each game. Methods take `rows`, an int64 array of indices.
+
+    Nothing here checks rows or actions: that is for whoever takes them from a user.
+    """
+
+    def __init__(self, setup: Setup, states: np.ndarray) -> None:
+        self.setup = setup
+        self.states = states
+        self.rows = np.arange(len(states), dtype=np.int64)
+
+    @classmethod
+    def blank(cls, setup: Setup, count: int) -> "Batch":
+        """Games that hold their options and nothing else."""
+        return cls(setup, np.repeat(setup.blank, count))
+
+    @classmethod
+    def dealt(cls, setup: Setup, keys: np.ndarray) -> "Batch":
+        batch = cls(setup, np.zeros(len(keys), setup.dtype))
+        batch.deal(batch.rows, keys)
+        return batch
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = {name: self.states[name].copy() for name in self.setup.dtype.names or ()}
+        return _restore, (self.setup, STATE_VERSION, fields)
+
+    def take(self, rows: np.ndarray) -> "Batch":
+        """Independent copies of some games, hidden cards and future dice included."""
+        return Batch(self.setup, self.states.take(rows))
+
+    def running(self) -> np.ndarray:
+        """The rows of the games that are not over."""
+        return np.flatnonzero(self.states["ending"] == RUNNING)
+
+    def masks(self, rows: np.ndarray) -> np.ndarray:
+        return self.states["legal"][rows, : len(self.setup.action_names)].view(bool)
+
+    def deal(self, rows: np.ndarray, keys: np.ndarray) -> None:
+        self.setup.kernels.deal(self.states, rows, self.setup.blank, keys)
+
+    def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        """One move in each game that is still running. An illegal action forfeits it."""
+        self.setup.kernels.play(self.states, rows, actions)
+
+    def refresh_masks(self) -> None:
+        """Call after writing positions into `states` by hand."""
+        self.setup.kernels.refresh_masks(self.states, self.rows)
+
+    def resample(self, rows: np.ndarray, keys: np.ndarray) -> None:
+        """Redraw the hidden cards and the future dice."""
+        self.setup.kernels.resample(self.states, rows, keys)
+
+    def collect_rewards(self, rows: np.ndarray, shaped: bool = False) -> np.ndarray:
+        """By game and seat, the `win` reward, or the shaped reward since the last call."""
+        rewards = np.empty((len(rows), self.setup.players))
+        self.setup.kernels.collect_all(self.states, rows, shaped, rewards)
+        return rewards
+
+    def bot_bits(self, rows: np.ndarray) -> np.ndarray:
+        """64 random bits from each game's stream for agents."""
+        bits = np.empty(len(rows), np.uint64)
+        self.setup.kernels.draw_bot_bits(self.states, rows, bits)
+        return bits
+
+    def observe(
+        self, rows: np.ndarray, encoding: str, observer: int = THE_ACTOR
+    ) -> tuple[Any, np.ndarray]:
+        """Observations, and the actor's masks as bools."""
+        encoder = self.setup.encoder(encoding)
+        numbers, masks = encoder.reader.read(self.states, rows, observer)
+        return encoder.finish(numbers), masks.view(bool)
+
+    def views(self, rows: np.ndarray, observer: int = THE_ACTOR) -> list[View]:
+        """Views of some games. Taking one leaves the game exactly as it was."""
+        worlds = self.take(rows)
+        reader = view_reader(self.setup.game, self.setup.players)
+        numbers, masks = reader.read(worlds.states, worlds.rows, observer)
+        keys = derive(worlds.bot_bits(worlds.rows), worlds.states["decisions"])
+        worlds.resample(worlds.rows, keys)
+        parts = zip(numbers.tolist(), masks.tolist(), keys.tolist(), strict=True)
+        return [View(worlds, row, *part) for row, part in enumerate(parts)]
+
+    def view(self, row: int, observer: int = THE_ACTOR) -> View:
+        return self.views(np.array([row], np.int64), observer)[0]
+
+    def require_legal(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        """Raise for the first illegal action in a running game."""
+        running = self.states["ending"][rows] == RUNNING
+        for i in np.flatnonzero(running & (self.states["legal"][rows, actions] == 0))[:1]:
+            name = self.setup.action_names[actions[i]]
+            where = f" in game {rows[i]}" if len(self) > 1 else ""
+            raise IllegalActionError(
+                f"action {actions[i]} ({name}) is illegal{where}:\n{self.view(rows[i])}"
+            )
+
+    def deal_logged(self, row: int, key: int) -> list[Event]:
+        """Deal one game, and say what happened before its first decision."""
+        return self._logged(row, key, NEW_GAME)
+
+    def play_logged(self, row: int, action: int) -> list[Event]:
+        """One move in one running game, and all that followed from it."""
+        return self._logged(row, 0, action)
+
+    def _logged(self, row: int, key: int, order: int) -> list[Event]:
+        setup = self.setup
+        logged = np.zeros(1, logged_dtype(setup.dtype))
+        state = logged.view(np.uint8)[: setup.dtype.itemsize].view(setup.dtype)
+        state[0] = self.states[row]
+        setup.kernels.play_logged(logged, setup.blank, np.uint64(key), int(order))
+        self.states[row] = state[0]
+        return read_log(logged[0], setup.dtype, setup.game.events) if setup.game.events else []
+
+    def text(self, row: int, names: Sequence[str] | None = None) -> str:
+        drawing = self.setup.game.drawing
+        if drawing is None:
+            return str(self.view(row))
+        return drawing.text(self.scene(row), names or self._seat_names())
+
+    def picture(self, row: int, names: Sequence[str] | None = None) -> np.ndarray:
+        drawing = self.setup.game.drawing
+        if drawing is None:
+            from zenv.engine.canvas import text_picture
+
+            return text_picture(self.text(row))
+        return drawing.picture(self.scene(row), names or self._seat_names())
+
+    def scene(self, row: int) -> Any:
+        drawing = self.setup.game.drawing
+        return drawing and drawing.scene(self.states[row], self.setup.options)
+
+    def _seat_names(self) -> list[str]:
+        return [f"Player {seat}" for seat in range(self.setup.players)]
+
+
+def _restore(setup: Setup, version: int, fields: dict[str, np.ndarray]) -> Batch:
+    if version > STATE_VERSION:
+        raise ZenvError(f"these games were saved in state format {version}; upgrade zenv")
+    batch = Batch.blank(setup, len(fields["actor"]))
+    for name, values in fields.items():
+        batch.states[name] = values
+    return batch

@@ -1,0 +1,117 @@
+"""Random numbers: SplitMix64 counters that live in each game's record.
+
+A game's *key* comes from (seed, slot, episode) and starts three streams that never meet: the dice
+and cards, the bots' own choices, and the seating. Stored replays and Today's Challenge depend on
+every constant here.
+"""
+
+import datetime
+import numbers
+import secrets
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+
+from zenv.engine.jit import JIT_DISABLED, compiled
+from zenv.errors import ZenvError, brief
+
+DICE, BOTS, SEATING = 1, 2, 3
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_DAILY_SLOT = 2**63  # no batch is this large, so no ordinary seed deals a day's game
+
+
+def _wrapping(function: Any) -> Any:
+    """For functions that Python also calls, on scalars or arrays, and that overflow on purpose."""
+    quiet = np.errstate(over="ignore")(function)
+    return quiet if JIT_DISABLED else register_jitable(function)
+
+
+@_wrapping
+def _mix(bits: Any) -> Any:
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@_wrapping
+def _tick(counter: Any) -> Any:
+    return counter + _STEP
+
+
+@_wrapping
+def derive(key: Any, number: Any) -> Any:
+    """The `number`-th child of a key."""
+    return _mix(_mix(_tick(key)) + _STEP * np.uint64(number))
+
+
+@compiled
+def below(bits: Any, n: int) -> int:
+    """Random bits as a number from 0 to n - 1. The bias is under n in 2**32."""
+    return int(np.int64(((bits >> np.uint64(32)) * np.uint64(n)) >> np.uint64(32)))
+
+
+@_wrapping
+def fraction(bits: Any) -> Any:
+    """Random bits as a number in [0, 1)."""
+    return (bits >> np.uint64(11)) / 2.0**53
+
+
+@compiled
+def randint(s: Any, n: int) -> int:
+    """The game's next chance event, from 0 to n - 1."""
+    s.dice_stream = _tick(s.dice_stream)
+    return below(_mix(s.dice_stream), n)
+
+
+@compiled
+def shuffle(s: Any, items: np.ndarray) -> None:
+    for last in range(len(items) - 1, 0, -1):
+        other = randint(s, last + 1)
+        items[last], items[other] = items[other], items[last]
+
+
+@compiled
+def bot_bits(s: Any) -> Any:
+    s.bot_stream = _tick(s.bot_stream)
+    return _mix(s.bot_stream)
+
+
+@compiled
+def bot_randint(s: Any, n: int) -> int:
+    """A bot's own random choice, from 0 to n - 1. It leaves the dice and cards as they were."""
+    return below(bot_bits(s), n)
+
+
+def check_seed(seed: object) -> int:
+    """`seed` itself if it is valid, or a fresh one for None."""
+    if seed is None:
+        return secrets.randbits(63)
+    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or int(seed) < 0:
+        raise ZenvError(f"seed: {brief(seed)} is not a whole number of 0 or more")
+    return int(seed)
+
+
+@np.errstate(over="ignore")
+def origins(seed: int, slots: Any) -> np.ndarray:
+    """For each slot, the parent of the keys of its episodes."""
+    seed = check_seed(seed)
+    key = np.uint64(seed % 2**64)
+    while seed := seed >> 64:
+        key = derive(key, seed % 2**64)
+    return derive(key, np.atleast_1d(np.asarray(slots, np.uint64)))
+
+
+def game_keys(seed: int, slots: Any) -> np.ndarray:
+    """The keys of the first episode in each slot. A match's game n is slot n."""
+    return derive(origins(seed, slots), 0)
+
+
+def daily_deal(date: datetime.date | str) -> tuple[int, int]:
+    """The seed and slot of a calendar date's game."""
+    try:
+        day = date if isinstance(date, datetime.date) else datetime.date.fromisoformat(date)
+    except (TypeError, ValueError):
+        raise ZenvError(f"date: {brief(date)} is not a date such as '2027-01-31'") from None
+    return day.year * 10_000 + day.month * 100 + day.day, _DAILY_SLOT

@@ -1,0 +1,131 @@
+"""The three encodings of what a player may know."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from zenv.checking import choice
+from zenv.engine.build import build
+from zenv.engine.game import Game
+from zenv.engine.layout import Field, Layout, fields_dtype
+
+ENCODINGS = ("features", "onehot", "dict")
+
+
+class Reader:
+    """Runs one of a game's two observing functions, into rows of clipped numbers."""
+
+    def __init__(self, game: Game, players: int, features: bool, clip: bool = True) -> None:
+        kernels, most = build(game), game.player_counts[-1]
+        self._kernel = kernels.encode_features if features else kernels.encode_view
+        self.layout = Layout(game.features if features else game.view, players)
+        self._kind = kind = np.float32 if features else np.int32
+        self._blank = np.zeros(1, fields_dtype(self.layout.fields, most, kind))
+        self._actions = len(game.action_names(players))
+        entry = np.dtype((np.record, [("source", "u4"), ("low", kind), ("high", kind)]))
+        self._plan = plan = np.zeros(self.layout.size, entry)
+        plan["source"] = self.layout.sources(most)
+        plan["low"], plan["high"] = self.layout.bounds() if clip else (-(2**31), 2**31 - 1)
+
+    def allocate(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Room for the numbers and the masks of `count` games."""
+        numbers = np.empty((count, self.layout.size), self._kind)
+        return numbers, np.empty((count, self._actions), np.int8)
+
+    def fill(
+        self,
+        states: np.ndarray,
+        rows: np.ndarray,
+        observer: int,
+        numbers: np.ndarray,
+        masks: np.ndarray,
+    ) -> None:
+        self._kernel(states, rows, observer, self._blank, self._plan, numbers, masks)
+
+    def read(
+        self, states: np.ndarray, rows: np.ndarray, observer: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        numbers, masks = self.allocate(len(rows))
+        self._kernel(states, rows, observer, self._blank, self._plan, numbers, masks)
+        return numbers, masks
+
+
+class Encoder:
+    """`features`, as the game wrote them. Other encodings `finish` the numbers differently."""
+
+    name = "features"
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.layout = reader.layout
+        self._low, self._high = reader.layout.bounds()
+
+    def space(self) -> spaces.Space:
+        return spaces.Box(self._low.astype(np.float32), self._high.astype(np.float32))
+
+    def finish(self, numbers: np.ndarray) -> Any:
+        """Observations from the reader's numbers, for one game or for a batch."""
+        return numbers
+
+
+class _ScaledView(Encoder):
+    """The features of a game that defines none."""
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__(reader)
+        fields = [replace(field, low=0, high=1) for field in reader.layout.fields]
+        self.layout = Layout(fields, reader.layout.players)
+
+    def space(self) -> spaces.Space:
+        return spaces.Box(0, 1, (self.layout.size,), np.float32)
+
+    def finish(self, numbers: np.ndarray) -> Any:
+        return ((numbers - self._low) / (self._high - self._low)).astype(np.float32)
+
+
+class _OneHot(Encoder):
+    name = "onehot"
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__(reader)
+        self.layout = Layout(reader.layout.fields, reader.layout.players, one_hot=True)
+        widths = self._high - self._low + 1
+        self._place_of_zero = (np.cumsum(widths) - widths - self._low).astype(np.intp)
+
+    def space(self) -> spaces.Space:
+        return spaces.Box(0, 1, (self.layout.size,), np.int8)
+
+    def finish(self, numbers: np.ndarray) -> Any:
+        bits = np.zeros((*numbers.shape[:-1], self.layout.size), np.int8)
+        np.put_along_axis(bits, numbers + self._place_of_zero, 1, axis=-1)
+        return bits
+
+
+class _Named(Encoder):
+    name = "dict"
+
+    def space(self) -> spaces.Space:
+        def box(field: Field, at: slice) -> spaces.Box:
+            return spaces.Box(field.low, field.high, (at.stop - at.start,), np.int32)
+
+        return spaces.Dict({field.name: box(field, at) for field, at in self.layout})
+
+    def finish(self, numbers: np.ndarray) -> Any:
+        return {name: numbers[..., at].copy() for name, at in self.layout.slices.items()}
+
+
+def make_encoder(game: Game, players: int, encoding: str) -> Encoder:
+    encoding = choice("encoding", encoding, ENCODINGS)
+    if encoding == "features" and game.featurize is not None:
+        return Encoder(Reader(game, players, features=True))
+    from_view = {"features": _ScaledView, "onehot": _OneHot, "dict": _Named}[encoding]
+    return from_view(Reader(game, players, features=False))
+
+
+def select(observations: Any, index: Any) -> Any:
+    """Index a batch of observations of any encoding."""
+    if isinstance(observations, dict):
+        return {name: select(part, index) for name, part in observations.items()}
+    return observations[index]

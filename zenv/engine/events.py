@@ -1,0 +1,73 @@
+"""What happened between two decisions, for logs, replays and the browser.
+
+A *logged* record is a game's record with a log behind it. `emit` compiles to nothing for any other.
+"""
+
+import enum
+import functools
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import overload
+
+from zenv.engine.jit import compiled
+from zenv.engine.memory import assign
+from zenv.engine.state import Record, record_dtype
+
+CAPACITY = 1024
+"""Events kept from one move; a longer stretch without a decision loses its end."""
+
+
+class Event(NamedTuple):
+    kind: enum.IntEnum
+    seat: int
+    values: tuple[int, int, int]
+    state: Record
+    """The whole game at that moment, hidden cards included: show it through `Drawing.scene`."""
+
+
+@functools.cache
+def logged_dtype(state: np.dtype) -> np.dtype:
+    """Renaming the first field keeps Numba from passing a logged record off as a plain one."""
+    return record_dtype(
+        [
+            ("logged", "i1"),
+            *((name, state[name]) for name in (state.names or ())[1:]),
+            ("log_length", "i8"),
+            ("log", "i4", (CAPACITY, 5)),
+            ("log_states", "u1", (CAPACITY, state.itemsize)),
+        ]
+    )
+
+
+def read_log(logged: Record, state: np.dtype, kinds: type[enum.IntEnum]) -> list[Event]:
+    length = logged.log_length
+    states = logged.log_states[:length].copy().view(state)[:, 0]
+    return [
+        Event(kinds(kind), seat, (a, b, c), snapshot)
+        for (kind, seat, a, b, c), snapshot in zip(
+            logged.log[:length].tolist(), states, strict=True
+        )
+    ]
+
+
+def emit(s: Record, kind: int, seat: int, a: int = 0, b: int = 0, c: int = 0) -> None:
+    """Note an event, with up to three numbers and a snapshot of the game."""
+    if "logged" in s.dtype.names:
+        _append(s, kind, seat, a, b, c)
+
+
+@overload(emit)
+def _compiled_emit(s, kind, seat, a=0, b=0, c=0):  # type: ignore[no-untyped-def]
+    if "logged" in s.fields:
+        return lambda s, kind, seat, a=0, b=0, c=0: _append(s, kind, seat, a, b, c)
+    return lambda s, kind, seat, a=0, b=0, c=0: None
+
+
+@compiled
+def _append(s: Record, kind: int, seat: int, a: int, b: int, c: int) -> None:
+    if s.log_length < CAPACITY:
+        for column, value in enumerate((kind, seat, a, b, c)):
+            s.log[s.log_length, column] = value
+        assign(s.log_states[s.log_length], s)
+        s.log_length += 1

@@ -1,0 +1,143 @@
+"""What a game provides. The engine does the rest."""
+
+import enum
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import pydantic
+
+from zenv.checking import Between, Checked
+from zenv.engine.events import Event
+from zenv.engine.layout import Field
+from zenv.engine.state import Record
+
+MaxTurns = Annotated[
+    int,
+    Between(1, 1_000_000),
+    pydantic.Field(description="The game is truncated after so many turns, of all seats."),
+]
+
+
+class Options(Checked):
+    """A game's options. Every game has `players`, with the range that it allows."""
+
+    key_noun: ClassVar[str] = "option"
+    players: int
+
+    def configure(self, s: Record) -> None:
+        """Write the options into a blank record. Those named like a field are copied."""
+        for name, value in self:
+            if name in s.dtype.names:
+                s[name] = value
+
+
+@dataclass(frozen=True)
+class Bot:
+    """A compiled player: `play(s)` returns a legal action, and reads nothing hidden."""
+
+    name: str
+    summary: str
+    play: Callable[..., int]
+    setting: int | None = None
+    """Passed as `play(s, setting)`."""
+    settings: range | None = None
+    """For a family named like `brains-N`, the N that it accepts; `setting` is then an example."""
+    table: Callable[[Any], np.ndarray] | None = None
+    """Builds, from the options, a flat uint8 array that is passed as `play(s, table)`."""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """How a game is shown. Only `scene` sees the record, so nothing else can leak a card."""
+
+    scene: Callable[[Record, Any], Any]
+    """From a record and the options, a dataclass of what everybody at the table can see."""
+    text: Callable[[Any, Sequence[str]], str]
+    """A scene as plain text, given the seats' names."""
+    picture: Callable[[Any, Sequence[str]], np.ndarray]
+    """A scene as RGB pixels, of one size for a whole game."""
+    narrate: Callable[[Event, Sequence[str], Any], str]
+    """An event as a sentence, given the seats' names and the options."""
+    highlights: Mapping[str, str] = field(default_factory=dict)
+    """Regular expressions over the text, each with the Rich style that a terminal gives it."""
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """Things that the rules treat alike, such as ranks, so that a network can share weights."""
+
+    field: str
+    """The features field that has a row for each of them."""
+    actions: Sequence[Sequence[int]]
+    """For each row, the actions that concern it."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Game:
+    """A game: its description, and compiled functions over its record `s`."""
+
+    name: str
+    title: str
+    summary: str
+    options: type[Options]
+    state: Sequence[tuple]
+    """The record's own fields, as NumPy describes them; flags are `i1`. All start at zero."""
+    actions: Sequence[str] | Callable[[int], Sequence[str]]
+    """The actions' names, or a function from the number of players to them."""
+
+    start: Callable[[Record], None]
+    """Deal, and play on to the first decision."""
+    legal: Callable[[Record, np.ndarray], None]
+    """Mark the actor's legal actions in a cleared mask."""
+    apply: Callable[[Record, int], None]
+    """Carry out a legal action, and play on to the next decision, setting `s.actor`."""
+    resample: Callable[[Record], None] | None = None
+    """Reshuffle the hidden cards, so that the result does not depend on how they lay."""
+
+    view: Sequence[Field]
+    observe: Callable[[Record, int, Record], None]
+    """Write what a seat may know into a cleared record with the fields of `view`."""
+    features: Sequence[Field] = ()
+    featurize: Callable[[Record, int, Record], None] | None = None
+    """The same for `features`. Without it, the features are the view, scaled."""
+    symmetry: Symmetry | None = None
+
+    cooperative: bool = False
+    endings: Sequence[str] = ("won",)
+    shaped: Callable[[Record, int], float] | None = None
+    """A seat's shaped reward since the game began; a step pays the change in it."""
+
+    bots: Sequence[Bot] = ()
+    default_opponent: str = "random"
+    events: type[enum.IntEnum] | None = None
+    drawing: Drawing | None = None
+
+    def __repr__(self) -> str:
+        return f"<Game {self.name}>"
+
+    def __deepcopy__(self, memo: object) -> "Game":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.start.__module__, self.name)
+
+    @property
+    def player_counts(self) -> range:
+        marks = self.options.model_fields["players"].metadata
+        limits = next(mark for mark in marks if isinstance(mark, Between))
+        return range(int(limits.low), int(limits.high) + 1)
+
+    def action_names(self, players: int) -> tuple[str, ...]:
+        return tuple(self.actions(players) if callable(self.actions) else self.actions)
+
+
+def _restore(module: str, name: str) -> Game:
+    import importlib
+
+    from zenv import catalogue
+
+    if name not in catalogue.game_names():
+        importlib.import_module(module)  # a game from outside zenv registers itself on import
+    return catalogue.find_game(name)

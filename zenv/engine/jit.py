@@ -1,0 +1,132 @@
+"""Compiling with Numba, and keeping the result on disk.
+
+Numba cannot cache a function that receives compiled functions as arguments or closes over them,
+and it notices edits only to the calling file. So generic code is written as a *template* module
+that calls `game.apply(...)`, and `specialise` makes a copy of it for each game, cached in a folder
+named after the game and a digest of all the source that went into it.
+"""
+
+import hashlib
+import inspect
+import itertools
+import os
+import secrets
+import sys
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import bytecode, event, types
+
+from zenv.files import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+JIT_DISABLED = bool(numba.config.DISABLE_JIT)
+
+_SETTINGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_cache_setting = threading.Lock()
+
+
+def _number_symbols_apart() -> None:
+    """Numba tells the copies of a function apart by a counter that starts at 1 in every process.
+
+    Two games cached by different processes could then link to each other's copy.
+    """
+    bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
+
+
+_number_symbols_apart()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_number_symbols_apart)
+
+
+def compiled(function: Function) -> Function:
+    """Compile a rule, an observation or a bot, when a kernel first needs it."""
+    return _compile(function, forceinline=False)
+
+
+def inlined(function: Function) -> Function:
+    """`compiled`, and copied into its callers: faster where a profile says so, slower to compile."""
+    return _compile(function, forceinline=True)
+
+
+def _compile(function: Function, forceinline: bool) -> Function:
+    if JIT_DISABLED:
+        return function
+    dispatcher = numba.njit(_nrt=True, forceinline=forceinline, **_SETTINGS)(function)
+    # Numba would compile a copy for every width of integer and for every literal passed in.
+    call_template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: call_template(tuple(map(_widen, args)), kws)
+    return cast(Function, dispatcher)
+
+
+def _widen(kind: Any) -> Any:
+    kind = types.unliteral(kind)
+    is_integer = isinstance(kind, types.Integer | types.IntEnumMember)
+    return types.int64 if is_integer and kind != types.uint64 else kind
+
+
+def kernel(function: Function) -> Function:
+    """Mark a template's function as one that Python calls. It may not allocate arrays."""
+    function.is_kernel = True  # type: ignore[attr-defined]
+    return function
+
+
+def specialise(
+    template: ModuleType, name: str, bindings: Mapping[str, Any], sources: Iterable[Path]
+) -> Any:
+    """A compiled copy of `template`, with `bindings` in place of its globals of the same names."""
+    sources = [*sources, *Path(__file__).parent.glob("*.py"), Path(inspect.getfile(template))]
+    label = f"{name}-{digest(sources)}"
+    module = ModuleType(template.__name__)
+    scope = vars(module)
+    scope.update({**vars(template), **bindings})
+    for function in vars(template).values():
+        if isinstance(function, FunctionType) and function.__module__ == template.__name__:
+            copy = FunctionType(function.__code__, scope, argdefs=function.__defaults__)
+            copy.__qualname__ = f"{label.replace('-', '_')}.{function.__name__}"
+            is_kernel = hasattr(function, "is_kernel")
+            scope[function.__name__] = _cached(copy, name, label) if is_kernel else compiled(copy)
+    return module
+
+
+def digest(files: Iterable[Path]) -> str:
+    contents = sorted({file.read_bytes() for file in files})
+    return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]
+
+
+def _cached(function: FunctionType, name: str, label: str) -> Any:
+    if JIT_DISABLED:
+        return function
+    with _cache_setting:
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder(f"code/{label}"))
+        try:
+            # Without the runtime, arguments carry no reference counts into the rules.
+            dispatcher = numba.njit(cache=True, _nrt=False, **_SETTINGS)(function)
+        finally:
+            numba.config.CACHE_DIR = usual
+    dispatcher.compiling_for = name
+    return dispatcher
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains the pause when a kernel is not in the cache."""
+
+    def __init__(self) -> None:
+        self.announced: set[str] = set()
+
+    def on_start(self, event: Any) -> None:
+        name = getattr(event.data["dispatcher"], "compiling_for", None)
+        if name and name not in self.announced:
+            self.announced.add(name)
+            print(f"zenv: compiling {name}; later starts reuse the result", file=sys.stderr)
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

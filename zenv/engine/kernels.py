@@ -1,0 +1,264 @@
+"""The engine's compiled loops, as a template that `jit.specialise` copies for each game.
+
+Kernels work on `rows`, an array of indices into `states`, and check no bounds.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from zenv.engine.chance import BOTS, DICE, SEATING, below, bot_bits, derive, fraction
+from zenv.engine.jit import kernel
+from zenv.engine.memory import assign, clone
+from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED, Record, forfeit, is_over
+
+game: Any = None  # the game's functions: see `build.py`
+
+# An order is an action, or one of these.
+CARRY_ON, NEW_GAME, RESIGN = -1, -2, -3
+
+# An observer is a seat, or one of these.
+THE_ACTOR, THE_LEARNER = -1, -2
+
+IN_PYTHON = -1  # the kind of an agent that is not a compiled bot
+LEARNER = 0  # the learner's place in the line-up of a table
+RANDOM_SEAT = -1
+NEXT_STEP, SAME_STEP = range(2)
+
+MOVES_PER_CALL = 250_000  # then Python gets a turn, and with it Ctrl-C
+MAX_REDEALS = 10_000
+
+
+def begin(s: Record, blank: Record, key: Any) -> None:
+    serial = s.serial + 1
+    assign(s, blank)
+    s.serial = serial
+    reseed(s, key)
+    game.start(s)
+    refresh_mask(s)
+
+
+def reseed(s: Record, key: Any) -> None:
+    s.dice_stream = derive(key, DICE)
+    s.bot_stream = derive(key, BOTS)
+
+
+def refresh_mask(s: Record) -> None:
+    for action in range(len(s.legal)):
+        s.legal[action] = False
+    if is_over(s):
+        s.legal[0] = True  # an empty mask would make a sampler's probabilities NaN
+    else:
+        game.legal(s, s.legal)
+
+
+def move(s: Record, action: int) -> None:
+    """Play one action in a running game. An illegal one forfeits it."""
+    s.decisions += 1
+    if 0 <= action < len(s.legal) and s.legal[action]:
+        game.apply(s, action)
+    else:
+        forfeit(s, game.cooperative)
+    refresh_mask(s)
+
+
+def run_bots(s: Record, bots: np.ndarray, tables: np.ndarray, budget: int) -> int:
+    """Let compiled bots move until somebody else must. Returns what is left of the budget."""
+    while budget > 0 and not is_over(s):
+        bot = bots[s.agent[s.actor]]
+        if bot.code == IN_PYTHON:
+            break
+        move(s, game.play_bot(s, bot, tables))
+        budget -= 1
+    return budget
+
+
+def redraw(s: Record, key: Any) -> None:
+    """Replace everything that the players cannot know."""
+    reseed(s, key)
+    game.resample(s)
+
+
+def collect(s: Record, seat: int, shaped: bool) -> float:
+    """The reward that a seat has earned since it last collected."""
+    if not shaped or s.ending == TRUNCATED or s.ending == FORFEIT:
+        return game.payoff(s, seat)
+    earned = game.shaped(s, seat)
+    reward = earned - s.paid[seat]
+    s.paid[seat] = earned
+    return reward
+
+
+@kernel
+def deal(states: np.ndarray, rows: np.ndarray, blank: np.ndarray, keys: np.ndarray) -> None:
+    for i in range(len(rows)):
+        begin(states[rows[i]], blank[0], keys[i])
+
+
+@kernel
+def play(states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    for i in range(len(rows)):
+        if not is_over(states[rows[i]]):
+            move(states[rows[i]], actions[i])
+
+
+@kernel
+def play_logged(logged: np.ndarray, blank: np.ndarray, key: Any, order: int) -> None:
+    if order == NEW_GAME:
+        begin(logged[0], blank[0], key)
+    else:
+        move(logged[0], order)
+
+
+@kernel
+def advance(states: np.ndarray, rows: np.ndarray, bots: np.ndarray, tables: np.ndarray) -> None:
+    budget = MOVES_PER_CALL
+    for i in range(len(rows)):
+        budget = run_bots(states[rows[i]], bots, tables, budget)
+
+
+@kernel
+def advise(
+    states: np.ndarray, rows: np.ndarray, bots: np.ndarray, tables: np.ndarray, actions: np.ndarray
+) -> None:
+    for i in range(len(rows)):
+        actions[i] = game.play_bot(states[rows[i]], bots[0], tables)
+
+
+@kernel
+def refresh_masks(states: np.ndarray, rows: np.ndarray) -> None:
+    for i in range(len(rows)):
+        refresh_mask(states[rows[i]])
+
+
+@kernel
+def resample(states: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
+    for i in range(len(rows)):
+        redraw(states[rows[i]], keys[i])
+
+
+@kernel
+def draw_bot_bits(states: np.ndarray, rows: np.ndarray, bits: np.ndarray) -> None:
+    for i in range(len(rows)):
+        bits[i] = bot_bits(states[rows[i]])
+
+
+@kernel
+def collect_all(states: np.ndarray, rows: np.ndarray, shaped: bool, rewards: np.ndarray) -> None:
+    for i in range(len(rows)):
+        s = states[rows[i]]
+        for seat in range(s.players):
+            rewards[i, seat] = collect(s, seat, shaped)
+
+
+# Observations. A game fills in the fields of `scratch`, which `scratch.numbers` shows as one row;
+# `plan` says which of them the encoding takes, and within what bounds.
+
+
+@kernel
+def encode_features(
+    states: np.ndarray,
+    rows: np.ndarray,
+    observer: int,
+    blank: np.ndarray,
+    plan: np.ndarray,
+    observations: np.ndarray,
+    masks: np.ndarray,
+) -> None:
+    for i in range(len(rows)):
+        s, scratch = states[rows[i]], clone(blank[0])
+        game.featurize(s, seat_of(s, observer), scratch)
+        gather(scratch.numbers, plan, observations[i])
+        assign(masks[i], s.legal)
+
+
+@kernel
+def encode_view(
+    states: np.ndarray,
+    rows: np.ndarray,
+    observer: int,
+    blank: np.ndarray,
+    plan: np.ndarray,
+    observations: np.ndarray,
+    masks: np.ndarray,
+) -> None:
+    for i in range(len(rows)):
+        s, scratch = states[rows[i]], clone(blank[0])
+        game.observe(s, seat_of(s, observer), scratch)
+        gather(scratch.numbers, plan, observations[i])
+        assign(masks[i], s.legal)
+
+
+def seat_of(s: Record, observer: int) -> int:
+    if observer == THE_LEARNER:
+        for seat in range(s.players):
+            if s.agent[seat] == LEARNER:
+                return seat
+    return s.actor if observer == THE_ACTOR else observer
+
+
+def gather(numbers: np.ndarray, plan: np.ndarray, observation: np.ndarray) -> None:
+    for place in range(len(plan)):
+        entry = plan[place]
+        observation[place] = min(max(numbers[entry.source], entry.low), entry.high)
+
+
+# A table: in each game one seat is the learner's, and the others play on their own.
+
+
+@kernel
+def step_table(
+    states: np.ndarray,
+    rows: np.ndarray,
+    orders: np.ndarray,
+    slots: np.ndarray,
+    house: np.ndarray,
+    bots: np.ndarray,
+    tables: np.ndarray,
+    odds: np.ndarray,
+    finished: np.ndarray,
+) -> int:
+    """Carry out the orders, and play on to the learner. Returns how many games fell short."""
+    budget, waiting = MOVES_PER_CALL, 0
+    for i in range(len(rows)):
+        s, slot, order = states[rows[i]], slots[rows[i]], orders[i]
+        if slot.ready:
+            slot.ready, slot.reward, slot.outcome, slot.redeals = False, 0.0, RUNNING, 0
+        if order == NEW_GAME or (is_over(s) and slot.asked):
+            slot.asked = False
+            seat_everybody(s, slot, house[0], odds)
+        elif order != CARRY_ON:
+            move(s, order)
+
+        while slot.redeals < MAX_REDEALS:
+            budget = run_bots(s, bots, tables, budget)
+            if not is_over(s) and s.actor != slot.seat:
+                break
+            if slot.asked:
+                slot.reward = collect(s, slot.seat, house[0].shaped)
+                slot.outcome, slot.success = s.ending, s.won[slot.seat]
+            if not is_over(s) or (slot.asked and house[0].autoreset == NEXT_STEP):
+                slot.ready = slot.asked = True
+                break
+            if slot.asked:
+                assign(finished[rows[i]], s)
+                slot.asked = False
+            seat_everybody(s, slot, house[0], odds)  # also if it ended before the learner's move
+            slot.redeals += 1
+        waiting += int(not slot.ready)
+    return waiting
+
+
+def seat_everybody(s: Record, slot: Record, house: Record, odds: np.ndarray) -> None:
+    """Deal the slot's next game, and draw who sits where."""
+    key = derive(slot.origin, slot.episode)
+    slot.episode += 1
+    begin(s, house.blank, key)
+    seating = derive(key, SEATING)
+    slot.seat = below(derive(seating, 0), s.players) if house.seat == RANDOM_SEAT else house.seat
+    for other in range(s.players - 1):
+        agent, draw = LEARNER + 1, fraction(derive(seating, 1 + other))
+        while draw >= odds[other, agent]:
+            agent += 1
+        s.agent[other + int(other >= slot.seat)] = agent
+    collect(s, slot.seat, house.shaped)  # what the deal itself gave is nobody's reward

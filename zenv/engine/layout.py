@@ -1,0 +1,78 @@
+"""Observations as named fields, and where each lies in a flat row of numbers."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from zenv.engine.state import record_dtype
+
+PLAYERS = -1
+"""In a field's shape, an axis with an entry for each seat: the observer's, then leftwards."""
+
+
+@dataclass(frozen=True)
+class Field:
+    """One named part of an observation. Encodings clip its values to `low` and `high`."""
+
+    name: str
+    meaning: str
+    shape: tuple[int, ...] = ()
+    low: float = 0
+    high: float = 1
+    labels: tuple[str, ...] = ()
+    """Names along the last axis, for printing."""
+
+    def shape_for(self, players: int) -> tuple[int, ...]:
+        return tuple(players if length == PLAYERS else length for length in self.shape)
+
+    def size_for(self, players: int) -> int:
+        return math.prod(self.shape_for(players))
+
+
+def fields_dtype(fields: Sequence[Field], max_players: int, kind: type) -> np.dtype:
+    """The record that a game fills in. It has room for every seat, so it compiles once."""
+    named = record_dtype([(field.name, kind, field.shape_for(max_players)) for field in fields])
+    all_of_them = np.dtype((kind, (named.itemsize // np.dtype(kind).itemsize,)))
+    overlaid: Any = {**(named.fields or {}), "numbers": (all_of_them, 0)}
+    return np.dtype((np.record, overlaid))
+
+
+class Layout:
+    """The fields of one encoding, laid end to end for a number of players."""
+
+    def __init__(self, fields: Sequence[Field], players: int, one_hot: bool = False) -> None:
+        self.fields = tuple(fields)
+        self.players = players
+        self.slices: dict[str, slice] = {}
+        self.size = 0
+        for field in fields:
+            width = int(field.high - field.low) + 1 if one_hot else 1
+            end = self.size + field.size_for(players) * width
+            self.slices[field.name] = slice(self.size, end)
+            self.size = end
+
+    def __iter__(self) -> Iterator[tuple[Field, slice]]:
+        return zip(self.fields, self.slices.values(), strict=True)
+
+    def __repr__(self) -> str:
+        places = ", ".join(f"{field.name}[{at.start}:{at.stop}]" for field, at in self)
+        return f"Layout({places})"
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest value of every number, before any one-hot expansion."""
+        sizes = [field.size_for(self.players) for field in self.fields]
+        low = np.repeat([field.low for field in self.fields], sizes)
+        return low, np.repeat([field.high for field in self.fields], sizes)
+
+    def sources(self, max_players: int) -> np.ndarray:
+        """For every number, its place in the record of `fields_dtype`."""
+        places, start = [], 0
+        for field in self.fields:
+            room = start + np.arange(field.size_for(max_players))
+            used = tuple(slice(length) for length in field.shape_for(self.players))
+            places.append(room.reshape(field.shape_for(max_players))[used].ravel())
+            start += room.size
+        return np.concatenate(places)

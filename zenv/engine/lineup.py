@@ -1,0 +1,113 @@
+"""The agents that sit at a batch of games, and playing those games out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from zenv.engine.batch import Batch
+from zenv.engine.kernels import IN_PYTHON, RESIGN
+from zenv.engine.threads import spread
+from zenv.errors import AgentError, ZenvError
+
+MAX_AGENTS = 127
+
+_BOT_ENTRY = np.dtype(
+    (np.record, [("code", "i8"), ("setting", "i8"), ("start", "i8"), ("stop", "i8")])
+)
+
+OnFault = Callable[[int, AgentError], None]
+"""Told the row and the error when an agent fails; that game is then forfeited."""
+
+
+@dataclass(frozen=True, eq=False)
+class CompiledBot:
+    """A bot that moves inside the kernels."""
+
+    code: int
+    setting: int = 0
+    table: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
+
+
+class Player(Protocol):
+    """What the engine needs of an agent."""
+
+    compiled: CompiledBot | None
+
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        """A legal action for the actor of each game."""
+
+    def finish(self, batch: Batch, rows: np.ndarray) -> None:
+        """These games are over."""
+
+    def fresh(self) -> "Player":
+        """The same agent, remembering no game."""
+
+
+def resign(row: int, error: AgentError, on_fault: OnFault | None) -> int:
+    """What an agent that has failed returns as its action, unless failures are to be raised."""
+    if on_fault is None:
+        raise error
+    on_fault(row, error)
+    return RESIGN
+
+
+def pack(bots: Sequence[CompiledBot | None]) -> tuple[np.ndarray, np.ndarray]:
+    """Bots as the two arrays that kernels take: an entry for each, and their tables end to end."""
+    entries, tables, start = np.zeros(len(bots), _BOT_ENTRY), [], 0
+    for i, bot in enumerate(bots):
+        bot = bot or CompiledBot(IN_PYTHON)
+        entries[i] = bot.code, bot.setting, start, start + len(bot.table)
+        tables.append(bot.table)
+        start += len(bot.table)
+    return entries, np.concatenate(tables)
+
+
+class Lineup:
+    """Agents by number, as each game's `agent` field names them. None is the caller's own seat."""
+
+    def __init__(self, players: Sequence[Player | None]) -> None:
+        if len(players) > MAX_AGENTS:
+            raise ZenvError(f"at most {MAX_AGENTS} agents can take part, not {len(players)}")
+        self.players = [player and player.fresh() for player in players]
+        self.bots, self.tables = pack([player and player.compiled for player in self.players])
+        self.in_python = [
+            (number, player)
+            for number, player in enumerate(self.players)
+            if player and player.compiled is None
+        ]
+
+    def ask(
+        self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Ask each agent outside the kernels once, for all the running games that wait on it.
+
+        Yields places in `rows`, with the actions for them.
+        """
+        if not self.in_python:
+            return
+        waited_on = batch.states["agent"][rows, batch.states["actor"][rows]]
+        for number, player in self.in_python:
+            if len(places := np.flatnonzero(waited_on == number)):
+                yield places, player.choose(batch, rows[places], on_fault)
+
+    def finish(self, batch: Batch, rows: np.ndarray) -> None:
+        for _, player in self.in_python:
+            player.finish(batch, rows)
+
+    def play_out(self, batch: Batch, threads: int = 1, on_fault: OnFault | None = None) -> None:
+        """Play every game to its end."""
+        advance, rows = batch.setup.kernels.advance, batch.running()
+
+        def run_bots(part: slice) -> None:
+            advance(batch.states, rows[part], self.bots, self.tables)
+
+        while len(rows):
+            if len(self.in_python) < len(self.players):
+                spread(run_bots, len(rows), threads)
+                rows = batch.running()
+            for places, actions in self.ask(batch, rows, on_fault):
+                batch.play(rows[places], actions)
+            rows = batch.running()
+        self.finish(batch, batch.rows)

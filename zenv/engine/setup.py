@@ -1,0 +1,86 @@
+"""A game with its options chosen."""
+
+import functools
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from zenv.catalogue import find_game
+from zenv.checking import spelling
+from zenv.engine.build import build, dtype_of
+from zenv.engine.encodings import Encoder, make_encoder
+from zenv.engine.game import Game
+from zenv.engine.state import ENGINE_ENDINGS
+from zenv.errors import ZenvError, brief, unknown
+
+
+class Setup:
+    """Immutable, and shared freely between batches, agents and threads."""
+
+    def __init__(self, game: Game | str, options: Mapping[str, Any] | None = None) -> None:
+        self.game = find_game(game)
+        self.options = self.game.options.check(options or {}, self.game.name)
+        self.players = self.options.players
+        self.action_names = self.game.action_names(self.players)
+        self.endings = (*ENGINE_ENDINGS, *self.game.endings)
+        self.dtype = dtype_of(self.game)
+        self.blank = np.zeros(1, self.dtype)
+        self.options.configure(self.blank[0])
+        self.kernels = build(self.game)
+        self._encoders: dict[str, Encoder] = {}
+
+    @functools.cached_property
+    def stored_options(self) -> dict[str, Any]:
+        """Every option as plain data, which needs no other file to be read again."""
+        return self.options.model_dump(mode="json")
+
+    def __repr__(self) -> str:
+        return f"Setup({self.game.name!r}, {self.stored_options})"
+
+    def __eq__(self, other: object) -> bool:
+        same_game = isinstance(other, Setup) and self.game is other.game
+        return same_game and self.stored_options == other.stored_options  # type: ignore[attr-defined]
+
+    def __hash__(self) -> int:
+        return hash((self.game.name, self.players))
+
+    def __deepcopy__(self, memo: object) -> "Setup":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Setup, (self.game, self.stored_options)
+
+    def encoder(self, encoding: str) -> Encoder:
+        key = str(encoding)
+        if key not in self._encoders:
+            self._encoders[key] = make_encoder(self.game, self.players, encoding)
+        return self._encoders[key]
+
+    def check_action(self, action: Any) -> int:
+        """An action's number, from a whole number of any type or from its name."""
+        if isinstance(action, str):
+            if spelling(action) not in self.action_names:
+                raise unknown("action", action, self.action_names)
+            return self.action_names.index(spelling(action))
+        number = action.item() if getattr(action, "ndim", None) == 0 else action
+        count = len(self.action_names)
+        if isinstance(number, numbers.Real) and 0 <= float(number) < count and number % 1 == 0:
+            return int(float(number))
+        raise ZenvError(f"action: {brief(action)} is not a whole number from 0 to {count - 1}")
+
+    def check_actions(self, actions: Any, count: int) -> np.ndarray:
+        """One action for each of `count` games, as the array that kernels take."""
+        try:
+            array = np.asarray(actions)
+        except ValueError:
+            raise ZenvError(f"expected {count} actions, not {brief(actions)}") from None
+        if array.shape != (count,):
+            raise ZenvError(f"expected {count} actions, not an array of shape {array.shape}")
+        if array.dtype.kind in "iub":
+            whole = np.array(array, np.int64)
+            # Read as unsigned, a negative number is too large as well.
+            if count == 0 or whole.view(np.uint64).max() < len(self.action_names):
+                return whole
+        return np.array([self.check_action(action) for action in array.tolist()], np.int64)

@@ -1,0 +1,166 @@
+"""A batch in which one seat of each game is the learner's: the core of the one-player views."""
+
+import datetime
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from zenv.engine import kernels
+from zenv.engine.batch import Batch
+from zenv.engine.chance import check_seed, daily_deal, origins
+from zenv.engine.kernels import CARRY_ON, MAX_REDEALS, NEW_GAME, THE_LEARNER
+from zenv.engine.lineup import Lineup, Player
+from zenv.engine.setup import Setup
+from zenv.engine.state import record_dtype
+from zenv.engine.threads import spread
+from zenv.errors import ZenvError
+
+_SLOT = record_dtype(
+    [
+        ("reward", "f8"),
+        ("outcome", "i1"),  # the ending, if the learner's last move finished a game
+        ("success", "?"),
+        ("seat", "i1"),
+        ("asked", "?"),  # the learner has been shown a decision of this game
+        ("ready", "?"),  # the step is complete
+        ("redeals", "i4"),
+        ("origin", "u8"),
+        ("episode", "i8"),
+    ]
+)
+
+
+class Table:
+    """After `reset` or `step`, `slots` holds each game's `reward`, `outcome` and `success`.
+
+    A finished game is dealt anew at its next step, or with `same_step` at once; its last position
+    is then in `finished`.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        count: int,
+        *,
+        seat: int = kernels.RANDOM_SEAT,
+        shaped: bool = False,
+        same_step: bool = False,
+        encoding: str = "features",
+        threads: int = 1,
+    ) -> None:
+        self.setup, self.encoding, self.threads = setup, encoding, threads
+        self.seat, self.shaped, self.same_step = seat, shaped, same_step
+        self.batch = Batch.blank(setup, count)
+        self.finished = Batch.blank(setup, count if same_step else 0)
+        self.slots = np.zeros(count, _SLOT)
+        self.slots["ready"] = True
+        self.started = False
+        self.seed(None)
+        self._derive()
+
+    def _derive(self) -> None:
+        fields = [("blank", self.setup.dtype), ("seat", "i8"), ("autoreset", "i8"), ("shaped", "?")]
+        autoreset = kernels.SAME_STEP if self.same_step else kernels.NEXT_STEP
+        self._house = np.zeros(1, record_dtype(fields))
+        self._house[0] = self.setup.blank[0], self.seat, autoreset, self.shaped
+        self.encoder = self.setup.encoder(self.encoding)
+        self._kernel = self.setup.kernels.step_table
+
+    def __getstate__(self) -> dict[str, Any]:
+        derived = ("_house", "encoder", "_kernel")
+        return {name: value for name, value in vars(self).items() if name not in derived}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.slots = self.slots.astype(_SLOT)
+        self._derive()
+
+    def seat_opponents(self, opponents: Sequence[Player], weights: np.ndarray) -> None:
+        """`weights` has a row for each other seat, in order: how likely each opponent sits there.
+
+        Games under way keep the numbers that they drew, so only add or replace opponents.
+        """
+        self.lineup = Lineup([None, *opponents])
+        running_total = np.cumsum(np.insert(weights, 0, 0, axis=1), axis=1, dtype=float)
+        self._odds = running_total / running_total[:, -1:]
+
+    def seed(self, seed: int | Sequence[int | None] | None, rows: np.ndarray | None = None) -> None:
+        """Start the slots' episodes again. With a list, each slot plays as a lone game would."""
+        rows = self.batch.rows if rows is None else rows
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != len(self.batch):
+                raise ZenvError(f"expected {len(self.batch)} seeds, not {len(seed)}")
+            rows = np.array([row for row in rows if seed[row] is not None], np.int64)
+            self.slots["origin"][rows] = [origins(check_seed(seed[row]), 0)[0] for row in rows]
+        else:
+            self.slots["origin"][rows] = origins(check_seed(seed), rows)
+        self.slots["episode"][rows] = 0
+
+    def reset(self, rows: np.ndarray, date: datetime.date | str | None = None) -> None:
+        """Deal each slot's next episode, or that date's game, which uses up no episode."""
+        own_sequence = self.slots[["origin", "episode"]][rows]
+        if date is not None:
+            self.slots["origin"][rows], self.slots["episode"][rows] = origins(*daily_deal(date)), 0
+        self.slots["ready"][rows] = True
+        orders = np.full(len(rows), NEW_GAME, np.int64)
+        if self._run(rows, orders):
+            self._settle()
+        if date is not None:
+            self.slots[["origin", "episode"]][rows] = own_sequence
+        self.started = True
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Play the learner's checked actions. Returns the encoder's numbers, and int8 masks."""
+        rows, reader = self.batch.rows, self.encoder.reader
+        if self.threads == 1 or self.lineup.in_python:
+            if self._run(rows, actions):
+                self._settle()
+            return reader.read(self.batch.states, rows, THE_LEARNER)
+
+        numbers, masks = reader.allocate(len(rows))
+
+        def step_and_read(part: slice) -> int:
+            waiting = self._run(rows[part], actions[part])
+            reader.fill(self.batch.states, rows[part], THE_LEARNER, numbers[part], masks[part])
+            return waiting
+
+        if any(spread(step_and_read, len(rows), self.threads)):
+            self._settle()
+            return self.read()
+        return numbers, masks
+
+    def read(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.encoder.reader.read(self.batch.states, self.batch.rows, THE_LEARNER)
+
+    def read_finished(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.encoder.reader.read(self.finished.states, rows, THE_LEARNER)
+
+    def _run(self, rows: np.ndarray, orders: np.ndarray) -> int:
+        return self._kernel(
+            self.batch.states,
+            rows,
+            orders,
+            self.slots,
+            self._house,
+            self.lineup.bots,
+            self.lineup.tables,
+            self._odds,
+            self.finished.states,
+        )
+
+    def _settle(self) -> None:
+        """Go on with the games that wait on an agent in Python, or that ran out of their call."""
+        try:
+            while len(rows := np.flatnonzero(~self.slots["ready"])):
+                if self.slots["redeals"][rows].max() >= MAX_REDEALS:
+                    raise ZenvError(
+                        f"{MAX_REDEALS:,} games in a row ended before the learner's first decision"
+                    )
+                orders = np.full(len(rows), CARRY_ON, np.int64)
+                for places, actions in self.lineup.ask(self.batch, rows):
+                    orders[places] = actions
+                self._run(rows, orders)
+        except BaseException:
+            self.started = False  # it is not the learner's move, so only a reset makes sense
+            raise

@@ -1,0 +1,100 @@
+"""A position as a plain-Python bot sees it."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from zenv.engine.encodings import Reader
+from zenv.engine.game import Game
+from zenv.errors import unknown
+
+if TYPE_CHECKING:
+    from zenv.engine.batch import Batch
+
+
+@functools.cache
+def view_reader(game: Game, players: int) -> Reader:
+    return Reader(game, players, features=False, clip=False)
+
+
+class View:
+    """What the actor may know: the game's named fields, as numbers and tuples of numbers.
+
+    Fields with an entry for each seat start at the actor and go left.
+    """
+
+    def __init__(
+        self, worlds: "Batch", row: int, numbers: list[int], mask: list[int], seed: int
+    ) -> None:
+        # `worlds` has been resampled, so nothing here leads to the real hidden cards or dice.
+        self._worlds, self._row, self._numbers, self._seed = worlds, row, numbers, seed
+        self.legal_actions = tuple(action for action, legal in enumerate(mask) if legal)
+
+    @property
+    def game(self) -> str:
+        return self._worlds.setup.game.name
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self._worlds.setup.options.model_dump(mode="json")
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """The name of every action, by number."""
+        return self._worlds.setup.action_names
+
+    @functools.cached_property
+    def rng(self) -> np.random.Generator:
+        """Seeded from the game, so that a bot's random choices repeat with the match's seed."""
+        return np.random.default_rng(self._seed)
+
+    def world(self) -> "Batch":
+        """One game that looks like this, with made-up hidden cards and dice."""
+        return self._worlds.take(np.array([self._row]))
+
+    @functools.cached_property
+    def _fields(self) -> dict[str, Any]:
+        setup = self._worlds.setup
+        return {
+            field.name: _nested(self._numbers[at], field.shape_for(setup.players))
+            for field, at in view_reader(setup.game, setup.players).layout
+        }
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in self._fields:
+            raise AttributeError(str(unknown("field", name, self._fields)))
+        return self._fields[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._fields]
+
+    def __repr__(self) -> str:
+        lines = {
+            field.name: _spelled_out(self._fields[field.name], field.labels)
+            for field in self._worlds.setup.game.view
+        }
+        lines["legal_actions"] = ", ".join(
+            f"{action} ({self.action_names[action]})" for action in self.legal_actions
+        )
+        width = max(map(len, lines))
+        return "\n".join(f"{name:<{width}}  {text}" for name, text in lines.items())
+
+
+def _nested(numbers: list[int], shape: tuple[int, ...]) -> Any:
+    if len(shape) < 2:
+        return tuple(numbers) if shape else numbers[0]
+    step = len(numbers) // shape[0]
+    return tuple(_nested(numbers[at : at + step], shape[1:]) for at in range(0, len(numbers), step))
+
+
+def _spelled_out(value: Any, labels: tuple[str, ...]) -> str:
+    if not isinstance(value, tuple):
+        return str(value)
+    if isinstance(value[0], tuple):
+        return " | ".join(_spelled_out(row, labels) for row in value)
+    if labels:
+        return ", ".join(f"{label}: {number}" for label, number in zip(labels, value, strict=True))
+    return " ".join(map(str, value))

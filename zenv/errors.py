@@ -1,0 +1,38 @@
+"""The errors and warnings that zenv raises on purpose."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ZenvError(ValueError):
+    """A mistake in what the user asked for. The message names the cause."""
+
+
+class IllegalActionError(ZenvError):
+    """An action that the rules do not allow in this position."""
+
+
+class AgentError(ZenvError):
+    """An agent raised, or chose something that is not a legal action."""
+
+
+class NoSolverError(ZenvError):
+    """A solver was asked for where none applies."""
+
+
+class ZenvWarning(UserWarning):
+    """Something that works, but may not be what the user meant."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> ZenvError:
+    """The error for a name that is not among `choices`, with the nearest one suggested."""
+    choices = list(choices)
+    nearest = difflib.get_close_matches(str(name)[:100].lower(), choices, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return ZenvError(f"unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(choices)}")
+
+
+def brief(value: object, limit: int = 80) -> str:
+    """`repr`, cut to fit a one-line message."""
+    text = " ".join(repr(value).split())
+    return text if len(text) <= limit else text[: limit - 3] + "..."

@@ -1,0 +1,105 @@
+"""Where zenv keeps things, and how it reads and writes them safely."""
+
+import atexit
+import codecs
+import functools
+import os
+import secrets
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from zenv.errors import ZenvError
+
+MAX_TEXT_BYTES = 1 << 20
+
+StrPath = str | os.PathLike[str]
+
+
+def shipped(folder: str) -> Path:
+    """`agents` or `configs`: beside the package in a checkout, inside it in a wheel."""
+    package = Path(__file__).parent
+    in_checkout = not (package / "data" / folder).is_dir()
+    return package.parent / folder if in_checkout else package / "data" / folder
+
+
+def cache_folder(name: str) -> Path:
+    """A writable folder for things that can be rebuilt, under `$ZENV_CACHE_DIR` if that is set."""
+    import platformdirs
+
+    folder = Path(os.environ.get("ZENV_CACHE_DIR") or platformdirs.user_cache_dir("zenv")) / name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        folder = _private_cache() / name
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@functools.cache
+def _private_cache() -> Path:
+    folder, owner = tempfile.mkdtemp(prefix="zenv-"), os.getpid()
+    # A forked worker inherits this handler, and must not take the folder from its parent.
+    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+    return Path(folder)
+
+
+def read_bytes(path: StrPath, limit: int) -> bytes:
+    """A regular file of at most `limit` bytes."""
+    try:
+        if not stat.S_ISREG(Path(path).stat().st_mode):
+            raise ZenvError(f"{path} is not a file")
+        with Path(path).open("rb") as file:
+            data = file.read(limit + 1)
+    except ZenvError:
+        raise
+    except (OSError, ValueError) as error:
+        raise ZenvError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if len(data) > limit:
+        raise ZenvError(f"{path} is larger than the limit of {limit:,} bytes")
+    return data
+
+
+def decode(data: bytes, source: object) -> str:
+    """Text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ZenvError(f"{source}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    if "\0" in text:
+        raise ZenvError(f"{source} is not UTF-8 text; save the file as UTF-8")
+    return text
+
+
+def read_text(path: StrPath, limit: int = MAX_TEXT_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+@contextmanager
+def atomic(path: StrPath) -> Iterator[Path]:
+    """A temporary path to write to, which replaces `path` only if the block succeeds."""
+    path = Path(path)
+    draft = path.parent / f".{secrets.token_hex(4)}.draft{path.suffix}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ZenvError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def write(path: StrPath, content: str | bytes) -> None:
+    """Write a whole file, or leave the old one as it was."""
+    with atomic(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
