@@ -1,0 +1,5 @@
+"""The built-in games: a folder each, and a line here."""
+
+from zenv import catalogue
+
+catalogue.add("zombie-dice", "zenv/ZombieDice-v0", "zenv.games.zombie_dice:GAME")

@@ -1,0 +1,38 @@
+"""Zombie Dice, by Steve Jackson Games: roll for brains, and stop before the third shotgun."""
+
+from typing import Annotated
+
+from zenv.checking import Between
+from zenv.engine import Game, MaxTurns, Options
+from zenv.games.zombie_dice import bots, drawing, observation, rules
+
+
+class ZombieDiceOptions(Options):
+    players: Annotated[int, Between(2, rules.MAX_PLAYERS)] = 2
+    """How many play."""
+    goal: Annotated[int, Between(1, observation.MAX_GOAL)] = 13
+    """Banking this many brains makes the round the last."""
+    max_turns: MaxTurns = 2000
+
+
+GAME = Game(
+    name="zombie-dice",
+    title="Zombie Dice",
+    summary="Push your luck: roll for brains, and stop before the third shotgun.",
+    options=ZombieDiceOptions,
+    state=rules.STATE,
+    actions=rules.ACTIONS,
+    start=rules.start,
+    legal=rules.legal,
+    apply=rules.apply,
+    endings=rules.ENDINGS,
+    events=rules.Happened,
+    view=observation.VIEW,
+    observe=observation.observe,
+    features=observation.FEATURES,
+    featurize=observation.featurize,
+    shaped=observation.shaped,
+    bots=bots.BOTS,
+    default_opponent="stop-at-2",
+    drawing=drawing.DRAWING,
+)

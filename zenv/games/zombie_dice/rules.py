@@ -1,0 +1,216 @@
+"""The rules of Zombie Dice."""
+
+import enum
+
+import numpy as np
+
+from zenv.engine import Record, compiled, count_turn, emit, is_over, randint, win
+
+MAX_PLAYERS = 8
+HAND = 3
+FATAL_SHOTGUNS = 3
+
+COLOURS = ("green", "yellow", "red")
+FULL_CUP = (6, 4, 3)
+
+FACE_NAMES = ("brain", "footprint", "shotgun")
+BRAIN, FOOTPRINT, SHOTGUN = range(3)
+SIDES = np.array(
+    [
+        [BRAIN, BRAIN, BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN],
+        [BRAIN, BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN, SHOTGUN],
+        [BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN, SHOTGUN, SHOTGUN],
+    ]
+)
+
+ACTIONS = ("stop", "roll")
+STOP, ROLL = range(2)
+
+ENDINGS = ("goal", "tie-break")
+BY_GOAL, BY_TIE_BREAK = range(2)
+
+STATE = [
+    ("score", "i4", MAX_PLAYERS),
+    ("turn_brains", "i4"),
+    ("goal", "i1"),
+    ("cup", "i1", 3),  # by colour
+    ("showing", "i1", (3, 3)),  # the dice out of the cup, by face and colour
+    ("rolled_colours", "i1", HAND),  # the last roll, for showing
+    ("rolled_faces", "i1", HAND),
+    ("out", "i1", MAX_PLAYERS),  # left behind by a tie-break
+    ("tie_break", "i1"),
+]
+
+
+class Happened(enum.IntEnum):
+    TURN = enum.auto()
+    REFILL = enum.auto()
+    DRAW = enum.auto()  # colour
+    ROLL = enum.auto()
+    BUST = enum.auto()  # brains lost
+    BANK = enum.auto()  # brains
+    TIE = enum.auto()
+    WIN = enum.auto()
+
+
+@compiled
+def start(s: Record) -> None:
+    begin_turn(s)
+    roll_until_decision(s)
+
+
+@compiled
+def legal(s: Record, mask: np.ndarray) -> None:
+    mask[STOP] = mask[ROLL] = True
+
+
+@compiled
+def apply(s: Record, action: int) -> None:
+    if action == STOP:
+        bank(s)
+    roll_until_decision(s)
+
+
+@compiled
+def roll_until_decision(s: Record) -> None:
+    """Roll; after a bust the next player's first roll just happens, and so on."""
+    while not is_over(s):
+        roll(s)
+        if dice_showing(s, SHOTGUN) < FATAL_SHOTGUNS:
+            return
+        emit(s, Happened.BUST, s.actor, s.turn_brains)
+        end_turn(s)
+
+
+@compiled
+def roll(s: Record) -> None:
+    if needs_refill(s):
+        refill(s)
+    for die in range(pick_up_footprints(s), HAND):
+        s.rolled_colours[die] = draw(s)
+    for die in range(HAND):
+        land(s, die, SIDES[s.rolled_colours[die], randint(s, 6)])
+    emit(s, Happened.ROLL, s.actor)
+
+
+@compiled
+def needs_refill(s: Record) -> bool:
+    return dice_in_cup(s) < HAND - dice_showing(s, FOOTPRINT)
+
+
+@compiled
+def refill(s: Record) -> None:
+    """The brain dice go back in the cup. `turn_brains` still counts them."""
+    for colour in range(3):
+        s.cup[colour] += s.showing[BRAIN, colour]
+        s.showing[BRAIN, colour] = 0
+    emit(s, Happened.REFILL, s.actor)
+
+
+@compiled
+def pick_up_footprints(s: Record) -> int:
+    """Put the footprint dice first in the hand, and return how many there were."""
+    green, yellow = s.showing[FOOTPRINT, 0], s.showing[FOOTPRINT, 1]
+    held = dice_showing(s, FOOTPRINT)
+    for die in range(HAND):
+        s.rolled_colours[die] = colour_at(die, green, yellow)
+    for colour in range(3):
+        s.showing[FOOTPRINT, colour] = 0
+    return held
+
+
+@compiled
+def draw(s: Record) -> int:
+    colour = colour_at(randint(s, dice_in_cup(s)), s.cup[0], s.cup[1])
+    s.cup[colour] -= 1
+    emit(s, Happened.DRAW, s.actor, colour)
+    return colour
+
+
+@compiled
+def colour_at(place: int, green: int, yellow: int) -> int:
+    """The colour at a place in a row of dice: first the greens, then the yellows, then reds."""
+    return int(place >= green) + int(place >= green + yellow)
+
+
+@compiled
+def land(s: Record, die: int, face: int) -> None:
+    s.rolled_faces[die] = face
+    s.showing[face, s.rolled_colours[die]] += 1
+    s.turn_brains += int(face == BRAIN)
+
+
+@compiled
+def bank(s: Record) -> None:
+    s.score[s.actor] += s.turn_brains
+    emit(s, Happened.BANK, s.actor, s.turn_brains)
+    end_turn(s)
+
+
+@compiled
+def end_turn(s: Record) -> None:
+    if next_in_round(s, s.actor + 1) == s.players:
+        end_round(s)
+    else:
+        s.actor = next_in_round(s, s.actor + 1)
+    count_turn(s)
+    if not is_over(s):
+        begin_turn(s)
+
+
+@compiled
+def end_round(s: Record) -> None:
+    best = top_score(s)
+    if best >= s.goal:
+        for seat in range(s.players):
+            s.out[seat] = s.score[seat] < best
+        leader = next_in_round(s, 0)
+        if next_in_round(s, leader + 1) == s.players:
+            win(s, leader, BY_TIE_BREAK if s.tie_break else BY_GOAL)
+            emit(s, Happened.WIN, leader)
+            return
+        s.tie_break = True
+        emit(s, Happened.TIE, leader)
+    s.actor = next_in_round(s, 0)
+
+
+@compiled
+def begin_turn(s: Record) -> None:
+    s.turn_brains = 0
+    for colour in range(3):
+        s.cup[colour] = FULL_CUP[colour]
+        for face in range(3):
+            s.showing[face, colour] = 0
+    emit(s, Happened.TURN, s.actor)
+
+
+@compiled
+def next_in_round(s: Record, seat: int) -> int:
+    """The first seat from `seat` on that is still in the game, or `players` if there is none."""
+    while seat < s.players and s.out[seat]:
+        seat += 1
+    return seat
+
+
+@compiled
+def is_yet_to_play(s: Record, seat: int) -> bool:
+    return seat > s.actor and not s.out[seat]
+
+
+@compiled
+def top_score(s: Record, except_seat: int = -1) -> int:
+    best = 0
+    for seat in range(s.players):
+        if seat != except_seat:
+            best = max(best, s.score[seat])
+    return best
+
+
+@compiled
+def dice_in_cup(s: Record) -> int:
+    return s.cup[0] + s.cup[1] + s.cup[2]
+
+
+@compiled
+def dice_showing(s: Record, face: int) -> int:
+    return s.showing[face, 0] + s.showing[face, 1] + s.showing[face, 2]
