@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numba.core import cgutils, types
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
 
 def assign(target: Any, source: Any) -> None:
@@ -41,23 +41,21 @@ def _move(_: Any, target: Any, source: Any) -> Any:
     return types.void(target, source), generate
 
 
-@intrinsic
-def _on_stack(_: Any, record: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        copy = cgutils.alloca_once(builder, values[0].type.pointee)
-        copy.align = 8
-        cgutils.raw_memcpy(builder, copy, values[0], cgutils.intp_t(record.size), 1)
-        return copy
-
-    return record(record), generate
-
-
 @overload(assign)
 def _compiled_assign(target, source):  # type: ignore[no-untyped-def]
     return lambda target, source: _move(target, source)
 
 
-# Inlined, so that the copy sits in the caller's frame.
-@overload(clone, inline="always")
-def _compiled_clone(record):  # type: ignore[no-untyped-def]
-    return lambda record: _on_stack(record)
+# Lowered in place, so that the copy sits in the caller's frame. An inlined overload would do that
+# too, but Numba then prunes the caller's "dead" code, and with it writes to the copy's arrays.
+@type_callable(clone)  # type: ignore[untyped-decorator]
+def _type_of_clone(_: Any) -> Any:
+    return lambda record: record
+
+
+@lower_builtin(clone, types.Record)  # type: ignore[untyped-decorator]
+def _compiled_clone(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    copy = cgutils.alloca_once(builder, values[0].type.pointee)
+    copy.align = 8
+    cgutils.raw_memcpy(builder, copy, values[0], cgutils.intp_t(signature.args[0].size), 1)
+    return copy
