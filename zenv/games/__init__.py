@@ -3,3 +3,4 @@
 from zenv import catalogue
 
 catalogue.add("zombie-dice", "zenv/ZombieDice-v0", "zenv.games.zombie_dice:GAME")
+catalogue.add("village", "zenv/Village-v0", "zenv.games.village:GAME")

@@ -1,0 +1,54 @@
+import math
+
+import numpy as np
+import pytest
+
+from tests.games.village.positions import Position, played_out
+from zenv.engine.state import FIRST_GAME_ENDING
+
+GAMES, PUBLISHED_GAMES = 20_000, 200_000
+FOUR_ERRORS = 4 * math.sqrt(1 / GAMES + 1 / PUBLISHED_GAMES)
+
+
+@pytest.mark.parametrize(
+    ("bot", "players", "decisions", "spread", "endings"),
+    [
+        ("random", 1, 34.65, 16.4, (0.0000, 0.1440, 0.8560, 0.0000)),
+        ("greedy", 1, 41.59, 18.5, (0.0066, 0.0576, 0.9357, 0.0001)),
+        ("greedy", 2, 42.68, 17.2, (0.0079, 0.0172, 0.9747, 0.0003)),
+    ],
+)
+def test_figures_from_a_separate_implementation(bot, players, decisions, spread, endings):
+    states = played_out(bot, GAMES, players=players).states
+    assert states["decisions"].mean() == pytest.approx(decisions, abs=FOUR_ERRORS * spread)
+    for ending, share in enumerate(endings, FIRST_GAME_ENDING):
+        # The shares are rounded, and a few rare games are no normal variable.
+        margin = FOUR_ERRORS * math.sqrt(share * (1 - share)) + 4 / GAMES
+        assert np.mean(states["ending"] == ending) == pytest.approx(share, abs=margin)
+
+
+@pytest.mark.parametrize(("players", "least"), [(1, 0.24), (2, 0.04), (3, 0.16)])
+def test_heuristic_is_strong(players, least):
+    wins = played_out("heuristic", 4000, players=players).states["won"][:, 0]
+    assert wins.mean() - 3 * wins.std() / math.sqrt(len(wins)) > least
+
+
+def test_heuristic_banks_a_black_where_greedy_spends_it():
+    game = Position("Qr Qr", a="Qb Qr 5r", held=["Qr"]).play("draw-a")
+    assert (game.choice("heuristic"), game.choice("greedy")) == ("bank", "cure-village")
+
+
+def test_heuristic_takes_a_win_that_is_there():
+    game = Position("Qr Qr Kr", a="5r 6r", held=["Qr Qr Qb, Kb"])
+    for _ in range(2):
+        game.play(game.choice("heuristic"))
+    assert game.scene.ending == "won"
+
+
+def test_heuristic_leaves_a_fatal_card_on_b():
+    assert Position(a="Kb", b="5r", held=["Qr"], reserve=1).choice("heuristic") == "draw-a"
+
+
+def test_heuristic_frees_the_space_that_the_village_does_not_need():
+    game = Position("Qr Qr", a="5r Qb 6r", held=["Qb, Jb"], reserve=2).play("draw-a")
+    assert game.choice("heuristic") == "drop-j"

@@ -1,0 +1,55 @@
+"""Village: clear the red cards from a 4×4 village with the black ones, alone or as a team."""
+
+from typing import Annotated, Literal
+
+import pydantic
+
+from zenv.checking import Between, one_of
+from zenv.engine import Game, Options, Record
+from zenv.games.village import bots, deal, drawing, observation, rules
+from zenv.games.village.cards import RANKS
+
+
+class VillageOptions(Options):
+    players: Annotated[int, Between(1, rules.MAX_PLAYERS)] = 1
+    """How many play, as one team."""
+    reserve: Annotated[int, Between(1, RANKS)] = pydantic.Field(
+        default_factory=lambda options: 7 if options.get("players") == 1 else 4
+    )
+    """Spaces in each player's Reserve: by default 7 alone, and 4 in company."""
+    zombie_pile: Annotated[int, Between(1, 60)] = 20
+    """Cards in the zombie pile, which also takes those that cannot be dealt evenly."""
+    refill_cured: bool = True
+    """Whether a cured or bombed place is refilled from the zombie pile."""
+    overflow: Annotated[Literal["lose", "discard"], one_of("lose", "discard")] = "lose"
+    """Whether a red with no room loses the game, or is thrown away."""
+
+    def configure(self, s: Record) -> None:
+        super().configure(s)
+        s.discard_overflow = self.overflow == "discard"
+
+
+GAME = Game(
+    name="village",
+    title="Village",
+    summary="A patience, alone or as a team: cure the red cards before they crowd you out.",
+    options=VillageOptions,
+    state=rules.STATE,
+    actions=rules.action_names,
+    start=rules.start,
+    legal=rules.legal,
+    apply=rules.apply,
+    resample=deal.resample,
+    cooperative=True,
+    endings=rules.ENDINGS,
+    events=rules.Happened,
+    view=observation.VIEW,
+    observe=observation.observe,
+    features=observation.FEATURES,
+    featurize=observation.featurize,
+    symmetry=observation.SYMMETRY,
+    shaped=observation.shaped,
+    bots=bots.BOTS,
+    default_opponent="heuristic",
+    drawing=drawing.DRAWING,
+)

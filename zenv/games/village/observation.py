@@ -1,0 +1,246 @@
+"""What a Village player sees, and the shaped reward."""
+
+import math
+
+from zenv.engine import PLAYERS, Field, Record, Symmetry, compiled, is_over, seat_after, team_payoff
+from zenv.games.village.cards import (
+    BLACK,
+    COPIES,
+    NO_CARD,
+    RANK_NAMES,
+    RANKS,
+    RED,
+    card_of,
+    colour_of,
+    rank_of,
+)
+from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE
+from zenv.games.village.odds import arrivals, hidden_draws, shortfall
+from zenv.games.village.reserve import (
+    MAX_PILES,
+    NO_PILE,
+    PILE_CAP,
+    oldest_bomb,
+)
+from zenv.games.village.rules import FREE_ACTIONS, MAX_PLAYERS, PHASES
+
+FACE_DOWN, EMPTY = RANKS, RANKS + 1
+_BY_PILE = (PLAYERS, RANKS, MAX_PILES)
+
+VIEW = (
+    Field("phase", "0 draw, 1 use a black card, 2 make room for a red, 3 wrap up", high=3),
+    Field("hand_rank", "the drawn card, from 0 (ace) to 12 (king); -1 for none", low=-1, high=12),
+    Field("village", "each place: a red's rank, 13 face down, 14 empty", (PLACES,), high=EMPTY),
+    Field("showing", "face-up reds in the Village", (RANKS,), high=COPIES, labels=RANK_NAMES),
+    Field("unseen_reds", "reds not yet seen", (RANKS,), high=COPIES, labels=RANK_NAMES),
+    Field("unseen_blacks", "blacks not yet seen", (RANKS,), high=COPIES, labels=RANK_NAMES),
+    Field("pile_reds", "reds in each rank's Reserve piles, oldest first", _BY_PILE, high=PILE_CAP),
+    Field("pile_blacks", "blacks in the same piles", _BY_PILE, high=PILE_CAP),
+    Field("free_spaces", "empty Reserve spaces", (PLAYERS,), high=RANKS),
+    Field("b_rank", "the rank on top of pile B; -1 for none", (PLAYERS,), low=-1, high=12),
+    Field("b_black", "1 if that card is black", (PLAYERS,)),
+    Field("cards_left", "cards in piles A and B", (PLAYERS, 2), high=43, labels=PILE_NAMES),
+    Field("zombies_left", "cards in the zombie pile", high=64),
+    Field("attacked", "1 once there has been an attack"),
+    Field("seat", "the observer's seat; a zombie card follows the last", high=MAX_PLAYERS - 1),
+    Field("actor", "whose turn it is, in seats to the left", high=MAX_PLAYERS - 1),
+    Field("refill_cured", "the option of that name"),
+    Field("discard_overflow", "1 if the option `overflow` is `discard`"),
+)
+
+
+@compiled
+def observe(s: Record, seat: int, view: Record) -> None:
+    view.phase = s.phase
+    view.hand_rank = rank_of(s.hand)
+    for place in range(PLACES):
+        card = s.deck[VILLAGE + place]
+        hidden = EMPTY if card == NO_CARD else FACE_DOWN
+        view.village[place] = rank_of(card) if s.face_up[place] else hidden
+    for rank in range(RANKS):
+        view.showing[rank] = s.showing[rank]
+        view.unseen_reds[rank] = s.unseen[rank, RED]
+        view.unseen_blacks[rank] = s.unseen[rank, BLACK]
+    for steps in range(s.players):
+        observe_seat(s, seat_after(s, seat, steps), steps, view)
+    view.zombies_left = s.zombies_left
+    view.attacked = s.attacked
+    view.seat = seat
+    view.actor = seat_after(s, s.actor, s.players - seat)
+    view.refill_cured = s.refill_cured
+    view.discard_overflow = s.discard_overflow
+
+
+@compiled
+def observe_seat(s: Record, seat: int, steps: int, view: Record) -> None:
+    for rank in range(RANKS):
+        for pile in range(s.pile_count[seat, rank]):
+            view.pile_reds[steps, rank, pile] = s.piles[seat, rank, pile, RED]
+            view.pile_blacks[steps, rank, pile] = s.piles[seat, rank, pile, BLACK]
+    view.free_spaces[steps] = s.reserve - s.spaces_used[seat]
+    top = s.top_of_b[seat]
+    view.b_rank[steps] = rank_of(top)
+    view.b_black[steps] = top != NO_CARD and colour_of(top) == BLACK
+    for pile in range(2):
+        view.cards_left[steps, pile] = s.left[seat, pile]
+
+
+COLUMNS = {
+    "showing": "face-up reds in the Village, / 2",
+    "uncovered": "1 if the seat's banked blacks and bombs cannot clear them now",
+    "unseen_reds": "reds not yet seen, / 2",
+    "unseen_blacks": "blacks not yet seen, / 2",
+    "reds": "reds in the seat's Reserve, / 2",
+    "blacks": "blacks in it, / 2",
+    "piles": "spaces that they take up",
+    "open": "1 if one of those piles can take another card",
+    "bomb": "1 if one is a bomb",
+    "stuck": "1 if the reds outnumber the blacks, with no bomb",
+    "hand_red": "1 if the seat holds a red of the rank",
+    "hand_black": "1 if it holds a black",
+    "b_red": "1 if its pile B shows a red of the rank",
+    "b_black": "1 if it shows a black",
+    "risk": "the root of the chance that the seat's cards and all those to come cannot clear it",
+    "risk_without": "the same, with one of the seat's banked or drawn blacks gone",
+}
+"""What the features say of one rank, for one seat."""
+WIDTH = len(COLUMNS)
+(
+    SHOWING, UNCOVERED, UNSEEN_REDS, UNSEEN_BLACKS, REDS, BLACKS, PILES, OPEN,
+    BOMB, STUCK, HAND_RED, HAND_BLACK, B_RED, B_BLACK, RISK, RISK_WITHOUT,
+) = range(WIDTH)  # fmt: skip
+
+
+def _rows(name: str, meaning: str, *shape: int) -> Field:
+    return Field(name, meaning, (*shape, PLAYERS, WIDTH), high=MAX_PILES, labels=tuple(COLUMNS))
+
+
+FEATURES = (
+    _rows("ranks", "a row for each rank, with the same columns for each seat", RANKS),
+    _rows("hand_row", "a copy of the row for the rank in hand"),
+    _rows("b_row", "a copy of the row for the rank on the observer's pile B"),
+    Field("phase", "one-hot: what is being decided", (len(PHASES),), labels=PHASES),
+    Field("showing", "face-up reds in the Village, / 8", high=2),
+    Field("face_down", "face-down cards in the Village, / 8", high=2),
+    Field("zombies_left", "cards in the zombie pile, / 10", high=6.5),
+    Field("attack_to_come", "1 while the zombie pile has a card"),
+    Field("attacked", "1 once there has been an attack"),
+    Field("lost_share", "the share of the unseen cards that are not in a pile A or B"),
+    Field("hope", "the chance that every rank can be cleared, from each seat's risks", (PLAYERS,)),
+    Field("uncovered", "ranks that are uncovered, / 4", (PLAYERS,), high=3.25),
+    Field("free_spaces", "empty Reserve spaces, / 3", (PLAYERS,), high=4.5),
+    Field("full", "1 if there is none", (PLAYERS,)),
+    Field("slack", "spaces that hold no stuck rank, / 3", (PLAYERS,), high=4.5),
+    Field("cornered", "1 if there is none", (PLAYERS,)),
+    Field("homeless", "the share of the unseen cards that are red, with no open pile", (PLAYERS,)),
+    Field("cards_left", "cards in piles A and B, / 20", (PLAYERS, 2), high=2.25, labels=PILE_NAMES),
+    Field("acting", "1 for the seat whose turn it is", (PLAYERS,)),
+    Field("closes", "1 for the last seat, whose turn a zombie card follows", (PLAYERS,)),
+    Field("variant", "1 if `refill_cured` is off; 1 if `overflow` is `discard`", (2,)),
+)
+
+SYMMETRY = Symmetry("ranks", [[kind + rank for kind in FREE_ACTIONS] for rank in range(RANKS)])
+
+
+@compiled
+def featurize(s: Record, seat: int, features: Record) -> None:
+    lost = s.face_down + s.zombies_left
+    unseen = max(1, lost + hidden_draws(s))
+    features.phase[s.phase] = 1
+    features.showing = s.all_showing / 8
+    features.face_down = s.face_down / 8
+    features.zombies_left = s.zombies_left / 10
+    features.attack_to_come = s.zombies_left > 0
+    features.attacked = s.attacked
+    features.lost_share = lost / unseen
+    features.variant[0] = not s.refill_cured
+    features.variant[1] = s.discard_overflow
+    for steps in range(s.players):
+        other = seat_after(s, seat, steps)
+        describe_ranks(s, other, steps, features)
+        describe_risks(s, other, steps, lost / unseen, features)
+        describe_seat(s, other, steps, unseen, features)
+
+    in_hand, on_b = rank_of(s.hand), rank_of(s.top_of_b[seat])
+    for steps in range(s.players):
+        if in_hand >= 0:
+            for column in range(WIDTH):
+                features.hand_row[steps, column] = features.ranks[in_hand, steps, column]
+        if on_b >= 0:
+            for column in range(WIDTH):
+                features.b_row[steps, column] = features.ranks[on_b, steps, column]
+
+
+@compiled
+def describe_ranks(s: Record, seat: int, steps: int, features: Record) -> None:
+    for rank in range(RANKS):
+        row = features.ranks[rank, steps]
+        reds, blacks = s.held[seat, rank, RED], s.held[seat, rank, BLACK]
+        bomb = oldest_bomb(s, seat, rank) != NO_PILE
+        row[SHOWING] = s.showing[rank] / 2
+        row[UNCOVERED] = (s.showing[rank] > blacks) & (not bomb)
+        row[UNSEEN_REDS] = s.unseen[rank, RED] / 2
+        row[UNSEEN_BLACKS] = s.unseen[rank, BLACK] / 2
+        row[REDS] = reds / 2
+        row[BLACKS] = blacks / 2
+        row[PILES] = s.pile_count[seat, rank]
+        row[OPEN] = reds + blacks < PILE_CAP * s.pile_count[seat, rank]
+        row[BOMB] = bomb
+        row[STUCK] = (reds > blacks) & (not bomb)
+    if seat == s.actor and s.hand != NO_CARD:
+        features.ranks[rank_of(s.hand), steps, HAND_RED + colour_of(s.hand)] = 1
+    top = s.top_of_b[seat]
+    if top != NO_CARD:
+        features.ranks[rank_of(top), steps, B_RED + colour_of(top)] = 1
+
+
+@compiled
+def describe_risks(s: Record, seat: int, steps: int, lost: float, features: Record) -> None:
+    hand, top, hope = s.hand if seat == s.actor else NO_CARD, s.top_of_b[seat], 1.0
+    coming = arrivals(lost)
+    for rank in range(RANKS):
+        showing = s.showing[rank]
+        if showing:
+            red, black = card_of(rank, RED), card_of(rank, BLACK)
+            reds = s.held[seat, rank, RED] + int(hand == red) + int(top == red)
+            at_hand = s.held[seat, rank, BLACK] + int(hand == black)
+            blacks = at_hand + int(top == black)
+            more_reds, more_blacks = coming[s.unseen[rank, RED]], coming[s.unseen[rank, BLACK]]
+            risk = without = shortfall(showing, reds, blacks, more_reds, more_blacks)
+            if at_hand:
+                without = shortfall(showing, reds, blacks - 1, more_reds, more_blacks)
+            features.ranks[rank, steps, RISK] = math.sqrt(risk)
+            features.ranks[rank, steps, RISK_WITHOUT] = math.sqrt(without)
+            hope *= 1 - risk
+    features.hope[steps] = hope
+
+
+@compiled
+def describe_seat(s: Record, seat: int, steps: int, unseen: int, features: Record) -> None:
+    uncovered = stuck = homeless = 0.0
+    for rank in range(RANKS):
+        row = features.ranks[rank, steps]
+        uncovered += row[UNCOVERED]
+        stuck += row[STUCK] * row[PILES]
+        homeless += (1 - row[OPEN]) * s.unseen[rank, RED]
+    features.uncovered[steps] = uncovered / 4
+    features.free_spaces[steps] = (s.reserve - s.spaces_used[seat]) / 3
+    features.full[steps] = s.spaces_used[seat] == s.reserve
+    features.slack[steps] = (s.reserve - float(stuck)) / 3
+    features.cornered[steps] = stuck == s.reserve
+    features.homeless[steps] = float(homeless) / unseen
+    for pile in range(2):
+        features.cards_left[steps, pile] = s.left[seat, pile] / 20
+    features.acting[steps] = seat == s.actor
+    features.closes[steps] = seat == s.players - 1
+
+
+@compiled
+def shaped(s: Record, seat: int) -> float:
+    """-0.05 for each face-up red and each used space, until the result replaces it."""
+    if is_over(s):
+        return team_payoff(s, seat)
+    burden = s.all_showing
+    for other in range(s.players):
+        burden += s.spaces_used[other]
+    return -0.05 * burden
