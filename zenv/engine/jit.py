@@ -6,6 +6,7 @@ that calls `game.apply(...)`, and `specialise` makes a copy of it for each game,
 named after the game and a digest of all the source that went into it.
 """
 
+import functools
 import hashlib
 import inspect
 import itertools
@@ -55,13 +56,34 @@ def inlined(function: Function) -> Function:
 
 
 def _compile(function: Function, forceinline: bool) -> Function:
-    if JIT_DISABLED:
-        return function
-    dispatcher = numba.njit(_nrt=True, forceinline=forceinline, **_SETTINGS)(function)
-    # Numba would compile a copy for every width of integer and for every literal passed in.
-    call_template = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda args, kws: call_template(tuple(map(_widen, args)), kws)
-    return cast(Function, dispatcher)
+    return function if JIT_DISABLED else cast(Function, _Compiled(function, forceinline))
+
+
+class _Compiled:
+    """A function for compiled code to call. Its entry from Python is built only if it is used.
+
+    That entry holds a second copy of the function and all its callees, for LLVM to optimise.
+    """
+
+    def __init__(self, function: Callable[..., Any], forceinline: bool) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func = function
+        settings = {"_nrt": True, "forceinline": forceinline, "no_cpython_wrapper": True}
+        self._inner = inner = numba.njit(**settings, **_SETTINGS)(function)
+        self._numba_type_ = numba.typeof(inner)
+        # Numba would compile a copy for every width of integer and for every literal passed in.
+        call_template = inner.get_call_template
+        inner.get_call_template = lambda args, kws: call_template(tuple(map(_widen, args)), kws)
+
+    @functools.cached_property
+    def _from_python(self) -> Any:
+        return numba.njit(_nrt=True, **_SETTINGS)(self.py_func)
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        return self._from_python(*args, **keywords)
+
+    def __reduce__(self) -> str:
+        return self.py_func.__qualname__  # by name, like a plain function
 
 
 def _widen(kind: Any) -> Any:
