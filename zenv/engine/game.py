@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -113,6 +114,8 @@ class Game:
     default_opponent: str = "random"
     events: type[enum.IntEnum] | None = None
     drawing: Drawing | None = None
+    house_files: Mapping[str, Path] = field(default_factory=dict)
+    """For each option that takes a file, the built-in one, which `zenv deck` writes out."""
 
     def __repr__(self) -> str:
         return f"<Game {self.name}>"

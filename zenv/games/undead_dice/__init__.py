@@ -1,0 +1,90 @@
+"""Baron von Zom's Dice of the Undead: race to fill a ring of twelve dice."""
+
+from typing import Annotated, Any
+
+import pydantic
+
+from zenv.checking import Between
+from zenv.engine import Game, MaxTurns, Options, Record
+from zenv.games.undead_dice import bots, drawing, features, observation, piles, rules, state
+from zenv.games.undead_dice.cards import (
+    HOUSE_FILES,
+    Deck,
+    GreenCard,
+    RedCard,
+    cards_of,
+    check_deck,
+    store_deck,
+)
+
+AnyDeck = Annotated[
+    Deck,
+    pydantic.PlainSerializer(store_deck),
+    pydantic.WithJsonSchema(
+        {"anyOf": [{"enum": ["house", "none"]}, {"type": ["string", "object"]}]}
+    ),
+]
+
+
+class UndeadDiceOptions(Options):
+    players: Annotated[int, Between(2, state.MAX_PLAYERS)] = 2
+    """How many play."""
+    brains: Annotated[int, Between(1, state.MAX_BRAINS)] = pydantic.Field(
+        None, validate_default=True
+    )
+    """Rounds that win the game: 3 with two players, else 2. At most 5 with three, 4 with four."""
+    green_deck: AnyDeck = "house"
+    """The cards that change a round's rules: `house`, `none`, or a YAML file."""
+    red_deck: AnyDeck = "house"
+    """The cards that triples and straights draw: `house`, `none`, or a YAML file."""
+    max_turns: MaxTurns = 2000
+
+    @pydantic.field_validator("brains", mode="before")
+    @classmethod
+    def _fit_the_box(cls, brains: Any, info: pydantic.ValidationInfo) -> Any:
+        players = info.data.get("players", 2)
+        if brains is None:
+            return 3 if players == 2 else 2
+        return Between(1, (state.BRAINS_IN_BOX - 1) // players + 1).check(brains, int)
+
+    @pydantic.field_validator("green_deck", "red_deck", mode="plain")
+    @classmethod
+    def _read_deck(cls, deck: object, info: pydantic.ValidationInfo) -> Deck:
+        return check_deck(deck, GreenCard if info.field_name == "green_deck" else RedCard)
+
+    @property
+    def green_cards(self) -> tuple[GreenCard, ...]:
+        return cards_of(self.green_deck, GreenCard)
+
+    @property
+    def red_cards(self) -> tuple[RedCard, ...]:
+        return cards_of(self.red_deck, RedCard)
+
+    def configure(self, s: Record) -> None:
+        super().configure(s)
+        piles.stack(s, state.GREEN_DECK, self.green_cards)
+        piles.stack(s, state.RED_DECK, self.red_cards)
+
+
+GAME = Game(
+    name="undead-dice",
+    title="Dice of the Undead",
+    summary="Race to fill a ring of twelve dice, without passing your rivals what they need.",
+    options=UndeadDiceOptions,
+    state=state.STATE,
+    actions=state.ACTIONS,
+    start=rules.start,
+    legal=rules.legal,
+    apply=rules.apply,
+    resample=piles.resample,
+    events=state.Happened,
+    view=observation.VIEW,
+    observe=observation.observe,
+    features=features.FEATURES,
+    featurize=features.featurize,
+    shaped=observation.shaped,
+    bots=bots.BOTS,
+    default_opponent="heuristic",
+    drawing=drawing.DRAWING,
+    house_files={"green_deck": HOUSE_FILES[GreenCard], "red_deck": HOUSE_FILES[RedCard]},
+)

@@ -1,0 +1,243 @@
+"""The `features` encoding: the view, and the estimates that a player would make from it."""
+
+from zenv.engine import PLAYERS, Field, Record, compiled, is_over, seat_after
+from zenv.games.undead_dice.cards import (
+    COUNTED_STEPS,
+    MAX_STEPS,
+    MIXED_PAIR,
+    MUST_DRAW,
+    NEVER_DRAW,
+    NO_STEP,
+    SAME_PAIR,
+    STEPS,
+)
+from zenv.games.undead_dice.observation import is_about_a_die, is_about_a_space, repeats_left
+from zenv.games.undead_dice.odds import (
+    LEVEL,
+    card_outlook,
+    distance,
+    distance_after,
+    hand_outlook,
+    playing_on,
+    prospects,
+)
+from zenv.games.undead_dice.piles import step_of
+from zenv.games.undead_dice.ring import COLOURS, OF_COLOUR, SPACES, count, open_spaces
+from zenv.games.undead_dice.rules import choices, others_take_dice
+from zenv.games.undead_dice.state import (
+    ASK_DICE,
+    ASK_STRAIGHT,
+    ASK_STRIKE,
+    GREEN_DECK,
+    GREEN_TRAITS,
+    HANDS,
+    QUESTIONS,
+    RED_DECK,
+)
+
+_BY_HAND, _BY_COLOUR = (len(HANDS),), (PLAYERS, 3)
+_SETTINGS = (
+    "no-passing",
+    "same-pair",
+    "mixed-pair",
+    "one-way",
+    "wild",
+    "must-draw",
+    "never-draw",
+    "rot",
+    "rainbow",
+)
+
+FEATURES = (
+    Field("question", "one-hot: what is asked", (len(QUESTIONS),), labels=QUESTIONS),
+    Field(
+        "hand_places",
+        "for each legal hand, about how many dice it places, less the mean of them, × 3",
+        _BY_HAND,
+        low=-6,
+        high=6,
+    ),
+    Field("hand_passes", "the same for the dice that it passes", _BY_HAND, low=-6, high=6),
+    Field("turn_outlook", "dice placed and passed by the hand that nets most", (2,), high=3),
+    Field("pass_chance", "that a spare die fits another board, × 3", (3,), high=3, labels=COLOURS),
+    Field(
+        "play_on",
+        "on a straight: its dice that fit, about how many more will, and how many are passed",
+        (3,),
+        high=3,
+    ),
+    Field(
+        "card_outlook",
+        "about how many dice a red card gives the player whose turn it is, and takes from another",
+        (2,),
+        low=-6,
+        high=6,
+    ),
+    Field("draw_edge", "on a straight: the card's net dice, less playing on's", low=-6, high=6),
+    Field(
+        "space_worth",
+        "for each legal space, the distance that it saves the actor or costs a victim, less the "
+        "mean of them, × 4",
+        (SPACES,),
+        low=-6,
+        high=6,
+    ),
+    Field("lead", "the nearest opponent's distance, less the observer's, / 3", low=-6, high=6),
+    Field("distance", "how far each board is from full, / 6", (PLAYERS,), high=3),
+    Field("missing", "one-hot: a board lacks 1, 2, 3 or all 12 of its dice", (PLAYERS, 4)),
+    Field("open", "open spaces, / 2", _BY_COLOUR, high=2, labels=COLOURS),
+    Field("nearly_open", "spaces that one more die could open, / 2", _BY_COLOUR, 0, 2, COLOURS),
+    Field("empty", "empty spaces, / 4", _BY_COLOUR, labels=COLOURS),
+    Field("boards", "1 for each filled space", (PLAYERS, SPACES)),
+    Field("cogwheels", "the value of segment 0, / 6", (PLAYERS,)),
+    Field("to_win", "brains still needed, / 3", (PLAYERS,), high=2.5),
+    Field("turn", "1 for the seat whose turn it is", (PLAYERS,)),
+    Field("acting", "1 for the seat that must answer", (PLAYERS,)),
+    Field("target", "1 for the seat whose board a space is chosen on", (PLAYERS,)),
+    Field("supply", "dice in the supply, counted up to 4, / 4", (3,), labels=COLOURS),
+    Field("hand", "dice in hand, / 2", (3,), high=1.5, labels=COLOURS),
+    Field("die", "one-hot: the colour of the die being placed or passed", (3,), labels=COLOURS),
+    Field("rolls_left", "rolls not yet made this turn, / 3", high=3),
+    Field("has_placed", "1 once the player whose turn it is has placed a die of theirs"),
+    Field("passing_now", "1 if this turn's spare dice may be passed"),
+    Field("repeats", "dice still to gain or remove in this step, / 2", high=6),
+    Field(
+        "steps_to_come",
+        "the red card's later steps: their numbers, or 1, summed, / 2",
+        (len(STEPS),),
+        high=6,
+        labels=STEPS,
+    ),
+    Field("rolls", "green card: rolls a turn, less 3", low=-2, high=6),
+    Field("settings", "green card: 1 for each in force", (len(_SETTINGS),), labels=_SETTINGS),
+    Field("unseen", "green and red cards that the next draws come from, / 20", (2,), high=3.2),
+    Field(
+        "green_traits",
+        "the share of those green cards that have each setting",
+        (len(GREEN_TRAITS),),
+        labels=GREEN_TRAITS,
+    ),
+    Field(
+        "red_steps",
+        "each step's mean on those red cards: its number, or 1",
+        (len(STEPS),),
+        high=6,
+        labels=STEPS,
+    ),
+)
+
+_COUNTED = len(COUNTED_STEPS)
+
+
+@compiled
+def featurize(s: Record, seat: int, features: Record) -> None:
+    describe_boards(s, seat, features)
+    describe_cards(s, features)
+    if is_over(s):
+        return
+    describe_turn(s, seat, features)
+    gained, taken = card_outlook(s)
+    features.card_outlook[0], features.card_outlook[1] = gained, taken
+    if s.stage == ASK_DICE:
+        describe_hands(s, features)
+    elif s.stage == ASK_STRAIGHT:
+        now, later, passed = playing_on(s)
+        features.play_on[0], features.play_on[1], features.play_on[2] = now, later, passed
+        features.draw_edge = gained + taken - (now + later - passed / (s.players - 1))
+    elif is_about_a_space(s):
+        describe_spaces(s, features)
+
+
+@compiled
+def describe_boards(s: Record, seat: int, features: Record) -> None:
+    nearest = 100.0
+    for steps in range(s.players):
+        other = seat_after(s, seat, steps)
+        board = int(s.boards[other])
+        is_open, missing = open_spaces(board, s.one_way), SPACES - count(board)
+        nearly_open = open_spaces(board | is_open, s.one_way)
+        for colour in range(3):
+            features.open[steps, colour] = count(is_open & OF_COLOUR[colour]) / 2
+            features.nearly_open[steps, colour] = count(nearly_open & OF_COLOUR[colour]) / 2
+            features.empty[steps, colour] = count(~board & OF_COLOUR[colour]) / 4
+            features.missing[steps, colour] = missing == 1 + colour
+        features.missing[steps, 3] = missing == SPACES
+        for space in range(SPACES):
+            features.boards[steps, space] = board >> space & 1
+        features.distance[steps] = distance(s, board) / 6
+        features.cogwheels[steps] = s.cogwheels[other] / 6
+        features.to_win[steps] = (s.brains - s.scores[other]) / 3
+        if steps:
+            nearest = min(nearest, distance(s, board))
+    features.lead = (nearest - distance(s, s.boards[seat])) / 3
+    for colour in range(3):
+        features.supply[colour] = min(s.supply[colour], 4) / 4
+
+
+@compiled
+def describe_cards(s: Record, features: Record) -> None:
+    features.rolls = s.rolls - 3
+    in_force = (
+        *(s.passing == 0, s.pair == SAME_PAIR, s.pair == MIXED_PAIR, s.one_way == 1, s.wild > 0),
+        *(s.straight == MUST_DRAW, s.straight == NEVER_DRAW, s.rot == 1, s.rainbow == 1),
+    )
+    for place, setting in enumerate(in_force):
+        features.settings[place] = setting
+    features.unseen[0], features.unseen[1] = s.unseen[GREEN_DECK] / 20, s.unseen[RED_DECK] / 20
+    per_green, per_red = 1 / max(s.unseen[GREEN_DECK], 1), 1 / max(s.unseen[RED_DECK], 1)
+    for trait in range(len(s.green_traits)):
+        features.green_traits[trait] = s.green_traits[trait] * per_green
+    for kind in range(len(s.red_steps)):
+        total = s.red_amounts[kind] if kind < _COUNTED else s.red_steps[kind]
+        features.red_steps[kind] = total * per_red
+
+
+@compiled
+def describe_turn(s: Record, seat: int, features: Record) -> None:
+    back = s.players - seat
+    features.question[s.stage] = 1
+    features.turn[seat_after(s, s.roller, back)] = 1
+    features.acting[seat_after(s, s.actor, back)] = 1
+    features.target[seat_after(s, s.target, back)] = is_about_a_space(s)
+    for die in range(s.held):
+        features.hand[s.colours[die]] += 1 / 2
+    if is_about_a_die(s):
+        features.die[s.colours[s.die]] = 1
+    features.rolls_left, features.has_placed = s.rolls_left / 3, s.has_placed
+    features.passing_now = others_take_dice(s)
+    features.repeats = repeats_left(s) / 2
+    for place in range(s.step + 1, MAX_STEPS):
+        kind, amount = step_of(s.script, place)
+        if kind != NO_STEP:
+            features.steps_to_come[kind] += max(amount, 1) / 2
+
+
+@compiled
+def describe_hands(s: Record, features: Record) -> None:
+    offers, allowed = prospects(s, s.boards[s.roller]), choices(s)
+    for colour in range(3):
+        features.pass_chance[colour] = offers[colour].passed * 3
+    all_placed, all_passed, best = 0.0, 0.0, -100.0
+    for hand in range(len(HANDS)):
+        if allowed >> hand & 1:
+            placed, passed = hand_outlook(s, offers, hand)
+            features.hand_places[hand], features.hand_passes[hand] = placed * 3, passed * 3
+            all_placed, all_passed = all_placed + placed, all_passed + passed
+            if placed - passed > best + LEVEL:
+                best = placed - passed
+                features.turn_outlook[0], features.turn_outlook[1] = placed, passed
+    share = 3 / count(allowed)
+    for hand in range(len(HANDS)):
+        features.hand_places[hand] -= (allowed >> hand & 1) * all_placed * share
+        features.hand_passes[hand] -= (allowed >> hand & 1) * all_passed * share
+
+
+@compiled
+def describe_spaces(s: Record, features: Record) -> None:
+    allowed, scale = choices(s), 4 if s.stage == ASK_STRIKE else -4
+    mean = 0.0
+    for space in range(SPACES):
+        mean += (allowed >> space & 1) * distance_after(s, space) / count(allowed)
+    for space in range(SPACES):
+        if allowed >> space & 1:
+            features.space_worth[space] = scale * (distance_after(s, space) - mean)

@@ -1,0 +1,156 @@
+"""What a player of Dice of the Undead may know, and the shaped reward."""
+
+from zenv.engine import PLAYERS, Field, Record, compiled, is_over, seat_after
+from zenv.games.undead_dice.cards import (
+    COUNTED_STEPS,
+    MAX_AMOUNT,
+    MAX_CARDS,
+    MAX_ROLLS,
+    MAX_STEPS,
+    NO_STEP,
+    STEPS,
+)
+from zenv.games.undead_dice.piles import step_of
+from zenv.games.undead_dice.ring import COLOURS, SPACES, VALUE_OF, open_spaces
+from zenv.games.undead_dice.state import (
+    ASK_GAIN,
+    ASK_PLACE,
+    ASK_RECEIVE,
+    ASK_RECEIVER,
+    ASK_STRIKE,
+    ASK_VICTIM,
+    GREEN_DECK,
+    GREEN_TRAITS,
+    HAND,
+    MAX_BRAINS,
+    MAX_PLAYERS,
+    QUESTIONS,
+    RED_DECK,
+)
+
+
+def _numbered(names: tuple[str, ...], first: int = 0) -> str:
+    return ", ".join(f"{number} {name}" for number, name in enumerate(names, first))
+
+
+_LAST_SEAT = MAX_PLAYERS - 1
+
+VIEW = (
+    Field("question", f"what is asked: {_numbered((*QUESTIONS, 'nothing'))}", high=len(QUESTIONS)),
+    Field("actor", "who must answer, in seats to the left", high=_LAST_SEAT),
+    Field("turn", "whose turn it is, in seats to the left", high=_LAST_SEAT),
+    Field("target", "whose board a space is chosen on, in seats to the left", high=_LAST_SEAT),
+    Field("die", "the die being placed or passed: 1 to 3 in the hand, or 0", high=HAND),
+    Field("repeats", "dice still to gain or remove in this step, with this one", high=MAX_AMOUNT),
+    Field("boards", "the value of the die on each space, or 0", (PLAYERS, SPACES), high=6),
+    Field("open", "1 for each open space", (PLAYERS, SPACES)),
+    Field("cogwheels", "the value of segment 0, or 0 for an empty board", (PLAYERS,), high=6),
+    Field("scores", "brains won", (PLAYERS,), high=MAX_BRAINS),
+    Field("brains", "brains that win the game", low=1, high=MAX_BRAINS),
+    Field("supply", "dice in the supply", (3,), high=4 * MAX_PLAYERS, labels=COLOURS),
+    Field("hand_colours", f"in placing order: 0 no die, {_numbered(COLOURS, 1)}", (HAND,), high=3),
+    Field("hand_values", "the values of those dice, or 0", (HAND,), high=6),
+    Field("rolls_left", "rolls not yet made this turn", high=MAX_ROLLS),
+    Field("has_placed", "1 once the player whose turn it is has placed a die of theirs"),
+    Field("rolls", "green card: rolls a turn", low=1, high=MAX_ROLLS),
+    Field("passing", "green card: 1 if dice are passed"),
+    Field("pair", "green card: the starting pair's colours are 0 any, 1 same, 2 mixed", high=2),
+    Field("one_way", "green card: 1 if boards grow only upwards"),
+    Field("wild", "green card: the wild value, or 0", high=6),
+    Field("straight", "green card: a straight 0 may, 1 must, 2 may not draw", high=2),
+    Field("rot", "green card: 1 if a turn that places nothing costs a die"),
+    Field("rainbow", "green card: 1 if hands hold one die of each colour"),
+    Field(
+        "steps",
+        f"the step being carried out, then those to come: 0 none, {_numbered(STEPS, 1)}",
+        (MAX_STEPS,),
+        high=len(STEPS),
+    ),
+    Field("amounts", "the numbers of those steps", (MAX_STEPS,), high=MAX_AMOUNT),
+    Field("green_unseen", "green cards that the next draw comes from", high=MAX_CARDS),
+    Field(
+        "green_traits",
+        "how many of them have each setting",
+        (len(GREEN_TRAITS),),
+        high=12,
+        labels=GREEN_TRAITS,
+    ),
+    Field("red_unseen", "red cards that the next draw comes from", high=MAX_CARDS),
+    Field("red_steps", "how often each step is on them", (len(STEPS),), high=20, labels=STEPS),
+    Field(
+        "red_amounts",
+        "the sum of those steps' numbers",
+        (len(COUNTED_STEPS),),
+        high=40,
+        labels=COUNTED_STEPS,
+    ),
+)
+
+_NOTHING_ASKED = len(QUESTIONS)
+
+
+@compiled
+def observe(s: Record, seat: int, view: Record) -> None:
+    view.question = _NOTHING_ASKED
+    if not is_over(s):
+        observe_turn(s, seat, view)
+    for steps in range(s.players):
+        other = seat_after(s, seat, steps)
+        board, is_open = int(s.boards[other]), open_spaces(s.boards[other], s.one_way)
+        for space in range(SPACES):
+            view.boards[steps, space] = (board >> space & 1) * VALUE_OF[s.cogwheels[other], space]
+            view.open[steps, space] = is_open >> space & 1
+        view.cogwheels[steps], view.scores[steps] = s.cogwheels[other], s.scores[other]
+    view.brains = s.brains
+    view.rolls, view.passing, view.pair, view.one_way = s.rolls, s.passing, s.pair, s.one_way
+    view.wild, view.straight, view.rot, view.rainbow = s.wild, s.straight, s.rot, s.rainbow
+    view.green_unseen, view.red_unseen = s.unseen[GREEN_DECK], s.unseen[RED_DECK]
+    for colour in range(3):
+        view.supply[colour] = s.supply[colour]
+    for trait in range(len(s.green_traits)):
+        view.green_traits[trait] = s.green_traits[trait]
+    for kind in range(len(s.red_steps)):
+        view.red_steps[kind] = s.red_steps[kind]
+    for kind in range(len(s.red_amounts)):
+        view.red_amounts[kind] = s.red_amounts[kind]
+
+
+@compiled
+def observe_turn(s: Record, seat: int, view: Record) -> None:
+    back = s.players - seat
+    view.question = s.stage
+    view.actor, view.turn = seat_after(s, s.actor, back), seat_after(s, s.roller, back)
+    if is_about_a_space(s):
+        view.target = seat_after(s, s.target, back)
+    view.die = 1 + s.die if is_about_a_die(s) else 0
+    view.repeats = repeats_left(s)
+    view.rolls_left, view.has_placed = s.rolls_left, s.has_placed
+    for die in range(s.held):
+        view.hand_colours[die], view.hand_values[die] = 1 + s.colours[die], s.values[die]
+    for place in range(MAX_STEPS):
+        kind, amount = step_of(s.script, s.step + place)
+        view.steps[place], view.amounts[place] = kind - NO_STEP, amount
+
+
+@compiled
+def is_about_a_space(s: Record) -> bool:
+    return ASK_PLACE <= s.stage <= ASK_STRIKE
+
+
+@compiled
+def is_about_a_die(s: Record) -> bool:
+    return s.stage in (ASK_PLACE, ASK_RECEIVE, ASK_RECEIVER)
+
+
+@compiled
+def repeats_left(s: Record) -> int:
+    return s.repeats if ASK_GAIN <= s.stage <= ASK_STRIKE or s.stage == ASK_VICTIM else 0
+
+
+@compiled
+def shaped(s: Record, seat: int) -> float:
+    """Each round pays as a whole game would: +1 to its winner, and -1 shared by the others."""
+    theirs = 0
+    for other in range(s.players):
+        theirs += int(s.scores[other]) if other != seat else 0
+    return s.scores[seat] - theirs / (s.players - 1)

@@ -1,0 +1,126 @@
+"""The record of a game of Dice of the Undead, its actions and its events."""
+
+import enum
+import itertools
+
+import numpy as np
+
+from zenv.games.undead_dice.cards import COUNTED_STEPS, MAX_CARDS, STEPS, Settings
+from zenv.games.undead_dice.ring import SPACES
+
+MAX_PLAYERS = 4
+BRAINS_IN_BOX = 13
+MAX_BRAINS = (BRAINS_IN_BOX - 1) // 2 + 1
+HAND = 3
+
+_HANDS = ["".join(hand) for hand in itertools.combinations_with_replacement("ryb", HAND)]
+HANDS = np.array([[hand.count(colour) for colour in "ryb"] for hand in _HANDS])
+"""For each choice of dice, how many it takes of each colour."""
+RAINBOW = _HANDS.index("ryb")
+
+ACTIONS = (
+    *(f"choose-{hand}" for hand in _HANDS),
+    "draw",
+    "play-on",
+    *(f"space-{space}" for space in range(SPACES)),
+    *(f"player-{steps}" for steps in range(1, MAX_PLAYERS)),
+)
+DRAW, PLAY_ON, FIRST_SPACE, FIRST_PLAYER = map(
+    ACTIONS.index, ("draw", "play-on", "space-0", "player-1")
+)
+
+# A turn is always at one stage: a question, a wait for the dice, or something automatic.
+QUESTIONS = (
+    "dice",
+    "straight",
+    "place",
+    "receive",
+    "start",
+    "gain",
+    "lose",
+    "strike",
+    "receiver",
+    "victim",
+)
+ASK_DICE, ASK_STRAIGHT = range(2)
+ASK_PLACE, ASK_RECEIVE, ASK_START, ASK_GAIN, ASK_LOSE, ASK_STRIKE = range(2, 8)  # which space
+ASK_RECEIVER, ASK_VICTIM = range(8, 10)  # which player
+ROLLING, PLACING, PASSING, DRAWING_CARD, NEXT_STEP, ENDING_TURN, ENDING_ROUND = range(10, 17)
+
+FIRST_ANSWER = np.array([0, DRAW, *[FIRST_SPACE] * 6, *[FIRST_PLAYER] * 2])
+"""By question, the action that stands for choice 0."""
+
+GREEN_DECK, RED_DECK = range(2)
+NO_CARD = -1
+GREEN_TRAITS = (
+    "fewer-rolls",
+    "more-rolls",
+    "no-passing",
+    "same-pair",
+    "mixed-pair",
+    "one-way",
+    *(f"wild-{value}" for value in range(1, 7)),
+    "must-draw",
+    "never-draw",
+    "rot",
+    "rainbow",
+)
+
+STATE = [
+    ("brains", "i1"),  # so many win
+    ("round_number", "i1"),
+    ("scores", "i1", MAX_PLAYERS),
+    ("boards", "i2", MAX_PLAYERS),
+    ("cogwheels", "i1", MAX_PLAYERS),
+    ("supply", "i1", 3),
+    *((setting, "i1") for setting in Settings.model_fields),
+    # The turn
+    ("roller", "i1"),  # whose turn it is; `actor` is who must decide
+    ("stage", "i1"),
+    ("rolls_left", "i1"),
+    ("has_placed", "i1"),
+    ("held", "i1"),
+    ("colours", "i1", HAND),  # of the dice held, in placing order
+    ("values", "i1", HAND),  # 0 before the first roll
+    ("die", "i1"),  # the place in hand of the die being placed or passed
+    ("target", "i1"),  # whose board the question is about
+    # The steps being carried out
+    ("script", "u4"),
+    ("step", "i1"),
+    ("repeats", "i1"),
+    ("spared", "i1"),  # opponents whom a plague has yet to reach
+    # The decks. A card is known by its place in the deck's file.
+    ("face_up", "i1", 2),
+    ("deck_sizes", "i1", 2),
+    ("unseen", "i1", 2),  # so many cards at the start of each pile; the last of them is drawn next
+    ("green_traits", "i1", len(GREEN_TRAITS)),  # tallies of the unseen cards
+    ("red_steps", "i2", len(STEPS)),
+    ("red_amounts", "i2", len(COUNTED_STEPS)),
+    ("piles", "i1", (2, MAX_CARDS)),
+    ("cards", "u4", (2, MAX_CARDS)),  # see `piles.pack`
+]
+
+
+class Happened(enum.IntEnum):
+    ROUND = enum.auto()  # the green card, or NO_CARD
+    TURN = enum.auto()
+    TAKE = enum.auto()  # reds, yellows, blues
+    ROLL = enum.auto()
+    TRIPLE = enum.auto()
+    PLAY_ON = enum.auto()
+    CARD = enum.auto()  # the red card
+    SHUFFLE = enum.auto()  # the deck
+    PAIR = enum.auto()  # segment, value
+    PLACE = enum.auto()  # space
+    PASS = enum.auto()  # receiver, colour, value
+    GAIN = enum.auto()  # space
+    VICTIM = enum.auto()  # victim
+    REMOVE = enum.auto()  # owner, space, value
+    CARD_ROLL = enum.auto()  # value
+    SWAP = enum.auto()  # the other seat
+    ROTATE = enum.auto()
+    PURGE = enum.auto()  # value, dice lost
+    ROT = enum.auto()
+    RETURN = enum.auto()  # dice
+    BRAIN = enum.auto()
+    WIN = enum.auto()
