@@ -1,0 +1,1 @@
+"""Everything that can play: bots, policies and plain Python, behind one interface."""

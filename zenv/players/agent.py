@@ -1,0 +1,73 @@
+"""The one interface that every kind of player has."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from zenv.engine.batch import Batch
+from zenv.engine.lineup import CompiledBot, OnFault
+from zenv.engine.setup import Setup
+from zenv.engine.view import View
+from zenv.errors import AgentError, ZenvError
+
+
+class Opinion(NamedTuple):
+    """What an agent thinks of some positions."""
+
+    probabilities: np.ndarray
+    values: np.ndarray | None = None
+    """A network's estimate of the reward to come, in the units that it was trained on."""
+
+
+class Agent(ABC):
+    """A player of one game with one set of options. `zenv.load_agent` makes them."""
+
+    compiled: CompiledBot | None = None
+    positional = True
+    """Whether its play depends on the position alone, so that a solver can judge it."""
+    games_at_once = 1 << 14
+    """How many games of a match to keep in flight; slow agents want fewer, to show progress."""
+    source: Any = None
+    """What it was loaded from, so that it can be loaded again for other options."""
+
+    def __init__(self, name: str, setup: Setup) -> None:
+        self.name = name
+        self.setup = setup
+
+    def __repr__(self) -> str:
+        return f"<Agent {self.name} for {self.setup.game.name}>"
+
+    @abstractmethod
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        """A legal action for the actor of each running game, as int64."""
+
+    def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """For each game, the chance that `choose` picks each action."""
+        return np.eye(len(self.setup.action_names))[self.choose(batch, rows)]
+
+    def opinion(self, batch: Batch, rows: np.ndarray) -> Opinion:
+        """Like `probabilities`, but a policy shows its doubts even if it plays the likeliest."""
+        return Opinion(self.probabilities(batch, rows))
+
+    def act(self, view: View) -> int:
+        """The action that it takes in this position."""
+        world = view.world()
+        if world.setup != self.setup:
+            raise ZenvError(f"{self.name} was loaded for {self.setup}, not for {world.setup}")
+        if not len(world.running()):
+            raise ZenvError("the game is over")
+        return int(self.choose(world, world.rows)[0])
+
+    def __call__(self, view: View) -> int:
+        return self.act(view)
+
+    def finish(self, batch: Batch, rows: np.ndarray) -> None:  # noqa: B027
+        """These games are over. An agent that remembers games can let go of them."""
+
+    def fresh(self) -> Self:
+        """The same agent, remembering no game."""
+        return self
+
+    def blame(self, complaint: str, view: View) -> AgentError:
+        return AgentError(f"{self.name} {complaint}, in this position:\n{view}")

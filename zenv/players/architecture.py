@@ -1,0 +1,42 @@
+"""Which network to build, as configs and policy files say it. This module needs no torch."""
+
+from typing import Annotated, Any
+
+import pydantic
+
+from zenv.checking import Between, Checked, one_of
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError
+
+Widths = Annotated[
+    tuple[Annotated[int, Between(1, 2048)], ...], pydantic.Field(min_length=1, max_length=8)
+]
+
+
+class Architecture(Checked):
+    kind: Annotated[str, one_of("flat", "shared")] = "flat"
+    """`flat`, or `shared` to use the same weights for things that the rules treat alike."""
+    hidden: Widths = (64, 64)
+    """The widths of the hidden layers."""
+    row_hidden: Widths = (32, 32)
+    """For `shared`: the widths of the encoder that each row goes through."""
+    activation: Annotated[str, one_of("tanh", "relu")] = "tanh"
+    """`tanh` or `relu`."""
+    separate_value: bool = False
+    """For `flat`: give the value its own hidden layers."""
+
+    def blueprint(self, setup: Setup, encoding: str) -> dict[str, Any]:
+        """All that `networks.build_network` needs, as plain data."""
+        layout = setup.encoder(encoding).layout
+        blueprint = {**self.model_dump(), "inputs": layout.size, "actions": len(setup.action_names)}
+        if self.kind == "shared":
+            symmetry = setup.game.symmetry
+            if symmetry is None or encoding != "features":
+                raise ZenvError(
+                    "a shared network needs the features encoding, and a game that treats some "
+                    f"things alike; use network.kind: flat for {setup.game.name} with {encoding}"
+                )
+            rows = layout.slices[symmetry.field]
+            blueprint["rows"] = [rows.start, rows.stop]
+            blueprint["row_actions"] = [[int(action) for action in row] for row in symmetry.actions]
+        return blueprint

@@ -1,0 +1,140 @@
+"""From anything that names an agent to an `Agent`."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from zenv.checking import Checked, spelling
+from zenv.engine import Game
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError, brief, unknown
+from zenv.players.agent import Agent
+from zenv.players.bots import bot_names, find_bot
+from zenv.players.names import split_arguments
+from zenv.players.plain import PlainAgent
+from zenv.players.policy import Policy, PolicyAgent
+from zenv.players.sources import SourceFile, import_module, member
+from zenv.players.stored import load_policy, roster
+
+AgentLike = Any
+"""A name or path, a function or class that takes a view, a `Policy`, a live model or an `Agent`."""
+
+
+class _PolicyArguments(Checked):
+    key_noun: ClassVar[str] = "argument"
+    sample: bool = False
+
+
+def load_agent(agent: AgentLike, game: Game | str, **options: Any) -> Agent:
+    """An agent for a game, from its name, a path, a callable, a `Policy` or a live model."""
+    return resolve(agent, Setup(game, options))
+
+
+def resolve(source: AgentLike, setup: Setup) -> Agent:
+    if isinstance(source, Agent):
+        if source.setup == setup:
+            return source
+        if source.setup.game is not setup.game or source.source is None:
+            raise ZenvError(f"{source.name} was loaded for {source.setup}, not for {setup}")
+        source = source.source
+    if isinstance(source, os.PathLike):
+        agent: Agent = load_policy(os.fspath(source), Path(source), setup)
+    else:
+        agent = (
+            _from_name(source, setup) if isinstance(source, str) else _from_object(source, setup)
+        )
+    agent.source = source
+    return agent
+
+
+def as_list(agents: AgentLike | Sequence[AgentLike]) -> list[AgentLike]:
+    return list(agents) if isinstance(agents, list | tuple) else [agents]
+
+
+def for_other_seats(
+    agents: AgentLike | Sequence[AgentLike], setup: Setup, role: str
+) -> list[Agent]:
+    """One agent for all seats but one, or one for each of them. None is the game's default."""
+    sources = as_list(setup.game.default_opponent if agents is None else agents)
+    others = setup.players - 1
+    if agents is not None and others == 0 and sources:
+        raise ZenvError(f"{role}: with players=1 there is no other seat")
+    if len(sources) not in (1, others):
+        raise ZenvError(
+            f"{role}: with players={setup.players}, give one agent or {others}, not {len(sources)}"
+        )
+    return [resolve(source, setup) for source in sources[:others]]
+
+
+def known_names(game: Game) -> list[str]:
+    """The agents that can be named without a path."""
+    return [*bot_names(game), *roster(game.name)]
+
+
+def _from_name(name: str, setup: Setup) -> Agent:
+    what, arguments = split_arguments(name)
+    if bot := find_bot(what, setup):
+        if arguments:
+            raise ZenvError(f"the bot {bot.name} takes no arguments")
+        return bot
+    if shipped := roster(setup.game.name).get(spelling(what)):
+        return load_policy(name, shipped, setup, _sample(name, arguments))
+
+    prefix, _, rest = what.partition(":")
+    if prefix.lower() == "sb3" and rest:
+        from zenv.players import sb3
+
+        policy = sb3.unpickle_policy(_path(rest))
+        return sb3.model_agent(name, setup, policy, _sample(name, arguments))
+    if prefix.lower() == "py" and rest:
+        module, _, attribute = rest.partition(":")
+        bot = member(import_module(module), attribute or "act", module)
+        return _from_object(bot, setup, name, arguments)
+    if found := re.fullmatch(r"(.+\.py)(?::(\w+))?", what, re.IGNORECASE):
+        file = SourceFile(_path(found[1]))
+        bot = member(file.module, found[2] or "act", found[1])
+        return _from_object(bot, setup, name, arguments, file)
+
+    if what.lower().endswith(".zip"):
+        raise ZenvError(f"opening {what} unpickles it; if you trust the file, name it sb3:{what}")
+    if os.path.exists(_path(what)):  # noqa: PTH110 (Path.exists raises for an overlong name)
+        return load_policy(name, _path(what), setup, _sample(name, arguments))
+    if re.search(r"[/\\]|\.safetensors$", what):
+        raise ZenvError(f"there is no run folder or policy file at {what}")
+    error = unknown("agent", what, known_names(setup.game))
+    raise ZenvError(f"{error}; or give a run folder, file.py:name, py:module:name or sb3:model.zip")
+
+
+def _from_object(
+    bot: Any,
+    setup: Setup,
+    name: str | None = None,
+    arguments: dict[str, Any] | None = None,
+    file: SourceFile | None = None,
+) -> Agent:
+    if isinstance(bot, Policy):
+        if arguments:
+            raise ZenvError(f"{name} is a Policy, which takes no arguments")
+        return PolicyAgent(name or bot.name or _name_of(bot.function), setup, bot)
+    if "stable_baselines3" in sys.modules and hasattr(getattr(bot, "policy", bot), "obs_to_tensor"):
+        from zenv.players import sb3
+
+        return sb3.model_agent(name or _name_of(bot), setup, bot)
+    if not (callable(bot) or hasattr(bot, "act")):
+        raise ZenvError(f"{name or brief(bot)} is not an agent's name, a bot, a Policy or a model")
+    return PlainAgent(name or _name_of(bot), setup, bot, arguments, file)
+
+
+def _name_of(thing: Any) -> str:
+    return str(getattr(thing, "__name__", type(thing).__name__))
+
+
+def _path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for an unknown user)
+
+
+def _sample(name: str, arguments: dict[str, Any]) -> bool:
+    return _PolicyArguments.check(arguments, name).sample

@@ -1,0 +1,122 @@
+"""Agents that answer for a whole batch of observations at once."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from zenv.checking import choice
+from zenv.engine.batch import Batch
+from zenv.engine.chance import fraction
+from zenv.engine.encodings import ENCODINGS, select
+from zenv.engine.lineup import OnFault, resign
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError
+from zenv.players.agent import Agent, Opinion
+from zenv.players.sources import describe
+
+BLOCK = 256
+"""A network's outputs change in the last digit with the batch size, so it sees only this one."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Any batched `function(observations, masks)`, made usable wherever an agent is.
+
+    It returns an action for each row, or a row of probabilities; without `sample`, any scores will
+    do, such as Q-values. Masks are bools. Batches are padded to `BLOCK` rows with repeats.
+    """
+
+    function: Callable[[Any, np.ndarray], Any]
+    encoding: str = "features"
+    _: KW_ONLY
+    sample: bool = False
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        choice("encoding", self.encoding, ENCODINGS)
+        if not callable(self.function):
+            raise ZenvError("a Policy needs a function of observations and masks")
+
+
+class PolicyAgent(Agent):
+    def __init__(self, name: str, setup: Setup, policy: Policy, padded: bool = True) -> None:
+        super().__init__(name, setup)
+        self.policy, self._padded = policy, padded
+
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        try:
+            scores, usable = self._scores(batch, rows)
+        except _Failure as failure:
+            if on_fault is not None and len(rows) > 1:  # only the games that it fails on forfeit
+                halves = np.array_split(rows, 2)
+                return np.concatenate([self.choose(batch, half, on_fault) for half in halves])
+            error = self.blame(str(failure), batch.view(rows[0]))
+            error.__cause__ = failure.__cause__
+            return np.array([resign(rows[0], error, on_fault)], np.int64)
+
+        if self.policy.sample:
+            totals = np.cumsum(np.maximum(scores, 0), axis=1)
+            draws = fraction(batch.bot_bits(rows))[:, None] * totals[:, -1:]
+            actions = (totals > draws).argmax(axis=1)
+        else:
+            actions = scores.argmax(axis=1)
+        for i in np.flatnonzero(~usable):
+            error = self.blame("chose no legal action", batch.view(rows[i]))
+            actions[i] = resign(rows[i], error, on_fault)
+        return actions.astype(np.int64, copy=False)
+
+    def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        if self.policy.sample:
+            return self.opinion(batch, rows).probabilities
+        return super().probabilities(batch, rows)
+
+    def opinion(self, batch: Batch, rows: np.ndarray) -> Opinion:
+        actions = self.choose(batch.take(rows), np.arange(len(rows)))  # raises for any fault
+        scores, _ = self._scores(batch, rows)
+        weights = np.where(np.isneginf(scores), 0, scores)
+        if (weights < 0).any() or not weights.sum(axis=1).all():
+            weights = np.eye(scores.shape[1])[actions]  # they were scores, not probabilities
+        return Opinion(weights / weights.sum(axis=1, keepdims=True), self.values(batch, rows))
+
+    def values(self, batch: Batch, rows: np.ndarray) -> np.ndarray | None:
+        return None
+
+    def _scores(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each action's score, -inf if it is illegal; and whether each row allows a choice."""
+        count = len(rows)
+        size = BLOCK if self._padded else count
+        padded = np.resize(rows, -(-count // size) * size)
+        observations, masks = batch.observe(padded, self.policy.encoding)
+        blocks = [slice(start, start + size) for start in range(0, count, size)]
+        answers = [self._ask(select(observations, at), masks[at].copy()) for at in blocks]
+        answer, masks = np.concatenate(answers)[:count], masks[:count]
+
+        scores = np.where(masks, answer, -np.inf)
+        best = scores.max(axis=1)
+        are_probabilities = (answer >= 0).all(axis=1)
+        usable = np.isfinite(best) & ((best > 0) | ~are_probabilities | ~answer.any(axis=1))
+        if self.policy.sample:
+            usable &= are_probabilities & (best > 0)
+        return scores, usable
+
+    def _ask(self, observations: Any, masks: np.ndarray) -> np.ndarray:
+        try:
+            answer = self.policy.function(observations, masks)
+            answer = np.asarray(
+                answer.detach().cpu() if hasattr(answer, "detach") else answer, float
+            )
+        except Exception as error:
+            raise _Failure(f"raised {describe(error)}") from error
+        count, actions = masks.shape
+        if answer.shape == (count,):
+            chosen = answer[:, None] == np.arange(actions)
+            return np.where(chosen.any(axis=1, keepdims=True), chosen, np.nan)
+        if answer.shape != masks.shape:
+            raise _Failure(f"returned shape {answer.shape}, not ({count},) or {masks.shape}")
+        return answer
+
+
+class _Failure(Exception):
+    """The function failed on a whole block."""
