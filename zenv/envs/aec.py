@@ -1,0 +1,120 @@
+"""One game as a PettingZoo AEC environment, with every seat played from outside."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from zenv import catalogue
+from zenv.engine import Game
+from zenv.engine.batch import Batch
+from zenv.engine.chance import check_seed, daily_deal, derive, origins
+from zenv.engine.encodings import select
+from zenv.engine.kernels import MAX_REDEALS
+from zenv.engine.state import RUNNING, TRUNCATED
+from zenv.engine.view import View
+from zenv.envs.conventions import METADATA, Conventions, Described, date_of
+from zenv.errors import ZenvError
+
+
+class GameAECEnv(Described, AECEnv):  # type: ignore[misc]
+    """Only the agent to act has any legal action in its mask."""
+
+    metadata = METADATA
+
+    def __init__(self, game: Game | str, **arguments: Any) -> None:
+        self.conventions = conventions = Conventions(game, **arguments)
+        setup = conventions.setup
+        known = setup.game.name in catalogue.game_names()
+        name = catalogue.env_id(setup.game.name) if known else setup.game.name
+        self.metadata = {**METADATA, "name": name, "is_parallelizable": False}
+        self.render_mode = conventions.render_mode
+        self.possible_agents = [f"player_{seat}" for seat in range(setup.players)]
+        self.action_spaces = {agent: conventions.action_space() for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: conventions.observation_space() for agent in self.possible_agents
+        }
+        self.agents: list[str] = []
+        self.batch = Batch.blank(setup, 1)
+        self._origin, self._episode = origins(check_seed(None), 0), 0
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        if seed is not None:
+            self._origin, self._episode = origins(seed, 0), 0
+        if (date := date_of(options)) is not None:
+            self._deal(origins(*daily_deal(date)), 0)
+        else:
+            self._episode = self._deal(self._origin, self._episode)
+        self.batch.collect_rewards(self.batch.rows, self.conventions.shaped)
+        self.agents = list(self.possible_agents)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self._publish([0.0] * len(self.agents))
+
+    def _deal(self, origin: np.ndarray, first_episode: int) -> int:
+        """Deal the first game that reaches a decision, and return the episode after it."""
+        for episode in range(first_episode, first_episode + MAX_REDEALS):
+            self.batch.deal(self.batch.rows, derive(origin, episode))
+            if len(self.batch.running()):
+                return episode + 1
+        raise ZenvError(f"{MAX_REDEALS:,} games in a row ended before their first decision")
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise ZenvError("there is no game under way: call reset()")
+        agent, batch = self.agent_selection, self.batch
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        actions = np.array([batch.setup.check_action(action)], np.int64)
+        if self.conventions.raises:
+            batch.require_legal(batch.rows, actions)
+        batch.play(batch.rows, actions)
+        self._cumulative_rewards[agent] = 0.0
+        self._publish(batch.collect_rewards(batch.rows, self.conventions.shaped)[0].tolist())
+        self._accumulate_rewards()
+
+    def _publish(self, rewards: list[float]) -> None:
+        s = self.batch.states[0]
+        ending = int(s["ending"])
+        self.agent_selection: str = self.possible_agents[s["actor"]]
+        self.rewards = dict(zip(self.agents, rewards, strict=True))
+        self.terminations = dict.fromkeys(self.agents, ending not in (RUNNING, TRUNCATED))
+        self.truncations = dict.fromkeys(self.agents, ending == TRUNCATED)
+        self.infos = {agent: {"action_mask": self._mask(agent)} for agent in self.agents}
+        if ending != RUNNING:
+            for agent, won in zip(self.agents, s["won"], strict=False):
+                self.infos[agent].update(self.conventions.final_info(ending, won))
+        if self.render_mode == "human":
+            self.render()
+
+    def _mask(self, agent: str) -> np.ndarray:
+        s = self.batch.states[0]
+        mask = s["legal"][: len(self.action_names)]
+        waiting = s["ending"] == RUNNING and agent != self.agent_selection
+        return np.zeros_like(mask) if waiting else mask.copy()
+
+    def observe(self, agent: str) -> Any:
+        seat = self.possible_agents.index(agent)
+        observations, _ = self.batch.observe(self.batch.rows, self.conventions.encoding, seat)
+        return self.conventions.with_mask(select(observations, 0), self._mask(agent))
+
+    def action_masks(self) -> np.ndarray:
+        """The legal actions of the agent to act, as bools."""
+        return self.batch.masks(self.batch.rows)[0]
+
+    def view(self) -> View:
+        """The position of the agent to act, as a plain bot or `Agent.act` takes it."""
+        return self.batch.view(0)
+
+    def render(self) -> Any:
+        return self.conventions.render(self.batch, 0)
+
+    def close(self) -> None:
+        pass

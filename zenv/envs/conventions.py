@@ -1,0 +1,123 @@
+"""What every view shares: its arguments, spaces, final infos and rendering."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from zenv.catalogue import find_game
+from zenv.checking import choice
+from zenv.engine import Game
+from zenv.engine.batch import Batch
+from zenv.engine.layout import Layout
+from zenv.engine.setup import Setup
+from zenv.engine.state import FORFEIT
+from zenv.errors import ZenvError, ZenvWarning, brief
+
+RENDER_MODES = ("ansi", "rgb_array", "human")
+METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
+
+_ARGUMENTS = ("encoding", "mask_in_obs", "reward", "illegal", "render_mode")
+
+
+class Conventions:
+    def __init__(
+        self,
+        game: Game | str,
+        own_arguments: Sequence[str] = (),
+        /,
+        *,
+        encoding: str = "features",
+        mask_in_obs: bool | Sequence[str] = False,
+        reward: str = "win",
+        illegal: str = "lose",
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        game = find_game(game)
+        for key in options:
+            choice("option", key, [*game.options.model_fields, *own_arguments, *_ARGUMENTS])
+        self.setup = Setup(game, options)
+        self.encoding = self.setup.encoder(encoding).name
+        self.keys = _observation_keys(mask_in_obs)
+        self.shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
+        self.raises = choice("value of illegal", illegal, ("lose", "raise")) == "raise"
+        self.render_mode = render_mode and choice("render_mode", render_mode, RENDER_MODES)
+        self._warned = False
+
+    def action_space(self) -> spaces.Discrete:
+        return spaces.Discrete(len(self.setup.action_names))
+
+    def observation_space(self) -> spaces.Space:
+        space = self.setup.encoder(self.encoding).space()
+        if self.keys is None:
+            return space
+        mask = spaces.Box(0, 1, (len(self.setup.action_names),), np.int8)
+        return spaces.Dict({self.keys[0]: space, self.keys[1]: mask})
+
+    def with_mask(self, observation: Any, mask: np.ndarray) -> Any:
+        """The observation as the user gets it, for one game or a batch."""
+        if self.keys is None:
+            return observation
+        return {self.keys[0]: observation, self.keys[1]: mask.copy()}
+
+    def final_info(self, ending: int, won: bool) -> dict[str, Any]:
+        if ending == FORFEIT:
+            self.warn_of_illegal_action()
+        name = self.setup.endings[ending]
+        return {"is_success": bool(won), "ending": name, "illegal_action": bool(ending == FORFEIT)}
+
+    def warn_of_illegal_action(self) -> None:
+        if not self._warned:
+            self._warned = True
+            warnings.warn(
+                "an illegal action lost a game: follow the action mask, or pass illegal='raise'",
+                ZenvWarning,
+                stacklevel=4,
+            )
+
+    def render(self, batch: Batch, row: int) -> Any:
+        if self.render_mode == "rgb_array":
+            return batch.picture(row)
+        if self.render_mode == "ansi":
+            return batch.text(row)
+        if self.render_mode == "human":
+            print(batch.text(row), end="\n\n")
+        return None
+
+
+class Described:
+    """What a program can read from any of the environments."""
+
+    conventions: Conventions
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return self.conventions.setup.action_names
+
+    @property
+    def layout(self) -> Layout:
+        """The observation's fields; `layout.slices` says where each lies."""
+        return self.conventions.setup.encoder(self.conventions.encoding).layout
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.conventions.setup.options.model_dump(mode="json")
+
+
+def date_of(reset_options: Mapping[str, Any] | None) -> Any:
+    """Other reset options are ignored: wrappers and API tests pass their own."""
+    return (reset_options or {}).get("date")
+
+
+def _observation_keys(mask_in_obs: object) -> tuple[str, str] | None:
+    match mask_in_obs:
+        case False:
+            return None
+        case True:
+            return "observation", "action_mask"
+        case [str(observation), str(mask)] if observation != mask:
+            return observation, mask
+    raise ZenvError(f"mask_in_obs: give True, False or two key names, not {brief(mask_in_obs)}")

@@ -1,0 +1,112 @@
+"""All seats of many games, for a user's own search."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from zenv.checking import whole
+from zenv.engine import Game
+from zenv.engine.batch import MAX_GAMES, Batch
+from zenv.engine.chance import check_seed, derive, game_keys
+from zenv.engine.kernels import THE_ACTOR
+from zenv.engine.lineup import Lineup
+from zenv.engine.setup import Setup
+from zenv.engine.state import RUNNING
+from zenv.engine.threads import thread_count
+from zenv.engine.view import View
+from zenv.errors import ZenvError
+from zenv.players.loading import AgentLike, as_list, resolve
+
+
+class Simulator:
+    """Game n of a seed is game n of a match with that seed.
+
+    A clone keeps the hidden cards and the future dice, so an honest search calls `resample`.
+    """
+
+    def __init__(
+        self, game: Game | str, num_games: int = 1, seed: int | None = None, **options: Any
+    ) -> None:
+        self._batch = Batch.blank(Setup(game, options), whole("num_games", num_games, 1, MAX_GAMES))
+        self.reset(seed)
+
+    def __len__(self) -> int:
+        return len(self._batch)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Deal every game anew."""
+        self._batch.deal(self._batch.rows, game_keys(check_seed(seed), self._batch.rows))
+
+    def load(self, view: View) -> None:
+        """Put every game in the view's position and options, each with its own hidden cards."""
+        world = view.world()
+        if world.setup.game is not self._batch.setup.game:
+            raise ZenvError(f"this view is of {view.game}, not of {self._batch.setup.game.name}")
+        batch = self._batch = world.take(np.zeros(len(self), np.int64))
+        batch.resample(batch.rows, derive(world.bot_bits(world.rows), batch.rows))
+
+    def clone(self, games: Any = None) -> Self:
+        """An independent copy of all games, or of those that `games` indexes, repeats allowed."""
+        twin = object.__new__(type(self))
+        twin._batch = self._batch.take(self._rows(slice(None) if games is None else games))
+        return twin
+
+    def resample(self, seed: int | None = None) -> None:
+        """Redraw, differently in each game, all that the players cannot know."""
+        self._batch.resample(self._batch.rows, game_keys(check_seed(seed), self._batch.rows))
+
+    def step(self, actions: Any) -> None:
+        """One move in each game. A finished game ignores its action; an illegal one raises."""
+        batch = self._batch
+        checked = batch.setup.check_actions(actions, len(batch))
+        batch.require_legal(batch.rows, checked)
+        batch.play(batch.rows, checked)
+
+    def play_out(self, agents: AgentLike = "random") -> np.ndarray:
+        """Finish every game, with one agent in all seats or one for each. Returns `outcomes`."""
+        setup = self._batch.setup
+        players = [resolve(agent, setup) for agent in as_list(agents)]
+        if len(players) not in (1, setup.players):
+            raise ZenvError(f"give one agent or {setup.players}, not {len(players)}")
+        self._batch.states["agent"][:, : setup.players] = np.arange(len(players))
+        Lineup(players).play_out(self._batch, thread_count())
+        return self.outcomes()
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return self._batch.setup.action_names
+
+    def actors(self) -> np.ndarray:
+        """The seat that is to act in each game."""
+        return self._batch.states["actor"].astype(np.int64)
+
+    def done(self) -> np.ndarray:
+        return self._batch.states["ending"] != RUNNING
+
+    def masks(self) -> np.ndarray:
+        return self._batch.masks(self._batch.rows)
+
+    def observations(self, encoding: str = "features", seat: int | None = None) -> Any:
+        """What each game's actor sees, or what one seat sees."""
+        last_seat = self._batch.setup.players - 1
+        observer = THE_ACTOR if seat is None else whole("seat", seat, 0, last_seat)
+        return self._batch.observe(self._batch.rows, encoding, observer)[0]
+
+    def outcomes(self) -> np.ndarray:
+        """The `win` reward by game and seat; 0 while a game runs."""
+        return self._batch.collect_rewards(self._batch.rows)
+
+    def endings(self) -> list[str]:
+        return [self._batch.setup.endings[ending] for ending in self._batch.states["ending"]]
+
+    def view(self, game: int = 0) -> View:
+        return self._batch.views(self._rows(game))[0]
+
+    def render(self, game: int = 0) -> str:
+        return self._batch.text(self._rows(game)[0])
+
+    def _rows(self, games: Any) -> np.ndarray:
+        try:
+            return np.array(self._batch.rows[games]).reshape(-1)
+        except IndexError as error:
+            raise ZenvError(f"games: {error}") from None
