@@ -1,0 +1,206 @@
+"""One match, with intervals: `zenv.evaluate`."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from zenv.arena.intervals import paired_difference, wilson
+from zenv.arena.match import MAX_MATCH_GAMES, Match, Progress, pieces, rotations
+from zenv.arena.results import Result
+from zenv.catalogue import find_game
+from zenv.checking import spelling, whole
+from zenv.engine import Game
+from zenv.engine.batch import MAX_GAMES, Batch
+from zenv.engine.chance import check_seed
+from zenv.engine.setup import Setup
+from zenv.engine.state import FIRST_GAME_ENDING, TRUNCATED
+from zenv.engine.threads import thread_count
+from zenv.errors import ZenvError
+from zenv.players.loading import AgentLike, as_list, for_other_seats, resolve
+
+
+@dataclass(frozen=True)
+class AgentResult(Result):
+    name: str
+    wins: int
+    win_rate: float
+    """Of all games that started. A truncated game is nobody's win."""
+    ci_low: float
+    ci_high: float
+    by_seat: list[float | None]
+    """The win rate in each seat; None for one that it never had."""
+    games_by_seat: list[int]
+    endings: dict[str, int]
+    """How its games ended."""
+    mean_turns: float
+    mean_decisions: float
+    """A game's decisions, of all seats."""
+
+
+@dataclass(frozen=True)
+class Difference(Result):
+    """The first agent's win rate minus the second's, on the same deals."""
+
+    first: str
+    second: str
+    difference: float
+    ci_low: float
+    ci_high: float
+
+
+@dataclass(frozen=True)
+class Evaluation(Result):
+    game: str
+    options: dict[str, Any]
+    games: int
+    seed: int
+    cooperative: bool
+    agents: list[AgentResult]
+    truncated: int
+    teammates: list[str]
+    differences: list[Difference]
+    """For each pair of agents, in a co-operative game."""
+
+
+def evaluate(
+    game: Game | str,
+    agents: AgentLike | Sequence[AgentLike],
+    games: int = 10_000,
+    seed: int | None = 0,
+    *,
+    teammates: AgentLike | Sequence[AgentLike] = None,
+    batch_size: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Play a match. The result depends on the seed, and not on `batch_size` or `threads`.
+
+    In a competitive game the agents sit at one table, and their seats rotate. A lone agent meets
+    the game's default opponent; of two at a larger table, the second takes every other seat.
+    In a co-operative game each agent plays the same deals, in all seats or beside `teammates`.
+    """
+    games = whole("games", games, 1, MAX_MATCH_GAMES)
+    matches = plan_matches(game, as_list(agents), check_seed(seed), teammates, options)
+    size = min(match.games_at_once for match in matches)
+    size = size if batch_size is None else whole("batch_size", batch_size, 1, MAX_GAMES)
+    threads = thread_count(threads)
+
+    tallies = [_Tally(match) for match in matches]
+    won_together = np.zeros((len(matches), len(matches)), np.int64)
+    for piece in pieces(games, size):
+        wins = np.array([tally.add(piece, tally.match.play(piece, threads)) for tally in tallies])
+        won_together += wins @ wins.T
+        if progress:
+            progress(piece.stop, games)
+
+    setup, cooperative = matches[0].setup, matches[0].setup.game.cooperative
+    contestants = range(1 if cooperative else setup.players)
+    results = [tally.result(agent) for tally in tallies for agent in contestants]
+    return Evaluation(
+        game=setup.game.name,
+        options=setup.options.model_dump(mode="json"),
+        games=games,
+        seed=matches[0].seed,
+        cooperative=cooperative,
+        agents=results,
+        truncated=sum(int(tally.endings[TRUNCATED]) for tally in tallies),
+        teammates=[agent.name for agent in matches[0].agents[len(contestants) :]],
+        differences=_differences(results, won_together, games),
+    )
+
+
+def plan_matches(
+    game: Game | str,
+    sources: Sequence[AgentLike],
+    seed: int,
+    teammates: AgentLike | Sequence[AgentLike],
+    options: Mapping[str, Any],
+) -> list[Match]:
+    """The one match of a competitive game, or a match for each agent of a co-operative one."""
+    game = find_game(game)
+    if not sources:
+        raise ZenvError("name at least one agent")
+    if game.cooperative:
+        return _team_matches(Setup(game, options), sources, seed, teammates)
+    if teammates is not None:
+        raise ZenvError(f"{game.name} is not co-operative, so it has no teammates")
+
+    if len(sources) > 2 and "players" not in map(spelling, options):
+        options = {**options, "players": len(sources)}
+    setup = Setup(game, options)
+    if len(sources) not in (1, 2, setup.players):
+        raise ZenvError(f"{len(sources)} agents cannot fill {setup.players} seats")
+    others = for_other_seats(list(sources[1:]) or None, setup, "opponents")
+    agents = [resolve(sources[0], setup), *others * ((setup.players - 1) // len(others))]
+    return [Match(setup, agents, rotations(range(setup.players)), seed)]
+
+
+def _team_matches(
+    setup: Setup, sources: Sequence[AgentLike], seed: int, teammates: AgentLike
+) -> list[Match]:
+    if teammates is None:
+        team, seatings = [], np.zeros((1, setup.players), int)
+    else:
+        team = for_other_seats(teammates, setup, "teammates")
+        seatings = rotations([0, *(1 + k % len(team) for k in range(setup.players - 1))])
+    return [Match(setup, [resolve(source, setup), *team], seatings, seed) for source in sources]
+
+
+class _Tally:
+    """Running totals of one match, which take the same room after any number of games."""
+
+    def __init__(self, match: Match) -> None:
+        self.match = match
+        self.played = np.zeros(len(match.seatings), np.int64)
+        self.wins = np.zeros(match.seatings.shape, np.int64)
+        self.endings = np.zeros(len(match.setup.endings), np.int64)
+        self.turns = self.decisions = 0
+
+    def add(self, piece: range, batch: Batch) -> np.ndarray:
+        """Count finished games. Returns 1 for each that seat 0, and so a whole team, won."""
+        states, cycle = batch.states, len(self.played)
+        won = np.ascontiguousarray(states["won"][:, : self.match.setup.players].T)
+        for seating in range(cycle):
+            games = won[:, (seating - piece.start) % cycle :: cycle]
+            self.played[seating] += games.shape[1]
+            self.wins[seating] += games.sum(axis=1)
+        self.endings += np.bincount(states["ending"], minlength=len(self.endings))
+        self.turns += int(states["turns"].sum())
+        self.decisions += int(states["decisions"].sum())
+        return won[0].astype(np.int64)
+
+    def result(self, agent: int) -> AgentResult:
+        seated, games = self.match.seatings == agent, int(self.played.sum())
+        wins_by_seat = (self.wins * seated).sum(axis=0).tolist()
+        games_by_seat = (self.played[:, None] * seated).sum(axis=0).tolist()
+        wins = sum(wins_by_seat) // int(seated[0].sum())  # a team's win counts once
+        low, high = wilson(wins, games)
+        counts = enumerate(zip(self.match.setup.endings, self.endings.tolist(), strict=True))
+        return AgentResult(
+            name=self.match.agents[agent].name,
+            wins=wins,
+            win_rate=wins / games,
+            ci_low=low,
+            ci_high=high,
+            by_seat=[
+                w / n if n else None for w, n in zip(wins_by_seat, games_by_seat, strict=True)
+            ],
+            games_by_seat=games_by_seat,
+            endings={name: n for code, (name, n) in counts if n or code >= FIRST_GAME_ENDING},
+            mean_turns=self.turns / games,
+            mean_decisions=self.decisions / games,
+        )
+
+
+def _differences(results: list[AgentResult], both: np.ndarray, games: int) -> list[Difference]:
+    differences = []
+    for i, j in itertools.combinations(range(len(both)), 2):
+        only_i, only_j = int(both[i, i] - both[i, j]), int(both[j, j] - both[i, j])
+        interval = paired_difference(only_i, only_j, games)
+        names = results[i].name, results[j].name
+        differences.append(Difference(*names, (only_i - only_j) / games, *interval))
+    return differences

@@ -1,0 +1,23 @@
+"""Confidence intervals, all at 95%."""
+
+import math
+from statistics import NormalDist
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+def wilson(successes: float, trials: int) -> tuple[float, float]:
+    """Wilson's score interval for a rate. Unlike the normal one, it holds up near 0 and 1."""
+    centre = (successes + Z**2 / 2) / (trials + Z**2)
+    spread = Z * math.sqrt(successes * (trials - successes) / trials + Z**2 / 4) / (trials + Z**2)
+    return (
+        0.0 if successes == 0 else centre - spread,
+        1.0 if successes == trials else centre + spread,
+    )
+
+
+def paired_difference(only_first: int, only_second: int, trials: int) -> tuple[float, float]:
+    """Bonett and Price's interval for the difference of two rates over the same trials."""
+    first, second = (only_first + 1) / (trials + 2), (only_second + 1) / (trials + 2)
+    spread = Z * math.sqrt((first + second - (first - second) ** 2) / (trials + 2))
+    return max(-1.0, first - second - spread), min(1.0, first - second + spread)

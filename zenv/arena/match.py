@@ -1,0 +1,55 @@
+"""Playing numbered games. Game n of a seed is the same in whatever piece it is played."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from zenv.engine.batch import Batch
+from zenv.engine.chance import game_keys
+from zenv.engine.lineup import Lineup, OnFault
+from zenv.engine.setup import Setup
+from zenv.engine.threads import spread
+from zenv.players.agent import Agent
+
+MAX_MATCH_GAMES = 10**10
+
+Progress = Callable[[int, int], None]
+"""Told how much is done, and how much there is."""
+
+
+@dataclass(frozen=True)
+class Match:
+    setup: Setup
+    agents: Sequence[Agent]
+    seatings: np.ndarray
+    """Rows of agents' numbers by seat. Game n takes row n, round and round."""
+    seed: int
+
+    def deal(self, games: range, threads: int = 1) -> Batch:
+        numbers = np.arange(games.start, games.stop, games.step)
+        batch = Batch(self.setup, np.zeros(len(numbers), self.setup.dtype))
+        keys = game_keys(self.seed, numbers)
+        spread(lambda part: batch.deal(batch.rows[part], keys[part]), len(batch), threads)
+        seatings = self.seatings.astype(np.int8).take(numbers % len(self.seatings), axis=0)
+        batch.states["agent"][:, : self.setup.players] = seatings
+        return batch
+
+    def play(self, games: range, threads: int = 1, on_fault: OnFault | None = None) -> Batch:
+        """These games, each played to its end: stopping early would favour the short ones."""
+        batch = self.deal(games, threads)
+        Lineup(self.agents).play_out(batch, threads, on_fault)
+        return batch
+
+    @property
+    def games_at_once(self) -> int:
+        return min(agent.games_at_once for agent in self.agents)
+
+
+def rotations(order: Sequence[int]) -> np.ndarray:
+    """Seatings in which everybody moves one seat to the left from game to game."""
+    return np.array([np.roll(order, shift) for shift in range(len(order))])
+
+
+def pieces(games: int, size: int) -> Iterator[range]:
+    return (range(first, min(first + size, games)) for first in range(0, games, size))

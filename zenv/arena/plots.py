@@ -1,0 +1,47 @@
+"""One look for every plot. Figures are made without pyplot, so no window or backend is involved."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from zenv import files
+from zenv.checking import choice
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart under colour blindness.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+MUTED = "#9aa5ab"
+
+
+def figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4)
+) -> tuple["Figure", Any]:
+    """A figure and a flat array of its axes."""
+    from matplotlib.figure import Figure
+
+    made = Figure(figsize=size, dpi=130, layout="constrained")
+    axes = made.subplots(rows, columns, squeeze=False).ravel()
+    for each in axes:
+        each.set_prop_cycle(color=COLOURS)
+        each.spines[["top", "right"]].set_visible(False)
+        each.grid(color="#e6eaec", linewidth=0.8)
+        each.set_axisbelow(True)
+    return made, axes
+
+
+def as_percent(axis: Any) -> None:
+    from matplotlib.ticker import PercentFormatter
+
+    axis.set_major_formatter(PercentFormatter(1))
+
+
+def literal(text: str) -> str:
+    """A user's text as a label: Matplotlib reads what stands between dollar signs as a formula."""
+    return text.replace("$", r"\$")
+
+
+def save(made: "Figure", path: files.StrPath) -> None:
+    kind = Path(path).suffix.lower().removeprefix(".") or "png"
+    with files.atomic(path) as draft:
+        made.savefig(draft, format=choice("kind of picture", kind, ("png", "svg", "pdf")))
