@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from zenv.players.agent import Agent
     from zenv.players.loading import load_agent
     from zenv.players.policy import Policy
-    from zenv.training.trainer import TrainingResult, train
+    from zenv.training.trainer import TrainingInterrupted, TrainingResult, resume, train
 
 __version__ = "0.1.0"
 
@@ -31,6 +31,7 @@ __all__ = [
     "NoSolverError",
     "Policy",
     "Simulator",
+    "TrainingInterrupted",
     "TrainingResult",
     "View",
     "ZenvError",
@@ -39,6 +40,7 @@ __all__ = [
     "game_names",
     "load_agent",
     "pettingzoo_env",
+    "resume",
     "sb3_env",
     "train",
 ]
@@ -51,7 +53,7 @@ _HOMES = {
     "players.agent": ("Agent",),
     "players.loading": ("load_agent",),
     "players.policy": ("Policy",),
-    "training.trainer": ("TrainingResult", "train"),
+    "training.trainer": ("TrainingInterrupted", "TrainingResult", "resume", "train"),
 }
 
 

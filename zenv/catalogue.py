@@ -49,9 +49,8 @@ def env_id(name: str) -> str:
 def find_game(game: "Game | str") -> "Game":
     """The game with this name or Gymnasium id."""
     from zenv.checking import spelling
-    from zenv.engine import Game
 
-    if isinstance(game, Game):
+    if not isinstance(game, str) and hasattr(game, "apply"):
         return game
     for name, entry in _entries.items():
         if spelling(str(game)) in (name, spelling(entry.env_id)):

@@ -43,8 +43,12 @@ def cache_folder(name: str) -> Path:
 @functools.cache
 def _private_cache() -> Path:
     folder, owner = tempfile.mkdtemp(prefix="zenv-"), os.getpid()
-    # A forked worker inherits this handler, and must not take the folder from its parent.
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:  # a forked worker must not take the folder from its parent
+            shutil.rmtree(folder, ignore_errors=True)
+
     return Path(folder)
 
 

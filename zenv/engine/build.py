@@ -46,7 +46,7 @@ def dtype_of(game: Game) -> np.dtype:
 
 @functools.cache
 def build(game: Game, template: ModuleType = kernels) -> Any:
-    """`template`, compiled for a game. It may call `game.*`, and the built kernels as `engine.*`."""
+    """`template` compiled for a game. It may call `game.*`, and the kernels as `engine.*`."""
     bindings = {"game": _functions(game)}
     if template is not kernels:
         bindings["engine"] = build(game)

@@ -11,9 +11,9 @@ import secrets
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import overload
 
-from zenv.engine.jit import JIT_DISABLED, compiled
+from zenv.engine.jit import compiled
 from zenv.errors import ZenvError, brief
 
 DICE, BOTS, SEATING = 1, 2, 3
@@ -25,7 +25,8 @@ _DAILY_SLOT = 2**63  # no batch is this large, so no ordinary seed deals a day's
 def _wrapping(function: Any) -> Any:
     """For functions that Python also calls, on scalars or arrays, and that overflow on purpose."""
     quiet = np.errstate(over="ignore")(function)
-    return quiet if JIT_DISABLED else register_jitable(function)
+    overload(quiet, strict=False)(lambda *types: function)
+    return quiet
 
 
 @_wrapping
@@ -93,7 +94,6 @@ def check_seed(seed: object) -> int:
     return int(seed)
 
 
-@np.errstate(over="ignore")
 def origins(seed: int, slots: Any) -> np.ndarray:
     """For each slot, the parent of the keys of its episodes."""
     seed = check_seed(seed)

@@ -27,11 +27,35 @@ class Options(Checked):
     key_noun: ClassVar[str] = "option"
     players: int
 
+    @classmethod
+    def describe(cls) -> list[dict[str, Any]]:
+        """Each option's name, default, range and meaning, for listings and docs."""
+        defaults = cls.check({}).model_dump(mode="json")
+        properties = cls.model_json_schema()["properties"]
+        return [
+            {
+                "name": name,
+                "default": defaults[name],
+                "range": _range_in_words(properties[name]),
+                "meaning": " ".join((field.description or "").split()),
+            }
+            for name, field in cls.model_fields.items()
+        ]
+
     def configure(self, s: Record) -> None:
         """Write the options into a blank record. Those named like a field are copied."""
         for name, value in self:
             if name in s.dtype.names:
                 s[name] = value
+
+
+def _range_in_words(schema: Mapping[str, Any]) -> str:
+    if "minimum" in schema:
+        return f"{schema['minimum']:,} to {schema['maximum']:,}"
+    if schema.get("type") == "boolean":
+        return "true, false"
+    alternatives = filter(None, map(_range_in_words, schema.get("anyOf", ())))
+    return ", ".join([*map(str, schema.get("enum", ())), *alternatives])
 
 
 @dataclass(frozen=True)

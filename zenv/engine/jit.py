@@ -21,6 +21,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import bytecode, event, types
+from numba.core.types.misc import unliteral
 
 from zenv.files import cache_folder
 
@@ -51,7 +52,7 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """`compiled`, and copied into its callers: faster where a profile says so, slower to compile."""
+    """`compiled`, and copied into its callers: for hot spots, since it is slower to compile."""
     return _compile(function, forceinline=True)
 
 
@@ -87,7 +88,7 @@ class _Compiled:
 
 
 def _widen(kind: Any) -> Any:
-    kind = types.unliteral(kind)
+    kind = unliteral(kind)
     is_integer = isinstance(kind, types.Integer | types.IntEnumMember)
     return types.int64 if is_integer and kind != types.uint64 else kind
 

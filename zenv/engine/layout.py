@@ -36,8 +36,8 @@ def fields_dtype(fields: Sequence[Field], max_players: int, kind: type) -> np.dt
     """The record that a game fills in. It has room for every seat, so it compiles once."""
     named = record_dtype([(field.name, kind, field.shape_for(max_players)) for field in fields])
     all_of_them = np.dtype((kind, (named.itemsize // np.dtype(kind).itemsize,)))
-    overlaid: Any = {**(named.fields or {}), "numbers": (all_of_them, 0)}
-    return np.dtype((np.record, overlaid))
+    places: Any = named.fields
+    return np.dtype((np.record, places | {"numbers": (all_of_them, 0)}))
 
 
 class Layout:

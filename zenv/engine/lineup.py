@@ -71,7 +71,7 @@ class Lineup:
         if len(players) > MAX_AGENTS:
             raise ZenvError(f"at most {MAX_AGENTS} agents can take part, not {len(players)}")
         self.players = [player and player.fresh() for player in players]
-        self.bots, self.tables = pack([player and player.compiled for player in self.players])
+        self.bots, self.tables = pack([getattr(player, "compiled", None) for player in players])
         self.in_python = [
             (number, player)
             for number, player in enumerate(self.players)

@@ -24,7 +24,7 @@ def clone(record: Any) -> Any:
     return np.frombuffer(bytearray(record.tobytes()), record.dtype)[0]
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _move(_: Any, target: Any, source: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def span(kind: Any, value: Any) -> tuple[Any, Any]:

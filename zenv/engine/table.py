@@ -91,8 +91,10 @@ class Table:
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != len(self.batch):
                 raise ZenvError(f"expected {len(self.batch)} seeds, not {len(seed)}")
-            rows = np.array([row for row in rows if seed[row] is not None], np.int64)
-            self.slots["origin"][rows] = [origins(check_seed(seed[row]), 0)[0] for row in rows]
+            rows = np.array([row for row in rows.tolist() if seed[row] is not None], np.int64)
+            self.slots["origin"][rows] = [
+                origins(check_seed(seed[row]), 0)[0] for row in rows.tolist()
+            ]
         else:
             self.slots["origin"][rows] = origins(check_seed(seed), rows)
         self.slots["episode"][rows] = 0

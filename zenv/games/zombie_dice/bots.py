@@ -30,51 +30,43 @@ def cup_reader(s: Record) -> int:
     return ROLL if gain > bust * s.turn_brains else STOP
 
 
+# The numbers from here on were fitted by search over simulated two-player games.
+
+
 @compiled
 def heuristic(s: Record) -> int:
     bust, gain = next_roll(s)
     total, rival = s.score[s.actor] + s.turn_brains, top_score(s, s.actor)
-    lead = total - rival
     if max(total, rival) < s.goal:
         # A lead makes the brains at stake dearer, and more so as the end comes near.
-        urgency = 1 / (2 + s.goal - max(total, rival))
-        midway_lead = lead - s.turn_brains / 2
-        caution = math.exp(LEAD_WEIGHT * urgency * (midway_lead - TURN_WORTH * rivals_to_come(s)))
+        to_go = s.goal - max(total, rival)
+        caution = 0.85 * math.exp(0.3 * (total - rival - 3.5) / (to_go + 2))
         return ROLL if gain > bust * s.turn_brains * caution else STOP
 
-    # Stopping makes this the last round.
-    if lead < 0:
+    # Stopping would make this the last round.
+    if total < rival:
         return ROLL
-    kept = 1 - bust
-    after_bust = 0.0 if rival >= s.goal else COMEBACK
-    now = chance_to_hold(s, total)
-    return ROLL if kept * chance_to_hold(s, total + gain / kept) + bust * after_bust > now else STOP
-
-
-LEAD_WEIGHT = 0.6
-TURN_WORTH = 0.0
-COMEBACK = 0.4
-
-
-@compiled
-def rivals_to_come(s: Record) -> int:
-    count = 0
-    for seat in range(s.players):
-        count += int(is_yet_to_play(s, seat))
-    return count
+    comeback = 0.0 if rival >= s.goal else logistic((s.score[s.actor] - rival) / 2.5 - 1)
+    rolling = (1 - bust) * chance_to_hold(s, total + gain / (1 - bust)) + bust * comeback
+    return ROLL if rolling > chance_to_hold(s, total) else STOP
 
 
 @compiled
 def chance_to_hold(s: Record, total: float) -> float:
-    """Roughly, the chance that a total in the last round is not caught."""
+    """Roughly, the chance that the highest total so far wins the last round."""
     chance = 1.0
     for seat in range(s.players):
         gap = total - s.score[seat]
         if is_yet_to_play(s, seat):
-            chance *= 1 - 1 / (1 + math.exp((gap - 2.6) / 1.5))
+            chance *= logistic((gap - 1.8) / 1.5)
         elif seat != s.actor:
             chance *= min(1.0, 0.5 + gap / 2)
     return chance
+
+
+@compiled
+def logistic(x: float) -> float:
+    return 1 / (1 + math.exp(-x))
 
 
 BOTS = (

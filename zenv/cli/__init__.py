@@ -1,0 +1,57 @@
+"""The command line: a file a command, which parses and prints and does nothing else.
+
+Commands import what they need when they run, so that `--help` stays quick.
+"""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+import zenv
+from zenv.cli import evaluate, listing, train
+from zenv.errors import ZenvError, ZenvWarning
+
+app = typer.Typer(
+    name="zenv", add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+app.command("list")(listing.command)
+app.command("train")(train.command)
+app.command("eval")(evaluate.command)
+
+
+@app.callback(invoke_without_command=True)
+def _zenv(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Three zombie tabletop games as reinforcement-learning environments."""
+    if version or context.invoked_subcommand is None:
+        print(f"zenv {zenv.__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status. A user's mistake is one line and status 2."""
+    with warnings.catch_warnings():
+        usual = warnings.showwarning
+
+        def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
+            if issubclass(category, ZenvWarning):
+                print(f"zenv: warning: {message}", file=sys.stderr)
+            else:
+                usual(message, category, *where)
+
+        warnings.showwarning = show  # type: ignore[assignment]
+        try:
+            return app(arguments, "zenv", standalone_mode=False) or 0
+        except ZenvError as error:
+            print(f"zenv: {error}", file=sys.stderr)
+        except typer.Abort:
+            return 130
+        except typer.TyperException as error:
+            message = getattr(error, "format_message", error.__str__)()
+            print(f"zenv: {' '.join(message.split())} (see --help)", file=sys.stderr)
+        return 2

@@ -1,0 +1,90 @@
+"""`zenv eval`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from zenv.cli import arguments, output
+from zenv.cli.output import interval, percent
+
+if TYPE_CHECKING:
+    from zenv.arena.evaluation import Evaluation
+
+
+def command(
+    game: arguments.Game,
+    agents: arguments.Agents,
+    games: arguments.Games = 10_000,
+    seed: arguments.Seed = 0,
+    option: arguments.Options = None,
+    teammate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT", help="In co-op: one for all other seats, or one for each."),
+    ] = None,
+    batch_size: Annotated[
+        int | None, arguments.number_option("--batch-size", "Games in flight at once.")
+    ] = None,
+    threads: arguments.Threads = None,
+    json: arguments.Json = False,
+) -> None:
+    """Play one match, with seats rotating.
+
+    A lone agent meets the game's default opponent. In a co-operative game, each agent plays the
+    same deals.
+    """
+    from zenv.arena.evaluation import evaluate
+
+    with output.progress("playing") as show:
+        result = evaluate(
+            game,
+            agents,
+            games,
+            seed,
+            teammates=teammate or None,
+            batch_size=batch_size,
+            threads=threads,
+            progress=show,
+            **arguments.game_options(game, option),
+        )
+    if json:
+        print(result.to_json())
+    else:
+        print_evaluation(result)
+
+
+def print_evaluation(result: "Evaluation") -> None:
+    heading = output.title(result.game, result.options)
+    output.say(f"{heading}: {result.games:,} games, seed {result.seed}\n", "bold")
+    rows = [
+        [agent.name, percent(agent.win_rate), interval(agent.ci_low, agent.ci_high)]
+        for agent in result.agents
+    ]
+    headings = ["agent", "wins", "95% interval"]
+    if result.teammates or not result.cooperative:
+        headings += [f"seat {seat}" for seat in range(result.options["players"])]
+        for row, agent in zip(rows, result.agents, strict=True):
+            row += map(percent, agent.by_seat)
+    if result.cooperative:
+        losses = [name for name in result.agents[0].endings if name != "won"]
+        headings += losses
+        for row, agent in zip(rows, result.agents, strict=True):
+            row += [percent(agent.endings.get(name, 0) / result.games) for name in losses]
+    output.table(headings, rows)
+
+    if result.teammates:
+        output.say(f"\nTeammates: {', '.join(result.teammates)}")
+    if result.truncated:
+        output.say(f"\n{result.truncated:,} games were truncated; they count as nobody's win.")
+    if result.differences:
+        output.say()
+        output.table(
+            ["on the same deals", "difference", "95% interval"],
+            (
+                [
+                    f"{pair.first} minus {pair.second}",
+                    percent(pair.difference, "+"),
+                    interval(pair.ci_low, pair.ci_high, "+"),
+                ]
+                for pair in result.differences
+            ),
+        )

@@ -1,0 +1,1 @@
+"""Training with MaskablePPO: configs, opponents, checkpoints and run folders."""

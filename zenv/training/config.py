@@ -1,0 +1,206 @@
+"""A training config: what a preset or a user's YAML file may say."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import pydantic
+
+from zenv.catalogue import game_names
+from zenv.checking import Between, Checked, check_version, one_of, spelling
+from zenv.documents import read_yaml
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError, brief, unknown
+from zenv.files import StrPath, shipped
+from zenv.players.architecture import Architecture
+
+CONFIG_VERSION = 1
+MAX_SEED = 2**32 - 1
+MAX_ROLLOUT = 1 << 22
+
+Fraction = Annotated[float, Between(0, 1)]
+Games = Annotated[int, Between(1, 10**9)]
+
+
+class Schedule(Checked):
+    """A number, or `{start, end}` for one that changes evenly over the run."""
+
+    start: Fraction
+    end: Fraction
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _from_shorthand(cls, data: Any) -> Any:
+        if isinstance(data, list | tuple) and len(data) == 2:
+            return {"start": data[0], "end": data[1]}
+        return data if isinstance(data, Mapping | cls) else {"start": data, "end": data}
+
+    def at(self, progress: float) -> float:
+        return self.start + (self.end - self.start) * progress
+
+
+class PPO(Checked):
+    n_steps: Annotated[int, Between(1, 1 << 16)] = 32
+    """Steps of each game between updates."""
+    batch_size: Annotated[int, Between(2, MAX_ROLLOUT)] = 2048
+    """Steps in a minibatch; it must divide `num_envs` × `n_steps`."""
+    n_epochs: Annotated[int, Between(1, 100)] = 1
+    """Passes over each rollout."""
+    learning_rate: Schedule = Schedule(start=0.003, end=0)
+    """Adam's step size: a number, or `{start, end}`."""
+    ent_coef: Schedule = Schedule(start=0.005, end=0.005)
+    """The weight of the entropy bonus: a number, or `{start, end}`."""
+    gamma: Fraction = 1.0
+    """The discount."""
+    gae_lambda: Fraction = 0.5
+    """How far advantages look ahead. Dice are noisy, so low values do best."""
+    clip_range: Annotated[float, Between(0.001, 10)] = 0.2
+    """How far one update may move an action's probability, as a ratio."""
+    vf_coef: Annotated[float, Between(0, 1000)] = 0.5
+    """The weight of the value loss."""
+    max_grad_norm: Annotated[float, Between(0.001, 1000)] = 0.5
+    """Gradients are scaled down to this norm."""
+
+
+class Opponent(Checked):
+    agent: str
+    weight: Annotated[float, Between(0.000001, 1_000_000)] = 1.0
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        return {"agent": str(data)} if isinstance(data, str | Path) else data
+
+
+class PastSelves(Checked):
+    keep: Annotated[int, Between(1, 64)] = 4
+    """How many snapshots the opponent `past` stands for."""
+    every: Annotated[int, Between(1, 10**12)] = 1_000_000
+    """Steps between snapshots. Each replaces the oldest."""
+
+
+class Evaluating(Checked):
+    times: Annotated[int, Between(0, 1000)] = 10
+    """How often to measure the policy during the run."""
+    games: Games = 10_000
+    """Games in each of those matches, and against each bot at the end."""
+    final_games: Games = 100_000
+    """Games at the end against the game's default opponent."""
+
+
+class Config(Checked):
+    version: Annotated[int, Between(1, CONFIG_VERSION)] = CONFIG_VERSION
+    """The format of this file."""
+    game: str
+    """The game's name."""
+    options: dict[str, Any] = {}  # noqa: RUF012
+    """The game's options."""
+    encoding: Annotated[str, one_of("features", "onehot")] = "features"
+    """`features` or `onehot`."""
+    reward: Annotated[str, one_of("win", "shaped")] = "win"
+    """`win` or `shaped`."""
+    opponents: Annotated[tuple[Opponent, ...], pydantic.Field(max_length=32)] = ()
+    """Names or `{agent, weight}`, drawn for each game and seat; also `self` and `past`."""
+    past: PastSelves = PastSelves()
+    steps: Annotated[int, Between(1, 10**12)] = 5_000_000
+    """The learner's decisions in all, rounded up to whole rollouts."""
+    seed: Annotated[int, Between(0, MAX_SEED)] = 0
+    """Fixes the deals, the first weights and every random choice."""
+    num_envs: Annotated[int, Between(1, 1 << 16)] = 1024
+    """Games played at once."""
+    threads: Annotated[int, Between(1, 256)] = 1
+    """Torch's threads. A seed repeats exactly only at the same number."""
+    checkpoint_seconds: Annotated[float, Between(0, 86_400)] = 30.0
+    """Time between checkpoints."""
+    network: Architecture = Architecture()
+    ppo: PPO = PPO()
+    evaluation: Evaluating = Evaluating()
+
+    @pydantic.field_validator("opponents", mode="before")
+    @classmethod
+    def _as_list(cls, data: Any) -> Any:
+        return data if isinstance(data, list | tuple) else [data] if data else []
+
+    @pydantic.model_validator(mode="after")
+    def _check_rollout(self) -> Self:
+        if self.rollout > MAX_ROLLOUT:
+            raise ValueError(f"num_envs × ppo.n_steps is above the limit of {MAX_ROLLOUT:,}")
+        if self.rollout < 2 or self.rollout % self.batch_size:
+            raise ValueError(
+                f"ppo.batch_size ({self.ppo.batch_size}) must divide num_envs × ppo.n_steps "
+                f"({self.rollout}), which must be at least 2"
+            )
+        return self
+
+    @property
+    def rollout(self) -> int:
+        return self.num_envs * self.ppo.n_steps
+
+    @property
+    def batch_size(self) -> int:
+        return min(self.ppo.batch_size, self.rollout)
+
+    @property
+    def updates(self) -> int:
+        return -(-self.steps // self.rollout)
+
+    def setup(self) -> Setup:
+        return Setup(self.game, self.options)
+
+    def changed(self, changes: Mapping[str, Any]) -> "Config":
+        """With other values at dotted keys, such as `ppo.gamma`."""
+        data = self.model_dump(mode="json")
+        for path, value in changes.items():
+            *parents, last = path.split(".")
+            place = data
+            for key in parents:
+                place = place.setdefault(_as_spelled_in(place, key), {})
+                if not isinstance(place, dict):
+                    raise ZenvError(f"cannot set {brief(path)}: {key} has no keys of its own")
+            place[_as_spelled_in(place, last)] = value
+        return Config.check(data, "config")
+
+
+def _as_spelled_in(mapping: Mapping[str, Any], key: str) -> str:
+    return next((known for known in mapping if spelling(known) == spelling(key)), key)
+
+
+def presets() -> dict[str, Path]:
+    return dict(sorted((file.stem, file) for file in shipped("configs").glob("*.yaml")))
+
+
+def load_config(source: StrPath | Mapping[str, Any] | Config) -> Config:
+    """From a preset's name, a YAML file, or the same as a dict."""
+    if isinstance(source, Config | Mapping):
+        return Config.check(source, "config")
+    path = presets().get(spelling(source)) if isinstance(source, str) else None
+    if path is None:
+        path = Path(source)
+        if not path.suffix and len(path.parts) <= 1:
+            if spelling(path.name) in game_names():  # a user's game has no preset
+                return Config(game=spelling(path.name))
+            raise ZenvError(f"{unknown('preset', str(source), presets())}; or give a YAML file")
+    data = read_yaml(path)
+    check_version(data, "config", CONFIG_VERSION, path)
+    return Config.check(data, path)
+
+
+def configure(
+    config: StrPath | Mapping[str, Any] | Config,
+    *,
+    steps: int | None = None,
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> Config:
+    """The config with these changes, and with every default written out."""
+    changes = {**(overrides or {}), **{f"options.{k}": v for k, v in (options or {}).items()}}
+    changes |= {
+        key: value for key, value in (("steps", steps), ("seed", seed)) if value is not None
+    }
+    chosen = load_config(config).changed(changes)
+    setup = chosen.setup()
+    resolved: dict[str, Any] = {"game": setup.game.name, "options": setup.stored_options}
+    if setup.players > 1 and not chosen.opponents:
+        resolved["opponents"] = setup.game.default_opponent
+    return chosen.changed(resolved)

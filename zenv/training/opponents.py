@@ -1,0 +1,60 @@
+"""Who the learner plays with: bots, saved policies, itself and its past selves."""
+
+import copy
+
+import numpy as np
+from torch import nn
+
+from zenv.checking import spelling
+from zenv.engine.setup import Setup
+from zenv.engine.table import Table
+from zenv.errors import ZenvError
+from zenv.players.agent import Agent
+from zenv.players.loading import resolve
+from zenv.players.stored import NetworkAgent
+from zenv.training.config import Config
+
+SELF, PAST = "self", "past"
+
+
+class Pool:
+    """Each other seat of each game draws one member, by weight."""
+
+    def __init__(self, config: Config, setup: Setup, network: nn.Module) -> None:
+        self._config, self._setup, self._network = config, setup, network
+        self.snapshots: list[nn.Module] = []
+        self._members: list[Agent] = []
+        self._weights: list[float] = []
+        if setup.players == 1 and config.opponents:
+            raise ZenvError("opponents: with players=1 there is no other seat")
+        for opponent in config.opponents:
+            members = self._members_named(opponent.agent)
+            self._members += members
+            self._weights += [opponent.weight / len(members)] * len(members)
+
+    def _members_named(self, name: str) -> list[Agent]:
+        if spelling(name) == SELF:
+            networks = [self._network]
+        elif spelling(name) == PAST:
+            keep = range(self._config.past.keep)
+            networks = self.snapshots = self.snapshots or [
+                copy.deepcopy(self._network) for _ in keep
+            ]
+        else:
+            return [resolve(name, self._setup)]
+        encoding = self._config.encoding
+        return [
+            NetworkAgent(name, self._setup, network, encoding, sample=True, padded=False)
+            for network in networks
+        ]
+
+    def seat(self, table: Table) -> None:
+        if self._members:
+            weights = np.tile(self._weights, (self._setup.players - 1, 1))
+            table.seat_opponents(self._members, weights)
+
+    def take_snapshot_if_due(self, steps: int) -> None:
+        every = max(self._config.past.every, self._config.rollout)
+        if self.snapshots and steps // every > (steps - self._config.rollout) // every:
+            oldest = self.snapshots[steps // every % len(self.snapshots)]
+            oldest.load_state_dict(self._network.state_dict())
