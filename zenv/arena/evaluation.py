@@ -9,6 +9,7 @@ import numpy as np
 
 from zenv.arena.intervals import paired_difference, wilson
 from zenv.arena.match import MAX_MATCH_GAMES, Match, Progress, pieces, rotations
+from zenv.arena.recording import Recorder
 from zenv.arena.results import Result
 from zenv.catalogue import find_game
 from zenv.checking import spelling, whole
@@ -19,6 +20,7 @@ from zenv.engine.setup import Setup
 from zenv.engine.state import FIRST_GAME_ENDING, TRUNCATED
 from zenv.engine.threads import thread_count
 from zenv.errors import ZenvError
+from zenv.files import StrPath
 from zenv.players.loading import AgentLike, as_list, for_other_seats, resolve
 
 
@@ -75,6 +77,7 @@ def evaluate(
     batch_size: int | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
+    record: StrPath | None = None,
     **options: Any,
 ) -> Evaluation:
     """Play a match. The result depends on the seed, and not on `batch_size` or `threads`.
@@ -82,17 +85,19 @@ def evaluate(
     In a competitive game the agents sit at one table, and their seats rotate. A lone agent meets
     the game's default opponent; of two at a larger table, the second takes every other seat.
     In a co-operative game each agent plays the same deals, in all seats or beside `teammates`.
+    `record` names a folder, which gets a replay of every game.
     """
     games = whole("games", games, 1, MAX_MATCH_GAMES)
     matches = plan_matches(game, as_list(agents), check_seed(seed), teammates, options)
     size = min(match.games_at_once for match in matches)
     size = size if batch_size is None else whole("batch_size", batch_size, 1, MAX_GAMES)
     threads = thread_count(threads)
+    play = Match.play if record is None else Recorder(record, matches, games).play
 
     tallies = [_Tally(match) for match in matches]
     won_together = np.zeros((len(matches), len(matches)), np.int64)
     for piece in pieces(games, size):
-        wins = np.array([tally.add(piece, tally.match.play(piece, threads)) for tally in tallies])
+        wins = np.array([tally.add(piece, play(tally.match, piece, threads)) for tally in tallies])
         won_together += wins @ wins.T
         if progress:
             progress(piece.stop, games)

@@ -36,6 +36,12 @@ Seed = Annotated[int, number_option("--seed", "The same seed gives the same resu
 Threads = Annotated[
     int | None, number_option("--threads", "Threads to use; by default, all cores.")
 ]
+Data = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DIR", help="Where Today's Challenge is kept; by default, your data folder."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 
 

@@ -25,6 +25,9 @@ def command(
         int | None, arguments.number_option("--batch-size", "Games in flight at once.")
     ] = None,
     threads: arguments.Threads = None,
+    record: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Write a replay of every game here.")
+    ] = None,
     json: arguments.Json = False,
 ) -> None:
     """Play one match, with seats rotating.
@@ -44,6 +47,7 @@ def command(
             batch_size=batch_size,
             threads=threads,
             progress=show,
+            record=record,
             **arguments.game_options(game, option),
         )
     if json:

@@ -138,6 +138,8 @@ class Game:
     default_opponent: str = "random"
     events: type[enum.IntEnum] | None = None
     drawing: Drawing | None = None
+    daily: bool = False
+    """Whether it offers Today's Challenge: each date's deal, with the default options."""
     house_files: Mapping[str, Path] = field(default_factory=dict)
     """For each option that takes a file, the built-in one, which `zenv deck` writes out."""
 

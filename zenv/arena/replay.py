@@ -1,0 +1,156 @@
+"""A game as a small file: what was dealt, who played, and every action."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import pydantic
+
+from zenv.catalogue import find_game
+from zenv.checking import Between, Checked, check_version, choice, spelling
+from zenv.documents import parse_json
+from zenv.engine import Game
+from zenv.engine.batch import Batch
+from zenv.engine.chance import game_keys
+from zenv.engine.setup import Setup
+from zenv.engine.state import RUNNING
+from zenv.errors import ZenvError, brief
+from zenv.files import StrPath, read_text, write
+
+FORMAT, VERSION = "zenv-replay", 1
+MAX_BYTES = 64 << 20
+MAX_NAME = 200
+
+
+def check_name(name: object) -> str:
+    """A player's name, which is safe to print in a terminal."""
+    if not (isinstance(name, str) and 0 < len(name.strip()) <= MAX_NAME and name.isprintable()):
+        raise ZenvError(f"{brief(name)} is not a name of 1 to {MAX_NAME} printable characters")
+    return name.strip()
+
+
+def seat_names(names: Sequence[str]) -> tuple[str, ...]:
+    """Names that fit in a replay, with those that occur twice told apart by their seats."""
+    short = ["".join(filter(str.isprintable, name))[10 - MAX_NAME :] or "?" for name in names]
+    return tuple(
+        f"{name} #{seat + 1}" if short.count(name) > 1 else name for seat, name in enumerate(short)
+    )
+
+
+def option_words(game: Game, option: str) -> list[str]:
+    """The fixed words that an option takes, if any."""
+    schema = game.options.model_json_schema()["properties"][option]
+    return [word for part in (schema, *schema.get("anyOf", ())) for word in part.get("enum", ())]
+
+
+def setup_without_files(game: Game | str, options: Mapping[str, Any]) -> Setup:
+    """For options that somebody else wrote: a deck may be spelled out, but never named by path."""
+    game = find_game(game)
+    for key, value in options.items():
+        option = choice("option", key, game.options.model_fields)
+        if option in game.house_files and isinstance(value, str):
+            words = option_words(game, option)
+            if spelling(value) not in words:
+                raise ZenvError(
+                    f"{option}: no file is read here; give {', '.join(words)} or the contents"
+                )
+    return Setup(game, options)
+
+
+class _File(Checked):
+    format: str
+    version: Annotated[int, Between(1, VERSION)]
+    game: str
+    options: dict[str, Any]
+    seed: Annotated[int, Between(0, 2**256)]
+    slot: Annotated[int, Between(0, 2**64 - 1)] = 0
+    players: list[Annotated[str, pydantic.BeforeValidator(check_name)]]
+    ending: str | None = None
+    winners: list[int] | None = None
+    actions: list[pydantic.StrictStr | pydantic.StrictInt]
+
+
+@dataclass(frozen=True)
+class Replay:
+    setup: Setup
+    seed: int
+    slot: int
+    """The game's number among those of its seed."""
+    names: Sequence[str]
+    actions: Sequence[int] = ()
+
+    @classmethod
+    def read(cls, path: StrPath) -> "Replay":
+        return cls.parse(read_text(path, MAX_BYTES), path)
+
+    @classmethod
+    def parse(cls, text: str, source: object) -> "Replay":
+        """The replay in some JSON, once it has been played through and found to add up."""
+        data = parse_json(text, source)
+        keys = data.items() if isinstance(data, dict) else ()
+        if not any(spelling(key) == "format" and value == FORMAT for key, value in keys):
+            raise ZenvError(f'{source} is not a zenv replay: it lacks "format": "{FORMAT}"')
+        check_version(data, "replay", VERSION, source)
+        file = _File.check(data, source)
+        try:
+            return cls._from_file(file)
+        except ZenvError as error:
+            raise ZenvError(f"{source}: {error}") from None
+
+    @classmethod
+    def _from_file(cls, file: _File) -> "Replay":
+        setup = setup_without_files(file.game, file.options)
+        if len(file.players) != setup.players:
+            raise ZenvError(f"players: expected {setup.players} names, not {len(file.players)}")
+        actions = [setup.check_action(action) for action in file.actions]
+        replay = cls(setup, file.seed, file.slot, file.players, actions)
+        for key, found in outcome(replay.position(), 0).items():
+            if (stated := getattr(file, key)) not in (None, found):
+                raise ZenvError(f"damaged: {key} is {brief(stated)}, but the moves give {found!r}")
+        return replay
+
+    @property
+    def key(self) -> np.ndarray:
+        """The game's key, as an array of one."""
+        return game_keys(self.seed, self.slot)
+
+    def position(self) -> Batch:
+        """The game after its last action."""
+        batch = Batch.dealt(self.setup, self.key)
+        state = batch.states[0]
+        for number, action in enumerate(self.actions, 1):
+            if state["ending"] != RUNNING:
+                raise ZenvError(f"damaged: the game is over before move {number}")
+            if not state["legal"][action]:
+                name = self.setup.action_names[action]
+                raise ZenvError(f"damaged: move {number} ({name}) is illegal")
+            batch.play(batch.rows, np.array([action], np.int64))
+        return batch
+
+    def to_json(self) -> str:
+        """A key to a line. The outcome is there so that a changed seed or move is noticed."""
+        fields = {
+            "format": FORMAT,
+            "version": VERSION,
+            "game": self.setup.game.name,
+            "options": self.setup.stored_options,
+            "seed": self.seed,
+            "slot": self.slot,
+            "players": list(self.names),
+            **outcome(self.position(), 0),
+            "actions": [self.setup.action_names[action] for action in self.actions],
+        }
+        lines = (f'  "{key}": {json.dumps(value)}' for key, value in fields.items())
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    def save(self, path: StrPath) -> None:
+        write(path, self.to_json())
+
+
+def outcome(batch: Batch, row: int) -> dict[str, Any]:
+    """A game's ending by name, `running` included, and the seats that won."""
+    state = batch.states[row]
+    winners = np.flatnonzero(state["won"]).tolist()
+    return {"ending": batch.setup.endings[state["ending"]], "winners": winners}

@@ -1,0 +1,183 @@
+"""Today's Challenge: one attempt a day for each player, kept move by move in SQLite.
+
+Nothing is held in memory, so any number of tabs, terminals and servers can share a store.
+"""
+
+import datetime
+import json
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import platformdirs
+
+from zenv.arena.replay import Replay, outcome, setup_without_files
+from zenv.engine import Game
+from zenv.engine.batch import Batch
+from zenv.engine.chance import daily_deal
+from zenv.engine.lineup import Lineup
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError
+from zenv.files import StrPath
+from zenv.players.agent import Agent
+from zenv.playing.live import LiveGame, Step
+from zenv.playing.streaks import Attempt, Standing, standing
+
+FILE_NAME = "challenge.sqlite"
+VERSION = 1
+APPLICATION_ID = int.from_bytes(b"zenv")
+
+_SCHEMA = """
+CREATE TABLE attempts (
+    player TEXT NOT NULL,
+    game TEXT NOT NULL,
+    day TEXT NOT NULL,
+    options TEXT NOT NULL,
+    actions TEXT NOT NULL DEFAULT '[]',
+    ending TEXT,
+    won INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (player, game, day)
+)
+"""
+_ONE_ATTEMPT = "player = ? AND game = ? AND day = ?"
+
+
+class StoreError(ZenvError):
+    """The database cannot be read or written."""
+
+
+class NoAttemptError(ZenvError):
+    """The player did not begin that day's challenge."""
+
+
+def data_folder(chosen: StrPath | None = None) -> Path:
+    return Path(platformdirs.user_data_dir("zenv") if chosen is None else chosen)
+
+
+class ChallengeStore:
+    def __init__(
+        self,
+        folder: StrPath | None = None,
+        today: Callable[[], datetime.date] = datetime.date.today,
+    ) -> None:
+        self.path, self.today = data_folder(folder) / FILE_NAME, today
+        with self._transaction() as database:
+            self._prepare(database)
+
+    def begin(self, player: str, game: Game) -> datetime.date:
+        """The day to play: yesterday if midnight interrupted it, or else today, begun if new."""
+        today, options = self.today(), json.dumps(Setup(game).stored_options)
+        with self._transaction() as database:
+            day = standing(self._attempts(database, player, game), today).day_to_play
+            database.execute(
+                "INSERT OR IGNORE INTO attempts (player, game, day, options) VALUES (?, ?, ?, ?)",
+                (player, game.name, day.isoformat(), options),
+            )
+        return day
+
+    def resume(self, player: str, game: Game, day: datetime.date) -> LiveGame:
+        with self._transaction() as database:
+            return self._load(database, player, game, day)
+
+    def play(
+        self, player: str, game: Game, day: datetime.date, at: int, action: int | str
+    ) -> tuple[LiveGame, list[Step]]:
+        """Make a move, if `at` moves were made before it. It is on disk before anybody sees it."""
+        with self._transaction() as database:
+            live = self._load(database, player, game, day)
+            live.require_position(at)
+            steps = live.play(action)
+            result = live.result() or {"ending": None, "winners": []}
+            progress = json.dumps(live.actions), result["ending"], bool(result["winners"])
+            database.execute(
+                f"UPDATE attempts SET actions = ?, ending = ?, won = ? WHERE {_ONE_ATTEMPT}",
+                (*progress, player, game.name, day.isoformat()),
+            )
+        return live, steps
+
+    def standing(self, player: str, game: Game) -> Standing:
+        with self._transaction() as database:
+            return standing(self._attempts(database, player, game), self.today())
+
+    def would_spoil(self, player: str, replay: Replay) -> bool:
+        """Whether a replay shows the cards of a challenge that the player has yet to finish."""
+        first_unplayed, slot = daily_deal(self.today())
+        if replay.slot != slot:
+            return False
+        for attempt in self.standing(player, replay.setup.game).history:
+            if daily_deal(attempt.day)[0] == replay.seed:
+                return attempt.ending is None
+        return replay.seed >= first_unplayed
+
+    @staticmethod
+    def _attempts(database: sqlite3.Connection, player: str, game: Game) -> list[Attempt]:
+        rows = database.execute(
+            "SELECT day, json_array_length(actions), ending, won FROM attempts"
+            " WHERE player = ? AND game = ?",
+            (player, game.name),
+        )
+        return [
+            Attempt(datetime.date.fromisoformat(day), moves, ending, bool(won))
+            for day, moves, ending, won in rows
+        ]
+
+    @staticmethod
+    def _load(
+        database: sqlite3.Connection, player: str, game: Game, day: datetime.date
+    ) -> LiveGame:
+        row = database.execute(
+            f"SELECT options, actions FROM attempts WHERE {_ONE_ATTEMPT}",
+            (player, game.name, day.isoformat()),
+        ).fetchone()
+        if row is None:
+            raise NoAttemptError(f"you did not begin the challenge of {day}")
+        options, actions = map(json.loads, row)
+        return LiveGame(replace(deal_of(setup_without_files(game, options), day), actions=actions))
+
+    def _prepare(self, database: sqlite3.Connection) -> None:
+        (owner,) = database.execute("PRAGMA application_id").fetchone()
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            database.execute(_SCHEMA)
+            database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            database.execute(f"PRAGMA user_version = {VERSION}")
+        elif owner != APPLICATION_ID:
+            raise StoreError(f"{self.path} is not zenv's; choose another folder with --data")
+        elif version > VERSION:
+            raise StoreError(f"{self.path} has format version {version}; upgrade zenv")
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        """Takes the write lock first, so that of two moves at once the second sees the first."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self.path, timeout=10, isolation_level=None)) as database:
+                database.execute("BEGIN IMMEDIATE")
+                yield database
+                database.execute("COMMIT")
+        except (sqlite3.Error, OSError) as error:
+            cause = getattr(error, "strerror", error)
+            raise StoreError(f"cannot use {self.path}: {cause}; see --data") from None
+
+
+def deal_of(setup: Setup, day: datetime.date) -> Replay:
+    return Replay(setup, *daily_deal(day), ["Player"] * setup.players)
+
+
+@dataclass(frozen=True)
+class Rival:
+    """How an agent did on a day's deal."""
+
+    name: str
+    won: bool
+    ending: str
+    moves: int
+
+
+def rival(agent: Agent, day: datetime.date) -> Rival:
+    batch = Batch.dealt(agent.setup, deal_of(agent.setup, day).key)
+    Lineup([agent]).play_out(batch)
+    result, moves = outcome(batch, 0), int(batch.states["decisions"][0])
+    return Rival(agent.name, bool(result["winners"]), result["ending"], moves)

@@ -1,0 +1,65 @@
+"""What an agent would do in a position, and the exact odds where a solver knows them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from zenv.engine import Game
+from zenv.engine.batch import Batch
+from zenv.errors import AgentError, ZenvError
+from zenv.players.agent import Agent, Opinion
+
+_BEST_FIRST = ("optimal", "ppo", "heuristic")
+
+
+@dataclass(frozen=True)
+class Rating:
+    move: str
+    probability: float
+    win_chance: float | None
+    """Exact, with best play by everybody from then on."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    coach: str
+    moves: list[Rating]
+    """Every legal move, the coach's favourite first."""
+    value: float | None
+    """A network's estimate of the reward to come."""
+
+
+def usual_coaches(game: Game, names: Collection[str]) -> list[str]:
+    """Whom to ask when nobody was chosen: the first of these that can play with the options."""
+    return [name for name in (*_BEST_FIRST, game.default_opponent, "random") if name in names]
+
+
+def advise(coach: Agent, position: Batch) -> Advice:
+    """Advice for the first game of a batch, which is left exactly as it was."""
+    batch = position.take(position.rows[:1])
+    chances = _win_chances(batch)
+    opinion = _opinion(coach.fresh(), batch)
+    moves = [
+        Rating(
+            batch.setup.action_names[action],
+            float(opinion.probabilities[0, action]),
+            None if chances is None else float(chances[action]),
+        )
+        for action in np.flatnonzero(batch.masks(batch.rows))
+    ]
+    moves.sort(key=lambda rating: -rating.probability)
+    return Advice(coach.name, moves, None if opinion.values is None else float(opinion.values[0]))
+
+
+def _opinion(coach: Agent, batch: Batch) -> Opinion:
+    try:
+        return coach.opinion(batch, batch.rows)
+    except AgentError:
+        raise
+    except ZenvError:  # a bot that rolls its own dice cannot tell its chances, but it can choose
+        return Opinion(np.eye(len(batch.setup.action_names))[coach.choose(batch, batch.rows)])
+
+
+def _win_chances(batch: Batch) -> np.ndarray | None:
+    return None

@@ -1,0 +1,112 @@
+"""One game in progress, told step by step."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from zenv.arena.replay import Replay, outcome
+from zenv.engine import Event
+from zenv.engine.batch import Batch
+from zenv.engine.state import RUNNING
+from zenv.errors import IllegalActionError, ZenvError
+from zenv.players.agent import Agent
+
+LOG_LENGTH = 200
+
+
+class OutOfTurnError(ZenvError):
+    """A move for a position that the game has left, or for a seat that is not a person's."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """Something that happened, in a sentence. `event` holds hidden cards: show its scene."""
+
+    text: str
+    seat: int
+    event: Event | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.event.kind.name.lower().replace("_", "-") if self.event else "move"
+
+
+class LiveGame:
+    """Goes on from the end of a replay. `agents` has None for each seat that a person plays."""
+
+    def __init__(self, start: Replay, agents: Sequence[Agent | None] | None = None) -> None:
+        self._start, self.setup, self.names = start, start.setup, start.names
+        self.agents = [agent and agent.fresh() for agent in agents or [None] * len(self.names)]
+        self.actions: list[int] = []
+        self.log: deque[Step] = deque(maxlen=LOG_LENGTH)
+        self.batch = Batch.blank(self.setup, 1)
+        self.opening = self._tell(self.batch.deal_logged(0, start.key[0]))
+        for action in start.actions:
+            self.play(action)
+
+    @property
+    def over(self) -> bool:
+        return bool(self.batch.states["ending"][0] != RUNNING)
+
+    @property
+    def actor(self) -> int:
+        return int(self.batch.states["actor"][0])
+
+    @property
+    def next_agent(self) -> Agent | None:
+        """The agent that the game waits for; None if it waits for a person, or is over."""
+        return None if self.over else self.agents[self.actor]
+
+    @property
+    def legal(self) -> list[int]:
+        return [] if self.over else np.flatnonzero(self.batch.masks(self.batch.rows)).tolist()
+
+    def require_position(self, at: int) -> None:
+        """Refuse a move that was chosen when `at` moves had been made, unless that is now."""
+        if self.over:
+            raise OutOfTurnError("this game is over")
+        if at != len(self.actions):
+            raise OutOfTurnError(f"the game is at move {len(self.actions)}, not at move {at}")
+
+    def play(self, action: int | str) -> list[Step]:
+        """Make the actor's move. An illegal one changes nothing."""
+        number, seat, names = self.setup.check_action(action), self.actor, self.setup.action_names
+        if number not in (legal := self.legal):
+            allowed = ", ".join(names[other] for other in legal) or "none; the game is over"
+            raise IllegalActionError(f"{names[number]} is not legal now. Legal moves: {allowed}")
+        self.actions.append(number)
+        steps = self._tell(self.batch.play_logged(0, number))
+        if not (self.setup.game.drawing and self.setup.game.events):
+            steps = [Step(f"{self.names[seat]} plays {names[number]}.", seat)]
+            self.log += steps
+        return steps
+
+    def let_agent_play(self) -> list[Step]:
+        if (agent := self.next_agent) is None:
+            raise OutOfTurnError("it is not an agent's turn")
+        return self.play(int(agent.choose(self.batch, self.batch.rows)[0]))
+
+    def replay(self) -> Replay:
+        return replace(self._start, actions=tuple(self.actions))
+
+    def result(self) -> dict[str, Any] | None:
+        """The ending, the winning seats and both in words, once the game is over."""
+        if not self.over:
+            return None
+        result = outcome(self.batch, 0)
+        winners = " and ".join(self.names[seat] for seat in result["winners"])
+        if self.setup.game.cooperative:
+            return {**result, "text": "Won" if winners else f"Lost ({result['ending']})"}
+        return {**result, "text": f"Won by {winners}" if winners else "Nobody won"}
+
+    def _tell(self, events: list[Event]) -> list[Step]:
+        drawing, options = self.setup.game.drawing, self.setup.options
+        if drawing is None:
+            return []
+        told = (Step(drawing.narrate(e, self.names, options), e.seat, e) for e in events)
+        steps = [step for step in told if step.text]
+        self.log += steps
+        return steps
