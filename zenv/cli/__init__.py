@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 import zenv
-from zenv.cli import evaluate, listing, play, replay, train
+from zenv.cli import deck, evaluate, listing, play, replay, train
 from zenv.errors import ZenvError, ZenvWarning
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command("list")(listing.command)
 app.command("train")(train.command)
 app.command("eval")(evaluate.command)
+app.command("deck")(deck.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
 

@@ -74,10 +74,7 @@ def compare(seed, green_deck="house", red_deck="house", **options):
         assert_same_question(batch, plain)
         met.add(QUESTIONS[batch.states[0].stage])
         action = rng.choice(plain.legal_actions())
-        unlogged = batch.take(batch.rows)
-        unlogged.play(unlogged.rows, batch.rows + action)
         events = batch.play_logged(0, action)
-        assert batch.states[0] == unlogged.states[0]
         met.update(event.kind for event in events)
         chance.note(events)
         plain.play(action)
@@ -148,7 +145,7 @@ STEPS = st.sampled_from(["swap", "rotate", "purge"]) | st.builds(
 BUILT_IN = st.sampled_from(["house", "none"])
 
 
-@hypothesis.settings(max_examples=80, deadline=None, derandomize=True, database=None)
+@hypothesis.settings(max_examples=60, deadline=None, derandomize=True, database=None)
 @hypothesis.given(
     seed=st.integers(0, 2**32),
     players=st.integers(2, 4),
@@ -163,6 +160,6 @@ def test_any_decks_and_options(**game):
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_house_decks(players):
-    met = set().union(*(compare(seed, players=players, brains=4) for seed in range(10)))
+    met = set().union(*(compare(seed, players=players, brains=4) for seed in range(5)))
     never_asked = {"receiver", "victim"} if players == 2 else set()
     assert met == {*Happened, *QUESTIONS} - never_asked

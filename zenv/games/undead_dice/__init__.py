@@ -6,7 +6,16 @@ import pydantic
 
 from zenv.checking import Between
 from zenv.engine import Game, MaxTurns, Options, Record
-from zenv.games.undead_dice import bots, drawing, features, observation, piles, rules, state
+from zenv.games.undead_dice import (
+    answers,
+    bots,
+    drawing,
+    features,
+    observation,
+    piles,
+    rules,
+    state,
+)
 from zenv.games.undead_dice.cards import (
     HOUSE_FILES,
     Deck,
@@ -82,6 +91,7 @@ GAME = Game(
     observe=observation.observe,
     features=features.FEATURES,
     featurize=features.featurize,
+    symmetry=answers.SYMMETRY,
     shaped=observation.shaped,
     bots=bots.BOTS,
     default_opponent="heuristic",

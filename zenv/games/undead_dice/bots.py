@@ -3,9 +3,9 @@
 from zenv.engine import Bot, Record, compiled, seat_after
 from zenv.games.undead_dice.odds import (
     LEVEL,
+    board_after,
     card_outlook,
     distance,
-    distance_after,
     hand_outlook,
     playing_on,
     prospects,
@@ -51,9 +51,12 @@ def best_hand(s: Record, cost_of_passing: float) -> int:
     best, most = 0, -100.0
     while allowed:
         hand, allowed = lowest(allowed), allowed & allowed - 1
-        placed, passed = hand_outlook(s, offers, hand)
-        if placed - cost_of_passing * passed > most + LEVEL:
-            best, most = hand, placed - cost_of_passing * passed
+        worth = 0.0
+        for colour in range(3):
+            placed, passed = hand_outlook(s, offers, hand, colour)
+            worth += placed - cost_of_passing * passed
+        if worth > most + LEVEL:
+            best, most = hand, worth
     return best
 
 
@@ -73,8 +76,9 @@ def best_space(s: Record) -> int:
     best, most = 0, -100.0
     while allowed:
         space, allowed = lowest(allowed), allowed & allowed - 1
-        if sign * distance_after(s, space) > most + LEVEL:
-            best, most = space, sign * distance_after(s, space)
+        worth = sign * distance(s, board_after(s, space))
+        if worth > most + LEVEL:
+            best, most = space, worth
     return FIRST_SPACE + best
 
 
@@ -92,7 +96,7 @@ def best_player(s: Record) -> int:
     return FIRST_PLAYER + best
 
 
-BRAIN_WORTH = 2.0  # in dice, when judging who leads
+BRAIN_WORTH = 2.0  # in turns, when judging who leads
 
 BOTS = (
     Bot("greedy", "takes the dice that place the most, and never draws by choice", greedy),

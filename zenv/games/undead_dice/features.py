@@ -1,6 +1,13 @@
 """The `features` encoding: the view, and the estimates that a player would make from it."""
 
 from zenv.engine import PLAYERS, Field, Record, compiled, is_over, seat_after
+from zenv.games.undead_dice.answers import (
+    ANSWERS,
+    compare_answers,
+    describe_hands,
+    describe_spaces,
+    describe_straight,
+)
 from zenv.games.undead_dice.cards import (
     COUNTED_STEPS,
     MAX_STEPS,
@@ -12,30 +19,21 @@ from zenv.games.undead_dice.cards import (
     STEPS,
 )
 from zenv.games.undead_dice.observation import is_about_a_die, is_about_a_space, repeats_left
-from zenv.games.undead_dice.odds import (
-    LEVEL,
-    card_outlook,
-    distance,
-    distance_after,
-    hand_outlook,
-    playing_on,
-    prospects,
-)
+from zenv.games.undead_dice.odds import card_outlook, distance
 from zenv.games.undead_dice.piles import step_of
 from zenv.games.undead_dice.ring import COLOURS, OF_COLOUR, SPACES, count, open_spaces
-from zenv.games.undead_dice.rules import choices, others_take_dice
+from zenv.games.undead_dice.rules import others_take_dice
 from zenv.games.undead_dice.state import (
     ASK_DICE,
+    ASK_RECEIVER,
     ASK_STRAIGHT,
-    ASK_STRIKE,
     GREEN_DECK,
     GREEN_TRAITS,
-    HANDS,
     QUESTIONS,
     RED_DECK,
 )
 
-_BY_HAND, _BY_COLOUR = (len(HANDS),), (PLAYERS, 3)
+_BY_COLOUR = (PLAYERS, 3)
 _SETTINGS = (
     "no-passing",
     "same-pair",
@@ -50,16 +48,8 @@ _SETTINGS = (
 
 FEATURES = (
     Field("question", "one-hot: what is asked", (len(QUESTIONS),), labels=QUESTIONS),
-    Field(
-        "hand_places",
-        "for each legal hand, about how many dice it places, less the mean of them, × 3",
-        _BY_HAND,
-        low=-6,
-        high=6,
-    ),
-    Field("hand_passes", "the same for the dice that it passes", _BY_HAND, low=-6, high=6),
+    ANSWERS,
     Field("turn_outlook", "dice placed and passed by the hand that nets most", (2,), high=3),
-    Field("pass_chance", "that a spare die fits another board, × 3", (3,), high=3, labels=COLOURS),
     Field(
         "play_on",
         "on a straight: its dice that fit, about how many more will, and how many are passed",
@@ -70,15 +60,6 @@ FEATURES = (
         "card_outlook",
         "about how many dice a red card gives the player whose turn it is, and takes from another",
         (2,),
-        low=-6,
-        high=6,
-    ),
-    Field("draw_edge", "on a straight: the card's net dice, less playing on's", low=-6, high=6),
-    Field(
-        "space_worth",
-        "for each legal space, the distance that it saves the actor or costs a victim, less the "
-        "mean of them, × 4",
-        (SPACES,),
         low=-6,
         high=6,
     ),
@@ -141,11 +122,11 @@ def featurize(s: Record, seat: int, features: Record) -> None:
     if s.stage == ASK_DICE:
         describe_hands(s, features)
     elif s.stage == ASK_STRAIGHT:
-        now, later, passed = playing_on(s)
-        features.play_on[0], features.play_on[1], features.play_on[2] = now, later, passed
-        features.draw_edge = gained + taken - (now + later - passed / (s.players - 1))
+        describe_straight(s, features)
     elif is_about_a_space(s):
         describe_spaces(s, features)
+    if s.stage < ASK_RECEIVER:
+        compare_answers(s, features)
 
 
 @compiled
@@ -210,34 +191,3 @@ def describe_turn(s: Record, seat: int, features: Record) -> None:
         kind, amount = step_of(s.script, place)
         if kind != NO_STEP:
             features.steps_to_come[kind] += max(amount, 1) / 2
-
-
-@compiled
-def describe_hands(s: Record, features: Record) -> None:
-    offers, allowed = prospects(s, s.boards[s.roller]), choices(s)
-    for colour in range(3):
-        features.pass_chance[colour] = offers[colour].passed * 3
-    all_placed, all_passed, best = 0.0, 0.0, -100.0
-    for hand in range(len(HANDS)):
-        if allowed >> hand & 1:
-            placed, passed = hand_outlook(s, offers, hand)
-            features.hand_places[hand], features.hand_passes[hand] = placed * 3, passed * 3
-            all_placed, all_passed = all_placed + placed, all_passed + passed
-            if placed - passed > best + LEVEL:
-                best = placed - passed
-                features.turn_outlook[0], features.turn_outlook[1] = placed, passed
-    share = 3 / count(allowed)
-    for hand in range(len(HANDS)):
-        features.hand_places[hand] -= (allowed >> hand & 1) * all_placed * share
-        features.hand_passes[hand] -= (allowed >> hand & 1) * all_passed * share
-
-
-@compiled
-def describe_spaces(s: Record, features: Record) -> None:
-    allowed, scale = choices(s), 4 if s.stage == ASK_STRIKE else -4
-    mean = 0.0
-    for space in range(SPACES):
-        mean += (allowed >> space & 1) * distance_after(s, space) / count(allowed)
-    for space in range(SPACES):
-        if allowed >> space & 1:
-            features.space_worth[space] = scale * (distance_after(s, space) - mean)

@@ -1,135 +1,56 @@
 """Estimates that the bots and the features share. None of them looks at a hidden card."""
 
-import functools
-import itertools
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from zenv.engine import Record, compiled, inlined, seat_after
 from zenv.games.undead_dice.boards import spaces_for
-from zenv.games.undead_dice.cards import (
-    GAIN,
-    GAMBLE,
-    LOSE,
-    MAX_ROLLS,
-    MIXED_PAIR,
-    PAIRS,
-    PLAGUE,
-    PURGE,
-    ROTATE,
-    SAME_PAIR,
-    STRIKE,
-    SWAP,
-)
-from zenv.games.undead_dice.ring import (
-    BOARDS,
-    COLOUR_OF,
-    FULL,
-    OF_COLOUR,
-    OPEN,
-    SEGMENT_OF_PAIR,
-    SPACES,
-    count,
-    lowest,
-    open_spaces,
-)
+from zenv.games.undead_dice.cards import GAIN, GAMBLE, LOSE, PLAGUE, PURGE, ROTATE, STRIKE, SWAP
+from zenv.games.undead_dice.ring import FULL, OF_COLOUR, SPACES, count, lowest, open_spaces
 from zenv.games.undead_dice.rules import opponents, others_take_dice, receivers
-from zenv.games.undead_dice.state import ASK_GAIN, ASK_START, HAND, HANDS, RED_DECK
+from zenv.games.undead_dice.state import ASK_START, HAND, HANDS, RED_DECK
+from zenv.games.undead_dice.tables import (
+    DISTANCE,
+    FILLS_HIGH,
+    FILLS_LOW,
+    IF_AFTER,
+    IF_BEFORE,
+    OPENING,
+    PLACES,
+    TURN,
+    UNIT,
+    WILD_KIND,
+    WINDOW,
+)
 
 LEVEL = 1e-6
 """Estimates this close are equal, so that rounding never settles a choice."""
 
-# How far a board is from full
-
-
-def _distances(one_way: bool) -> np.ndarray:
-    """For every board, the mean rolls that one well-chosen die at a time needs to fill it, / 4.
-
-    So a missing die counts about 1, and less where several spaces of its colour are open at once.
-    """
-    is_open = OPEN[int(one_way), :, None] >> np.arange(SPACES) & 1
-    by_colour = np.roll(np.arange(SPACES), 1).reshape(3, 4)  # the middle two share a value
-    rolls = np.zeros(FULL + 1)
-    for size in range(SPACES - 1, 0, -1):
-        layer = BOARDS[np.bitwise_count(BOARDS) == size]
-        onward = np.where(is_open[layer], rolls[layer[:, None] | 1 << np.arange(SPACES)], np.inf)
-        by_face = np.minimum.reduceat(onward[:, by_colour], [0, 1, 3], axis=2)
-        fits = np.isfinite(by_face)
-        with np.errstate(divide="ignore"):
-            rolls[layer] = ((6 + by_face.sum(axis=2, where=fits)) / fits.sum(axis=2)).min(axis=1)
-    rolls[0] = rolls[0b11] + 6  # about the dice that it takes to roll a pair
-    return (rolls / 4).astype(np.float32)
-
-
-_DISTANCES = np.array([_distances(one_way=False), _distances(one_way=True)])
-
 
 @compiled
 def distance(s: Record, board: int) -> float:
-    return float(_DISTANCES[s.one_way, board])
+    return np.float64(DISTANCE[s.one_way, board])
 
 
 @compiled
-def distance_after(s: Record, space: int) -> float:
-    """The distance of the board in question, once the answer is this space."""
-    board = int(s.boards[s.target])
+def board_after(s: Record, space: int) -> int:
+    """The board in question, once the answer is this space."""
     if s.stage == ASK_START:
-        return distance(s, 0b11 << space // 2 * 2)
-    return distance(s, board | 1 << space if s.stage <= ASK_GAIN else board & ~(1 << space))
+        return 0b11 << space // 2 * 2
+    return int(s.boards[s.target]) ^ 1 << space
 
 
 # What a hand will do this turn
 
 
-@functools.cache
-def _hits(wild: int, rolls: int, faces: int, dice: int, rolled: int = 0) -> float:
-    """Dice of one colour placed on average, on open spaces of so many different values."""
-    if not (rolls and faces and dice):
-        return 0.0
-    if rolled == dice:
-        return _hits(wild, rolls - 1, faces, dice)
-    chance = (faces + wild) / 6
-    hit = 1 + _hits(wild, rolls, faces - 1, dice - 1, rolled)
-    return chance * hit + (1 - chance) * _hits(wild, rolls, faces, dice, rolled + 1)
-
-
-def _opening(pair: int, rolls: int, hand: int) -> float:
-    """Dice that a hand places on an empty board on average: a pair, and maybe the third."""
-    dice = np.repeat(range(3), HANDS[hand]).tolist()
-    pairs = []
-    for first, second in itertools.combinations(dice, 2):
-        if pair != (MIXED_PAIR if first == second else SAME_PAIR):
-            space, third = 2 * SEGMENT_OF_PAIR[first, second], sum(dice) - first - second
-            pairs.append([COLOUR_OF[space - 1], COLOUR_OF[(space + 2) % SPACES]].count(third))
-    placed, still_rolling = 0.0, 1.0
-    for left in range(rolls, 0, -1):
-        placed += still_rolling * sum(30 / 216 * (2 + _hits(0, left, faces, 1)) for faces in pairs)
-        still_rolling *= 1 - (6 + 30 * len(pairs)) / 216
-    return placed
-
-
-def _table(function: Callable[..., float], *shape: int) -> np.ndarray:
-    return np.reshape([function(*index) for index in np.ndindex(shape)], shape)
-
-
-_HITS = _table(_hits, 2, MAX_ROLLS + 1, 4, HAND + 1)
-_OPENINGS = _table(_opening, len(PAIRS), MAX_ROLLS + 1, len(HANDS))
-_FOLLOWS = _table(lambda wild, rolls: 1 - ((5 - wild) / 6) ** ((rolls + 1) / 2), 2, MAX_ROLLS + 1)
-"""The chance that a die fills a space that opens during the turn, with about half of it left."""
-
-
 class Prospect(NamedTuple):
     """What a board offers to the dice of one colour."""
 
+    window: int
+    wild_kind: int
     faces: int
     """Different values among its open spaces."""
-    behind_same: int
-    """Spaces that filling an open space of the same colour would open."""
-    behind_previous: int
-    """The same for the colour before it on the ring."""
-    behind_next: int
     passed: float
     """The chance that a die that does not fit it fits another board."""
 
@@ -161,19 +82,12 @@ def prospect(s: Record, board: int, colour: int, passing: bool) -> Prospect:
     else:
         misses = own
 
-    closed = coloured & ~(board | is_open)
-    same = is_open & coloured
-    previous, following = (
-        is_open & OF_COLOUR[(colour + 2) % 3],
-        is_open & OF_COLOUR[(colour + 1) % 3],
-    )
-    twins = count(same) - count(own)  # two open spaces of one value fill one after the other
+    passed = count(theirs & ~misses) / (6 - count(misses))
     return Prospect(
+        int(WINDOW[colour, board]),
+        WILD_KIND[s.wild, s.cogwheels[s.roller], colour],
         count(own),
-        twins + count(closed & open_spaces(same, s.one_way)),
-        count(closed & open_spaces(previous, s.one_way)),
-        count(closed & open_spaces(following, s.one_way)),
-        count(theirs & ~misses) / (6 - count(misses)),
+        passed,
     )
 
 
@@ -190,40 +104,27 @@ def prospects(s: Record, board: int) -> Prospects:
 
 @inlined
 def outlook(
-    s: Record, offers: Prospects, dice: tuple[int, int, int], rolls: int
+    s: Record, offers: Prospects, dice: tuple[int, int, int], rolls: int, colour: int
 ) -> tuple[float, float]:
-    """About how many of these reds, yellows and blues will be placed, and how many passed."""
-    wild = int(s.wild != 0)
-    direct = (
-        _HITS[wild, rolls, offers[0].faces, dice[0]],
-        _HITS[wild, rolls, offers[1].faces, dice[1]],
-        _HITS[wild, rolls, offers[2].faces, dice[2]],
-    )
-    filled = (
-        direct[0] / max(offers[0].faces, 1),
-        direct[1] / max(offers[1].faces, 1),
-        direct[2] / max(offers[2].faces, 1),
-    )
-    placed = passed = 0.0
-    for colour in range(3):
-        offer, spare = offers[colour], dice[colour] - direct[colour]
-        by_same = offer.behind_same * filled[colour] * spare * (dice[colour] > 1)
-        by_others = offer.behind_previous * filled[(colour + 2) % 3]
-        by_others += offer.behind_next * filled[(colour + 1) % 3]
-        later = _FOLLOWS[wild, rolls] * (by_same + by_others * spare)
-        placed += direct[colour] + later
-        passed += (spare - later) * offer.passed
-    return placed, passed
+    """Of these reds, yellows and blues, about how many of one colour are placed, and passed."""
+
+    def odds(of: int, column: int) -> float:
+        offer = offers[of]
+        return TURN[s.one_way, offer.wild_kind, rolls, dice[of], offer.window, column] * UNIT
+
+    placed = odds(colour, PLACES)
+    placed += odds(colour, IF_BEFORE) * odds((colour + 2) % 3, FILLS_HIGH)
+    placed += odds(colour, IF_AFTER) * odds((colour + 1) % 3, FILLS_LOW)
+    return placed, max(dice[colour] - placed, 0.0) * offers[colour].passed
 
 
 @inlined
-def hand_outlook(s: Record, offers: Prospects, hand: int) -> tuple[float, float]:
+def hand_outlook(s: Record, offers: Prospects, hand: int, colour: int) -> tuple[float, float]:
     """`outlook` for one of the ten choices of dice."""
-    placed, passed = outlook(s, offers, (HANDS[hand, 0], HANDS[hand, 1], HANDS[hand, 2]), s.rolls)
     if s.boards[s.roller]:
-        return placed, passed
-    placed = _OPENINGS[s.pair, s.rolls, hand]
-    return placed, passed * placed / 9  # a pair leaves one die of the three, most of the time
+        return outlook(s, offers, (HANDS[hand, 0], HANDS[hand, 1], HANDS[hand, 2]), s.rolls, colour)
+    placed = OPENING[s.pair, hand, s.rolls] * HANDS[hand, colour] / HAND
+    return placed, placed / 3 * offers[colour].passed  # two pairs in three leave a die over
 
 
 @compiled
@@ -244,8 +145,11 @@ def playing_on(s: Record) -> tuple[int, float, float]:
             passed += int(receivers(s, die) != 0)
     now, dice = HAND - count(left), (reds, yellows, count(left) - reds - yellows)
     if board == 0:
-        return 0, _OPENINGS[s.pair, s.rolls_left, _HAND_OF[reds, yellows]], 0.0
-    later, passed_later = outlook(s, prospects(s, board), dice, s.rolls_left)
+        return 0, OPENING[s.pair, _HAND_OF[reds, yellows], s.rolls_left], 0.0
+    offers, later, passed_later = prospects(s, board), 0.0, 0.0
+    for colour in range(3):
+        placed, given = outlook(s, offers, dice, s.rolls_left, colour)
+        later, passed_later = later + placed, passed_later + given
     return now, later, passed_later if later else float(passed * others_take_dice(s))
 
 

@@ -1,0 +1,144 @@
+"""Each house card in a set position. Cogwheel 1 gives spaces 2n and 2n + 1 the value n + 1."""
+
+import pytest
+
+from tests.games.undead_dice.table import HOUSE, Table
+
+ALL = set(range(12))
+
+
+def spaces(*numbers):
+    return [f"space-{number}" for number in numbers]
+
+
+def test_the_house_decks_have_the_sizes_of_the_printed_ones():
+    assert [card.copies for card in HOUSE.green_cards] == [1] * 12
+    assert sum(card.copies for card in HOUSE.red_cards) == 20
+
+
+@pytest.mark.parametrize(("card", "rolls"), [("Haste", 2), (None, 3), ("Overtime", 4)])
+def test_haste_and_overtime(card, rolls):
+    table = Table([], [], green=card, red="Purge").play("choose-yyy", (4, 5, 6))
+    while table.asked == (0, "straight"):
+        table.play("play-on", (4, 5, 6))
+    assert (table.count("ROLL"), table.asked) == (rolls, (1, "dice"))
+
+
+def test_selfish():
+    assert Table([0, 1], [2, 3], green="Selfish").play("choose-yyy", (4, 3, 3)).boards[1] == {2, 3}
+
+
+@pytest.mark.parametrize(
+    ("card", "refused", "taken", "board"),
+    [("Purist", (1, 5, 5), (5, 5, 1), {0, 1}), ("Mixer", (5, 5, 1), (1, 5, 5), {2, 3})],
+)
+def test_purist_and_mixer(card, refused, taken, board):
+    assert Table([], [], green=card).play("choose-rry", refused, (1, 1, 1)).boards[0] == set()
+    table = Table([], [], green=card).play("choose-rry", taken, (1,), (1,))
+    assert table.boards[0] == board
+
+
+def test_one_way():
+    table = Table([4, 5], [], green="One Way").play("choose-yyy", (2, 4, 4))
+    assert table.boards[0] == {4, 5, 6}
+
+
+@pytest.mark.parametrize(("card", "wild"), [("Lucky Six", 6), ("Lucky One", 1)])
+def test_lucky_six_and_lucky_one(card, wild):
+    table = Table([4, 5], [], green=card).play("choose-ybb", (wild, 3, 3))
+    assert (table.asked, table.legal) == ((0, "place"), spaces(3, 6))
+    assert table.play("space-3").scene.boards[0].spaces[3].value == 2
+
+    passed = Table([0, 1], [6, 7], green=card).play("choose-ybb", (wild, 3, 3))
+    assert passed.boards[1] == {5, 6, 7}
+    no_pair = Table([], [], green=card).play("choose-rrr", (wild, 2, 4), (2, 2, 2))
+    assert no_pair.boards[0] == set()
+
+
+@pytest.mark.parametrize(
+    ("card", "legal"),
+    [(None, ["draw", "play-on"]), ("Curiosity", ["draw"]), ("Cold Feet", ["play-on"])],
+)
+def test_curiosity_and_cold_feet(card, legal):
+    assert Table([], [], green=card, red="Purge").play("choose-rrr", (2, 3, 4)).legal == legal
+
+
+def test_rot():
+    table = Table([0, 1], [2, 3], green="Rot").play("choose-yyy", (3, 1, 1))
+    assert (table.boards[1], table.asked) == ({2, 3, 4}, (0, "lose"))
+    assert table.play("space-0").boards[0] == {1}
+    assert Table([0, 1], [], green="Rot").play("choose-rbb", (2, 1, 1)).asked == (1, "dice")
+    assert Table([0, 1], [], green="Rot").draw_card().boards[0] == {0, 1}
+
+
+def test_rainbow():
+    assert Table([], [], green="Rainbow").legal == ["choose-ryb"]
+    reds = [11, 0, 1, 2]
+    without_red = ["choose-yyy", "choose-yyb", "choose-ybb", "choose-bbb"]
+    assert Table(reds, reds, green="Rainbow").legal == without_red
+
+
+def test_spare_part():
+    table = Table([4, 5], [], red="Spare Part").draw_card()
+    assert table.legal == spaces(3, 6)
+    assert (table.play("space-6").boards[0], table.asked) == ({4, 5, 6}, (1, "dice"))
+
+
+def test_lightning():
+    table = Table([4, 5], [], red="Lightning").draw_card().play("space-6")
+    assert table.legal == spaces(3, 7)
+    assert table.play("space-7").boards[0] == {4, 5, 6, 7}
+
+
+def test_a_gain_on_an_empty_board_is_one_pair_whatever_the_green_card():
+    table = Table([], [], green="Purist", red="Lightning").draw_card()
+    assert table.legal == spaces(*range(12))
+    table.play("space-7", 2)
+    assert (table.boards[0], table.asked) == ({6, 7}, (1, "dice"))
+    assert table.scene.boards[0].spaces[7].value == 2
+
+
+def test_grave_robber():
+    table = Table([4, 5], [], [8, 9], red="Grave Robber").draw_card()
+    assert (table.asked, table.scene.question.board) == ((0, "strike"), 2)
+    assert table.play("space-9").play("space-3").boards == [{3, 4, 5}, set(), {8}]
+
+
+def test_sabotage_takes_the_cogwheel_with_the_last_die():
+    table = Table([4, 5], [0, 1], [8, 9], red="Sabotage").draw_card()
+    assert table.legal == ["player-1", "player-2"]
+    assert table.play("player-1").play("space-1").boards == [{4, 5}, set(), {8, 9}]
+    assert table.scene.boards[1].cogwheel is None
+
+
+def test_plague():
+    table = Table([4, 5], [0, 1], [], [8, 9], red="Plague").draw_card()
+    assert table.asked == (1, "lose")
+    assert table.play("space-0").asked == (3, "lose")
+    assert table.play("space-9").boards == [{4, 5}, {1}, set(), {8}]
+
+
+@pytest.mark.parametrize(("card", "order"), [("Body Swap", [1, 0, 2]), ("Carousel", [1, 2, 0])])
+def test_body_swap_and_carousel(card, order):
+    table = Table([0], [1], [2], cogwheels=(4, 5, 6), red=card).draw_card()
+    assert table.boards == [{seat} for seat in order]
+    assert [board.cogwheel for board in table.scene.boards] == [4 + seat for seat in order]
+
+
+def test_purge():
+    table = Table([3, 4, 5, 6], [0, 1, 2], cogwheels=(1, 3), red="Purge").draw_card(3)
+    assert table.boards == [{3, 6}, {2}]
+
+
+@pytest.mark.parametrize(("roll", "question", "size"), [(3, "lose", 1), (4, "gain", 5)])
+def test_gamble(roll, question, size):
+    table = Table([3, 4, 5], [], red="Gamble").draw_card(roll)
+    for _ in range(2):
+        assert table.asked == (0, question)
+        table.play(table.legal[0])
+    assert (len(table.boards[0]), table.asked) == (size, (1, "dice"))
+
+
+def test_a_full_ring_cuts_a_card_short():
+    table = Table(ALL - {5}, [0, 1], red=["gain 2", "lose 1"]).draw_card()
+    assert (table.scene.boards[0].brains, table.count("REMOVE")) == (1, 0)

@@ -1,0 +1,143 @@
+import numpy as np
+import pytest
+
+from tests.games.undead_dice.table import Table
+from zenv.engine.batch import Batch
+from zenv.engine.chance import game_keys
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError
+from zenv.games.undead_dice.ring import OF_COLOUR
+from zenv.games.undead_dice.state import ASK_DICE, ASK_RECEIVER, ASK_STRAIGHT, QUESTIONS
+
+ALL = set(range(12))
+ONE_ROLL = {"rolls": 1}
+
+
+def random_play(games, **options):
+    """Yields the batch and its running rows before each move."""
+    batch = Batch.dealt(Setup("undead-dice", options), game_keys(3, np.arange(games)))
+    rng = np.random.default_rng(3)
+    while len(rows := batch.running()):
+        yield batch, rows
+        masks = batch.masks(rows)
+        batch.play(rows, (rng.random(masks.shape, np.float32) + masks).argmax(axis=1))
+
+
+def test_the_rulebook_example():
+    table = Table([], [], green=ONE_ROLL).play("choose-ryb", (1, 4, 4))
+    assert table.boards[0] == {6, 7}
+    spaces = enumerate(table.scene.boards[0].spaces)
+    wanted = {number: (space.colour, space.value) for number, space in spaces if space.open}
+    assert wanted == {5: ("yellow", 3), 8: ("blue", 5)}
+
+    table.play("choose-rrr", (1, 2, 4)).play("choose-ryb", (1, 3, 5))
+    assert table.boards[0] == {5, 6, 7, 8}
+
+
+def test_one_die_opens_the_space_for_another_of_the_same_roll():
+    assert Table([4, 5], []).play("choose-rry", (1, 2, 2)).boards[0] == {1, 2, 3, 4, 5}
+
+
+def test_the_owner_chooses_between_spaces():
+    table = Table([11, 2], [], green=ONE_ROLL).play("choose-rrr", (1, 3, 3))
+    assert (table.asked, table.legal) == ((0, "place"), ["space-0", "space-1"])
+    assert table.play("space-1").boards[0] == {11, 1, 2}
+
+
+def test_dice_are_rolled_again_only_if_that_could_help():
+    assert Table([0, 1], []).play("choose-yyy", (1, 1, 2)).count("ROLL") == 1
+    assert Table([], []).play("choose-yyy", (1, 2, 4), (1, 2, 4), (1, 2, 4)).count("ROLL") == 3
+
+
+def test_one_passed_die_opens_the_space_for_the_next():
+    table = Table([0, 1], [2, 3]).play("choose-yyy", (4, 3, 3))
+    assert table.boards == [{0, 1}, {2, 3, 4, 5, 6}]
+
+
+def test_nothing_is_passed_while_any_board_is_empty():
+    assert Table([0, 1], [2, 3], []).play("choose-yyy", (4, 3, 3)).boards[1] == {2, 3}
+
+
+def test_the_passer_picks_the_player_and_the_receiver_the_space():
+    table = Table([0, 1], [2, 3], [3, 6]).play("choose-yyy", (3, 1, 1))
+    assert (table.asked, table.legal) == ((0, "receiver"), ["player-1", "player-2"])
+    table.play("player-2")
+    assert (table.asked, table.scene.turn) == ((2, "receive"), 0)
+    assert table.play("space-5").boards == [{0, 1}, {2, 3}, {3, 5, 6}]
+    assert table.asked == (1, "dice")
+
+
+def test_a_passed_die_can_win_the_round_and_the_next_seat_opens():
+    table = Table([0, 1], ALL - {5}, [0, 1]).play("choose-yyy", (3, 1, 1))
+    assert [board.brains for board in table.scene.boards] == [0, 1, 0]
+    assert (table.boards, table.asked) == ([set()] * 3, (2, "dice"))
+    assert table.batch.collect_rewards(table.batch.rows, shaped=True).tolist() == [[-0.5, 1, -0.5]]
+
+
+def test_a_supply_of_two_is_taken_without_a_decision():
+    table = Table(ALL - {3, 4}, ALL - {8}, green=ONE_ROLL).play("choose-yyb", (2, 1, 1), (1, 5))
+    taken = [(event.seat, event.values) for event in table.events if event.kind.name == "TAKE"]
+    assert taken == [(0, (0, 2, 1)), (1, (0, 1, 1))]
+    assert [board.brains for board in table.scene.boards] == [0, 1]
+
+
+def test_without_a_red_deck_a_triple_ends_the_turn_and_a_straight_is_ordinary():
+    table = Table([0, 1], [0, 1]).play("choose-rrr", (2, 2, 2))
+    assert (table.boards, table.asked) == ([{0, 1}, {0, 1}], (1, "dice"))
+    assert Table([0, 1], [], green=ONE_ROLL).play("choose-rrr", (2, 3, 4)).boards[0] == {0, 1, 2}
+
+
+def test_a_win_on_the_last_turn_is_not_a_truncation():
+    def winners(roll):
+        table = Table(ALL - {5}, [], green=ONE_ROLL, brains=1, max_turns=1)
+        scene = table.play("choose-yyy", roll).scene
+        assert scene.actor is None
+        return scene.winners
+
+    assert (winners((3, 1, 1)), winners((2, 1, 1))) == ([0], [])
+
+
+@pytest.mark.parametrize(("players", "default", "most"), [(2, 3, 7), (3, 2, 5), (4, 2, 4)])
+def test_brains_follow_the_number_of_players(players, default, most):
+    assert Setup("undead-dice", {"players": players}).stored_options["brains"] == default
+    assert Setup("undead-dice", {"brains": most, "players": players}).options.brains == most
+    with pytest.raises(ZenvError, match=f"brains: {most + 1} is not .* from 1 to {most}$"):
+        Setup("undead-dice", {"players": players, "brains": most + 1})
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_dice_of_each_colour_are_conserved(players):
+    for batch, rows in random_play(300, players=players):
+        s = batch.states[rows]
+        held = np.arange(3) < s["held"][:, None]
+        assert (s["supply"] >= 0).all()
+        for colour in range(3):
+            on_boards = np.bitwise_count(s["boards"] & OF_COLOUR[colour]).sum(axis=1)
+            in_hand = (held & (s["colours"] == colour)).sum(axis=1)
+            assert (s["supply"][:, colour] + on_boards + in_hand == 4 * players).all()
+
+
+@pytest.mark.parametrize(
+    ("players", "mean", "deviation", "by_kind"),
+    [(2, 117.4, 29.7, [84.18, 16.79, 16.45, 0]), (3, 114.9, 36.9, [78.62, 15.62, 16.39, 4.26])],
+)
+def test_the_figures_of_random_play(players, mean, deviation, by_kind):
+    games, their_games = 20_000, 100_000
+    asked = np.zeros((games, len(QUESTIONS)))
+    for batch, rows in random_play(games, players=players):
+        asked[rows, batch.states["stage"][rows]] += 1
+    kinds = np.add.reduceat(asked, [ASK_DICE, ASK_STRAIGHT, ASK_STRAIGHT + 1, ASK_RECEIVER], 1)
+    four_errors = 4 * np.sqrt(1 / games + 1 / their_games)
+    assert (abs(kinds.mean(axis=0) - by_kind) <= four_errors * kinds.std(axis=0) + 0.005).all()
+    assert kinds.sum(axis=1).mean() == pytest.approx(mean, abs=four_errors * deviation + 0.05)
+    assert kinds.sum(axis=1).std() == pytest.approx(deviation, abs=four_errors * deviation + 0.05)
+
+
+def test_of_216_rolls_6_are_triples_24_straights_and_90_pairs():
+    tables = [
+        Table([], [], green=ONE_ROLL, red="Body Swap").play("choose-ryb", (a + 1, b + 1, c + 1))
+        for a, b, c in np.ndindex(6, 6, 6)
+    ]
+    assert sum(table.count("CARD") for table in tables) == 6
+    assert sum(table.asked == (0, "straight") for table in tables) == 24
+    assert sum(table.count("PAIR") for table in tables) == 90
