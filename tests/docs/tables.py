@@ -3,6 +3,7 @@
 A table stands between `<!-- table: KIND ARGUMENT -->` and `<!-- end -->`.
 """
 
+import pkgutil
 import re
 from pathlib import Path
 
@@ -59,6 +60,12 @@ def _fields(layout):
         yield f"`{field.name}`", shape, f"{field.low:g} to {field.high:g}", field.meaning + labels
 
 
+def columns(source):
+    """From `module:NAME`, a dict of what a field's labels mean."""
+    yield "column", "meaning"
+    yield from ((f"`{name}`", meaning) for name, meaning in pkgutil.resolve_name(source).items())
+
+
 def config():
     from zenv.training.config import Config, Schedule
 
@@ -88,7 +95,10 @@ def _as_yaml(value):
     return f"`{list(value) if isinstance(value, tuple) else str(value).lower()}`"
 
 
-KINDS = {kind.__name__: kind for kind in (options, actions, bots, view, features, config, metrics)}
+KINDS = {
+    kind.__name__: kind
+    for kind in (options, actions, bots, view, features, columns, config, metrics)
+}
 
 
 def regenerated(text):

@@ -1,4 +1,5 @@
 import math
+import zlib
 
 import numpy as np
 import pytest
@@ -27,10 +28,21 @@ def test_figures_from_a_separate_implementation(bot, players, decisions, spread,
         assert np.mean(states["ending"] == ending) == pytest.approx(share, abs=margin)
 
 
-@pytest.mark.parametrize(("players", "least"), [(1, 0.24), (2, 0.04), (3, 0.16)])
+@pytest.mark.parametrize(("players", "least"), [(1, 0.24), (2, 0.04), (3, 0.16), (4, 0.20)])
 def test_heuristic_is_strong(players, least):
     wins = played_out("heuristic", 4000, players=players).states["won"][:, 0]
     assert wins.mean() - 3 * wins.std() / math.sqrt(len(wins)) > least
+
+
+@pytest.mark.parametrize(
+    ("players", "checksum"), [(1, 3365390148), (2, 1920549422), (3, 1052417185), (4, 1985854055)]
+)
+def test_heuristic_plays_as_it_always_did(players, checksum):
+    """It is the default teammate, so its play is part of the environment's id."""
+    states = played_out("heuristic", 200, players=players).states
+    assert (
+        zlib.crc32(states["discards"].tobytes() + bytes(states["decisions"].tolist())) == checksum
+    )
 
 
 def test_heuristic_banks_a_black_where_greedy_spends_it():

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.games.village.positions import Position, dealt, positions_of
+from tests.games.village.positions import Position
 from zenv.engine.setup import Setup
 from zenv.games.village import GAME
 from zenv.games.village.observation import COLUMNS
@@ -69,15 +69,22 @@ def test_layouts_depend_on_the_players_alone():
         assert variant.encoder(encoding).space() == Setup("village").encoder(encoding).space()
 
 
-def test_the_shaped_reward_counts_reds_and_spaces():
-    game = Position("Qr Qr Kr", a="5r", held=["Qb Qb Qb", "Jr"])
+def shaped_rewards(game, *actions):
+    """What each action pays each seat."""
     game.batch.collect_rewards(game.batch.rows, shaped=True)
-    rewards = game.play("detonate-q").batch.collect_rewards(game.batch.rows, shaped=True)
-    assert rewards[0] == pytest.approx([0.15, 0.15])
+    return np.array([game.play(a).batch.collect_rewards(game.batch.rows, True)[0] for a in actions])
 
 
-def test_shaped_rewards_add_up_to_the_result():
-    batch = dealt(50)
-    total = sum(batch.collect_rewards(batch.rows, True) for _ in positions_of(batch, "heuristic"))
-    total += batch.collect_rewards(batch.rows, True)
-    assert total == pytest.approx(batch.collect_rewards(batch.rows))
+def test_the_shaped_reward_pays_the_team_for_covering_reds_and_for_turns():
+    game = Position("Qr Qr Qr Kr", a="Qb 5r", held=["Qb", "Jr"])
+    a_turn = 0.5 / 32  # the four piles were dealt eight cards each
+    assert shaped_rewards(game, "draw-a", "bank") == pytest.approx(
+        np.outer([0, 0.05 + a_turn], [1, 1])
+    )
+
+
+def test_a_shaped_loss_keeps_its_credit_and_a_shaped_win_totals_one():
+    lost = Position("Qr Qr", a="5r 6r", held=["Jr"], reserve=1).play("draw-a").batch
+    assert lost.collect_rewards(lost.rows, True).item() == pytest.approx(-1.1)
+    won = Position(a="5r Kb 6r").play("draw-a", "draw-a", "cure-village").batch
+    assert won.collect_rewards(won.rows, True).item() == 1

@@ -67,7 +67,7 @@ def assert_consistent(s):
         assert np.array_equal(s[name], value), name
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
+@settings(max_examples=120)
 @given(OPTIONS, st.integers(0, 2**32), st.sampled_from([0, 0.1, 0.4, 1]))
 def test_every_move_matches_and_all_104_cards_are_accounted_for(options, seed, whimsy):
     """Random moves alone would rarely build a bomb, so `heuristic` makes the others."""

@@ -8,6 +8,7 @@ from zenv.engine import Bot, Record, compiled, seat_after
 from zenv.games.village import outlook
 from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
 from zenv.games.village.deal import PLACES, A, B, cards_left
+from zenv.games.village.odds import uncovered_reds
 from zenv.games.village.outlook import OUTLOOK
 from zenv.games.village.reserve import NO_PILE, PILE_CAP, make_a_bomb, oldest_bomb, open_pile
 from zenv.games.village.rules import (
@@ -60,9 +61,15 @@ def heuristic(s: Record, table: np.ndarray) -> int:
     if s.phase == HOLDING_BLACK:
         return use_black(s, plan)
     harm, action = cheapest_space(s, plan)
-    if s.phase == MAKING_ROOM or harm < -plan.patience:
+    if s.phase == MAKING_ROOM or harm < -patience(s, plan):
         return action
     return choose_pile(s, plan) if s.phase == DRAWING else DONE
+
+
+@compiled
+def patience(s: Record, plan: Record) -> float:
+    """Only its owner can clear a Reserve, so in company it pays to do so before a red comes."""
+    return plan.patience + plan.ease * (s.reserve - s.spaces_used[s.actor])
 
 
 @compiled
@@ -72,25 +79,9 @@ def must_clear(s: Record) -> bool:
     if cards_left(s, s.actor) == 0 or (nearly_overrun and s.zombies_left > 0):
         return True
     for rank in range(RANKS):
-        if s.showing[rank] > team_blacks(s, rank) and not team_has_bomb(s, rank):
+        if uncovered_reds(s, rank) > int(s.hand == card_of(rank, BLACK)):
             return False
     return True
-
-
-@compiled
-def team_blacks(s: Record, rank: int) -> int:
-    count = int(s.hand == card_of(rank, BLACK))
-    for seat in range(s.players):
-        count += s.held[seat, rank, BLACK]
-    return count
-
-
-@compiled
-def team_has_bomb(s: Record, rank: int) -> bool:
-    found = False
-    for seat in range(s.players):
-        found |= oldest_bomb(s, seat, rank) != NO_PILE
-    return found
 
 
 @compiled
@@ -118,6 +109,9 @@ def cost(
         top = s.top_of_b[other]
         more_reds += int(top == card_of(rank, RED))
         more_blacks += int(top == card_of(rank, BLACK))
+        if other != seat and s.held[other, rank, BLACK]:  # a teammate can see to those reds
+            bomb = oldest_bomb(s, other, rank) != NO_PILE
+            showing = 0 if bomb else max(0, showing - s.held[other, rank, BLACK])
     blind = plan.cost[showing, reds, blacks, more_reds, more_blacks]
     top = s.top_of_b[seat]
     if rank_of(top) != rank:
@@ -188,7 +182,7 @@ def use_black(s: Record, plan: Record) -> int:
     if s.legal[BANK]:
         if make_a_bomb(reds, blacks + 1):
             banked = min(banked, cost(s, plan, seat, rank, 0, 0, 0))
-        return BANK if banked - plan.patience < least else choice
+        return BANK if banked - patience(s, plan) < least else choice
     harm, action = cheapest_space(s, plan)
     return action if banked + harm < least else choice
 

@@ -2,7 +2,7 @@
 
 import math
 
-from zenv.engine import PLAYERS, Field, Record, Symmetry, compiled, is_over, seat_after, team_payoff
+from zenv.engine import PLAYERS, Field, Record, Symmetry, compiled, seat_after, team_payoff
 from zenv.games.village.cards import (
     BLACK,
     COPIES,
@@ -15,7 +15,7 @@ from zenv.games.village.cards import (
     rank_of,
 )
 from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE
-from zenv.games.village.odds import arrivals, hidden_draws, shortfall
+from zenv.games.village.odds import arrivals, hidden_draws, is_stuck, shortfall, uncovered_reds
 from zenv.games.village.reserve import (
     MAX_PILES,
     NO_PILE,
@@ -87,7 +87,7 @@ def observe_seat(s: Record, seat: int, steps: int, view: Record) -> None:
 
 COLUMNS = {
     "showing": "face-up reds in the Village, / 2",
-    "uncovered": "1 if the seat's banked blacks and bombs cannot clear them now",
+    "uncovered": "1 if the team's banked blacks and bombs cannot clear them now",
     "unseen_reds": "reds not yet seen, / 2",
     "unseen_blacks": "blacks not yet seen, / 2",
     "reds": "reds in the seat's Reserve, / 2",
@@ -100,7 +100,7 @@ COLUMNS = {
     "hand_black": "1 if it holds a black",
     "b_red": "1 if its pile B shows a red of the rank",
     "b_black": "1 if it shows a black",
-    "risk": "the root of the chance that the seat's cards and all those to come cannot clear it",
+    "risk": "√ of the chance that the seat's cards and those to come cannot clear the rank",
     "risk_without": "the same, with one of the seat's banked or drawn blacks gone",
 }
 """What the features say of one rank, for one seat."""
@@ -111,27 +111,26 @@ WIDTH = len(COLUMNS)
 ) = range(WIDTH)  # fmt: skip
 
 
-def _rows(name: str, meaning: str, *shape: int) -> Field:
-    return Field(name, meaning, (*shape, PLAYERS, WIDTH), high=MAX_PILES, labels=tuple(COLUMNS))
-
+_ROW = (PLAYERS, WIDTH)
 
 FEATURES = (
-    _rows("ranks", "a row for each rank, with the same columns for each seat", RANKS),
-    _rows("hand_row", "a copy of the row for the rank in hand"),
-    _rows("b_row", "a copy of the row for the rank on the observer's pile B"),
+    Field("ranks", "a row for each rank", (RANKS, *_ROW), high=MAX_PILES, labels=tuple(COLUMNS)),
+    Field("hand_row", "a copy of the row for the rank in hand", _ROW, high=MAX_PILES),
+    Field("b_row", "the same for the rank on the observer's pile B", _ROW, high=MAX_PILES),
     Field("phase", "one-hot: what is being decided", (len(PHASES),), labels=PHASES),
     Field("showing", "face-up reds in the Village, / 8", high=2),
+    Field("uncovered_reds", "those that banked blacks and bombs cannot clear now, / 8", high=2),
+    Field("uncovered_ranks", "the ranks among those, / 4", high=3.25),
     Field("face_down", "face-down cards in the Village, / 8", high=2),
     Field("zombies_left", "cards in the zombie pile, / 10", high=6.5),
     Field("attack_to_come", "1 while the zombie pile has a card"),
     Field("attacked", "1 once there has been an attack"),
     Field("lost_share", "the share of the unseen cards that are not in a pile A or B"),
     Field("hope", "the chance that every rank can be cleared, from each seat's risks", (PLAYERS,)),
-    Field("uncovered", "ranks that are uncovered, / 4", (PLAYERS,), high=3.25),
     Field("free_spaces", "empty Reserve spaces, / 3", (PLAYERS,), high=4.5),
-    Field("full", "1 if there is none", (PLAYERS,)),
+    Field("full", "1 if no space is empty", (PLAYERS,)),
     Field("slack", "spaces that hold no stuck rank, / 3", (PLAYERS,), high=4.5),
-    Field("cornered", "1 if there is none", (PLAYERS,)),
+    Field("cornered", "1 if every space holds one", (PLAYERS,)),
     Field("homeless", "the share of the unseen cards that are red, with no open pile", (PLAYERS,)),
     Field("cards_left", "cards in piles A and B, / 20", (PLAYERS, 2), high=2.25, labels=PILE_NAMES),
     Field("acting", "1 for the seat whose turn it is", (PLAYERS,)),
@@ -155,12 +154,17 @@ def featurize(s: Record, seat: int, features: Record) -> None:
     features.lost_share = lost / unseen
     features.variant[0] = not s.refill_cured
     features.variant[1] = s.discard_overflow
+    describe_cover(s, features)
     for steps in range(s.players):
         other = seat_after(s, seat, steps)
         describe_ranks(s, other, steps, features)
         describe_risks(s, other, steps, lost / unseen, features)
         describe_seat(s, other, steps, unseen, features)
+    copy_rows(s, seat, features)
 
+
+@compiled
+def copy_rows(s: Record, seat: int, features: Record) -> None:
     in_hand, on_b = rank_of(s.hand), rank_of(s.top_of_b[seat])
     for steps in range(s.players):
         if in_hand >= 0:
@@ -172,21 +176,29 @@ def featurize(s: Record, seat: int, features: Record) -> None:
 
 
 @compiled
+def describe_cover(s: Record, features: Record) -> None:
+    for rank in range(RANKS):
+        reds = uncovered_reds(s, rank)
+        features.uncovered_reds += reds / 8
+        features.uncovered_ranks += (reds > 0) / 4
+        for steps in range(s.players):
+            features.ranks[rank, steps, UNCOVERED] = reds > 0
+
+
+@compiled
 def describe_ranks(s: Record, seat: int, steps: int, features: Record) -> None:
     for rank in range(RANKS):
         row = features.ranks[rank, steps]
         reds, blacks = s.held[seat, rank, RED], s.held[seat, rank, BLACK]
-        bomb = oldest_bomb(s, seat, rank) != NO_PILE
         row[SHOWING] = s.showing[rank] / 2
-        row[UNCOVERED] = (s.showing[rank] > blacks) & (not bomb)
         row[UNSEEN_REDS] = s.unseen[rank, RED] / 2
         row[UNSEEN_BLACKS] = s.unseen[rank, BLACK] / 2
         row[REDS] = reds / 2
         row[BLACKS] = blacks / 2
         row[PILES] = s.pile_count[seat, rank]
         row[OPEN] = reds + blacks < PILE_CAP * s.pile_count[seat, rank]
-        row[BOMB] = bomb
-        row[STUCK] = (reds > blacks) & (not bomb)
+        row[BOMB] = oldest_bomb(s, seat, rank) != NO_PILE
+        row[STUCK] = is_stuck(s, seat, rank)
     if seat == s.actor and s.hand != NO_CARD:
         features.ranks[rank_of(s.hand), steps, HAND_RED + colour_of(s.hand)] = 1
     top = s.top_of_b[seat]
@@ -217,13 +229,11 @@ def describe_risks(s: Record, seat: int, steps: int, lost: float, features: Reco
 
 @compiled
 def describe_seat(s: Record, seat: int, steps: int, unseen: int, features: Record) -> None:
-    uncovered = stuck = homeless = 0.0
+    stuck = homeless = 0.0
     for rank in range(RANKS):
         row = features.ranks[rank, steps]
-        uncovered += row[UNCOVERED]
         stuck += row[STUCK] * row[PILES]
         homeless += (1 - row[OPEN]) * s.unseen[rank, RED]
-    features.uncovered[steps] = uncovered / 4
     features.free_spaces[steps] = (s.reserve - s.spaces_used[seat]) / 3
     features.full[steps] = s.spaces_used[seat] == s.reserve
     features.slack[steps] = (s.reserve - float(stuck)) / 3
@@ -237,10 +247,14 @@ def describe_seat(s: Record, seat: int, steps: int, unseen: int, features: Recor
 
 @compiled
 def shaped(s: Record, seat: int) -> float:
-    """-0.05 for each face-up red and each used space, until the result replaces it."""
-    if is_over(s):
+    """The result, and short of a win, credit for lasting and for covering the Village's reds.
+
+    The credit stays after a loss: beginners never win, so they have nothing else to learn from.
+    """
+    if s.won[seat]:
         return team_payoff(s, seat)
-    burden = s.all_showing
-    for other in range(s.players):
-        burden += s.spaces_used[other]
-    return -0.05 * burden
+    uncovered = 0
+    for rank in range(RANKS):
+        uncovered += uncovered_reds(s, rank)
+    lasted = s.turns / (2 * s.players * s.dealt_to_pile)
+    return team_payoff(s, seat) + 0.5 * lasted - 0.05 * uncovered

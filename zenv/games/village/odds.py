@@ -1,11 +1,31 @@
-"""Card counting: how likely the cards to come are to clear a rank from the Village."""
+"""Card counting: what the Reserves can clear now, and what the cards to come are likely to."""
 
 from zenv.engine import Record, compiled
+from zenv.games.village.cards import BLACK, RED
 from zenv.games.village.deal import A, B
-from zenv.games.village.reserve import PILE_CAP
+from zenv.games.village.reserve import NO_PILE, PILE_CAP, oldest_bomb
 
 Arrivals = tuple[float, float, float]
 """The chances that exactly 0, 1 and 2 of some unseen cards will be drawn."""
+
+
+@compiled
+def uncovered_reds(s: Record, rank: int) -> int:
+    """The face-up reds of a rank that the team's banked blacks and bombs could not clear now."""
+    count = s.showing[rank]
+    for seat in range(s.players):
+        if s.held[seat, rank, BLACK]:
+            if oldest_bomb(s, seat, rank) != NO_PILE:
+                return 0
+            count -= s.held[seat, rank, BLACK]
+    return max(0, count)
+
+
+@compiled
+def is_stuck(s: Record, seat: int, rank: int) -> bool:
+    """Whether a Reserve holds more reds of a rank than its owner could be rid of now."""
+    outnumbered = s.held[seat, rank, RED] > s.held[seat, rank, BLACK]
+    return outnumbered and oldest_bomb(s, seat, rank) == NO_PILE
 
 
 @compiled

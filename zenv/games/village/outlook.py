@@ -6,6 +6,7 @@ becomes a small game of its own, which can be solved over all the orders that it
 
 import functools
 import itertools
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -17,44 +18,41 @@ from zenv.games.village.reserve import PILE_CAP, make_a_bomb
 
 
 class Weights(NamedTuple):
-    """Costs are in units of a space's rent. The values come from a random search in self-play."""
+    """Costs are in units of the rent for a space."""
 
-    failure: float = 6.9
+    failure: float
     """Never clearing the rank from the Village."""
-    delay: float = 0.7
+    delay: float
     """Rent for a rank that cannot be cleared yet, since the game goes on."""
-    stuck: float = 0.15
+    stuck: float
     """Further rent for a space that free actions cannot empty."""
-    lost: float = 0.07
+    lost: float
     """The chance that an unseen card never comes."""
-    pace: float = 2.6
+    pace: float
     """With n cards to come, the wait for the next is 1 / (n + pace)."""
-    help: float = 0.45
+    help: float
     """The chance that a teammate's black goes where this seat would like it."""
-    crowding: float = 1.05
+    crowding: float
     """A red that needs a space, when there is only one to be had."""
-    b_margin: float = 0.3
+    patience: float
+    """What must be gained by freeing a space before it is needed."""
+    ease: float
+    """How much more, for each space that is free already."""
+    b_margin: float
     """How much harm the card on B may do, and still be preferred to a blind draw."""
-    b_backlog: float = 0.95
+    b_backlog: float
     """How much more, as B comes to hold all the cards that are left."""
-    patience: float = 9.0
-    """What a space must gain by being freed before it is needed."""
-    b_trust: float = 0.95
+    b_trust: float
     """How far the card on B is counted as already drawn."""
 
 
-SOLO = Weights()
-IN_COMPANY = Weights(
-    failure=4.2,
-    delay=1.5,
-    lost=0.12,
-    pace=1.2,
-    crowding=0.35,
-    b_margin=0.6,
-    b_backlog=0.55,
-    patience=0.2,
-    b_trust=0.45,
-)
+# By the number of players. An evolution strategy chose them, for the default options.
+WEIGHTS = {
+    1: Weights(6.9, 0.7, 0.15, 0.07, 2.6, 0.0, 1.05, 9.0, 0.0, 0.3, 0.95, 0.95),
+    2: Weights(3.3, 1.2, 1.15, 0.05, 1.9, 0.9, 0.75, 0.1, 0.05, 0.8, 1.55, 0.7),
+    3: Weights(4.5, 2.05, 0.7, 0.09, 1.25, 0.6, 0.25, 0.35, 0.15, 0.7, 1.9, 0.35),
+    4: Weights(3.6, 1.4, 0.0, 0.09, 2.2, 0.45, 0.1, 0.75, 0.2, 0.4, 1.2, 0.35),
+}
 
 _COUNTS = (COPIES + 1,) * 5
 OUTLOOK = record_dtype([*((name, "f8") for name in Weights._fields), ("cost", "f8", _COUNTS)])
@@ -112,7 +110,7 @@ def solve(weights: Weights, players: int) -> np.ndarray:
             return rent / weights.pace + weights.failure * rank.uncovered
         red = reds and reds * after_red(rank, reds - 1, blacks)
         black = blacks and blacks * after_black(rank, reds, blacks - 1)
-        never = float(np.prod([weights.lost] * coming))
+        never = math.prod([weights.lost] * coming)  # unlike `**`, alike on all machines
         ahead = never * best(rank, 0, 0) + (1 - never) * (red + black) / coming
         return rent / (coming + weights.pace) + ahead
 
@@ -143,4 +141,4 @@ def packed(weights: Weights, players: int) -> np.ndarray:
 
 def table(options: Any) -> np.ndarray:
     """An `OUTLOOK` record, as the bytes that the engine hands to a bot."""
-    return packed(SOLO if options.players == 1 else IN_COMPANY, options.players)
+    return packed(WEIGHTS[options.players], options.players)
