@@ -13,6 +13,7 @@ from zenv.errors import AgentError, IllegalActionError, NoSolverError, ZenvError
 
 if TYPE_CHECKING:
     from zenv.arena.evaluation import Evaluation, evaluate
+    from zenv.arena.solving import Solution, solve
     from zenv.engine.view import View
     from zenv.envs import pettingzoo_env, sb3_env
     from zenv.envs.simulator import Simulator
@@ -31,6 +32,7 @@ __all__ = [
     "NoSolverError",
     "Policy",
     "Simulator",
+    "Solution",
     "TrainingInterrupted",
     "TrainingResult",
     "View",
@@ -42,11 +44,13 @@ __all__ = [
     "pettingzoo_env",
     "resume",
     "sb3_env",
+    "solve",
     "train",
 ]
 
 _HOMES = {
     "arena.evaluation": ("Evaluation", "evaluate"),
+    "arena.solving": ("Solution", "solve"),
     "engine.view": ("View",),
     "envs": ("pettingzoo_env", "sb3_env"),
     "envs.simulator": ("Simulator",),

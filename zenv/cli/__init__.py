@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 import zenv
-from zenv.cli import deck, evaluate, listing, play, replay, train
+from zenv.cli import deck, evaluate, listing, play, replay, solve, train
 from zenv.errors import ZenvError, ZenvWarning
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command("eval")(evaluate.command)
 app.command("deck")(deck.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
+app.command("solve")(solve.command)
 
 
 @app.callback(invoke_without_command=True)

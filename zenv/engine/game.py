@@ -12,6 +12,7 @@ import pydantic
 from zenv.checking import Between, Checked
 from zenv.engine.events import Event
 from zenv.engine.layout import Field
+from zenv.engine.solver import Solver
 from zenv.engine.state import Record
 
 MaxTurns = Annotated[
@@ -136,6 +137,8 @@ class Game:
 
     bots: Sequence[Bot] = ()
     default_opponent: str = "random"
+    solver: Callable[[Any], Solver] | None = None
+    """From a `Setup`, its exact solver; or `NoSolverError`, saying which options have one."""
     events: type[enum.IntEnum] | None = None
     drawing: Drawing | None = None
     daily: bool = False

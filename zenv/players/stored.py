@@ -14,7 +14,7 @@ from zenv.errors import ZenvError, ZenvWarning, brief
 from zenv.files import shipped
 from zenv.players.architecture import Architecture
 from zenv.players.policy import Policy, PolicyAgent
-from zenv.players.tensors import read_tensors, write_tensors
+from zenv.tensors import read_tensors, write_tensors
 
 if TYPE_CHECKING:
     from torch import nn

@@ -9,7 +9,7 @@ import torch
 from zenv.checking import check_version
 from zenv.errors import ZenvError
 from zenv.players.stored import set_weights, weights_of
-from zenv.players.tensors import read_tensors, write_tensors
+from zenv.tensors import read_tensors, write_tensors
 from zenv.training.opponents import Pool
 from zenv.training.ppo import Learner
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from zenv.checking import Between
 from zenv.engine import Game, MaxTurns, Options
-from zenv.games.zombie_dice import bots, drawing, observation, rules
+from zenv.games.zombie_dice import bots, drawing, observation, rules, solved
 
 
 class ZombieDiceOptions(Options):
@@ -32,7 +32,8 @@ GAME = Game(
     features=observation.FEATURES,
     featurize=observation.featurize,
     shaped=observation.shaped,
-    bots=bots.BOTS,
+    bots=(*bots.BOTS, *solved.BOTS),
     default_opponent="stop-at-2",
+    solver=solved.solver,
     drawing=drawing.DRAWING,
 )

@@ -76,7 +76,7 @@ def roll_until_decision(s: Record) -> None:
     """Roll; after a bust the next player's first roll just happens, and so on."""
     while not is_over(s):
         roll(s)
-        if dice_showing(s, SHOTGUN) < FATAL_SHOTGUNS:
+        if not is_bust(s):
             return
         emit(s, Happened.BUST, s.actor, s.turn_brains)
         end_turn(s)
@@ -84,13 +84,24 @@ def roll_until_decision(s: Record) -> None:
 
 @compiled
 def roll(s: Record) -> None:
-    if needs_refill(s):
-        refill(s)
-    for die in range(pick_up_footprints(s), HAND):
-        s.rolled_colours[die] = draw(s)
+    for die in range(prepare_roll(s), HAND):
+        draw(s, die, colour_at(randint(s, dice_in_cup(s)), s.cup[0], s.cup[1]))
     for die in range(HAND):
         land(s, die, SIDES[s.rolled_colours[die], randint(s, 6)])
     emit(s, Happened.ROLL, s.actor)
+
+
+@compiled
+def is_bust(s: Record) -> bool:
+    return dice_showing(s, SHOTGUN) >= FATAL_SHOTGUNS
+
+
+@compiled
+def prepare_roll(s: Record) -> int:
+    """All that comes before the draw. Returns how many dice are in hand already."""
+    if needs_refill(s):
+        refill(s)
+    return pick_up_footprints(s)
 
 
 @compiled
@@ -120,11 +131,10 @@ def pick_up_footprints(s: Record) -> int:
 
 
 @compiled
-def draw(s: Record) -> int:
-    colour = colour_at(randint(s, dice_in_cup(s)), s.cup[0], s.cup[1])
+def draw(s: Record, die: int, colour: int) -> None:
     s.cup[colour] -= 1
     emit(s, Happened.DRAW, s.actor, colour)
-    return colour
+    s.rolled_colours[die] = colour
 
 
 @compiled

@@ -1,0 +1,37 @@
+"""Solved tables, kept in the user's cache folder and rebuilt when damaged or stale."""
+
+import contextlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from zenv.engine.jit import digest
+from zenv.errors import ZenvError
+from zenv.files import cache_folder
+from zenv.tensors import read_tensors, write_tensors
+
+TABLES_VERSION = 1
+COPIES_KEPT = 3  # of one name, so that two installed versions do not keep evicting each other
+
+Tables = dict[str, np.ndarray]
+
+
+def remembered(name: str, source: Path, solve: Callable[[], Tables]) -> Tables:
+    """What `solve` returns. `name` spells out the options, and `source` is the game's folder."""
+    stamp = {"version": TABLES_VERSION, "name": name, "source": digest(source.rglob("*.py"))}
+    path = cache_folder("solved") / f"{name}.{stamp['source']}.safetensors"
+    with contextlib.suppress(ZenvError):
+        tables, found = read_tensors(path, "solved table")
+        if found == stamp:
+            return tables
+
+    print(f"zenv: solving {name}; later starts reuse the result", file=sys.stderr)
+    tables = solve()
+    with contextlib.suppress(ZenvError, OSError):  # a full disk costs only time
+        write_tensors(path, tables, stamp)
+        copies = sorted(path.parent.glob(f"{name}.*"), key=lambda copy: copy.stat().st_mtime)
+        for stale in copies[:-COPIES_KEPT]:
+            stale.unlink()
+    return tables

@@ -1,0 +1,203 @@
+"""The solver, as the engine's protocol has it."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from zenv.engine.batch import Batch
+from zenv.engine.setup import Setup
+from zenv.engine.solver import (
+    FEWEST_TURNS,
+    Chart,
+    Decisions,
+    Figure,
+    Probabilities,
+    Progress,
+    Reply,
+    WinRates,
+)
+from zenv.engine.state import RUNNING
+from zenv.games.zombie_dice.rules import BRAIN, ROLL, SHOTGUN, STOP
+from zenv.games.zombie_dice.solved import FORCED_STOP, TURN_SCORES
+from zenv.games.zombie_dice.solver import asking
+from zenv.games.zombie_dice.solver.asking import Strategy
+from zenv.games.zombie_dice.solver.best import best_play, greedy_odds
+from zenv.games.zombie_dice.solver.calls import after_banking, dice_codes, standings
+from zenv.games.zombie_dice.solver.scoreboard import NEGLIGIBLE, Scoreboard, distinct
+from zenv.games.zombie_dice.solver.turn import LANES, the_turn
+
+_BANKED = np.arange(TURN_SCORES)
+_SURPRISE = 20  # a situation that is so much commoner than expected gets a closer look
+
+
+def _place_on_chart(batch: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    states = batch.states
+    lead = (states["score"][:, 0] - states["score"][:, 1]) * (1 - 2 * states["actor"])
+    return states["showing"][:, SHOTGUN].sum(axis=1), lead, states["turn_brains"]
+
+
+class ZombieDiceSolver:
+    chart: Chart | None = Chart(
+        ROLL,
+        ("no shotgun", "one shotgun", "two shotguns"),
+        "lead as the turn began",
+        range(-12, 13),
+        "brains at stake",
+        range(13),
+        _place_on_chart,
+    )
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._options: Any = setup.options
+
+    @functools.cached_property
+    def _board(self) -> Scoreboard:
+        return Scoreboard(self._options.goal, asking.scoreboard_keys)
+
+    @functools.cached_property
+    def _usual_visits(self) -> np.ndarray:
+        """Greedy play says how often each situation arises, until a match says otherwise."""
+        odds = np.tile(greedy_odds(), (len(self._board), 1))
+        return self._board.play(odds, FEWEST_TURNS)[0][:-2]
+
+    def first_seat_win_rate(self) -> float:
+        return float(best_play(self._options.goal)["values"][0])
+
+    def figures(self, strategy: Strategy | None = None) -> list[Figure]:
+        if strategy is not None:
+            brains = strategy.odds[self._board.start] @ _BANKED
+            return [Figure("opening_brains", "brains in the opening turn", brains, False)]
+        turn = the_turn()
+        flow = turn.slots(1)
+        banks = turn.begin(flow)
+        turn.follow(0, np.zeros((len(turn.nodes), 1), np.float32), flow, banks)
+        return [
+            Figure("first_roll_bust", "a turn's first roll busts", 1 - flow[::2].sum()),
+            Figure("most_brains", "most brains a turn (greedy)", greedy_odds() @ _BANKED, False),
+        ]
+
+    def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """Brains whose dice went back in the cup move into the payoffs, clear of the cut-off."""
+        states, turn = batch.states.take(rows), the_turn()
+        on_table = states["showing"][:, BRAIN].sum(axis=1)
+        carried = states["turn_brains"] - on_table
+        nodes = turn.node_of[dice_codes(states), on_table]
+        turns = np.column_stack([states["actor"], states["score"][:, :2], carried])
+        _, first, same = np.unique(turns, True, True, axis=0)
+        same, chances = same.ravel(), np.empty((len(rows), 2))
+        for start in range(0, len(first), LANES):
+            block = first[start : start + LANES]
+            banked = self._payoffs(states[block], carried[block, None] + _BANKED)
+            worth = turn.slots(len(block))
+            turn.weigh(banked, self._payoffs(states[block], _BANKED[:1])[:, 0], worth)
+            here = np.flatnonzero(same // LANES == start // LANES)
+            chances[here, STOP] = banked[same[here] - start, on_table[here]]
+            chances[here, ROLL] = worth[2 * nodes[here] + 1, same[here] - start]
+        return chances
+
+    def _payoffs(self, states: np.ndarray, brains: np.ndarray) -> np.ndarray:
+        """The actor's chance of winning under best play, after banking each number of brains."""
+        after, values = after_banking(states, brains), best_play(self._options.goal)["values"]
+        found = np.where(after["ending"] == RUNNING, standings(after), after["won"][:, 1] - 2)
+        first_seat = values[found].reshape(len(states), -1)
+        return np.where(states["actor"][:, None] == 0, first_seat, 1 - first_seat)
+
+    def study(self, probabilities: Probabilities, rarest: float, progress: Progress) -> Strategy:
+        strategy = Strategy(self._setup, self._board, probabilities, rarest)
+        visits = self._usual_visits
+        strategy.learn(np.flatnonzero(visits > rarest), visits, progress)
+        return strategy
+
+    def win_rates(self, strategy: Strategy, other: Strategy) -> WinRates:
+        games = [self._meet(strategy, other, seat) for seat in range(2)]
+        first, second = (visits[len(self._board) + seat] for seat, (visits, _) in enumerate(games))
+        return WinRates((float(first), float(second)), sum(error for _, error in games) / 2)
+
+    def _meet(self, strategy: Strategy, other: Strategy, seat: int) -> tuple[np.ndarray, float]:
+        """A game's visits to each situation and end, and its chance of meeting a cut-off."""
+        own = self._board.actors == seat
+        while True:
+            odds = np.where(own[:, None], strategy.odds, other.odds)
+            visits, unfinished = self._board.play(odds, self._options.max_turns)
+            if not self._catch_up(strategy, visits, own) | self._catch_up(other, visits, ~own):
+                doubts = np.where(own, strategy.doubts, other.doubts)
+                return visits, self._error(visits, doubts) + unfinished
+
+    def _catch_up(self, strategy: Strategy, visits: np.ndarray, own: np.ndarray) -> bool:
+        """Ask again, in more depth, where a situation is much commoner than was expected."""
+        visits = visits[:-2]
+        matters = own & (visits * strategy.doubts > 10 * strategy.rarest)
+        underrated = np.flatnonzero(matters & (visits > _SURPRISE * strategy.weights))
+        strategy.learn(underrated, visits, lambda done, total: None)
+        return len(underrated) > 0
+
+    def _error(self, visits: np.ndarray, doubts: np.ndarray) -> float:
+        levels = self._board.situations["score"][:, 1] - self._options.goal
+        return float(visits[:-2] @ np.where(levels >= asking.TIE_LEVELS, 1, doubts))
+
+    def best_reply(self, strategy: Strategy, progress: Progress) -> Reply:
+        seats = (self._reply_in(seat, strategy, _half(progress, seat)) for seat in range(2))
+        rates, errors, payoffs = zip(*seats, strict=True)
+        own_payoffs = np.choose(self._board.actors[:, None], payoffs)
+        return Reply(WinRates(rates, sum(errors) / 2), _Replier(self._board, own_payoffs))
+
+    def _reply_in(
+        self, seat: int, strategy: Strategy, progress: Progress
+    ) -> tuple[float, float, np.ndarray]:
+        """The best reply's win rate in a seat, the error of that, and its turns' payoffs."""
+        board, own = self._board, self._board.actors == seat
+        odds, weights = np.where(own[:, None], greedy_odds(), 0), self._usual_visits
+        while True:
+            odds[~own] = strategy.odds[~own]
+            values = board.improve(odds, weights * own, seat, progress)
+            visits, unfinished = board.play(odds, self._options.max_turns)
+            underrated = own & (visits[:-2] > _SURPRISE * np.maximum(weights, NEGLIGIBLE))
+            if not (self._catch_up(strategy, visits, ~own) or underrated.any()):
+                break
+            weights = np.maximum(weights, visits[:-2])
+        doubts = np.where(own, odds[:, FORCED_STOP:].sum(axis=1), strategy.doubts)
+        error = self._error(visits, doubts) + unfinished
+        return float(visits[len(board) + seat]), error, board.payoffs(values, seat)
+
+    def decisions(
+        self, strategy: Strategy, other: Strategy, progress: Progress
+    ) -> Iterator[Decisions]:
+        board, turn = self._board, the_turn()
+        by_seat = [self._meet(strategy, other, seat)[0][:-2] for seat in range(2)]
+        visits = np.choose(board.actors, by_seat) / 2
+        for block in asking.blocks(np.flatnonzero(visits > strategy.rarest), progress):
+            banked, worth = self._payoffs(board.situations[block], _BANKED), turn.slots(len(block))
+            turn.weigh(banked, banked[:, 0], worth)
+            for batch, nodes, lanes, probabilities, met in strategy.ask(block, visits[block]):
+                chances = np.empty((len(batch), 2))
+                chances[:, STOP] = banked[lanes, batch.states["turn_brains"]]
+                chances[:, ROLL] = worth[2 * nodes + 1, lanes]
+                frequencies = met[nodes, lanes] * visits[block[lanes]]
+                yield Decisions(batch, frequencies, probabilities, chances)
+
+
+def _half(progress: Progress, which: int) -> Progress:
+    return lambda done, total: progress(which * total + done, 2 * total)
+
+
+class _Replier:
+    """Plays each turn for its payoffs."""
+
+    def __init__(self, board: Scoreboard, payoffs: np.ndarray) -> None:
+        self._board = board
+        self._payoffs, self._row_of = distinct(payoffs)
+
+    @functools.cached_property
+    def _bits(self) -> np.ndarray:
+        return the_turn().best_bits(self._payoffs)
+
+    def __call__(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        states = batch.states.take(rows)
+        brains = np.minimum(states["turn_brains"], FORCED_STOP)
+        nodes = the_turn().node_of[dice_codes(states), brains]
+        situations = np.minimum(self._board.find(states), len(self._board) - 1)
+        rolls = self._bits[self._row_of[situations], nodes // 8] >> nodes % 8 & 1
+        return np.where(rolls & (brains < FORCED_STOP), ROLL, STOP)
