@@ -57,6 +57,12 @@ def test_heuristic_takes_a_win_that_is_there():
     assert game.scene.ending == "won"
 
 
+@pytest.mark.parametrize(("overflow", "choice"), [("lose", "draw-a"), ("discard", "detonate-q")])
+def test_heuristic_makes_room_early_only_if_a_red_would_not_wait(overflow, choice):
+    game = Position(a="Kr Kb", held=["Qr Qr Qb"], reserve=1, overflow=overflow)
+    assert game.choice("heuristic") == choice
+
+
 def test_heuristic_leaves_a_fatal_card_on_b():
     assert Position(a="Kb", b="5r", held=["Qr"], reserve=1).choice("heuristic") == "draw-a"
 

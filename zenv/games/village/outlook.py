@@ -139,6 +139,15 @@ def packed(weights: Weights, players: int) -> np.ndarray:
     return np.array([(*weights, solve(weights, players))], OUTLOOK).view(np.uint8)
 
 
+def weights_for(options: Any) -> Weights:
+    weights = WEIGHTS[options.players]
+    if options.players > 1:  # the larger the Reserves, the less hurry to clear one
+        return weights._replace(patience=weights.patience + 0.3 * max(0, options.reserve - 4))
+    if options.overflow == "discard":  # a red, which a bomb may need, will not wait for room
+        return weights._replace(patience=-0.1, ease=0.3)
+    return weights
+
+
 def table(options: Any) -> np.ndarray:
     """An `OUTLOOK` record, as the bytes that the engine hands to a bot."""
-    return packed(WEIGHTS[options.players], options.players)
+    return packed(weights_for(options), options.players)
