@@ -1,4 +1,4 @@
-# Two-player Dice of the Undead against heuristic, in about five minutes.
+# Two-player Dice of the Undead against heuristic, in about seven minutes of one core.
 version: 1
 game: undead-dice
 opponents: heuristic
