@@ -38,6 +38,14 @@ def add(name: str, env_id: str, source: "Game | str") -> None:
     _entries[name] = _Entry(env_id, source)
 
 
+def register_game(game: "Game", env_id: str | None = None) -> None:
+    """Give a game of your own all four views, training, matches and search.
+
+    Its id is by default `zenv/` and its name in CamelCase, as in `zenv/Pig-v0`.
+    """
+    add(game.name, env_id or f"zenv/{game.name.title().replace('-', '')}-v0", game)
+
+
 def game_names() -> list[str]:
     return list(_entries)
 

@@ -28,8 +28,16 @@ def choice(kind: str, name: object, choices: Iterable[str]) -> str:
 
 def whole(name: str, value: object, low: int, high: int) -> int:
     """`value` as a whole number in a range. `1e6` and `"1_000_000"` count as whole."""
+    return int(_number(name, value, Between(low, high), int))
+
+
+def real(name: str, value: object, low: float, high: float) -> float:
+    return _number(name, value, Between(low, high), float)
+
+
+def _number(name: str, value: object, limits: "Between", kind: type[int] | type[float]) -> float:
     try:
-        return int(Between(low, high).check(value, int))
+        return limits.check(value, kind)
     except ValueError as error:
         raise ZenvError(f"{name}: {error}") from None
 

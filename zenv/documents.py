@@ -112,7 +112,10 @@ class _Loader(yaml.SafeLoader):
 
 
 class _Dumper(yaml.SafeDumper):
-    """Quotes any text that `_Loader` would take for a number."""
+    """Quotes any text that `_Loader` would take for a number, or would fold as a line break."""
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, style if value.isprintable() else '"')
 
 
 _TAG = "tag:yaml.org,2002:"

@@ -20,6 +20,10 @@ class NoSolverError(ZenvError):
     """A solver was asked for where none applies."""
 
 
+class DivergedError(ZenvError):
+    """Training has made the network's weights infinite or NaN."""
+
+
 class ZenvWarning(UserWarning):
     """Something that works, but may not be what the user meant."""
 
@@ -36,3 +40,8 @@ def brief(value: object, limit: int = 80) -> str:
     """`repr`, cut to fit a one-line message."""
     text = " ".join(repr(value).split())
     return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def missing_extra(extra: str, purpose: str) -> ZenvError:
+    """By path, because the name zenv on PyPI is somebody else's."""
+    return ZenvError(f"{purpose} needs an extra: in zenv's folder, run pip install '.[{extra}]'")

@@ -103,6 +103,14 @@ def atomic(path: StrPath) -> Iterator[Path]:
         raise ZenvError(f"cannot write {path}: {error.strerror or error}") from error
 
 
+def require_writable(path: StrPath) -> None:
+    """Fail now, and not after the long work whose result is to go there."""
+    path = Path(path).absolute()
+    folder = next(parent for parent in path.parents if os.path.exists(parent))  # noqa: PTH110
+    if os.path.isdir(path) or not (folder.is_dir() and os.access(folder, os.W_OK)):  # noqa: PTH112
+        raise ZenvError(f"cannot write {path}: give a file's name, in a folder that is writable")
+
+
 def write(path: StrPath, content: str | bytes) -> None:
     """Write a whole file, or leave the old one as it was."""
     with atomic(path) as draft:

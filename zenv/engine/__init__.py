@@ -1,5 +1,6 @@
 """The engine. This module exports what the author of a game needs."""
 
+from zenv.checking import Between
 from zenv.engine.chance import bot_randint, randint, shuffle
 from zenv.engine.events import Event, emit
 from zenv.engine.game import Bot, Drawing, Game, MaxTurns, Options, Symmetry
@@ -19,6 +20,7 @@ from zenv.engine.state import (
 
 __all__ = [
     "PLAYERS",
+    "Between",
     "Bot",
     "Drawing",
     "Event",

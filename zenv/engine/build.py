@@ -13,7 +13,7 @@ import numpy as np
 from zenv.engine import kernels
 from zenv.engine.chance import bot_randint
 from zenv.engine.game import Bot, Game
-from zenv.engine.jit import compiled, specialise
+from zenv.engine.jit import compiled, inlined, specialise
 from zenv.engine.state import Record, payoff, state_dtype, team_payoff
 
 
@@ -59,9 +59,8 @@ def source_files(game: Game) -> Iterator[Path]:
     for name in {function.__module__ for function in functions if _is_function(function)}:
         module = sys.modules.get(name)
         file = Path(getattr(module, "__file__", None) or "")
-        if not file.is_file():
-            continue
-        yield from file.parent.glob("*.py") if getattr(module, "__package__", "") else [file]
+        in_package = getattr(module, "__package__", "") and file.is_file()
+        yield from file.parent.glob("*.py") if in_package else [file]
 
 
 def _is_function(value: object) -> bool:
@@ -71,6 +70,11 @@ def _is_function(value: object) -> bool:
 @compiled
 def _nothing_hidden(s: Record) -> None:
     pass
+
+
+@compiled
+def _only_chapter(s: Record) -> int:
+    return 0
 
 
 @functools.cache
@@ -88,6 +92,8 @@ def _functions(game: Game) -> ModuleType:
         cooperative=game.cooperative,
         payoff=pay,
         shaped=game.shaped or pay,
+        chapter=game.chapter or _only_chapter,
+        worth=game.shaped if game.chapter else pay,
         play_bot=_switch([_with_arguments(bot) for bot in all_bots(game)]),
     )
     return module
@@ -99,10 +105,10 @@ BotCall = Callable[[Record, Record, np.ndarray], int]
 def _with_arguments(bot: Bot) -> BotCall:
     play = bot.play
     if bot.table is not None:
-        return compiled(lambda s, entry, tables: play(s, tables[entry.start : entry.stop]))
+        return inlined(lambda s, entry, tables: play(s, tables[entry.start : entry.stop]))
     if bot.setting is not None:
-        return compiled(lambda s, entry, tables: play(s, entry.setting))
-    return compiled(lambda s, entry, tables: play(s))
+        return inlined(lambda s, entry, tables: play(s, entry.setting))
+    return inlined(lambda s, entry, tables: play(s))
 
 
 def _switch(calls: Sequence[BotCall], code: int = 0) -> BotCall:
@@ -111,7 +117,7 @@ def _switch(calls: Sequence[BotCall], code: int = 0) -> BotCall:
     if code == len(calls) - 1:
         return call
     rest = _switch(calls, code + 1)
-    return compiled(
+    return inlined(
         lambda s, entry, tables: (
             call(s, entry, tables) if entry.code == code else rest(s, entry, tables)
         )

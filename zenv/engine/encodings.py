@@ -10,6 +10,7 @@ from zenv.checking import choice
 from zenv.engine.build import build
 from zenv.engine.game import Game
 from zenv.engine.layout import Field, Layout, fields_dtype
+from zenv.engine.state import record_dtype
 
 ENCODINGS = ("features", "onehot", "dict")
 
@@ -24,10 +25,9 @@ class Reader:
         self._kind = kind = np.float32 if features else np.int32
         self._blank = np.zeros(1, fields_dtype(self.layout.fields, most, kind))
         self._actions = len(game.action_names(players))
-        entry = np.dtype((np.record, [("source", "u4"), ("low", kind), ("high", kind)]))
-        self._plan = plan = np.zeros(self.layout.size, entry)
-        plan["source"] = self.layout.sources(most)
-        plan["low"], plan["high"] = self.layout.bounds() if clip else (-(2**31), 2**31 - 1)
+        self._plan = _runs(self.layout.sources(most), *self.layout.bounds(), kind)
+        if not clip:
+            self._plan["low"], self._plan["high"] = -(2**31), 2**31 - 1
 
     def allocate(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Room for the numbers and the masks of `count` games."""
@@ -50,6 +50,18 @@ class Reader:
         numbers, masks = self.allocate(len(rows))
         self._kernel(states, rows, observer, self._blank, self._plan, numbers, masks)
         return numbers, masks
+
+
+def _runs(sources: np.ndarray, low: np.ndarray, high: np.ndarray, kind: type) -> np.ndarray:
+    """Stretches of neighbouring numbers with the same bounds, which copy much faster as one."""
+    continues = (np.diff(sources) == 1) & (np.diff(low) == 0) & (np.diff(high) == 0)
+    starts = np.flatnonzero(np.append(True, ~continues))
+    places = [(name, "u4") for name in ("source", "target", "length")]
+    runs = np.zeros(len(starts), record_dtype([*places, ("low", kind), ("high", kind)]))
+    runs["source"], runs["target"] = sources[starts], starts
+    runs["length"] = np.diff(starts, append=len(sources))
+    runs["low"], runs["high"] = low[starts], high[starts]
+    return runs
 
 
 class Encoder:

@@ -1,6 +1,8 @@
 """What a game provides. The engine does the rest."""
 
 import enum
+import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,11 +11,13 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 import pydantic
 
-from zenv.checking import Between, Checked
+from zenv.checking import Between, Checked, spelling
 from zenv.engine.events import Event
+from zenv.engine.jit import JIT_DISABLED
 from zenv.engine.layout import Field
 from zenv.engine.solver import Solver
 from zenv.engine.state import Record
+from zenv.errors import ZenvError
 
 MaxTurns = Annotated[
     int,
@@ -134,6 +138,8 @@ class Game:
     endings: Sequence[str] = ("won",)
     shaped: Callable[[Record, int], float] | None = None
     """A seat's shaped reward since the game began; a step pays the change in it."""
+    chapter: Callable[[Record], int] | None = None
+    """For a game of separate rounds, the round. Search looks to its end, and judges by `shaped`."""
 
     bots: Sequence[Bot] = ()
     default_opponent: str = "random"
@@ -145,6 +151,20 @@ class Game:
     """Whether it offers Today's Challenge: each date's deal, with the default options."""
     house_files: Mapping[str, Path] = field(default_factory=dict)
     """For each option that takes a file, the built-in one, which `zenv deck` writes out."""
+
+    def __post_init__(self) -> None:
+        """Catch here what would otherwise surface as a page of compiler errors."""
+        if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", self.name):
+            raise ZenvError(f"a game's name is lower-case words and hyphens, not {self.name!r}")
+        if not any(isinstance(m, Between) for m in self.options.model_fields["players"].metadata):
+            raise ZenvError(f"{self.name}: declare players as Annotated[int, Between(low, high)]")
+        for name in self.action_names(self.player_counts[-1]):
+            if name != spelling(name):
+                raise ZenvError(f"{self.name}: spell the action {name!r} as {spelling(name)!r}")
+        rules = self.start, self.legal, self.apply, self.resample, self.shaped, self.chapter
+        for function in (*rules, self.observe, self.featurize, *(bot.play for bot in self.bots)):
+            if inspect.isfunction(function) and not JIT_DISABLED:
+                raise ZenvError(f"{self.name}: decorate {function.__name__} with @compiled")
 
     def __repr__(self) -> str:
         return f"<Game {self.name}>"

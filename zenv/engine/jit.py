@@ -113,12 +113,13 @@ def specialise(
             copy = FunctionType(function.__code__, scope, argdefs=function.__defaults__)
             copy.__qualname__ = f"{label.replace('-', '_')}.{function.__name__}"
             is_kernel = hasattr(function, "is_kernel")
-            scope[function.__name__] = _cached(copy, name, label) if is_kernel else compiled(copy)
+            scope[function.__name__] = _cached(copy, name, label) if is_kernel else inlined(copy)
     return module
 
 
 def digest(files: Iterable[Path]) -> str:
-    contents = sorted({file.read_bytes() for file in files})
+    """Code with no file, as in a notebook, may have changed unseen: it never matches again."""
+    contents = sorted({f.read_bytes() if f.is_file() else secrets.token_bytes() for f in files})
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]
 
 

@@ -152,7 +152,7 @@ def collect_all(states: np.ndarray, rows: np.ndarray, shaped: bool, rewards: np.
 
 
 # Observations. A game fills in the fields of `scratch`, which `scratch.numbers` shows as one row;
-# `plan` says which of them the encoding takes, and within what bounds.
+# `plan` lists the runs of them that the encoding takes, each with its bounds.
 
 
 @kernel
@@ -198,9 +198,10 @@ def seat_of(s: Record, observer: int) -> int:
 
 
 def gather(numbers: np.ndarray, plan: np.ndarray, observation: np.ndarray) -> None:
-    for place in range(len(plan)):
-        entry = plan[place]
-        observation[place] = min(max(numbers[entry.source], entry.low), entry.high)
+    for run in plan:
+        low, high, source, target = run.low, run.high, run.source, run.target
+        for step in range(run.length):
+            observation[target + step] = min(max(numbers[source + step], low), high)
 
 
 # A table: in each game one seat is the learner's, and the others play on their own.

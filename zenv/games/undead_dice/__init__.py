@@ -93,6 +93,7 @@ GAME = Game(
     featurize=features.featurize,
     symmetry=answers.SYMMETRY,
     shaped=observation.shaped,
+    chapter=observation.round_number,
     bots=bots.BOTS,
     default_opponent="heuristic",
     drawing=drawing.DRAWING,

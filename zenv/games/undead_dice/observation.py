@@ -154,3 +154,8 @@ def shaped(s: Record, seat: int) -> float:
     for other in range(s.players):
         theirs += int(s.scores[other]) if other != seat else 0
     return s.scores[seat] - theirs / (s.players - 1)
+
+
+@compiled
+def round_number(s: Record) -> int:
+    return s.round_number
