@@ -16,11 +16,15 @@ from zenv.players.bots import bot_names, find_bot
 from zenv.players.names import split_arguments
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
+from zenv.players.search import SearchAgent, SearchArguments
 from zenv.players.sources import SourceFile, import_module, member
 from zenv.players.stored import load_policy, roster
 
 AgentLike = Any
 """A name or path, a function or class that takes a view, a `Policy`, a live model or an `Agent`."""
+
+
+_IN_A_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE)
 
 
 class _PolicyArguments(Checked):
@@ -71,7 +75,16 @@ def for_other_seats(
 
 def known_names(game: Game) -> list[str]:
     """The agents that can be named without a path."""
-    return [*bot_names(game), *roster(game.name)]
+    return [*bot_names(game), "search", *roster(game.name)]
+
+
+def anchored(name: str, game: Game) -> str:
+    """An agent's name with any relative path in it made absolute, to be loaded from anywhere."""
+    found = re.fullmatch(r"((?:sb3:|zombiedice:)?)([^:]+)(.*)", name, re.IGNORECASE)
+    if not found or spelling(found[2]) in known_names(game) or not os.path.exists(found[2]):  # noqa: PTH110
+        return name
+    is_module = found[3].startswith(":") and "=" not in found[3] and not _IN_A_FILE.match(found[2])
+    return name if is_module else f"{found[1]}{Path(found[2]).absolute()}{found[3]}"
 
 
 def _from_name(name: str, setup: Setup) -> Agent:
@@ -80,6 +93,8 @@ def _from_name(name: str, setup: Setup) -> Agent:
         if arguments:
             raise ZenvError(f"the bot {bot.name} takes no arguments")
         return bot
+    if spelling(what) == "search":
+        return SearchAgent(name, setup, SearchArguments.check(arguments, name))
     if shipped := roster(setup.game.name).get(spelling(what)):
         return load_policy(name, shipped, setup, _sample(name, arguments))
 
@@ -89,13 +104,14 @@ def _from_name(name: str, setup: Setup) -> Agent:
 
         policy = sb3.unpickle_policy(_path(rest))
         return sb3.model_agent(name, setup, policy, _sample(name, arguments))
-    if prefix.lower() == "py" and rest:
-        module, _, attribute = rest.partition(":")
-        bot = member(import_module(module), attribute or "act", module)
-        return _from_object(bot, setup, name, arguments)
-    if found := re.fullmatch(r"(.+\.py)(?::(\w+))?", what, re.IGNORECASE):
-        file = SourceFile(_path(found[1]))
-        bot = member(file.module, found[2] or "act", found[1])
+    if prefix.lower() == "zombiedice" and rest:
+        from zenv.players import zombiedice
+
+        zombiedice.package()  # before the bot's own import of it
+        bot_class, file = _find_code(rest)
+        return zombiedice.ZombieDiceAgent(name, setup, bot_class, arguments, file)
+    if (prefix.lower() == "py" and rest) or _IN_A_FILE.fullmatch(what):
+        bot, file = _find_code(rest if prefix.lower() == "py" else what)
         return _from_object(bot, setup, name, arguments, file)
 
     if what.lower().endswith(".zip"):
@@ -106,6 +122,15 @@ def _from_name(name: str, setup: Setup) -> Agent:
         raise ZenvError(f"there is no run folder or policy file at {what}")
     error = unknown("agent", what, known_names(setup.game))
     raise ZenvError(f"{error}; or give a run folder, file.py:name, py:module:name or sb3:model.zip")
+
+
+def _find_code(place: str) -> tuple[Any, SourceFile | None]:
+    """What `file.py:name` or `module:name` stands for. The name defaults to `act`."""
+    if found := _IN_A_FILE.fullmatch(place):
+        file = SourceFile(_path(found[1]))
+        return member(file.module, found[2] or "act", found[1]), file
+    module, _, attribute = place.partition(":")
+    return member(import_module(module), attribute or "act", module), None
 
 
 def _from_object(

@@ -42,6 +42,13 @@ def import_module(name: str) -> ModuleType:
         return importlib.import_module(name)
 
 
+def run(file_or_module: str) -> None:
+    if file_or_module.lower().endswith(".py"):
+        SourceFile(Path(file_or_module))
+    else:
+        import_module(file_or_module)
+
+
 def member(module: ModuleType, name: str, source: object) -> Any:
     if not hasattr(module, name):
         public = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]

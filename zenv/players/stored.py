@@ -1,5 +1,6 @@
 """Trained policies on disk."""
 
+import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ from zenv.checking import Between, Checked, check_version, one_of
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, ZenvWarning, brief
-from zenv.files import shipped
+from zenv.files import StrPath, shipped
 from zenv.players.architecture import Architecture
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.tensors import read_tensors, write_tensors
@@ -84,6 +85,8 @@ def read_policy(path: Path) -> tuple[dict[str, np.ndarray], Description]:
     """The weights and description in a policy file, or in a run folder's."""
     if path.is_dir():
         if not (path / POLICY_FILE).exists():
+            if seeds := seed_folders(path):
+                raise ZenvError(f"{path} holds the runs of several seeds: name one, as {seeds[0]}")
             raise ZenvError(f"{path} holds no {POLICY_FILE}, so it is not a run folder")
         path /= POLICY_FILE
     weights, description = read_tensors(path, "policy")
@@ -130,3 +133,10 @@ def roster(game: str) -> dict[str, Path]:
     """The policies that ship with zenv for a game, by name."""
     found = sorted((shipped("agents") / game).glob(f"*/{POLICY_FILE}"))
     return {file.parent.name: file.parent for file in found}
+
+
+def seed_folders(parent: StrPath) -> list[Path]:
+    """The runs of `--seeds`, in the order of their seeds."""
+    files = Path(parent).glob("seed-*/config.yaml") if os.path.isdir(parent) else ()  # noqa: PTH112
+    found = (file.parent for file in files)
+    return sorted(found, key=lambda folder: (len(folder.name), folder.name))

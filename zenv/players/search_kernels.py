@@ -1,0 +1,57 @@
+"""The compiled half of the `search` agent, as a template: see `engine/jit.py`."""
+
+from typing import Any
+
+import numpy as np
+
+from zenv.engine.chance import DICE, derive
+from zenv.engine.jit import kernel
+from zenv.engine.memory import clone
+from zenv.engine.state import Record, is_over
+
+game: Any = None
+engine: Any = None
+
+MAX_ROLLOUT_MOVES = 2000
+
+
+@kernel
+def try_moves(
+    states: np.ndarray,
+    rows: np.ndarray,
+    keys: np.ndarray,
+    worlds: tuple[int, int],
+    usual: np.ndarray,
+    candidates: np.ndarray,
+    bots: np.ndarray,
+    tables: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    """In each world, add up what every candidate gains on the usual move, and its square."""
+    for i in range(len(rows)):
+        for number in range(*worlds):
+            key = derive(keys[i], number)
+            world = clone(states[rows[i]])
+            engine.redraw(world, key)
+            baseline = roll_out(world, key, usual[i], bots[0], tables)
+            for action in range(candidates.shape[1]):
+                if candidates[i, action]:
+                    gain = roll_out(world, key, action, bots[0], tables) - baseline
+                    gains[i, action, 0] += gain
+                    gains[i, action, 1] += gain * gain
+
+
+def roll_out(world: Record, key: Any, action: int, bot: Record, tables: np.ndarray) -> float:
+    """What the actor gets from this action, if the bot then plays every seat."""
+    s = clone(world)
+    engine.move(s, action)
+    turn = world.turns
+    for _ in range(MAX_ROLLOUT_MOVES):
+        if is_over(s) or game.chapter(s) != game.chapter(world):
+            break
+        if s.turns != turn:
+            # Each later turn gets the same dice whichever move was tried, so that luck cancels.
+            turn = s.turns
+            s.dice_stream = derive(derive(key, DICE), turn)
+        engine.move(s, game.play_bot(s, bot, tables))
+    return game.worth(s, world.actor)

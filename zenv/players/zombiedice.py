@@ -1,0 +1,283 @@
+"""Bots written for the PyPI package `zombiedice`, unchanged, as agents.
+
+Such a bot plays a whole turn in one call, and calls `zombiedice.roll()` for each roll. So each turn
+runs in a thread of its own, which `roll()` parks until the engine comes back with the dice. Only
+one of these threads ever runs at a time.
+"""
+
+import copy
+import inspect
+import logging
+import os
+import queue
+import random
+import sys
+import threading
+import time
+import warnings
+import weakref
+from collections.abc import Callable, Mapping
+from contextlib import chdir
+from functools import cache
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+
+from zenv.engine import Record
+from zenv.engine.batch import Batch
+from zenv.engine.lineup import OnFault, resign
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError, ZenvWarning, missing_extra
+from zenv.games.zombie_dice import GAME
+from zenv.games.zombie_dice.rules import (
+    BRAIN,
+    COLOURS,
+    FOOTPRINT,
+    FULL_CUP,
+    ROLL,
+    SHOTGUN,
+    STOP,
+    Happened,
+)
+from zenv.players.agent import Agent
+from zenv.players.sources import SourceFile, describe
+
+ICONS = {BRAIN: "brains", FOOTPRINT: "footsteps", SHOTGUN: "shotgun"}
+MAX_ROLLS_AFTER_A_BUST = 1000
+
+_this_thread = threading.local()
+
+
+@cache
+def package() -> ModuleType:
+    """`zombiedice`, imported without its change of folder and its logging set-up.
+
+    Its `roll` is replaced by one that asks the engine in our threads, and is the same elsewhere.
+    """
+    guard = logging.NullHandler()  # basicConfig does nothing if the root logger has a handler
+    logging.root.addHandler(guard)
+    try:
+        with chdir(os.curdir):
+            import zombiedice
+    except ModuleNotFoundError:
+        raise missing_extra("zombiedice", "a zombiedice bot") from None
+    finally:
+        logging.root.removeHandler(guard)
+
+    theirs = zombiedice.roll
+
+    def roll() -> Any:
+        return getattr(_this_thread, "roll", theirs)()
+
+    for module in list(sys.modules.values()):  # also wherever it was imported by name
+        if getattr(module, "__dict__", {}).get("roll") is theirs:
+            module.roll = roll  # type: ignore[attr-defined]
+    return zombiedice
+
+
+class _Abandoned(BaseException):
+    """Unwinds a parked turn whose game has gone."""
+
+
+class _Turn:
+    """One call of a bot's `turn`, paused at each `roll()` after the first."""
+
+    def __init__(self, play: Callable[[], None]) -> None:
+        self._to_bot: queue.SimpleQueue = queue.SimpleQueue()
+        self._from_bot: queue.SimpleQueue = queue.SimpleQueue()
+        arguments = play, self._to_bot, self._from_bot
+        threading.Thread(target=self._run, args=arguments, daemon=True).start()
+        weakref.finalize(self, self._to_bot.put, _Abandoned).atexit = False
+
+    @staticmethod
+    def _run(play: Callable[[], None], to_bot: Any, from_bot: Any) -> None:
+        def roll() -> Any:
+            from_bot.put(ROLL)
+            if (dice := to_bot.get()) is _Abandoned:
+                raise _Abandoned
+            return dice
+
+        _this_thread.roll = roll
+        try:
+            play()
+            from_bot.put(STOP)
+        except BaseException as error:
+            from_bot.put(error)
+
+    def wish(self) -> int:
+        """Wait until the bot rolls again or ends its turn."""
+        if isinstance(wish := self._from_bot.get(), BaseException):
+            raise wish
+        return wish
+
+    def show(self, dice: dict[str, Any] | None) -> int:
+        self._to_bot.put(dice)
+        return self.wish()
+
+
+class _Seat:
+    """One instance of the bot, in one game."""
+
+    def __init__(self, bot: Any, s: Record) -> None:
+        self.bot, self.seat, self.serial = bot, int(s.actor), int(s.serial)
+        self.turn: _Turn | None = None
+        self.rounds = 0
+        bot.name = str(getattr(bot, "name", None) or type(bot).__name__)
+        if hasattr(bot, "newGame"):
+            bot.newGame()
+
+    def decide(self, batch: Batch, row: int) -> int:
+        s = batch.states[row]
+        self.rounds = max(self.rounds + (self.turn is None), s.turns // s.players + 1)
+        wish = ROLL
+        if self.turn is None:
+            opening = batch.take(np.array([row])).states[0]
+            opening.cup, opening.showing, opening.turn_brains = FULL_CUP, 0, 0
+            state = self.publish(opening)
+            self.turn = _Turn(lambda bot=self.bot: bot.turn(state))  # type: ignore[misc]
+            wish = self.turn.wish()
+        if wish == ROLL:
+            wish = self._show(s)
+        if wish == STOP or self._sees_the_bust_through(batch, row):
+            self.turn = None
+        return wish
+
+    def _show(self, s: Record) -> int:
+        assert self.turn
+        self.publish(s)
+        dice = zip(s.rolled_colours, s.rolled_faces, strict=True)
+        rolls = [package().DieRoll(COLOURS[colour], ICONS[face]) for colour, face in dice]
+        counts = {icon: sum(die.icon == icon for die in rolls) for icon in ICONS.values()}
+        return self.turn.show({**counts, "rolls": rolls})
+
+    def _sees_the_bust_through(self, batch: Batch, row: int) -> bool:
+        """The engine asks nothing after a bust, but the bot expects to see that roll.
+
+        It has committed to rolling by now, so a look at the result gives nothing away.
+        """
+        events = batch.take(np.array([row])).play_logged(0, ROLL)
+        bust = next((event for event in events if event.kind == Happened.BUST), None)
+        if bust is None:
+            return False
+        assert self.turn
+        wish = self._show(bust.state)
+        for _ in range(MAX_ROLLS_AFTER_A_BUST):
+            if wish == STOP:
+                return True
+            wish = self.turn.show(None)
+        raise RuntimeError("it keeps rolling after three shotguns")
+
+    def publish(self, s: Record) -> dict[str, Any]:
+        """Write the position where the package keeps it, and return the bot's own copy."""
+
+        def dice(counts: np.ndarray) -> list[str]:
+            return [
+                colour for colour, n in zip(COLOURS, counts.tolist(), strict=True) for _ in range(n)
+            ]
+
+        name = self.bot.name
+        order = [
+            name if seat == self.seat else f"{name}'s rival {seat}" for seat in range(s.players)
+        ]
+        package().GAME_STATE.update(
+            ORDER=order,
+            SCORES=dict(zip(order, s.score.tolist(), strict=False)),
+            ROUND=int(self.rounds),
+            CURRENT_ZOMBIE=order[s.actor],
+            CURRENT_CUP=dice(s.cup),
+            CURRENT_HAND=dice(s.showing[FOOTPRINT]),
+            SHOTGUNS_ROLLED=int(s.showing[SHOTGUN].sum()),
+            BRAINS_ROLLED=int(s.turn_brains),
+            ROLLED_BRAINS_DETAILS=dice(s.showing[BRAIN]),
+            TURN_START_TIME=time.time(),
+        )
+        return {key: copy.copy(value) for key, value in package().GAME_STATE.items()}
+
+
+class ZombieDiceAgent(Agent):
+    positional = False
+    games_at_once = 128
+
+    def __init__(
+        self,
+        name: str,
+        setup: Setup,
+        bot_class: Any,
+        arguments: Mapping[str, Any],
+        file: SourceFile | None,
+    ) -> None:
+        self._file = file  # first, so that unpickling runs the file before it looks for the class
+        super().__init__(name, setup)
+        if setup.game is not GAME:
+            raise ZenvError(f"{name} plays {GAME.name}, not {setup.game.name}")
+        if not inspect.isclass(bot_class) or not hasattr(bot_class, "turn"):
+            raise ZenvError(f"{name} is not a class with a turn method")
+        signature, self._class = inspect.signature(bot_class), bot_class
+        self._arguments = {"name": bot_class.__name__} if "name" in signature.parameters else {}
+        self._arguments.update(arguments)
+        try:
+            signature.bind(**self._arguments)
+        except TypeError as error:
+            raise ZenvError(f"{name} cannot be made: {error}") from None
+        self._seats: dict[tuple[int, int], _Seat] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if any(seat.turn for seat in self._seats.values()):
+            raise ZenvError(f"{self.name} cannot be copied in the middle of its turn")
+        return _blank, (), vars(self)
+
+    def fresh(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _seats={})
+        return twin
+
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        actions = np.empty(len(rows), np.int64)
+        callers_randomness = random.getstate()
+        try:
+            seeds = batch.bot_bits(rows).tolist()
+            for i, row in enumerate(rows.tolist()):
+                random.seed(seeds[i])  # these bots use `random`, and a match must repeat
+                try:
+                    actions[i] = self._seat(batch, row).decide(batch, row)
+                except (Exception, SystemExit) as error:
+                    self._seats.pop((row, batch.states[row].actor), None)
+                    fault = self.blame(f"raised {describe(error)}", batch.view(row))
+                    fault.__cause__ = error
+                    actions[i] = resign(row, fault, on_fault)
+        finally:
+            random.setstate(callers_randomness)
+        return actions
+
+    def _seat(self, batch: Batch, row: int) -> _Seat:
+        s = batch.states[row]
+        place = row, int(s.actor)
+        if place not in self._seats or self._seats[place].serial != s.serial:
+            self._seats[place] = _Seat(self._class(**self._arguments), s)
+        return self._seats[place]
+
+    def finish(self, batch: Batch, rows: np.ndarray) -> None:
+        over = set(rows.tolist())
+        for place in [place for place in self._seats if place[0] in over]:
+            seat = self._seats.pop(place)
+            if hasattr(seat.bot, "endGame"):
+                try:
+                    seat.bot.endGame(seat.publish(batch.states[place[0]]))
+                except Exception as error:  # the game is over, and its result stands
+                    warnings.warn(f"{self.name}.endGame raised {describe(error)}", ZenvWarning, 2)
+
+    def act(self, view: Any) -> int:
+        raise self._needs_whole_turns()
+
+    def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        raise self._needs_whole_turns()
+
+    def _needs_whole_turns(self) -> ZenvError:
+        return ZenvError(f"{self.name} plays whole turns, and cannot be asked about one position")
+
+
+def _blank() -> ZombieDiceAgent:
+    """Unpickling starts here, so the package is imported our way before the bot's module is."""
+    package()
+    return object.__new__(ZombieDiceAgent)
