@@ -1,6 +1,7 @@
 """One match, with intervals: `zenv.evaluate`."""
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +39,7 @@ class AgentResult(Result):
     endings: dict[str, int]
     """How its games ended."""
     mean_turns: float
+    sd_turns: float
     mean_decisions: float
     """A game's decisions, of all seats."""
 
@@ -163,7 +165,7 @@ class _Tally:
         self.played = np.zeros(len(match.seatings), np.int64)
         self.wins = np.zeros(match.seatings.shape, np.int64)
         self.endings = np.zeros(len(match.setup.endings), np.int64)
-        self.turns = self.decisions = 0
+        self.turns = self.squared_turns = self.decisions = 0
 
     def add(self, piece: range, batch: Batch) -> np.ndarray:
         """Count finished games. Returns 1 for each that seat 0, and so a whole team, won."""
@@ -174,7 +176,9 @@ class _Tally:
             self.played[seating] += games.shape[1]
             self.wins[seating] += games.sum(axis=1)
         self.endings += np.bincount(states["ending"], minlength=len(self.endings))
-        self.turns += int(states["turns"].sum())
+        turns = states["turns"].astype(np.int64)
+        self.turns += int(turns.sum())
+        self.squared_turns += int(turns @ turns)
         self.decisions += int(states["decisions"].sum())
         return won[0].astype(np.int64)
 
@@ -197,6 +201,7 @@ class _Tally:
             games_by_seat=games_by_seat,
             endings={name: n for code, (name, n) in counts if n or code >= FIRST_GAME_ENDING},
             mean_turns=self.turns / games,
+            sd_turns=math.sqrt(self.squared_turns * games - self.turns**2) / games,
             mean_decisions=self.decisions / games,
         )
 

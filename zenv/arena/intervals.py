@@ -1,12 +1,13 @@
 """Confidence intervals, all at 95%."""
 
 import math
-from statistics import NormalDist
+import statistics
+from collections.abc import Sequence
 
-Z = NormalDist().inv_cdf(0.975)
+Z = statistics.NormalDist().inv_cdf(0.975)
 
 
-def wilson(successes: float, trials: int) -> tuple[float, float]:
+def wilson(successes: float, trials: float) -> tuple[float, float]:
     """Wilson's score interval for a rate. Unlike the normal one, it holds up near 0 and 1."""
     centre = (successes + Z**2 / 2) / (trials + Z**2)
     spread = Z * math.sqrt(successes * (trials - successes) / trials + Z**2 / 4) / (trials + Z**2)
@@ -21,3 +22,12 @@ def paired_difference(only_first: int, only_second: int, trials: int) -> tuple[f
     first, second = (only_first + 1) / (trials + 2), (only_second + 1) / (trials + 2)
     spread = Z * math.sqrt((first + second - (first - second) ** 2) / (trials + 2))
     return max(-1.0, first - second - spread), min(1.0, first - second + spread)
+
+
+def across_runs(values: Sequence[float]) -> tuple[float, float]:
+    """Student's interval for the mean of two or more independent rates."""
+    from scipy.special import stdtrit
+
+    spread = stdtrit(len(values) - 1, 0.975) * statistics.stdev(values) / math.sqrt(len(values))
+    mean = statistics.fmean(values)
+    return max(0.0, float(mean - spread)), min(1.0, float(mean + spread))

@@ -41,7 +41,14 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def check_path(path: files.StrPath) -> str:
+    """The format that a picture's path asks for."""
+    files.require_writable(path)
+    kind = Path(path).suffix.removeprefix(".") or "png"
+    return choice("kind of picture", kind, ("png", "svg", "pdf"))
+
+
 def save(made: "Figure", path: files.StrPath) -> None:
-    kind = Path(path).suffix.lower().removeprefix(".") or "png"
+    kind = check_path(path)
     with files.atomic(path) as draft:
-        made.savefig(draft, format=choice("kind of picture", kind, ("png", "svg", "pdf")))
+        made.savefig(draft, format=kind)

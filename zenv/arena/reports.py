@@ -1,0 +1,167 @@
+"""A tournament as tables of text, as CSV, and as one self-contained HTML page."""
+
+import base64
+import csv
+import dataclasses
+import io
+from collections.abc import Sequence
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from zenv.arena import plots
+from zenv.arena.standings import Cell, Standing, Tournament
+from zenv.arena.wording import interval, percent, title
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Table = list[list[str]]
+"""Headings, then rows. The first two columns are text, and the rest numbers."""
+
+
+def heading(result: Tournament) -> str:
+    tables = "1 table" if result.tables == 1 else f"{result.tables:,} tables"
+    where = (
+        "for each agent" if result.cooperative else f"at {'each of ' * (result.tables > 1)}{tables}"
+    )
+    return (
+        f"{title(result.game, result.options)}: {result.games:,} games {where}, seed {result.seed}"
+    )
+
+
+def leaderboard(result: Tournament) -> Table:
+    table = [["", "agent", "rating", "95% interval", "wins", "95% interval"]]
+    for place, number in enumerate(result.ranking(), 1):
+        agent = result.agents[number]
+        rating = f"{agent.rating:.0f}", f"{agent.rating_low:.0f} to {agent.rating_high:.0f}"
+        wins = percent(agent.win_rate), interval(agent.ci_low, agent.ci_high)
+        table.append([str(place), agent.name, *rating, *wins])
+    return table
+
+
+def cross_caption(result: Tournament) -> str:
+    if result.cooperative:
+        return "The row's win rate minus the column's, on the same deals"
+    return "The row's share of the games that it or the column won"
+
+
+def cross_table(result: Tournament) -> Table:
+    def text(cell: Cell | None) -> str:
+        if cell is None:
+            return ""
+        margin = max(cell.ci_high - cell.value, cell.value - cell.ci_low)
+        return f"{100 * cell.value:{'+' * result.cooperative}.1f} ±{100 * margin:.1f}"
+
+    order = result.ranking()
+    table = [["", "%", *(f"v. {place}" for place in range(1, len(order) + 1))]]
+    for place, i in enumerate(order, 1):
+        cells = (text(result.cross_table[i][j]) for j in order)
+        table.append([str(place), result.agents[i].name, *cells])
+    return table
+
+
+def notes(result: Tournament) -> list[str]:
+    found = [] if result.complete else ["Stopped early: these are the deals that all had finished."]
+    if result.truncated:
+        found.append(f"{result.truncated:,} games were truncated; they count as nobody's win.")
+    for agent in result.agents:
+        if agent.forfeits:
+            count = f"{agent.forfeits:,} of {agent.games:,} games"
+            found.append(f"{agent.name} forfeited {count}. In the first, {agent.first_fault}")
+    return found
+
+
+def to_csv(result: Tournament) -> str:
+    """A row for each agent, best first, with its line of the cross table."""
+    order, text = result.ranking(), io.StringIO()
+    columns = [field.name for field in dataclasses.fields(Standing) if field.name != "first_fault"]
+    writer = csv.writer(text)
+    writer.writerow([*columns, *(f"against {result.agents[j].name}" for j in order)])
+    for i in order:
+        name, *numbers = (getattr(result.agents[i], column) for column in columns)
+        cells = (result.cross_table[i][j] for j in order)
+        writer.writerow([_inert(name), *numbers, *(cell and cell.value for cell in cells)])
+    return text.getvalue()
+
+
+def _inert(text: str) -> str:
+    """Spreadsheets run a cell that starts like a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1d2428; max-width: 58rem; margin: 2rem auto;
+  padding: 0 1rem; }
+h1 { margin-bottom: 0; } h1 + p, footer { color: #5a676d; } footer { margin-top: 2rem; }
+.wide { overflow-x: auto; } img { max-width: 100%; display: block; margin: 1rem 0; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: .3rem .7rem; text-align: right; white-space: nowrap; }
+tr { border-bottom: 1px solid #e0e5e8; } tr > :nth-child(2) { text-align: left; }
+pre { background: #fbf1e8; padding: .7rem 1rem; white-space: pre-wrap; }
+"""
+
+
+def to_html(result: Tournament) -> str:
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>Tournament: {escape(result.game)}</title><style>{_STYLE}</style>",
+        f"<h1>Tournament</h1><p>{escape(heading(result))}</p>",
+        *(f"<pre>{escape(note)}</pre>" for note in notes(result)),
+        "<h2>Ratings</h2>",
+        _html_table(leaderboard(result)),
+        _html_image(_ratings_plot(result), "The ratings, with their intervals"),
+        f"<h2>Head to head</h2><p>{escape(cross_caption(result))}, with its 95% margin.</p>",
+        _html_table(cross_table(result)),
+        _html_image(_cross_plot(result), "The cross table, in colour"),
+        "<footer>Bradley-Terry ratings on the Elo scale, with bootstrap intervals. Made by zenv.",
+        "</footer></html>",
+    ]
+    return "\n".join(parts) + "\n"
+
+
+def _html_table(table: Table) -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    rows = "\n".join([row(table[0], "th"), *(row(cells, "td") for cells in table[1:])])
+    return f'<div class="wide"><table>{rows}</table></div>'
+
+
+def _html_image(figure: "Figure", description: str) -> str:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", metadata={"Software": None})
+    data = base64.b64encode(picture.getvalue()).decode()
+    return f'<img alt="{description}" src="data:image/png;base64,{data}">'
+
+
+def _labels(result: Tournament) -> list[str]:
+    names = (result.agents[agent].name for agent in result.ranking())
+    return [plots.literal(name if len(name) <= 28 else f"…{name[-27:]}") for name in names]
+
+
+def _ratings_plot(result: Tournament) -> "Figure":
+    ranked = [result.agents[agent] for agent in result.ranking()]
+    figure, (axes,) = plots.figure(size=(7, 0.9 + 0.32 * len(ranked)))
+    errors = np.transpose([(a.rating - a.rating_low, a.rating_high - a.rating) for a in ranked])
+    axes.errorbar([a.rating for a in ranked], range(len(ranked)), xerr=errors, fmt="o", capsize=4)
+    axes.set_yticks(range(len(ranked)), _labels(result))
+    axes.set(xlabel="rating, with 95% interval", ylim=(len(ranked) - 0.5, -0.5))
+    return figure
+
+
+def _cross_plot(result: Tournament) -> "Figure":
+    order = result.ranking()
+    cells = [[result.cross_table[i][j] for j in order] for i in order]
+    values = np.array([[cell.value if cell else np.nan for cell in row] for row in cells])
+    even = 0 if result.cooperative else 0.5
+    reach = max(0.01, np.nan_to_num(abs(values - even)).max())
+    figure, (axes,) = plots.figure(size=(7, 1.2 + 0.4 * len(order)))
+    colours = {"cmap": "RdBu", "vmin": even - reach, "vmax": even + reach}
+    plots.as_percent(figure.colorbar(axes.imshow(values, aspect="auto", **colours)).ax.yaxis)
+    axes.set_yticks(range(len(order)), _labels(result))
+    axes.set_xticks(range(len(order)), _labels(result), rotation=30, ha="right")
+    axes.grid(False)
+    return figure

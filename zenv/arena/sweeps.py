@@ -1,0 +1,157 @@
+"""How an option changes a game: `zenv.sweep`."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from zenv.arena import plots
+from zenv.arena.evaluation import AgentResult, Evaluation, evaluate, plan_matches
+from zenv.arena.intervals import Z, wilson
+from zenv.arena.match import Progress
+from zenv.arena.results import Result
+from zenv.catalogue import find_game
+from zenv.checking import choice
+from zenv.engine import Game
+from zenv.engine.chance import check_seed
+from zenv.errors import ZenvError
+from zenv.files import StrPath
+from zenv.players.loading import AgentLike, as_list
+
+MAX_POINTS = 1000
+
+
+@dataclass(frozen=True)
+class Estimate(Result):
+    value: float
+    ci_low: float
+    ci_high: float
+
+
+@dataclass(frozen=True)
+class Course(Result):
+    """How one match's games went."""
+
+    turns: Estimate
+    endings: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class Point(Result):
+    label: str
+    """The values of the varied options, as they were given."""
+    evaluation: Evaluation
+    seats: list[Estimate]
+    """In a competitive game, how often each seat won."""
+    courses: list[Course]
+    """One for a competitive game, and one for each agent of a co-operative one."""
+
+
+@dataclass(frozen=True)
+class Sweep(Result):
+    game: str
+    varied: list[str]
+    games: int
+    seed: int
+    points: list[Point]
+
+    def plot(self, path: StrPath) -> None:
+        """Win rates, seats, lengths and endings, as a PNG, SVG or PDF file."""
+        panels = _series(self)
+        figure, axes = plots.figure(1, len(panels), size=(3.6 * len(panels), 3.8))
+        labels = [plots.literal(point.label) for point in self.points]
+        slant = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 28 else {}
+        for panel, (measure, lines) in zip(axes, panels.items(), strict=True):
+            for name, line in lines.items():
+                x, (y, low, high) = list(line), np.transpose(list(line.values()))
+                style = {"fmt": "o-", "ms": 4, "capsize": 2, "label": plots.literal(name)}
+                panel.errorbar(x, y, np.maximum([y - low, high - y], 0), **style)
+            panel.set(title=measure, xlabel=", ".join(self.varied))
+            panel.set_xticks(range(len(labels)), labels, **slant)
+            if measure != TURNS:
+                plots.as_percent(panel.yaxis)
+            if any(lines):
+                panel.legend(frameon=False, fontsize=8)
+        figure.suptitle(f"{self.game}: {self.games:,} games a point, with 95% intervals")
+        plots.save(figure, path)
+
+
+def sweep(
+    game: Game | str,
+    agents: AgentLike | Sequence[AgentLike],
+    vary: Mapping[str, Sequence[Any]],
+    games: int = 10_000,
+    seed: int | None = 0,
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Sweep:
+    """The match of `evaluate`, with the same seed, at every combination of the values in `vary`."""
+    game, sources, seed = find_game(game), as_list(agents), check_seed(seed)
+    varied = [choice("option", name, game.options.model_fields) for name in vary]
+    values = [list(each) if isinstance(each, range) else as_list(each) for each in vary.values()]
+    if not varied or not 0 < math.prod(map(len, values)) <= MAX_POINTS:
+        raise ZenvError(f"vary an option over 1 to {MAX_POINTS:,} values in all, as in players=2,3")
+    if twice := [name for name in varied if name in options or varied.count(name) > 1]:
+        raise ZenvError(f"the option {twice[0]} is given twice")
+    grid = [dict(zip(varied, chosen, strict=True)) for chosen in itertools.product(*values)]
+    for point in grid:  # a mistake in the last point should not wait for the others
+        plan_matches(game, sources, seed, None, options | point)
+
+    points: list[Point] = []
+
+    def show(done: int, total: int) -> None:
+        if progress:
+            progress(len(points) * total + done, len(grid) * total)
+
+    for point in grid:
+        settings = {"threads": threads, "progress": show, **options, **point}
+        points.append(_point(point, evaluate(game, sources, games, seed, **settings)))
+    return Sweep(game.name, varied, points[0].evaluation.games, seed, points)
+
+
+def _point(values: Mapping[str, Any], match: Evaluation) -> Point:
+    def share(count: float) -> Estimate:
+        return Estimate(count / match.games, *wilson(count, match.games))
+
+    def course(agent: AgentResult) -> Course:
+        margin = Z * agent.sd_turns / math.sqrt(match.games)
+        turns = Estimate(agent.mean_turns, agent.mean_turns - margin, agent.mean_turns + margin)
+        return Course(turns, {ending: share(count) for ending, count in agent.endings.items()})
+
+    label = ", ".join("custom" if isinstance(v, dict | list) else str(v) for v in values.values())
+    if match.cooperative:
+        return Point(label, match, [], [course(agent) for agent in match.agents])
+    wins = sum(np.nan_to_num(np.array(a.by_seat, float)) * a.games_by_seat for a in match.agents)
+    return Point(label, match, [share(round(n)) for n in np.ravel(wins)], [course(match.agents[0])])
+
+
+TURNS = "turns a game"
+
+Lines = dict[str, dict[int, tuple[float, float, float]]]
+
+
+def _series(result: Sweep) -> dict[str, Lines]:
+    """By panel and by line: each point's value and interval."""
+    panels: dict[str, Lines] = {"games won": {}, "games won, by seat": {}, TURNS: {}, "endings": {}}
+
+    def add(panel: str, line: str, x: int, at: Estimate) -> None:
+        panels[panel].setdefault(line, {}).setdefault(x, (at.value, at.ci_low, at.ci_high))
+
+    for x, point in enumerate(result.points):
+        agents = point.evaluation.agents
+        for agent in agents:
+            add("games won", agent.name, x, Estimate(agent.win_rate, agent.ci_low, agent.ci_high))
+        for seat, wins in enumerate(point.seats):
+            add("games won, by seat", f"seat {seat}", x, wins)
+        for agent, course in zip(agents, point.courses, strict=False):
+            whose = agent.name if len(point.courses) > 1 else ""
+            add(TURNS, whose, x, course.turns)
+            for ending, share in course.endings.items():
+                if ending != "won" or not point.evaluation.cooperative:
+                    add("endings", f"{whose} {ending}".strip(), x, share)
+    return {measure: lines for measure, lines in panels.items() if lines}

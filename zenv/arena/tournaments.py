@@ -1,0 +1,88 @@
+"""All against all: `zenv.tournament`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+from zenv.arena import schedule
+from zenv.arena.match import MAX_MATCH_GAMES, Match, Progress
+from zenv.arena.signals import stop_requests
+from zenv.arena.standings import Counts, Piece, Tournament, count_piece, summarise
+from zenv.arena.workers import open_workers
+from zenv.checking import whole
+from zenv.engine import Game
+from zenv.engine.chance import check_seed
+from zenv.engine.setup import Setup
+from zenv.engine.threads import thread_count
+from zenv.errors import AgentError, ZenvError
+from zenv.players.loading import AgentLike, as_list, resolve
+
+MAX_ENTRANTS = 64
+FIRST_ROUND = 32
+
+
+def tournament(
+    game: Game | str,
+    agents: Sequence[AgentLike],
+    games: int = 10_000,
+    seed: int | None = 0,
+    *,
+    threads: int | None = None,
+    ray: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Tournament:
+    """Every table plays the same `games` deals, rounded up so that the seats come out even.
+
+    An agent that raises or plays an illegal move forfeits that game. Ctrl-C ends the tournament
+    early, with the deals that all tables have finished.
+    """
+    setup, seed, sources = Setup(game, options), check_seed(seed), as_list(agents)
+    if not 2 <= len(sources) <= MAX_ENTRANTS:
+        raise ZenvError(f"a tournament takes 2 to {MAX_ENTRANTS} agents, not {len(sources)}")
+    entrants = [resolve(source, setup) for source in sources]
+    tables = schedule.tables(setup, entrants, seed)
+    cycle = len(tables[0].seatings)
+    games = -(-whole("games", games, 1, MAX_MATCH_GAMES) // cycle) * cycle
+    shared = tables, 1 if ray else thread_count(threads)
+
+    def rounds() -> Iterator[range]:
+        return _rounds(games, cycle, tables[0].games_at_once)
+
+    counts = Counts(len(entrants))
+    pieces = ((table, deals) for deals in rounds() for table in range(len(tables)))
+    with (
+        open_workers(ray) as workers,
+        stop_requests() as stop,
+        closing(workers.map(_play, shared, pieces)) as played,
+    ):
+        for deals in rounds():
+            this_round: list[Piece] = []
+            while len(this_round) < len(tables) and not stop:
+                this_round.append(next(played))
+                if progress:
+                    done = deals.start * len(tables) + len(deals) * len(this_round)
+                    progress(done, games * len(tables))
+            if len(this_round) < len(tables):
+                break
+            counts.add_round(this_round, len(deals), setup.game.cooperative)
+    if counts.deals == 0:
+        raise KeyboardInterrupt
+    names = [agent.name for agent in entrants]
+    return summarise(setup, names, counts, seed, len(tables), complete=counts.deals == games)
+
+
+def _rounds(games: int, cycle: int, largest: int) -> Iterator[range]:
+    """Whole cycles of seatings. The first are small, so that an early Ctrl-C keeps something."""
+    first, size = 0, FIRST_ROUND
+    while first < games:
+        last = min(first + max(1, min(size, largest) // cycle) * cycle, games)
+        yield range(first, last)
+        first, size = last, min(2 * size, largest)
+
+
+def _play(shared: tuple[list[Match], int], piece: tuple[int, range]) -> Piece:
+    (tables, threads), (table, deals) = shared, piece
+    faults: dict[int, AgentError] = {}
+    batch = tables[table].play(deals, threads, on_fault=faults.__setitem__)
+    return count_piece(tables[table], deals, batch, faults)
