@@ -9,14 +9,17 @@ import pydantic
 from zenv.catalogue import game_names
 from zenv.checking import Between, Checked, check_version, one_of, spelling
 from zenv.documents import read_yaml
+from zenv.engine import Game
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, brief, unknown
 from zenv.files import StrPath, shipped
+from zenv.players import loading
 from zenv.players.architecture import Architecture
 
 CONFIG_VERSION = 1
 MAX_SEED = 2**32 - 1
 MAX_ROLLOUT = 1 << 22
+SELF, PAST = "self", "past"
 
 Fraction = Annotated[float, Between(0, 1)]
 Games = Annotated[int, Between(1, 10**9)]
@@ -71,6 +74,12 @@ class Opponent(Checked):
     def _from_name(cls, data: Any) -> Any:
         return {"agent": str(data)} if isinstance(data, str | Path) else data
 
+    def anchored(self, game: Game) -> "Opponent":
+        """With a name that means the same from any folder, so that a run can resume anywhere."""
+        is_learner = spelling(self.agent) in (SELF, PAST)
+        name = spelling(self.agent) if is_learner else loading.anchored(self.agent, game)
+        return Opponent(agent=name, weight=self.weight)
+
 
 class PastSelves(Checked):
     keep: Annotated[int, Between(1, 64)] = 4
@@ -86,6 +95,49 @@ class Evaluating(Checked):
     """Games in each of those matches, and against each bot at the end."""
     final_games: Games = 100_000
     """Games at the end against the game's default opponent."""
+
+
+class Dimension(Checked):
+    """`{low, high}`, with `log` or `whole` if wanted; or `{choices}`, or just the list of them."""
+
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    whole: bool = False
+    choices: tuple[pydantic.JsonValue, ...] = ()
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _from_list(cls, data: Any) -> Any:
+        return {"choices": data} if isinstance(data, list | tuple) else data
+
+    @pydantic.model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if self.low is None or self.high is None:
+            if not self.choices or (self.low, self.high) != (None, None):
+                raise ValueError("give either low and high, or choices")
+        elif self.choices or self.low >= self.high or (self.log and self.low <= 0):
+            raise ValueError("low must be below high, above 0 for log, and come without choices")
+        return self
+
+    def extremes(self) -> tuple[Any, ...]:
+        kind: Any = int if self.whole else float
+        return self.choices or (kind(self.low), kind(self.high))
+
+
+class Tuning(Checked):
+    trials: Annotated[int, Between(1, 100_000)] = 40
+    """Trials that `zenv tune` runs."""
+    steps: Annotated[int, Between(1, 10**12)] | None = None
+    """Steps in each trial; by default, `steps`."""
+    at_once: Annotated[int, Between(1, 1000)] = 4
+    """Trials chosen together, and so the most that Ray can run side by side."""
+    space: Annotated[dict[str, Dimension], pydantic.Field(min_length=1)] = {  # noqa: RUF012
+        "ppo.learning_rate.start": Dimension(low=3e-4, high=1e-2, log=True),
+        "ppo.ent_coef.start": Dimension(low=1e-4, high=5e-2, log=True),
+        "ppo.gae_lambda": Dimension(low=0.2, high=0.95),
+    }
+    """By dotted key: `{low, high}`, with `log` or `whole` if wanted, or a list of choices."""
 
 
 class Config(Checked):
@@ -115,6 +167,7 @@ class Config(Checked):
     network: Architecture = Architecture()
     ppo: PPO = PPO()
     evaluation: Evaluating = Evaluating()
+    tune: Tuning = Tuning()
 
     @pydantic.field_validator("opponents", mode="before")
     @classmethod
@@ -165,12 +218,15 @@ def _as_spelled_in(mapping: Mapping[str, Any], key: str) -> str:
     return next((known for known in mapping if spelling(known) == spelling(key)), key)
 
 
+ConfigLike = StrPath | Mapping[str, Any] | Config
+"""A preset's name, a YAML file, or the same as a dict."""
+
+
 def presets() -> dict[str, Path]:
     return dict(sorted((file.stem, file) for file in shipped("configs").glob("*.yaml")))
 
 
-def load_config(source: StrPath | Mapping[str, Any] | Config) -> Config:
-    """From a preset's name, a YAML file, or the same as a dict."""
+def load_config(source: ConfigLike) -> Config:
     if isinstance(source, Config | Mapping):
         return Config.check(source, "config")
     path = presets().get(spelling(source)) if isinstance(source, str) else None
@@ -186,7 +242,7 @@ def load_config(source: StrPath | Mapping[str, Any] | Config) -> Config:
 
 
 def configure(
-    config: StrPath | Mapping[str, Any] | Config,
+    config: ConfigLike,
     *,
     steps: int | None = None,
     seed: int | None = None,
@@ -201,6 +257,6 @@ def configure(
     chosen = load_config(config).changed(changes)
     setup = chosen.setup()
     resolved: dict[str, Any] = {"game": setup.game.name, "options": setup.stored_options}
-    if setup.players > 1 and not chosen.opponents:
-        resolved["opponents"] = setup.game.default_opponent
+    default = [Opponent(agent=setup.game.default_opponent)] if setup.players > 1 else []
+    resolved["opponents"] = [each.anchored(setup.game) for each in chosen.opponents or default]
     return chosen.changed(resolved)

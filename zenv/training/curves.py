@@ -1,29 +1,51 @@
-"""The learning-curve picture."""
+"""Learning-curve pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from zenv.arena import plots
+from zenv.arena.intervals import across_runs
 from zenv.training.metrics import Row
 
 
-def column(rows: Sequence[Row], name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Millions of steps, and one metric, for the rows that have it."""
-    points = np.array([(row["steps"] / 1e6, row[name]) for row in rows if name in row])
-    steps, values = points.reshape(-1, 2).T
-    return steps, values
-
-
 def draw_curve(rows: Sequence[Row], title: str, path: Path) -> None:
+    with _win_rate_axes(title, path) as axes:
+        training = _column(rows, "rollout/win_rate")
+        axes.plot(*training, color=plots.MUTED, lw=1, label="training games")
+        steps, rates = _column(rows, "eval/win_rate")
+        errors = rates - _column(rows, "eval/ci_low")[1], _column(rows, "eval/ci_high")[1] - rates
+        label = "evaluation, with 95% interval"
+        axes.errorbar(steps, rates, errors, fmt="o-", ms=4, color=plots.COLOURS[0], label=label)
+
+
+def draw_band(runs: Sequence[Sequence[Row]], title: str, path: Path) -> None:
+    """Each seed's evaluations, and their mean with its interval across seeds."""
+    with _win_rate_axes(title, path) as axes:
+        steps = _column(runs[0], "eval/win_rate")[0]
+        rates = np.array([_column(rows, "eval/win_rate")[1] for rows in runs])
+        axes.plot(steps, rates.T, color=plots.MUTED, lw=0.8)
+        low, high = np.reshape([across_runs(point) for point in rates.T.tolist()], (-1, 2)).T
+        colour = plots.COLOURS[0]
+        axes.plot(steps, rates.mean(axis=0), "o-", ms=4, color=colour, label="mean of the seeds")
+        axes.fill_between(steps, low, high, color=colour, alpha=0.2, lw=0, label="95% interval")
+
+
+@contextmanager
+def _win_rate_axes(title: str, path: Path) -> Iterator[Any]:
     figure, (axes,) = plots.figure()
-    axes.plot(*column(rows, "rollout/win_rate"), color=plots.MUTED, lw=1, label="training games")
-    steps, rates = column(rows, "eval/win_rate")
-    errors = rates - column(rows, "eval/ci_low")[1], column(rows, "eval/ci_high")[1] - rates
-    label = "evaluation, with 95% interval"
-    axes.errorbar(steps, rates, errors, fmt="o-", ms=4, color=plots.COLOURS[0], label=label)
+    yield axes
     axes.set(title=plots.literal(title), xlabel="million steps", ylabel="games won")
     plots.as_percent(axes.yaxis)
     axes.legend(frameon=False, loc="lower right")
     plots.save(figure, path)
+
+
+def _column(rows: Sequence[Row], name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Millions of steps, and one metric, for the rows that have it."""
+    points = np.array([(row["steps"] / 1e6, row[name]) for row in rows if name in row])
+    steps, values = points.reshape(-1, 2).T
+    return steps, values

@@ -1,27 +1,31 @@
 """Who the learner plays with: bots, saved policies, itself and its past selves."""
 
 import copy
+from collections.abc import Mapping
 
 import numpy as np
 from torch import nn
 
-from zenv.checking import spelling
-from zenv.engine.setup import Setup
 from zenv.engine.table import Table
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.loading import resolve
 from zenv.players.stored import NetworkAgent
-from zenv.training.config import Config
+from zenv.training.config import PAST, SELF, Config
 
-SELF, PAST = "self", "past"
+
+def load_opponents(config: Config) -> dict[str, Agent]:
+    """The opponents that are not the learner, loaded so that they can be sent to a worker."""
+    names = (each.agent for each in config.opponents if each.agent not in (SELF, PAST))
+    return {name: resolve(name, config.setup()) for name in names}
 
 
 class Pool:
     """Each other seat of each game draws one member, by weight."""
 
-    def __init__(self, config: Config, setup: Setup, network: nn.Module) -> None:
-        self._config, self._setup, self._network = config, setup, network
+    def __init__(self, config: Config, network: nn.Module, loaded: Mapping[str, Agent]) -> None:
+        self._config, self._network, self._loaded = config, network, loaded
+        self._setup = setup = config.setup()
         self.snapshots: list[nn.Module] = []
         self._members: list[Agent] = []
         self._weights: list[float] = []
@@ -33,15 +37,15 @@ class Pool:
             self._weights += [opponent.weight / len(members)] * len(members)
 
     def _members_named(self, name: str) -> list[Agent]:
-        if spelling(name) == SELF:
+        if name == SELF:
             networks = [self._network]
-        elif spelling(name) == PAST:
+        elif name == PAST:
             keep = range(self._config.past.keep)
             networks = self.snapshots = self.snapshots or [
                 copy.deepcopy(self._network) for _ in keep
             ]
         else:
-            return [resolve(name, self._setup)]
+            return [self._loaded[name]]
         encoding = self._config.encoding
         return [
             NetworkAgent(name, self._setup, network, encoding, sample=True, padded=False)

@@ -16,7 +16,7 @@ from zenv.arena.evaluation import Evaluation, evaluate
 from zenv.arena.results import Result
 from zenv.arena.signals import stop_requests
 from zenv.envs.sb3 import GameVecEnv
-from zenv.errors import NoSolverError, ZenvError
+from zenv.errors import DivergedError, NoSolverError, ZenvError
 from zenv.files import StrPath
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names
@@ -24,10 +24,10 @@ from zenv.players.loading import resolve
 from zenv.players.networks import torch_threads
 from zenv.players.stored import Description, NetworkAgent, save_policy
 from zenv.training.checkpoint import load_checkpoint, save_checkpoint
-from zenv.training.config import MAX_SEED, Config, configure, load_config
+from zenv.training.config import MAX_SEED, Config, ConfigLike, configure, load_config
 from zenv.training.curves import draw_curve
 from zenv.training.metrics import Metrics, Row
-from zenv.training.opponents import Pool
+from zenv.training.opponents import Pool, load_opponents
 from zenv.training.ppo import Learner
 from zenv.training.run_folder import RunFolder, new_folder
 
@@ -60,7 +60,7 @@ class TrainingInterrupted(KeyboardInterrupt):
 
 
 def train(
-    config: StrPath | Mapping[str, Any] | Config = "zombie-dice",
+    config: ConfigLike = "zombie-dice",
     *,
     steps: int | None = None,
     seed: int | None = None,
@@ -71,7 +71,7 @@ def train(
 ) -> TrainingResult:
     """Train from a preset, a YAML file or a dict. `overrides` takes keys such as `ppo.gamma`."""
     chosen = configure(config, steps=steps, seed=seed, overrides=overrides, options=options)
-    with _own_randomness():
+    with own_randomness():
         run = Run(chosen)  # any mistake in the config shows before a folder is made
         folder = RunFolder(new_folder(out, chosen.game))
         with folder.held():
@@ -84,12 +84,12 @@ def resume(folder: StrPath, *, watch: Watcher | None = None) -> TrainingResult:
     run_folder = RunFolder(Path(folder))
     if not run_folder.config.is_file():
         raise ZenvError(f"{folder} is not a run folder: it has no {run_folder.config.name}")
-    with run_folder.held(), _own_randomness():
+    with run_folder.held(), own_randomness():
         return Run(load_config(run_folder.config)).complete(run_folder, watch)
 
 
 class Run:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, opponents: Mapping[str, Agent] | None = None) -> None:
         self.config, self.setup = config, config.setup()
         arguments = {
             "encoding": config.encoding,
@@ -101,7 +101,7 @@ class Run:
             self.learner = Learner(config, env)
         self.network = self.learner.policy.network
         self.agent = NetworkAgent("policy", self.setup, self.network, config.encoding)
-        self.pool = Pool(config, self.setup, self.network)
+        self.pool = Pool(config, self.network, opponents or load_opponents(config))
         self.pool.seat(env.table)
         env.reset()
         self.seconds = 0.0
@@ -137,7 +137,7 @@ class Run:
         with torch_threads(config.threads):
             row = learner.update()
         if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
-            raise ZenvError(f"training diverged at step {learner.steps:,}: lower ppo.learning_rate")
+            raise DivergedError(f"diverged at step {learner.steps:,}: lower ppo.learning_rate")
         row["time/steps_per_second"] = config.rollout / (time.perf_counter() - began)
         self.pool.take_snapshot_if_due(learner.steps)
 
@@ -181,7 +181,7 @@ class Run:
 
 
 @contextmanager
-def _own_randomness() -> Iterator[None]:
+def own_randomness() -> Iterator[None]:
     """Stable-Baselines3 seeds and uses the global generators; the caller gets theirs back."""
     python_state, numpy_state = random.getstate(), np.random.get_state()
     try:

@@ -1,0 +1,25 @@
+# Three-player Village, with one policy in every seat.
+version: 1
+game: village
+options: {players: 3}
+opponents: self
+reward: shaped
+steps: 5_000_000
+num_envs: 2048
+network:
+  kind: shared
+  row_hidden: [32, 32]
+  hidden: [128, 64]
+  activation: relu
+ppo:
+  n_steps: 8
+  batch_size: 1024
+  n_epochs: 1
+  learning_rate: {start: 3e-3, end: 0}
+  ent_coef: {start: 0.02, end: 0.003}
+  gae_lambda: 0.5
+  vf_coef: 10
+evaluation:
+  times: 5
+  games: 2_000
+  final_games: 20_000

@@ -1,0 +1,142 @@
+"""One config trained with several seeds: `zenv.train_seeds`."""
+
+import statistics
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from zenv import files
+from zenv.arena.intervals import across_runs
+from zenv.arena.results import Result
+from zenv.arena.workers import open_workers
+from zenv.checking import whole
+from zenv.errors import ZenvError
+from zenv.files import StrPath
+from zenv.players.agent import Agent
+from zenv.players.stored import seed_folders
+from zenv.training.config import Config, ConfigLike, configure, load_config
+from zenv.training.curves import draw_band
+from zenv.training.metrics import Row, read_metrics
+from zenv.training.opponents import load_opponents
+from zenv.training.run_folder import RunFolder, new_folder, require_unused
+from zenv.training.trainer import Run, TrainingInterrupted, TrainingResult, Watcher, own_randomness
+
+MAX_SEEDS = 1000
+
+
+@dataclass(frozen=True)
+class SeedsResult(Result):
+    folder: Path
+    win_rate: float
+    """The mean over seeds of the final match against the default opponent."""
+    ci_low: float
+    ci_high: float
+    runs: list[TrainingResult]
+
+
+def train_seeds(
+    config: ConfigLike,
+    seeds: int,
+    *,
+    steps: int | None = None,
+    seed: int | None = None,
+    out: StrPath | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    ray: str | None = None,
+    watch: Watcher | None = None,
+    **options: Any,
+) -> SeedsResult:
+    """Train with `seed`, `seed + 1`, ..., each into a run folder `seed-N` under `out`."""
+    first = configure(config, steps=steps, seed=seed, overrides=overrides, options=options)
+    offsets = range(whole("seeds", seeds, 2, MAX_SEEDS))
+    configs = [first.changed({"seed": first.seed + offset}) for offset in offsets]
+    with own_randomness():
+        Run(first)  # any mistake in the config shows before a folder is made
+    parent = RunFolder(new_folder(out, first.game))
+    with parent.held():
+        require_unused(parent.path)
+        for each in configs:
+            RunFolder(parent.path / f"seed-{each.seed}").begin(each)
+    return resume_seeds(parent.path, ray=ray, watch=watch)
+
+
+def resume_seeds(
+    folder: StrPath, *, ray: str | None = None, watch: Watcher | None = None
+) -> SeedsResult:
+    """Finish every seed under a folder that `train_seeds` began."""
+    parent, runs = RunFolder(Path(folder)), [RunFolder(path) for path in seed_folders(folder)]
+    if len(runs) < 2:
+        raise ZenvError(f"{folder} does not hold the run folders of several seeds")
+    configs = [load_config(run.config) for run in runs]
+    with ExitStack() as stack:
+        for each in (parent, *runs):
+            stack.enter_context(each.held())
+        if ray is None:
+            results = [_complete_here(configs, runs, number, watch) for number in range(len(runs))]
+        else:
+            results = _complete_on_ray(configs, runs, ray, watch)
+        rates = [result.win_rate for result in results]
+        summary = SeedsResult(parent.path, statistics.fmean(rates), *across_runs(rates), results)
+        title = f"{configs[0].setup().game.title}, {len(runs)} seeds"
+        draw_band([read_metrics(run.metrics) for run in runs], title, parent.curve)
+        files.write(parent.results, summary.to_json() + "\n")
+    return summary
+
+
+def _complete_here(
+    configs: list[Config], runs: list[RunFolder], number: int, watch: Watcher | None
+) -> TrainingResult:
+    def watch_all(row: Row, total: int) -> None:
+        if watch:
+            watch({**row, "steps": number * total + row["steps"]}, len(runs) * total)
+
+    try:
+        with own_randomness():
+            return Run(configs[number]).complete(runs[number], watch_all)
+    except TrainingInterrupted as stop:
+        raise TrainingInterrupted(runs[number].path.parent, stop.steps, stop.signal) from None
+
+
+Contents = dict[str, bytes]
+"""A run folder's files by relative path: workers share no disk with us."""
+
+
+def _complete_on_ray(
+    configs: list[Config], runs: list[RunFolder], address: str, watch: Watcher | None
+) -> list[TrainingResult]:
+    results: list[TrainingResult] = []
+    pieces = ((config, _pack(run.path)) for config, run in zip(configs, runs, strict=True))
+    with open_workers(address) as workers:
+        finished = workers.map(_complete_elsewhere, load_opponents(configs[0]), pieces)
+        for run, (contents, result) in zip(runs, finished, strict=True):
+            results.append(replace(result, folder=run.path))
+            _unpack(contents | {run.results.name: f"{results[-1].to_json()}\n".encode()}, run.path)
+            if watch:
+                last = read_metrics(run.metrics)[-1]
+                watch({**last, "steps": len(results) * result.steps}, len(runs) * result.steps)
+    return results
+
+
+def _complete_elsewhere(
+    opponents: Mapping[str, Agent], piece: tuple[Config, Contents]
+) -> tuple[Contents, TrainingResult]:
+    config, contents = piece
+    with tempfile.TemporaryDirectory() as scratch, own_randomness():
+        _unpack(contents, Path(scratch))
+        result = Run(config, opponents).complete(RunFolder(Path(scratch)), None)
+        return _pack(Path(scratch)), result
+
+
+def _pack(folder: Path) -> Contents:
+    """The checkpoint comes last, as when a run saves."""
+    found = (file for file in folder.rglob("[!.]*") if file.is_file())
+    in_order = sorted(found, key=lambda file: file == RunFolder(folder).checkpoint)
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in in_order}
+
+
+def _unpack(contents: Contents, folder: Path) -> None:
+    for name, data in contents.items():
+        files.write(folder / name, data)

@@ -1,0 +1,202 @@
+"""Searching for hyper-parameters with Optuna: `zenv.tune`.
+
+Trials are asked for a few at a time, and each is told beforehand the win rates at which to give up.
+A trial is then a pure piece of work that needs no access to the study, here or on Ray.
+"""
+
+import json
+import statistics
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from zenv import files
+from zenv.arena.match import Progress
+from zenv.arena.results import Result
+from zenv.arena.workers import open_workers
+from zenv.documents import to_yaml
+from zenv.errors import DivergedError, ZenvError, missing_extra
+from zenv.files import StrPath
+from zenv.players.agent import Agent
+from zenv.training.config import Config, ConfigLike, configure, load_config
+from zenv.training.opponents import load_opponents
+from zenv.training.run_folder import RunFolder, new_folder
+from zenv.training.trainer import Run, own_randomness
+
+STUDY_FILE, WINNER_FILE = "study.db", "best.yaml"
+TRIALS_BEFORE_PRUNING = 4
+
+
+@dataclass(frozen=True)
+class TrialResult(Result):
+    number: int
+    state: str
+    """`complete`, `pruned`, or `fail` for one that was interrupted and has been run again."""
+    win_rate: float | None
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TuningResult(Result):
+    folder: Path
+    preset: Path
+    best: TrialResult
+    trials: list[TrialResult]
+
+
+def tune(
+    config: ConfigLike = "zombie-dice",
+    *,
+    trials: int | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    out: StrPath | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    ray: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> TuningResult:
+    """Search the config's `tune.space`. `steps` is for each trial, not for the winner."""
+    _optuna()
+    given = {"tune.trials": trials, "tune.steps": steps}
+    changes = {**(overrides or {}), **{k: v for k, v in given.items() if v is not None}}
+    chosen = configure(config, seed=seed, overrides=changes, options=options)
+    if chosen.evaluation.times == 0:
+        raise ZenvError("tuning judges trials by their evaluations: evaluation.times cannot be 0")
+    for key, dimension in chosen.tune.space.items():
+        for value in dimension.extremes():
+            chosen.changed({key: value})
+    with own_randomness():
+        Run(chosen)
+    folder = RunFolder(new_folder(out, f"{chosen.game}-tuning"))
+    with folder.held():
+        folder.begin(chosen)
+        _study(folder.path)
+    return resume_tuning(folder.path, ray=ray, progress=progress)
+
+
+def resume_tuning(
+    folder: StrPath,
+    *,
+    trials: int | None = None,
+    ray: str | None = None,
+    progress: Progress | None = None,
+) -> TuningResult:
+    """Go on with a study until it has `trials` finished trials."""
+    optuna, home = _optuna(), RunFolder(Path(folder))
+    if not (home.path / STUDY_FILE).is_file():
+        raise ZenvError(f"{folder} is not a tuning folder: it has no {STUDY_FILE}")
+    config = load_config(home.config)
+    wanted = config.changed({"tune.trials": trials or config.tune.trials}).tune.trials
+    with home.held(), open_workers(ray) as workers:
+        study, opponents = _study(home.path), load_opponents(config)
+        for orphan in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
+            study.tell(orphan.number, state=optuna.trial.TrialState.FAIL)
+            study.enqueue_trial(orphan.params)
+
+        while (done := len(_in_states(study, "COMPLETE", "PRUNED"))) < wanted:
+            seed = (config.seed + len(study.trials)) % 2**32
+            study.sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True)
+            asked = [study.ask() for _ in range(min(config.tune.at_once, wanted - done))]
+            pieces = [(config, _suggest(trial, config), _medians(study)) for trial in asked]
+            outcomes = workers.map(_run_trial, opponents, pieces)
+            for number, (trial, (rates, finished)) in enumerate(zip(asked, outcomes, strict=True)):
+                for step, rate in enumerate(rates):
+                    trial.report(rate, step)
+                if finished:
+                    study.tell(trial, rates[-1])
+                else:
+                    study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+                if progress:
+                    progress(done + number + 1, wanted)
+        return _conclude(study, config, home)
+
+
+def _optuna() -> Any:
+    try:
+        import optuna
+    except ModuleNotFoundError:
+        raise missing_extra("tune", "tuning") from None
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    return optuna
+
+
+def _study(folder: Path) -> Any:
+    import sqlalchemy
+
+    url = sqlalchemy.URL.create("sqlite", database=str((folder / STUDY_FILE).absolute()))
+    try:
+        return _optuna().create_study(
+            storage=url.render_as_string(),
+            study_name="zenv",
+            direction="maximize",
+            load_if_exists=True,
+        )
+    except sqlalchemy.exc.DatabaseError as error:
+        raise ZenvError(f"cannot open {folder / STUDY_FILE}: {error.orig}") from None
+
+
+def _in_states(study: Any, *states: str) -> list[Any]:
+    return [trial for trial in study.trials if trial.state.name in states]
+
+
+def _suggest(trial: Any, config: Config) -> dict[str, Any]:
+    for key, dimension in config.tune.space.items():
+        if dimension.choices:  # as JSON, because Optuna stores only scalars
+            trial.suggest_categorical(key, [json.dumps(value) for value in dimension.choices])
+        else:
+            suggest = trial.suggest_int if dimension.whole else trial.suggest_float
+            suggest(key, *dimension.extremes(), log=dimension.log)
+    return _values(trial.params)
+
+
+def _values(stored: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: json.loads(v) if isinstance(v, str) else v for key, v in stored.items()}
+
+
+def _medians(study: Any) -> list[float]:
+    """At each evaluation, the median win rate of the trials that went on to finish."""
+    curves = [list(trial.intermediate_values.values()) for trial in _in_states(study, "COMPLETE")]
+    if len(curves) < TRIALS_BEFORE_PRUNING:
+        return []
+    return [statistics.median(rates) for rates in zip(*curves, strict=False)]
+
+
+def _run_trial(
+    opponents: Mapping[str, Agent], piece: tuple[Config, Mapping[str, Any], Sequence[float]]
+) -> tuple[list[float], bool]:
+    """The trial's evaluations, and whether it ran to its end."""
+    base, values, medians = piece
+    rates: list[float] = []
+    try:
+        config = base.changed({"steps": base.tune.steps or base.steps, **values})
+    except ZenvError:  # values that are each allowed, but not together
+        return rates, False
+    with own_randomness(), suppress(DivergedError):
+        run = Run(config, opponents)
+        for update in range(1, config.updates + 1):
+            if (rate := run.update().get("eval/win_rate")) is not None:
+                rates.append(rate)
+                # The first third is spared: a low rate starts slowly, and may end best.
+                is_judged = config.updates / 3 <= update < config.updates
+                if is_judged and len(rates) <= len(medians) and rate < medians[len(rates) - 1]:
+                    return rates, False
+        return rates, True
+    return rates, False
+
+
+def _conclude(study: Any, config: Config, home: RunFolder) -> TuningResult:
+    trials = [
+        TrialResult(trial.number, trial.state.name.lower(), trial.value, _values(trial.params))
+        for trial in study.trials
+    ]
+    complete = [trial for trial in trials if trial.state == "complete"]
+    if not complete:
+        raise ZenvError("no trial ran to its end: narrow tune.space")
+    best = max(complete, key=lambda trial: trial.win_rate or 0)
+    result = TuningResult(home.path, home.path / WINNER_FILE, best, trials)
+    files.write(result.preset, to_yaml(config.changed(best.values).model_dump(mode="json")))
+    files.write(home.results, result.to_json() + "\n")
+    return result
