@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+PEERS ?= .venv-peers
 BIN = $(VENV)/bin
 
-.PHONY: train test lint docs install
+.PHONY: train test lint docs bench install
 
 train: install  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
@@ -18,6 +19,14 @@ lint: install
 
 docs: install  ## Rewrite the docs' generated tables
 	$(BIN)/python -m tests.docs.tables
+
+bench: install $(PEERS)/.installed  ## Measure zenv and its peers side by side
+	$(BIN)/python benchmarks/compare.py $(PEERS)/bin/python
+
+$(PEERS)/.installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --requirement $<
+	touch $@
 
 install: $(VENV)/.installed
 

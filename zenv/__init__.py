@@ -8,55 +8,88 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 import zenv.games  # noqa: F401
-from zenv.catalogue import game_names
+from zenv.catalogue import game_names, register_game
 from zenv.errors import AgentError, IllegalActionError, NoSolverError, ZenvError, ZenvWarning
 
 if TYPE_CHECKING:
     from zenv.arena.evaluation import Evaluation, evaluate
+    from zenv.arena.groups import GroupEvaluation, evaluate_groups
     from zenv.arena.solving import Solution, solve
+    from zenv.arena.standings import Tournament
+    from zenv.arena.sweeps import Sweep, sweep
+    from zenv.arena.tournaments import tournament
+    from zenv.bench.report import Benchmark, benchmark
     from zenv.engine.view import View
     from zenv.envs import pettingzoo_env, sb3_env
     from zenv.envs.simulator import Simulator
     from zenv.players.agent import Agent
     from zenv.players.loading import load_agent
     from zenv.players.policy import Policy
+    from zenv.training.datasets import Export, export
+    from zenv.training.seeds import SeedsResult, resume_seeds, train_seeds
     from zenv.training.trainer import TrainingInterrupted, TrainingResult, resume, train
+    from zenv.training.tuning import TuningResult, resume_tuning, tune
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Agent",
     "AgentError",
+    "Benchmark",
     "Evaluation",
+    "Export",
+    "GroupEvaluation",
     "IllegalActionError",
     "NoSolverError",
     "Policy",
+    "SeedsResult",
     "Simulator",
     "Solution",
+    "Sweep",
+    "Tournament",
     "TrainingInterrupted",
     "TrainingResult",
+    "TuningResult",
     "View",
     "ZenvError",
     "ZenvWarning",
+    "benchmark",
     "evaluate",
+    "evaluate_groups",
+    "export",
     "game_names",
     "load_agent",
     "pettingzoo_env",
+    "register_game",
     "resume",
+    "resume_seeds",
+    "resume_tuning",
     "sb3_env",
     "solve",
+    "sweep",
+    "tournament",
     "train",
+    "train_seeds",
+    "tune",
 ]
 
 _HOMES = {
     "arena.evaluation": ("Evaluation", "evaluate"),
     "arena.solving": ("Solution", "solve"),
+    "arena.groups": ("GroupEvaluation", "evaluate_groups"),
+    "arena.standings": ("Tournament",),
+    "arena.sweeps": ("Sweep", "sweep"),
+    "arena.tournaments": ("tournament",),
+    "bench.report": ("Benchmark", "benchmark"),
     "engine.view": ("View",),
     "envs": ("pettingzoo_env", "sb3_env"),
     "envs.simulator": ("Simulator",),
     "players.agent": ("Agent",),
     "players.loading": ("load_agent",),
     "players.policy": ("Policy",),
+    "training.datasets": ("Export", "export"),
+    "training.seeds": ("SeedsResult", "resume_seeds", "train_seeds"),
+    "training.tuning": ("TuningResult", "resume_tuning", "tune"),
     "training.trainer": ("TrainingInterrupted", "TrainingResult", "resume", "train"),
 }
 

@@ -11,7 +11,20 @@ from typing import Annotated, Any
 import typer
 
 import zenv
-from zenv.cli import deck, evaluate, listing, play, replay, solve, train
+from zenv.cli import (
+    bench,
+    deck,
+    evaluate,
+    export,
+    listing,
+    play,
+    replay,
+    solve,
+    sweep,
+    tournament,
+    train,
+    tune,
+)
 from zenv.errors import ZenvError, ZenvWarning
 
 app = typer.Typer(
@@ -19,19 +32,32 @@ app = typer.Typer(
 )
 app.command("list")(listing.command)
 app.command("train")(train.command)
+app.command("tune")(tune.command)
 app.command("eval")(evaluate.command)
+app.command("tournament")(tournament.command)
+app.command("solve")(solve.command)
+app.command("sweep")(sweep.command)
+app.command("bench")(bench.command)
+app.command("export")(export.command)
 app.command("deck")(deck.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
-app.command("solve")(solve.command)
 
 
 @app.callback(invoke_without_command=True)
 def _zenv(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    load: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE_OR_MODULE", help="Run code that registers a game of your own."),
+    ] = None,
 ) -> None:
     """Three zombie tabletop games as reinforcement-learning environments."""
+    for place in load or []:
+        from zenv.players.sources import run
+
+        run(place)
     if version or context.invoked_subcommand is None:
         print(f"zenv {zenv.__version__}" if version else context.get_help())
         raise typer.Exit

@@ -1,8 +1,14 @@
 """Arguments that several commands share."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from zenv.errors import ZenvError
+
+if TYPE_CHECKING:
+    from zenv.training.config import Config
 
 
 def count(text: Any) -> int:
@@ -42,14 +48,62 @@ Data = Annotated[
         metavar="DIR", help="Where Today's Challenge is kept; by default, your data folder."
     ),
 ]
+Ray = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Spread the work over a Ray cluster, or over `local`."),
+]
+Plot = Annotated[
+    Path | None, typer.Option("--plot", metavar="FILE", help="Also draw a PNG, SVG or PDF file.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+
+Preset = Annotated[
+    str | None,
+    typer.Argument(metavar="PRESET_OR_FILE", help="By default, the first game's preset."),
+]
+RunSeed = Annotated[int | None, number_option("--seed", "Replaces the config's seed.")]
+RunOut = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", help="A new folder; by default, one in runs/."),
+]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A config value, such as ppo.gamma=0.99."),
+]
+
+
+def training_config(
+    preset: str | None,
+    steps: int | None,
+    seed: int | None,
+    changes: list[str] | None,
+    options: list[str] | None,
+) -> "Config":
+    """Checked before torch is imported, so that a mistake shows at once."""
+    from zenv.catalogue import game_names
+    from zenv.players.names import parse_assignments
+    from zenv.training.config import configure
+
+    return configure(
+        preset or game_names()[0],
+        steps=steps,
+        seed=seed,
+        overrides=parse_assignments(changes or [], "--set"),
+        options=parse_assignments(options or [], "--option"),
+    )
+
+
+def refuse_beside_resume(*settings: object) -> None:
+    if any(setting not in (None, []) for setting in settings):
+        raise ZenvError(
+            "--resume goes on with the folder's own config, and takes no other settings"
+        )
 
 
 def game_options(game: str, assignments: list[str] | None) -> dict[str, Any]:
     """`--option` values by their proper names, safe to pass on as keywords."""
     from zenv.catalogue import find_game
     from zenv.checking import choice
-    from zenv.errors import ZenvError
     from zenv.players.names import parse_assignments
 
     known = find_game(game).options.model_fields

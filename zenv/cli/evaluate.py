@@ -1,10 +1,10 @@
 """`zenv eval`"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from zenv.cli import arguments, output
+from zenv.cli import arguments, groups, output
 from zenv.cli.output import interval, percent
 
 if TYPE_CHECKING:
@@ -33,25 +33,23 @@ def command(
     """Play one match, with seats rotating.
 
     A lone agent meets the game's default opponent. In a co-operative game, each agent plays the
-    same deals.
+    same deals. LABEL=AGENT, repeated, groups several runs under one label.
     """
     from zenv.arena.evaluation import evaluate
+    from zenv.arena.groups import evaluate_groups
 
+    settings = {"teammates": teammate or None, "batch_size": batch_size, "threads": threads}
+    settings |= arguments.game_options(game, option)
+    labelled = groups.parse_groups(agents)
     with output.progress("playing") as show:
-        result = evaluate(
-            game,
-            agents,
-            games,
-            seed,
-            teammates=teammate or None,
-            batch_size=batch_size,
-            threads=threads,
-            progress=show,
-            record=record,
-            **arguments.game_options(game, option),
+        play: Any = evaluate_groups if labelled else evaluate
+        result = play(
+            game, labelled or agents, games, seed, progress=show, record=record, **settings
         )
     if json:
         print(result.to_json())
+    elif labelled:
+        groups.print_groups(result)
     else:
         print_evaluation(result)
 
@@ -77,18 +75,4 @@ def print_evaluation(result: "Evaluation") -> None:
 
     if result.teammates:
         output.say(f"\nTeammates: {', '.join(result.teammates)}")
-    if result.truncated:
-        output.say(f"\n{result.truncated:,} games were truncated; they count as nobody's win.")
-    if result.differences:
-        output.say()
-        output.table(
-            ["on the same deals", "difference", "95% interval"],
-            (
-                [
-                    f"{pair.first} minus {pair.second}",
-                    percent(pair.difference, "+"),
-                    interval(pair.ci_low, pair.ci_high, "+"),
-                ]
-                for pair in result.differences
-            ),
-        )
+    groups.print_footnotes(result.truncated, result.differences)

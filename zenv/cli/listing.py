@@ -31,6 +31,7 @@ def command(json: arguments.Json = False) -> None:
 def describe(game: "Game") -> dict[str, Any]:
     from zenv import catalogue
     from zenv.engine.build import all_bots
+    from zenv.players import search
     from zenv.players.stored import roster
     from zenv.training.config import load_config, presets
 
@@ -40,7 +41,10 @@ def describe(game: "Game") -> dict[str, Any]:
         "summary": game.summary,
         "default_opponent": game.default_opponent,
         "options": game.options.describe(),
-        "bots": [{"name": bot.name, "plays": bot.summary} for bot in all_bots(game)],
+        "bots": [
+            *({"name": bot.name, "plays": bot.summary} for bot in all_bots(game)),
+            {"name": "search", "plays": search.SUMMARY},
+        ],
         "presets": [name for name in presets() if load_config(name).game == game.name],
         "roster": list(roster(game.name)),
     }

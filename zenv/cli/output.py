@@ -2,9 +2,13 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from typing import TYPE_CHECKING, Any
+
+from zenv.arena.wording import interval as interval
+from zenv.arena.wording import percent as percent
+from zenv.arena.wording import title as title
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -36,20 +40,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: 
     for row in rows:
         made.add_row(*row)
     console().print(made)
-
-
-def percent(rate: float | None, sign: str = "") -> str:
-    return "-" if rate is None else f"{rate:{sign}.2%}"
-
-
-def interval(low: float, high: float, sign: str = "") -> str:
-    return f"{100 * low:{sign}.2f} to {percent(high, sign)}"
-
-
-def title(game: str, options: Mapping[str, Any]) -> str:
-    """A game with its options; one too long to print, such as a deck, is called `custom`."""
-    shown = (f"{k}={'custom' if isinstance(v, dict | list) else v}" for k, v in options.items())
-    return f"{game} ({', '.join(shown)})"
 
 
 @contextmanager

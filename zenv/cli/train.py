@@ -15,63 +15,66 @@ from zenv.cli.output import interval, percent
 from zenv.errors import ZenvError
 
 if TYPE_CHECKING:
+    from zenv.training.seeds import SeedsResult
     from zenv.training.trainer import TrainingResult, Watcher
 
 
 def command(
-    config: Annotated[
-        str | None,
-        typer.Argument(metavar="PRESET_OR_FILE", help="By default, the first game's preset."),
-    ] = None,
+    config: arguments.Preset = None,
     steps: Annotated[int | None, arguments.number_option("--steps", "Steps to train for.")] = None,
-    seed: Annotated[int | None, arguments.number_option("--seed", "The run's seed.")] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A new folder; by default, one in runs/.")
+    seed: arguments.RunSeed = None,
+    seeds: Annotated[
+        int | None,
+        arguments.number_option("--seeds", "Train this many seeds, and report the mean."),
     ] = None,
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A config value, such as ppo.gamma=0.99."),
-    ] = None,
+    out: arguments.RunOut = None,
+    changes: arguments.Changes = None,
     option: arguments.Options = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Go on from this run's last checkpoint.")
     ] = None,
+    ray: arguments.Ray = None,
     json: arguments.Json = False,
 ) -> None:
     """Train a PPO agent, and compare it with the bots."""
-    from zenv.catalogue import game_names
-    from zenv.players.names import parse_assignments
-    from zenv.training.config import configure
+    from zenv.players.stored import seed_folders
 
     if resume is None:
-        chosen = configure(
-            config or game_names()[0],
-            steps=steps,
-            seed=seed,
-            overrides=parse_assignments(changes or [], "--set"),
-            options=parse_assignments(option or [], "--option"),
-        )
-    elif any(
-        given is not None for given in (config, steps, seed, out, changes or None, option or None)
-    ):
-        raise ZenvError("--resume goes on with the run's own config, and takes no other settings")
+        chosen = arguments.training_config(config, steps, seed, changes, option)
+    else:
+        arguments.refuse_beside_resume(config, steps, seed, seeds, out, changes, option)
+    several = bool(seed_folders(resume)) if resume else seeds not in (None, 1)
+    if ray and not several:
+        raise ZenvError("--ray spreads seeds over workers: give --seeds 2 or more")
 
     from zenv.training import trainer
+    from zenv.training.seeds import SeedsResult, resume_seeds, train_seeds
 
+    result: TrainingResult | SeedsResult
     try:
         with output.progress("training") as show:
-            if resume is None:
-                result = trainer.train(chosen, out=out, watch=_watcher(show))
+            watch = _watcher(show)
+            if resume and several:
+                result = resume_seeds(resume, ray=ray, watch=watch)
+            elif resume:
+                result = trainer.resume(resume, watch=watch)
+            elif several:
+                result = train_seeds(chosen, seeds or 0, out=out, ray=ray, watch=watch)
             else:
-                result = trainer.resume(resume, watch=_watcher(show))
+                result = trainer.train(chosen, out=out, watch=watch)
     except trainer.TrainingInterrupted as stop:
         hint = f"go on with: zenv train --resume {shlex.quote(str(stop.folder))}"
         print(f"Stopped and saved at step {stop.steps:,}; {hint}", file=sys.stderr)
         raise typer.Exit(128 + stop.signal) from None
+
     if json:
         print(result.to_json())
+        return
+    if isinstance(result, SeedsResult):
+        _print_seeds(result)
     else:
-        _print_result(result)
+        _print_run(result)
+    output.say(f"\nSaved in {result.folder}")
 
 
 def _watcher(show: Callable[..., None]) -> "Watcher":
@@ -87,7 +90,7 @@ def _watcher(show: Callable[..., None]) -> "Watcher":
     return watch
 
 
-def _print_result(result: "TrainingResult") -> None:
+def _print_run(result: "TrainingResult") -> None:
     output.say(f"Trained for {result.steps:,} steps in {result.seconds:.0f} s.\n")
     first = result.evaluations[0]
     if first.cooperative:
@@ -100,4 +103,17 @@ def _print_result(result: "TrainingResult") -> None:
             rate = percent(mine.win_rate), interval(mine.ci_low, mine.ci_high)
             rows.append([bot.name, *rate, f"{match.games:,}", f"{match.truncated:,}"])
         output.table(["against", "policy wins", "95% interval", "games", "truncated"], rows)
-    output.say(f"\nSaved in {result.folder}")
+
+
+def _print_seeds(result: "SeedsResult") -> None:
+    first = result.runs[0].evaluations[0]
+    against = "" if first.cooperative else f" against {first.agents[1].name}"
+    heading = f"{output.title(first.game, first.options)}: {first.games:,} new games{against}"
+    output.say(heading + "\n", "bold")
+    rows = []
+    for run in result.runs:
+        mine = run.evaluations[0].agents[0]
+        rate = percent(mine.win_rate), interval(mine.ci_low, mine.ci_high)
+        rows.append([run.folder.name, *rate, f"{run.seconds:.0f}"])
+    rows.append(["mean", percent(result.win_rate), interval(result.ci_low, result.ci_high), ""])
+    output.table(["run", "policy wins", "95% interval", "seconds"], rows)

@@ -1,0 +1,100 @@
+"""Times one other library, with random legal moves, and prints its rate as JSON.
+
+It runs in the peers' own virtual environment, where zenv is not installed.
+"""
+
+import dataclasses
+import json
+import random
+import runpy
+import sys
+from functools import partial
+from pathlib import Path
+
+BATCH = 4096
+
+
+def open_spiel_pig():
+    from open_spiel.python import rl_environment
+
+    env = rl_environment.Environment("pig")
+    time_step = env.reset()
+
+    def work():
+        nonlocal time_step
+        for _ in range(200):
+            seen = time_step.observations
+            time_step = env.step([random.choice(seen["legal_actions"][seen["current_player"]])])
+            if time_step.last():
+                time_step = env.reset()
+        return 200
+
+    return work
+
+
+def pgx_game(name):
+    import jax
+    import pgx
+    from pgx.experimental import act_randomly, auto_reset
+
+    env = pgx.make(name)
+    step_all = jax.vmap(auto_reset(env.step, env.init))
+
+    @jax.jit
+    def step(state, key):
+        key, for_actions, for_chance = jax.random.split(key, 3)
+        actions = act_randomly(for_actions, state.legal_action_mask)
+        return step_all(state, actions, jax.random.split(for_chance, BATCH)), key
+
+    key = jax.random.PRNGKey(0)
+    state = jax.jit(jax.vmap(env.init))(jax.random.split(key, BATCH))
+
+    def work():
+        nonlocal state, key
+        for _ in range(10):
+            state, key = step(state, key)
+        jax.block_until_ready(state)
+        return 10 * BATCH
+
+    return work
+
+
+def envpool_blackjack():
+    import envpool
+    import numpy as np
+
+    envs, rng = envpool.make_gymnasium("Blackjack-v1", num_envs=BATCH), np.random.default_rng(0)
+    envs.reset()
+
+    def work():
+        envs.step(rng.integers(2, size=BATCH, dtype=np.int32))
+        return BATCH
+
+    return work
+
+
+def zombiedice_games():
+    import zombiedice
+
+    bots = [zombiedice.examples.MinNumShotgunsThenStopsZombie(name, 2) for name in "ab"]
+
+    def work():
+        zombiedice.runGame(bots)
+        return 1
+
+    return work
+
+
+PEERS = {
+    "OpenSpiel pig": open_spiel_pig,
+    "Pgx kuhn_poker": partial(pgx_game, "kuhn_poker"),
+    "Pgx leduc_holdem": partial(pgx_game, "leduc_holdem"),
+    "EnvPool Blackjack": envpool_blackjack,
+    "zombiedice": zombiedice_games,
+}
+
+if __name__ == "__main__":
+    name, seconds, repeats = sys.argv[1:]
+    timing = runpy.run_path(str(Path(__file__).resolve().parents[1] / "zenv/bench/timing.py"))
+    rate = timing["measure"](PEERS[name], float(seconds), int(repeats))
+    print(json.dumps(dataclasses.asdict(rate)))

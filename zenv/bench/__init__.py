@@ -1,0 +1,1 @@
+"""Measuring speed: `zenv.benchmark`."""

@@ -1,0 +1,37 @@
+"""The stopwatch. It needs only the standard library, so it can time other libraries too."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+Work = Callable[[], int]
+"""Does a little work, and says how many steps or games that was."""
+
+
+@dataclass(frozen=True)
+class Rate:
+    """Units a second: the median of the repeats, and the slowest and fastest."""
+
+    median: float
+    low: float
+    high: float
+    warm_up_seconds: float
+    """Setting up, compiling, and one repeat that does not count."""
+
+
+def measure(prepare: Callable[[], Work], seconds: float, repeats: int) -> Rate:
+    began = time.perf_counter()
+    work = prepare()
+    work()
+    _rate(work, seconds)
+    warm_up = time.perf_counter() - began
+    rates = [_rate(work, seconds) for _ in range(repeats)]
+    return Rate(statistics.median(rates), min(rates), max(rates), warm_up)
+
+
+def _rate(work: Work, seconds: float) -> float:
+    began, done = time.perf_counter(), work()
+    while (elapsed := time.perf_counter() - began) < seconds:
+        done += work()
+    return done / elapsed

@@ -1,0 +1,92 @@
+"""`zenv sweep`"""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from zenv.cli import arguments, output
+from zenv.errors import ZenvError
+
+if TYPE_CHECKING:
+    from zenv.arena.sweeps import Estimate, Sweep
+
+
+def command(
+    game: arguments.Game,
+    agents: arguments.Agents,
+    vary: Annotated[
+        list[str],
+        typer.Option(metavar="KEY=A,B,...", help="An option and its values; repeat for a grid."),
+    ],
+    games: Annotated[int, arguments.number_option("--games", "Games at each point.")] = 10_000,
+    seed: arguments.Seed = 0,
+    option: arguments.Options = None,
+    plot: arguments.Plot = None,
+    threads: arguments.Threads = None,
+    json: arguments.Json = False,
+) -> None:
+    """Show how an option, or a deck, changes the game."""
+    from zenv.arena import plots
+    from zenv.arena.sweeps import sweep
+
+    options = arguments.game_options(game, option)
+    if plot:
+        plots.check_path(plot)
+    with output.progress("playing") as show:
+        result = sweep(
+            game, agents, _values(vary), games, seed, threads=threads, progress=show, **options
+        )
+    if json:
+        print(result.to_json())
+    else:
+        _print(result)
+    if plot:
+        result.plot(plot)
+
+
+def _values(assignments: list[str]) -> dict[str, list[Any]]:
+    from zenv.documents import parse_yaml
+
+    varied: dict[str, list[Any]] = {}
+    for assignment in assignments:
+        key, equals, values = assignment.partition("=")
+        if not equals or key in varied:
+            raise ZenvError(f"--vary: expected each option once, as key=a,b,c, not {assignment!r}")
+        varied[key] = [parse_yaml(value, f"--vary {key}") for value in values.split(",")]
+    return varied
+
+
+def _print(result: "Sweep") -> None:
+    def margin(at: "Estimate | None", scale: int = 100) -> str:
+        if at is None:
+            return ""
+        reach = max(at.ci_high - at.value, at.value - at.ci_low)
+        return f"{scale * at.value:.1f} ±{scale * reach:.1f}"
+
+    varied = ", ".join(result.varied)
+    output.say(f"{result.game}: {result.games:,} games a point, seed {result.seed}\n", "bold")
+    output.table(
+        [varied, "agent", "wins", "95% interval"],
+        (
+            [point.label, a.name, output.percent(a.win_rate), output.interval(a.ci_low, a.ci_high)]
+            for point in result.points
+            for a in point.evaluation.agents
+        ),
+        text_columns=2,
+    )
+
+    seats = range(max(len(point.seats) for point in result.points))
+    endings = {name: None for p in result.points for course in p.courses for name in course.endings}
+    rows = [
+        [
+            point.label,
+            agent.name if point.evaluation.cooperative else "",
+            margin(course.turns, scale=1),
+            *(margin(point.seats[seat]) if seat < len(point.seats) else "" for seat in seats),
+            *(margin(course.endings.get(name)) for name in endings),
+        ]
+        for point in result.points
+        for agent, course in zip(point.evaluation.agents, point.courses, strict=False)
+    ]
+    output.say("\nTurns a game, and in % the seats' wins and the endings, with 95% margins:\n")
+    output.table([varied, "", "turns", *(f"seat {seat}" for seat in seats), *endings], rows, 2)
