@@ -90,6 +90,8 @@ def metrics():
 
 
 def _as_yaml(value):
+    if isinstance(value, dict):
+        return ", ".join(f"`{key}`" for key in value) or "`{}`"
     if isinstance(value, Checked):
         value = "{" + ", ".join(f"{key}: {item:g}" for key, item in value) + "}"
     return f"`{list(value) if isinstance(value, tuple) else str(value).lower()}`"

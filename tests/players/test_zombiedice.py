@@ -1,0 +1,124 @@
+import gc
+import math
+import random
+import threading
+import time
+
+import pytest
+
+import zenv
+from zenv import AgentError, ZenvError
+from zenv.players.zombiedice import package
+
+EXAMPLES = "zombiedice:zombiedice.examples"
+
+DIARIST = """
+import zombiedice
+from zombiedice import roll
+
+DIARIES = []
+
+class Diarist:
+    def __init__(self, name, limit):
+        self.name, self.limit = name, limit
+
+    def newGame(self):
+        self.banked, self.busts = 0, 0
+
+    def turn(self, state):
+        assert state["SCORES"][self.name] == self.banked
+        assert state["CURRENT_ZOMBIE"] == self.name and len(state["CURRENT_CUP"]) == 13
+        brains = shotguns = 0
+        while shotguns < self.limit:
+            dice = roll()
+            assert len(dice["rolls"]) == dice["brains"] + dice["shotgun"] + dice["footsteps"] == 3
+            brains, shotguns = brains + dice["brains"], shotguns + dice["shotgun"]
+            assert zombiedice.GAME_STATE["SHOTGUNS_ROLLED"] == shotguns
+        if shotguns >= 3:
+            assert zombiedice.roll() is None
+            self.busts += 1
+        else:
+            self.banked += brains
+
+    def endGame(self, state):
+        DIARIES.append((state["SCORES"][self.name] == self.banked, self.busts))
+
+class Endless:
+    def turn(self, state):
+        while True:
+            roll()
+"""
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "diarist.py").write_text(DIARIST)
+    return f"zombiedice:{tmp_path}/diarist.py"
+
+
+def wins(agent, games=150):
+    return zenv.evaluate("zombie-dice", [agent, "heuristic"], games).agents[0].wins
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_the_packages_own_bot_plays_the_very_games_of_ours(limit):
+    theirs = f"{EXAMPLES}:MinNumShotgunsThenStopsZombie:minShotguns={limit}"
+    assert wins(theirs) == wins(f"stop-at-{limit}")
+
+
+def test_a_bot_sees_every_roll_its_busts_and_both_ends_of_the_game(file):
+    agent = zenv.load_agent(f"{file}:Diarist:limit=2", "zombie-dice")
+    assert wins(agent, 40) == wins("stop-at-2", 40)
+    right_scores, busts = zip(*agent._file.module.DIARIES, strict=True)
+    assert right_scores == (True,) * 40
+    assert sum(busts) > 20
+
+
+def test_a_bot_that_uses_random_repeats_and_leaves_the_callers_generator_alone():
+    def play(batch_size):
+        return zenv.evaluate(
+            "zombie-dice", f"{EXAMPLES}:RandomCoinFlipZombie", 60, batch_size=batch_size
+        )
+
+    random.seed(1)
+    assert play(7) == play(60)
+    assert random.random() == random.Random(1).random()
+
+
+def test_importing_the_package_changes_neither_the_folder_nor_logging(python, tmp_path):
+    script = f"""
+import logging, os, zenv
+zenv.load_agent("{EXAMPLES}:RandomCoinFlipZombie", "zombie-dice")
+print(os.getcwd(), logging.root.handlers)"""
+    assert python("-c", script, cwd=tmp_path).split() == [str(tmp_path), "[]"]
+
+
+def test_abandoned_turns_leave_no_thread_behind(file):
+    before = threading.active_count()
+    with pytest.raises(AgentError, match="keeps rolling after three shotguns"):
+        wins(f"{file}:Endless", 50)
+    gc.collect()
+    deadline = time.monotonic() + 30
+    while threading.active_count() > before and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert threading.active_count() <= before
+
+
+def test_mistakes(file):
+    with pytest.raises(ZenvError, match=r"missing a required argument: 'limit'"):
+        zenv.load_agent(f"{file}:Diarist", "zombie-dice")
+    with pytest.raises(ZenvError, match="not village"):
+        zenv.load_agent(f"{file}:Endless", "village")
+    with pytest.raises(ZenvError, match="whole turns"):
+        zenv.load_agent(f"{file}:Endless", "zombie-dice").act(zenv.Simulator("zombie-dice").view())
+
+
+def test_the_packages_own_rules_give_the_same_win_rate():
+    """It plays one tie-break round only, so its rare shared wins count half."""
+    theirs, games = package(), 2500
+    bots = [theirs.examples.MinNumShotgunsThenStopsZombie(f"at {n}", n) for n in (1, 2)]
+    random.seed(0)
+    scores = [list(theirs.runGame(bots)["SCORES"].values()) for _ in range(games)]
+    their_rate = sum((first > second) + (first == second) / 2 for first, second in scores) / games
+    ours = zenv.evaluate("zombie-dice", ["stop-at-1", "stop-at-2"], 400_000).agents[0].by_seat[0]
+    assert their_rate == pytest.approx(ours, abs=4 * math.sqrt(ours * (1 - ours) / games))

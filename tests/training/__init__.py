@@ -1,0 +1,9 @@
+TINY = {
+    "game": "zombie-dice",
+    "steps": 4096,
+    "num_envs": 64,
+    "network": {"hidden": [8]},
+    "ppo": {"n_steps": 8, "batch_size": 256},
+    "evaluation": {"times": 2, "games": 20, "final_games": 50},
+}
+"""A config that trains in a moment."""

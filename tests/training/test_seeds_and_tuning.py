@@ -1,0 +1,123 @@
+import json
+import os
+import signal
+import statistics
+import sys
+
+import pytest
+from PIL import Image
+
+import zenv
+from tests.conftest import ROOT
+from tests.training import TINY
+from zenv import ZenvError
+from zenv.documents import to_yaml
+from zenv.training.config import load_config
+
+SPACE = {
+    "ppo.learning_rate.start": {"low": 1e-5, "high": 0.05, "log": True},
+    "network.hidden": [[4], [8, 8]],
+}
+TUNING = TINY | {
+    "evaluation": {"times": 4, "games": 200},
+    "tune": {"trials": 12, "steps": 2048, "at_once": 2, "space": SPACE},
+}
+
+
+def test_each_seed_is_the_run_that_it_would_be_alone(cli, tmp_path):
+    (tmp_path / "tiny.yaml").write_text(to_yaml(TINY))
+    _, out, _ = cli(
+        "train", tmp_path / "tiny.yaml", "--seeds", 3, "--seed", 9, "--out", tmp_path / "all"
+    )
+    alone = zenv.train(TINY, seed=10, out=tmp_path / "alone").folder
+    policy = "policy.safetensors"
+    assert (tmp_path / "all/seed-10" / policy).read_bytes() == (alone / policy).read_bytes()
+
+    result = json.loads((tmp_path / "all/results.json").read_text())
+    rates = [run["evaluations"][0]["agents"][0]["win_rate"] for run in result["runs"]]
+    assert result["ci_low"] < result["win_rate"] == statistics.fmean(rates) < result["ci_high"]
+    assert f"{result['win_rate']:.2%}" in out
+    assert Image.open(tmp_path / "all/learning-curve.png").width > 500
+
+    group = json.loads(cli("eval", "zombie-dice", tmp_path / "all", "--games", 20, "--json")[1])
+    assert [name[-7:] for name, _ in group["agents"][0]["members"]] == [
+        "/seed-9",
+        "seed-10",
+        "seed-11",
+    ]
+
+
+def test_interrupted_seeds_resume_together(cli, tmp_path):
+    def interrupt(row, total):
+        if row["steps"] == 5120:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    with pytest.raises(zenv.TrainingInterrupted) as stop:
+        zenv.train_seeds(TINY, 3, out=tmp_path, watch=interrupt)
+    assert stop.value.folder == tmp_path
+    assert len(list(tmp_path.glob("*/results.json"))) == 1
+    runs = json.loads(cli("train", "--resume", tmp_path, "--json")[1])["runs"]
+    assert [run["steps"] for run in runs] == [4096] * 3
+
+
+def test_a_run_with_a_relative_opponent_resumes_from_another_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    opponents = ["tests/samples/run-v1:sample=true", "agents/zombie_dice_bot.py:act"]
+    zenv.train(TINY | {"opponents": opponents, "steps": 1}, out=tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert zenv.resume(".").steps == 512
+
+
+def test_tuning_prunes_and_writes_the_winner_as_a_preset(tmp_path):
+    result = zenv.tune(TUNING, out=tmp_path / "odd ?%20 é")
+    states = [trial.state for trial in result.trials]
+    assert (len(states), set(states)) == (12, {"complete", "pruned"})
+    assert result.best.win_rate == max(t.win_rate for t in result.trials if t.state == "complete")
+    assert (result.folder / "study.db").stat().st_size > 0
+    winner = load_config(result.preset)
+    assert winner.ppo.learning_rate.start == result.best.values["ppo.learning_rate.start"]
+    assert list(winner.network.hidden) == result.best.values["network.hidden"]
+    assert winner.steps == TINY["steps"]
+
+
+def test_an_interrupted_study_runs_the_unfinished_trial_again(cli, tmp_path):
+    def interrupt(done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        zenv.tune(TUNING, out=tmp_path, progress=interrupt)
+    trials = json.loads(cli("tune", "--resume", tmp_path, "--trials", 4, "--json")[1])["trials"]
+    assert [trial["state"] for trial in trials] == ["complete"] * 3 + ["fail", "complete"]
+    assert trials[3]["values"] == trials[4]["values"]
+    assert "best.yaml" in cli("tune", "--resume", tmp_path, "--trials", 4)[1]
+
+
+@pytest.mark.parametrize(
+    ("space", "message"),
+    [
+        ({"ppo.gama": [1]}, "Did you mean 'gamma'"),
+        ({"ppo.gamma": {"low": 0.9, "high": 2}}, "from 0 to 1"),
+        ({"ppo.gamma": {"low": 0, "high": 1, "log": True}}, "above 0 for log"),
+        ({"ppo.gamma": {"low": 0}}, "either low and high"),
+    ],
+)
+def test_a_bad_space_is_refused_before_any_trial(space, message, tmp_path):
+    with pytest.raises(ZenvError, match=message):
+        zenv.tune(TINY | {"tune": {"space": space}}, out=tmp_path / "study")
+    assert not (tmp_path / "study").exists()
+
+
+@pytest.mark.parametrize(
+    ("module", "extra", "arguments"),
+    [
+        ("optuna", "tune", "tune"),
+        ("minari", "minari", "export village random a-v0"),
+        ("ray", "ray", "tournament zombie-dice random random --ray local"),
+    ],
+)
+def test_a_missing_extra_is_named(cli, monkeypatch, module, extra, arguments):
+    monkeypatch.setitem(sys.modules, module, None)
+    status, _, errors = cli(*arguments.split())
+    assert status == 2
+    assert f"pip install '.[{extra}]'" in errors

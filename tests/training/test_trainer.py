@@ -1,0 +1,149 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from sb3_contrib import MaskablePPO
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import zenv
+from tests.conftest import ROOT
+from tests.suite import assert_same
+from tests.training import TINY
+from zenv import ZenvError
+from zenv.players.bots import bot_names
+from zenv.players.stored import read_policy, weights_of
+from zenv.training.config import configure, load_config
+from zenv.training.metrics import METRICS, read_metrics
+from zenv.training.trainer import Run
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    sizes = {"evaluation.final_games": 20_000, "evaluation.games": 500}
+    return zenv.train("zombie-dice", steps=1e6, out=tmp_path_factory.mktemp("run"), overrides=sizes)
+
+
+def test_a_short_run_really_learns(trained):
+    first = read_metrics(trained.folder / "metrics.csv")[0]
+    assert first["rollout/win_rate"] < 0.3
+    assert trained.evaluations[0].agents[0].ci_low > 0.56
+
+
+def test_it_ends_against_every_bot_on_games_that_no_run_trains_on(trained):
+    met = [match.agents[1].name for match in trained.evaluations]
+    assert met[0] == "stop-at-2"
+    assert sorted(met) == sorted(bot_names(zenv.catalogue.find_game("zombie-dice")))
+    final = trained.evaluations[0]
+    with pytest.raises(ZenvError, match="seed"):
+        configure("zombie-dice", seed=final.seed)
+    again = zenv.evaluate("zombie-dice", [trained.folder], final.games, final.seed)
+    assert again.agents[0].wins == final.agents[0].wins
+
+
+def test_the_run_folder(trained):
+    folder = trained.folder
+    assert load_config(folder / "config.yaml").options["goal"] == 13
+    record = json.loads((folder / "run.json").read_text())
+    assert record["versions"]["torch"] == torch.__version__
+    assert json.loads((folder / "results.json").read_text()) == trained.to_dict()
+    assert Image.open(folder / "learning-curve.png").width > 500
+    rows = read_metrics(folder / "metrics.csv")
+    assert set(rows[-1]) == set(METRICS)
+    assert sum("eval/win_rate" in row for row in rows) == 10
+    logged = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("rollout/games")
+    assert [(e.step, e.value) for e in logged] == [(r["steps"], r["rollout/games"]) for r in rows]
+
+
+def test_plain_maskable_ppo_opens_the_model_and_can_train_it_on(trained):
+    env = zenv.sb3_env("zombie-dice", 64, seed=0)
+    model = MaskablePPO.load(trained.folder / "model.zip", env)
+    actions, _ = model.predict(env.reset(), deterministic=True, action_masks=env.action_masks())
+    agent = zenv.load_agent(trained.folder, "zombie-dice")
+    assert_same(actions, agent.choose(env.table.batch, env.table.batch.rows))
+    before = model.policy.parameters_to_vector()
+    assert (model.learn(1).policy.parameters_to_vector() != before).any()
+
+
+def test_our_collection_fills_the_buffer_as_sb3s_own_would():
+    config = configure(TINY, options={"max_turns": 5}, overrides={"reward": "shaped"})
+    ours, theirs = Run(config).learner, Run(config).learner
+    torch.manual_seed(0)
+    ours._collect()
+    torch.manual_seed(0)
+    theirs.env.seed(config.seed)
+    _, callback = theirs.model._setup_learn(1)
+    theirs.model.collect_rollouts(theirs.env, callback, theirs.model.rollout_buffer, 8)
+    assert ours.model.rollout_buffer.episode_starts[1:].any()
+    for name in ("observations", "actions", "rewards", "action_masks", "advantages", "returns"):
+        buffers = (getattr(learner.model.rollout_buffer, name) for learner in (ours, theirs))
+        np.testing.assert_allclose(*buffers, atol=1e-5, err_msg=name)
+
+
+def test_the_same_seed_gives_the_same_policy_and_no_run_is_overwritten(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.random.seed(1), torch.manual_seed(1)
+    folders = [zenv.train(TINY, seed=seed).folder for seed in (3, 3, 4)]
+    assert [folder.name for folder in folders] == [f"zombie-dice-{n}" for n in (1, 2, 3)]
+    first, second, third = ((folder / "policy.safetensors").read_bytes() for folder in folders)
+    assert first == second != third
+    assert (np.random.random(), torch.initial_seed()) == (np.random.RandomState(1).random(), 1)
+    with pytest.raises(ZenvError, match="already exists"):
+        zenv.train(TINY, out=folders[0])
+
+
+@pytest.mark.parametrize(
+    "change", [{"opponents": "nobody"}, {"network": {"kind": "shared"}}, {"options": {"goal": 0}}]
+)
+def test_a_mistake_leaves_no_folder_behind(change, tmp_path):
+    with pytest.raises(ZenvError):
+        zenv.train(TINY | change, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_agents_with_different_encodings_can_meet(trained, tmp_path):
+    other = zenv.train(TINY | {"encoding": "onehot"}, out=tmp_path).folder
+    assert read_policy(other)[1].encoding == "onehot"
+    assert zenv.evaluate("zombie-dice", [trained.folder, other], 300).agents[0].ci_low > 0.5
+
+
+def test_each_seat_of_each_game_draws_its_opponent_by_weight():
+    pool = [{"agent": "random", "weight": 5}, "self", {"agent": "past", "weight": 4}]
+    changes = {"opponents": pool, "past.keep": 2, "num_envs": 4096}
+    states = Run(
+        configure(TINY, overrides=changes, options={"players": 3})
+    ).learner.table.batch.states
+    shares = np.bincount(states["agent"][:, :3].ravel())[1:] / (2 * 4096)
+    assert shares == pytest.approx([0.5, 0.1, 0.2, 0.2], abs=4 * (0.25 / 8192) ** 0.5)
+
+
+def test_snapshots_replace_the_oldest_past_self():
+    run = Run(configure(TINY | {"opponents": "past", "past": {"keep": 2, "every": 1024}}))
+    history = {}
+    for _ in range(7):
+        steps = run.update()["steps"]
+        history[steps] = {name: array.copy() for name, array in weights_of(run.network).items()}
+    assert_same([weights_of(past) for past in run.pool.snapshots], [history[2048], history[3072]])
+
+
+def test_a_shared_network_treats_the_ranks_alike():
+    run = Run(configure(TINY | {"game": "village", "network": {"kind": "shared"}}))
+    symmetry, layout = run.setup.game.symmetry, run.setup.encoder("features").layout
+    observation = torch.rand(1, layout.size)
+    rolled, rows = observation.clone(), layout.slices[symmetry.field]
+    rolled[0, rows] = observation[0, rows].reshape(13, -1).roll(1, 0).ravel()
+    (logits, value), (rolled_logits, rolled_value) = run.network(observation), run.network(rolled)
+    actions = np.array(symmetry.actions)
+    torch.testing.assert_close(rolled_logits[0, actions], logits[0, actions].roll(1, 0))
+    torch.testing.assert_close((rolled_logits[0, :7], rolled_value), (logits[0, :7], value))
+
+
+def test_a_run_of_format_1_still_resumes(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/samples/run-v1", tmp_path / "run")
+    earlier = read_metrics(folder / "metrics.csv")
+    result = zenv.resume(folder)
+    rows = read_metrics(folder / "metrics.csv")
+    assert rows[: len(earlier)] == earlier
+    assert rows[-1]["steps"] == result.steps > earlier[-1]["steps"]
