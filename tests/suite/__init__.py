@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 import yaml
 
+import examples.pig  # noqa: F401 (a game from outside the package passes the same suite)
 import zenv
 from zenv.catalogue import env_id
 from zenv.engine.setup import Setup
