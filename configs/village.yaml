@@ -1,4 +1,4 @@
-# Solo Village, in under ten minutes of one core.
+# Solo Village, in about ten minutes of one core.
 version: 1
 game: village
 reward: shaped
