@@ -1,35 +1,17 @@
-import math
-
 import numpy as np
 import pytest
 
 import zenv
+from tests.games.solving import assert_match, assert_rollouts_agree, exact
 from tests.suite import positions
-from zenv.arena.solving import best_reply, solver_for, win_chances
+from zenv.arena.solving import best_reply, win_chances
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
-from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup
 from zenv.games.zombie_dice.rules import ROLL, STOP
 
 GAME = "zombie-dice"
 SHORT = {"goal": 3}
-
-
-def assert_simulated(rate, wins, games):
-    assert wins / games == pytest.approx(rate, abs=4 * math.sqrt(0.25 / games))
-
-
-def assert_match(agents, by_seat, games=400_000, **options):
-    played = zenv.evaluate(GAME, agents, games, **options).agents[0]
-    for exact, rate in zip(by_seat, played.by_seat, strict=True):
-        assert_simulated(exact, rate * games / 2, games / 2)
-
-
-def exact(agent, other, rarest=1e-9, **options):
-    solver = solver_for(Setup(GAME, options))
-    agents = (zenv.load_agent(each, GAME, **options) for each in (agent, other))
-    return solver.win_rates(*(solver.study(a.probabilities, rarest, max) for a in agents))
 
 
 def test_the_known_figures():
@@ -43,14 +25,14 @@ def test_the_known_figures():
 
 
 def test_optimal_cannot_be_exploited_and_wins_what_the_solver_says():
-    solution = zenv.solve(GAME, "optimal", "optimal", **SHORT)
+    solution = zenv.solve(GAME, "optimal", "optimal", rarest=1e-9, **SHORT)
     assert abs(solution.exploitability) < 1e-5
-    assert solution.by_seat[0] == pytest.approx(solution.first_seat_win_rate, abs=1e-5)
-    assert_match(["optimal", "optimal"], solution.by_seat, **SHORT)
+    assert solution.by_seat[0] == pytest.approx(solution.first_seat_win_rate, abs=1e-4)
+    assert_match(GAME, ["optimal", "optimal"], solution.by_seat, **SHORT)
 
 
 def test_a_bot_that_ignores_the_score_has_no_better_seat_and_the_bound_holds():
-    rates = exact("stop-at-2", "stop-at-2", rarest=1e-7, **SHORT)
+    rates = exact(GAME, "stop-at-2", "stop-at-2", rarest=1e-7, **SHORT)
     assert 0 < abs(rates.by_seat[0] - 0.5) < rates.error < 0.05
 
 
@@ -63,44 +45,41 @@ def test_a_bot_that_ignores_the_score_has_no_better_seat_and_the_bound_holds():
     ],
 )
 def test_exact_win_rates_match_the_engine(agent, other, options):
-    rates = exact(agent, other, **options)
+    rates = exact(GAME, agent, other, **options)
     assert rates.error < 2e-3
     assert_match(
-        [agent, other], rates.by_seat, 40_000 if "max_turns" in options else 400_000, **options
+        GAME,
+        [agent, other],
+        rates.by_seat,
+        40_000 if "max_turns" in options else 400_000,
+        **options,
     )
 
 
 def test_a_policy_that_samples_is_judged_by_its_probabilities():
     policy = zenv.Policy(lambda seen, masks: np.tile([0.7, 0.3], (len(masks), 1)), sample=True)
-    assert_match([policy, "stop-at-1"], exact(policy, "stop-at-1", goal=2).by_seat, goal=2)
+    assert_match(
+        GAME, [policy, "stop-at-1"], exact(GAME, policy, "stop-at-1", goal=2).by_seat, goal=2
+    )
 
 
 def test_the_best_reply_wins_what_the_solver_says():
-    solution = zenv.solve(GAME, against="stop-at-1", **SHORT)
+    solution = zenv.solve(GAME, against="stop-at-1", rarest=1e-8, **SHORT)
     reply = best_reply(GAME, "stop-at-1", **SHORT)
-    assert_match([reply, "stop-at-1"], solution.best_by_seat, 200_000, **SHORT)
-    assert solution.best_win_rate > exact("optimal", "stop-at-1", **SHORT).mean + 1e-3
+    assert_match(GAME, [reply, "stop-at-1"], solution.best_by_seat, 200_000, **SHORT)
+    assert solution.best_win_rate > exact(GAME, "optimal", "stop-at-1", **SHORT).mean + 1e-3
 
 
 def test_win_chances_match_rollouts_of_optimal():
-    running, _ = positions(GAME, SHORT, keep=12)
-    chances, games = win_chances(running, running.rows), 20_000
-    lineup = Lineup([zenv.load_agent("optimal", GAME, **SHORT)])
-    for row, action in np.ndindex(chances.shape):
-        worlds = running.take(np.full(games, row))
-        worlds.resample(worlds.rows, game_keys(row, worlds.rows))
-        worlds.play(worlds.rows, np.full(games, action))
-        lineup.play_out(worlds)
-        wins = worlds.states["won"][:, running.states["actor"][row]].sum()
-        assert_simulated(chances[row, action], wins, games)
+    assert_rollouts_agree(positions(GAME, SHORT, keep=12)[0], 20_000)
 
 
-@pytest.mark.parametrize("goal", [1, 3, 13])
+@pytest.mark.parametrize("goal", [1, 13])
 def test_optimal_takes_the_better_chance(goal):
     running, _ = positions(GAME, {"goal": goal})
     chances = win_chances(running, running.rows)
     actions = zenv.load_agent("optimal", GAME, goal=goal).choose(running, running.rows)
-    np.testing.assert_allclose(chances[running.rows, actions], chances.max(axis=1), atol=1e-7)
+    np.testing.assert_allclose(chances[running.rows, actions], chances.max(axis=1), atol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ import numpy as np
 from zenv.engine import Bot, Record, compiled
 from zenv.engine.solver import Solver, require_long_games
 from zenv.errors import NoSolverError
-from zenv.games.zombie_dice.bots import heuristic
 from zenv.games.zombie_dice.rules import (
     BRAIN,
     FATAL_SHOTGUNS,
@@ -92,10 +91,10 @@ def greedy(s: Record, table: np.ndarray) -> int:
 
 @compiled
 def optimal(s: Record, table: np.ndarray) -> int:
-    hopeless = s.score[0] >= s.goal and s.score[0] - s.score[1] >= FORCED_STOP
-    if hopeless or s.turn_brains >= FORCED_STOP:
-        return heuristic(s)  # which never stops on a certain loss, nor rolls on a certain win
-    return _look_up(s, table, standing(s))
+    gap = s.score[0] - s.score[1] if s.score[0] >= s.goal else 0
+    if s.turn_brains < FORCED_STOP and gap < FORCED_STOP:
+        return _look_up(s, table, standing(s))
+    return ROLL if s.turn_brains < gap else STOP  # past the table: stop, unless that loses
 
 
 def _greedy_table(options: Any) -> np.ndarray:

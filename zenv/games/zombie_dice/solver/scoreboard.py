@@ -16,9 +16,9 @@ from zenv.games.zombie_dice.solver.turn import the_turn
 
 MOST_TURNS = 5000
 """Games are followed for no longer than this."""
-SETTLED = 3e-5
+SETTLED = 5e-4
 """A turn is not solved again for a smaller change in its payoffs, which costs about its square."""
-NEGLIGIBLE = 1e-9
+NEGLIGIBLE = 1e-8
 """Nor if the change, times how often the situation arises, is below this."""
 MOST_ROUNDS = 50
 
@@ -91,8 +91,8 @@ class Scoreboard:
 
 
 def distinct(payoffs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that differ by more than rounding, and for each row the one that stands for it."""
-    _, first, same = np.unique(payoffs.round(10), True, True, axis=0)
+    """The rows that differ by a millionth or more, and for each row the one that stands for it."""
+    _, first, same = np.unique(payoffs.round(6), True, True, axis=0)
     return payoffs[first], same.ravel()
 
 
