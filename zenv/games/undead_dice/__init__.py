@@ -14,6 +14,7 @@ from zenv.games.undead_dice import (
     observation,
     piles,
     rules,
+    solved,
     state,
 )
 from zenv.games.undead_dice.cards import (
@@ -94,8 +95,9 @@ GAME = Game(
     symmetry=answers.SYMMETRY,
     shaped=observation.shaped,
     chapter=observation.round_number,
-    bots=bots.BOTS,
+    bots=(*bots.BOTS, *solved.BOTS),
     default_opponent="heuristic",
+    solver=solved.solver,
     drawing=drawing.DRAWING,
     house_files={"green_deck": HOUSE_FILES[GreenCard], "red_deck": HOUSE_FILES[RedCard]},
 )

@@ -1,0 +1,220 @@
+"""The solver, as the engine's protocol has it. Scores are pairs: ours, then theirs."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from zenv.engine.batch import Batch
+from zenv.engine.setup import Setup
+from zenv.engine.solver import Chart, Decisions, Figure, Probabilities, Progress, Reply, WinRates
+from zenv.games.undead_dice.solved import BOARD_COUNT
+from zenv.games.undead_dice.solver import positions, rounds
+from zenv.games.undead_dice.solver.positions import FAMILIES, FAMILY_OF, POSITION_COUNT, TWINS, WON
+from zenv.games.undead_dice.solver.rounds import Side, best_play
+from zenv.games.undead_dice.solver.turns import holdings
+from zenv.games.undead_dice.state import ASK_DICE, HANDS, ROLLING
+
+FAMILIES_AT_ONCE = 1024
+
+Scores = tuple[int, int]
+RoundOdds = tuple[tuple[float, float], tuple[float, float]]
+"""Our chance of a round when we open and when they do; then the same for their chance."""
+
+
+class Habit:
+    """How a player chooses hands at one score.
+
+    The only other choice is between a board's last two spaces, when they are alike. The solver
+    does not follow which is left, so it bounds what a player who minds could gain or lose by it.
+    """
+
+    def __init__(self, chances: np.ndarray) -> None:
+        self.chances = chances
+
+    def side(self, pick: Callable[..., np.ndarray] | None = None) -> Side:
+        """With `pick`, free to play as if either of the two spaces were left."""
+        if pick is None:
+            return Side([self.chances])
+        by_position = np.zeros((POSITION_COUNT, len(HANDS)), self.chances.dtype)
+        by_position[FAMILIES] = self.chances
+        own, other = positions.boards_of(FAMILIES)
+        pairs = (TWINS[own], other), (own, TWINS[other]), (TWINS[own], TWINS[other])
+        variants = (by_position[first * BOARD_COUNT + second] for first, second in pairs)
+        return Side([self.chances, *(v for v in variants if (v != self.chances).any())], pick)
+
+    @functools.cached_property
+    def minds(self) -> bool:
+        return len(self.side(np.fmax.reduce).habits) > 1
+
+
+Strategy = Mapping[Scores, Habit]
+
+
+class UndeadDiceSolver:
+    chart: Chart | None = None
+
+    def __init__(self, setup: Setup) -> None:
+        options: Any = setup.options
+        self._setup, self._brains = setup, options.brains
+        self._scores: list[Scores] = [(x, y) for x, y in np.ndindex(self._brains, self._brains)]
+
+    def _chain(self, odds: Callable[[Scores], RoundOdds]) -> np.ndarray:
+        """Our chance of the game, by both scores and who opens. A round's loser opens the next."""
+        chances = np.zeros((self._brains + 1, self._brains + 1, 2))
+        chances[self._brains] = 1
+        for x, y in reversed(self._scores):
+            won, lost = np.array(odds((x, y)))
+            chances[x, y] = won * chances[x + 1, y, 1] + lost * chances[x, y + 1, 0]
+        return chances
+
+    @functools.cached_property
+    def _best(self) -> np.ndarray:
+        opener = _opener_wins()
+        return self._chain(lambda scores: _decided((opener, 1 - opener)))
+
+    def first_seat_win_rate(self) -> float:
+        return float(self._best[0, 0, 0])
+
+    def figures(self, strategy: Strategy | None = None) -> list[Figure]:
+        meaning = "the opener wins a round under best play"
+        return [] if strategy else [Figure("opener_wins_round", meaning, _opener_wins())]
+
+    def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        states, masks = batch.states.take(rows), batch.masks(rows)
+        of_round = np.full(masks.shape, np.nan)
+        of_round[:, : len(HANDS)] = best_play()["chances"][FAMILY_OF[positions.locate(states)]]
+        for i in np.flatnonzero(states["stage"] != ASK_DICE):
+            roller = _rest_of_turn(states[i : i + 1].copy())[0]
+            of_round[i] = roller if states["actor"][i] == states["roller"][i] else 1 - roller
+        each = np.arange(len(states))
+        x, y = states["scores"][each, states["actor"]], states["scores"][each, 1 - states["actor"]]
+        won, lost = self._best[x + 1, y, 1, None], self._best[x, y + 1, 0, None]
+        return np.where(masks, lost + of_round * (won - lost), np.nan)
+
+    def study(self, probabilities: Probabilities, rarest: float, progress: Progress) -> Strategy:
+        """Every position is asked about, however rare."""
+        strategy: dict[Scores, Habit] = {}
+        asked = np.flatnonzero(holdings()[:, 0] < len(HANDS))
+        pieces = np.array_split(asked, -(-len(asked) // FAMILIES_AT_ONCE))
+        done = itertools.count(1)
+        for scores in self._scores:
+            chances = np.zeros((*FAMILIES.shape, len(HANDS)), np.float32)
+            chances[:, :, 0] = 1
+            for piece in pieces:
+                batch = positions.set_up(self._setup, FAMILIES[piece].ravel(), scores)
+                answers = probabilities(batch, batch.rows)[:, : len(HANDS)]
+                chances[piece] = answers.reshape(len(piece), -1, len(HANDS))
+                progress(next(done), len(pieces) * len(self._scores))
+            compact = chances > 0 if (chances.max(axis=2) == 1).all() else chances
+            known = (h for h in strategy.values() if np.array_equal(h.chances, compact))
+            strategy[scores] = next(known, None) or Habit(compact)
+        return strategy
+
+    def win_rates(self, strategy: Strategy, other: Strategy) -> WinRates:
+        def rates(pick: Any) -> np.ndarray:
+            meet = functools.cache(functools.partial(_meet, pick=pick))
+            return self._chain(lambda scores: meet(strategy[scores], other[scores[::-1]]))[0, 0]
+
+        return _bounded(rates, strategy, other)
+
+    def best_reply(self, strategy: Strategy, progress: Progress) -> Reply:
+        """A reply never stalls, so it does best to win each round as often as it can."""
+
+        @functools.cache
+        def answer(habit: Habit, pick: Any) -> rounds.Round:
+            return rounds.play(Side(), habit.side(pick))
+
+        def rates(pick: Any) -> np.ndarray:
+            def odds(scores: Scores) -> RoundOdds:
+                progress(next(done), len(self._scores) * (3 if _any_minds(strategy) else 1))
+                return _decided(answer(strategy[scores[::-1]], pick).opening)
+
+            return self._chain(odds)[0, 0]
+
+        def choose(batch: Batch, rows: np.ndarray) -> np.ndarray:
+            states = batch.states.take(rows)
+            x, y = np.take_along_axis(states["scores"], states["actor"][:, None] ^ [0, 1], 1).T
+            chosen = hands[x, y, positions.locate(states)]
+            return np.where(states["stage"] == ASK_DICE, chosen, batch.masks(rows).argmax(axis=1))
+
+        done = itertools.count(1)
+        win_rates = _bounded(rates, strategy)
+        hands = np.zeros((self._brains, self._brains, POSITION_COUNT), np.uint8)
+        for x, y in self._scores:
+            hands[x, y, FAMILIES] = answer(strategy[y, x], None).choices
+        return Reply(win_rates, choose)
+
+    def decisions(
+        self, strategy: Strategy, other: Strategy, progress: Progress
+    ) -> Iterator[Decisions]:
+        """Rotations of a position in which the player chooses alike count as one."""
+        meet = functools.cache(_meet)
+        openings = np.zeros((self._brains + 1, self._brains + 1, 2))
+        openings[0, 0] = 0.5
+        for done, (x, y) in enumerate(self._scores, 1):
+            ours, theirs = strategy[x, y], other[y, x]
+            won, lost = np.array(meet(ours, theirs)) @ openings[x, y]
+            openings[x + 1, y, 1] += won
+            openings[x, y + 1, 0] += lost
+            met = rounds.visits(ours.chances, theirs.chances, openings[x, y])
+            yield from self._list(met, ours.chances, (x, y))
+            progress(done, len(self._scores))
+
+    def _list(self, met: np.ndarray, habit: np.ndarray, scores: Scores) -> Iterator[Decisions]:
+        alike = (habit == habit[:, :1]).all(axis=2)
+        met, merged = np.where(alike, 0, met), met.sum(axis=1, where=alike)
+        met[:, 0] = merged
+        met[holdings()[:, 0] >= len(HANDS)] = 0
+        for piece in np.array_split(np.argwhere(met > 0), 64):
+            at = tuple(piece.T)
+            batch = positions.set_up(self._setup, FAMILIES[at], scores)
+            probabilities = np.zeros((len(batch), len(self._setup.action_names)))
+            probabilities[:, : len(HANDS)] = habit[at]
+            yield Decisions(batch, met[at], probabilities, self.win_chances(batch, batch.rows))
+
+
+def _opener_wins() -> float:
+    return float(np.nanmax(best_play()["chances"][0]))
+
+
+def _decided(ours: tuple[float, float]) -> RoundOdds:
+    return ours, (1 - ours[0], 1 - ours[1])
+
+
+def _meet(ours: Habit, theirs: Habit, pick: Any = None) -> RoundOdds:
+    played = rounds.play(ours.side(pick), theirs.side(pick))
+    if not played.can_stall:
+        return _decided(played.opening)
+    they_open, we_open = rounds.play(theirs.side(pick), ours.side(pick)).opening
+    return played.opening, (
+        min(we_open, 1 - played.opening[0]),
+        min(they_open, 1 - played.opening[1]),
+    )
+
+
+def _any_minds(*strategies: Strategy) -> bool:
+    return any(habit.minds for strategy in strategies for habit in strategy.values())
+
+
+def _bounded(rates: Callable[[Any], np.ndarray], *strategies: Strategy) -> WinRates:
+    """The rates as they stand, and how far the choice between like spaces could move them."""
+    first, second = rates(None).tolist()
+    picks = (np.fmax.reduce, np.fmin.reduce) if _any_minds(*strategies) else ()
+    errors = (abs(float(rates(pick).mean()) - (first + second) / 2) for pick in picks)
+    return WinRates((first, second), max(errors, default=0.0))
+
+
+def _rest_of_turn(states: np.ndarray, rolls: np.ndarray | None = None) -> np.ndarray:
+    """The roller's chance of the round under best play, from partway through their turn."""
+    following = np.empty(len(states), np.int64)
+    positions.kernels().play_on(states, following * 0 if rolls is None else rolls, following)
+    other, own = positions.boards_of(following)
+    onward = 1 - np.nanmax(best_play()["chances"][FAMILY_OF[following]], axis=1)
+    chances = np.where(own == WON, 1, np.where(other == WON, 0, onward))
+    for i in np.flatnonzero(states["stage"] == ROLLING):
+        every = np.arange(6 ** int(states["held"][i]))
+        chances[i] = _rest_of_turn(states.take(np.full(len(every), i)), every).mean()
+    return chances
