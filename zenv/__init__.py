@@ -14,6 +14,8 @@ from zenv.errors import AgentError, IllegalActionError, NoSolverError, ZenvError
 if TYPE_CHECKING:
     from zenv.arena.evaluation import Evaluation, evaluate
     from zenv.arena.groups import GroupEvaluation, evaluate_groups
+    from zenv.arena.review import review
+    from zenv.arena.reviewing.report import Review
     from zenv.arena.solving import Solution, solve
     from zenv.arena.standings import Tournament
     from zenv.arena.sweeps import Sweep, sweep
@@ -42,6 +44,7 @@ __all__ = [
     "IllegalActionError",
     "NoSolverError",
     "Policy",
+    "Review",
     "SeedsResult",
     "Simulator",
     "Solution",
@@ -64,6 +67,7 @@ __all__ = [
     "resume",
     "resume_seeds",
     "resume_tuning",
+    "review",
     "sb3_env",
     "solve",
     "sweep",
@@ -75,6 +79,8 @@ __all__ = [
 
 _HOMES = {
     "arena.evaluation": ("Evaluation", "evaluate"),
+    "arena.review": ("review",),
+    "arena.reviewing.report": ("Review",),
     "arena.solving": ("Solution", "solve"),
     "arena.groups": ("GroupEvaluation", "evaluate_groups"),
     "arena.standings": ("Tournament",),

@@ -19,6 +19,7 @@ from zenv.cli import (
     listing,
     play,
     replay,
+    review,
     solve,
     sweep,
     tournament,
@@ -36,6 +37,7 @@ app.command("tune")(tune.command)
 app.command("eval")(evaluate.command)
 app.command("tournament")(tournament.command)
 app.command("solve")(solve.command)
+app.command("review")(review.command)
 app.command("sweep")(sweep.command)
 app.command("bench")(bench.command)
 app.command("export")(export.command)

@@ -11,7 +11,7 @@ from zenv.engine.batch import Batch
 from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.engine.view import View
-from zenv.errors import AgentError, ZenvError, brief
+from zenv.errors import AgentError, NoSolverError, ZenvError, brief
 from zenv.players.agent import Agent
 from zenv.players.sources import SourceFile, describe
 
@@ -73,7 +73,7 @@ class PlainAgent(Agent):
         for i, view in enumerate(batch.views(rows)):
             actions[i] = self.fresh()._ask(view, (0, 0), 0)
             if "rng" in vars(view):
-                raise ZenvError(f"{self.name} uses view.rng, so its chances cannot be known")
+                raise NoSolverError(f"{self.name} uses view.rng, so its chances cannot be known")
         return np.eye(len(self.setup.action_names))[actions]
 
     def _ask(self, view: View, place: tuple[int, int], serial: int) -> int:

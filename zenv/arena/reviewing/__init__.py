@@ -1,0 +1,1 @@
+"""An agent's costliest mistakes: exact where a solver applies, and estimated elsewhere."""
