@@ -3,10 +3,13 @@ VENV ?= .venv
 PEERS ?= .venv-peers
 BIN = $(VENV)/bin
 
-.PHONY: train test lint docs bench install
+.PHONY: train serve test lint docs bench install
 
 train: install  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
+
+serve: install  ## Play in the browser
+	$(BIN)/zenv serve $(ARGS)
 
 test: lint  ## Everything that CI checks
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)

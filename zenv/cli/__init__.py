@@ -20,6 +20,7 @@ from zenv.cli import (
     play,
     replay,
     review,
+    serve,
     solve,
     sweep,
     tournament,
@@ -44,6 +45,7 @@ app.command("export")(export.command)
 app.command("deck")(deck.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
+app.command("serve")(serve.command)
 
 
 @app.callback(invoke_without_command=True)

@@ -79,14 +79,15 @@ class ChallengeStore:
 
     def resume(self, player: str, game: Game, day: datetime.date) -> LiveGame:
         with self._transaction() as database:
-            return self._load(database, player, game, day)
+            replay = self._load(database, player, game, day)
+        return LiveGame(replay)
 
     def play(
         self, player: str, game: Game, day: datetime.date, at: int, action: int | str
     ) -> tuple[LiveGame, list[Step]]:
         """Make a move, if `at` moves were made before it. It is on disk before anybody sees it."""
         with self._transaction() as database:
-            live = self._load(database, player, game, day)
+            live = LiveGame(self._load(database, player, game, day), retold=0)
             live.require_position(at)
             steps = live.play(action)
             result = live.result() or {"ending": None, "winners": []}
@@ -124,9 +125,7 @@ class ChallengeStore:
         ]
 
     @staticmethod
-    def _load(
-        database: sqlite3.Connection, player: str, game: Game, day: datetime.date
-    ) -> LiveGame:
+    def _load(database: sqlite3.Connection, player: str, game: Game, day: datetime.date) -> Replay:
         row = database.execute(
             f"SELECT options, actions FROM attempts WHERE {_ONE_ATTEMPT}",
             (player, game.name, day.isoformat()),
@@ -134,7 +133,7 @@ class ChallengeStore:
         if row is None:
             raise NoAttemptError(f"you did not begin the challenge of {day}")
         options, actions = map(json.loads, row)
-        return LiveGame(replace(deal_of(setup_without_files(game, options), day), actions=actions))
+        return replace(deal_of(setup_without_files(game, options), day), actions=actions)
 
     def _prepare(self, database: sqlite3.Connection) -> None:
         (owner,) = database.execute("PRAGMA application_id").fetchone()

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from zenv.arena.solving import win_chances
 from zenv.engine import Game
 from zenv.engine.batch import Batch
-from zenv.errors import AgentError, ZenvError
+from zenv.errors import AgentError, NoSolverError, ZenvError
 from zenv.players.agent import Agent, Opinion
 
 _BEST_FIRST = ("optimal", "ppo", "heuristic")
@@ -62,4 +63,7 @@ def _opinion(coach: Agent, batch: Batch) -> Opinion:
 
 
 def _win_chances(batch: Batch) -> np.ndarray | None:
-    return None
+    try:
+        return win_chances(batch, batch.rows)[0]
+    except NoSolverError:
+        return None

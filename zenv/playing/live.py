@@ -35,16 +35,24 @@ class Step:
 
 
 class LiveGame:
-    """Goes on from the end of a replay. `agents` has None for each seat that a person plays."""
+    """Goes on from the end of a replay. `agents` has None for each seat that a person plays.
 
-    def __init__(self, start: Replay, agents: Sequence[Agent | None] | None = None) -> None:
+    The replay's last `retold` moves go into the log; earlier ones are skipped over, which is quick.
+    """
+
+    def __init__(
+        self, start: Replay, agents: Sequence[Agent | None] | None = None, retold: int = 60
+    ) -> None:
         self._start, self.setup, self.names = start, start.setup, start.names
         self.agents = [agent and agent.fresh() for agent in agents or [None] * len(self.names)]
-        self.actions: list[int] = []
+        self.actions = list(start.actions[: max(len(start.actions) - retold, 0)])
         self.log: deque[Step] = deque(maxlen=LOG_LENGTH)
-        self.batch = Batch.blank(self.setup, 1)
-        self.opening = self._tell(self.batch.deal_logged(0, start.key[0]))
-        for action in start.actions:
+        if self.actions:
+            self.batch = replace(start, actions=self.actions).position()
+        else:
+            self.batch = Batch.blank(self.setup, 1)
+            self._tell(self.batch.deal_logged(0, start.key[0]))
+        for action in start.actions[len(self.actions) :]:
             self.play(action)
 
     @property

@@ -1,13 +1,13 @@
 """Playing and watching in a terminal, a line of input at a time."""
 
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from rich.columns import Columns
 from rich.console import Console
 from rich.markdown import Markdown
-from rich.padding import Padding
 from rich.text import Text
 
 from zenv.arena.replay import Replay
@@ -45,7 +45,7 @@ class Terminal:
     def watch(self, replay: Replay, pause: bool) -> None:
         """Step through a replay. Without `pause`, or once the input ends, it runs to its end."""
         live, total = LiveGame(replace(replay, actions=())), len(replay.actions)
-        self._tell(live, live.opening)
+        self._tell(live, live.log)
         while (at := len(live.actions)) < total:
             goal: int | None = total
             if pause:
@@ -114,8 +114,8 @@ class Terminal:
         return spelling(line)
 
     def _show(self, live: LiveGame) -> None:
-        table = self._coloured(live, live.batch.text(0, live.names))
-        self.console.print(Padding(table, (1, 0, 1, 2), expand=False))
+        table = textwrap.indent(live.batch.text(0, live.names), "  ")
+        self.console.print(self._coloured(live, f"\n{table}\n"), soft_wrap=True)
         if result := live.result():
             self._say(f"Game over. {result['text']}.", "bold")
 

@@ -1,0 +1,45 @@
+"""`zenv serve`"""
+
+import contextlib
+import importlib.util
+from typing import Annotated
+
+import typer
+
+from zenv.cli import arguments
+from zenv.errors import ZenvError
+
+
+def command(
+    port: Annotated[int, arguments.number_option("--port", "0 takes any free port.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Another name to answer to.")
+    ] = None,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[GAME=]AGENT", help="Offer this besides the bots and the roster."),
+    ] = None,
+    data: arguments.Data = None,
+) -> None:
+    """Play in the browser."""
+    if not all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))):
+        raise ZenvError("serve needs the extra `web`: in zenv's folder, run pip install '.[web]'")
+
+    from zenv.checking import whole
+    from zenv.playing.challenge import ChallengeStore
+    from zenv.web import server
+    from zenv.web.app import create_app
+    from zenv.web.stable import Stable
+
+    if not host.strip():
+        raise ZenvError("--host: give an address, such as 127.0.0.1")
+    with server.listen(host, whole("--port", port, 0, 65_535)) as listener:
+        hosts = [host, *server.host_names(listener), *(allow_host or ())]
+        app = create_app(ChallengeStore(data), Stable(agent or ()), hosts=hosts)
+        server.warm_up()
+        print(f"Play at {server.address(listener)} (Ctrl-C stops the server)", flush=True)
+        with contextlib.suppress(KeyboardInterrupt):
+            server.make_server(app).run([listener])

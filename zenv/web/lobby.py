@@ -1,0 +1,55 @@
+"""What the page needs to offer a game: its options, its agents and its rules."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+from zenv.arena.replay import option_words
+from zenv.engine import Game
+from zenv.engine.build import all_bots
+from zenv.players import search
+from zenv.playing.rulebook import rules_text
+
+STATIC = Path(__file__).parent / "static"
+
+
+@functools.cache
+def has_table(game: str) -> bool:
+    return (STATIC / "tables" / f"{game}.js").is_file()
+
+
+def describe(game: Game, agents: list[str]) -> dict[str, Any]:
+    summaries = {bot.name: bot.summary for bot in all_bots(game)} | {"search": search.SUMMARY}
+    options = [_option(game, option) for option in game.options.describe()]
+    return {
+        "name": game.name,
+        "title": game.title,
+        "summary": game.summary,
+        "rules": rules_text(game),
+        "has_table": has_table(game.name),
+        "daily": game.daily,
+        "cooperative": game.cooperative,
+        "agents": [{"name": name, "summary": summaries.get(name, "")} for name in agents],
+        "default_opponent": game.default_opponent,
+        "players": list(game.player_counts),
+        "default_players": game.options.check({}).players,
+        "options": [option for option in options if option["name"] != "players"],
+        "defaults": {
+            players: game.options.check({"players": players}).model_dump(mode="json")
+            for players in game.player_counts
+        },
+    }
+
+
+def _option(game: Game, option: dict[str, Any]) -> dict[str, Any]:
+    name, meaning = option["name"], option["meaning"].replace("`", "")
+    schema = game.options.model_json_schema()["properties"][name]
+    if name in game.house_files:  # its meaning goes on to offer a file, which the page cannot
+        meaning = meaning.partition(":")[0].rstrip(".") + "."
+    return {
+        "name": name,
+        "meaning": meaning,
+        "words": option_words(game, name),
+        "low": schema.get("minimum"),
+        "high": schema.get("maximum"),
+    }

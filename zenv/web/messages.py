@@ -1,0 +1,109 @@
+"""What passes between page and server. A game leaves the server only as its scenes."""
+
+import dataclasses
+import datetime
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pydantic
+from starlette.requests import Request
+from starlette.responses import Response
+
+from zenv.arena.replay import Replay, check_name
+from zenv.checking import Between, Checked
+from zenv.documents import parse_json
+from zenv.engine import Record
+from zenv.engine.batch import Batch
+from zenv.playing.live import LiveGame, Step
+from zenv.web.guard import body_text
+from zenv.web.lobby import has_table
+
+
+class Message(Checked):
+    @classmethod
+    async def read(cls, request: Request) -> Self:
+        return cls.check(parse_json(await body_text(request), "the request"))
+
+
+class Seat(Message):
+    agent: str | None = None
+    """None for a person."""
+    name: Annotated[str, pydantic.BeforeValidator(check_name)] = "Player"
+
+
+class NewGame(Message):
+    game: str
+    options: dict[str, Any] = pydantic.Field(default_factory=dict)
+    seats: list[Seat] = pydantic.Field(max_length=64)
+
+
+class Turn(Message):
+    at: Annotated[int, Between(0, 10**12)]
+    """How many moves the page has seen, so that a repeated or stale request changes nothing."""
+
+
+class Move(Turn):
+    action: pydantic.StrictStr | pydantic.StrictInt
+
+
+class Consultation(Turn):
+    agent: str | None = None
+
+
+def reply(data: Any, status: int = 200) -> Response:
+    text = json.dumps(data, default=_plain, separators=(",", ":"))
+    return Response(text, status, media_type="application/json")
+
+
+def download(replay: Replay, name: str) -> Response:
+    """The page never parses a replay, because a seed does not fit in a JavaScript number."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}.json"'}
+    return Response(replay.to_json(), headers=headers, media_type="application/json")
+
+
+def position(live: LiveGame, steps: Iterable[Step] = ()) -> dict[str, Any]:
+    """A game as it stands, with the steps that led to it from the last position."""
+    persons_turn = not live.over and live.next_agent is None
+    return {
+        "game": live.setup.game.name,
+        "names": live.names,
+        "agents": [agent and agent.name for agent in live.agents],
+        "at": len(live.actions),
+        "actor": None if live.over else live.actor,
+        "moves": [live.setup.action_names[action] for action in live.legal if persons_turn],
+        "result": live.result(),
+        "steps": [
+            {**_line(step), "table": _table(live, step.event.state) if step.event else None}
+            for step in steps
+        ],
+        "table": _table(live, live.batch.states[0]),
+    }
+
+
+def position_with_log(live: LiveGame) -> dict[str, Any]:
+    """For a page that has just arrived. Before the first move, it is shown the opening."""
+    if not live.actions:
+        return {**position(live, live.log), "log": []}
+    return {**position(live), "log": [_line(step) for step in live.log]}
+
+
+def _line(step: Step) -> dict[str, Any]:
+    return {"kind": step.kind, "seat": step.seat, "text": step.text}
+
+
+def _table(live: LiveGame, state: Record) -> Any:
+    """The scene, for a game that has a table to draw it; for any other, plain text."""
+    game = live.setup.game
+    if game.drawing and has_table(game.name):
+        return game.drawing.scene(state, live.setup.options)
+    return Batch(live.setup, np.array([state], live.setup.dtype)).text(0, live.names)
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        return vars(value)
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    return value.tolist()

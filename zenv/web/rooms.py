@@ -1,0 +1,60 @@
+"""The live games of a server, which are limited in number and expire when idle."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from zenv.playing.live import LiveGame
+from zenv.web.guard import RefusalError
+
+MAX_ROOMS = 200
+IDLE_SECONDS = 2 * 3600
+IDLE_SECONDS_WHEN_FULL = 600
+
+
+@dataclass
+class Room:
+    live: LiveGame
+    last_used: float
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @asynccontextmanager
+    async def at_move(self, at: int) -> AsyncIterator[LiveGame]:
+        """The game, held still, provided that it has not gone on from move `at`."""
+        async with self.lock:
+            self.live.require_position(at)
+            yield self.live
+
+
+class Rooms:
+    """Used from the event loop only. Whoever knows a room's id may play in it."""
+
+    def __init__(self, limit: int = MAX_ROOMS, clock: Callable[[], float] = time.monotonic) -> None:
+        self._limit, self._clock = limit, clock
+        self._rooms: dict[str, Room] = {}
+
+    def add(self, live: LiveGame) -> str:
+        if len(self._rooms) >= self._limit:
+            self._expire(IDLE_SECONDS_WHEN_FULL)
+        if len(self._rooms) >= self._limit:
+            finished = [name for name, room in self._rooms.items() if room.live.over]
+            if not finished:
+                raise RefusalError(429, f"{self._limit} games are going on; try again later")
+            del self._rooms[min(finished, key=lambda name: self._rooms[name].last_used)]
+        name = secrets.token_hex(12)
+        self._rooms[name] = Room(live, self._clock())
+        return name
+
+    def find(self, name: str) -> Room:
+        self._expire(IDLE_SECONDS)
+        if name not in self._rooms:
+            raise RefusalError(404, "this game has expired, or the server was restarted")
+        self._rooms[name].last_used = self._clock()
+        return self._rooms[name]
+
+    def _expire(self, idle_seconds: float) -> None:
+        oldest = self._clock() - idle_seconds
+        self._rooms = {name: room for name, room in self._rooms.items() if room.last_used > oldest}

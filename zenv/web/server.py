@@ -1,0 +1,70 @@
+"""Listening, and getting the games ready before the first visitor."""
+
+import ipaddress
+import socket
+
+import uvicorn
+from fastapi import FastAPI
+
+from zenv.arena.replay import Replay
+from zenv.catalogue import game_names
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError
+from zenv.players.loading import resolve
+from zenv.playing.live import LiveGame
+from zenv.web.guard import ANY_ADDRESS
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Port 0 takes any free one."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise ZenvError(f"cannot listen on {host}:{port}: {cause}; see --host, --port") from None
+    # Connections inherit this. Without it, a body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _is_everywhere(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_unspecified
+
+
+def host_names(listener: socket.socket) -> list[str]:
+    """What a browser may call a server that listens here."""
+    if _is_everywhere(listener):
+        return [ANY_ADDRESS, socket.gethostname()]
+    return [listener.getsockname()[0]]
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = "localhost" if _is_everywhere(listener) else host
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def warm_up() -> None:
+    """Compile each game, or load it from the cache, so that no request has to wait for that."""
+    for game in game_names():
+        setup = Setup(game)
+        start = Replay(setup, 0, 0, ["Player"] * setup.players)
+        live = LiveGame(start, [resolve("random", setup)] * setup.players)
+        live.let_agent_play()
+        live.replay().position()
+
+
+def make_server(app: FastAPI) -> uvicorn.Server:
+    """Start it with `run([listener])`."""
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        ws="none",
+        lifespan="off",
+        proxy_headers=False,
+        server_header=False,
+        limit_concurrency=2048,
+        timeout_graceful_shutdown=3,
+    )
+    return uvicorn.Server(config)

@@ -1,0 +1,97 @@
+// Today's Challenge: beginning it, the streak, the history, and how the bots did.
+
+import { get, post } from "./api.js";
+import { art, counted, h, notify, openDialog, put } from "./dom.js";
+
+export async function beginChallenge(game) {
+  try {
+    const { day } = await post(`daily/${game.name}`);
+    location.hash = `#/daily/${game.name}/${day}`;
+  } catch (error) {
+    notify(error.message);
+  }
+}
+
+const outcome = ({ ending, won }) => (won ? "✓ Won" : ending ? `✕ Lost: ${ending}` : "Unfinished");
+
+const resultRow = (heading, result) =>
+  h(
+    "tr",
+    { class: result.won && "won" },
+    h("th", { scope: "row" }, heading),
+    h("td", outcome(result)),
+    h("td.dim", counted(result.moves, "move")),
+  );
+
+const historyTable = (game, attempts) =>
+  h(
+    "table.results",
+    attempts.map((attempt) =>
+      resultRow(h("a", { href: `#/daily/${game.name}/${attempt.day}` }, attempt.day), attempt),
+    ),
+  );
+
+const streaks = ({ streak, best_streak, history }) =>
+  h(
+    "dl.streaks",
+    h("div", h("dt", "Streak"), h("dd", art("flame"), streak)),
+    h("div", h("dt", "Best streak"), h("dd", best_streak)),
+    h("div", h("dt", "Played"), h("dd", history.filter(({ ending }) => ending).length)),
+  );
+
+const showHistory = (game, standing) =>
+  openDialog("Your challenges", streaks(standing), historyTable(game, standing.history));
+
+/** A line for the home page, which fills itself in. */
+export function challengeStatus(game) {
+  const line = h("p.status");
+  const show = (standing) => {
+    const attempt = standing.history.find(({ day }) => day === standing.day_to_play);
+    const day = standing.day_to_play === standing.today ? "Today" : "Yesterday";
+    const onclick = () => showHistory(game, standing);
+    put(
+      line,
+      h("span", art("flame"), `Streak ${standing.streak}`),
+      h("span", attempt ? `${day}: ${outcome(attempt)}` : "One attempt a day"),
+      standing.history.length > 0 && h("button.link", { onclick }, "History"),
+    );
+  };
+  get(`daily/${game.name}`).then(show, (error) => put(line, error.message));
+  return line;
+}
+
+function rivalRow(game, day, name) {
+  const row = h("tr", h("th", { scope: "row" }, name), h("td.dim", "Playing…"));
+  get(`daily/${game.name}/${day}/rivals/${encodeURIComponent(name)}`).then(
+    (result) => row.replaceWith(resultRow(name, result)),
+    (error) => put(row.lastChild, h("span", { title: error.message }, "Could not play")),
+  );
+  return row;
+}
+
+/** The panel beside a finished attempt. */
+export function challengeResult(game, day) {
+  const panel = h("section.panel.challenge");
+  const show = (standing) => {
+    const done = standing.history.some(({ day, ending }) => day === standing.today && ending);
+    const yours = standing.history.find((attempt) => attempt.day === day);
+    put(
+      panel,
+      streaks(standing),
+      done
+        ? h("p.dim", "Come back tomorrow for a new deal.")
+        : h("button.primary", { onclick: () => beginChallenge(game) }, "Today's Challenge"),
+      h("h2", "On this deal"),
+      h(
+        "table.results",
+        resultRow("You", yours),
+        game.agents.map(({ name }) => rivalRow(game, day, name)),
+      ),
+      h("h2", "History", h("button.link", { onclick: () => showHistory(game, standing) }, "All")),
+      historyTable(game, standing.history.slice(0, 5)),
+    );
+    panel.scrollIntoView({ block: "nearest" });
+  };
+  get(`daily/${game.name}`).then(show, (error) => put(panel, error.message));
+  return panel;
+}

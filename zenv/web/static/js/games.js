@@ -1,0 +1,32 @@
+// The server's games, each with the table that draws it.
+//
+// A table is the module tables/NAME.js, with tables/NAME.css. It exports:
+//   draw(scene, view)         the table, as an element
+//   ask(scene, view)          {prompt, buttons} for a person's turn
+//   label(move, scene, view)  a move in words
+//   verdict(scene)            if it has one, better words than the server's for the result
+//   cover()                   a picture for the home page
+//   beats                     by kind of step, how long it stays, if not the usual 1
+// `view` is {names, agents, moves, step, before}. A click on an element with `data-move` plays
+// that move; see motion.js for `data-key` and `data-from`.
+
+import { get } from "./api.js";
+import { h } from "./dom.js";
+import * as plainText from "./plain-text.js";
+
+export const games = new Map();
+
+async function loadTable({ name, has_table }) {
+  if (!has_table) return plainText;
+  const sheet = h("link", { rel: "stylesheet", href: `static/tables/${name}.css` });
+  const styled = new Promise((resolve) => (sheet.onload = sheet.onerror = resolve));
+  document.head.append(sheet);
+  const [table] = await Promise.all([import(`../tables/${name}.js`), styled]);
+  return table;
+}
+
+export async function loadGames() {
+  const lobby = await get("lobby");
+  const tables = await Promise.all(lobby.games.map(loadTable));
+  lobby.games.forEach((game, place) => games.set(game.name, { ...game, table: tables[place] }));
+}

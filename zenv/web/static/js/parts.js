@@ -1,0 +1,44 @@
+// Pieces that several screens and tables share.
+
+import { art, h, openDialog } from "./dom.js";
+
+export const moveButton = (move, content, attributes = {}) =>
+  h(
+    "button.move",
+    { "data-move": move, "aria-keyshortcuts": attributes.hotkey, ...attributes, hotkey: null },
+    content,
+    attributes.hotkey && h("kbd", { "aria-hidden": "true" }, attributes.hotkey),
+  );
+
+export const nameTag = (seat, view) =>
+  h(
+    "span.name-tag",
+    art(view.agents[seat] ? "robot" : "person"),
+    h("span", { title: view.names[seat] }, view.names[seat]),
+  );
+
+export const logo = () =>
+  h("a.logo", { href: "#/", "aria-label": "zenv: all games" }, art("zombie"), h("span", "zenv"));
+
+const withBold = (text) => text.split("**").map((part, n) => (n % 2 ? h("strong", part) : part));
+
+function block(text) {
+  if (text.startsWith("## ")) return h("h3", text.slice(3));
+  if (!text.startsWith("- ")) return h("p", withBold(text));
+  return h("ul", text.split("\n").map((line) => h("li", withBold(line.slice(2)))));
+}
+
+const ruleBlocks = (game) => game.rules.trim().split(/\n\s*\n/).map(block);
+
+const showRules = (game) => openDialog(`How to play ${game.title}`, h(".rules", ruleBlocks(game)));
+
+/** For a newcomer: the first paragraph of the rules, which gives the aim. */
+export const aimPanel = (game) =>
+  h(
+    "section.panel",
+    h("h2", "New here?", h("button.link", { onclick: () => showRules(game) }, "All the rules")),
+    ruleBlocks(game)[0],
+  );
+
+export const rulesButton = (game) =>
+  h("button.quiet", { onclick: () => showRules(game) }, art("book"), "Rules");

@@ -1,0 +1,116 @@
+// Watching a replay. The server turns the file into positions, a stretch at a time.
+
+import { post } from "./api.js";
+import { h, notify } from "./dom.js";
+import { games } from "./games.js";
+import { Stage } from "./stage.js";
+
+let opened = null;
+
+class Reel {
+  #positions = new Map();
+
+  constructor(file) {
+    this.file = file;
+  }
+
+  /** The position after `at` moves: with the steps of the last, or with its log for a jump. */
+  async position(at, jump) {
+    if (!jump && this.#positions.has(at)) return this.#positions.get(at);
+    const { total, positions } = await post(`replay?start=${jump ? at : at - 1}`, this.file);
+    this.total = total;
+    this.#positions = new Map(positions.slice(1).map((position) => [position.at, position]));
+    return positions[jump ? 0 : 1];
+  }
+}
+
+/** Go to the replay screen, unless the file is refused. */
+export async function watchReplay(file) {
+  const reel = new Reel(file);
+  opened = { reel, first: await reel.position(0, true) };
+  location.hash = "#/replay";
+}
+
+export function replayScreen(signal) {
+  if (!opened) throw new Error("Open a replay's file again to watch it.");
+  const { reel, first } = opened;
+  const stage = new Stage(games.get(first.game), "Replay", signal);
+  return { element: stage.element, start: () => new Projector(stage, reel).begin(first) };
+}
+
+class Projector {
+  at = 0;
+  wanted = 0;
+  playing = false;
+  busy = false;
+
+  constructor(stage, reel) {
+    Object.assign(this, { stage, reel });
+    const step = (by) => () => this.seek(this.wanted + by);
+    this.slider = h("input", { type: "range", max: reel.total, value: 0, "aria-label": "Move" });
+    this.slider.oninput = () => this.seek(this.slider.valueAsNumber);
+    this.counter = h("span.counter");
+    this.play = h("button.primary", { onclick: () => this.toggle() }, "Play");
+    stage.offer(
+      "",
+      h("button", { onclick: step(-1), "aria-keyshortcuts": "ArrowLeft" }, "Back"),
+      this.play,
+      h("button", { onclick: step(1), "aria-keyshortcuts": "ArrowRight" }, "Next"),
+      h(".scrubber", this.slider, this.counter),
+    );
+  }
+
+  async begin(first) {
+    this.busy = true;
+    await this.show(first);
+    this.busy = false;
+    this.run();
+  }
+
+  seek(at) {
+    this.wanted = Math.max(0, Math.min(at, this.reel.total));
+    this.setPlaying(false);
+    this.stage.hurry();
+    this.run();
+  }
+
+  toggle() {
+    if (this.playing) return this.seek(this.wanted);
+    if (this.wanted === this.reel.total) this.wanted = 0;
+    this.setPlaying(true);
+    this.run();
+  }
+
+  setPlaying(playing) {
+    this.playing = playing;
+    this.play.textContent = playing ? "Pause" : "Play";
+  }
+
+  /** Catch up with the wanted move. One loop at a time, however fast the clicks come. */
+  async run() {
+    if (this.busy) return;
+    this.busy = true;
+    try {
+      while (!this.stage.signal.aborted) {
+        if (this.playing && this.wanted === this.at && this.at < this.reel.total) this.wanted += 1;
+        if (this.wanted === this.at) break;
+        await this.show(await this.reel.position(this.wanted, this.wanted !== this.at + 1));
+        if (this.playing) await this.stage.wait(150);
+      }
+    } catch (error) {
+      this.wanted = this.at;
+      notify(error.message);
+    }
+    this.setPlaying(false);
+    this.busy = false;
+  }
+
+  async show(position) {
+    this.at = position.at;
+    this.slider.value = this.wanted;
+    this.counter.textContent = `Move ${this.at} of ${this.reel.total}`;
+    await this.stage.perform({ ...position, moves: [] });
+    const latest = this.stage.log.firstChild?.textContent ?? "The game is dealt.";
+    this.stage.caption.textContent = position.result?.text ?? latest;
+  }
+}
