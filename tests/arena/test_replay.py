@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import zenv
+from tests.suite import every_game
 from zenv import ZenvError
 from zenv.arena.replay import Replay, outcome, seat_names
 from zenv.engine.setup import Setup
@@ -77,12 +78,13 @@ def test_names_that_occur_twice_are_told_apart():
     assert seat_names(["me", "bot", "bot"]) == ("me", "bot #2", "bot #3")
 
 
-@pytest.mark.parametrize("game", zenv.game_names())
+@every_game
 def test_recorded_games_are_the_games_that_were_counted(game, tmp_path):
     def restless(view):
         return view.legal_actions[int(view.rng.random() * len(view.legal_actions))]
 
-    match = {"game": game, "agents": ["heuristic", restless], "games": 6, "seed": 3, "players": 2}
+    bot = Setup(game).game.default_opponent
+    match = {"game": game, "agents": [bot, restless], "games": 6, "seed": 3, "players": 2}
     result = zenv.evaluate(**match, record=tmp_path, batch_size=4)
     assert result == zenv.evaluate(**match)
 

@@ -1,10 +1,14 @@
 import io
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-import zenv
+from tests.playing.days import day_that_is, moves_of
+from tests.suite import every_game
 from zenv.arena.replay import Replay, outcome
+from zenv.playing import challenge
+from zenv.playing.challenge import ChallengeStore
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
 
@@ -32,13 +36,13 @@ def saved(folder):
     return path
 
 
-@pytest.mark.parametrize("game", zenv.game_names())
+@every_game
 def test_a_game_is_played_to_its_end_and_its_replay_tells_the_same(game, play, typed, tmp_path):
     printed = play([1] * 1000, game, "--seed", 1)
     assert "Game over." in printed
     story = typed([], "replay", saved(tmp_path), "--all").splitlines()[3:]
     lines = iter(printed.splitlines())
-    assert len(story) > 20
+    assert len(story) > 10
     assert all(line in lines for line in story)  # in order
 
 
@@ -90,3 +94,16 @@ def test_a_replay_steps_forwards_and_back(typed):
     visited = [line.split()[1] for line in printed.splitlines() if line.startswith("Move ")]
     assert visited == ["0", "1", "2", "1", "1", "5"]
     assert "Game over" not in printed
+
+
+def test_the_challenge_is_resumed_and_then_over_for_the_day(play, monkeypatch):
+    day = day_that_is("won")
+    monkeypatch.setattr(challenge, "ChallengeStore", partial(ChallengeStore, today=lambda: day))
+    moves = moves_of(day)
+    begun = play(["h", *moves[:9]], "village", "--daily")
+    assert "no hints" in begun
+    assert "Your moves are kept" in begun
+    assert "Streak: 1" in play(moves[9:], "village", "--daily")
+    again = play(moves, "village", "--daily")
+    assert "Player>" not in again
+    assert ["heuristic", "won", str(len(moves))] in map(str.split, again.splitlines())

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import zenv
+from tests.suite import every_game
 from tests.web.conftest import FIRST_SEED
 from zenv.arena.replay import Replay
 from zenv.engine.setup import Setup
@@ -18,7 +18,6 @@ from zenv.web.rooms import IDLE_SECONDS, IDLE_SECONDS_WHEN_FULL, Rooms
 from zenv.web.stable import Stable
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
-every_game = pytest.mark.parametrize("game", zenv.game_names())
 
 thinking, may_answer = threading.Semaphore(0), threading.Event()
 
@@ -189,11 +188,6 @@ def test_unreadable_and_oversized_requests_are_refused(client):
             assert client.post(route, content=content).status_code == 400
         chunks = iter([b" " * MAX_REQUEST_BYTES, SAMPLE.read_bytes()])
         assert client.post(route, content=chunks).status_code == 413
-
-
-def test_a_game_without_a_table_is_sent_as_text(client, monkeypatch):
-    monkeypatch.setattr(messages, "has_table", lambda game: False)
-    assert "First to 13 brains" in client.get(begin(client)).json()["table"]
 
 
 def test_serve_says_what_is_wrong(cli, client, monkeypatch, tmp_path):

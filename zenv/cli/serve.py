@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from zenv.cli import arguments
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, missing_extra
 
 
 def command(
@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Play in the browser."""
     if not all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))):
-        raise ZenvError("serve needs the extra `web`: in zenv's folder, run pip install '.[web]'")
+        raise missing_extra(purpose="zenv serve", extra="web")
 
     from zenv.checking import whole
     from zenv.playing.challenge import ChallengeStore

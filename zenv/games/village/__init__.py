@@ -52,4 +52,5 @@ GAME = Game(
     bots=bots.BOTS,
     default_opponent="heuristic",
     drawing=drawing.DRAWING,
+    daily=True,
 )

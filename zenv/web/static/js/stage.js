@@ -49,9 +49,9 @@ export class Stage {
     for (const step of position.steps) {
       this.log.prepend(logLine(step));
       this.log.children[LOG_LENGTH]?.remove();
-      if (!this.pace || !step.table) continue;
+      if (!this.pace) continue;
       this.caption.textContent = step.text;
-      this.#draw(step.table, { ...position, moves: [], step });
+      this.#draw(step.table ?? position.table, { ...position, moves: [], step });
       await this.wait(BEAT * (this.game.table.beats[step.kind] ?? 1));
     }
     this.#hurried = false;
