@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import zenv
 from tests.suite import every_game
 from tests.web.conftest import FIRST_SEED
 from zenv.arena.replay import Replay
@@ -14,6 +15,7 @@ from zenv.engine.setup import Setup
 from zenv.playing.live import LiveGame
 from zenv.web import messages
 from zenv.web.guard import ANY_ADDRESS, MAX_REQUEST_BYTES
+from zenv.web.lobby import has_table
 from zenv.web.rooms import IDLE_SECONDS, IDLE_SECONDS_WHEN_FULL, Rooms
 from zenv.web.stable import Stable
 
@@ -58,6 +60,14 @@ def test_the_seed_is_told_only_in_the_replay_of_a_finished_game(client, game):
     assert Replay.parse(file, "download").seed == FIRST_SEED
     watched = client.post("/api/replay", params={"start": seen[-1]["at"] - 1}, content=file).json()
     assert watched["positions"][-1]["table"] == seen[-1]["table"]
+
+
+@pytest.mark.parametrize("game", list(filter(has_table, zenv.game_names())))
+def test_the_page_gets_the_games_own_scene(game):
+    live = LiveGame(Replay(Setup(game, {"players": 2}), 1, 0, ["a", "b"]))
+    while not live.over:
+        live.play(live.legal[0])
+        assert messages.position(live)["table"] == live.batch.scene(0)
 
 
 @every_game

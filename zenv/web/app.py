@@ -63,6 +63,7 @@ def create_app(
     @app.exception_handler(ZenvError)
     async def refuse(request: Request, error: ZenvError) -> Response:
         status = getattr(error, "status", _STATUSES.get(type(error), 400))
-        return reply({"error": str(error).partition(", in this position:")[0]}, status)
+        cause = str(error).partition(", in this position:")[0]
+        return reply({"error": cause.encode(errors="replace").decode()}, status)
 
     return app

@@ -1,8 +1,11 @@
-"""Routes for live games."""
+"""Routes for live games.
+
+Rules and compiled bots take a few milliseconds, and run on the event loop: on threads they would
+wait longer than that for the interpreter's lock. Whatever may be slow goes to the stable.
+"""
 
 from collections.abc import Callable
 
-from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 
 from zenv.arena.replay import Replay, seat_names, setup_without_files
@@ -35,7 +38,7 @@ def game_routes(rooms: Rooms, stable: Stable, new_seed: Callable[[], int]) -> AP
     async def create(request: Request) -> Response:
         wish = await NewGame.read(request)
         options = {"players": len(wish.seats), **wish.options}
-        setup = await to_thread.run_sync(setup_without_files, wish.game, options)
+        setup = setup_without_files(wish.game, options)
         if len(wish.seats) != setup.players:
             raise ZenvError(f"seats: expected {setup.players}, not {len(wish.seats)}")
         agents = [
@@ -44,7 +47,7 @@ def game_routes(rooms: Rooms, stable: Stable, new_seed: Callable[[], int]) -> AP
         ]
         names = [(agent or seat).name for agent, seat in zip(agents, wish.seats, strict=True)]
         start = Replay(setup, new_seed(), 0, seat_names(names))
-        return reply({"id": rooms.add(await to_thread.run_sync(LiveGame, start, agents))}, 201)
+        return reply({"id": rooms.add(LiveGame(start, agents))}, 201)
 
     @router.get("/{name}")
     async def look(name: str) -> Response:
@@ -59,7 +62,7 @@ def game_routes(rooms: Rooms, stable: Stable, new_seed: Callable[[], int]) -> AP
         async with rooms.find(name).at_move(wish.at) as live:
             if live.next_agent:
                 raise OutOfTurnError(f"it is the turn of {live.names[live.actor]}")
-            return await to_thread.run_sync(lambda: _answer(live, live.play(wish.action)))
+            return _answer(live, live.play(wish.action))
 
     @router.post("/{name}/advance")
     async def advance(name: str, request: Request) -> Response:

@@ -1,13 +1,12 @@
 """What passes between page and server. A game leaves the server only as its scenes."""
 
-import dataclasses
-import datetime
-import json
+import functools
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
 import numpy as np
 import pydantic
+import pydantic_core
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -53,7 +52,7 @@ class Consultation(Turn):
 
 
 def reply(data: Any, status: int = 200) -> Response:
-    text = json.dumps(data, default=_plain, separators=(",", ":"))
+    text = pydantic_core.to_json(data, fallback=lambda from_numpy: from_numpy.tolist())
     return Response(text, status, media_type="application/json")
 
 
@@ -97,13 +96,19 @@ def _table(live: LiveGame, state: Record) -> Any:
     """The scene, for a game that has a table to draw it; for any other, plain text."""
     game = live.setup.game
     if game.drawing and has_table(game.name):
-        return game.drawing.scene(state, live.setup.options)
+        return game.drawing.scene(
+            np.asarray(state).view(_quick(state.dtype))[()], live.setup.options
+        )
     return Batch(live.setup, np.array([state], live.setup.dtype)).text(0, live.names)
 
 
-def _plain(value: Any) -> Any:
-    if dataclasses.is_dataclass(value):
-        return vars(value)
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    return value.tolist()
+@functools.cache
+def _quick(dtype: np.dtype) -> np.dtype:
+    """The same record, with its fields as properties. NumPy's own lookup doubles a scene's time."""
+
+    def field(name: str) -> property:
+        return property(lambda record: np.void.__getitem__(record, name))
+
+    members = {name: field(name) for name in dtype.names or ()}
+    kind = type("Record", (np.record,), {**members, "__getattribute__": np.void.__getattribute__})
+    return np.dtype((kind, dtype))

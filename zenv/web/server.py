@@ -1,5 +1,6 @@
 """Listening, and getting the games ready before the first visitor."""
 
+import gc
 import ipaddress
 import socket
 
@@ -53,6 +54,7 @@ def warm_up() -> None:
         live = LiveGame(start, [resolve("random", setup)] * setup.players)
         live.let_agent_play()
         live.replay().position()
+    gc.freeze()  # the compiler leaves so many objects that each full collection would pause play
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:

@@ -148,13 +148,14 @@ def scene(s: Record, options: Any) -> Scene:
 
 def _board(s: Record, seat: int) -> Board:
     board, cogwheel = int(s.boards[seat]), int(s.cogwheels[seat])
+    open_spaces = int(OPEN[s.one_way, board])
     spaces = [
         Space(
             colour=COLOURS[COLOUR_OF[space]],
             segment=SEGMENTS[space // 2],
             value=int(VALUE_OF[cogwheel, space]) or None,
             filled=bool(board >> space & 1),
-            open=bool(OPEN[s.one_way, board] >> space & 1),
+            open=bool(open_spaces >> space & 1),
         )
         for space in range(SPACES)
     ]

@@ -1,5 +1,6 @@
 """Cards and events in words."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,6 +37,7 @@ def counted(number: int, one: str = "die", many: str = "dice") -> str:
     return f"{number} {one if number == 1 else many}"
 
 
+@functools.lru_cache(maxsize=1024)  # every scene lists every card
 def describe(card: Card) -> str:
     """What a card does, from its settings or steps."""
     sentences = []

@@ -13,7 +13,7 @@ export const moveButton = (move, content, attributes = {}) =>
 export const nameTag = (seat, view) =>
   h(
     "span.name-tag",
-    art(view.agents[seat] ? "robot" : "person"),
+    view.agents && art(view.agents[seat] ? "robot" : "person"),
     h("span", { title: view.names[seat] }, view.names[seat]),
   );
 

@@ -109,7 +109,7 @@ class Projector {
     this.at = position.at;
     this.slider.value = this.wanted;
     this.counter.textContent = `Move ${this.at} of ${this.reel.total}`;
-    await this.stage.perform({ ...position, moves: [] });
+    await this.stage.perform({ ...position, moves: [], agents: null }); // a file does not say
     const latest = this.stage.log.firstChild?.textContent ?? "The game is dealt.";
     this.stage.caption.textContent = position.result?.text ?? latest;
   }
