@@ -10,6 +10,7 @@ A game joins with two files in `games/`:
 
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 import yaml
@@ -17,7 +18,11 @@ import yaml
 import examples.pig  # noqa: F401 (a game from outside the package passes the same suite)
 import zenv
 from zenv.catalogue import env_id
+from zenv.engine.batch import Batch
+from zenv.engine.build import all_bots
+from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
+from zenv.players.bots import bot_names
 
 FOLDER = Path(__file__).parent / "games"
 
@@ -42,14 +47,10 @@ every_variant = pytest.mark.parametrize(
 
 
 def make(game, **arguments):
-    import gymnasium
-
     return gymnasium.make(env_id(game), **{"illegal": "raise", **arguments}).unwrapped
 
 
 def make_vec(game, num_envs, **arguments):
-    import gymnasium
-
     return gymnasium.make_vec(env_id(game), num_envs, **{"illegal": "raise", **arguments})
 
 
@@ -60,9 +61,6 @@ def any_legal(masks, rng):
 
 def positions(game, options, games=40, keep=400):
     """A batch of running positions from all stages of random play, and one of finished games."""
-    from zenv.engine.batch import Batch
-    from zenv.engine.chance import game_keys
-
     batch = Batch.dealt(Setup(game, options), game_keys(7, np.arange(games)))
     rng, seen = np.random.default_rng(7), []
     while len(rows := batch.running()):
@@ -70,6 +68,12 @@ def positions(game, options, games=40, keep=400):
         batch.play(rows, any_legal(batch.masks(rows), rng))
     states = np.concatenate(seen).astype(batch.states.dtype)
     return Batch(batch.setup, states[rng.permutation(len(states))[:keep]]), batch
+
+
+def quick_bots(game):
+    """The names of the bots that need no solver; the solvers' own tests cover the rest."""
+    pairs = zip(bot_names(game), all_bots(game), strict=True)
+    return [name for name, bot in pairs if bot.table is None or game.solver is None]
 
 
 def assert_same(first, second):

@@ -6,12 +6,10 @@ import zlib
 import numpy as np
 
 import zenv
-from tests.suite import FOLDER, entry, make
+from tests.suite import FOLDER, entry, make, quick_bots
 from zenv.engine.batch import Batch
-from zenv.engine.build import all_bots
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
-from zenv.players.bots import bot_names
 
 FULL_POSITIONS = 3
 MOVES_TOLD = 40
@@ -69,12 +67,9 @@ def transcript(game):
         episodes = (episode(game, options, encoding) for encoding in ("features", "onehot"))
         lines += [f"options {options}", *episodes]
     lines.append("")
-    for name, bot in zip(bot_names(Setup(game).game), all_bots(Setup(game).game), strict=True):
-        if bot.table is None:
-            result = zenv.evaluate(game, [name], games=4).agents[0]
-            lines.append(
-                f"{name}: {result.wins} of 4 won, {result.mean_decisions} decisions a game"
-            )
+    for name in quick_bots(Setup(game).game):
+        result = zenv.evaluate(game, [name], games=4).agents[0]
+        lines.append(f"{name}: {result.wins} of 4 won, {result.mean_decisions} decisions a game")
     return "\n".join(line.rstrip() for line in "\n".join(lines).splitlines()) + "\n"
 
 

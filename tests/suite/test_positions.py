@@ -7,17 +7,22 @@ import numpy as np
 import pytest
 
 import zenv
-from tests.suite import any_legal, assert_same, entry, every_game, every_variant, positions
-from zenv.engine.build import all_bots
+from tests.suite import (
+    any_legal,
+    assert_same,
+    entry,
+    every_game,
+    every_variant,
+    positions,
+    quick_bots,
+)
 from zenv.engine.chance import game_keys
 from zenv.engine.encodings import ENCODINGS, select
 from zenv.engine.state import FORFEIT
-from zenv.players.bots import bot_names
 
 
 def solver_free_bots(setup):
-    pairs = zip(bot_names(setup.game), all_bots(setup.game), strict=True)
-    names = [name for name, bot in pairs if bot.table is None]
+    names = quick_bots(setup.game)
     return [zenv.load_agent(name, setup.game, **setup.stored_options) for name in names]
 
 

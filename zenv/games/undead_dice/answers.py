@@ -17,9 +17,9 @@ from zenv.games.undead_dice.odds import (
     prospects,
 )
 from zenv.games.undead_dice.ring import (
-    BOARDS,
     COLOUR_OF,
     OF_COLOUR,
+    SEGMENT_OF_PAIR,
     SPACES,
     count,
     lowest,
@@ -43,8 +43,8 @@ ANSWERS = Field(
 )
 SYMMETRY = Symmetry(ANSWERS.name, [(row, FIRST_SPACE + row) for row in range(SPACES)])
 
-_WHOLE_COLOURS = ((BOARDS[:, None] & OF_COLOUR > 0) @ OF_COLOUR).astype(np.int16)
-"""For a set of spaces, all the spaces of their colours."""
+_PAIRS = 0b11 << 2 * SEGMENT_OF_PAIR.diagonal()
+"""By colour, the segment on which two such dice start a board."""
 
 Effect = tuple[float, float, float, float, float]
 """The columns from `SAVED` on."""
@@ -54,16 +54,20 @@ Effect = tuple[float, float, float, float, float]
 def effect(s: Record, seat: int, changed: int, colour: int) -> Effect:
     """What it does to a seat's board to become `changed`, by a die of this colour."""
     board, contested, others = s.boards[seat], 0, 0
+    before, after = open_spaces(board, s.one_way), open_spaces(changed, s.one_way)
     for steps in range(1, 1 + opponents(s)):
         other = s.boards[seat_after(s, seat, steps)]
         others += count(OF_COLOUR[colour] & ~other)
-        contested |= _WHOLE_COLOURS[open_spaces(other, s.one_way)]
-    before, after = open_spaces(board, s.one_way), open_spaces(changed, s.one_way)
+        # They will roll the colours that are open to them, and must pass on what fits here.
+        theirs = open_spaces(other, s.one_way)
+        for coloured in OF_COLOUR:
+            opened = count(after & coloured) - count(before & coloured)
+            contested += opened * count(theirs & coloured)
     gained = count(changed) - count(board)
     return (
         distance(s, board) - distance(s, changed) - gained,
         (count(after) - count(before)) / 2,
-        (count(after & contested) - count(before & contested)) / 2,
+        contested / opponents(s) / 2,
         gained * (count(OF_COLOUR[colour] & ~board) - 2) / 4,
         gained * (others / opponents(s) - 2) / 4,
     )
@@ -77,12 +81,24 @@ def add(features: Record, row: int, weight: float, change: Effect) -> None:
 
 @compiled
 def colour_effect(s: Record, colour: int) -> Effect:
-    """The effect of placing one die of a colour, on its lowest open space."""
+    """The mean effect of one die of a colour: on either end of the row, or as half of a pair."""
     board = int(s.boards[s.roller])
-    spaces = open_spaces(board, s.one_way) & OF_COLOUR[colour]
     if board == 0:
-        spaces = OF_COLOUR[colour]
-    return effect(s, s.roller, board | spaces & -spaces, colour)
+        return mean(effect(s, s.roller, _PAIRS[colour], colour), (0.0, 0.0, 0.0, 0.0, 0.0))
+    spaces = open_spaces(board, s.one_way) & OF_COLOUR[colour]
+    first, rest = effect(s, s.roller, board | spaces & -spaces, colour), spaces & spaces - 1
+    return mean(first, effect(s, s.roller, board | rest & -rest, colour)) if rest else first
+
+
+@compiled
+def mean(a: Effect, b: Effect) -> Effect:
+    return (
+        (a[0] + b[0]) / 2,
+        (a[1] + b[1]) / 2,
+        (a[2] + b[2]) / 2,
+        (a[3] + b[3]) / 2,
+        (a[4] + b[4]) / 2,
+    )
 
 
 @compiled
