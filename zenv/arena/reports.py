@@ -92,7 +92,7 @@ def _inert(text: str) -> str:
 
 
 _STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1d2428; max-width: 58rem; margin: 2rem auto;
+body { font: 16px/1.5 system-ui, sans-serif; color: #1d2428; max-width: 68rem; margin: 2rem auto;
   padding: 0 1rem; }
 h1 { margin-bottom: 0; } h1 + p, footer { color: #5a676d; } footer { margin-top: 2rem; }
 .wide { overflow-x: auto; } img { max-width: 100%; display: block; margin: 1rem 0; }

@@ -65,7 +65,10 @@ class Benchmark(Result):
             steps = [each for each in subject.measurements if each.part in ("single", "vector")]
             for threads in sorted({each.threads or 1 for each in steps}):
                 line = [each for each in steps if (each.threads or 1) == threads]
-                sizes, colour = [each.num_envs or 1 for each in line], plots.COLOURS[number % 7]
+                sizes, colour = (
+                    [each.num_envs or 1 for each in line],
+                    plots.COLOURS[number % len(plots.COLOURS)],
+                )
                 label = plots.literal(subject.name) + (f", {threads} threads" * (threads > 1))
                 medians = [each.rate.median for each in line]
                 axes.plot(

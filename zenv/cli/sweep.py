@@ -61,7 +61,7 @@ def _print(result: "Sweep") -> None:
         if at is None:
             return ""
         reach = max(at.ci_high - at.value, at.value - at.ci_low)
-        return f"{scale * at.value:.1f} ±{scale * reach:.1f}"
+        return f"{scale * at.value:.2f} ±{scale * reach:.2f}"
 
     varied = ", ".join(result.varied)
     output.say(f"{result.game}: {result.games:,} games a point, seed {result.seed}\n", "bold")

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from zenv.engine.jit import compiled
+from zenv.engine.jit import compiled, inlined
 from zenv.errors import ZenvError, brief
 
 DICE, BOTS, SEATING = 1, 2, 3
@@ -47,7 +47,7 @@ def derive(key: Any, number: Any) -> Any:
     return _mix(_mix(_tick(key)) + _STEP * np.uint64(number))
 
 
-@compiled
+@inlined
 def below(bits: Any, n: int) -> int:
     """Random bits as a number from 0 to n - 1. The bias is under n in 2**32."""
     return int(np.int64(((bits >> np.uint64(32)) * np.uint64(n)) >> np.uint64(32)))
@@ -59,7 +59,7 @@ def fraction(bits: Any) -> Any:
     return (bits >> np.uint64(11)) / 2.0**53
 
 
-@compiled
+@inlined
 def randint(s: Any, n: int) -> int:
     """The game's next chance event, from 0 to n - 1."""
     s.dice_stream = _tick(s.dice_stream)

@@ -1,5 +1,6 @@
 """The three encodings of what a player may know."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +10,8 @@ from gymnasium import spaces
 from zenv.checking import choice
 from zenv.engine.build import build
 from zenv.engine.game import Game
+from zenv.engine.jit import prepared
 from zenv.engine.layout import Field, Layout, fields_dtype
-from zenv.engine.state import record_dtype
 
 ENCODINGS = ("features", "onehot", "dict")
 
@@ -23,11 +24,12 @@ class Reader:
         self._kernel = kernels.encode_features if features else kernels.encode_view
         self.layout = Layout(game.features if features else game.view, players)
         self._kind = kind = np.float32 if features else np.int32
-        self._blank = np.zeros(1, fields_dtype(self.layout.fields, most, kind))
+        blank = np.zeros(1, fields_dtype(self.layout.fields, most, kind))
         self._actions = len(game.action_names(players))
-        self._plan = _runs(self.layout.sources(most), *self.layout.bounds(), kind)
+        bounds = np.array(self.layout.bounds(), kind)
         if not clip:
-            self._plan["low"], self._plan["high"] = -(2**31), 2**31 - 1
+            bounds[0], bounds[1] = -(2**31), 2**31 - 1
+        self._plan = blank, _runs(self.layout.sources(most)), bounds
 
     def allocate(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Room for the numbers and the masks of `count` games."""
@@ -42,26 +44,35 @@ class Reader:
         numbers: np.ndarray,
         masks: np.ndarray,
     ) -> None:
-        self._kernel(states, rows, observer, self._blank, self._plan, numbers, masks)
+        self._kernel(states, rows, observer, *self._plan, numbers, masks)
 
     def read(
         self, states: np.ndarray, rows: np.ndarray, observer: int
     ) -> tuple[np.ndarray, np.ndarray]:
         numbers, masks = self.allocate(len(rows))
-        self._kernel(states, rows, observer, self._blank, self._plan, numbers, masks)
+        self.fill(states, rows, observer, numbers, masks)
         return numbers, masks
 
+    def bound_to(
+        self, states: np.ndarray, observer: int
+    ) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
+        """A quick way to read the same one game again and again, as two flat arrays."""
+        rows, (numbers, masks) = np.zeros(1, np.int64), self.allocate(1)
+        fill = prepared(self._kernel, states, rows, observer, *self._plan, numbers, masks)
+        copy_numbers, copy_mask = numbers[0].copy, masks[0].copy
 
-def _runs(sources: np.ndarray, low: np.ndarray, high: np.ndarray, kind: type) -> np.ndarray:
-    """Stretches of neighbouring numbers with the same bounds, which copy much faster as one."""
-    continues = (np.diff(sources) == 1) & (np.diff(low) == 0) & (np.diff(high) == 0)
-    starts = np.flatnonzero(np.append(True, ~continues))
-    places = [(name, "u4") for name in ("source", "target", "length")]
-    runs = np.zeros(len(starts), record_dtype([*places, ("low", kind), ("high", kind)]))
-    runs["source"], runs["target"] = sources[starts], starts
-    runs["length"] = np.diff(starts, append=len(sources))
-    runs["low"], runs["high"] = low[starts], high[starts]
-    return runs
+        def read() -> tuple[np.ndarray, np.ndarray]:
+            fill()
+            return copy_numbers(), copy_mask()
+
+        return read
+
+
+def _runs(sources: np.ndarray) -> np.ndarray:
+    """Source, target and length of each stretch of neighbours, which copies much faster as one."""
+    starts = np.flatnonzero(np.append(True, np.diff(sources) != 1))
+    lengths = np.diff(starts, append=len(sources))
+    return np.column_stack([sources[starts], starts, lengths]).astype(np.uint32)
 
 
 class Encoder:

@@ -99,6 +99,13 @@ def kernel(function: Function) -> Function:
     return function
 
 
+def prepared(built_kernel: Any, *arguments: Any) -> Callable[[], Any]:
+    """A call with fixed arguments. It skips Numba's look at their types, which outlasts a move."""
+    if not JIT_DISABLED:
+        built_kernel = built_kernel.compile(tuple(map(numba.typeof, arguments)))
+    return functools.partial(built_kernel, *arguments)
+
+
 def specialise(
     template: ModuleType, name: str, bindings: Mapping[str, Any], sources: Iterable[Path]
 ) -> Any:

@@ -152,7 +152,7 @@ def collect_all(states: np.ndarray, rows: np.ndarray, shaped: bool, rewards: np.
 
 
 # Observations. A game fills in the fields of `scratch`, which `scratch.numbers` shows as one row;
-# `plan` lists the runs of them that the encoding takes, each with its bounds.
+# the encoding takes some `runs` of them, and clips each number to its `bounds`.
 
 
 @kernel
@@ -161,14 +161,15 @@ def encode_features(
     rows: np.ndarray,
     observer: int,
     blank: np.ndarray,
-    plan: np.ndarray,
+    runs: np.ndarray,
+    bounds: np.ndarray,
     observations: np.ndarray,
     masks: np.ndarray,
 ) -> None:
     for i in range(len(rows)):
         s, scratch = states[rows[i]], clone(blank[0])
         game.featurize(s, seat_of(s, observer), scratch)
-        gather(scratch.numbers, plan, observations[i])
+        gather(scratch.numbers, runs, bounds, observations[i])
         assign(masks[i], s.legal)
 
 
@@ -178,14 +179,15 @@ def encode_view(
     rows: np.ndarray,
     observer: int,
     blank: np.ndarray,
-    plan: np.ndarray,
+    runs: np.ndarray,
+    bounds: np.ndarray,
     observations: np.ndarray,
     masks: np.ndarray,
 ) -> None:
     for i in range(len(rows)):
         s, scratch = states[rows[i]], clone(blank[0])
         game.observe(s, seat_of(s, observer), scratch)
-        gather(scratch.numbers, plan, observations[i])
+        gather(scratch.numbers, runs, bounds, observations[i])
         assign(masks[i], s.legal)
 
 
@@ -197,11 +199,15 @@ def seat_of(s: Record, observer: int) -> int:
     return s.actor if observer == THE_ACTOR else observer
 
 
-def gather(numbers: np.ndarray, plan: np.ndarray, observation: np.ndarray) -> None:
-    for run in plan:
-        low, high, source, target = run.low, run.high, run.source, run.target
-        for step in range(run.length):
-            observation[target + step] = min(max(numbers[source + step], low), high)
+def gather(
+    numbers: np.ndarray, runs: np.ndarray, bounds: np.ndarray, observation: np.ndarray
+) -> None:
+    for run in range(len(runs)):
+        source, target, length = runs[run, 0], runs[run, 1], runs[run, 2]
+        for step in range(length):
+            observation[target + step] = numbers[source + step]
+    for place in range(len(observation)):
+        observation[place] = min(max(observation[place], bounds[0, place]), bounds[1, place])
 
 
 # A table: in each game one seat is the learner's, and the others play on their own.
@@ -223,7 +229,7 @@ def step_table(
     budget, waiting = MOVES_PER_CALL, 0
     for i in range(len(rows)):
         s, slot, order = states[rows[i]], slots[rows[i]], orders[i]
-        if slot.ready:
+        if slot.ready or order == NEW_GAME:
             slot.ready, slot.reward, slot.outcome, slot.redeals = False, 0.0, RUNNING, 0
         if order == NEW_GAME or (is_over(s) and slot.asked):
             slot.asked = False

@@ -1,7 +1,7 @@
 """A batch in which one seat of each game is the learner's: the core of the one-player views."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from zenv.engine import kernels
 from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed, daily_deal, origins
+from zenv.engine.jit import prepared
 from zenv.engine.kernels import CARRY_ON, MAX_REDEALS, NEW_GAME, THE_LEARNER
 from zenv.engine.lineup import Lineup, Player
 from zenv.engine.setup import Setup
@@ -101,10 +102,9 @@ class Table:
 
     def reset(self, rows: np.ndarray, date: datetime.date | str | None = None) -> None:
         """Deal each slot's next episode, or that date's game, which uses up no episode."""
-        own_sequence = self.slots[["origin", "episode"]][rows]
         if date is not None:
+            own_sequence = self.slots[["origin", "episode"]][rows]
             self.slots["origin"][rows], self.slots["episode"][rows] = origins(*daily_deal(date)), 0
-        self.slots["ready"][rows] = True
         orders = np.full(len(rows), NEW_GAME, np.int64)
         if self._run(rows, orders):
             self._settle()
@@ -138,18 +138,27 @@ class Table:
     def read_finished(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.encoder.reader.read(self.finished.states, rows, THE_LEARNER)
 
+    def lone_game(self) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
+        """For a table of one: `step` for one order, with as little Python as there can be."""
+        orders = np.zeros(1, np.int64)
+        run = prepared(self._kernel, *self._arguments(self.batch.rows, orders))
+        read = self.encoder.reader.bound_to(self.batch.states, THE_LEARNER)
+
+        def step(order: int) -> tuple[np.ndarray, np.ndarray]:
+            orders[0] = order
+            if run():
+                self._settle()
+            return read()
+
+        return step
+
     def _run(self, rows: np.ndarray, orders: np.ndarray) -> int:
-        return self._kernel(
-            self.batch.states,
-            rows,
-            orders,
-            self.slots,
-            self._house,
-            self.lineup.bots,
-            self.lineup.tables,
-            self._odds,
-            self.finished.states,
-        )
+        return self._kernel(*self._arguments(rows, orders))
+
+    def _arguments(self, rows: np.ndarray, orders: np.ndarray) -> tuple[np.ndarray, ...]:
+        opponents = self.lineup.bots, self.lineup.tables, self._odds
+        table = self.slots, self._house, *opponents, self.finished.states
+        return self.batch.states, rows, orders, *table
 
     def _settle(self) -> None:
         """Go on with the games that wait on an agent in Python, or that ran out of their call."""

@@ -5,6 +5,7 @@ threading layers kills forked workers, and the other aborts when two Python thre
 """
 
 import functools
+import itertools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -35,7 +36,10 @@ def spread(
     parts = min(threads, count // grain)
     if parts <= 1:
         return [job(slice(0, count))]
-    slices = [slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
+    # This thread starts at once, and should finish last: waking up twice would cost more.
+    head_start = grain // 3
+    ends = [head_start + (count - head_start) * (i + 1) // parts for i in range(parts)]
+    slices = [slice(*pair) for pair in itertools.pairwise([0, *ends])]
     others = [_pool().submit(job, part) for part in slices[1:]]
     try:
         return [job(slices[0]), *(other.result() for other in others)]

@@ -1,12 +1,15 @@
 """One game as a Gymnasium environment."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from zenv.engine import Game
-from zenv.engine.kernels import THE_LEARNER
+from zenv.engine.encodings import Encoder
+from zenv.engine.kernels import NEW_GAME, THE_LEARNER
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.engine.view import View
 from zenv.envs.conventions import METADATA, Described, date_of
@@ -21,13 +24,21 @@ class GameEnv(Described, gymnasium.Env):
 
     def __init__(self, game: Game | str, **arguments: Any) -> None:
         self.table, self.conventions = set_table(game, 1, False, **arguments)
-        self.table.threads = 1
         self.action_space = self.conventions.action_space()
         self.observation_space = self.conventions.observation_space()
         self.render_mode = self.conventions.render_mode
-        # Made once: building an array would take longer than the move.
-        self._orders = [np.array([action], np.int64) for action in range(len(self.action_names))]
-        self._over = False
+        self._action_count = len(self.action_names)
+        self._needs_dressing = type(self.table.encoder) is not Encoder or bool(
+            self.conventions.keys
+        )
+        self._over = True
+
+    @functools.cached_property
+    def _move(self) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
+        return self.table.lone_game()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_move"}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -35,9 +46,13 @@ class GameEnv(Described, gymnasium.Env):
         if seed is not None:
             self.table.seed(seed)
             super().reset(seed=int(seed))
-        self.table.reset(self.table.batch.rows, date_of(options))
-        self._over = False
-        return self._present(*self.table.read())
+        if (date := date_of(options)) is None:
+            numbers, mask = self._move(NEW_GAME)
+        else:
+            self.table.reset(self.table.batch.rows, date)
+            (numbers,), (mask,) = self.table.read()
+        self.table.started, self._over = True, False
+        return self._dress(numbers, mask), {"action_mask": mask}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         table = self.table
@@ -46,26 +61,25 @@ class GameEnv(Described, gymnasium.Env):
             raise ZenvError("the game is over: call reset()")
         if type(action) is np.int64:
             action = int(action)
-        if type(action) is not int or not 0 <= action < len(self._orders):
+        if type(action) is not int or not 0 <= action < self._action_count:
             action = table.setup.check_action(action)
-        if self.conventions.raises:
-            table.batch.require_legal(table.batch.rows, self._orders[action])
+        if self.conventions.raises and not table.batch.states["legal"][0, action]:
+            table.batch.require_legal(table.batch.rows, np.array([action]))
 
-        numbers, masks = table.step(self._orders[action])
-        observation, info = self._present(numbers, masks)
+        observation, mask = self._move(action)
+        if self._needs_dressing or self.render_mode:
+            observation = self._dress(observation, mask)
         reward, outcome, success = table.slots.item(0)[:3]
         if outcome == RUNNING:
-            return observation, reward, False, False, info
+            return observation, reward, False, False, {"action_mask": mask}
         self._over = True
-        info.update(self.conventions.final_info(outcome, success))
+        info = {"action_mask": mask, **self.conventions.final_info(outcome, success)}
         return observation, reward, outcome != TRUNCATED, outcome == TRUNCATED, info
 
-    def _present(self, numbers: np.ndarray, masks: np.ndarray) -> tuple[Any, dict[str, Any]]:
+    def _dress(self, numbers: np.ndarray, mask: np.ndarray) -> Any:
         if self.render_mode == "human":
             self.render()
-        mask = masks[0]
-        observation = self.conventions.with_mask(self.table.encoder.finish(numbers[0]), mask)
-        return observation, {"action_mask": mask}
+        return self.conventions.with_mask(self.table.encoder.finish(numbers), mask)
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as bools, as sb3-contrib asks for them."""

@@ -84,13 +84,16 @@ class GameVectorEnv(Described, VectorEnv):
         return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
 
     def _final_infos(self, rows: np.ndarray, outcomes: np.ndarray, done: np.ndarray) -> dict:
-        endings = np.empty(self.num_envs, object)
-        endings[rows] = self._ending_names[outcomes[rows]]
+        endings, won = np.empty(self.num_envs, object), np.zeros(self.num_envs, bool)
+        endings[rows], won[rows] = (
+            self._ending_names[outcomes[rows]],
+            self.table.slots["success"][rows],
+        )
         illegal = outcomes == FORFEIT
-        if illegal.any():
+        if np.count_nonzero(illegal):
             self.conventions.warn_of_illegal_action()
         values = {
-            "is_success": self.table.slots["success"] & done,
+            "is_success": won,
             "ending": endings,
             "illegal_action": illegal,
         }

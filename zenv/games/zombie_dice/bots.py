@@ -2,7 +2,7 @@
 
 import math
 
-from zenv.engine import Bot, Record, compiled
+from zenv.engine import Bot, Record, compiled, inlined
 from zenv.games.zombie_dice.odds import next_roll
 from zenv.games.zombie_dice.rules import (
     ROLL,
@@ -14,7 +14,7 @@ from zenv.games.zombie_dice.rules import (
 )
 
 
-@compiled
+@inlined
 def stop_at(s: Record, shotguns: int) -> int:
     return STOP if dice_showing(s, SHOTGUN) >= shotguns else ROLL
 

@@ -1,6 +1,6 @@
 """What a Zombie Dice player sees, and the shaped reward."""
 
-from zenv.engine import PLAYERS, Field, Record, compiled, is_over, payoff, seat_after
+from zenv.engine import PLAYERS, Field, Record, compiled, inlined, is_over, payoff, seat_after
 from zenv.games.zombie_dice.odds import next_roll
 from zenv.games.zombie_dice.rules import (
     BRAIN,
@@ -14,6 +14,7 @@ from zenv.games.zombie_dice.rules import (
 )
 
 MAX_GOAL = 50
+THIRD, SIXTH = 1 / 3, 1 / 6  # multiplying is faster than dividing
 
 VIEW = (
     Field("cup", "dice in the cup", (3,), high=6, labels=COLOURS),
@@ -74,12 +75,12 @@ FEATURES = (
 )
 
 
-@compiled
+@inlined
 def featurize(s: Record, seat: int, features: Record) -> None:
     for colour in range(3):
-        features.cup[colour] = s.cup[colour] / 3
+        features.cup[colour] = s.cup[colour] * THIRD
         features.footprints[colour] = s.showing[FOOTPRINT, colour] / 2
-        features.brains[colour] = s.showing[BRAIN, colour] / 3
+        features.brains[colour] = s.showing[BRAIN, colour] * THIRD
     features.shotguns[min(dice_showing(s, SHOTGUN), 2)] = 1
     features.turn_brains = s.turn_brains / 4
 
@@ -90,17 +91,17 @@ def featurize(s: Record, seat: int, features: Record) -> None:
 
     total = s.score[seat] + (s.turn_brains if seat == s.actor and not is_over(s) else 0)
     lead = total - top_score(s, seat)
-    features.to_goal = (s.goal - total) / 6
+    features.to_goal = (s.goal - total) * SIXTH
     for short in range(3):
         features.near_goal[short] = total + short >= s.goal
-    features.lead = lead / 6
+    features.lead = lead * SIXTH
     features.standing[int(lead >= 0) + int(lead > 0)] = 1
     features.last_round = top_score(s) >= s.goal
     features.tie_break = s.tie_break
 
     for steps in range(s.players):
         other = seat_after(s, seat, steps)
-        features.seats_to_goal[steps] = (s.goal - s.score[other]) / 6
+        features.seats_to_goal[steps] = (s.goal - s.score[other]) * SIXTH
         features.acting[steps] = other == s.actor
         features.yet_to_play[steps] = is_yet_to_play(s, other)
         features.left_out[steps] = s.out[other]

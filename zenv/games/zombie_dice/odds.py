@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from zenv.engine import Record, compiled
+from zenv.engine import Record, inlined
 from zenv.games.zombie_dice.rules import (
     BRAIN,
     FATAL_SHOTGUNS,
@@ -31,11 +31,26 @@ def _hand_odds() -> np.ndarray:
     return odds
 
 
-_HAND_ODDS = _hand_odds()
-_WAYS = np.array([[math.comb(n, k) for k in range(HAND + 1)] for n in range(sum(FULL_CUP) + 1)])
+def _roll_odds() -> np.ndarray:
+    """The same by the cup's three colours, the dice to draw, and greens and yellows kept."""
+    cups = np.indices([count + 1 for count in FULL_CUP])
+    choose = np.vectorize(math.comb)
+    hands = np.pad(_hand_odds(), [(0, HAND), (0, HAND), (0, 0), (0, 0)])
+    odds = np.zeros((*cups.shape[1:], HAND + 1, HAND + 1, HAND + 1, FATAL_SHOTGUNS, 2))
+    for wanted in range(HAND + 1):
+        draws = np.maximum(choose(cups.sum(axis=0), wanted), 1)
+        for drawn in itertools.combinations_with_replacement(range(3), wanted):
+            green, yellow, _ = counts = [drawn.count(colour) for colour in range(3)]
+            chance = np.prod(list(map(choose, cups, counts)), axis=0) / draws
+            by_kept = hands[green : green + HAND + 1, yellow : yellow + HAND + 1]
+            odds[:, :, :, wanted] += np.multiply.outer(chance, by_kept)
+    return odds
 
 
-@compiled
+_ROLL_ODDS = _roll_odds()
+
+
+@inlined
 def next_roll(s: Record) -> tuple[float, float]:
     """The chance that one more roll busts, and the brains that it adds on average (0 on a bust)."""
     held = dice_showing(s, SHOTGUN)
@@ -45,14 +60,6 @@ def next_roll(s: Record) -> tuple[float, float]:
     greens = s.cup[0] + returning * s.showing[BRAIN, 0]
     yellows = s.cup[1] + returning * s.showing[BRAIN, 1]
     reds = s.cup[2] + returning * s.showing[BRAIN, 2]
-    wanted = HAND - dice_showing(s, FOOTPRINT)
-    bust = brains = 0.0
-    for green in range(wanted + 1):
-        for yellow in range(wanted + 1 - green):
-            red = wanted - green - yellow
-            ways = _WAYS[greens, green] * _WAYS[yellows, yellow] * _WAYS[reds, red]
-            hand = green + s.showing[FOOTPRINT, 0], yellow + s.showing[FOOTPRINT, 1]
-            bust += ways * _HAND_ODDS[hand[0], hand[1], held, 0]
-            brains += ways * _HAND_ODDS[hand[0], hand[1], held, 1]
-    draws = _WAYS[greens + yellows + reds, wanted]
-    return bust / draws, brains / draws
+    wanted, kept = HAND - dice_showing(s, FOOTPRINT), s.showing[FOOTPRINT]
+    odds = _ROLL_ODDS[greens, yellows, reds, wanted, kept[0], kept[1], held]
+    return odds[0], odds[1]

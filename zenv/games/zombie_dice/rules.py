@@ -4,7 +4,7 @@ import enum
 
 import numpy as np
 
-from zenv.engine import Record, compiled, count_turn, emit, is_over, randint, win
+from zenv.engine import Record, compiled, count_turn, emit, inlined, is_over, randint, win
 
 MAX_PLAYERS = 8
 HAND = 3
@@ -59,19 +59,19 @@ def start(s: Record) -> None:
     roll_until_decision(s)
 
 
-@compiled
+@inlined
 def legal(s: Record, mask: np.ndarray) -> None:
     mask[STOP] = mask[ROLL] = True
 
 
-@compiled
+@inlined
 def apply(s: Record, action: int) -> None:
     if action == STOP:
         bank(s)
     roll_until_decision(s)
 
 
-@compiled
+@inlined
 def roll_until_decision(s: Record) -> None:
     """Roll; after a bust the next player's first roll just happens, and so on."""
     while not is_over(s):
@@ -82,7 +82,7 @@ def roll_until_decision(s: Record) -> None:
         end_turn(s)
 
 
-@compiled
+@inlined
 def roll(s: Record) -> None:
     for die in range(prepare_roll(s), HAND):
         draw(s, die, colour_at(randint(s, dice_in_cup(s)), s.cup[0], s.cup[1]))
@@ -91,12 +91,12 @@ def roll(s: Record) -> None:
     emit(s, Happened.ROLL, s.actor)
 
 
-@compiled
+@inlined
 def is_bust(s: Record) -> bool:
     return dice_showing(s, SHOTGUN) >= FATAL_SHOTGUNS
 
 
-@compiled
+@inlined
 def prepare_roll(s: Record) -> int:
     """All that comes before the draw. Returns how many dice are in hand already."""
     if needs_refill(s):
@@ -104,7 +104,7 @@ def prepare_roll(s: Record) -> int:
     return pick_up_footprints(s)
 
 
-@compiled
+@inlined
 def needs_refill(s: Record) -> bool:
     return dice_in_cup(s) < HAND - dice_showing(s, FOOTPRINT)
 
@@ -118,7 +118,7 @@ def refill(s: Record) -> None:
     emit(s, Happened.REFILL, s.actor)
 
 
-@compiled
+@inlined
 def pick_up_footprints(s: Record) -> int:
     """Put the footprint dice first in the hand, and return how many there were."""
     green, yellow = s.showing[FOOTPRINT, 0], s.showing[FOOTPRINT, 1]
@@ -130,34 +130,34 @@ def pick_up_footprints(s: Record) -> int:
     return held
 
 
-@compiled
+@inlined
 def draw(s: Record, die: int, colour: int) -> None:
     s.cup[colour] -= 1
     emit(s, Happened.DRAW, s.actor, colour)
     s.rolled_colours[die] = colour
 
 
-@compiled
+@inlined
 def colour_at(place: int, green: int, yellow: int) -> int:
     """The colour at a place in a row of dice: first the greens, then the yellows, then reds."""
     return int(place >= green) + int(place >= green + yellow)
 
 
-@compiled
+@inlined
 def land(s: Record, die: int, face: int) -> None:
     s.rolled_faces[die] = face
     s.showing[face, s.rolled_colours[die]] += 1
     s.turn_brains += int(face == BRAIN)
 
 
-@compiled
+@inlined
 def bank(s: Record) -> None:
     s.score[s.actor] += s.turn_brains
     emit(s, Happened.BANK, s.actor, s.turn_brains)
     end_turn(s)
 
 
-@compiled
+@inlined
 def end_turn(s: Record) -> None:
     if next_in_round(s, s.actor + 1) == s.players:
         end_round(s)
@@ -184,7 +184,7 @@ def end_round(s: Record) -> None:
     s.actor = next_in_round(s, 0)
 
 
-@compiled
+@inlined
 def begin_turn(s: Record) -> None:
     s.turn_brains = 0
     for colour in range(3):
@@ -194,7 +194,7 @@ def begin_turn(s: Record) -> None:
     emit(s, Happened.TURN, s.actor)
 
 
-@compiled
+@inlined
 def next_in_round(s: Record, seat: int) -> int:
     """The first seat from `seat` on that is still in the game, or `players` if there is none."""
     while seat < s.players and s.out[seat]:
@@ -202,12 +202,12 @@ def next_in_round(s: Record, seat: int) -> int:
     return seat
 
 
-@compiled
+@inlined
 def is_yet_to_play(s: Record, seat: int) -> bool:
     return seat > s.actor and not s.out[seat]
 
 
-@compiled
+@inlined
 def top_score(s: Record, except_seat: int = -1) -> int:
     best = 0
     for seat in range(s.players):
@@ -216,11 +216,11 @@ def top_score(s: Record, except_seat: int = -1) -> int:
     return best
 
 
-@compiled
+@inlined
 def dice_in_cup(s: Record) -> int:
     return s.cup[0] + s.cup[1] + s.cup[2]
 
 
-@compiled
+@inlined
 def dice_showing(s: Record, face: int) -> int:
     return s.showing[face, 0] + s.showing[face, 1] + s.showing[face, 2]
