@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 PEERS ?= .venv-peers
+CLIENTS ?= .venv-clients
 BIN = $(VENV)/bin
 
-.PHONY: train serve test lint docs bench install
+.PHONY: train serve test lint docs bench integrations check-install install
 
 train: install  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
@@ -30,6 +31,17 @@ $(PEERS)/.installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet --requirement $<
 	touch $@
+
+integrations: $(CLIENTS)/.installed  ## Train with RLlib and TorchRL, on the Gymnasium that they pin
+	$(CLIENTS)/bin/pytest tests/test_examples.py tests/envs tests/suite/test_library_checks.py $(ARGS)
+
+$(CLIENTS)/.installed: pyproject.toml examples/requirements.txt
+	$(PYTHON) -m venv $(CLIENTS)
+	$(CLIENTS)/bin/pip install --quiet --requirement examples/requirements.txt --editable .
+	touch $@
+
+check-install: install  ## Install the last commit from its git URL into a clean environment, and use it
+	ZENV_INSTALL_FROM=git $(BIN)/pytest tests/test_installing.py
 
 install: $(VENV)/.installed
 
