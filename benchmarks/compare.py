@@ -1,11 +1,15 @@
-"""zenv beside its peers, in one run: `make bench`. Prints the tables of docs/performance.md."""
+"""zenv beside its peers, in one run: `make bench`. Prints the tables of docs/performance.md.
 
-import json
+A machine's speed drifts, so the two sides of each ratio take short turns.
+"""
+
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
+from statistics import median, quantiles
 
 import gymnasium
 from sb3_contrib import MaskablePPO
@@ -13,11 +17,11 @@ from sb3_contrib import MaskablePPO
 import zenv
 from zenv.bench import startup, workloads
 from zenv.bench.report import machine
-from zenv.bench.timing import Rate, measure
+from zenv.bench.timing import rate_of
 from zenv.catalogue import env_id
 from zenv.engine.setup import Setup
 
-SECONDS, REPEATS = 0.5, 5
+SECONDS, TURNS = 0.25, 13
 
 PEAK_MEMORY = """
 import re, sys, zenv
@@ -25,18 +29,31 @@ zenv.evaluate("zombie-dice", ["stop-at-2"] * 2, sys.argv[1])
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
-
-def output_of(*command):
-    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE).stdout
+running = ExitStack()
 
 
+@cache
 def peer(name):
-    script = Path(__file__).with_name("peers.py")
-    return name, Rate(**json.loads(output_of(sys.argv[1], script, name, SECONDS, REPEATS)))
+    """A function that times one turn of a peer, which waits in a process of its own."""
+    command = [sys.argv[1], Path(__file__).with_name("peers.py"), name]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    process = running.enter_context(subprocess.Popen(command, **pipes))
+
+    def turn():
+        print(SECONDS, file=process.stdin, flush=True)
+        return float(process.stdout.readline())
+
+    return turn
 
 
-def ours(workload, *arguments):
-    return measure(partial(workload, *arguments), SECONDS, REPEATS)
+def ours(work):
+    return partial(rate_of, work, SECONDS)
+
+
+def in_turns(first, second):
+    """Each side's median rate, and the quartiles of their ratio. The first two turns warm up."""
+    pairs = [(first(), second()) for _ in range(2 + TURNS)][2:]
+    return *map(median, zip(*pairs, strict=True)), quantiles([a / b for a, b in pairs])
 
 
 def default_maskable_ppo():
@@ -49,69 +66,68 @@ def default_maskable_ppo():
     return work
 
 
-def shown(rate):
-    def rounded(number):
-        return f"{float(f'{number:.3g}'):,.0f}"
-
-    spread = max(rate.high - rate.median, rate.median - rate.low) / rate.median
-    return f"{rounded(rate.median)} ±{spread:.0%}" if spread else rounded(rate.median)
+def rounded(number):
+    return f"{float(f'{number:.3g}'):,.10g}"
 
 
 def row(*cells):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def versus(what, rate, name, theirs):
-    row(what, shown(rate), name, shown(theirs), f"{rate.median / theirs.median:,.1f}×")
+def versus(what, work, name, theirs=None):
+    rate, their_rate, (low, ratio, high) = in_turns(ours(work), theirs or peer(name))
+    spread = f"{rounded(ratio)}× ({rounded(low)} to {rounded(high)})"
+    row(what, rounded(rate), name, rounded(their_rate), spread)
 
 
 def side_by_side():
-    row("zenv", "a second", "peer", "a second", "ratio")
+    row("zenv", "a second", "peer", "a second", "ratio (quartiles)")
     row(*["---"] * 5)
-    pig = peer("OpenSpiel pig")
-    singles = {game: ours(workloads.single, env_id(game), {}) for game in zenv.game_names()}
-    for game, rate in singles.items():
-        versus(f"`{game}`, single, steps", rate, *pig)
-    blackjack = ours(workloads.single, "Blackjack-v1", {})
-    versus("the same", singles["zombie-dice"], "Gymnasium Blackjack", blackjack)
+    for game in zenv.game_names():
+        single = workloads.single(env_id(game), {})
+        versus(f"`{game}`, single, steps", single, "OpenSpiel pig")
+        if game == "zombie-dice":
+            blackjack = ours(workloads.single("Blackjack-v1", {}))
+            versus("the same", single, "Gymnasium Blackjack", blackjack)
 
     for game in zenv.game_names():
-        rate = ours(workloads.vector, env_id(game), 4096, {})
+        vector = workloads.vector(env_id(game), 4096, {})
         poker = "Pgx kuhn_poker" if game == "zombie-dice" else "Pgx leduc_holdem"
-        versus(f"`{game}`, 4,096 at once, steps", rate, *peer(poker))
+        versus(f"`{game}`, 4,096 at once, steps", vector, poker)
         if game == "zombie-dice":
-            versus("the same", rate, *peer("EnvPool Blackjack"))
+            versus("the same", vector, "EnvPool Blackjack")
 
-    matches = ours(workloads.bot_games, Setup("zombie-dice"), "stop-at-2", 1 << 18)
-    versus("`zombie-dice`, `stop-at-2` twice, games", matches, *peer("zombiedice"))
+    matches = workloads.bot_games(Setup("zombie-dice"), "stop-at-2", 1 << 18)
+    versus("`zombie-dice`, `stop-at-2` against itself, games", matches, "zombiedice")
 
     with tempfile.TemporaryDirectory() as folder:
         run = zenv.train("zombie-dice", out=folder)
-    speed = run.steps / run.seconds
-    what = f"`zenv train zombie-dice` (wins {run.win_rate:.1%}), steps"
-    defaults = measure(default_maskable_ppo, 1, 3)
-    versus(what, Rate(speed, speed, speed, 0), "MaskablePPO's defaults, single", defaults)
+    speed, defaults = run.steps / run.seconds, default_maskable_ppo()
+    theirs = median([rate_of(defaults, SECONDS) for _ in range(4)][1:])
+    what = f"`zenv train zombie-dice`, which won {run.win_rate:.1%}, steps"
+    row(what, rounded(speed), "MaskablePPO's defaults", rounded(theirs), f"{speed / theirs:.0f}×")
 
 
 def scaling_and_start_up():
-    row("game", "bytes", "cost of a step, 40,960 ÷ 4,096", "warm start", "cold start")
+    row("game", "bytes a game", "cost of a step, 40,960 ÷ 4,096", "warm start", "cold start")
     row(*["---"] * 5)
     for game in zenv.game_names():
-        small, large = (ours(workloads.vector, env_id(game), size, {}) for size in (4096, 40_960))
+        sizes = (ours(workloads.vector(env_id(game), size, {})) for size in (4096, 40_960))
+        cost, full_id = in_turns(*sizes)[2][1], f"zenv:{env_id(game)}"
         starts = (
-            startup.warm_start(f"zenv:{env_id(game)}", 3),
-            startup.cold_start(f"zenv:{env_id(game)}"),
+            f"{s:.1f} s" for s in (startup.warm_start(full_id, 5), startup.cold_start(full_id))
         )
-        cost = f"{small.median / large.median:.2f}"
-        row(f"`{game}`", str(Setup(game).dtype.itemsize), cost, *(f"{s:.1f} s" for s in starts))
+        row(f"`{game}`", str(Setup(game).dtype.itemsize), f"{cost:.2f}", *starts)
     print(f"\n`zenv --help`: {startup.seconds_to_run(['-m', 'zenv', '--help'], 7, {}):.2f} s")
     if sys.platform == "linux":
-        peaks = [int(output_of(sys.executable, "-c", PEAK_MEMORY, n)) // 1024 for n in (1e6, 1e7)]
+        commands = ([sys.executable, "-c", PEAK_MEMORY, games] for games in ("1e6", "1e7"))
+        peaks = (int(subprocess.check_output(command)) // 1024 for command in commands)
         print("Peak memory of a match: {} MB for a million games, {} MB for ten".format(*peaks))
 
 
 if __name__ == "__main__":
     print(f"{machine()}\n")
-    side_by_side()
+    with running:
+        side_by_side()
     print()
     scaling_and_start_up()

@@ -1,10 +1,8 @@
-"""Times one other library, with random legal moves, and prints its rate as JSON.
+"""Times one other library, with random legal moves: for each line of seconds, it prints a rate.
 
 It runs in the peers' own virtual environment, where zenv is not installed.
 """
 
-import dataclasses
-import json
 import random
 import runpy
 import sys
@@ -94,7 +92,7 @@ PEERS = {
 }
 
 if __name__ == "__main__":
-    name, seconds, repeats = sys.argv[1:]
     timing = runpy.run_path(str(Path(__file__).resolve().parents[1] / "zenv/bench/timing.py"))
-    rate = timing["measure"](PEERS[name], float(seconds), int(repeats))
-    print(json.dumps(dataclasses.asdict(rate)))
+    work = PEERS[sys.argv[1]]()
+    for seconds in sys.stdin:
+        print(timing["rate_of"](work, float(seconds)), flush=True)

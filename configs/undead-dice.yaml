@@ -3,7 +3,7 @@ version: 1
 game: undead-dice
 opponents: heuristic
 reward: shaped
-steps: 48_000_000
+steps: 36_000_000
 num_envs: 4096
 network:
   kind: shared

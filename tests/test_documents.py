@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zenv import ZenvError, files
+from zenv.checking import whole
 from zenv.documents import parse_json, parse_yaml, read_yaml, to_yaml
 
 
@@ -33,6 +34,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
     [
         (parse_yaml, "a: 1\na: 2", "'a' appears twice"),
         (parse_yaml, "a: 1\n b: [", "line 2"),
+        (parse_yaml, "a:\n\tb: 1", "line 2: indent with spaces"),
+        (parse_yaml, "a:\xa01\nb: 2", "line 1: replace the no-break space"),
         (parse_yaml, "a: 1e999", "not a finite number"),
         (parse_yaml, "[" * 100_000, "nested more than 32"),
         (parse_yaml, BOMB, "more than 20,000 values"),
@@ -59,6 +62,12 @@ def test_any_text_parses_or_gives_our_own_error(parse, text):
         parse(text, "source")
     except ZenvError as error:
         assert str(error).startswith("source")  # noqa: PT017
+
+
+def test_a_whole_number_too_long_for_a_float_is_not_rounded():
+    assert whole("seed", 1e15, 0, 2**64) == 10**15
+    with pytest.raises(ZenvError, match="lost digits"):
+        whole("seed", float(2**62 + 1), 0, 2**64)
 
 
 def test_files_that_are_not_small_texts_are_refused(tmp_path):

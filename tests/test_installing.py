@@ -87,7 +87,8 @@ def test_it_serves_its_pages(home):
     command = home / "env/bin/zenv", "serve", "--port", str(port), "--data", home / "data"
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     static = ROOT / "zenv/web/static"
-    with subprocess.Popen(command, cwd=home, env=ENVIRONMENT) as server:
+    uncompiled = ENVIRONMENT | {"NUMBA_DISABLE_JIT": "1"}
+    with subprocess.Popen(command, cwd=home, env=uncompiled) as server:
         try:
             while socket.socket().connect_ex(("127.0.0.1", port)):
                 assert server.poll() is None

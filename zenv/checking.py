@@ -55,6 +55,8 @@ class Between:
             fits = Decimal(str(self.low)) <= number <= Decimal(str(self.high))
         except (InvalidOperation, ValueError):
             fits = False
+        if fits and kind is int and isinstance(value, float) and abs(value) > 2**53:
+            raise ValueError(f"{value!r} may have lost digits: write it out, without a point")
         if fits and (kind is float or number == int(number)):
             return kind(number)
         noun = "a whole number" if kind is int else "a number"

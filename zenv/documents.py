@@ -28,8 +28,9 @@ def parse_yaml(text: str, source: object) -> Any:
         _check_expanded_size(yaml.parse(text, _Loader))
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ZenvError(f"{source}{line}: {error.problem}") from None
+        last = error.problem_mark.line + 1 if error.problem_mark else None
+        cause = _invisible_cause(text.splitlines()[:last]) or f"line {last}: {error.problem}"
+        raise ZenvError(f"{source}, {cause}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise ZenvError(f"{source}: {str(error).splitlines()[0]}") from None
 
@@ -51,6 +52,16 @@ def parse_json(text: str, source: object) -> Any:
 
 def to_yaml(data: Any) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+
+def _invisible_cause(lines: list[str]) -> str | None:
+    """White space that looks right and is not, which YAML's own messages never point to."""
+    for number, line in enumerate(lines, 1):
+        if re.match(r" *\t", line):
+            return f"line {number}: indent with spaces, not tabs"
+        if re.match(r"[^#]*[:-]\xa0| *\xa0", line):
+            return f"line {number}: replace the no-break space with an ordinary one"
+    return None
 
 
 def _unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:

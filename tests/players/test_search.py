@@ -35,7 +35,7 @@ def test_it_beats_the_bot_that_it_rolls_out_in_a_game_of_rounds():
 
 
 def test_it_beats_the_bot_that_it_rolls_out_in_a_co_operative_game():
-    result = zenv.evaluate("village", ["search:bot=greedy,rollouts=64", "greedy"], 100, reserve=13)
+    result = zenv.evaluate("village", ["search", "heuristic"], 300, seed=100)
     assert result.differences[0].ci_low > 0
 
 

@@ -41,6 +41,11 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def label(name: str, limit: int = 28) -> str:
+    """A name or path that fits beside an axis. Its end tells most."""
+    return literal(name if len(name) <= limit else f"…{name[1 - limit :]}")
+
+
 def check_path(path: files.StrPath) -> str:
     """The format that a picture's path asks for."""
     files.require_writable(path)

@@ -138,8 +138,7 @@ def _html_image(figure: "Figure", description: str) -> str:
 
 
 def _labels(result: Tournament) -> list[str]:
-    names = (result.agents[agent].name for agent in result.ranking())
-    return [plots.literal(name if len(name) <= 28 else f"…{name[-27:]}") for name in names]
+    return [plots.label(result.agents[agent].name) for agent in result.ranking()]
 
 
 def _ratings_plot(result: Tournament) -> "Figure":

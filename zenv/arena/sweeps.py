@@ -62,12 +62,12 @@ class Sweep(Result):
         """Win rates, seats, lengths and endings, as a PNG, SVG or PDF file."""
         panels = _series(self)
         figure, axes = plots.figure(1, len(panels), size=(3.6 * len(panels), 3.8))
-        labels = [plots.literal(point.label) for point in self.points]
+        labels = [plots.label(point.label, 16) for point in self.points]
         slant = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 28 else {}
         for panel, (measure, lines) in zip(axes, panels.items(), strict=True):
             for name, line in lines.items():
                 x, (y, low, high) = list(line), np.transpose(list(line.values()))
-                style = {"fmt": "o-", "ms": 4, "capsize": 2, "label": plots.literal(name)}
+                style = {"fmt": "o-", "ms": 4, "capsize": 2, "label": plots.label(name)}
                 panel.errorbar(x, y, np.maximum([y - low, high - y], 0), **style)
             panel.set(title=measure, xlabel=", ".join(self.varied))
             panel.set_xticks(range(len(labels)), labels, **slant)

@@ -24,13 +24,14 @@ def measure(prepare: Callable[[], Work], seconds: float, repeats: int) -> Rate:
     began = time.perf_counter()
     work = prepare()
     work()
-    _rate(work, seconds)
+    rate_of(work, seconds)
     warm_up = time.perf_counter() - began
-    rates = [_rate(work, seconds) for _ in range(repeats)]
+    rates = [rate_of(work, seconds) for _ in range(repeats)]
     return Rate(statistics.median(rates), min(rates), max(rates), warm_up)
 
 
-def _rate(work: Work, seconds: float) -> float:
+def rate_of(work: Work, seconds: float) -> float:
+    """Units a second, over one stretch of at least `seconds`."""
     began, done = time.perf_counter(), work()
     while (elapsed := time.perf_counter() - began) < seconds:
         done += work()

@@ -87,11 +87,10 @@ class PolicyAgent(Agent):
         """Each action's score, -inf if it is illegal; and whether each row allows a choice."""
         count = len(rows)
         size = BLOCK if self._padded else count
-        padded = np.resize(rows, -(-count // size) * size)
-        observations, masks = batch.observe(padded, self.policy.encoding)
-        blocks = [slice(start, start + size) for start in range(0, count, size)]
-        answers = [self._ask(select(observations, at), masks[at].copy()) for at in blocks]
-        answer, masks = np.concatenate(answers)[:count], masks[:count]
+        observations, masks = batch.observe(rows, self.policy.encoding)
+        blocks = np.arange(-(-count // size) * size).reshape(-1, size) % count
+        answers = [self._ask(select(observations, block), masks[block]) for block in blocks]
+        answer = np.concatenate(answers)[:count]
 
         scores = np.where(masks, answer, -np.inf)
         best = scores.max(axis=1)
