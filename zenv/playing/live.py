@@ -10,6 +10,7 @@ import numpy as np
 from zenv.arena.replay import Replay, outcome
 from zenv.engine import Event
 from zenv.engine.batch import Batch
+from zenv.engine.phrases import verdict
 from zenv.engine.state import RUNNING
 from zenv.errors import IllegalActionError, ZenvError
 from zenv.players.agent import Agent
@@ -105,10 +106,10 @@ class LiveGame:
         if not self.over:
             return None
         result = outcome(self.batch, 0)
-        winners = " and ".join(self.names[seat] for seat in result["winners"])
+        winners = result["winners"]
         if self.setup.game.cooperative:
             return {**result, "text": "Won" if winners else f"Lost ({result['ending']})"}
-        return {**result, "text": f"Won by {winners}" if winners else "Nobody won"}
+        return {**result, "text": verdict(winners, self.names) if winners else "Nobody won"}
 
     def _tell(self, events: list[Event]) -> list[Step]:
         drawing, options = self.setup.game.drawing, self.setup.options

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from tests.games.undead_dice.table import CARDS, Table
 from zenv.games.undead_dice import GAME
 from zenv.games.undead_dice.scene import Answer
@@ -20,6 +22,19 @@ def test_a_question_says_what_each_answer_picks():
     assert [answer.seat for answer in question.answers] == [1, 2]
     question = table.play("player-2").scene.question
     assert (question.board, question.answers[0]) == (2, Answer(16, "space-4", "Space 4", space=4))
+
+
+@pytest.mark.parametrize(
+    ("green", "prompt"),
+    [
+        (None, "A straight: draw a red card, or play on?"),
+        ("Curiosity", "A straight: this round, it must draw a red card."),
+        ("Cold Feet", "A straight: this round, it cannot draw a red card."),
+    ],
+)
+def test_a_straight_offers_only_what_the_green_card_allows(green, prompt):
+    table = Table([0, 1], [2, 3], green=green, red="Purge").play("choose-rrr", (1, 2, 3))
+    assert table.scene.question.prompt == prompt
 
 
 def test_a_turn_is_told_step_by_step():

@@ -2,8 +2,9 @@ import dataclasses
 import json
 
 from tests.games.village.positions import Position, advice, dealt
-from zenv.games.village.drawing import narrate, scene
-from zenv.games.village.rules import Happened
+from zenv.games.village.scene import scene
+from zenv.games.village.state import Happened
+from zenv.games.village.wording import narrate
 
 NAMES = ["Ann", "Bo"]
 

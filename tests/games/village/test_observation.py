@@ -6,7 +6,7 @@ import pytest
 from tests.games.village.positions import Position
 from zenv.engine.setup import Setup
 from zenv.games.village import GAME
-from zenv.games.village.observation import COLUMNS
+from zenv.games.village.features import COLUMNS
 
 QUEEN = 11
 

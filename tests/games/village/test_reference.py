@@ -10,7 +10,7 @@ from tests.games.village.positions import advice, cards_in_play, dealt, piles_of
 from tests.reference import village as reference
 from zenv.games.village.cards import COLOURS, COPIES, NO_CARD
 from zenv.games.village.deal import VILLAGE
-from zenv.games.village.rules import PHASES
+from zenv.games.village.state import PHASES
 
 OPTIONS = st.fixed_dictionaries(
     {"players": st.integers(1, 4)},

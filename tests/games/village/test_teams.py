@@ -8,7 +8,7 @@ import pytest
 import zenv
 from tests.games.village.positions import played_out
 from tests.suite import make
-from zenv.games.village.rules import ENDINGS
+from zenv.games.village.state import ENDINGS
 
 GAMES = 600
 

@@ -9,20 +9,20 @@ import numpy as np
 from zenv.engine import Drawing
 from zenv.engine import canvas as paint
 from zenv.engine.canvas import Canvas, Point
+from zenv.engine.phrases import counted, verdict
 from zenv.games.undead_dice.ring import COLOURS, SPACES
 from zenv.games.undead_dice.scene import Board, Deck, Scene, Space, scene
-from zenv.games.undead_dice.wording import counted, narrate
+from zenv.games.undead_dice.wording import narrate
 
 
 def _headline(table: Scene, names: Sequence[str]) -> str:
     if table.turn is not None:
-        return f"Round {table.round}, first to {counted(table.goal, 'brain', 'brains')}"
-    winners = " and ".join(names[seat] for seat in table.winners)
-    return f"Won by {winners}" if winners else "Out of turns"
+        return f"Round {table.round}, first to {counted(table.goal, 'brain')}"
+    return verdict(table.winners, names)
 
 
 def _rolls_left(table: Scene) -> str:
-    return f"{counted(table.rolls_left, 'roll', 'rolls')} left"
+    return f"{counted(table.rolls_left, 'roll')} left"
 
 
 def text(table: Scene, names: Sequence[str]) -> str:

@@ -6,21 +6,24 @@ from typing import Any
 import numpy as np
 
 from zenv.engine import Record
+from zenv.engine.phrases import counted
 from zenv.engine.state import RUNNING
 from zenv.games.undead_dice.cards import Card
 from zenv.games.undead_dice.ring import COLOUR_OF, COLOURS, OPEN, SEGMENTS, SPACES, VALUE_OF
 from zenv.games.undead_dice.state import (
     ACTIONS,
+    DRAW,
     FIRST_PLAYER,
     FIRST_SPACE,
     GREEN_DECK,
     HANDS,
     NO_CARD,
+    PLAY_ON,
     QUESTIONS,
     RED_DECK,
     ROLLING,
 )
-from zenv.games.undead_dice.wording import counted, describe, hand_in_words
+from zenv.games.undead_dice.wording import describe, dice_in_words, hand_in_words
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,10 @@ _PROMPTS = {
     "receiver": "Choose who gets the {die}.",
     "victim": "Choose whose board loses {dice}.",
 }
+_ONLY_ANSWERS = {
+    DRAW: "A straight: this round, it must draw a red card.",
+    PLAY_ON: "A straight: this round, it cannot draw a red card.",
+}
 
 
 def scene(s: Record, options: Any) -> Scene:
@@ -175,9 +182,10 @@ def _question(s: Record, hand: list[Die]) -> Question:
     kind = QUESTIONS[s.stage]
     die = int(s.die) if "{die}" in _PROMPTS[kind] else None
     answers = [_answer(s, action) for action in np.flatnonzero(s.legal).tolist()]
+    prompt = _PROMPTS[kind].format(die=die is None or hand[die], dice=dice_in_words(s.repeats))
     return Question(
         kind=kind,
-        prompt=_PROMPTS[kind].format(die=die is None or hand[die], dice=counted(s.repeats)),
+        prompt=_ONLY_ANSWERS.get(answers[0].action, prompt) if len(answers) == 1 else prompt,
         board=None if answers[0].space is None else int(s.target),
         die=die,
         answers=answers,
@@ -194,5 +202,5 @@ def _answer(s: Record, action: int) -> Answer:
     if action < FIRST_PLAYER:
         return Answer(action, name, f"Space {action - FIRST_SPACE}", space=action - FIRST_SPACE)
     steps = 1 + action - FIRST_PLAYER
-    label = f"{counted(steps, 'seat', 'seats')} to the left"
+    label = f"{counted(steps, 'seat')} to the left"
     return Answer(action, name, label, seat=int(s.actor + steps) % int(s.players))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from zenv.engine import Event, Record
+from zenv.engine.phrases import counted
 from zenv.games.undead_dice.cards import STEPS, Card, GreenCard, RedCard
 from zenv.games.undead_dice.ring import COLOUR_OF, COLOURS, SEGMENTS, VALUE_OF
 from zenv.games.undead_dice.state import GREEN_DECK, NO_CARD, Happened
@@ -33,8 +34,8 @@ _STEPS = {
 }
 
 
-def counted(number: int, one: str = "die", many: str = "dice") -> str:
-    return f"{number} {one if number == 1 else many}"
+def dice_in_words(number: int) -> str:
+    return counted(number, "die", "dice")
 
 
 @functools.lru_cache(maxsize=1024)  # every scene lists every card
@@ -44,9 +45,9 @@ def describe(card: Card) -> str:
     if isinstance(card, GreenCard):
         for setting, value in card.settings.model_dump(exclude_defaults=True).items():
             sentence = _SETTINGS.get(setting) or _SETTINGS[f"{setting} {value}"]
-            sentences.append(sentence.format(value=value, rolls=counted(value, "roll", "rolls")))
+            sentences.append(sentence.format(value=value, rolls=counted(value, "roll")))
     elif isinstance(card, RedCard):
-        sentences = [_STEPS[STEPS[kind]].format(dice=counted(n)) for kind, n in card.moves()]
+        sentences = [_STEPS[STEPS[kind]].format(dice=dice_in_words(n)) for kind, n in card.moves()]
     return " ".join(sentences) or "No effect."
 
 
@@ -98,14 +99,14 @@ def narrate(event: Event, names: Sequence[str], options: Any) -> str:
         case Happened.ROTATE:
             return _STEPS["rotate"]
         case Happened.PURGE:
-            return f"Every {a} leaves the boards: {counted(b)}."
+            return f"Every {a} leaves the boards: {dice_in_words(b)}."
         case Happened.ROT:
             return f"{name} has placed nothing, which costs a die."
         case Happened.RETURN:
-            return f"{name} returns {counted(a)} to the supply."
+            return f"{name} returns {dice_in_words(a)} to the supply."
         case Happened.BRAIN:
             return f"{name} fills the ring and wins a brain."
-    return f"{name} wins with {counted(s.brains, 'brain', 'brains')}."
+    return f"{name} wins with {counted(s.brains, 'brain')}."
 
 
 def _read(card: Card) -> str:

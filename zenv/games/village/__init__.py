@@ -6,12 +6,12 @@ import pydantic
 
 from zenv.checking import Between, one_of
 from zenv.engine import Game, Options, Record
-from zenv.games.village import bots, deal, drawing, observation, rules
+from zenv.games.village import bots, deal, drawing, features, observation, rules, state
 from zenv.games.village.cards import RANKS
 
 
 class VillageOptions(Options):
-    players: Annotated[int, Between(1, rules.MAX_PLAYERS)] = 1
+    players: Annotated[int, Between(1, state.MAX_PLAYERS)] = 1
     """How many play, as one team."""
     reserve: Annotated[int, Between(1, RANKS)] = pydantic.Field(
         default_factory=lambda options: 7 if options.get("players") == 1 else 4
@@ -34,20 +34,20 @@ GAME = Game(
     title="Village",
     summary="A patience, alone or as a team: cure the red cards before they crowd you out.",
     options=VillageOptions,
-    state=rules.STATE,
-    actions=rules.action_names,
+    state=state.STATE,
+    actions=state.action_names,
     start=rules.start,
     legal=rules.legal,
     apply=rules.apply,
     resample=deal.resample,
     cooperative=True,
-    endings=rules.ENDINGS,
-    events=rules.Happened,
+    endings=state.ENDINGS,
+    events=state.Happened,
     view=observation.VIEW,
     observe=observation.observe,
-    features=observation.FEATURES,
-    featurize=observation.featurize,
-    symmetry=observation.SYMMETRY,
+    features=features.FEATURES,
+    featurize=features.featurize,
+    symmetry=features.SYMMETRY,
     shaped=observation.shaped,
     bots=bots.BOTS,
     default_opponent="heuristic",

@@ -11,7 +11,7 @@ from zenv.games.village.deal import PLACES, A, B, cards_left
 from zenv.games.village.odds import uncovered_reds
 from zenv.games.village.outlook import OUTLOOK
 from zenv.games.village.reserve import NO_PILE, PILE_CAP, make_a_bomb, oldest_bomb, open_pile
-from zenv.games.village.rules import (
+from zenv.games.village.state import (
     BANK,
     CURE_RESERVE,
     CURE_TEAMMATE,

@@ -43,6 +43,11 @@ def see(s: Record, card: int) -> None:
 
 
 @compiled
+def discard(s: Record, card: int) -> None:
+    s.discards[rank_of(card), colour_of(card)] += 1
+
+
+@compiled
 def top_at(s: Record, seat: int, pile: int) -> int:
     return (2 * seat + pile) * s.dealt_to_pile + s.left[seat, pile] - 1
 

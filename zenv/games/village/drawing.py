@@ -1,143 +1,18 @@
-"""Village as text, as a picture, and as sentences."""
+"""Village as text and as a picture."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from zenv.engine import Drawing, Event, Record
+from zenv.engine import Drawing
 from zenv.engine import canvas as paint
 from zenv.engine.canvas import Canvas
-from zenv.engine.state import FIRST_GAME_ENDING, RUNNING
-from zenv.games.village.cards import BLACK, COLOURS, NO_CARD, RANK_NAMES, RANKS, RED
-from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE, A, B
-from zenv.games.village.reserve import make_a_bomb
-from zenv.games.village.rules import ENDINGS, PHASES, Happened
+from zenv.games.village.cards import BLACK, COLOURS, RANK_NAMES, RED
+from zenv.games.village.deal import PILE_NAMES
+from zenv.games.village.scene import Card, Pile, Scene, scene
+from zenv.games.village.wording import narrate
 
 SIDE = 4
-
-
-@dataclass(frozen=True)
-class Card:
-    rank: str
-    colour: str
-
-    def __str__(self) -> str:
-        return f"{self.colour} {self.rank}"
-
-    @property
-    def short(self) -> str:
-        return f"{self.rank}{self.colour[0]}"
-
-
-@dataclass(frozen=True)
-class Place:
-    face_down: bool
-    card: Card | None
-    """None if the place is empty, or its card is face down."""
-
-
-@dataclass(frozen=True)
-class Pile:
-    cards: list[Card]
-    bomb: bool
-
-
-@dataclass(frozen=True)
-class Seat:
-    cards_in_a: int
-    cards_in_b: int
-    top_of_b: Card | None
-    reserve: list[Pile]
-    """The used spaces, by rank and then oldest first."""
-
-
-@dataclass(frozen=True)
-class Scene:
-    village: list[Place]
-    """Four rows of four."""
-    seats: list[Seat]
-    spaces: int
-    hand: Card | None
-    zombies_left: int
-    last_zombie: Card | None
-    attacked: bool
-    discarded: int
-    unseen: dict[str, dict[str, int]]
-    """By colour, then by rank."""
-    actor: int | None
-    phase: str | None
-    ending: str | None
-    prompt: str
-    """What the actor is asked, or how the game ended."""
-
-
-_RESULTS = {
-    "won": "Won: no zombie is left in the Village",
-    "overrun": "Lost: zombies fill the Village",
-    "overflow": "Lost: no room for a red card",
-    "exhausted": "Lost: the cards have run out",
-    "forfeit": "Lost by forfeit",
-}
-
-
-def _card(card: int) -> Card | None:
-    rank, colour = divmod(int(card), 2)
-    return None if card == NO_CARD else Card(RANK_NAMES[rank], COLOURS[colour])
-
-
-def scene(s: Record, options: Any) -> Scene:
-    running = s.ending == RUNNING
-    endings = dict(enumerate(ENDINGS, FIRST_GAME_ENDING))
-    ending = None if running else endings.get(int(s.ending), "forfeit")
-    return Scene(
-        village=[_place(s, place) for place in range(PLACES)],
-        seats=[_seat(s, seat) for seat in range(s.players)],
-        spaces=int(s.reserve),
-        hand=_card(s.hand),
-        zombies_left=int(s.zombies_left),
-        last_zombie=_card(s.last_zombie),
-        attacked=bool(s.attacked),
-        discarded=int(s.discards.sum()),
-        unseen={
-            name: dict(zip(RANK_NAMES, s.unseen[:, colour].tolist(), strict=True))
-            for colour, name in enumerate(COLOURS)
-        },
-        actor=int(s.actor) if running else None,
-        phase=PHASES[s.phase] if running else None,
-        ending=ending,
-        prompt=_RESULTS[ending] if ending else _question(s),
-    )
-
-
-def _place(s: Record, place: int) -> Place:
-    card = s.deck[VILLAGE + place]
-    return Place(False, _card(card)) if s.face_up[place] else Place(bool(card != NO_CARD), None)
-
-
-def _seat(s: Record, seat: int) -> Seat:
-    def pile(rank: int, age: int) -> Pile:
-        colours = np.repeat(COLOURS, s.piles[seat, rank, age]).tolist()
-        cards = [Card(RANK_NAMES[rank], colour) for colour in colours]
-        return Pile(cards, bool(make_a_bomb(*s.piles[seat, rank, age])))
-
-    piles = [pile(rank, age) for rank in range(RANKS) for age in range(s.pile_count[seat, rank])]
-    return Seat(int(s.left[seat, A]), int(s.left[seat, B]), _card(s.top_of_b[seat]), piles)
-
-
-def _question(s: Record) -> str:
-    match PHASES[s.phase]:
-        case "draw":
-            piles = [name for pile, name in enumerate(PILE_NAMES) if s.left[s.actor, pile]]
-            return f"Draw from pile {' or '.join(piles)}"
-        case "black":
-            return f"Play the {_card(s.hand)}"
-        case "room":
-            return f"Make room for the {_card(s.hand)}"
-    if s.made_bomb:
-        return "Detonate or wait"
-    return "Finish the turn" if s.left[s.actor].any() else "Last chance to use the Reserve"
 
 
 def _headline(table: Scene, names: Sequence[str]) -> str:
@@ -173,58 +48,6 @@ def text(table: Scene, names: Sequence[str]) -> str:
     for colour, counts in table.unseen.items():
         lines.append(f"{colour:<6}" + "".join(f"{count:>3}" for count in counts.values()))
     return "\n".join([*lines, "", "r red, b black, ## face down, * bomb"])
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
-
-
-def narrate(event: Event, names: Sequence[str], options: Any) -> str:
-    first, second, _ = event.values
-    match event.kind:
-        case Happened.TURN:
-            return ""
-        case Happened.ATTACK:
-            return f"Attack! It turns up {_counted(first, 'red')} and {_counted(second, 'black')}."
-        case Happened.REPLACE:
-            places = f"{_counted(second, 'place')} refilled"
-            return f"The Village discards {_counted(first, 'black')}, with {places}."
-        case Happened.END:
-            return f"{_RESULTS[ENDINGS[first]]}."
-        case Happened.ZOMBIE:
-            return f"The zombie pile shows a {_card(first)}."
-        case Happened.NO_ROOM:
-            return f"There is no room for the {_card(first)}."
-    return f"{names[event.seat]} {_deed(event, names)}."
-
-
-def _deed(event: Event, names: Sequence[str]) -> str:
-    card, (second, third) = _card(event.values[0]), event.values[1:]
-    assert card is not None
-    banked = " with a banked black" if third else ""
-    match event.kind:
-        case Happened.DRAW:
-            return f"draws a {card} from pile {PILE_NAMES[second]}"
-        case Happened.STORE:
-            bomb = ", making a bomb" if third else ""
-            if card.colour == COLOURS[BLACK]:
-                return f"banks the {card}{bomb}"
-            return f"puts the {card} in {_reserve_of(second, event, names)}{bomb}"
-        case Happened.CURE_VILLAGE:
-            return f"cures a {card} in the Village{banked}"
-        case Happened.CURE_RESERVE:
-            return f"cures a {card} in {_reserve_of(second, event, names)}{banked}"
-        case Happened.DETONATE:
-            more = f" and {third} in another pile" if third else ""
-            hits = f"{_counted(second, 'red')} in the Village{more}"
-            return f"detonates the bomb of rank {card.rank}, which hits {hits}"
-        case Happened.DROP:
-            return f"drops a banked {card}"
-    return f"discards the {card}"
-
-
-def _reserve_of(owner: int, event: Event, names: Sequence[str]) -> str:
-    return "the Reserve" if owner == event.seat else f"the Reserve of {names[owner]}"
 
 
 _WIDTH, _SEATS_TOP, _SEAT_HEIGHT = 640, 312, 104

@@ -1,15 +1,11 @@
-"""The rules of Village."""
-
-import enum
+"""The rules of Village: a turn, and the free actions."""
 
 import numpy as np
 
-from zenv.engine import Record, compiled, count_turn, emit, finish, is_over, seat_after
+from zenv.engine import Record, compiled, count_turn, emit, is_over, seat_after
 from zenv.games.village.cards import (
     BLACK,
-    CARDS,
     NO_CARD,
-    RANK_NAMES,
     RANKS,
     RED,
     card_of,
@@ -17,19 +13,15 @@ from zenv.games.village.cards import (
     rank_of,
 )
 from zenv.games.village.deal import (
-    PLACES,
-    VILLAGE,
     A,
     B,
     cards_left,
     deal,
-    see,
-    take,
+    discard,
     take_top,
-    take_zombie,
 )
+from zenv.games.village.places import check_village, end_game, remove_lowest_red, show_zombie_card
 from zenv.games.village.reserve import (
-    MAX_PILES,
     NO_PILE,
     discard_newest,
     discard_pile,
@@ -37,72 +29,27 @@ from zenv.games.village.reserve import (
     oldest_bomb,
     put,
 )
-
-MAX_PLAYERS = 4
-
-DRAW_A, DRAW_B, CURE_VILLAGE, CURE_RESERVE, BANK, DISCARD, DONE = range(7)
-# The free actions, each plus a rank; then CURE_TEAMMATE, plus the seats in between.
-SPEND_ON_VILLAGE, SPEND_ON_RESERVE, DETONATE, DROP, CURE_TEAMMATE = range(7, 60, RANKS)
-FREE_ACTIONS = (SPEND_ON_VILLAGE, SPEND_ON_RESERVE, DETONATE, DROP)
-
-PHASES = ("draw", "black", "room", "wrap-up")
-DRAWING, HOLDING_BLACK, MAKING_ROOM, WRAPPING_UP = range(4)
-
-ENDINGS = ("won", "overrun", "overflow", "exhausted")
-WON, OVERRUN, OVERFLOW, EXHAUSTED = range(4)
-
-STATE = [
-    ("reserve", "i1"),
-    ("zombie_pile", "i1"),
-    ("refill_cured", "i1"),
-    ("discard_overflow", "i1"),
-    ("phase", "i1"),
-    ("hand", "i1"),
-    ("made_bomb", "i1"),  # this turn, in the actor's own Reserve
-    ("attacked", "i1"),
-    ("last_zombie", "i1"),  # for showing
-    ("deck", "i1", CARDS),  # see deal.py
-    ("dealt_to_pile", "i1"),
-    ("left", "i1", (MAX_PLAYERS, 2)),  # in piles A and B
-    ("zombies_left", "i1"),
-    ("face_up", "i1", PLACES),
-    ("piles", "i1", (MAX_PLAYERS, RANKS, MAX_PILES, 2)),  # oldest first; cards by colour
-    ("discards", "i1", (RANKS, 2)),
-    # Summaries of the above, so that nothing has to scan.
-    ("top_of_b", "i1", MAX_PLAYERS),
-    ("unseen", "i1", (RANKS, 2)),
-    ("showing", "i1", RANKS),  # face-up reds in the Village
-    ("all_showing", "i1"),
-    ("face_down", "i1"),
-    ("held", "i1", (MAX_PLAYERS, RANKS, 2)),
-    ("pile_count", "i1", (MAX_PLAYERS, RANKS)),
-    ("spaces_used", "i1", MAX_PLAYERS),
-]
-
-
-class Happened(enum.IntEnum):
-    TURN = enum.auto()
-    DRAW = enum.auto()  # card, pile
-    STORE = enum.auto()  # card, whose Reserve, whether it made a bomb
-    NO_ROOM = enum.auto()  # card
-    DISCARD = enum.auto()  # card
-    CURE_VILLAGE = enum.auto()  # red card, place, whether the black was banked
-    CURE_RESERVE = enum.auto()  # red card, whose Reserve, whether the black was banked
-    DETONATE = enum.auto()  # red card, hits in the Village, hits in other piles
-    DROP = enum.auto()  # card
-    ZOMBIE = enum.auto()  # card
-    ATTACK = enum.auto()  # reds turned up, blacks turned up
-    REPLACE = enum.auto()  # blacks discarded, cards that took their places
-    END = enum.auto()  # ending
-
-
-def action_names(players: int) -> list[str]:
-    free = ("spend-on-village", "spend-on-reserve", "detonate", "drop")
-    return [
-        *("draw-a", "draw-b", "cure-village", "cure-reserve", "bank", "discard", "done"),
-        *(f"{verb}-{rank.lower()}" for verb in free for rank in RANK_NAMES),
-        *(f"cure-teammate-{steps}" for steps in range(1, players)),
-    ]
+from zenv.games.village.state import (
+    BANK,
+    CURE_RESERVE,
+    CURE_TEAMMATE,
+    CURE_VILLAGE,
+    DETONATE,
+    DISCARD,
+    DONE,
+    DRAW_A,
+    DRAW_B,
+    DRAWING,
+    DROP,
+    EXHAUSTED,
+    HOLDING_BLACK,
+    MAKING_ROOM,
+    OVERFLOW,
+    SPEND_ON_RESERVE,
+    SPEND_ON_VILLAGE,
+    WRAPPING_UP,
+    Happened,
+)
 
 
 @compiled
@@ -212,11 +159,6 @@ def discard_hand(s: Record) -> int:
 
 
 @compiled
-def discard(s: Record, card: int) -> None:
-    s.discards[rank_of(card), colour_of(card)] += 1
-
-
-@compiled
 def may_wrap_up(s: Record) -> bool:
     return (s.made_bomb != 0 or cards_left(s, s.actor) == 0) and has_free_action(s)
 
@@ -275,73 +217,3 @@ def cure_village(s: Record, rank: int, banked: bool) -> None:
     place = remove_lowest_red(s, rank)
     emit(s, Happened.CURE_VILLAGE, s.actor, card_of(rank, RED), place, int(banked))
     check_village(s)
-
-
-@compiled
-def remove_lowest_red(s: Record, rank: int) -> int:
-    """Returns its place."""
-    for place in range(PLACES):
-        if s.face_up[place] and s.deck[VILLAGE + place] == card_of(rank, RED):
-            break
-    s.showing[rank] -= 1
-    s.all_showing -= 1
-    clear_place(s, place, s.refill_cured != 0)
-    return place
-
-
-@compiled
-def clear_place(s: Record, place: int, refill: bool) -> None:
-    discard(s, take(s, VILLAGE + place))
-    s.face_up[place] = False
-    if refill and s.zombies_left:
-        s.deck[VILLAGE + place] = take_zombie(s)
-        s.face_down += 1
-
-
-@compiled
-def show_zombie_card(s: Record) -> None:
-    card = s.last_zombie = take_zombie(s)
-    see(s, card)
-    discard(s, card)
-    emit(s, Happened.ZOMBIE, s.actor, card)
-    if colour_of(card) == RED or not (s.zombies_left or s.attacked):
-        attack(s)
-
-
-@compiled
-def attack(s: Record) -> None:
-    reds = blacks = 0
-    for place in range(PLACES):
-        card = s.deck[VILLAGE + place]
-        if card != NO_CARD and not s.face_up[place]:
-            s.face_up[place] = True
-            see(s, card)
-            if colour_of(card) == RED:
-                s.showing[rank_of(card)] += 1
-                reds += 1
-            else:
-                blacks += 1
-    s.attacked, s.face_down = True, 0
-    s.all_showing += reds
-    emit(s, Happened.ATTACK, s.actor, reds, blacks)
-    for place in range(PLACES):
-        if s.face_up[place] and colour_of(s.deck[VILLAGE + place]) == BLACK:
-            clear_place(s, place, True)
-    if blacks:
-        emit(s, Happened.REPLACE, s.actor, blacks, s.face_down)
-    check_village(s)
-
-
-@compiled
-def check_village(s: Record) -> None:
-    """Only an attack turns a red face up, so whoever calls this has seen one."""
-    if s.all_showing == 0:
-        end_game(s, WON)
-    elif s.all_showing == PLACES:
-        end_game(s, OVERRUN)
-
-
-@compiled
-def end_game(s: Record, ending: int) -> None:
-    finish(s, ending, ending == WON)
-    emit(s, Happened.END, s.actor, ending)

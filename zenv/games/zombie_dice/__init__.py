@@ -4,7 +4,7 @@ from typing import Annotated
 
 from zenv.checking import Between
 from zenv.engine import Game, MaxTurns, Options
-from zenv.games.zombie_dice import bots, drawing, observation, rules, solved
+from zenv.games.zombie_dice import bots, drawing, features, observation, rules, solved
 
 
 class ZombieDiceOptions(Options):
@@ -29,8 +29,8 @@ GAME = Game(
     events=rules.Happened,
     view=observation.VIEW,
     observe=observation.observe,
-    features=observation.FEATURES,
-    featurize=observation.featurize,
+    features=features.FEATURES,
+    featurize=features.featurize,
     shaped=observation.shaped,
     bots=(*bots.BOTS, *solved.BOTS),
     default_opponent="stop-at-2",

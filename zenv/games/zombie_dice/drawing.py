@@ -1,91 +1,31 @@
-"""Zombie Dice as text, as a picture, and as sentences."""
+"""Zombie Dice as text and as a picture."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from zenv.engine import Drawing, Event, Record
+from zenv.engine import Drawing
 from zenv.engine import canvas as paint
 from zenv.engine.canvas import Canvas
-from zenv.engine.state import RUNNING
+from zenv.engine.phrases import counted, verdict
 from zenv.games.zombie_dice.rules import (
-    BRAIN,
     COLOURS,
-    FACE_NAMES,
-    FOOTPRINT,
-    FULL_CUP,
-    SHOTGUN,
-    Happened,
 )
-
-
-@dataclass(frozen=True)
-class Die:
-    colour: str
-    face: str
-
-    def __str__(self) -> str:
-        return f"{self.colour} {self.face}"
-
-
-@dataclass(frozen=True)
-class Scene:
-    """Dice are listed by the names of their colours."""
-
-    goal: int
-    scores: list[int]
-    out: list[bool]
-    tie_break: bool
-    actor: int | None
-    winners: list[int]
-    turn_brains: int
-    cup: list[str]
-    rolled: list[Die]
-    brains: list[str]
-    footprints: list[str]
-    shotguns: list[str]
-
-
-def scene(s: Record, options: Any) -> Scene:
-    def dice(counts: np.ndarray) -> list[str]:
-        return np.repeat(COLOURS, counts).tolist()
-
-    rolled = zip(s.rolled_colours, s.rolled_faces, strict=True)
-    on_the_table = s.showing.sum() + s.cup.sum() == sum(FULL_CUP) and s.showing.any()
-    return Scene(
-        goal=int(s.goal),
-        scores=s.score[: s.players].tolist(),
-        out=s.out[: s.players].astype(bool).tolist(),
-        tie_break=bool(s.tie_break),
-        actor=int(s.actor) if s.ending == RUNNING else None,
-        winners=np.flatnonzero(s.won).tolist(),
-        turn_brains=int(s.turn_brains),
-        cup=dice(s.cup),
-        rolled=[Die(COLOURS[colour], FACE_NAMES[face]) for colour, face in rolled if on_the_table],
-        brains=dice(s.showing[BRAIN]),
-        footprints=dice(s.showing[FOOTPRINT]),
-        shotguns=dice(s.showing[SHOTGUN]),
-    )
+from zenv.games.zombie_dice.scene import Scene, scene
+from zenv.games.zombie_dice.wording import narrate
 
 
 def _headline(table: Scene, names: Sequence[str]) -> str:
     if table.actor is None:
-        winners = " and ".join(names[seat] for seat in table.winners)
-        return f"Won by {winners}" if winners else "Out of turns"
+        return verdict(table.winners, names)
     if table.tie_break:
         return "Tie-break"
     return "Last round" if max(table.scores) >= table.goal else f"First to {table.goal} brains"
 
 
-def _brains(count: int) -> str:
-    return f"{count} brain" if count == 1 else f"{count} brains"
-
-
 def text(table: Scene, names: Sequence[str]) -> str:
-    def counted(dice: list[str]) -> str:
+    def by_colour(dice: list[str]) -> str:
         return ", ".join(f"{dice.count(colour)} {colour}" for colour in COLOURS if colour in dice)
 
     lines = [_headline(table, names)]
@@ -97,33 +37,13 @@ def text(table: Scene, names: Sequence[str]) -> str:
     if table.actor is not None:
         rows = {
             "Rolled": ", ".join(map(str, table.rolled)),
-            "Brains": counted(table.brains),
-            "Footprints": counted(table.footprints),
-            "Shotguns": counted(table.shotguns),
-            "Cup": counted(table.cup),
+            "Brains": by_colour(table.brains),
+            "Footprints": by_colour(table.footprints),
+            "Shotguns": by_colour(table.shotguns),
+            "Cup": by_colour(table.cup),
         }
         lines += ["", *(f"{label:<11}{dice or 'none'}" for label, dice in rows.items())]
     return "\n".join(lines)
-
-
-def narrate(event: Event, names: Sequence[str], options: Any) -> str:
-    name, number = names[event.seat], event.values[0]
-    match event.kind:
-        case Happened.TURN:
-            return f"{name} takes the cup."
-        case Happened.REFILL:
-            return "The cup is short, so the brain dice go back in. They still count."
-        case Happened.ROLL:
-            return f"{name} rolls {', '.join(map(str, scene(event.state, options).rolled))}."
-        case Happened.BUST:
-            return f"Three shotguns: {name} loses {_brains(number)}."
-        case Happened.BANK:
-            return f"{name} banks {_brains(number)}."
-        case Happened.TIE:
-            return "The leaders are level, and play another round."
-        case Happened.WIN:
-            return f"{name} wins with {_brains(event.state.score[event.seat])}."
-    return ""  # a draw is told with its roll
 
 
 _PAINT = {"green": paint.GREEN, "yellow": paint.YELLOW, "red": paint.RED}
@@ -137,7 +57,7 @@ def picture(table: Scene, names: Sequence[str]) -> np.ndarray:
 
     canvas.box((236, 56), (384, 132), paint.PANEL)
     canvas.text((250, 74), "Last roll", 13, paint.DIM)
-    canvas.text((606, 74), f"{_brains(table.turn_brains)} this turn", 13, paint.INK, "rm")
+    canvas.text((606, 74), f"{counted(table.turn_brains, 'brain')} this turn", 13, paint.INK, "rm")
     for place, die in enumerate(table.rolled):
         _draw_die(canvas, 332 + 96 * place, 132, 76, die.colour, die.face)
 

@@ -1,0 +1,182 @@
+"""The `features` encoding: a row for each rank, with the odds that a card counter would know."""
+
+import math
+
+from zenv.engine import PLAYERS, Field, Record, Symmetry, compiled, seat_after
+from zenv.games.village.cards import (
+    BLACK,
+    NO_CARD,
+    RANKS,
+    RED,
+    card_of,
+    colour_of,
+    rank_of,
+)
+from zenv.games.village.deal import PILE_NAMES
+from zenv.games.village.odds import arrivals, hidden_draws, is_stuck, shortfall, uncovered_reds
+from zenv.games.village.reserve import (
+    MAX_PILES,
+    NO_PILE,
+    PILE_CAP,
+    oldest_bomb,
+)
+from zenv.games.village.state import FREE_ACTIONS, PHASES
+
+COLUMNS = {
+    "showing": "face-up reds in the Village, / 2",
+    "uncovered": "1 if the team's banked blacks and bombs cannot clear them now",
+    "unseen_reds": "reds not yet seen, / 2",
+    "unseen_blacks": "blacks not yet seen, / 2",
+    "reds": "reds in the seat's Reserve, / 2",
+    "blacks": "blacks in it, / 2",
+    "piles": "spaces that they take up",
+    "open": "1 if one of those piles can take another card",
+    "bomb": "1 if one is a bomb",
+    "stuck": "1 if the reds outnumber the blacks, with no bomb",
+    "hand_red": "1 if the seat holds a red of the rank",
+    "hand_black": "1 if it holds a black",
+    "b_red": "1 if its pile B shows a red of the rank",
+    "b_black": "1 if it shows a black",
+    "risk": "√ of the chance that the seat's cards and those to come cannot clear the rank",
+    "risk_without": "the same, with one of the seat's banked or drawn blacks gone",
+}
+"""What the features say of one rank, for one seat."""
+WIDTH = len(COLUMNS)
+(
+    SHOWING, UNCOVERED, UNSEEN_REDS, UNSEEN_BLACKS, REDS, BLACKS, PILES, OPEN,
+    BOMB, STUCK, HAND_RED, HAND_BLACK, B_RED, B_BLACK, RISK, RISK_WITHOUT,
+) = range(WIDTH)  # fmt: skip
+
+
+_ROW = (PLAYERS, WIDTH)
+
+FEATURES = (
+    Field("ranks", "a row for each rank", (RANKS, *_ROW), high=MAX_PILES, labels=tuple(COLUMNS)),
+    Field("hand_row", "a copy of the row for the rank in hand", _ROW, high=MAX_PILES),
+    Field("b_row", "the same for the rank on the observer's pile B", _ROW, high=MAX_PILES),
+    Field("phase", "one-hot: what is being decided", (len(PHASES),), labels=PHASES),
+    Field("showing", "face-up reds in the Village, / 8", high=2),
+    Field("uncovered_reds", "those that banked blacks and bombs cannot clear now, / 8", high=2),
+    Field("uncovered_ranks", "the ranks among those, / 4", high=3.25),
+    Field("face_down", "face-down cards in the Village, / 8", high=2),
+    Field("zombies_left", "cards in the zombie pile, / 10", high=6.5),
+    Field("attack_to_come", "1 while the zombie pile has a card"),
+    Field("attacked", "1 once there has been an attack"),
+    Field("lost_share", "the share of the unseen cards that are not in a pile A or B"),
+    Field("hope", "the chance that every rank can be cleared, from each seat's risks", (PLAYERS,)),
+    Field("free_spaces", "empty Reserve spaces, / 3", (PLAYERS,), high=4.5),
+    Field("full", "1 if no space is empty", (PLAYERS,)),
+    Field("slack", "spaces that hold no stuck rank, / 3", (PLAYERS,), high=4.5),
+    Field("cornered", "1 if every space holds one", (PLAYERS,)),
+    Field("homeless", "the share of the unseen cards that are red, with no open pile", (PLAYERS,)),
+    Field("cards_left", "cards in piles A and B, / 20", (PLAYERS, 2), high=2.25, labels=PILE_NAMES),
+    Field("acting", "1 for the seat whose turn it is", (PLAYERS,)),
+    Field("closes", "1 for the last seat, whose turn a zombie card follows", (PLAYERS,)),
+    Field("variant", "1 if `refill_cured` is off; 1 if `overflow` is `discard`", (2,)),
+)
+
+SYMMETRY = Symmetry("ranks", [[kind + rank for kind in FREE_ACTIONS] for rank in range(RANKS)])
+
+
+@compiled
+def featurize(s: Record, seat: int, features: Record) -> None:
+    lost = s.face_down + s.zombies_left
+    unseen = max(1, lost + hidden_draws(s))
+    features.phase[s.phase] = 1
+    features.showing = s.all_showing / 8
+    features.face_down = s.face_down / 8
+    features.zombies_left = s.zombies_left / 10
+    features.attack_to_come = s.zombies_left > 0
+    features.attacked = s.attacked
+    features.lost_share = lost / unseen
+    features.variant[0] = not s.refill_cured
+    features.variant[1] = s.discard_overflow
+    describe_cover(s, features)
+    for steps in range(s.players):
+        other = seat_after(s, seat, steps)
+        describe_ranks(s, other, steps, features)
+        describe_risks(s, other, steps, lost / unseen, features)
+        describe_seat(s, other, steps, unseen, features)
+    copy_rows(s, seat, features)
+
+
+@compiled
+def copy_rows(s: Record, seat: int, features: Record) -> None:
+    in_hand, on_b = rank_of(s.hand), rank_of(s.top_of_b[seat])
+    for steps in range(s.players):
+        if in_hand >= 0:
+            for column in range(WIDTH):
+                features.hand_row[steps, column] = features.ranks[in_hand, steps, column]
+        if on_b >= 0:
+            for column in range(WIDTH):
+                features.b_row[steps, column] = features.ranks[on_b, steps, column]
+
+
+@compiled
+def describe_cover(s: Record, features: Record) -> None:
+    for rank in range(RANKS):
+        reds = uncovered_reds(s, rank)
+        features.uncovered_reds += reds / 8
+        features.uncovered_ranks += (reds > 0) / 4
+        for steps in range(s.players):
+            features.ranks[rank, steps, UNCOVERED] = reds > 0
+
+
+@compiled
+def describe_ranks(s: Record, seat: int, steps: int, features: Record) -> None:
+    for rank in range(RANKS):
+        row = features.ranks[rank, steps]
+        reds, blacks = s.held[seat, rank, RED], s.held[seat, rank, BLACK]
+        row[SHOWING] = s.showing[rank] / 2
+        row[UNSEEN_REDS] = s.unseen[rank, RED] / 2
+        row[UNSEEN_BLACKS] = s.unseen[rank, BLACK] / 2
+        row[REDS] = reds / 2
+        row[BLACKS] = blacks / 2
+        row[PILES] = s.pile_count[seat, rank]
+        row[OPEN] = reds + blacks < PILE_CAP * s.pile_count[seat, rank]
+        row[BOMB] = oldest_bomb(s, seat, rank) != NO_PILE
+        row[STUCK] = is_stuck(s, seat, rank)
+    if seat == s.actor and s.hand != NO_CARD:
+        features.ranks[rank_of(s.hand), steps, HAND_RED + colour_of(s.hand)] = 1
+    top = s.top_of_b[seat]
+    if top != NO_CARD:
+        features.ranks[rank_of(top), steps, B_RED + colour_of(top)] = 1
+
+
+@compiled
+def describe_risks(s: Record, seat: int, steps: int, lost: float, features: Record) -> None:
+    hand, top, hope = s.hand if seat == s.actor else NO_CARD, s.top_of_b[seat], 1.0
+    coming = arrivals(lost)
+    for rank in range(RANKS):
+        showing = s.showing[rank]
+        if showing:
+            red, black = card_of(rank, RED), card_of(rank, BLACK)
+            reds = s.held[seat, rank, RED] + int(hand == red) + int(top == red)
+            at_hand = s.held[seat, rank, BLACK] + int(hand == black)
+            blacks = at_hand + int(top == black)
+            more_reds, more_blacks = coming[s.unseen[rank, RED]], coming[s.unseen[rank, BLACK]]
+            risk = without = shortfall(showing, reds, blacks, more_reds, more_blacks)
+            if at_hand:
+                without = shortfall(showing, reds, blacks - 1, more_reds, more_blacks)
+            features.ranks[rank, steps, RISK] = math.sqrt(risk)
+            features.ranks[rank, steps, RISK_WITHOUT] = math.sqrt(without)
+            hope *= 1 - risk
+    features.hope[steps] = hope
+
+
+@compiled
+def describe_seat(s: Record, seat: int, steps: int, unseen: int, features: Record) -> None:
+    stuck = homeless = 0.0
+    for rank in range(RANKS):
+        row = features.ranks[rank, steps]
+        stuck += row[STUCK] * row[PILES]
+        homeless += (1 - row[OPEN]) * s.unseen[rank, RED]
+    features.free_spaces[steps] = (s.reserve - s.spaces_used[seat]) / 3
+    features.full[steps] = s.spaces_used[seat] == s.reserve
+    features.slack[steps] = (s.reserve - float(stuck)) / 3
+    features.cornered[steps] = stuck == s.reserve
+    features.homeless[steps] = float(homeless) / unseen
+    for pile in range(2):
+        features.cards_left[steps, pile] = s.left[seat, pile] / 20
+    features.acting[steps] = seat == s.actor
+    features.closes[steps] = seat == s.players - 1

@@ -1,0 +1,133 @@
+"""All that is on the table, as plain data for a page that knows no rules."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from zenv.engine import Record
+from zenv.engine.state import FIRST_GAME_ENDING, RUNNING
+from zenv.games.village.cards import COLOURS, NO_CARD, RANK_NAMES, RANKS
+from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE, A, B
+from zenv.games.village.reserve import make_a_bomb
+from zenv.games.village.state import ENDINGS, PHASES
+
+
+@dataclass(frozen=True)
+class Card:
+    rank: str
+    colour: str
+
+    def __str__(self) -> str:
+        return f"{self.colour} {self.rank}"
+
+    @property
+    def short(self) -> str:
+        return f"{self.rank}{self.colour[0]}"
+
+
+@dataclass(frozen=True)
+class Place:
+    face_down: bool
+    card: Card | None
+    """None if the place is empty, or its card is face down."""
+
+
+@dataclass(frozen=True)
+class Pile:
+    cards: list[Card]
+    bomb: bool
+
+
+@dataclass(frozen=True)
+class Seat:
+    cards_in_a: int
+    cards_in_b: int
+    top_of_b: Card | None
+    reserve: list[Pile]
+    """The used spaces, by rank and then oldest first."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    village: list[Place]
+    """Four rows of four."""
+    seats: list[Seat]
+    spaces: int
+    hand: Card | None
+    zombies_left: int
+    last_zombie: Card | None
+    attacked: bool
+    unseen: dict[str, dict[str, int]]
+    """By colour, then by rank."""
+    actor: int | None
+    phase: str | None
+    ending: str | None
+    prompt: str
+    """What the actor is asked, or how the game ended."""
+
+
+RESULTS = {
+    "won": "Won: no zombie is left in the Village",
+    "overrun": "Lost: zombies fill the Village",
+    "overflow": "Lost: no room for a red card",
+    "exhausted": "Lost: the cards have run out",
+    "forfeit": "Lost by forfeit",
+}
+
+
+def shown(card: int) -> Card | None:
+    rank, colour = divmod(int(card), 2)
+    return None if card == NO_CARD else Card(RANK_NAMES[rank], COLOURS[colour])
+
+
+def scene(s: Record, options: Any) -> Scene:
+    running = s.ending == RUNNING
+    endings = dict(enumerate(ENDINGS, FIRST_GAME_ENDING))
+    ending = None if running else endings.get(int(s.ending), "forfeit")
+    return Scene(
+        village=[_place(s, place) for place in range(PLACES)],
+        seats=[_seat(s, seat) for seat in range(s.players)],
+        spaces=int(s.reserve),
+        hand=shown(s.hand),
+        zombies_left=int(s.zombies_left),
+        last_zombie=shown(s.last_zombie),
+        attacked=bool(s.attacked),
+        unseen={
+            name: dict(zip(RANK_NAMES, s.unseen[:, colour].tolist(), strict=True))
+            for colour, name in enumerate(COLOURS)
+        },
+        actor=int(s.actor) if running else None,
+        phase=PHASES[s.phase] if running else None,
+        ending=ending,
+        prompt=RESULTS[ending] if ending else _question(s),
+    )
+
+
+def _place(s: Record, place: int) -> Place:
+    card = s.deck[VILLAGE + place]
+    return Place(False, shown(card)) if s.face_up[place] else Place(bool(card != NO_CARD), None)
+
+
+def _seat(s: Record, seat: int) -> Seat:
+    def pile(rank: int, age: int) -> Pile:
+        colours = np.repeat(COLOURS, s.piles[seat, rank, age]).tolist()
+        cards = [Card(RANK_NAMES[rank], colour) for colour in colours]
+        return Pile(cards, bool(make_a_bomb(*s.piles[seat, rank, age])))
+
+    piles = [pile(rank, age) for rank in range(RANKS) for age in range(s.pile_count[seat, rank])]
+    return Seat(int(s.left[seat, A]), int(s.left[seat, B]), shown(s.top_of_b[seat]), piles)
+
+
+def _question(s: Record) -> str:
+    match PHASES[s.phase]:
+        case "draw":
+            piles = [name for pile, name in enumerate(PILE_NAMES) if s.left[s.actor, pile]]
+            return f"Draw from pile {' or '.join(piles)}"
+        case "black":
+            return f"Play the {shown(s.hand)}"
+        case "room":
+            return f"Make room for the {shown(s.hand)}"
+    if s.made_bomb:
+        return "Detonate or wait"
+    return "Finish the turn" if s.left[s.actor].any() else "Last chance to use the Reserve"

@@ -1,0 +1,81 @@
+"""The record of a game of Village, its actions and its events."""
+
+import enum
+
+from zenv.games.village.cards import (
+    CARDS,
+    RANK_NAMES,
+    RANKS,
+)
+from zenv.games.village.deal import (
+    PLACES,
+)
+from zenv.games.village.reserve import (
+    MAX_PILES,
+)
+
+MAX_PLAYERS = 4
+
+DRAW_A, DRAW_B, CURE_VILLAGE, CURE_RESERVE, BANK, DISCARD, DONE = range(7)
+# The free actions, each plus a rank; then CURE_TEAMMATE, plus the seats in between.
+SPEND_ON_VILLAGE, SPEND_ON_RESERVE, DETONATE, DROP, CURE_TEAMMATE = range(7, 60, RANKS)
+FREE_ACTIONS = (SPEND_ON_VILLAGE, SPEND_ON_RESERVE, DETONATE, DROP)
+
+PHASES = ("draw", "black", "room", "wrap-up")
+DRAWING, HOLDING_BLACK, MAKING_ROOM, WRAPPING_UP = range(4)
+
+ENDINGS = ("won", "overrun", "overflow", "exhausted")
+WON, OVERRUN, OVERFLOW, EXHAUSTED = range(4)
+
+STATE = [
+    ("reserve", "i1"),
+    ("zombie_pile", "i1"),
+    ("refill_cured", "i1"),
+    ("discard_overflow", "i1"),
+    ("phase", "i1"),
+    ("hand", "i1"),
+    ("made_bomb", "i1"),  # this turn, in the actor's own Reserve
+    ("attacked", "i1"),
+    ("last_zombie", "i1"),  # for showing
+    ("deck", "i1", CARDS),  # see deal.py
+    ("dealt_to_pile", "i1"),
+    ("left", "i1", (MAX_PLAYERS, 2)),  # in piles A and B
+    ("zombies_left", "i1"),
+    ("face_up", "i1", PLACES),
+    ("piles", "i1", (MAX_PLAYERS, RANKS, MAX_PILES, 2)),  # oldest first; cards by colour
+    ("discards", "i1", (RANKS, 2)),
+    # Summaries of the above, so that nothing has to scan.
+    ("top_of_b", "i1", MAX_PLAYERS),
+    ("unseen", "i1", (RANKS, 2)),
+    ("showing", "i1", RANKS),  # face-up reds in the Village
+    ("all_showing", "i1"),
+    ("face_down", "i1"),
+    ("held", "i1", (MAX_PLAYERS, RANKS, 2)),
+    ("pile_count", "i1", (MAX_PLAYERS, RANKS)),
+    ("spaces_used", "i1", MAX_PLAYERS),
+]
+
+
+class Happened(enum.IntEnum):
+    TURN = enum.auto()
+    DRAW = enum.auto()  # card, pile
+    STORE = enum.auto()  # card, whose Reserve, whether it made a bomb
+    NO_ROOM = enum.auto()  # card
+    DISCARD = enum.auto()  # card
+    CURE_VILLAGE = enum.auto()  # red card, place, whether the black was banked
+    CURE_RESERVE = enum.auto()  # red card, whose Reserve, whether the black was banked
+    DETONATE = enum.auto()  # red card, hits in the Village, hits in other piles
+    DROP = enum.auto()  # card
+    ZOMBIE = enum.auto()  # card
+    ATTACK = enum.auto()  # reds turned up, blacks turned up
+    REPLACE = enum.auto()  # blacks discarded, cards that took their places
+    END = enum.auto()  # ending
+
+
+def action_names(players: int) -> list[str]:
+    free = ("spend-on-village", "spend-on-reserve", "detonate", "drop")
+    return [
+        *("draw-a", "draw-b", "cure-village", "cure-reserve", "bank", "discard", "done"),
+        *(f"{verb}-{rank.lower()}" for verb in free for rank in RANK_NAMES),
+        *(f"cure-teammate-{steps}" for steps in range(1, players)),
+    ]

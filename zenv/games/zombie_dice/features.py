@@ -1,0 +1,71 @@
+"""The `features` encoding: the view, with the odds of the next roll and the state of the race."""
+
+from zenv.engine import PLAYERS, Field, Record, inlined, is_over, seat_after
+from zenv.games.zombie_dice.odds import next_roll
+from zenv.games.zombie_dice.rules import (
+    BRAIN,
+    COLOURS,
+    FOOTPRINT,
+    SHOTGUN,
+    dice_showing,
+    is_yet_to_play,
+    top_score,
+)
+
+THIRD, SIXTH = 1 / 3, 1 / 6  # multiplying is faster than dividing
+
+# "The total" is the observer's score, plus the turn's brains if the turn is theirs.
+FEATURES = (
+    Field("cup", "dice in the cup, / 3", (3,), high=2, labels=COLOURS),
+    Field("footprints", "dice that will be rolled again, / 2", (3,), high=1.5, labels=COLOURS),
+    Field("brains", "brain dice set aside, / 3", (3,), high=2, labels=COLOURS),
+    Field("shotguns", "one-hot: 0, 1 or 2 shotguns held", (3,)),
+    Field("turn_brains", "brains that stopping would bank, / 4", high=10),
+    Field("bust_chance", "the exact chance that the next roll busts, × 3", high=3),
+    Field("mean_gain", "brains that the next roll adds on average", high=1.5),
+    Field("mean_loss", "brains that it loses on average", high=5),
+    Field("to_goal", "the goal minus the total, / 6", low=-4, high=9),
+    Field("near_goal", "1 if the total is within 0, 1 and 2 of the goal, or past it", (3,)),
+    Field("lead", "the total minus the best other score, / 6", low=-9, high=9),
+    Field("standing", "one-hot: the total is behind, level with or ahead of that score", (3,)),
+    Field("last_round", "1 once somebody has banked the goal"),
+    Field("tie_break", "1 in a tie-break"),
+    Field("seats_to_goal", "the goal minus each score, / 6", (PLAYERS,), low=-4, high=9),
+    Field("acting", "1 for the seat whose turn it is", (PLAYERS,)),
+    Field("yet_to_play", "1 for those who have a turn to come this round", (PLAYERS,)),
+    Field("left_out", "1 for those left out of a tie-break", (PLAYERS,)),
+    Field("opens", "1 for seat 0, where a round starts", (PLAYERS,)),
+)
+
+
+@inlined
+def featurize(s: Record, seat: int, features: Record) -> None:
+    for colour in range(3):
+        features.cup[colour] = s.cup[colour] * THIRD
+        features.footprints[colour] = s.showing[FOOTPRINT, colour] / 2
+        features.brains[colour] = s.showing[BRAIN, colour] * THIRD
+    features.shotguns[min(dice_showing(s, SHOTGUN), 2)] = 1
+    features.turn_brains = s.turn_brains / 4
+
+    bust, gain = next_roll(s)
+    features.bust_chance = bust * 3
+    features.mean_gain = gain
+    features.mean_loss = bust * s.turn_brains
+
+    total = s.score[seat] + (s.turn_brains if seat == s.actor and not is_over(s) else 0)
+    lead = total - top_score(s, seat)
+    features.to_goal = (s.goal - total) * SIXTH
+    for short in range(3):
+        features.near_goal[short] = total + short >= s.goal
+    features.lead = lead * SIXTH
+    features.standing[int(lead >= 0) + int(lead > 0)] = 1
+    features.last_round = top_score(s) >= s.goal
+    features.tie_break = s.tie_break
+
+    for steps in range(s.players):
+        other = seat_after(s, seat, steps)
+        features.seats_to_goal[steps] = (s.goal - s.score[other]) * SIXTH
+        features.acting[steps] = other == s.actor
+        features.yet_to_play[steps] = is_yet_to_play(s, other)
+        features.left_out[steps] = s.out[other]
+        features.opens[steps] = other == 0
