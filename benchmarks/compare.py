@@ -16,7 +16,7 @@ from sb3_contrib import MaskablePPO
 
 import zenv
 from zenv.bench import startup, workloads
-from zenv.bench.report import machine
+from zenv.bench.suite import machine
 from zenv.bench.timing import rate_of
 from zenv.catalogue import env_id
 from zenv.engine.setup import Setup

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from zenv.arena.standings import Tournament
     from zenv.arena.sweeps import Sweep, sweep
     from zenv.arena.tournaments import tournament
-    from zenv.bench.report import Benchmark, benchmark
+    from zenv.bench.report import Benchmark
+    from zenv.bench.suite import benchmark
     from zenv.engine.view import View
     from zenv.envs import pettingzoo_env, sb3_env
     from zenv.envs.simulator import Simulator
@@ -86,7 +87,8 @@ _HOMES = {
     "arena.standings": ("Tournament",),
     "arena.sweeps": ("Sweep", "sweep"),
     "arena.tournaments": ("tournament",),
-    "bench.report": ("Benchmark", "benchmark"),
+    "bench.report": ("Benchmark",),
+    "bench.suite": ("benchmark",),
     "engine.view": ("View",),
     "envs": ("pettingzoo_env", "sb3_env"),
     "envs.simulator": ("Simulator",),

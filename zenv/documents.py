@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from zenv.errors import ZenvError, brief
-from zenv.files import MAX_TEXT_BYTES, StrPath, read_text
+from zenv.files import StrPath, read_text
 
 MAX_DEPTH = 32
 MAX_YAML_NODES = 20_000
@@ -17,10 +17,6 @@ MAX_YAML_NODES = 20_000
 
 def read_yaml(path: StrPath) -> Any:
     return parse_yaml(read_text(path), path)
-
-
-def read_json(path: StrPath, limit: int = MAX_TEXT_BYTES) -> Any:
-    return parse_json(read_text(path, limit), path)
 
 
 def parse_yaml(text: str, source: object) -> Any:

@@ -52,6 +52,11 @@ def _private_cache() -> Path:
     return Path(folder)
 
 
+def exists(path: StrPath) -> bool:
+    """Unlike `Path.exists`, it never raises, even for text that is too long to be a path."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
 def read_bytes(path: StrPath, limit: int) -> bytes:
     """A regular file of at most `limit` bytes."""
     try:
@@ -106,8 +111,8 @@ def atomic(path: StrPath) -> Iterator[Path]:
 def require_writable(path: StrPath) -> None:
     """Fail now, and not after the long work whose result is to go there."""
     path = Path(path).absolute()
-    folder = next(parent for parent in path.parents if os.path.exists(parent))  # noqa: PTH110
-    if os.path.isdir(path) or not (folder.is_dir() and os.access(folder, os.W_OK)):  # noqa: PTH112
+    folder = next(parent for parent in path.parents if exists(parent))
+    if (exists(path) and path.is_dir()) or not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise ZenvError(f"cannot write {path}: give a file's name, in a folder that is writable")
 
 

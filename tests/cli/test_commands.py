@@ -6,7 +6,7 @@ import zenv
 from tests.conftest import ROOT
 from tests.training import TINY
 from zenv.documents import to_yaml
-from zenv.training.config import load_config
+from zenv.training.presets import load_config
 
 
 def test_eval_prints_what_the_function_returns(cli):

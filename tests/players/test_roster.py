@@ -5,7 +5,7 @@ import pytest
 import zenv
 from zenv.documents import read_yaml
 from zenv.players.stored import read_policy, roster
-from zenv.training.config import load_config
+from zenv.training.presets import load_config
 
 every_game = pytest.mark.parametrize("game", ["zombie-dice", "undead-dice", "village"])
 GAMES = 4000

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zenv import ZenvError
-from zenv.training.config import PPO, Config, configure, load_config, presets
+from zenv.training.config import PPO, Config
+from zenv.training.presets import configure, load_config, presets
 from zenv.training.trainer import Run
 
 

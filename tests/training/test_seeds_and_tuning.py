@@ -12,7 +12,7 @@ from tests.conftest import ROOT
 from tests.training import TINY
 from zenv import ZenvError
 from zenv.documents import to_yaml
-from zenv.training.config import load_config
+from zenv.training.presets import load_config
 
 SPACE = {
     "ppo.learning_rate.start": {"low": 1e-5, "high": 0.05, "log": True},

@@ -15,8 +15,8 @@ from tests.training import TINY
 from zenv import ZenvError
 from zenv.players.bots import bot_names
 from zenv.players.stored import read_policy, weights_of
-from zenv.training.config import configure, load_config
 from zenv.training.metrics import METRICS, read_metrics
+from zenv.training.presets import configure, load_config
 from zenv.training.trainer import Run
 
 
@@ -132,7 +132,7 @@ def test_a_shared_network_treats_the_ranks_alike():
     run = Run(configure(TINY | {"game": "village", "network": {"kind": "shared"}}))
     symmetry, layout = run.setup.game.symmetry, run.setup.encoder("features").layout
     observation = torch.rand(1, layout.size)
-    rolled, rows = observation.clone(), layout.slices[symmetry.field]
+    rolled, rows = observation.clone(), layout.slices["ranks"]
     rolled[0, rows] = observation[0, rows].reshape(13, -1).roll(1, 0).ravel()
     (logits, value), (rolled_logits, rolled_value) = run.network(observation), run.network(rolled)
     actions = np.array(symmetry.actions)

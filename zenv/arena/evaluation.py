@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from zenv.arena.intervals import paired_difference, wilson
-from zenv.arena.match import MAX_MATCH_GAMES, Match, Progress, pieces, rotations
+from zenv.arena.match import MAX_MATCH_GAMES, Match, pieces, rotations
 from zenv.arena.recording import Recorder
 from zenv.arena.results import Result
 from zenv.catalogue import find_game
@@ -23,6 +23,7 @@ from zenv.engine.threads import thread_count
 from zenv.errors import ZenvError
 from zenv.files import StrPath
 from zenv.players.loading import AgentLike, as_list, for_other_seats, resolve
+from zenv.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def evaluate(
     results = [tally.result(agent) for tally in tallies for agent in contestants]
     return Evaluation(
         game=setup.game.name,
-        options=setup.options.model_dump(mode="json"),
+        options=setup.stored_options,
         games=games,
         seed=matches[0].seed,
         cooperative=cooperative,

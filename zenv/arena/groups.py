@@ -12,13 +12,13 @@ import numpy as np
 
 from zenv.arena.evaluation import AgentResult, Difference, Evaluation, evaluate
 from zenv.arena.intervals import across_runs, wilson
-from zenv.arena.match import Progress
 from zenv.arena.results import Result
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.errors import ZenvError
 from zenv.files import StrPath
 from zenv.players.loading import AgentLike, as_list
+from zenv.progress import Progress, part
 
 
 @dataclass(frozen=True)
@@ -67,15 +67,11 @@ def evaluate_groups(
         raise ZenvError("name at least one group, and at least one agent in each")
     count = max(map(len, members))
     matches: list[Evaluation] = []
-
-    def show(done: int, total: int) -> None:
-        if progress:
-            progress(len(matches) * total + done, count * total)
-
     for i in range(count):
         agents = [group[i % len(group)] for group in members]
         arguments["record"] = record and Path(record, f"match-{i}")
-        matches.append(evaluate(game, agents, games, seed + i, progress=show, **arguments))
+        arguments["progress"] = part(progress, i, count)
+        matches.append(evaluate(game, agents, games, seed + i, **arguments))
 
     first, results = matches[0], []
     for place, agent in enumerate(first.agents):

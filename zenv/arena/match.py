@@ -1,6 +1,6 @@
 """Playing numbered games. Game n of a seed is the same in whatever piece it is played."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,6 @@ from zenv.engine.threads import spread
 from zenv.players.agent import Agent
 
 MAX_MATCH_GAMES = 10**10
-
-Progress = Callable[[int, int], None]
-"""Told how much is done, and how much there is."""
 
 
 @dataclass(frozen=True)

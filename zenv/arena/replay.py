@@ -1,20 +1,18 @@
 """A game as a small file: what was dealt, who played, and every action."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
 import pydantic
 
-from zenv.catalogue import find_game
-from zenv.checking import Between, Checked, check_version, choice, spelling
+from zenv.checking import Between, Checked, check_version, spelling
 from zenv.documents import parse_json
-from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
-from zenv.engine.setup import Setup
+from zenv.engine.setup import Setup, setup_without_files
 from zenv.engine.state import RUNNING
 from zenv.errors import ZenvError, brief
 from zenv.files import StrPath, read_text, write
@@ -37,26 +35,6 @@ def seat_names(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(
         f"{name} #{seat + 1}" if short.count(name) > 1 else name for seat, name in enumerate(short)
     )
-
-
-def option_words(game: Game, option: str) -> list[str]:
-    """The fixed words that an option takes, if any."""
-    schema = game.options.model_json_schema()["properties"][option]
-    return [word for part in (schema, *schema.get("anyOf", ())) for word in part.get("enum", ())]
-
-
-def setup_without_files(game: Game | str, options: Mapping[str, Any]) -> Setup:
-    """For options that somebody else wrote: a deck may be spelled out, but never named by path."""
-    game = find_game(game)
-    for key, value in options.items():
-        option = choice("option", key, game.options.model_fields)
-        if option in game.house_files and isinstance(value, str):
-            words = option_words(game, option)
-            if spelling(value) not in words:
-                raise ZenvError(
-                    f"{option}: no file is read here; give {', '.join(words)} or the contents"
-                )
-    return Setup(game, options)
 
 
 class _File(Checked):

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from zenv.arena import plots
-from zenv.arena.standings import Cell, Standing, Tournament
-from zenv.arena.wording import interval, percent, title
+from zenv.arena.standings import Standing, Tournament
+from zenv.arena.wording import interval, percent, title, with_margin
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,13 +22,9 @@ Table = list[list[str]]
 
 
 def heading(result: Tournament) -> str:
-    tables = "1 table" if result.tables == 1 else f"{result.tables:,} tables"
-    where = (
-        "for each agent" if result.cooperative else f"at {'each of ' * (result.tables > 1)}{tables}"
-    )
-    return (
-        f"{title(result.game, result.options)}: {result.games:,} games {where}, seed {result.seed}"
-    )
+    where = "at 1 table" if result.tables == 1 else f"at each of {result.tables:,} tables"
+    games = f"{result.games:,} games {'for each agent' if result.cooperative else where}"
+    return f"{title(result.game, result.options)}: {games}, seed {result.seed}"
 
 
 def leaderboard(result: Tournament) -> Table:
@@ -48,16 +44,10 @@ def cross_caption(result: Tournament) -> str:
 
 
 def cross_table(result: Tournament) -> Table:
-    def text(cell: Cell | None) -> str:
-        if cell is None:
-            return ""
-        margin = max(cell.ci_high - cell.value, cell.value - cell.ci_low)
-        return f"{100 * cell.value:{'+' * result.cooperative}.1f} ±{100 * margin:.1f}"
-
-    order = result.ranking()
+    order, sign = result.ranking(), "+" if result.cooperative else ""
     table = [["", "%", *(f"v. {place}" for place in range(1, len(order) + 1))]]
     for place, i in enumerate(order, 1):
-        cells = (text(result.cross_table[i][j]) for j in order)
+        cells = (with_margin(result.cross_table[i][j], 1, sign=sign) for j in order)
         table.append([str(place), result.agents[i].name, *cells])
     return table
 

@@ -1,4 +1,4 @@
-"""The base of every typed result."""
+"""What all typed results are made of."""
 
 import dataclasses
 import json
@@ -13,3 +13,12 @@ class Result:
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self), indent=2, default=str, allow_nan=False)
+
+
+@dataclasses.dataclass(frozen=True)
+class Estimate(Result):
+    """A measured value, with its 95% interval."""
+
+    value: float
+    ci_low: float
+    ci_high: float

@@ -7,7 +7,7 @@ from zenv.arena.evaluation import plan_matches
 from zenv.arena.reviewing.estimated import review_by_rollouts
 from zenv.arena.reviewing.exact import review_exactly
 from zenv.arena.reviewing.report import Review
-from zenv.arena.solving import StagedProgress, positional, solver_for
+from zenv.arena.solving import positional, solver_for
 from zenv.checking import whole
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
@@ -17,6 +17,7 @@ from zenv.errors import NoSolverError, ZenvError
 from zenv.files import StrPath
 from zenv.players.bots import bot_names
 from zenv.players.loading import AgentLike, resolve
+from zenv.progress import StagedProgress
 
 
 def review(

@@ -1,7 +1,6 @@
 """Exact values, where a game has a solver: `zenv.solve`."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,19 +12,17 @@ from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.lineup import OnFault
 from zenv.engine.setup import Setup
-from zenv.engine.solver import Figure, Progress, Reply, Solver
+from zenv.engine.solver import Figure, Reply, Solver
 from zenv.engine.state import RUNNING
 from zenv.errors import NoSolverError, ZenvError, brief
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.plain import PlainAgent
+from zenv.progress import StagedProgress, stage
 
 RAREST = 1e-10
 RAREST_IN_PYTHON = 1e-8
 """By default, agents are not asked about positions that arise less often than this in a game."""
-
-StagedProgress = Callable[[int, int, str], None]
-"""Told how much of a stage is done, how much there is, and what the stage is."""
 
 
 @dataclass(frozen=True)
@@ -165,10 +162,6 @@ def study(
     elif not (isinstance(rarest, float) and 1e-15 <= rarest <= 1e-3):
         raise ZenvError(f"rarest: {brief(rarest)} is not a number from 1e-15 to 1e-3")
     return solver.study(agent.probabilities, rarest, stage(progress, f"asking {agent.name}"))
-
-
-def stage(progress: StagedProgress | None, name: str) -> Progress:
-    return lambda done, total: progress(done, total, name) if progress else None
 
 
 def _reply(solver: Solver, strategy: Any, agent: Agent, progress: StagedProgress | None) -> Reply:

@@ -11,8 +11,8 @@ import numpy as np
 from zenv.arena import plots
 from zenv.arena.evaluation import AgentResult, Evaluation, evaluate, plan_matches
 from zenv.arena.intervals import Z, wilson
-from zenv.arena.match import Progress
-from zenv.arena.results import Result
+from zenv.arena.results import Estimate, Result
+from zenv.arena.wording import option_value
 from zenv.catalogue import find_game
 from zenv.checking import choice
 from zenv.engine import Game
@@ -20,15 +20,9 @@ from zenv.engine.chance import check_seed
 from zenv.errors import ZenvError
 from zenv.files import StrPath
 from zenv.players.loading import AgentLike, as_list
+from zenv.progress import Progress, part
 
 MAX_POINTS = 1000
-
-
-@dataclass(frozen=True)
-class Estimate(Result):
-    value: float
-    ci_low: float
-    ci_high: float
 
 
 @dataclass(frozen=True)
@@ -103,14 +97,10 @@ def sweep(
         plan_matches(game, sources, seed, None, options | point)
 
     points: list[Point] = []
-
-    def show(done: int, total: int) -> None:
-        if progress:
-            progress(len(points) * total + done, len(grid) * total)
-
-    for point in grid:
-        settings = {"threads": threads, "progress": show, **options, **point}
-        points.append(_point(point, evaluate(game, sources, games, seed, **settings)))
+    for number, point in enumerate(grid):
+        settings = {"threads": threads, "progress": part(progress, number, len(grid))}
+        match = evaluate(game, sources, games, seed, **(options | point | settings))
+        points.append(_point(point, match))
     return Sweep(game.name, varied, points[0].evaluation.games, seed, points)
 
 
@@ -123,7 +113,7 @@ def _point(values: Mapping[str, Any], match: Evaluation) -> Point:
         turns = Estimate(agent.mean_turns, agent.mean_turns - margin, agent.mean_turns + margin)
         return Course(turns, {ending: share(count) for ending, count in agent.endings.items()})
 
-    label = ", ".join("custom" if isinstance(v, dict | list) else str(v) for v in values.values())
+    label = ", ".join(map(option_value, values.values()))
     if match.cooperative:
         return Point(label, match, [], [course(agent) for agent in match.agents])
     wins = sum(np.nan_to_num(np.array(a.by_seat, float)) * a.games_by_seat for a in match.agents)

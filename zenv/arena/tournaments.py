@@ -5,9 +5,10 @@ from contextlib import closing
 from typing import Any
 
 from zenv.arena import schedule
-from zenv.arena.match import MAX_MATCH_GAMES, Match, Progress
+from zenv.arena.counts import Counts, Piece, count_piece
+from zenv.arena.match import MAX_MATCH_GAMES, Match
 from zenv.arena.signals import stop_requests
-from zenv.arena.standings import Counts, Piece, Tournament, count_piece, summarise
+from zenv.arena.standings import Tournament, summarise
 from zenv.arena.workers import open_workers
 from zenv.checking import whole
 from zenv.engine import Game
@@ -16,6 +17,7 @@ from zenv.engine.setup import Setup
 from zenv.engine.threads import thread_count
 from zenv.errors import AgentError, ZenvError
 from zenv.players.loading import AgentLike, as_list, resolve
+from zenv.progress import Progress
 
 MAX_ENTRANTS = 64
 FIRST_ROUND = 32

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from zenv.arena.results import Estimate
+
 
 def percent(rate: float | None, sign: str = "") -> str:
     return "-" if rate is None else f"{rate:{sign}.2%}"
@@ -12,7 +14,19 @@ def interval(low: float, high: float, sign: str = "") -> str:
     return f"{100 * low:{sign}.2f} to {percent(high, sign)}"
 
 
+def with_margin(at: Estimate | None, digits: int, scale: int = 100, sign: str = "") -> str:
+    """A value, and the longer side of its interval."""
+    if at is None:
+        return ""
+    margin = max(at.ci_high - at.value, at.value - at.ci_low)
+    return f"{scale * at.value:{sign}.{digits}f} ±{scale * margin:.{digits}f}"
+
+
+def option_value(value: object) -> str:
+    """One that is too long to print, such as a deck, is called `custom`."""
+    return "custom" if isinstance(value, dict | list) else str(value)
+
+
 def title(game: str, options: Mapping[str, Any]) -> str:
-    """A game with its options; one too long to print, such as a deck, is called `custom`."""
-    shown = (f"{k}={'custom' if isinstance(v, dict | list) else v}" for k, v in options.items())
+    shown = (f"{name}={option_value(value)}" for name, value in options.items())
     return f"{game} ({', '.join(shown)})"

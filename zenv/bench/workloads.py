@@ -101,7 +101,7 @@ def bot_games(setup: Setup, bot: str, games: int = 1 << 15) -> Work:
 
 def ppo(setup: Setup) -> Work:
     """Rollouts and updates of the game's preset, without its evaluations."""
-    from zenv.training.config import configure
+    from zenv.training.presets import configure
     from zenv.training.trainer import Run
 
     endless = {"steps": 10**12, "evaluation.times": 0}

@@ -82,7 +82,7 @@ def training_config(
     """Checked before torch is imported, so that a mistake shows at once."""
     from zenv.catalogue import game_names
     from zenv.players.names import parse_assignments
-    from zenv.training.config import configure
+    from zenv.training.presets import configure
 
     return configure(
         preset or game_names()[0],

@@ -33,7 +33,7 @@ def command(
 ) -> None:
     """Measure steps and games a second."""
     from zenv.arena import plots
-    from zenv.bench.report import PARTS, benchmark
+    from zenv.bench.suite import PARTS, benchmark
 
     if option and not game:
         raise ZenvError("--option needs a GAME")

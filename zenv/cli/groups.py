@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from zenv import files
 from zenv.cli import output
 from zenv.cli.output import interval, percent
 from zenv.errors import ZenvError
@@ -21,9 +22,9 @@ def parse_groups(agents: Sequence[str]) -> dict[str, list[str]] | None:
     groups: dict[str, list[str]] = {}
     unlabelled = []
     for agent in agents:
-        found = None if os.path.exists(agent) else re.fullmatch(r"([\w -]+)=(.+)", agent)  # noqa: PTH110
+        found = None if files.exists(agent) else re.fullmatch(r"([\w -]+)=(.+)", agent)
         label, name = found.groups() if found else (agent, agent)
-        seeds = [os.path.join(name, run.name) for run in seed_folders(name)]  # noqa: PTH118
+        seeds = [os.path.join(name, run.name) for run in seed_folders(name)]  # noqa: PTH118 (keeps a ./)
         groups.setdefault(label, []).extend(seeds or [name])
         if not (found or seeds):
             unlabelled.append(agent)

@@ -33,7 +33,7 @@ def describe(game: "Game") -> dict[str, Any]:
     from zenv.engine.build import all_bots
     from zenv.players import search
     from zenv.players.stored import roster
-    from zenv.training.config import load_config, presets
+    from zenv.training.presets import load_config, presets
 
     return {
         "name": game.name,

@@ -89,21 +89,13 @@ def _deal(
 def _coach(name: str | None, setup: "Setup") -> Callable[[], "Agent"]:
     """A named coach is loaded at once, so that a mistake shows before the game begins."""
     from zenv.players.loading import known_names, resolve
-    from zenv.playing.coach import usual_coaches
+    from zenv.playing.coach import usual_coach
 
-    @functools.cache
-    def load() -> "Agent":
-        *preferred, last = [name] if name else usual_coaches(setup.game, known_names(setup.game))
-        for candidate in preferred:
-            try:
-                return resolve(candidate, setup)
-            except ZenvError:
-                continue
-        return resolve(last, setup)
-
-    if name:
-        load()
-    return load
+    load = functools.cache(functools.partial(resolve, setup=setup))
+    if name is None:
+        return lambda: usual_coach(setup.game, known_names(setup.game), load)
+    coach = load(name)
+    return lambda: coach
 
 
 def _save(live: "LiveGame", folder: Path) -> None:

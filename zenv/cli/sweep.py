@@ -1,14 +1,16 @@
 """`zenv sweep`"""
 
+import functools
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from zenv.arena.wording import with_margin
 from zenv.cli import arguments, output
 from zenv.errors import ZenvError
 
 if TYPE_CHECKING:
-    from zenv.arena.sweeps import Estimate, Sweep
+    from zenv.arena.sweeps import Sweep
 
 
 def command(
@@ -57,12 +59,7 @@ def _values(assignments: list[str]) -> dict[str, list[Any]]:
 
 
 def _print(result: "Sweep") -> None:
-    def margin(at: "Estimate | None", scale: int = 100) -> str:
-        if at is None:
-            return ""
-        reach = max(at.ci_high - at.value, at.value - at.ci_low)
-        return f"{scale * at.value:.2f} ±{scale * reach:.2f}"
-
+    margin = functools.partial(with_margin, digits=2)
     varied = ", ".join(result.varied)
     output.say(f"{result.game}: {result.games:,} games a point, seed {result.seed}\n", "bold")
     output.table(

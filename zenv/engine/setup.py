@@ -1,6 +1,5 @@
 """A game with its options chosen."""
 
-import functools
 import numbers
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from zenv.catalogue import find_game
-from zenv.checking import spelling
+from zenv.checking import choice, spelling
 from zenv.engine.build import build, dtype_of
 from zenv.engine.encodings import Encoder, make_encoder
 from zenv.engine.game import Game
@@ -31,17 +30,18 @@ class Setup:
         self.kernels = build(self.game)
         self._encoders: dict[str, Encoder] = {}
 
-    @functools.cached_property
+    @property
     def stored_options(self) -> dict[str, Any]:
-        """Every option as plain data, which needs no other file to be read again."""
+        """Every option as plain data of the caller's own, which needs no file to be read again."""
         return self.options.model_dump(mode="json")
 
     def __repr__(self) -> str:
         return f"Setup({self.game.name!r}, {self.stored_options})"
 
     def __eq__(self, other: object) -> bool:
-        same_game = isinstance(other, Setup) and self.game is other.game
-        return same_game and self.stored_options == other.stored_options  # type: ignore[attr-defined]
+        if not isinstance(other, Setup) or other.game is not self.game:
+            return False
+        return other is self or other.stored_options == self.stored_options
 
     def __hash__(self) -> int:
         return hash((self.game.name, self.players))
@@ -84,3 +84,23 @@ class Setup:
             if count == 0 or whole.view(np.uint64).max() < len(self.action_names):
                 return whole
         return np.array([self.check_action(action) for action in array.tolist()], np.int64)
+
+
+def option_words(game: Game, option: str) -> list[str]:
+    """The fixed words that an option takes, if any."""
+    schema = game.options.model_json_schema()["properties"][option]
+    return [word for part in (schema, *schema.get("anyOf", ())) for word in part.get("enum", ())]
+
+
+def setup_without_files(game: Game | str, options: Mapping[str, Any]) -> Setup:
+    """For options that somebody else wrote: a deck may be spelled out, but never named by path."""
+    game = find_game(game)
+    for key, value in options.items():
+        option = choice("option", key, game.options.model_fields)
+        if option in game.house_files and isinstance(value, str):
+            words = option_words(game, option)
+            if spelling(value) not in words:
+                raise ZenvError(
+                    f"{option}: no file is read here; give {', '.join(words)} or the contents"
+                )
+    return Setup(game, options)

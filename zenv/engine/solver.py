@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from zenv.errors import NoSolverError
+from zenv.progress import Progress
 
 if TYPE_CHECKING:
     from zenv.engine.batch import Batch
@@ -15,8 +16,6 @@ FEWEST_TURNS = 500
 
 Probabilities = Callable[["Batch", np.ndarray], np.ndarray]
 """For some rows of a batch, the chance that a player picks each action."""
-
-Progress = Callable[[int, int], None]
 
 Strategy = TypeVar("Strategy")
 

@@ -37,7 +37,7 @@ class View:
 
     @property
     def options(self) -> dict[str, Any]:
-        return self._worlds.setup.options.model_dump(mode="json")
+        return self._worlds.setup.stored_options
 
     @property
     def action_names(self) -> tuple[str, ...]:

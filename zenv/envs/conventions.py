@@ -104,7 +104,7 @@ class Described:
 
     @property
     def options(self) -> dict[str, Any]:
-        return self.conventions.setup.options.model_dump(mode="json")
+        return self.conventions.setup.stored_options
 
 
 def date_of(reset_options: Mapping[str, Any] | None) -> Any:

@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
+from zenv.engine.kernels import SAME_STEP
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.envs.conventions import Described, date_of
 from zenv.envs.seating import checked_actions, require_started, set_table
@@ -21,7 +22,7 @@ class GameVecEnv(Described, VecEnv):
     def __init__(
         self, game: Game | str, num_envs: int = 1, seed: int | None = None, **arguments: Any
     ) -> None:
-        self.table, self.conventions = set_table(game, num_envs, True, **arguments)
+        self.table, self.conventions = set_table(game, num_envs, SAME_STEP, **arguments)
         self.render_mode = self.conventions.render_mode
         spaces = self.conventions.observation_space(), self.conventions.action_space()
         super().__init__(len(self.table.batch), *spaces)

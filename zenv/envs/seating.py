@@ -7,7 +7,7 @@ import numpy as np
 from zenv.checking import whole
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES
-from zenv.engine.kernels import RANDOM_SEAT
+from zenv.engine.kernels import RANDOM_SEAT, SAME_STEP
 from zenv.engine.table import Table
 from zenv.engine.threads import thread_count
 from zenv.envs.conventions import Conventions
@@ -18,7 +18,7 @@ from zenv.players.loading import AgentLike, for_other_seats
 def set_table(
     game: Game | str,
     count: int,
-    same_step: bool,
+    autoreset: int,
     /,
     *,
     opponents: AgentLike = None,
@@ -34,7 +34,7 @@ def set_table(
         whole("num_envs", count, 1, MAX_GAMES),
         seat=RANDOM_SEAT if is_random else whole("seat (or 'random')", seat, 0, others),
         shaped=conventions.shaped,
-        same_step=same_step,
+        same_step=autoreset == SAME_STEP,
         encoding=conventions.encoding,
         threads=thread_count(threads),
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from zenv.engine import Game
 from zenv.engine.encodings import Encoder
-from zenv.engine.kernels import NEW_GAME, THE_LEARNER
+from zenv.engine.kernels import NEW_GAME, NEXT_STEP, THE_LEARNER
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.engine.view import View
 from zenv.envs.conventions import METADATA, Described, date_of
@@ -23,14 +23,13 @@ class GameEnv(Described, gymnasium.Env):
     metadata = METADATA
 
     def __init__(self, game: Game | str, **arguments: Any) -> None:
-        self.table, self.conventions = set_table(game, 1, False, **arguments)
+        self.table, self.conventions = set_table(game, 1, NEXT_STEP, **arguments)
         self.action_space = self.conventions.action_space()
         self.observation_space = self.conventions.observation_space()
         self.render_mode = self.conventions.render_mode
         self._action_count = len(self.action_names)
-        self._needs_dressing = type(self.table.encoder) is not Encoder or bool(
-            self.conventions.keys
-        )
+        is_bare = type(self.table.encoder) is Encoder and not self.conventions.keys
+        self._needs_dressing = not is_bare or self.render_mode == "human"
         self._over = True
 
     @functools.cached_property
@@ -67,7 +66,7 @@ class GameEnv(Described, gymnasium.Env):
             table.batch.require_legal(table.batch.rows, np.array([action]))
 
         observation, mask = self._move(action)
-        if self._needs_dressing or self.render_mode:
+        if self._needs_dressing:
             observation = self._dress(observation, mask)
         reward, outcome, success = table.slots.item(0)[:3]
         if outcome == RUNNING:

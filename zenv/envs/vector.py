@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from zenv.checking import spelling
 from zenv.engine import Game
 from zenv.engine.encodings import select
-from zenv.engine.kernels import THE_LEARNER
+from zenv.engine.kernels import NEXT_STEP, SAME_STEP, THE_LEARNER
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.view import View
 from zenv.envs.conventions import METADATA, Described, date_of
@@ -30,8 +30,8 @@ class GameVectorEnv(Described, VectorEnv):
     ) -> None:
         self.autoreset_mode = _mode(autoreset_mode)
         self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
-        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
-        self.table, self.conventions = set_table(game, num_envs, same_step, **arguments)
+        autoreset = SAME_STEP if self.autoreset_mode is AutoresetMode.SAME_STEP else NEXT_STEP
+        self.table, self.conventions = set_table(game, num_envs, autoreset, **arguments)
         self.num_envs = len(self.table.batch)
         self.render_mode = self.conventions.render_mode
         self.single_action_space = self.conventions.action_space()
@@ -85,18 +85,12 @@ class GameVectorEnv(Described, VectorEnv):
 
     def _final_infos(self, rows: np.ndarray, outcomes: np.ndarray, done: np.ndarray) -> dict:
         endings, won = np.empty(self.num_envs, object), np.zeros(self.num_envs, bool)
-        endings[rows], won[rows] = (
-            self._ending_names[outcomes[rows]],
-            self.table.slots["success"][rows],
-        )
+        endings[rows] = self._ending_names[outcomes[rows]]
+        won[rows] = self.table.slots["success"][rows]
         illegal = outcomes == FORFEIT
         if np.count_nonzero(illegal):
             self.conventions.warn_of_illegal_action()
-        values = {
-            "is_success": won,
-            "ending": endings,
-            "illegal_action": illegal,
-        }
+        values = {"is_success": won, "ending": endings, "illegal_action": illegal}
         return {**values, **{f"_{key}": done.copy() for key in values}}
 
     def _set_aside(self, rows: np.ndarray, done: np.ndarray, final: dict) -> dict[str, Any]:

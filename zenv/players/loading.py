@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+from zenv import files
 from zenv.checking import Checked, spelling
 from zenv.engine import Game
 from zenv.engine.setup import Setup
@@ -81,7 +82,7 @@ def known_names(game: Game) -> list[str]:
 def anchored(name: str, game: Game) -> str:
     """An agent's name with any relative path in it made absolute, to be loaded from anywhere."""
     found = re.fullmatch(r"((?:sb3:|zombiedice:)?)([^:]+)(.*)", name, re.IGNORECASE)
-    if not found or spelling(found[2]) in known_names(game) or not os.path.exists(found[2]):  # noqa: PTH110
+    if not found or spelling(found[2]) in known_names(game) or not files.exists(found[2]):
         return name
     is_module = found[3].startswith(":") and "=" not in found[3] and not _IN_A_FILE.match(found[2])
     return name if is_module else f"{found[1]}{Path(found[2]).absolute()}{found[3]}"
@@ -105,9 +106,9 @@ def _from_name(name: str, setup: Setup) -> Agent:
         policy = sb3.unpickle_policy(_path(rest))
         return sb3.model_agent(name, setup, policy, _sample(name, arguments))
     if prefix.lower() == "zombiedice" and rest:
-        from zenv.players import zombiedice
+        from zenv.players import zombiedice, zombiedice_turns
 
-        zombiedice.package()  # before the bot's own import of it
+        zombiedice_turns.package()  # before the bot's own import of it
         bot_class, file = _find_code(rest)
         return zombiedice.ZombieDiceAgent(name, setup, bot_class, arguments, file)
     if (prefix.lower() == "py" and rest) or _IN_A_FILE.fullmatch(what):
@@ -116,7 +117,7 @@ def _from_name(name: str, setup: Setup) -> Agent:
 
     if what.lower().endswith(".zip"):
         raise ZenvError(f"opening {what} unpickles it; if you trust the file, name it sb3:{what}")
-    if os.path.exists(_path(what)):  # noqa: PTH110 (Path.exists raises for an overlong name)
+    if files.exists(_path(what)):
         return load_policy(name, _path(what), setup, _sample(name, arguments))
     if re.search(r"[/\\]|\.safetensors$", what):
         raise ZenvError(f"there is no run folder or policy file at {what}")

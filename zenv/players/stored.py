@@ -1,6 +1,5 @@
 """Trained policies on disk."""
 
-import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +11,7 @@ from zenv.checking import Between, Checked, check_version, one_of
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, ZenvWarning, brief
-from zenv.files import StrPath, shipped
+from zenv.files import StrPath, exists, shipped
 from zenv.players.architecture import Architecture
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.tensors import read_tensors, write_tensors
@@ -137,6 +136,6 @@ def roster(game: str) -> dict[str, Path]:
 
 def seed_folders(parent: StrPath) -> list[Path]:
     """The runs of `--seeds`, in the order of their seeds."""
-    files = Path(parent).glob("seed-*/config.yaml") if os.path.isdir(parent) else ()  # noqa: PTH112
-    found = (file.parent for file in files)
+    configs = Path(parent).glob("seed-*/config.yaml") if exists(parent) else ()
+    found = (file.parent for file in configs)
     return sorted(found, key=lambda folder: (len(folder.name), folder.name))

@@ -1,25 +1,11 @@
-"""Bots written for the PyPI package `zombiedice`, unchanged, as agents.
-
-Such a bot plays a whole turn in one call, and calls `zombiedice.roll()` for each roll. So each turn
-runs in a thread of its own, which `roll()` parks until the engine comes back with the dice. Only
-one of these threads ever runs at a time.
-"""
+"""Bots written for the PyPI package `zombiedice`, unchanged, as agents."""
 
 import copy
 import inspect
-import logging
-import os
-import queue
 import random
-import sys
-import threading
 import time
 import warnings
-import weakref
-from collections.abc import Callable, Mapping
-from contextlib import chdir
-from functools import cache
-from types import ModuleType
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -28,7 +14,7 @@ from zenv.engine import Record
 from zenv.engine.batch import Batch
 from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
-from zenv.errors import ZenvError, ZenvWarning, missing_extra
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.games.zombie_dice import GAME
 from zenv.games.zombie_dice.rules import (
     BRAIN,
@@ -42,78 +28,10 @@ from zenv.games.zombie_dice.rules import (
 )
 from zenv.players.agent import Agent
 from zenv.players.sources import SourceFile, describe
+from zenv.players.zombiedice_turns import Turn, package
 
 ICONS = {BRAIN: "brains", FOOTPRINT: "footsteps", SHOTGUN: "shotgun"}
 MAX_ROLLS_AFTER_A_BUST = 1000
-
-_this_thread = threading.local()
-
-
-@cache
-def package() -> ModuleType:
-    """`zombiedice`, imported without its change of folder and its logging set-up.
-
-    Its `roll` is replaced by one that asks the engine in our threads, and is the same elsewhere.
-    """
-    guard = logging.NullHandler()  # basicConfig does nothing if the root logger has a handler
-    logging.root.addHandler(guard)
-    try:
-        with chdir(os.curdir):
-            import zombiedice
-    except ModuleNotFoundError:
-        raise missing_extra("zombiedice", "a zombiedice bot") from None
-    finally:
-        logging.root.removeHandler(guard)
-
-    theirs = zombiedice.roll
-
-    def roll() -> Any:
-        return getattr(_this_thread, "roll", theirs)()
-
-    for module in list(sys.modules.values()):  # also wherever it was imported by name
-        if getattr(module, "__dict__", {}).get("roll") is theirs:
-            module.roll = roll  # type: ignore[attr-defined]
-    return zombiedice
-
-
-class _Abandoned(BaseException):
-    """Unwinds a parked turn whose game has gone."""
-
-
-class _Turn:
-    """One call of a bot's `turn`, paused at each `roll()` after the first."""
-
-    def __init__(self, play: Callable[[], None]) -> None:
-        self._to_bot: queue.SimpleQueue = queue.SimpleQueue()
-        self._from_bot: queue.SimpleQueue = queue.SimpleQueue()
-        arguments = play, self._to_bot, self._from_bot
-        threading.Thread(target=self._run, args=arguments, daemon=True).start()
-        weakref.finalize(self, self._to_bot.put, _Abandoned).atexit = False
-
-    @staticmethod
-    def _run(play: Callable[[], None], to_bot: Any, from_bot: Any) -> None:
-        def roll() -> Any:
-            from_bot.put(ROLL)
-            if (dice := to_bot.get()) is _Abandoned:
-                raise _Abandoned
-            return dice
-
-        _this_thread.roll = roll
-        try:
-            play()
-            from_bot.put(STOP)
-        except BaseException as error:
-            from_bot.put(error)
-
-    def wish(self) -> int:
-        """Wait until the bot rolls again or ends its turn."""
-        if isinstance(wish := self._from_bot.get(), BaseException):
-            raise wish
-        return wish
-
-    def show(self, dice: dict[str, Any] | None) -> int:
-        self._to_bot.put(dice)
-        return self.wish()
 
 
 class _Seat:
@@ -121,7 +39,7 @@ class _Seat:
 
     def __init__(self, bot: Any, s: Record) -> None:
         self.bot, self.seat, self.serial = bot, int(s.actor), int(s.serial)
-        self.turn: _Turn | None = None
+        self.turn: Turn | None = None
         self.rounds = 0
         bot.name = str(getattr(bot, "name", None) or type(bot).__name__)
         if hasattr(bot, "newGame"):
@@ -135,7 +53,7 @@ class _Seat:
             opening = batch.take(np.array([row])).states[0]
             opening.cup, opening.showing, opening.turn_brains = FULL_CUP, 0, 0
             state = self.publish(opening)
-            self.turn = _Turn(lambda bot=self.bot: bot.turn(state))  # type: ignore[misc]
+            self.turn = Turn(lambda bot=self.bot: bot.turn(state))  # type: ignore[misc]
             wish = self.turn.wish()
         if wish == ROLL:
             wish = self._show(s)

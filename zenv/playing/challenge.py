@@ -13,12 +13,12 @@ from pathlib import Path
 
 import platformdirs
 
-from zenv.arena.replay import Replay, outcome, setup_without_files
+from zenv.arena.replay import Replay, outcome
 from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.chance import daily_deal
 from zenv.engine.lineup import Lineup
-from zenv.engine.setup import Setup
+from zenv.engine.setup import Setup, setup_without_files
 from zenv.errors import ZenvError
 from zenv.files import StrPath
 from zenv.players.agent import Agent

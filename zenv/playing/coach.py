@@ -1,6 +1,7 @@
 """What an agent would do in a position, and the exact odds where a solver knows them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,9 +32,13 @@ class Advice:
     """A network's estimate of the reward to come."""
 
 
-def usual_coaches(game: Game, names: Collection[str]) -> list[str]:
-    """Whom to ask when nobody was chosen: the first of these that can play with the options."""
-    return [name for name in (*_BEST_FIRST, game.default_opponent, "random") if name in names]
+def usual_coach(game: Game, names: Collection[str], load: Callable[[str], Agent]) -> Agent:
+    """Whom to ask when nobody was chosen: the best of these that can play with the options."""
+    for name in (*_BEST_FIRST, game.default_opponent):
+        if name in names:
+            with suppress(ZenvError):
+                return load(name)
+    return load("random")
 
 
 def advise(coach: Agent, position: Batch) -> Advice:

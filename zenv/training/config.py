@@ -6,13 +6,10 @@ from typing import Annotated, Any, Self
 
 import pydantic
 
-from zenv.catalogue import game_names
-from zenv.checking import Between, Checked, check_version, one_of, spelling
-from zenv.documents import read_yaml
+from zenv.checking import Between, Checked, one_of, spelling
 from zenv.engine import Game
 from zenv.engine.setup import Setup
-from zenv.errors import ZenvError, brief, unknown
-from zenv.files import StrPath, shipped
+from zenv.errors import ZenvError, brief
 from zenv.players import loading
 from zenv.players.architecture import Architecture
 
@@ -49,8 +46,10 @@ class PPO(Checked):
     """Steps in a minibatch; it must divide `num_envs` × `n_steps`."""
     n_epochs: Annotated[int, Between(1, 100)] = 1
     """Passes over each rollout."""
+    optimizer: Annotated[str, one_of("adam", "soap")] = "adam"
+    """`adam`, or `soap`, which takes a little longer over a step and learns more from it."""
     learning_rate: Schedule = Schedule(start=0.003, end=0)
-    """Adam's step size: a number, or `{start, end}`."""
+    """The optimiser's step size: a number, or `{start, end}`."""
     ent_coef: Schedule = Schedule(start=0.005, end=0.005)
     """The weight of the entropy bonus: a number, or `{start, end}`."""
     gamma: Fraction = 1.0
@@ -216,47 +215,3 @@ class Config(Checked):
 
 def _as_spelled_in(mapping: Mapping[str, Any], key: str) -> str:
     return next((known for known in mapping if spelling(known) == spelling(key)), key)
-
-
-ConfigLike = StrPath | Mapping[str, Any] | Config
-"""A preset's name, a YAML file, or the same as a dict."""
-
-
-def presets() -> dict[str, Path]:
-    return dict(sorted((file.stem, file) for file in shipped("configs").glob("*.yaml")))
-
-
-def load_config(source: ConfigLike) -> Config:
-    if isinstance(source, Config | Mapping):
-        return Config.check(source, "config")
-    path = presets().get(spelling(source)) if isinstance(source, str) else None
-    if path is None:
-        path = Path(source)
-        if not path.suffix and len(path.parts) <= 1:
-            if spelling(path.name) in game_names():  # a user's game has no preset
-                return Config(game=spelling(path.name))
-            raise ZenvError(f"{unknown('preset', str(source), presets())}; or give a YAML file")
-    data = read_yaml(path)
-    check_version(data, "config", CONFIG_VERSION, path)
-    return Config.check(data, path)
-
-
-def configure(
-    config: ConfigLike,
-    *,
-    steps: int | None = None,
-    seed: int | None = None,
-    overrides: Mapping[str, Any] | None = None,
-    options: Mapping[str, Any] | None = None,
-) -> Config:
-    """The config with these changes, and with every default written out."""
-    changes = {**(overrides or {}), **{f"options.{k}": v for k, v in (options or {}).items()}}
-    changes |= {
-        key: value for key, value in (("steps", steps), ("seed", seed)) if value is not None
-    }
-    chosen = load_config(config).changed(changes)
-    setup = chosen.setup()
-    resolved: dict[str, Any] = {"game": setup.game.name, "options": setup.stored_options}
-    default = [Opponent(agent=setup.game.default_opponent)] if setup.players > 1 else []
-    resolved["opponents"] = [each.anchored(setup.game) for each in chosen.opponents or default]
-    return chosen.changed(resolved)

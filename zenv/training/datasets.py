@@ -12,17 +12,19 @@ import numpy as np
 
 import zenv
 from zenv import catalogue
-from zenv.arena.match import Progress, pieces
+from zenv.arena.match import pieces
 from zenv.arena.results import Result
 from zenv.checking import whole
 from zenv.engine import Game
 from zenv.engine.chance import check_seed, derive, game_keys
+from zenv.engine.kernels import NEXT_STEP
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.envs.seating import set_table
 from zenv.errors import ZenvError, brief, missing_extra
 from zenv.files import StrPath
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, anchored, as_list, resolve
+from zenv.progress import Progress
 
 MAX_EPISODES = 10_000_000
 EPISODES_AT_ONCE = 256
@@ -69,7 +71,7 @@ def export(
         if not all(isinstance(name, str) for name in as_list(opponents)):
             raise ZenvError("opponents: a data set stores its environment, so give them by name")
         arguments["opponents"] = [anchored(name, game) for name in as_list(opponents)]
-    table, conventions = set_table(game, 1, False, **arguments, **options)
+    table, conventions = set_table(game, 1, NEXT_STEP, **arguments, **options)
     arguments |= table.setup.stored_options
     player, seed = resolve(agent, table.setup), check_seed(seed)
     spec = replace(
@@ -132,7 +134,7 @@ def _episodes(
     game: Game, player: Agent, seeds: list[int], arguments: dict[str, Any]
 ) -> Iterator[tuple[dict[str, Any], bool]]:
     """The first episode of each seed, as Minari's fields, and whether the player won it."""
-    table, conventions = set_table(game, len(seeds), False, **arguments)
+    table, conventions = set_table(game, len(seeds), NEXT_STEP, **arguments)
     table.seed(seeds)
     table.reset(table.batch.rows)
     player, live = player.fresh(), table.batch.rows

@@ -22,7 +22,7 @@ METRICS = {
     "rollout/win_rate": "the share of them that the learner won, sampling its moves",
     "rollout/reward": "the rollout's reward, divided by those games",
     "rollout/game_length": "the rollout's steps, divided by those games",
-    "train/learning_rate": "Adam's step size in this update",
+    "train/learning_rate": "the optimiser's step size in this update",
     "train/ent_coef": "the weight of the entropy bonus in this update",
     "train/entropy": "the policy's mean entropy, in nats; near 0 it no longer explores",
     "train/policy_gradient_loss": "PPO's clipped objective, negated; near 0 by construction",

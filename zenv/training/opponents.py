@@ -40,10 +40,9 @@ class Pool:
         if name == SELF:
             networks = [self._network]
         elif name == PAST:
-            keep = range(self._config.past.keep)
-            networks = self.snapshots = self.snapshots or [
-                copy.deepcopy(self._network) for _ in keep
-            ]
+            while len(self.snapshots) < self._config.past.keep:
+                self.snapshots.append(copy.deepcopy(self._network))
+            networks = self.snapshots
         else:
             return [self._loaded[name]]
         encoding = self._config.encoding

@@ -19,6 +19,12 @@ from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.envs.sb3 import GameVecEnv
 from zenv.players.networks import NetworkPolicy
 from zenv.training.config import Config
+from zenv.training.soap import Soap
+
+_OPTIMIZERS: dict[str, dict[str, Any]] = {
+    "adam": {"optimizer_kwargs": {"eps": 1e-5, "fused": True}},
+    "soap": {"optimizer_class": Soap},
+}
 
 
 class _Buffer(MaskableRolloutBuffer):
@@ -68,7 +74,7 @@ class Learner:
             max_grad_norm=ppo.max_grad_norm,
             policy_kwargs={
                 "blueprint": config.network.blueprint(env.table.setup, config.encoding),
-                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+                **_OPTIMIZERS[ppo.optimizer],
             },
             seed=config.seed,
             device="cpu",

@@ -17,10 +17,11 @@ from zenv.errors import ZenvError
 from zenv.files import StrPath
 from zenv.players.agent import Agent
 from zenv.players.stored import seed_folders
-from zenv.training.config import Config, ConfigLike, configure, load_config
+from zenv.training.config import Config
 from zenv.training.curves import draw_band
 from zenv.training.metrics import Row, read_metrics
 from zenv.training.opponents import load_opponents
+from zenv.training.presets import ConfigLike, configure, load_config
 from zenv.training.run_folder import RunFolder, new_folder, require_unused
 from zenv.training.trainer import Run, TrainingInterrupted, TrainingResult, Watcher, own_randomness
 

@@ -24,11 +24,12 @@ from zenv.players.loading import resolve
 from zenv.players.networks import torch_threads
 from zenv.players.stored import Description, NetworkAgent, save_policy
 from zenv.training.checkpoint import load_checkpoint, save_checkpoint
-from zenv.training.config import MAX_SEED, Config, ConfigLike, configure, load_config
+from zenv.training.config import MAX_SEED, Config
 from zenv.training.curves import draw_curve
 from zenv.training.metrics import Metrics, Row
 from zenv.training.opponents import Pool, load_opponents
 from zenv.training.ppo import Learner
+from zenv.training.presets import ConfigLike, configure, load_config
 from zenv.training.run_folder import RunFolder, new_folder
 
 # Added to the run's seed. No run can have such a seed, so none has trained on these deals.
@@ -142,10 +143,7 @@ class Run:
         self.pool.take_snapshot_if_due(learner.steps)
 
         times = config.evaluation.times
-        if (
-            times * learner.updates // config.updates
-            > times * (learner.updates - 1) // config.updates
-        ):
+        if times * learner.updates % config.updates < times:  # so many times, evenly spaced
             mine = self.match([], config.evaluation.games, _PERIODIC_GAMES).agents[0]
             row |= {f"eval/{key}": getattr(mine, key) for key in ("win_rate", "ci_low", "ci_high")}
         self.seconds += time.perf_counter() - began

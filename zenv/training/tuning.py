@@ -13,15 +13,16 @@ from pathlib import Path
 from typing import Any
 
 from zenv import files
-from zenv.arena.match import Progress
 from zenv.arena.results import Result
 from zenv.arena.workers import open_workers
 from zenv.documents import to_yaml
 from zenv.errors import DivergedError, ZenvError, missing_extra
 from zenv.files import StrPath
 from zenv.players.agent import Agent
-from zenv.training.config import Config, ConfigLike, configure, load_config
+from zenv.progress import Progress
+from zenv.training.config import Config
 from zenv.training.opponents import load_opponents
+from zenv.training.presets import ConfigLike, configure, load_config
 from zenv.training.run_folder import RunFolder, new_folder
 from zenv.training.trainer import Run, own_randomness
 

@@ -8,11 +8,10 @@ from collections.abc import Callable
 
 from fastapi import APIRouter, Request, Response
 
-from zenv.arena.replay import Replay, seat_names, setup_without_files
-from zenv.engine.setup import Setup
+from zenv.arena.replay import Replay, seat_names
+from zenv.engine.setup import setup_without_files
 from zenv.errors import ZenvError
-from zenv.players.agent import Agent
-from zenv.playing.coach import advise, usual_coaches
+from zenv.playing.coach import advise
 from zenv.playing.live import LiveGame, OutOfTurnError, Step
 from zenv.web.messages import (
     Consultation,
@@ -78,7 +77,7 @@ def game_routes(rooms: Rooms, stable: Stable, new_seed: Callable[[], int]) -> AP
         wish = await Consultation.read(request)
         async with rooms.find(name).at_move(wish.at) as live:
             snapshot = live.batch.take(live.batch.rows)
-        coach = await _coach(stable, wish.agent, snapshot.setup)
+        coach = await stable.coach(wish.agent, snapshot.setup)
         return reply(await stable.think("advise", coach, lambda: advise(coach, snapshot)))
 
     @router.get("/{name}/replay")
@@ -99,13 +98,3 @@ def _answer(live: LiveGame, steps: list[Step]) -> Response:
             break
         steps = steps + live.let_agent_play()
     return reply(position(live, steps))
-
-
-async def _coach(stable: Stable, name: str | None, setup: Setup) -> Agent:
-    *preferred, last = [name] if name else usual_coaches(setup.game, stable.names(setup.game))
-    for candidate in preferred:
-        try:
-            return await stable.agent(candidate, setup)
-        except ZenvError:
-            continue
-    return await stable.agent(last, setup)

@@ -4,9 +4,9 @@ import functools
 from pathlib import Path
 from typing import Any
 
-from zenv.arena.replay import option_words
 from zenv.engine import Game
 from zenv.engine.build import all_bots
+from zenv.engine.setup import option_words
 from zenv.players import search
 from zenv.playing.rulebook import rules_text
 

@@ -15,6 +15,7 @@ from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.loading import known_names, resolve
+from zenv.playing.coach import usual_coach
 from zenv.web.guard import RefusalError
 
 THREADS_PER_AGENT = 2
@@ -46,6 +47,12 @@ class Stable:
     async def agent(self, name: str, setup: Setup) -> Agent:
         name = choice("agent", name, self.names(setup.game))
         return await self._run("load", setup, name, lambda: self._load(name, setup))
+
+    async def coach(self, name: str | None, setup: Setup) -> Agent:
+        if name:
+            return await self.agent(name, setup)
+        offer = setup.game, self.names(setup.game), lambda each: self._load(each, setup)
+        return await self._run("load", setup, "a coach", lambda: usual_coach(*offer))
 
     async def think(self, task: str, agent: Agent, work: Callable[[], Answer]) -> Answer:
         """Each task has its own queue: advice may wait for a solver, and moves should not."""

@@ -15,10 +15,10 @@ from zenv.arena.intervals import Z, paired_difference
 from zenv.arena.match import Match, pieces
 from zenv.arena.reviewing.report import Mistake, Review, in_words
 from zenv.arena.reviewing.watching import Watched, watch
-from zenv.arena.solving import StagedProgress, stage
 from zenv.engine.chance import derive, game_keys
 from zenv.engine.lineup import Lineup
 from zenv.players.agent import Agent
+from zenv.progress import StagedProgress, stage
 
 HEATS = (64, 16, 4)
 """Suspects in each heat, for each mistake to report. A heat's rollouts are shared among them."""
@@ -84,7 +84,8 @@ def review_by_rollouts(
     advice = _advice(coach, seen)
     total, spread = _total_cost(trials, seen, advice, games, rollouts * top)
 
-    _, same, counts = np.unique(prints := seen.fingerprints(), False, True, True)
+    prints = seen.fingerprints()
+    _, _, same, counts = np.unique_all(prints)
     suspects = _round_up(seen, same, advice, HEATS[0] * top, match.seed)
     for heat, places in enumerate([*HEATS[1:], 1], 1):
         each = max(1, rollouts * top // max(len(suspects.rows), top))

@@ -3,10 +3,11 @@
 import numpy as np
 
 from zenv.arena.reviewing.report import ChartData, Mistake, Review, in_words
-from zenv.arena.solving import StagedProgress, stage, study
+from zenv.arena.solving import study
 from zenv.engine.setup import Setup
 from zenv.engine.solver import Chart, Decisions, Solver
 from zenv.players.agent import Agent
+from zenv.progress import StagedProgress, stage
 
 ROUNDING = 1e-7
 """A smaller loss is within the solver's own precision."""

@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zenv.arena.match import Match, Progress, pieces
+from zenv.arena.match import Match, pieces
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive
 from zenv.engine.lineup import OnFault
 from zenv.players.agent import Agent
+from zenv.progress import Progress
 
 MOST_KEPT = 100_000
 GAMES_AT_ONCE = 256
@@ -70,11 +71,8 @@ class _Watcher(Agent):
         if self._count > MOST_KEPT:
             half = np.flatnonzero(self._rng.random(self._count) < 0.5)
             states, chosen, games = (column.take(half) for column in self.kept())
-            self._parts, self._count, self.weight = (
-                [(states, chosen, games)],
-                len(half),
-                2 * self.weight,
-            )
+            self._parts, self._count = [(states, chosen, games)], len(half)
+            self.weight *= 2
         return actions
 
     def kept(self) -> list[np.ndarray]:

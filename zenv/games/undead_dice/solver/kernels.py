@@ -42,7 +42,7 @@ def roll_each(boards: np.ndarray, hand: np.ndarray, results: np.ndarray) -> None
             s = clone(boards[i])
             rules.take(s, hand[0], hand[1], hand[2])
             land(s, roll)
-            settle(s, False)
+            settle(s, passing=False)
             code = 0
             for die in range(s.held if s.stage in (ROLLING, PASSING) else 0):
                 code += (6 * s.colours[die] + s.values[die]) * DIE_CODES**die
@@ -63,7 +63,7 @@ def pass_each(boards: np.ndarray, codes: np.ndarray, results: np.ndarray) -> Non
                 die = code % DIE_CODES - 1
                 s.colours[s.held], s.values[s.held] = die // 6, 1 + die % 6
                 s.held, code = s.held + 1, code // DIE_CODES
-            settle(s, True)
+            settle(s, passing=True)
             results[i, j] = board_number(s, 0)
 
 
@@ -74,7 +74,7 @@ def play_on(states: np.ndarray, rolls: np.ndarray, next_positions: np.ndarray) -
         s = states[i]
         if s.stage == ROLLING:
             land(s, rolls[i])
-        settle(s, True)
+        settle(s, passing=True)
         next_positions[i] = position_number(s, 1 - s.roller)
 
 

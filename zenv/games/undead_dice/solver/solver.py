@@ -9,13 +9,14 @@ import numpy as np
 
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
-from zenv.engine.solver import Chart, Decisions, Figure, Probabilities, Progress, Reply, WinRates
+from zenv.engine.solver import Chart, Decisions, Figure, Probabilities, Reply, WinRates
 from zenv.games.undead_dice.solved import BOARD_COUNT
 from zenv.games.undead_dice.solver import positions, rounds
 from zenv.games.undead_dice.solver.positions import FAMILIES, FAMILY_OF, POSITION_COUNT, TWINS, WON
 from zenv.games.undead_dice.solver.rounds import Side, best_play
 from zenv.games.undead_dice.solver.turns import holdings
 from zenv.games.undead_dice.state import ASK_DICE, HANDS, ROLLING
+from zenv.progress import Progress
 
 FAMILIES_AT_ONCE = 1024
 

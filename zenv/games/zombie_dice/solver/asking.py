@@ -7,12 +7,13 @@ import numpy as np
 
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
-from zenv.engine.solver import Probabilities, Progress
+from zenv.engine.solver import Probabilities
 from zenv.games.zombie_dice.rules import ROLL
 from zenv.games.zombie_dice.solver.best import greedy_odds
 from zenv.games.zombie_dice.solver.calls import kernels
 from zenv.games.zombie_dice.solver.scoreboard import Scoreboard
 from zenv.games.zombie_dice.solver.turn import LANES, the_turn
+from zenv.progress import Progress
 
 TIE_LEVELS = 30
 """A tie further past the goal than this counts as one this far past it."""

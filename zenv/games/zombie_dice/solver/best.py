@@ -10,6 +10,7 @@ from zenv.games.zombie_dice.solved import TURN_SCORES, make_table
 from zenv.games.zombie_dice.solver.calls import standings
 from zenv.games.zombie_dice.solver.scoreboard import Scoreboard, best_odds
 from zenv.games.zombie_dice.solver.turn import the_turn
+from zenv.progress import unheard
 
 _SOURCE = Path(__file__).parents[1]
 _BRAINS = np.arange(TURN_SCORES, dtype=float)[None]
@@ -35,7 +36,7 @@ def best_play(goal: int) -> Tables:
     def solve() -> Tables:
         board, turn = Scoreboard(goal, standings), the_turn()
         odds = np.tile(greedy_odds(), (len(board), 1))
-        values = board.improve(odds, np.ones(len(board)), 0, lambda done, total: None)
+        values = board.improve(odds, np.ones(len(board)), 0, unheard)
         rolls = turn.best_bits(board.payoffs(values, 0))
         return {"values": values, "table": make_table(turn.node_of, rolls)}
 

@@ -8,11 +8,11 @@ from collections.abc import Callable
 import numpy as np
 
 from zenv.engine.exploring import explore
-from zenv.engine.solver import Progress
 from zenv.engine.state import RUNNING
 from zenv.games.zombie_dice.solved import TURN_SCORES
 from zenv.games.zombie_dice.solver.calls import after_banking, opening
 from zenv.games.zombie_dice.solver.turn import the_turn
+from zenv.progress import Progress
 
 MOST_TURNS = 5000
 """Games are followed for no longer than this."""
@@ -92,7 +92,7 @@ class Scoreboard:
 
 def distinct(payoffs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows that differ by a millionth or more, and for each row the one that stands for it."""
-    _, first, same = np.unique(payoffs.round(6), True, True, axis=0)
+    _, first, same = np.unique(payoffs.round(6), return_index=True, return_inverse=True, axis=0)
     return payoffs[first], same.ravel()
 
 

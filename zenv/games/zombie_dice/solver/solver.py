@@ -14,7 +14,6 @@ from zenv.engine.solver import (
     Decisions,
     Figure,
     Probabilities,
-    Progress,
     Reply,
     WinRates,
 )
@@ -27,6 +26,7 @@ from zenv.games.zombie_dice.solver.best import best_play, greedy_odds
 from zenv.games.zombie_dice.solver.calls import after_banking, dice_codes, standings
 from zenv.games.zombie_dice.solver.scoreboard import NEGLIGIBLE, Scoreboard, distinct
 from zenv.games.zombie_dice.solver.turn import LANES, the_turn
+from zenv.progress import Progress, part, unheard
 
 _BANKED = np.arange(TURN_SCORES)
 _SURPRISE = 20  # a situation that is so much commoner than expected gets a closer look
@@ -86,7 +86,7 @@ class ZombieDiceSolver:
         carried = states["turn_brains"] - on_table
         nodes = turn.node_of[dice_codes(states), on_table]
         turns = np.column_stack([states["actor"], states["score"][:, :2], carried])
-        _, first, same = np.unique(turns, True, True, axis=0)
+        _, first, same = np.unique(turns, return_index=True, return_inverse=True, axis=0)
         same, chances = same.ravel(), np.empty((len(rows), 2))
         for start in range(0, len(first), LANES):
             block = first[start : start + LANES]
@@ -131,7 +131,7 @@ class ZombieDiceSolver:
         visits = visits[:-2]
         matters = own & (visits * strategy.doubts > 10 * strategy.rarest)
         underrated = np.flatnonzero(matters & (visits > _SURPRISE * strategy.weights))
-        strategy.learn(underrated, visits, lambda done, total: None)
+        strategy.learn(underrated, visits, unheard)
         return len(underrated) > 0
 
     def _error(self, visits: np.ndarray, doubts: np.ndarray) -> float:
@@ -139,7 +139,7 @@ class ZombieDiceSolver:
         return float(visits[:-2] @ np.where(levels >= asking.TIE_LEVELS, 1, doubts))
 
     def best_reply(self, strategy: Strategy, progress: Progress) -> Reply:
-        seats = (self._reply_in(seat, strategy, _half(progress, seat)) for seat in range(2))
+        seats = (self._reply_in(seat, strategy, part(progress, seat, 2)) for seat in range(2))
         rates, errors, payoffs = zip(*seats, strict=True)
         own_payoffs = np.choose(self._board.actors[:, None], payoffs)
         return Reply(WinRates(rates, sum(errors) / 2), _Replier(self._board, own_payoffs))
@@ -177,10 +177,6 @@ class ZombieDiceSolver:
                 chances[:, ROLL] = worth[2 * nodes + 1, lanes]
                 frequencies = met[nodes, lanes] * visits[block[lanes]]
                 yield Decisions(batch, frequencies, probabilities, chances)
-
-
-def _half(progress: Progress, which: int) -> Progress:
-    return lambda done, total: progress(which * total + done, 2 * total)
 
 
 class _Replier:

@@ -156,7 +156,7 @@ def _list_moves(codes: np.ndarray, positions: np.ndarray) -> _Moves:
     results = dice_codes(after)
     target = np.where(results == BUST, BUST, np.searchsorted(codes, results))
     gain = after["turn_brains"].astype(int)
-    _, first, same = np.unique(source * (len(codes) + 1) + target, True, True)
+    _, first, same, _ = np.unique_all(source * (len(codes) + 1) + target)
     return _Moves(source[first], target[first], gain[first], np.bincount(same, chance))
 
 

@@ -1,0 +1,81 @@
+"""A tournament's games as running totals.
+
+Games are counted in a fixed number of blocks, by deal. That keeps memory flat, and lets the
+bootstrap draw whole deals, which is what tables that share deals require.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from zenv.arena.match import Match
+from zenv.engine.batch import Batch
+from zenv.engine.state import TRUNCATED
+from zenv.errors import AgentError
+
+BLOCKS = 256
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some games of one table: by game, its block, and by seat, who sat there and who won."""
+
+    blocks: np.ndarray
+    seated: np.ndarray
+    won: np.ndarray
+    truncated: int
+    faults: list[tuple[int, int, str]]
+    """The game, the agent and the message."""
+
+
+def count_piece(
+    table: Match, deals: range, batch: Batch, faults: Mapping[int, AgentError]
+) -> Piece:
+    states = batch.states
+    seats = 1 if table.setup.game.cooperative else table.setup.players
+    return Piece(
+        blocks=np.arange(deals.start, deals.stop) // len(table.seatings) % BLOCKS,
+        seated=states["agent"][:, :seats].astype(np.intp),
+        won=states["won"][:, :seats].astype(bool),
+        truncated=int((states["ending"] == TRUNCATED).sum()),
+        faults=[
+            (deals[row], int(states[row].agent[states[row].actor]), str(error))
+            for row, error in sorted(faults.items())
+        ],
+    )
+
+
+class Counts:
+    def __init__(self, agents: int) -> None:
+        self.deals = self.truncated = 0
+        self.played = np.zeros((BLOCKS, agents), np.int64)
+        self.won = np.zeros((BLOCKS, agents), np.int64)
+        self.beats = np.zeros((BLOCKS, agents, agents), np.int64)
+        self.forfeits = [0] * agents
+        self.first_faults: dict[int, tuple[int, str]] = {}
+
+    def add_round(self, pieces: Sequence[Piece], deals: int, cooperative: bool) -> None:
+        """One piece from each table, all of the same deals."""
+        self.deals += deals
+        for piece in pieces:
+            self.truncated += piece.truncated
+            for game, agent, message in piece.faults:
+                self.forfeits[agent] += 1
+                earliest = self.first_faults.get(agent, (game, message))
+                self.first_faults[agent] = min(earliest, (game, message))
+        contests = [(piece.seated, piece.won) for piece in pieces]
+        if cooperative:  # everybody has played each deal, and beats those who lost it
+            seated, won = (np.hstack(parts) for parts in zip(*contests, strict=True))
+            contests = [(seated, won)]
+        for seated, won in contests:
+            self._add(pieces[0].blocks, seated, won)
+
+    def _add(self, blocks: np.ndarray, seated: np.ndarray, won: np.ndarray) -> None:
+        agents = self.played.shape[1]
+        places = blocks[:, None] * agents + seated
+        np.add.at(self.played.reshape(-1), places.ravel(), 1)
+        np.add.at(self.won.reshape(-1), places[won], 1)
+        for seat in range(seated.shape[1]):
+            beaten = won[:, [seat]] & ~won & (seated != seated[:, [seat]])
+            np.add.at(self.beats.reshape(-1), (places[:, [seat]] * agents + seated)[beaten], 1)

@@ -1,0 +1,134 @@
+"""Choosing what to time, and timing it: `zenv.benchmark`."""
+
+import os
+import platform
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from zenv import catalogue
+from zenv.bench import startup, workloads
+from zenv.bench.report import Benchmark, Measurement, Subject
+from zenv.bench.timing import Work, measure
+from zenv.checking import choice, real, whole
+from zenv.engine import Game
+from zenv.engine.batch import MAX_GAMES
+from zenv.engine.setup import Setup
+from zenv.engine.threads import GAMES_PER_THREAD, thread_count
+from zenv.errors import ZenvError
+from zenv.progress import Progress
+from zenv.training.trainer import own_randomness
+
+PARTS = ("single", "vector", "pettingzoo", "bots", "ppo", "start-up")
+BATCH_SIZES = (64, 512, 4096, 40_960)
+OTHER_BATCH_SIZES = (8, 64, 512)  # most environments are vectorised by a loop in Python
+
+
+@dataclass(frozen=True)
+class _Job:
+    part: str
+    prepare: Callable[[], Work]
+    unit: str = "steps"
+    num_envs: int | None = None
+    threads: int | None = None
+
+
+@dataclass(frozen=True)
+class _Plan:
+    name: str
+    jobs: list[_Job]
+    importable_id: str | None
+    """An id that a new process can make, if there is one."""
+    record_bytes: int | None = None
+
+
+def benchmark(
+    game: Game | str | None = None,
+    *,
+    envs: Sequence[str] = (),
+    parts: Sequence[str] = PARTS,
+    batch_sizes: Sequence[int] | None = None,
+    seconds: float = 0.3,
+    repeats: int = 5,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Benchmark:
+    """Measure a game and the Gymnasium ids in `envs`; with neither, every game.
+
+    A step is one decision by the learner, with its observation and mask handed back. Opponents'
+    moves are extra work, not extra steps.
+    """
+    parts = [choice("part", part, PARTS) for part in parts]
+    repeats = whole("repeats", repeats, 1, 1000)
+    seconds = real("seconds", seconds, 0.001, 600)
+    sizes = [whole("batch size", size, 1, MAX_GAMES) for size in batch_sizes or ()]
+    games: list[Game | str] = [game] if game else [] if envs else [*catalogue.game_names()]
+    plans = [_game_plan(Setup(each, options), sizes or BATCH_SIZES) for each in games]
+    plans += [_env_plan(env_id, sizes or OTHER_BATCH_SIZES) for env_id in envs]
+
+    subjects, done = [], 0
+    total = sum(job.part in parts for plan in plans for job in plan.jobs)
+    for plan in plans:
+        measurements = []
+        for job in (job for job in plan.jobs if job.part in parts):
+            with own_randomness():
+                rate = measure(job.prepare, seconds, repeats)
+            measurements.append(Measurement(job.part, job.unit, rate, job.num_envs, job.threads))
+            if progress:
+                progress(done := done + 1, total)
+        starts = "start-up" in parts and plan.importable_id
+        cold = startup.cold_start(starts) if starts and plan.record_bytes else None
+        warm = startup.warm_start(starts, min(repeats, 3)) if starts else None
+        subjects.append(Subject(plan.name, measurements, plan.record_bytes, cold, warm))
+    return Benchmark(machine(), seconds, repeats, subjects)
+
+
+def _game_plan(setup: Setup, sizes: Sequence[int]) -> _Plan:
+    env_id, options = catalogue.env_id(setup.game.name), setup.stored_options
+    jobs = [_Job("single", partial(workloads.single, env_id, options))]
+    for size in sizes:
+        for threads in _thread_counts(size):
+            prepare = partial(workloads.vector, env_id, size, {**options, "threads": threads})
+            jobs.append(_Job("vector", prepare, num_envs=size, threads=threads))
+    matches = partial(workloads.bot_games, setup, setup.game.default_opponent)
+    jobs += [
+        _Job("pettingzoo", partial(workloads.aec, setup)),
+        _Job("bots", matches, "games", threads=thread_count()),
+        _Job("ppo", partial(workloads.ppo, setup)),
+    ]
+    built_in = setup.game.start.__module__.startswith("zenv.")
+    return _Plan(
+        setup.game.name, jobs, f"zenv:{env_id}" if built_in else None, setup.dtype.itemsize
+    )
+
+
+def _env_plan(env_id: str, sizes: Sequence[int]) -> _Plan:
+    try:
+        gymnasium.make(env_id).close()
+    except (gymnasium.error.Error, ImportError, ValueError) as error:
+        raise ZenvError(f"cannot make {env_id}: {' '.join(str(error).split())}") from None
+    jobs = [_Job("single", partial(workloads.single, env_id, {}))]
+    jobs += [_Job("vector", partial(workloads.vector, env_id, n, {}), num_envs=n) for n in sizes]
+    if ":" in env_id or str(gymnasium.spec(env_id).entry_point).startswith("gymnasium."):
+        return _Plan(env_id, jobs, env_id)
+    return _Plan(env_id, jobs, None)
+
+
+def _thread_counts(games: int) -> list[int]:
+    """1, 2, 4, ... and all cores, as far as a batch of this size would use them."""
+    most = max(1, min(thread_count(), games // GAMES_PER_THREAD))
+    return sorted({most, *(2**power for power in range(most.bit_length()))})
+
+
+def machine() -> str:
+    processor = platform.processor() or platform.machine()
+    if (details := Path("/proc/cpuinfo")).exists():
+        found = re.search(r"^model name\s*: (.+)$", details.read_text(), re.MULTILINE)
+        processor = found[1] if found else processor
+    system = f"{platform.system()}, Python {platform.python_version()}"
+    return f"{processor}, {os.cpu_count()} cores, {system}"
