@@ -18,7 +18,8 @@ from zenv.envs import aec, conventions, sb3, seating, single, vector
 from zenv.players.loading import known_names
 from zenv.players.networks import NetworkPolicy
 from zenv.playing.challenge import ChallengeStore
-from zenv.training.config import presets
+from zenv.training.presets import presets
+from zenv.training.soap import Soap
 from zenv.web.app import create_app
 
 RECORD = Path(__file__).with_name("surface.txt")
@@ -67,7 +68,8 @@ def surface():
     for function in (seating.set_table, conventions.Conventions):
         yield from (line for line in signature("environment", function) if "=" in line)
     yield from result_fields(zenv.arena.results.Result)
-    yield f"{NetworkPolicy.__module__}.{NetworkPolicy.__name__}"  # model.zip names it
+    for named_by_model_zip in (NetworkPolicy, Soap):
+        yield f"{named_by_model_zip.__module__}.{named_by_model_zip.__name__}"
 
     for game in map(zenv.catalogue.find_game, GAMES):
         yield f"{game.name} {zenv.catalogue.env_id(game.name)} against {game.default_opponent}"

@@ -98,8 +98,8 @@ def sweep(
 
     points: list[Point] = []
     for number, point in enumerate(grid):
-        settings = {"threads": threads, "progress": part(progress, number, len(grid))}
-        match = evaluate(game, sources, games, seed, **(options | point | settings))
+        shown, chosen = part(progress, number, len(grid)), options | point
+        match = evaluate(game, sources, games, seed, threads=threads, progress=shown, **chosen)
         points.append(_point(point, match))
     return Sweep(game.name, varied, points[0].evaluation.games, seed, points)
 

@@ -3,7 +3,7 @@
 import enum
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -96,10 +96,13 @@ class Drawing:
 
 @dataclass(frozen=True)
 class Symmetry:
-    """Things that the rules treat alike, such as ranks, so that a network can share weights."""
+    """Things that the rules treat alike, such as ranks, so that a network can share weights.
 
-    field: str
-    """The features field that has a row for each of them."""
+    Each of them is a *row*. Stored policies depend on the rows, as they do on the features.
+    """
+
+    features: Callable[[Mapping[str, np.ndarray], int], Iterable[np.ndarray]]
+    """From `Layout.places` and a row's number, the places of the features that describe it."""
     actions: Sequence[Sequence[int]]
     """For each row, the actions that concern it."""
 

@@ -61,6 +61,13 @@ class Layout:
         places = ", ".join(f"{field.name}[{at.start}:{at.stop}]" for field, at in self)
         return f"Layout({places})"
 
+    def places(self) -> dict[str, np.ndarray]:
+        """For each field, and in its shape, where its numbers lie."""
+        return {
+            field.name: np.arange(at.start, at.stop).reshape(field.shape_for(self.players))
+            for field, at in self
+        }
+
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and highest value of every number, before any one-hot expansion."""
         sizes = [field.size_for(self.players) for field in self.fields]

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import numpy as np
 import pydantic
 
 from zenv.checking import Between, Checked, one_of
@@ -36,7 +37,7 @@ class Architecture(Checked):
                     "a shared network needs the features encoding, and a game that treats some "
                     f"things alike; use network.kind: flat for {setup.game.name} with {encoding}"
                 )
-            rows = layout.slices[symmetry.field]
-            blueprint["rows"] = [rows.start, rows.stop]
+            rows = (symmetry.features(layout.places(), row) for row in range(len(symmetry.actions)))
+            blueprint["row_features"] = [np.concatenate([*row], None).tolist() for row in rows]
             blueprint["row_actions"] = [[int(action) for action in row] for row in symmetry.actions]
         return blueprint

@@ -5,7 +5,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,7 +14,10 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-_ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU}
+_ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "tanh": nn.Tanh,
+    "relu": lambda: nn.ReLU(inplace=True),
+}
 _NEVER = -1e8  # the logit of an illegal action; -inf would make the entropy NaN
 
 
@@ -50,37 +53,45 @@ class FlatNetwork(nn.Module):
 class SharedNetwork(nn.Module):
     """Encodes every row (a rank, say) with the same weights, and pools them into a context.
 
+    The context also sees the features that are no single row's: those that all or none take alike.
     A row's actions are scored from its encoding and the context; the others from the context.
     """
 
+    row_features: Tensor
+    other_features: Tensor
     order: Tensor
 
     def __init__(self, plan: Mapping[str, Any]) -> None:
         super().__init__()
-        self.start, self.stop = plan["rows"]
-        row_actions = np.array(plan["row_actions"])
+        row_features, row_actions = np.array(plan["row_features"]), np.array(plan["row_actions"])
+        differing = row_features[:, (row_features != row_features[0]).any(axis=0)]
+        other_features = np.setdiff1d(np.arange(plan["inputs"]), differing)
         other_actions = np.setdiff1d(np.arange(plan["actions"]), row_actions)
-        self.row_count, span = len(row_actions), self.stop - self.start
+        self.row_count = len(row_actions)
         code, context = plan["row_hidden"][-1], plan["hidden"][-1]
 
-        self.encode = _stack(span // self.row_count, plan["row_hidden"], plan["activation"])
-        self.context = _stack(plan["inputs"] - span + code, plan["hidden"], plan["activation"])
+        self.encode = _stack(row_features.shape[1], plan["row_hidden"], plan["activation"])
+        self.context = _stack(len(other_features) + code, plan["hidden"], plan["activation"])
         self.context_to_row = _linear(context, code, gain=1)
         self.activate = _ACTIVATIONS[plan["activation"]]()
         self.row_logits = _linear(code, row_actions.shape[1], gain=0.01)
         self.other_logits = _linear(context, len(other_actions), gain=0.01)
         self.value = _linear(context, 1, gain=1)
-        order = np.argsort(np.concatenate([row_actions.ravel(), other_actions]))
-        self.register_buffer("order", torch.from_numpy(order), persistent=False)
+        indices = {
+            "row_features": row_features.ravel(),
+            "other_features": other_features,
+            "order": np.argsort(np.concatenate([row_actions.ravel(), other_actions])),
+        }
+        for name, index in indices.items():
+            self.register_buffer(name, torch.from_numpy(index), persistent=False)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        rows = observations[:, self.start : self.stop].reshape(
-            len(observations), self.row_count, -1
-        )
-        codes = self.encode(rows)
+        rows = observations.index_select(1, self.row_features)
+        codes = self.encode(rows.view(len(rows) * self.row_count, -1))
+        codes = codes.view(len(rows), self.row_count, -1)
         pooled = codes.sum(dim=1) / math.sqrt(self.row_count)
-        others = observations[:, : self.start], observations[:, self.stop :]
-        context = self.context(torch.cat([*others, pooled], dim=1))
+        others = observations.index_select(1, self.other_features)
+        context = self.context(torch.cat([others, pooled], dim=1))
         by_row = self.row_logits(self.activate(codes + self.context_to_row(context)[:, None]))
         logits = torch.cat([by_row.flatten(1), self.other_logits(context)], dim=1)
         return logits.index_select(1, self.order), self.value(context)
@@ -147,7 +158,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         if deterministic:
             actions = log_odds.argmax(dim=1)
         else:
-            totals = log_odds.exp().cumsum(dim=1)
+            totals = log_odds.softmax(dim=1).cumsum(dim=1)
             draws = (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]
             actions = (totals < draws).sum(dim=1)
         return actions, values, log_odds.gather(1, actions[:, None])[:, 0]

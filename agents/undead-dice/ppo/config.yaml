@@ -14,7 +14,7 @@ opponents:
 past:
   keep: 4
   every: 1000000
-steps: 36000000
+steps: 24000000
 seed: 0
 num_envs: 4096
 threads: 1
@@ -25,25 +25,50 @@ network:
   - 64
   - 32
   row_hidden:
-  - 16
+  - 64
+  - 64
   activation: relu
   separate_value: false
 ppo:
   n_steps: 8
   batch_size: 2048
   n_epochs: 1
+  optimizer: soap
   learning_rate:
     start: 0.003
     end: 0.0
   ent_coef:
-    start: 0.03
-    end: 0.002
+    start: 0.1
+    end: 0.02
   gamma: 1.0
-  gae_lambda: 0.1
+  gae_lambda: 0.0
   clip_range: 0.2
-  vf_coef: 2.0
+  vf_coef: 10.0
   max_grad_norm: 0.5
 evaluation:
   times: 4
   games: 20000
   final_games: 100000
+tune:
+  trials: 40
+  steps: null
+  at_once: 4
+  space:
+    ppo.learning_rate.start:
+      low: 0.0003
+      high: 0.01
+      log: true
+      whole: false
+      choices: []
+    ppo.ent_coef.start:
+      low: 0.0001
+      high: 0.05
+      log: true
+      whole: false
+      choices: []
+    ppo.gae_lambda:
+      low: 0.2
+      high: 0.95
+      log: false
+      whole: false
+      choices: []

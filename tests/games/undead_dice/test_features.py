@@ -4,23 +4,26 @@ import pytest
 from tests.games.undead_dice.table import Table
 from tests.suite import assert_same, positions
 from zenv.games.undead_dice import GAME
-from zenv.games.undead_dice.answers import COLUMNS
+from zenv.games.undead_dice.ring import FULL
+from zenv.games.undead_dice.state import ASK_DICE, FIRST_SPACE
 
 
-def answers(batch):
-    at = batch.setup.encoder("features").layout.slices["answers"]
-    rows = batch.observe(batch.rows, "features")[0][:, at].reshape(len(batch), 12, -1)
-    return dict(zip(COLUMNS, np.moveaxis(rows, 2, 0), strict=True))
+def features(batch):
+    numbers = batch.observe(batch.rows, "features")[0]
+    return {name: numbers[:, at] for name, at in places(batch).items()}
 
 
-def test_the_rows_of_answers_line_up_with_their_actions():
+def places(batch):
+    return batch.setup.encoder("features").layout.places()
+
+
+@pytest.mark.parametrize(("field", "first_action"), [("hands", 0), ("spaces", FIRST_SPACE)])
+def test_answers_line_up_with_their_actions(field, first_action):
     batch, _ = positions(GAME, {"players": 3}, keep=2000)
-    columns = answers(batch)
-    legal = batch.masks(batch.rows)[:, GAME.symmetry.actions].any(axis=2)
-    assert_same(columns.pop("legal"), legal)
-    for column in columns.values():
-        assert column[legal].any()
-        assert not column[~legal].any()
+    answers = features(batch)[field]
+    legal = batch.masks(batch.rows)[:, first_action:][:, : answers.shape[1]]
+    assert answers[legal].any(axis=0).all()
+    assert not answers[~legal].any()
 
 
 def test_hands_are_compared_by_the_dice_that_they_place():
@@ -28,11 +31,48 @@ def test_hands_are_compared_by_the_dice_that_they_place():
     table = Table(set(range(12)) - {5}, [])
     yellows = np.array([name.count("y") for name in table.legal])
     expected = 1 - (5 / 6) ** (3 * yellows)
-    placed = answers(table.batch)["placed"][0, :10]
+    placed = features(table.batch)["hands"][0, :, 0]
     assert placed == pytest.approx(4 * (expected - expected.mean()), abs=1e-3)
 
 
+def test_a_space_is_credited_with_the_dice_in_hand_that_it_makes_room_for():
+    table = Table([0, 1], [], green={"wild": 6, "rolls": 1}).play("choose-rry", (6, 1, 2))
+    assert table.legal == ["space-2", "space-11"]
+    seen = features(table.batch)
+    assert_same(seen["spaces"][0, [2, 11], 0], [2, -2])  # the yellow 2 wants space 3
+    assert_same(seen["matches"][0], [2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 1])
+    assert_same(seen["wild"][0], [[0, 0, 0, 0, 0, 1], [0] * 6])
+
+
 def test_a_strike_that_opens_a_gap_is_worth_less_than_one_at_the_end():
-    columns = answers(Table([], range(3, 11), red="Sabotage").draw_card().batch)
-    assert columns["saved"][0, 3] > columns["saved"][0, 5]
-    assert columns["opened"][0, 3] - columns["opened"][0, 5] == 2
+    table = Table([], range(3, 11), red="Sabotage").draw_card()
+    saved = features(table.batch)["spaces"][0, :, 2]
+    assert saved[3] > saved[5]
+
+
+@pytest.mark.parametrize(("cogwheel", "chance"), [(1, 0), (3, 1 / 5)])
+def test_a_die_is_passed_only_if_the_other_board_wants_another_value(cogwheel, chance):
+    lacking = set(range(12)) - {5}
+    seen = features(Table(lacking, lacking, cogwheels=(1, cogwheel)).batch)
+    assert seen["passes"][0] == pytest.approx(np.array([[0, 3 * chance, 0]] * 2))
+    assert seen["offsets"][0, 1].argmax() == cogwheel - 1
+
+
+def test_turning_the_table_by_a_colour_moves_each_row_to_the_next():
+    batch, _ = positions(GAME, {"players": 3}, keep=2000)
+    batch = batch.take(np.flatnonzero(batch.states["stage"] == ASK_DICE))
+    turned = batch.take(batch.rows)
+    boards, cogwheels = batch.states["boards"].astype(int), batch.states["cogwheels"]
+    turned.states["boards"] = (boards << 4 | boards >> 8) & FULL
+    turned.states["cogwheels"] = np.where(cogwheels, (cogwheels + 3) % 6 + 1, 0)
+    turned.states["supply"] = np.roll(batch.states["supply"], 1, axis=1)
+    turned.refresh_masks()
+
+    rows = [np.concatenate([*GAME.symmetry.features(places(batch), c)], None) for c in range(3)]
+    (before, masks), (after, turned_masks) = (
+        b.observe(b.rows, "features") for b in (batch, turned)
+    )
+    assert (before != after).any(axis=1).mean() > 0.5
+    np.testing.assert_allclose(after[:, rows], np.roll(before[:, rows], 1, axis=1), atol=1e-5)
+    actions = GAME.symmetry.actions
+    assert_same(turned_masks[:, actions], np.roll(masks[:, actions], 1, axis=1))

@@ -7,7 +7,6 @@ import pydantic
 from zenv.checking import Between
 from zenv.engine import Game, MaxTurns, Options, Record
 from zenv.games.undead_dice import (
-    answers,
     bots,
     drawing,
     features,
@@ -16,6 +15,7 @@ from zenv.games.undead_dice import (
     rules,
     solved,
     state,
+    symmetry,
 )
 from zenv.games.undead_dice.cards import (
     HOUSE_FILES,
@@ -92,7 +92,7 @@ GAME = Game(
     observe=observation.observe,
     features=features.FEATURES,
     featurize=features.featurize,
-    symmetry=answers.SYMMETRY,
+    symmetry=symmetry.SYMMETRY,
     shaped=observation.shaped,
     chapter=observation.round_number,
     bots=(*bots.BOTS, *solved.BOTS),

@@ -3,12 +3,13 @@
 from zenv.engine import Bot, Record, compiled, seat_after
 from zenv.games.undead_dice.odds import (
     LEVEL,
+    WHOLE_HAND,
     board_after,
     card_outlook,
     distance,
     hand_outlook,
     playing_on,
-    prospects,
+    prospects_now,
 )
 from zenv.games.undead_dice.ring import SPACES, count, lowest
 from zenv.games.undead_dice.rules import choices
@@ -47,7 +48,7 @@ def heuristic(s: Record) -> int:
 
 @compiled
 def best_hand(s: Record, cost_of_passing: float) -> int:
-    offers, allowed = prospects(s, s.boards[s.roller]), choices(s)
+    offers, allowed = prospects_now(s, s.boards[s.roller]), choices(s)
     best, most = 0, -100.0
     while allowed:
         hand, allowed = lowest(allowed), allowed & allowed - 1
@@ -62,7 +63,7 @@ def best_hand(s: Record, cost_of_passing: float) -> int:
 
 @compiled
 def card_beats_playing_on(s: Record) -> bool:
-    now, later, passed = playing_on(s)
+    now, later, passed = playing_on(s, s.boards[s.roller], WHOLE_HAND)
     if now + count(s.boards[s.roller]) == SPACES:
         return False
     gained, taken = card_outlook(s)

@@ -1,13 +1,8 @@
 """The `features` encoding: the view, and the estimates that a player would make from it."""
 
 from zenv.engine import PLAYERS, Field, Record, compiled, is_over, seat_after
-from zenv.games.undead_dice.answers import (
-    ANSWERS,
-    compare_answers,
-    describe_hands,
-    describe_spaces,
-    describe_straight,
-)
+from zenv.games.undead_dice import answers
+from zenv.games.undead_dice.boards import spaces_for
 from zenv.games.undead_dice.cards import (
     COUNTED_STEPS,
     MAX_STEPS,
@@ -19,13 +14,21 @@ from zenv.games.undead_dice.cards import (
     STEPS,
 )
 from zenv.games.undead_dice.observation import is_about_a_die, is_about_a_space, repeats_left
-from zenv.games.undead_dice.odds import card_outlook, distance
+from zenv.games.undead_dice.odds import card_outlook, distance, prospects
 from zenv.games.undead_dice.piles import step_of
-from zenv.games.undead_dice.ring import COLOURS, OF_COLOUR, SPACES, count, open_spaces
+from zenv.games.undead_dice.ring import (
+    COLOURS,
+    OF_COLOUR,
+    OF_VALUE,
+    SEGMENTS,
+    SPACES,
+    count,
+    lowest,
+    open_spaces,
+)
 from zenv.games.undead_dice.rules import others_take_dice
 from zenv.games.undead_dice.state import (
     ASK_DICE,
-    ASK_RECEIVER,
     ASK_STRAIGHT,
     GREEN_DECK,
     GREEN_TRAITS,
@@ -33,8 +36,8 @@ from zenv.games.undead_dice.state import (
     RED_DECK,
 )
 
-_BY_COLOUR = (PLAYERS, 3)
-_SETTINGS = (
+_BY_COLOUR, _BY_SEGMENT = (PLAYERS, 3), (PLAYERS, len(SEGMENTS))
+SETTINGS = (
     "no-passing",
     "same-pair",
     "mixed-pair",
@@ -48,14 +51,7 @@ _SETTINGS = (
 
 FEATURES = (
     Field("question", "one-hot: what is asked", (len(QUESTIONS),), labels=QUESTIONS),
-    ANSWERS,
-    Field("turn_outlook", "dice placed and passed by the hand that nets most", (2,), high=3),
-    Field(
-        "play_on",
-        "on a straight: its dice that fit, about how many more will, and how many are passed",
-        (3,),
-        high=3,
-    ),
+    *answers.FIELDS,
     Field(
         "card_outlook",
         "about how many dice a red card gives the player whose turn it is, and takes from another",
@@ -69,7 +65,16 @@ FEATURES = (
     Field("open", "open spaces, / 2", _BY_COLOUR, high=2, labels=COLOURS),
     Field("nearly_open", "spaces that one more die could open, / 2", _BY_COLOUR, 0, 2, COLOURS),
     Field("empty", "empty spaces, / 4", _BY_COLOUR, labels=COLOURS),
+    Field(
+        "passes",
+        "the chance that a player's spare die fits another board, × 3",
+        _BY_COLOUR,
+        high=3,
+        labels=COLOURS,
+    ),
     Field("boards", "1 for each filled space", (PLAYERS, SPACES)),
+    Field("wild", "1 for the segment of each board that takes the wild value", _BY_SEGMENT),
+    Field("offsets", "one-hot: how far each cogwheel is ahead of the observer's", (PLAYERS, 6)),
     Field("cogwheels", "the value of segment 0, / 6", (PLAYERS,)),
     Field("to_win", "brains still needed, / 3", (PLAYERS,), high=2.5),
     Field("turn", "1 for the seat whose turn it is", (PLAYERS,)),
@@ -77,6 +82,12 @@ FEATURES = (
     Field("target", "1 for the seat whose board a space is chosen on", (PLAYERS,)),
     Field("supply", "dice in the supply, counted up to 4, / 4", (3,), labels=COLOURS),
     Field("hand", "dice in hand, / 2", (3,), high=1.5, labels=COLOURS),
+    Field(
+        "matches",
+        "dice in hand with each space's colour and value, on the board whose turn it is",
+        (SPACES,),
+        high=3,
+    ),
     Field("die", "one-hot: the colour of the die being placed or passed", (3,), labels=COLOURS),
     Field("rolls_left", "rolls not yet made this turn, / 3", high=3),
     Field("has_placed", "1 once the player whose turn it is has placed a die of theirs"),
@@ -90,7 +101,7 @@ FEATURES = (
         labels=STEPS,
     ),
     Field("rolls", "green card: rolls a turn, less 3", low=-2, high=6),
-    Field("settings", "green card: 1 for each in force", (len(_SETTINGS),), labels=_SETTINGS),
+    Field("settings", "green card: 1 for each in force", (len(SETTINGS),), labels=SETTINGS),
     Field("unseen", "green and red cards that the next draws come from, / 20", (2,), high=3.2),
     Field(
         "green_traits",
@@ -113,6 +124,7 @@ _COUNTED = len(COUNTED_STEPS)
 @compiled
 def featurize(s: Record, seat: int, features: Record) -> None:
     describe_boards(s, seat, features)
+    describe_values(s, seat, features)
     describe_cards(s, features)
     if is_over(s):
         return
@@ -120,13 +132,11 @@ def featurize(s: Record, seat: int, features: Record) -> None:
     gained, taken = card_outlook(s)
     features.card_outlook[0], features.card_outlook[1] = gained, taken
     if s.stage == ASK_DICE:
-        describe_hands(s, features)
+        answers.describe_hands(s, features)
     elif s.stage == ASK_STRAIGHT:
-        describe_straight(s, features)
+        answers.describe_straight(s, features)
     elif is_about_a_space(s):
-        describe_spaces(s, features)
-    if s.stage < ASK_RECEIVER:
-        compare_answers(s, features)
+        answers.describe_spaces(s, features)
 
 
 @compiled
@@ -146,13 +156,28 @@ def describe_boards(s: Record, seat: int, features: Record) -> None:
         for space in range(SPACES):
             features.boards[steps, space] = board >> space & 1
         features.distance[steps] = distance(s, board) / 6
-        features.cogwheels[steps] = s.cogwheels[other] / 6
         features.to_win[steps] = (s.brains - s.scores[other]) / 3
         if steps:
             nearest = min(nearest, distance(s, board))
     features.lead = (nearest - distance(s, s.boards[seat])) / 3
     for colour in range(3):
         features.supply[colour] = min(s.supply[colour], 4) / 4
+
+
+@compiled
+def describe_values(s: Record, seat: int, features: Record) -> None:
+    """How the cogwheels lie, which settles the dice that get passed."""
+    for steps in range(s.players):
+        other = seat_after(s, seat, steps)
+        cogwheel = s.cogwheels[other]
+        offers = prospects(s, other, s.boards[other], s.passing != 0)
+        for colour in range(3):
+            features.passes[steps, colour] = 3 * offers[colour].passed
+        features.cogwheels[steps] = cogwheel / 6
+        if cogwheel and s.cogwheels[seat]:
+            features.offsets[steps, (cogwheel - s.cogwheels[seat]) % 6] = 1
+        if cogwheel and s.wild:
+            features.wild[steps, lowest(OF_VALUE[cogwheel, s.wild]) // 2] = 1
 
 
 @compiled
@@ -182,6 +207,9 @@ def describe_turn(s: Record, seat: int, features: Record) -> None:
     features.target[seat_after(s, s.target, back)] = is_about_a_space(s)
     for die in range(s.held):
         features.hand[s.colours[die]] += 1 / 2
+        spaces = spaces_for(s, s.roller, die)
+        for space in range(SPACES):
+            features.matches[space] += spaces >> space & 1
     if is_about_a_die(s):
         features.die[s.colours[s.die]] = 1
     features.rolls_left, features.has_placed = s.rolls_left / 3, s.has_placed

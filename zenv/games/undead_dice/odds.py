@@ -57,6 +57,7 @@ class Prospect(NamedTuple):
 
 Prospects = tuple[Prospect, Prospect, Prospect]
 
+WHOLE_HAND = (1 << HAND) - 1
 _EVEN_SPACES = FULL // 3
 
 
@@ -68,13 +69,13 @@ def faces_that_fit(s: Record, seat: int, spaces: int) -> int:
     return (turned | turned >> SPACES) & FULL
 
 
-@compiled
-def prospect(s: Record, board: int, colour: int, passing: bool) -> Prospect:
+@inlined
+def prospect(s: Record, seat: int, board: int, colour: int, passing: bool) -> Prospect:
     is_open, coloured = open_spaces(board, s.one_way), int(OF_COLOUR[colour])
-    own = faces_that_fit(s, s.roller, is_open & coloured)
+    own = faces_that_fit(s, seat, is_open & coloured)
     theirs = 0
     for steps in range(1, 1 + passing * opponents(s)):
-        other = seat_after(s, s.roller, steps)
+        other = seat_after(s, seat, steps)
         theirs |= faces_that_fit(s, other, open_spaces(s.boards[other], s.one_way) & coloured)
     if s.wild:
         own_wild = 1 << 2 * int(s.wild) - 2
@@ -83,23 +84,23 @@ def prospect(s: Record, board: int, colour: int, passing: bool) -> Prospect:
         misses = own
 
     passed = count(theirs & ~misses) / (6 - count(misses))
-    return Prospect(
-        int(WINDOW[colour, board]),
-        WILD_KIND[s.wild, s.cogwheels[s.roller], colour],
-        count(own),
-        passed,
+    wild_kind = WILD_KIND[s.wild, s.cogwheels[seat], colour]
+    return Prospect(int(WINDOW[colour, board]), wild_kind, count(own), passed)
+
+
+@compiled
+def prospects(s: Record, seat: int, board: int, passing: bool) -> Prospects:
+    """What a seat's board offers, if it holds these dice."""
+    return (
+        prospect(s, seat, board, 0, passing),
+        prospect(s, seat, board, 1, passing),
+        prospect(s, seat, board, 2, passing),
     )
 
 
 @compiled
-def prospects(s: Record, board: int) -> Prospects:
-    """What the roller's board offers, if it holds these dice."""
-    passing = others_take_dice(s)
-    return (
-        prospect(s, board, 0, passing),
-        prospect(s, board, 1, passing),
-        prospect(s, board, 2, passing),
-    )
+def prospects_now(s: Record, board: int) -> Prospects:
+    return prospects(s, s.roller, board, others_take_dice(s))
 
 
 @inlined
@@ -128,9 +129,9 @@ def hand_outlook(s: Record, offers: Prospects, hand: int, colour: int) -> tuple[
 
 
 @compiled
-def playing_on(s: Record) -> tuple[int, float, float]:
-    """For a straight: its dice that fit at once, and about how many more are placed and passed."""
-    board, left = int(s.boards[s.roller]), 0b111
+def playing_on(s: Record, board: int, unplaced: int) -> tuple[int, float, float]:
+    """Of a set of the dice in hand: those that fit now, and about how many will, or are passed."""
+    left = unplaced
     for attempt in range(HAND * HAND):
         die = attempt % HAND
         spaces = open_spaces(board, s.one_way) & spaces_for(s, s.roller, die)
@@ -143,10 +144,10 @@ def playing_on(s: Record) -> tuple[int, float, float]:
             reds += int(s.colours[die] == 0)
             yellows += int(s.colours[die] == 1)
             passed += int(receivers(s, die) != 0)
-    now, dice = HAND - count(left), (reds, yellows, count(left) - reds - yellows)
+    now, dice = count(unplaced ^ left), (reds, yellows, count(left) - reds - yellows)
     if board == 0:
         return 0, OPENING[s.pair, _HAND_OF[reds, yellows], s.rolls_left], 0.0
-    offers, later, passed_later = prospects(s, board), 0.0, 0.0
+    offers, later, passed_later = prospects_now(s, board), 0.0, 0.0
     for colour in range(3):
         placed, given = outlook(s, offers, dice, s.rolls_left, colour)
         later, passed_later = later + placed, passed_later + given

@@ -75,7 +75,10 @@ FEATURES = (
     Field("variant", "1 if `refill_cured` is off; 1 if `overflow` is `discard`", (2,)),
 )
 
-SYMMETRY = Symmetry("ranks", [[kind + rank for kind in FREE_ACTIONS] for rank in range(RANKS)])
+SYMMETRY = Symmetry(
+    features=lambda places, rank: [places["ranks"][rank]],
+    actions=[[kind + rank for kind in FREE_ACTIONS] for rank in range(RANKS)],
+)
 
 
 @compiled
