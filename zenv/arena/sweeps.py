@@ -92,7 +92,8 @@ def sweep(
         raise ZenvError(f"vary an option over 1 to {MAX_POINTS:,} values in all, as in players=2,3")
     if twice := [name for name in varied if name in options or varied.count(name) > 1]:
         raise ZenvError(f"the option {twice[0]} is given twice")
-    grid = [dict(zip(varied, chosen, strict=True)) for chosen in itertools.product(*values)]
+    combinations = itertools.product(*values)
+    grid: list[dict[str, Any]] = [dict(zip(varied, each, strict=True)) for each in combinations]
     for point in grid:  # a mistake in the last point should not wait for the others
         plan_matches(game, sources, seed, None, options | point)
 
