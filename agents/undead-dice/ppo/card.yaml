@@ -2,28 +2,28 @@
 game: undead-dice
 command: zenv train agents/undead-dice/ppo/config.yaml
 seed: 0
-steps: 24018944
-cpu_minutes: 6.4
+steps: 105021440
+cpu_minutes: 23.8
 machine: one core of an AMD EPYC
 results:
 - against: heuristic
   games: 100000
   seed: 2027
-  win_rate: 0.536
+  win_rate: 0.54346
   interval:
-  - 0.5329
-  - 0.5391
+  - 0.5404
+  - 0.5465
 - against: greedy
   games: 20000
   seed: 2027
-  win_rate: 0.66395
+  win_rate: 0.6747
   interval:
-  - 0.6574
-  - 0.6705
+  - 0.6682
+  - 0.6812
 - against: random
   games: 20000
   seed: 2027
-  win_rate: 0.92635
+  win_rate: 0.92865
   interval:
-  - 0.9226
-  - 0.9299
+  - 0.925
+  - 0.9321

@@ -14,7 +14,7 @@ opponents:
 past:
   keep: 4
   every: 1000000
-steps: 24000000
+steps: 105000000
 seed: 0
 num_envs: 4096
 threads: 1
@@ -31,22 +31,22 @@ network:
   separate_value: false
 ppo:
   n_steps: 8
-  batch_size: 2048
+  batch_size: 4096
   n_epochs: 1
   optimizer: soap
   learning_rate:
-    start: 0.003
+    start: 0.0025
     end: 0.0
   ent_coef:
     start: 0.1
-    end: 0.02
+    end: 0.015
   gamma: 1.0
   gae_lambda: 0.0
   clip_range: 0.2
   vf_coef: 10.0
   max_grad_norm: 0.5
 evaluation:
-  times: 4
+  times: 3
   games: 20000
   final_games: 100000
 tune:
