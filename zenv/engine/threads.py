@@ -37,7 +37,7 @@ def spread(
     if parts <= 1:
         return [job(slice(0, count))]
     # This thread starts at once, and should finish last: waking up twice would cost more.
-    head_start = grain // 3
+    head_start = grain // 16
     ends = [head_start + (count - head_start) * (i + 1) // parts for i in range(parts)]
     slices = [slice(*pair) for pair in itertools.pairwise([0, *ends])]
     others = [_pool().submit(job, part) for part in slices[1:]]
