@@ -91,9 +91,9 @@ def _coach(name: str | None, setup: "Setup") -> Callable[[], "Agent"]:
     from zenv.players.loading import known_names, resolve
     from zenv.playing.coach import usual_coach
 
-    load = functools.cache(functools.partial(resolve, setup=setup))
+    load = functools.partial(resolve, setup=setup)
     if name is None:
-        return lambda: usual_coach(setup.game, known_names(setup.game), load)
+        return functools.cache(lambda: usual_coach(setup.game, known_names(setup.game), load))
     coach = load(name)
     return lambda: coach
 

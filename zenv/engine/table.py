@@ -35,7 +35,7 @@ _SLOT = record_dtype(
 class Table:
     """After `reset` or `step`, `slots` holds each game's `reward`, `outcome` and `success`.
 
-    A finished game is dealt anew at its next step, or with `same_step` at once; its last position
+    A finished game is dealt anew at its next step, or with `SAME_STEP` at once; its last position
     is then in `finished`.
     """
 
@@ -46,14 +46,14 @@ class Table:
         *,
         seat: int = kernels.RANDOM_SEAT,
         shaped: bool = False,
-        same_step: bool = False,
+        autoreset: int = kernels.NEXT_STEP,
         encoding: str = "features",
         threads: int = 1,
     ) -> None:
         self.setup, self.encoding, self.threads = setup, encoding, threads
-        self.seat, self.shaped, self.same_step = seat, shaped, same_step
+        self.seat, self.shaped, self.autoreset = seat, shaped, autoreset
         self.batch = Batch.blank(setup, count)
-        self.finished = Batch.blank(setup, count if same_step else 0)
+        self.finished = Batch.blank(setup, count if autoreset == kernels.SAME_STEP else 0)
         self.slots = np.zeros(count, _SLOT)
         self.slots["ready"] = True
         self.started = False
@@ -62,9 +62,8 @@ class Table:
 
     def _derive(self) -> None:
         fields = [("blank", self.setup.dtype), ("seat", "i8"), ("autoreset", "i8"), ("shaped", "?")]
-        autoreset = kernels.SAME_STEP if self.same_step else kernels.NEXT_STEP
         self._house = np.zeros(1, record_dtype(fields))
-        self._house[0] = self.setup.blank[0], self.seat, autoreset, self.shaped
+        self._house[0] = self.setup.blank[0], self.seat, self.autoreset, self.shaped
         self.encoder = self.setup.encoder(self.encoding)
         self._kernel = self.setup.kernels.step_table
 

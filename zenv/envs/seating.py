@@ -7,7 +7,7 @@ import numpy as np
 from zenv.checking import whole
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES
-from zenv.engine.kernels import RANDOM_SEAT, SAME_STEP
+from zenv.engine.kernels import RANDOM_SEAT
 from zenv.engine.table import Table
 from zenv.engine.threads import thread_count
 from zenv.envs.conventions import Conventions
@@ -34,7 +34,7 @@ def set_table(
         whole("num_envs", count, 1, MAX_GAMES),
         seat=RANDOM_SEAT if is_random else whole("seat (or 'random')", seat, 0, others),
         shaped=conventions.shaped,
-        same_step=autoreset == SAME_STEP,
+        autoreset=autoreset,
         encoding=conventions.encoding,
         threads=thread_count(threads),
     )

@@ -74,7 +74,9 @@ class GameVectorEnv(Described, VectorEnv):
         done, truncated = outcomes != RUNNING, outcomes == TRUNCATED
         if len(rows := np.flatnonzero(done)):
             final = self._final_infos(rows, outcomes, done)
-            infos.update(self._set_aside(rows, done, final) if table.same_step else final)
+            if table.autoreset == SAME_STEP:
+                final = self._set_aside(rows, done, final)
+            infos.update(final)
         return observations, table.slots["reward"].copy(), done ^ truncated, truncated, infos
 
     def _present(self, numbers: np.ndarray, masks: np.ndarray) -> tuple[Any, dict[str, Any]]:

@@ -37,7 +37,8 @@ class Architecture(Checked):
                     "a shared network needs the features encoding, and a game that treats some "
                     f"things alike; use network.kind: flat for {setup.game.name} with {encoding}"
                 )
-            rows = (symmetry.features(layout.places(), row) for row in range(len(symmetry.actions)))
+            places = layout.places()
+            rows = (symmetry.features(places, row) for row in range(len(symmetry.actions)))
             blueprint["row_features"] = [np.concatenate([*row], None).tolist() for row in rows]
             blueprint["row_actions"] = [[int(action) for action in row] for row in symmetry.actions]
         return blueprint

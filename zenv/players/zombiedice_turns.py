@@ -18,10 +18,7 @@ from types import ModuleType
 from typing import Any
 
 from zenv.errors import missing_extra
-from zenv.games.zombie_dice.rules import (
-    ROLL,
-    STOP,
-)
+from zenv.games.zombie_dice.rules import ROLL, STOP
 
 _this_thread = threading.local()
 

@@ -5,15 +5,7 @@ A pile's top card is its last, and a card that has been taken leaves `NO_CARD` b
 """
 
 from zenv.engine import Record, clone, compiled, shuffle
-from zenv.games.village.cards import (
-    CARDS,
-    COPIES,
-    KINDS,
-    NO_CARD,
-    RANKS,
-    colour_of,
-    rank_of,
-)
+from zenv.games.village.cards import CARDS, COPIES, KINDS, NO_CARD, RANKS, colour_of, rank_of
 
 PLACES = 16
 VILLAGE = CARDS - PLACES

@@ -3,23 +3,10 @@
 import math
 
 from zenv.engine import PLAYERS, Field, Record, Symmetry, compiled, seat_after
-from zenv.games.village.cards import (
-    BLACK,
-    NO_CARD,
-    RANKS,
-    RED,
-    card_of,
-    colour_of,
-    rank_of,
-)
+from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
 from zenv.games.village.deal import PILE_NAMES
 from zenv.games.village.odds import arrivals, hidden_draws, is_stuck, shortfall, uncovered_reds
-from zenv.games.village.reserve import (
-    MAX_PILES,
-    NO_PILE,
-    PILE_CAP,
-    oldest_bomb,
-)
+from zenv.games.village.reserve import MAX_PILES, NO_PILE, PILE_CAP, oldest_bomb
 from zenv.games.village.state import FREE_ACTIONS, PHASES
 
 COLUMNS = {

@@ -13,10 +13,7 @@ from zenv.games.village.cards import (
 )
 from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE
 from zenv.games.village.odds import uncovered_reds
-from zenv.games.village.reserve import (
-    MAX_PILES,
-    PILE_CAP,
-)
+from zenv.games.village.reserve import MAX_PILES, PILE_CAP
 from zenv.games.village.state import MAX_PLAYERS
 
 FACE_DOWN, EMPTY = RANKS, RANKS + 1

@@ -1,22 +1,8 @@
 """The Village's 16 places: cures, attacks, and the endings that they bring."""
 
 from zenv.engine import Record, compiled, emit, finish
-from zenv.games.village.cards import (
-    BLACK,
-    NO_CARD,
-    RED,
-    card_of,
-    colour_of,
-    rank_of,
-)
-from zenv.games.village.deal import (
-    PLACES,
-    VILLAGE,
-    discard,
-    see,
-    take,
-    take_zombie,
-)
+from zenv.games.village.cards import BLACK, NO_CARD, RED, card_of, colour_of, rank_of
+from zenv.games.village.deal import PLACES, VILLAGE, discard, see, take, take_zombie
 from zenv.games.village.state import OVERRUN, WON, Happened
 
 

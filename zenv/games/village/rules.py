@@ -3,23 +3,8 @@
 import numpy as np
 
 from zenv.engine import Record, compiled, count_turn, emit, is_over, seat_after
-from zenv.games.village.cards import (
-    BLACK,
-    NO_CARD,
-    RANKS,
-    RED,
-    card_of,
-    colour_of,
-    rank_of,
-)
-from zenv.games.village.deal import (
-    A,
-    B,
-    cards_left,
-    deal,
-    discard,
-    take_top,
-)
+from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
+from zenv.games.village.deal import A, B, cards_left, deal, discard, take_top
 from zenv.games.village.places import check_village, end_game, remove_lowest_red, show_zombie_card
 from zenv.games.village.reserve import (
     NO_PILE,

@@ -2,17 +2,9 @@
 
 import enum
 
-from zenv.games.village.cards import (
-    CARDS,
-    RANK_NAMES,
-    RANKS,
-)
-from zenv.games.village.deal import (
-    PLACES,
-)
-from zenv.games.village.reserve import (
-    MAX_PILES,
-)
+from zenv.games.village.cards import CARDS, RANK_NAMES, RANKS
+from zenv.games.village.deal import PLACES
+from zenv.games.village.reserve import MAX_PILES
 
 MAX_PLAYERS = 4
 

@@ -9,9 +9,7 @@ from zenv.engine import Drawing
 from zenv.engine import canvas as paint
 from zenv.engine.canvas import Canvas
 from zenv.engine.phrases import counted, verdict
-from zenv.games.zombie_dice.rules import (
-    COLOURS,
-)
+from zenv.games.zombie_dice.rules import COLOURS
 from zenv.games.zombie_dice.scene import Scene, scene
 from zenv.games.zombie_dice.wording import narrate
 

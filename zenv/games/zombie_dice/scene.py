@@ -7,14 +7,7 @@ import numpy as np
 
 from zenv.engine import Record
 from zenv.engine.state import RUNNING
-from zenv.games.zombie_dice.rules import (
-    BRAIN,
-    COLOURS,
-    FACE_NAMES,
-    FOOTPRINT,
-    FULL_CUP,
-    SHOTGUN,
-)
+from zenv.games.zombie_dice.rules import BRAIN, COLOURS, FACE_NAMES, FOOTPRINT, FULL_CUP, SHOTGUN
 
 
 @dataclass(frozen=True)

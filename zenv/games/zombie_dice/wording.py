@@ -5,9 +5,7 @@ from typing import Any
 
 from zenv.engine import Event
 from zenv.engine.phrases import counted
-from zenv.games.zombie_dice.rules import (
-    Happened,
-)
+from zenv.games.zombie_dice.rules import Happened
 from zenv.games.zombie_dice.scene import scene
 
 
