@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from zenv.errors import ZenvError, brief
-from zenv.files import StrPath, read_text
+from zenv.files import MAX_TEXT_BYTES, StrPath, read_text, write
 
 MAX_DEPTH = 32
 MAX_YAML_NODES = 20_000
@@ -17,6 +17,13 @@ MAX_YAML_NODES = 20_000
 
 def read_yaml(path: StrPath) -> Any:
     return parse_yaml(read_text(path), path)
+
+
+def write_yaml(path: StrPath, data: Any) -> None:
+    """Refuses, and leaves any old file, if `read_yaml` would refuse the result."""
+    text = to_yaml(data)
+    parse_yaml(text, f"cannot write {path}")
+    write(path, text, MAX_TEXT_BYTES)
 
 
 def parse_yaml(text: str, source: object) -> Any:

@@ -4,12 +4,14 @@ import atexit
 import codecs
 import functools
 import os
+import re
 import secrets
+import shlex
 import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from zenv.errors import ZenvError
@@ -17,6 +19,11 @@ from zenv.errors import ZenvError
 MAX_TEXT_BYTES = 1 << 20
 
 StrPath = str | os.PathLike[str]
+
+# How safetensors, model.zip, HDF5 and SQLite begin, and what a replay and Minari's metadata say.
+_WORK = re.compile(
+    rb'\A(.{4}\0{4}\{"|PK\x03\x04|\x89HDF|SQLite format)|"zenv-replay"|"minari_version"', re.DOTALL
+)
 
 
 def shipped(folder: str) -> Path:
@@ -27,7 +34,7 @@ def shipped(folder: str) -> Path:
 
 
 def cache_folder(name: str) -> Path:
-    """A writable folder for things that can be rebuilt, under `$ZENV_CACHE_DIR` if that is set."""
+    """A folder for things that can be rebuilt, under `$ZENV_CACHE_DIR` if that is set."""
     import platformdirs
 
     folder = Path(os.environ.get("ZENV_CACHE_DIR") or platformdirs.user_cache_dir("zenv")) / name
@@ -35,8 +42,9 @@ def cache_folder(name: str) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        folder = _private_cache() / name
-        folder.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # on a full disk, whoever writes there goes on without a cache
+            folder = _private_cache() / name
+            folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
@@ -55,6 +63,11 @@ def _private_cache() -> Path:
 def exists(path: StrPath) -> bool:
     """Unlike `Path.exists`, it never raises, even for text that is too long to be a path."""
     return os.path.exists(path)  # noqa: PTH110
+
+
+def quoted(path: StrPath) -> str:
+    """A path as one word of a command that a message suggests."""
+    return shlex.quote(os.fspath(path))
 
 
 def read_bytes(path: StrPath, limit: int) -> bytes:
@@ -91,8 +104,8 @@ def read_text(path: StrPath, limit: int = MAX_TEXT_BYTES) -> str:
 
 
 @contextmanager
-def atomic(path: StrPath) -> Iterator[Path]:
-    """A temporary path to write to, which replaces `path` only if the block succeeds."""
+def atomic(path: StrPath, overwrite: bool = True) -> Iterator[Path]:
+    """A temporary path to write to, which becomes `path` only if the block succeeds."""
     path = Path(path)
     draft = path.parent / f".{secrets.token_hex(4)}.draft{path.suffix}"
     try:
@@ -101,6 +114,8 @@ def atomic(path: StrPath) -> Iterator[Path]:
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
+            if not overwrite:
+                path.touch(exist_ok=False)  # of two processes, only one gets the name
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -108,15 +123,35 @@ def atomic(path: StrPath) -> Iterator[Path]:
         raise ZenvError(f"cannot write {path}: {error.strerror or error}") from error
 
 
-def require_writable(path: StrPath) -> None:
-    """Fail now, and not after the long work whose result is to go there."""
+def require_writable(path: StrPath, overwrite: bool = False) -> None:
+    """Fail now, and not after the long work whose report or picture is to go there."""
     path = Path(path).absolute()
     folder = next(parent for parent in path.parents if exists(parent))
     if (exists(path) and path.is_dir()) or not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise ZenvError(f"cannot write {path}: give a file's name, in a folder that is writable")
+    if not overwrite and exists(path) and path.is_file() and _holds_work(path):
+        raise ZenvError(f"{path} holds a policy, a data set or a replay: give another name")
 
 
-def write(path: StrPath, content: str | bytes) -> None:
-    """Write a whole file, or leave the old one as it was."""
-    with atomic(path) as draft:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+def _holds_work(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_WORK.search(file.read(1 << 16)))
+    return False
+
+
+def write(
+    path: StrPath, content: str | bytes, limit: int | None = None, overwrite: bool = True
+) -> None:
+    """Write a whole file, or leave the old one as it was. `limit` is that of the file's reader."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    if limit is not None:
+        require_readable_size(path, len(data), limit)
+    with atomic(path, overwrite) as draft:
+        draft.write_bytes(data)
+
+
+def require_readable_size(path: StrPath, size: int, limit: int) -> None:
+    if size > limit:
+        raise ZenvError(
+            f"cannot write {path}: it would take {size:,} bytes, and zenv reads up to {limit:,}"
+        )

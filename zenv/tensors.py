@@ -20,10 +20,13 @@ _KEY = "zenv"
 
 
 def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], description: Any) -> None:
+    """Refuses, and leaves any old file, if `read_tensors` would refuse the result."""
+    files.require_readable_size(path, sum(array.nbytes for array in tensors.values()), MAX_BYTES)
     arrays = {name: np.array(array, order="C") for name, array in tensors.items()}
     # One metadata key, because safetensors writes several in a different order each time.
     note = json.dumps({"description": description, "sha256": _checksum(arrays)})
-    files.write(path, safetensors.numpy.save(arrays, {_KEY: note}))
+    parse_json(note, f"cannot write {path}")
+    files.write(path, safetensors.numpy.save(arrays, {_KEY: note}), MAX_BYTES)
 
 
 def read_tensors(path: Path, kind: str) -> tuple[dict[str, np.ndarray], Any]:

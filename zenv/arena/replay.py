@@ -50,6 +50,11 @@ class _File(Checked):
     actions: list[pydantic.StrictStr | pydantic.StrictInt]
 
 
+def _check_seats(file: _File, setup: Setup) -> None:
+    if len(file.players) != setup.players:
+        raise ZenvError(f"players: expected {setup.players} names, not {len(file.players)}")
+
+
 @dataclass(frozen=True)
 class Replay:
     setup: Setup
@@ -80,8 +85,7 @@ class Replay:
     @classmethod
     def _from_file(cls, file: _File) -> "Replay":
         setup = setup_without_files(file.game, file.options)
-        if len(file.players) != setup.players:
-            raise ZenvError(f"players: expected {setup.players} names, not {len(file.players)}")
+        _check_seats(file, setup)
         actions = [setup.check_action(action) for action in file.actions]
         replay = cls(setup, file.seed, file.slot, file.players, actions)
         for key, found in outcome(replay.position(), 0).items():
@@ -98,7 +102,7 @@ class Replay:
         """The game after its last action."""
         batch = Batch.dealt(self.setup, self.key)
         state = batch.states[0]
-        for number, action in enumerate(self.actions, 1):
+        for number, action in enumerate(map(self.setup.check_action, self.actions), 1):
             if state["ending"] != RUNNING:
                 raise ZenvError(f"damaged: the game is over before move {number}")
             if not state["legal"][action]:
@@ -120,11 +124,12 @@ class Replay:
             **outcome(self.position(), 0),
             "actions": [self.setup.action_names[action] for action in self.actions],
         }
+        _check_seats(_File.check(fields, "cannot write this replay"), self.setup)
         lines = (f'  "{key}": {json.dumps(value)}' for key, value in fields.items())
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
     def save(self, path: StrPath) -> None:
-        write(path, self.to_json())
+        write(path, self.to_json(), MAX_BYTES)
 
 
 def outcome(batch: Batch, row: int) -> dict[str, Any]:

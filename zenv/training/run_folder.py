@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 import zenv
 from zenv import files
-from zenv.documents import to_yaml
+from zenv.documents import write_yaml
 from zenv.errors import ZenvError
 from zenv.files import StrPath
 from zenv.players.stored import POLICY_FILE
@@ -90,7 +90,7 @@ class RunFolder:
             "platform": platform.platform(),
             "versions": {"zenv": zenv.__version__, "python": platform.python_version(), **versions},
         }
-        files.write(self.config, to_yaml(config.model_dump(mode="json")))
+        write_yaml(self.config, config.model_dump(mode="json"))
         files.write(self.path / "run.json", json.dumps(record, indent=2) + "\n")
 
 
