@@ -2,8 +2,7 @@
 
 import statistics
 import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -72,9 +71,11 @@ def resume_seeds(
     if len(runs) < 2:
         raise ZenvError(f"{folder} does not hold the run folders of several seeds")
     configs = [load_config(run.config) for run in runs]
-    with ExitStack() as stack:
-        for each in (parent, *runs):
-            stack.enter_context(each.held())
+    with parent.held():
+        # A lock is an open file, and macOS allows 256. So each run is held only while it is used.
+        for run in runs:
+            with run.held():
+                pass
         if ray is None:
             results = [_complete_here(configs, runs, number, watch) for number in range(len(runs))]
         else:
@@ -95,7 +96,7 @@ def _complete_here(
             watch({**row, "steps": number * total + row["steps"]}, len(runs) * total)
 
     try:
-        with own_randomness():
+        with runs[number].held(), own_randomness():
             return Run(configs[number]).complete(runs[number], watch_all)
     except TrainingInterrupted as stop:
         raise TrainingInterrupted(runs[number].path.parent, stop.steps, stop.signal) from None
@@ -109,12 +110,20 @@ def _complete_on_ray(
     configs: list[Config], runs: list[RunFolder], address: str, watch: Watcher | None
 ) -> list[TrainingResult]:
     results: list[TrainingResult] = []
-    pieces = ((config, _pack(run.path)) for config, run in zip(configs, runs, strict=True))
+
+    def pieces() -> Iterator[tuple[Config, Contents]]:
+        for config, run in zip(configs, runs, strict=True):
+            with run.held():
+                contents = _pack(run.path)
+            yield config, contents
+
     with open_workers(address) as workers:
-        finished = workers.map(_complete_elsewhere, load_opponents(configs[0]), pieces)
+        finished = workers.map(_complete_elsewhere, load_opponents(configs[0]), pieces())
         for run, (contents, result) in zip(runs, finished, strict=True):
             results.append(replace(result, folder=run.path))
-            _unpack(contents | {run.results.name: f"{results[-1].to_json()}\n".encode()}, run.path)
+            contents[run.results.name] = f"{results[-1].to_json()}\n".encode()
+            with run.held():
+                _unpack(contents, run.path)
             if watch:
                 last = read_metrics(run.metrics)[-1]
                 watch({**last, "steps": len(results) * result.steps}, len(runs) * result.steps)

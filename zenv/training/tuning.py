@@ -5,9 +5,10 @@ A trial is then a pure piece of work that needs no access to the study, here or 
 """
 
 import json
+import sqlite3
 import statistics
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from typing import Any
 from zenv import files
 from zenv.arena.results import Result
 from zenv.arena.workers import open_workers
-from zenv.documents import to_yaml
+from zenv.documents import write_yaml
 from zenv.errors import DivergedError, ZenvError, missing_extra
 from zenv.files import StrPath
 from zenv.players.agent import Agent
@@ -74,7 +75,7 @@ def tune(
     folder = RunFolder(new_folder(out, f"{chosen.game}-tuning"))
     with folder.held():
         folder.begin(chosen)
-        _study(folder.path)
+        files.write(folder.path / STUDY_FILE, b"")  # an empty database
     return resume_tuning(folder.path, ray=ray, progress=progress)
 
 
@@ -91,8 +92,8 @@ def resume_tuning(
         raise ZenvError(f"{folder} is not a tuning folder: it has no {STUDY_FILE}")
     config = load_config(home.config)
     wanted = config.changed({"tune.trials": trials or config.tune.trials}).tune.trials
-    with home.held(), open_workers(ray) as workers:
-        study, opponents = _study(home.path), load_opponents(config)
+    with home.held(), _open_study(home.path) as study, open_workers(ray) as workers:
+        opponents = load_opponents(config)
         for orphan in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
             study.tell(orphan.number, state=optuna.trial.TrialState.FAIL)
             study.enqueue_trial(orphan.params)
@@ -120,23 +121,32 @@ def _optuna() -> Any:
         import optuna
     except ModuleNotFoundError:
         raise missing_extra("tune", "tuning") from None
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
     return optuna
 
 
-def _study(folder: Path) -> Any:
+@contextmanager
+def _open_study(folder: Path) -> Iterator[Any]:
+    """Afterwards the database is closed, and Optuna logs as much as it did before."""
     import sqlalchemy
 
-    url = sqlalchemy.URL.create("sqlite", database=str((folder / STUDY_FILE).absolute()))
+    optuna, path = _optuna(), (folder / STUDY_FILE).absolute()
+    # Not by URL, where ?, % and braces would be syntax. Without a pool, no connection stays open.
+    engine = {"creator": lambda: sqlite3.connect(path), "poolclass": sqlalchemy.pool.NullPool}
+    usual = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(max(usual, optuna.logging.WARNING))
     try:
-        return _optuna().create_study(
-            storage=url.render_as_string(),
-            study_name="zenv",
-            direction="maximize",
-            load_if_exists=True,
+        storage = optuna.storages.RDBStorage("sqlite://", engine)
+        yield optuna.create_study(
+            storage=storage, study_name="zenv", direction="maximize", load_if_exists=True
         )
-    except sqlalchemy.exc.DatabaseError as error:
-        raise ZenvError(f"cannot open {folder / STUDY_FILE}: {error.orig}") from None
+    except (sqlalchemy.exc.DatabaseError, optuna.exceptions.StorageInternalError) as error:
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        hint = f"zenv tune --resume {files.quoted(folder)}"
+        raise ZenvError(f"cannot use {path}: {cause}. Mend that, then run: {hint}") from error
+    finally:
+        optuna.logging.set_verbosity(usual)
 
 
 def _in_states(study: Any, *states: str) -> list[Any]:
@@ -198,6 +208,6 @@ def _conclude(study: Any, config: Config, home: RunFolder) -> TuningResult:
         raise ZenvError("no trial ran to its end: narrow tune.space")
     best = max(complete, key=lambda trial: trial.win_rate or 0)
     result = TuningResult(home.path, home.path / WINNER_FILE, best, trials)
-    files.write(result.preset, to_yaml(config.changed(best.values).model_dump(mode="json")))
+    write_yaml(result.preset, config.changed(best.values).model_dump(mode="json"))
     files.write(home.results, result.to_json() + "\n")
     return result
