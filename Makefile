@@ -2,9 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 PEERS ?= .venv-peers
 CLIENTS ?= .venv-clients
+LOWEST ?= .venv-lowest
+NEWEST ?= .venv-newest
+# Versions to hold in those two, such as PIN=torch==2.13.0
+PIN ?=
+QUICK = tests/test_documents.py tests/test_files.py tests/test_capacity.py tests/engine tests/envs \
+	tests/cli tests/arena/test_tournaments.py tests/players/test_agents.py tests/web/test_games.py \
+	tests/training/test_datasets.py tests/training/test_seeds_and_tuning.py
 BIN = $(VENV)/bin
 
-.PHONY: train serve test lint docs bench integrations check-install install
+.PHONY: train serve test test-lowest test-newest lint docs bench integrations check-install install
 
 train: install  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
@@ -14,6 +21,17 @@ serve: install  ## Play in the browser
 
 test: lint  ## Everything that CI checks
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-lowest:  ## The quick tests, on the lowest versions that pyproject.toml allows
+	$(PYTHON) -m venv $(LOWEST)
+	$(PYTHON) tests/lowest.py $(PIN) > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[dev]'
+	ZENV_CACHE_DIR=$(abspath $(LOWEST))/cache $(LOWEST)/bin/pytest $(QUICK) $(ARGS)
+
+test-newest:  ## The quick tests, on the newest
+	$(PYTHON) -m venv $(NEWEST)
+	$(NEWEST)/bin/pip install --quiet --upgrade --upgrade-strategy eager --editable '.[dev]' $(PIN)
+	ZENV_CACHE_DIR=$(abspath $(NEWEST))/cache $(NEWEST)/bin/pytest $(QUICK) $(ARGS)
 
 lint: install
 	$(BIN)/ruff format --check .

@@ -12,6 +12,14 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {python: "3.11", target: test}
+          - {python: "3.13", target: test}
+          - {python: "3.11", target: test-lowest}
+          - {python: "3.13", target: test-newest}
     env:
       # Otherwise pip takes the CUDA build of torch, which is several gigabytes.
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
@@ -19,7 +27,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: constraints.txt
-      - run: make test
+      - run: make ${{ matrix.target }}
