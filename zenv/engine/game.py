@@ -92,6 +92,12 @@ class Drawing:
     """An event as a sentence, given the seats' names and the options."""
     highlights: Mapping[str, str] = field(default_factory=dict)
     """Regular expressions over the text, each with the Rich style that a terminal gives it."""
+    explain: Callable[[Event, Sequence[str], Any], str] | None = None
+    """Takes the place of `narrate` for people who play or watch: what happened, and why."""
+    headline: Callable[[Any, Sequence[str]], str] | None = None
+    """Takes the place of the first line of `text` for those people."""
+    endings: Mapping[str, str] = field(default_factory=dict)
+    """For a co-operative game, each ending in plain words, such as `Lost: no cards are left`."""
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,8 @@ def test_a_question_says_what_each_answer_picks():
     ("green", "prompt"),
     [
         (None, "A straight: draw a red card, or play on?"),
-        ("Curiosity", "A straight: this round, it must draw a red card."),
-        ("Cold Feet", "A straight: this round, it cannot draw a red card."),
+        ("Curiosity", "Curiosity: a straight must draw a red card."),
+        ("Cold Feet", "Cold Feet: a straight cannot draw a red card."),
     ],
 )
 def test_a_straight_offers_only_what_the_green_card_allows(green, prompt):
@@ -51,6 +51,66 @@ def test_a_turn_is_told_step_by_step():
         "Ann gains a yellow 4 on space 6.",
         "It is the turn of Bob.",
     ]
+
+
+def explained(table):
+    names, options = ["Ann", "Bob", "Cy"], table.batch.setup.options
+    return " ".join(GAME.drawing.explain(event, names, options) for event in table.events)
+
+
+@pytest.mark.parametrize(
+    ("boards", "green", "hand", "rolls", "reason"),
+    [
+        ([[0, 1], []], None, "bbb", [(1, 1, 3)], "stops with 2 rolls left: no die in hand has"),
+        ([[1, 2], []], "One Way", "rrr", [(1, 1, 3)], "space. One Way: Boards grow only clockwise"),
+        ([[0, 1], []], "Haste", "rrr", [(4, 4, 5)] * 2, "the last roll: Haste allows only 2."),
+        ([[0, 1, 11], []], "Lucky Six", "rbb", [(6, 1, 1)], "red 6 on space 2, as a 2: Lucky Six"),
+        ([[], []], "Mixer", "rrr", [(2, 2, 5)], "pair of 2s cannot start the ring. Mixer: A"),
+        ([[], []], "Purist", "ryb", [(2, 2, 5)], "Purist: A starting pair must be of one colour."),
+        ([[0, 1], [8, 9]], "Selfish", "bbb", [(1, 1, 4)], "blue 4 fits a rival's ring, but under"),
+        ([[0, 1], [8, 9], []], None, "bbb", [(1, 1, 4)], "passed until every ring is started"),
+        ([[0, 1], []], "Rot", "bbb", [(1, 1, 4)], "which under Rot costs a die"),
+    ],
+)
+def test_a_turn_gives_its_reasons(boards, green, hand, rolls, reason):
+    assert reason in explained(Table(*boards, green=green).play(f"choose-{hand}", *rolls))
+
+
+def test_a_pass_that_nobody_could_use_needs_no_reason():
+    table = Table([0, 1], [8, 9], green="Selfish").play("choose-bbb", (1, 1, 2))
+    assert "passed" not in explained(table)
+
+
+@pytest.mark.parametrize(
+    ("boards", "red", "rolls", "reason"),
+    [
+        ([[0, 1], []], "Sabotage", [], "No rival has a die for Sabotage to remove."),
+        ([[0, 1], [4]], "Sabotage", [], "The ring of Bob is empty, so Sabotage finds no die"),
+        ([[0, 1], []], "Plague", [], "The ring of Bob is empty, so Plague finds no die"),
+        ([[], []], "Gamble", [1], "The ring of Ann is empty, so Gamble finds no die"),
+        ([[0, 1], []], "Purge", [6], "No ring holds a 6, so Purge removes nothing."),
+        ([[], []], "Body Swap", [], "nothing changes"),
+        ([[], [], []], "Carousel", [], "nothing changes"),
+    ],
+)
+def test_a_card_with_no_effect_says_so(boards, red, rolls, reason):
+    assert reason in explained(Table(*boards, red=red).draw_card(*rolls))
+
+
+def test_a_prompt_names_the_card_behind_it():
+    table = Table([], [], red="Spare Part").draw_card()
+    assert table.scene.question.prompt.startswith("Spare Part: an empty ring gains a starting pair")
+    assert "Spare Part brings a starting pair" in explained(table.play("space-0", 3))
+    asked = {
+        "Rainbow": Table([], [], green="Rainbow"),
+        "Rot": Table([0, 1], [], green="Rot").play("choose-bbb", (1, 1, 4)),
+        "Lucky Six": Table([0, 1], [], green="Lucky Six").play("choose-rbb", (6, 1, 1)),
+        "Plague": Table([], [0, 1], red="Plague").draw_card(),
+        "Sabotage": Table([], [0, 1], [0, 1], red="Sabotage").draw_card(),
+        "Lightning": Table([0, 1], [], red="Lightning").draw_card(),
+    }
+    for card, table in asked.items():
+        assert card in table.scene.question.prompt
 
 
 def test_the_snapshots_of_events_ask_nothing():

@@ -69,6 +69,13 @@ def test_every_kind_of_event_has_a_sentence_and_a_scene_that_is_json():
     assert kinds == set(Happened)
 
 
+def test_of_two_equal_reds_the_scene_marks_the_one_that_a_cure_takes():
+    game = Position("Kr Qr 4r Qr", a="Qb 5r").play("draw-a")
+    marked = game.scene.curable
+    left = [place.card for place in game.play("cure-village").scene.village]
+    assert (left[marked], sum(str(card) == "red Q" for card in left)) == (None, 1)
+
+
 def test_the_picture_keeps_its_size_and_follows_the_game():
     game = Position(a="Qr 5r", held=["Qr Qb", ""], reserve=13)
     before, after = game.batch.picture(0), game.play("draw-a").batch.picture(0)

@@ -12,7 +12,7 @@ from zenv.engine.canvas import Canvas, Point
 from zenv.engine.phrases import counted, verdict
 from zenv.games.undead_dice.ring import COLOURS, SPACES
 from zenv.games.undead_dice.scene import Board, Deck, Scene, Space, scene
-from zenv.games.undead_dice.wording import narrate
+from zenv.games.undead_dice.wording import explain, narrate
 
 
 def _headline(table: Scene, names: Sequence[str]) -> str:
@@ -179,6 +179,7 @@ DRAWING = Drawing(
     text,
     picture,
     narrate,
+    explain=explain,
     highlights={
         **{rf"(\d+ )?\b{colour}\b(?! card| deck)( [1-6]\b)?": colour for colour in COLOURS},
         **{rf"\[{colour[0].upper()}\d\]": f"reverse {colour}" for colour in COLOURS},

@@ -92,7 +92,8 @@ def carry_on(s: Record) -> bool:
             if allowed:
                 answer(s, lowest(allowed))
             else:
-                s.stage = NEXT_STEP  # a card found no die to take
+                question, s.stage = s.stage, NEXT_STEP  # a card found no die to take
+                emit(s, Happened.NO_DIE, s.target, question)
         elif s.stage == PLACING:
             place_next_die(s)
         elif s.stage == PASSING:
@@ -209,6 +210,7 @@ def place_next_die(s: Record) -> None:
         s.stage = ROLLING
     else:
         s.stage = PASSING
+        emit(s, Happened.NO_ROLL, s.roller)
 
 
 @compiled
@@ -222,16 +224,18 @@ def place_starting_pair(s: Record) -> None:
             s.has_placed = True
             start_board(s, SEGMENT_OF_PAIR[first, second], value)
             return
+        if value == s.values[die + 1]:
+            emit(s, Happened.NO_PAIR, s.roller, value)
 
 
 @compiled
 def place(s: Record, space: int) -> None:
-    own = s.stage == ASK_PLACE
+    own, value = s.stage == ASK_PLACE, s.values[s.die]
     s.stage = PLACING if own else PASSING
     s.has_placed |= own
     let_go(s, s.die)
     fill(s, s.target, space)
-    emit(s, Happened.PLACE, s.target, space)
+    emit(s, Happened.PLACE, s.target, space, value)
 
 
 @compiled
@@ -246,11 +250,12 @@ def roll_could_help(s: Record) -> bool:
 @compiled
 def pass_next_die(s: Record) -> None:
     s.actor = s.roller
-    if s.boards[s.roller] and others_take_dice(s):
-        for die in range(s.held):
-            if receivers(s, die):
+    for die in range(s.held):
+        if receivers(s, die):
+            if s.boards[s.roller] and others_take_dice(s):
                 s.stage, s.die = ASK_RECEIVER, die
                 return
+            emit(s, Happened.NO_PASS, s.roller, die)
     s.stage = ENDING_TURN
     if s.rot and not s.has_placed and s.boards[s.roller]:
         s.stage, s.script, s.step = NEXT_STEP, _ROT, -1

@@ -20,10 +20,11 @@ from zenv.games.undead_dice.state import (
     NO_CARD,
     PLAY_ON,
     QUESTIONS,
+    RAINBOW,
     RED_DECK,
     ROLLING,
 )
-from zenv.games.undead_dice.wording import describe, dice_in_words, hand_in_words
+from zenv.games.undead_dice.wording import acting, describe, dice_in_words, hand_in_words
 
 
 @dataclass(frozen=True)
@@ -118,16 +119,16 @@ _PROMPTS = {
     "straight": "A straight: draw a red card, or play on?",
     "place": "Choose a space for the {die}.",
     "receive": "Choose a space for the {die} that was passed to you.",
-    "start": "Choose a space. Its segment gets your starting pair.",
-    "gain": "Choose a space to fill ({dice} to gain).",
-    "lose": "Choose one of your dice to give up ({dice} to lose).",
-    "strike": "Choose a die to remove from their board ({dice} to remove).",
+    "start": "{card}: an empty ring gains a starting pair. Choose where it goes.",
+    "gain": "{card}: choose a space to fill ({dice} to gain).",
+    "lose": "{card}: choose one of your dice to give up ({dice} to lose).",
+    "strike": "{card}: choose a die to take off their ring ({dice} to remove).",
     "receiver": "Choose who gets the {die}.",
-    "victim": "Choose whose board loses {dice}.",
+    "victim": "{card}: choose whose ring loses {dice}.",
 }
 _ONLY_ANSWERS = {
-    DRAW: "A straight: this round, it must draw a red card.",
-    PLAY_ON: "A straight: this round, it cannot draw a red card.",
+    DRAW: "{card}: a straight must draw a red card.",
+    PLAY_ON: "{card}: a straight cannot draw a red card.",
 }
 
 
@@ -148,7 +149,7 @@ def scene(s: Record, options: Any) -> Scene:
         actor=int(s.actor) if running else None,
         hand=hand,
         rolls_left=int(s.rolls_left),
-        question=_question(s, hand) if running and s.stage < ROLLING else None,
+        question=_question(s, hand, options) if running and s.stage < ROLLING else None,
         winners=np.flatnonzero(s.won).tolist(),
     )
 
@@ -178,14 +179,21 @@ def _deck(s: Record, deck: int, cards: tuple[Card, ...]) -> Deck:
     return Deck(None if s.face_up[deck] == NO_CARD else shown[s.face_up[deck]], shown)
 
 
-def _question(s: Record, hand: list[Die]) -> Question:
+def _question(s: Record, hand: list[Die], options: Any) -> Question:
     kind = QUESTIONS[s.stage]
     die = int(s.die) if "{die}" in _PROMPTS[kind] else None
     answers = [_answer(s, action) for action in np.flatnonzero(s.legal).tolist()]
-    prompt = _PROMPTS[kind].format(die=die is None or hand[die], dice=dice_in_words(s.repeats))
+    prompt = _PROMPTS[kind]
+    if len(answers) == 1 and answers[0].action == RAINBOW and s.rainbow:
+        prompt = "{card}: take one die of each colour."
+    elif len(answers) == 1:
+        prompt = _ONLY_ANSWERS.get(answers[0].action, prompt)
+    elif die is not None and hand[die].wild:
+        prompt += " {card} makes it wild."
+    words = {"card": acting(s, options), "dice": dice_in_words(s.repeats)}
     return Question(
         kind=kind,
-        prompt=_ONLY_ANSWERS.get(answers[0].action, prompt) if len(answers) == 1 else prompt,
+        prompt=prompt.format(die=die is None or hand[die], **words),
         board=None if answers[0].space is None else int(s.target),
         die=die,
         answers=answers,

@@ -111,7 +111,7 @@ class Happened(enum.IntEnum):
     CARD = enum.auto()  # the red card
     SHUFFLE = enum.auto()  # the deck
     PAIR = enum.auto()  # segment, value
-    PLACE = enum.auto()  # space
+    PLACE = enum.auto()  # space, the value rolled
     PASS = enum.auto()  # receiver, colour, value
     GAIN = enum.auto()  # space
     VICTIM = enum.auto()  # victim
@@ -124,3 +124,8 @@ class Happened(enum.IntEnum):
     RETURN = enum.auto()  # dice
     BRAIN = enum.auto()
     WIN = enum.auto()
+    # Why something did not happen
+    NO_PAIR = enum.auto()  # the value of the pair that the green card bars
+    NO_ROLL = enum.auto()
+    NO_PASS = enum.auto()  # the place in hand of a die that fits a rival's board
+    NO_DIE = enum.auto()  # the question that had no answer

@@ -1,14 +1,22 @@
 """Cards and events in words."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from zenv.engine import Event, Record
 from zenv.engine.phrases import counted
-from zenv.games.undead_dice.cards import STEPS, Card, GreenCard, RedCard
+from zenv.games.undead_dice.cards import PAIRS, STEPS, Card, GreenCard, RedCard, Settings
 from zenv.games.undead_dice.ring import COLOUR_OF, COLOURS, SEGMENTS, VALUE_OF
-from zenv.games.undead_dice.state import GREEN_DECK, NO_CARD, Happened
+from zenv.games.undead_dice.state import (
+    ASK_VICTIM,
+    GREEN_DECK,
+    HAND,
+    NEXT_STEP,
+    NO_CARD,
+    RED_DECK,
+    Happened,
+)
 
 _SETTINGS = {
     "rolls": "{rolls} a turn.",
@@ -106,7 +114,70 @@ def narrate(event: Event, names: Sequence[str], options: Any) -> str:
             return f"{name} returns {dice_in_words(a)} to the supply."
         case Happened.BRAIN:
             return f"{name} fills the ring and wins a brain."
-    return f"{name} wins with {counted(s.brains, 'brain')}."
+        case Happened.WIN:
+            return f"{name} wins with {counted(s.brains, 'brain')}."
+    return ""  # nothing happened, and `explain` says why
+
+
+def explain(event: Event, names: Sequence[str], options: Any) -> str:
+    """The narration, with the reason for whatever a player might not expect."""
+    s, name, (a, b, c) = event.state, names[event.seat], event.values
+    told, green, card = narrate(event, names, options), green_name(s, options), acting(s, options)
+    match event.kind:
+        case Happened.TAKE if a + b + c < HAND:
+            return f"{told} The supply holds no more."
+        case Happened.TRIPLE if options.red_cards:
+            return "Three of a kind draws a red card, and ends the turn."
+        case Happened.PAIR if s.stage == NEXT_STEP:
+            return f"{told} On an empty ring, {card} brings a starting pair, of the value rolled."
+        case Happened.PLACE if b != VALUE_OF[s.cogwheels[event.seat], a]:
+            die = f"{COLOURS[COLOUR_OF[a]]} {b} on space {a}"
+            value = VALUE_OF[s.cogwheels[event.seat], a]
+            return f"{name} places the {die}, as a {value}: {green} makes a {b} wild."
+        case Happened.REMOVE if not s.boards[a]:
+            return f"{told} That ring is empty, and needs a new starting pair."
+        case Happened.SWAP if _alike(s, (event.seat, a)):
+            return f"{told} The two are alike, so nothing changes."
+        case Happened.ROTATE if _alike(s, range(s.players)):
+            return f"{told} They are all alike, so nothing changes."
+        case Happened.PURGE if not b:
+            return f"No ring holds a {a}, so {card} removes nothing."
+        case Happened.ROT:
+            return f"{name} has placed nothing, which under {green} costs a die."
+        case Happened.NO_PAIR:
+            needed = _SETTINGS[f"pair {PAIRS[s.pair]}"]
+            return f"The pair of {a}s cannot start the ring. {green}: {needed}"
+        case Happened.NO_ROLL if s.held and s.rolls_left:
+            unused = f"{name} stops with {counted(s.rolls_left, 'roll')} left"
+            one_way = f" {green}: {_SETTINGS['one_way']}" if s.one_way else ""
+            return f"{unused}: no die in hand has the colour of an open space.{one_way}"
+        case Happened.NO_ROLL if s.held and s.rolls < Settings().rolls:
+            return f"That was the last roll: {green} allows only {s.rolls}."
+        case Happened.NO_PASS:
+            kept = f"The {COLOURS[s.colours[a]]} {s.values[a]} fits a rival's ring, but"
+            if not s.passing:
+                return f"{kept} under {green} no dice are passed."
+            return f"{kept} no dice are passed until every ring is started."
+        case Happened.NO_DIE if a == ASK_VICTIM:
+            return f"No rival has a die for {card} to remove."
+        case Happened.NO_DIE:
+            return f"The ring of {name} is empty, so {card} finds no die to take."
+    return told
+
+
+def green_name(s: Record, options: Any) -> str:
+    card = s.face_up[GREEN_DECK]
+    return "" if card == NO_CARD else options.green_cards[card].name
+
+
+def acting(s: Record, options: Any) -> str:
+    """The name of the card that is being carried out: a red one if any is face up."""
+    card = s.face_up[RED_DECK]
+    return green_name(s, options) if card == NO_CARD else options.red_cards[card].name
+
+
+def _alike(s: Record, seats: Iterable[int]) -> bool:
+    return len({(s.boards[seat], s.cogwheels[seat]) for seat in seats}) == 1
 
 
 def _read(card: Card) -> str:

@@ -9,8 +9,8 @@ from zenv.engine import canvas as paint
 from zenv.engine.canvas import Canvas
 from zenv.games.village.cards import BLACK, COLOURS, RANK_NAMES, RED
 from zenv.games.village.deal import PILE_NAMES
-from zenv.games.village.scene import Card, Pile, Scene, scene
-from zenv.games.village.wording import narrate
+from zenv.games.village.scene import RESULTS, Card, Pile, Scene, scene
+from zenv.games.village.wording import explain, narrate
 
 SIDE = 4
 
@@ -141,6 +141,8 @@ DRAWING = Drawing(
     text,
     picture,
     narrate,
+    explain=explain,
+    endings=RESULTS,
     highlights={
         rf"\b(?:{_RANK}r|red {_RANK})\b": "bold red",
         rf"\b(?:{_RANK}b|black {_RANK})\b": "bold cyan",

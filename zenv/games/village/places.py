@@ -1,17 +1,26 @@
 """The Village's 16 places: cures, attacks, and the endings that they bring."""
 
+from numba.extending import register_jitable
+
 from zenv.engine import Record, compiled, emit, finish
 from zenv.games.village.cards import BLACK, NO_CARD, RED, card_of, colour_of, rank_of
 from zenv.games.village.deal import PLACES, VILLAGE, discard, see, take, take_zombie
 from zenv.games.village.state import OVERRUN, WON, Happened
 
 
+@register_jitable  # type: ignore[untyped-decorator]
+def lowest_place(s: Record, card: int) -> int:
+    """Of the places that show a card, the one that a cure takes. Plain Python calls this too."""
+    for place in range(PLACES):
+        if s.face_up[place] and s.deck[VILLAGE + place] == card:
+            break
+    return place
+
+
 @compiled
 def remove_lowest_red(s: Record, rank: int) -> int:
     """Returns its place."""
-    for place in range(PLACES):
-        if s.face_up[place] and s.deck[VILLAGE + place] == card_of(rank, RED):
-            break
+    place = lowest_place(s, card_of(rank, RED))
     s.showing[rank] -= 1
     s.all_showing -= 1
     clear_place(s, place, s.refill_cured != 0)

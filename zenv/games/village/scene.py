@@ -7,10 +7,11 @@ import numpy as np
 
 from zenv.engine import Record
 from zenv.engine.state import FIRST_GAME_ENDING, RUNNING
-from zenv.games.village.cards import COLOURS, NO_CARD, RANK_NAMES, RANKS
+from zenv.games.village.cards import BLACK, COLOURS, NO_CARD, RANK_NAMES, RANKS, RED
 from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE, A, B
+from zenv.games.village.places import lowest_place
 from zenv.games.village.reserve import make_a_bomb
-from zenv.games.village.state import ENDINGS, PHASES
+from zenv.games.village.state import CURE_VILLAGE, DETONATE, ENDINGS, PHASES
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Scene:
     seats: list[Seat]
     spaces: int
     hand: Card | None
+    curable: int | None
+    """The place whose red the card in hand would cure."""
     zombies_left: int
     last_zombie: Card | None
     attacked: bool
@@ -90,6 +93,7 @@ def scene(s: Record, options: Any) -> Scene:
         seats=[_seat(s, seat) for seat in range(s.players)],
         spaces=int(s.reserve),
         hand=shown(s.hand),
+        curable=_curable(s),
         zombies_left=int(s.zombies_left),
         last_zombie=shown(s.last_zombie),
         attacked=bool(s.attacked),
@@ -107,6 +111,12 @@ def scene(s: Record, options: Any) -> Scene:
 def _place(s: Record, place: int) -> Place:
     card = s.deck[VILLAGE + place]
     return Place(False, shown(card)) if s.face_up[place] else Place(bool(card != NO_CARD), None)
+
+
+def _curable(s: Record) -> int | None:
+    if s.hand == NO_CARD or not s.legal[CURE_VILLAGE]:
+        return None
+    return lowest_place(s, int(s.hand) - BLACK + RED)
 
 
 def _seat(s: Record, seat: int) -> Seat:
@@ -128,6 +138,7 @@ def _question(s: Record) -> str:
             return f"Play the {shown(s.hand)}"
         case "room":
             return f"Make room for the {shown(s.hand)}"
-    if s.made_bomb:
-        return "Detonate or wait"
-    return "Finish the turn" if s.left[s.actor].any() else "Last chance to use the Reserve"
+    has_bomb = s.legal[DETONATE : DETONATE + RANKS].any()
+    if not s.left[s.actor].any():
+        return f"Your piles are empty: last chance to {'detonate' if has_bomb else 'use a black'}"
+    return "Detonate or wait" if has_bomb else "Use a banked black, or end the turn"

@@ -34,6 +34,17 @@ def narrate(event: Event, names: Sequence[str], options: Any) -> str:
     return f"{names[event.seat]} {_deed(event, names)}."
 
 
+def explain(event: Event, names: Sequence[str], options: Any) -> str:
+    """The narration, with the reason for whatever a player might not expect."""
+    s, told = event.state, narrate(event, names, options)
+    match event.kind:
+        case Happened.STORE if event.values[1] != event.seat:
+            return f"{told} {names[event.seat]} has no room for it."
+        case Happened.ATTACK if (card := shown(s.last_zombie)) and card.colour == COLOURS[BLACK]:
+            return f"{told} The zombie pile's last card attacks if no other has."
+    return told
+
+
 def _deed(event: Event, names: Sequence[str]) -> str:
     card, (second, third) = shown(event.values[0]), event.values[1:]
     assert card is not None

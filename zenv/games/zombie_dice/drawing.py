@@ -11,10 +11,15 @@ from zenv.engine.canvas import Canvas
 from zenv.engine.phrases import counted, verdict
 from zenv.games.zombie_dice.rules import COLOURS
 from zenv.games.zombie_dice.scene import Scene, scene
-from zenv.games.zombie_dice.wording import narrate
+from zenv.games.zombie_dice.wording import explain, narrate
 
 
-def _headline(table: Scene, names: Sequence[str]) -> str:
+def headline(table: Scene, names: Sequence[str]) -> str:
+    return verdict(table.winners, names) if table.actor is None else table.aim
+
+
+def _short_headline(table: Scene, names: Sequence[str]) -> str:
+    """The first line of the `ansi` rendering, which the environment's id fixes."""
     if table.actor is None:
         return verdict(table.winners, names)
     if table.tie_break:
@@ -26,7 +31,7 @@ def text(table: Scene, names: Sequence[str]) -> str:
     def by_colour(dice: list[str]) -> str:
         return ", ".join(f"{dice.count(colour)} {colour}" for colour in COLOURS if colour in dice)
 
-    lines = [_headline(table, names)]
+    lines = [_short_headline(table, names)]
     width = max(map(len, names))
     for seat, score in enumerate(table.scores):
         marker = ">" if seat == table.actor else " "
@@ -50,7 +55,7 @@ _PAINT = {"green": paint.GREEN, "yellow": paint.YELLOW, "red": paint.RED}
 def picture(table: Scene, names: Sequence[str]) -> np.ndarray:
     canvas = Canvas(640, 400)
     canvas.text((20, 28), "Zombie Dice", 20, paint.ACCENT)
-    canvas.text((620, 28), _headline(table, names), 15, paint.DIM, "rm")
+    canvas.text((620, 28), headline(table, names), 15, paint.DIM, "rm")
     _draw_scores(canvas, table, names)
 
     canvas.box((236, 56), (384, 132), paint.PANEL)
@@ -108,5 +113,7 @@ DRAWING = Drawing(
     text,
     picture,
     narrate,
+    explain=explain,
+    headline=headline,
     highlights={rf"(\d+ )?\b{colour}\b( brain| footprint| shotgun)?": colour for colour in COLOURS},
 )

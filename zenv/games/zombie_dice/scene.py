@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from zenv.engine import Record
+from zenv.engine.phrases import counted
 from zenv.engine.state import RUNNING
 from zenv.games.zombie_dice.rules import BRAIN, COLOURS, FACE_NAMES, FOOTPRINT, FULL_CUP, SHOTGUN
 
@@ -27,6 +28,8 @@ class Scene:
     scores: list[int]
     out: list[bool]
     tie_break: bool
+    aim: str
+    """What the round is played for."""
     actor: int | None
     winners: list[int]
     turn_brains: int
@@ -48,6 +51,7 @@ def scene(s: Record, options: Any) -> Scene:
         scores=s.score[: s.players].tolist(),
         out=s.out[: s.players].astype(bool).tolist(),
         tie_break=bool(s.tie_break),
+        aim=_aim(s),
         actor=int(s.actor) if s.ending == RUNNING else None,
         winners=np.flatnonzero(s.won).tolist(),
         turn_brains=int(s.turn_brains),
@@ -57,3 +61,11 @@ def scene(s: Record, options: Any) -> Scene:
         footprints=dice(s.showing[FOOTPRINT]),
         shotguns=dice(s.showing[SHOTGUN]),
     )
+
+
+def _aim(s: Record) -> str:
+    if s.tie_break:
+        return "Tie-break: the highest score after this round wins"
+    if s.score.max() >= s.goal:
+        return "Last round: the highest score wins"
+    return f"Banking {counted(s.goal, 'brain')} makes the round the last"

@@ -5,8 +5,10 @@ from typing import Any
 
 from zenv.engine import Event
 from zenv.engine.phrases import counted
-from zenv.games.zombie_dice.rules import Happened
+from zenv.games.zombie_dice.rules import SHOTGUN, Happened
 from zenv.games.zombie_dice.scene import scene
+
+_IN_WORDS = {3: "Three", 4: "Four", 5: "Five"}
 
 
 def narrate(event: Event, names: Sequence[str], options: Any) -> str:
@@ -19,7 +21,8 @@ def narrate(event: Event, names: Sequence[str], options: Any) -> str:
         case Happened.ROLL:
             return f"{name} rolls {', '.join(map(str, scene(event.state, options).rolled))}."
         case Happened.BUST:
-            return f"Three shotguns: {name} loses {counted(number, 'brain')}."
+            shotguns = _IN_WORDS[event.state.showing[SHOTGUN].sum()]
+            return f"{shotguns} shotguns: {name} loses {counted(number, 'brain')}."
         case Happened.BANK:
             return f"{name} banks {counted(number, 'brain')}."
         case Happened.TIE:
@@ -27,3 +30,14 @@ def narrate(event: Event, names: Sequence[str], options: Any) -> str:
         case Happened.WIN:
             return f"{name} wins with {counted(event.state.score[event.seat], 'brain')}."
     return ""  # a draw is told with its roll
+
+
+def explain(event: Event, names: Sequence[str], options: Any) -> str:
+    """The narration, and the start of the last round."""
+    s, told = event.state, narrate(event, names, options)
+    if event.kind == Happened.BANK:
+        before = s.score.copy()
+        before[event.seat] -= event.values[0]
+        if before.max() < s.goal <= s.score.max():
+            return f"{told} That reaches {s.goal}, so this is the last round: highest score wins."
+    return told
