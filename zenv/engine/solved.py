@@ -2,7 +2,8 @@
 
 import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,25 @@ COPIES_KEPT = 3  # of one name, so that two installed versions do not keep evict
 
 Tables = dict[str, np.ndarray]
 
+_may_solve = ContextVar("may_solve", default=True)
+
+
+class UnsolvedError(BaseException):
+    """The table that it names is not in the cache, and the caller will not wait for it.
+
+    Like a cancellation, it passes through the handlers that blame a user's bot for any `Exception`.
+    """
+
+
+@contextlib.contextmanager
+def without_solving() -> Iterator[None]:
+    """Within this, whatever would start a solve raises `UnsolvedError` instead."""
+    token = _may_solve.set(False)
+    try:
+        yield
+    finally:
+        _may_solve.reset(token)
+
 
 def remembered(name: str, source: Path, solve: Callable[[], Tables]) -> Tables:
     """What `solve` returns. `name` spells out the options, and `source` is the game's folder."""
@@ -27,6 +47,8 @@ def remembered(name: str, source: Path, solve: Callable[[], Tables]) -> Tables:
         if found == stamp:
             return tables
 
+    if not _may_solve.get():
+        raise UnsolvedError(name)
     print(f"zenv: solving {name}; later starts reuse the result", file=sys.stderr)
     tables = solve()
     with contextlib.suppress(ZenvError, OSError):  # a full disk costs only time
