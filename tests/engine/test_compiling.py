@@ -1,6 +1,9 @@
+import os
+
 import pytest
 
 from zenv import ZenvError, files
+from zenv.engine import code_cache
 from zenv.engine.state import record_dtype
 
 TINY_GAME = """
@@ -39,6 +42,42 @@ def test_a_game_is_compiled_once_and_again_after_an_edit(python, tmp_path):
     assert actor_and_cache_hits(0) == ["0", "0"]
     assert actor_and_cache_hits(0) == ["0", "1"]
     assert actor_and_cache_hits(1) == ["1", "0"]
+
+
+def test_a_damaged_cache_is_rebuilt_and_a_full_disk_goes_on_without_one(python, tmp_path):
+    (tmp_path / "tiny.py").write_text(TINY_GAME.format(actor=1))
+
+    def cache_hits(first=""):
+        script = f"{first}\nimport tiny"
+        return python("-c", script, cwd=tmp_path, ZENV_CACHE_DIR=str(tmp_path / "c")).split()[1]
+
+    assert cache_hits("import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000))") == "0"
+    assert cache_hits() == "0"
+    for code in tmp_path.rglob("*.nbc"):  # still a pickle, but no longer machine code
+        data = code.read_bytes()
+        code.write_bytes(data[:1000] + bytes(500) + data[1500:])
+    assert cache_hits() == "0"
+    for index in tmp_path.rglob("*.nbi"):
+        index.write_bytes(b"")
+    assert [cache_hits(), cache_hits()] == ["0", "1"]
+
+
+def test_old_digests_are_pruned(tmp_path, monkeypatch):
+    monkeypatch.setenv("ZENV_CACHE_DIR", str(tmp_path))
+    for name in ("gone-0123456789ab", "not-ours"):
+        (tmp_path / "code" / name).mkdir(parents=True)
+        os.utime(tmp_path / "code" / name, (0, 0))
+    code_cache.folder_for("other", "0" * 12)
+    for number in range(5):
+        folder = code_cache.folder_for("game", f"{number:012}")
+        os.utime(folder, (folder.stat().st_mtime - 100 + number,) * 2)
+    kept = ["not-ours", f"other-{0:012}", *(f"game-{number:012}" for number in (2, 3, 4))]
+    assert {folder.name for folder in (tmp_path / "code").iterdir()} == set(kept)
+
+
+def test_a_private_part_of_numba_that_has_gone_is_an_error():
+    with pytest.raises(ImportError, match="'_unique_ids', which Numba"):
+        code_cache.patch(object(), "_unique_ids", None)
 
 
 def test_a_cache_that_cannot_be_written_is_replaced_by_a_private_one(tmp_path, monkeypatch):

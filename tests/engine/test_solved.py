@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from zenv.engine.solved import COPIES_KEPT, remembered
+from zenv.tensors import read_tensors
 
 
 @pytest.fixture
@@ -36,3 +37,13 @@ def test_an_edit_makes_tables_stale_and_old_ones_do_not_pile_up(recall, tmp_path
         (tmp_path / "rules.py").write_text(str(edit))
         assert recall() == edit
     assert len(list((tmp_path / "cache" / "solved").iterdir())) == COPIES_KEPT
+
+
+def test_a_table_whose_shape_has_changed_is_solved_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("ZENV_CACHE_DIR", str(tmp_path))
+    tables = {"table": np.zeros((2, 3))}
+    remembered("shaped", tmp_path, lambda: tables)
+    (file,) = tmp_path.glob("solved/shaped.*")
+    file.write_bytes(file.read_bytes().replace(b'"shape":[2,3]', b'"shape":[3,2]'))
+    assert read_tensors(file, "table")[0]["table"].shape == (3, 2)
+    assert remembered("shaped", tmp_path, lambda: tables)["table"].shape == (2, 3)

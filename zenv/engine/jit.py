@@ -13,7 +13,6 @@ import itertools
 import os
 import secrets
 import sys
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -23,14 +22,13 @@ import numba
 from numba.core import bytecode, event, types
 from numba.core.types.misc import unliteral
 
-from zenv.files import cache_folder
+from zenv.engine.code_cache import enable_cache, folder_for, patch
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 JIT_DISABLED = bool(numba.config.DISABLE_JIT)
 
 _SETTINGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_cache_setting = threading.Lock()
 
 
 def _number_symbols_apart() -> None:
@@ -38,7 +36,7 @@ def _number_symbols_apart() -> None:
 
     Two games cached by different processes could then link to each other's copy.
     """
-    bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
+    patch(bytecode.FunctionIdentity, "_unique_ids", itertools.count(secrets.randbits(48)))
 
 
 _number_symbols_apart()
@@ -73,8 +71,8 @@ class _Compiled:
         self._inner = inner = numba.njit(**settings, **_SETTINGS)(function)
         self._numba_type_ = numba.typeof(inner)
         # Numba would compile a copy for every width of integer and for every literal passed in.
-        call_template = inner.get_call_template
-        inner.get_call_template = lambda args, kws: call_template(tuple(map(_widen, args)), kws)
+        usual = inner.get_call_template
+        patch(inner, "get_call_template", lambda args, kws: usual(tuple(map(_widen, args)), kws))
 
     @functools.cached_property
     def _from_python(self) -> Any:
@@ -111,16 +109,17 @@ def specialise(
 ) -> Any:
     """A compiled copy of `template`, with `bindings` in place of its globals of the same names."""
     sources = [*sources, *Path(__file__).parent.glob("*.py"), Path(inspect.getfile(template))]
-    label = f"{name}-{digest(sources)}"
+    family = f"{name}-{template.__name__.rpartition('.')[2]}"
+    folder = folder_for(family, digest(sources))
     module = ModuleType(template.__name__)
     scope = vars(module)
     scope.update({**vars(template), **bindings})
     for function in vars(template).values():
         if isinstance(function, FunctionType) and function.__module__ == template.__name__:
             copy = FunctionType(function.__code__, scope, argdefs=function.__defaults__)
-            copy.__qualname__ = f"{label.replace('-', '_')}.{function.__name__}"
+            copy.__qualname__ = f"{folder.name.replace('-', '_')}.{function.__name__}"
             is_kernel = hasattr(function, "is_kernel")
-            scope[function.__name__] = _cached(copy, name, label) if is_kernel else inlined(copy)
+            scope[function.__name__] = _cached(copy, name, folder) if is_kernel else inlined(copy)
     return module
 
 
@@ -130,16 +129,12 @@ def digest(files: Iterable[Path]) -> str:
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]
 
 
-def _cached(function: FunctionType, name: str, label: str) -> Any:
+def _cached(function: FunctionType, name: str, folder: Path) -> Any:
     if JIT_DISABLED:
         return function
-    with _cache_setting:
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder(f"code/{label}"))
-        try:
-            # Without the runtime, arguments carry no reference counts into the rules.
-            dispatcher = numba.njit(cache=True, _nrt=False, **_SETTINGS)(function)
-        finally:
-            numba.config.CACHE_DIR = usual
+    # Without the runtime, arguments carry no reference counts into the rules.
+    dispatcher = numba.njit(_nrt=False, **_SETTINGS)(function)
+    enable_cache(dispatcher, folder)
     dispatcher.compiling_for = name
     return dispatcher
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from zenv.engine.code_cache import COPIES_KEPT
 from zenv.engine.jit import digest
 from zenv.errors import ZenvError
 from zenv.files import cache_folder
 from zenv.tensors import read_tensors, write_tensors
 
 TABLES_VERSION = 1
-COPIES_KEPT = 3  # of one name, so that two installed versions do not keep evicting each other
 
 Tables = dict[str, np.ndarray]
 
@@ -44,7 +44,7 @@ def remembered(name: str, source: Path, solve: Callable[[], Tables]) -> Tables:
     path = cache_folder("solved") / f"{name}.{stamp['source']}.safetensors"
     with contextlib.suppress(ZenvError):
         tables, found = read_tensors(path, "solved table")
-        if found == stamp:
+        if found == stamp | _shapes(tables):
             return tables
 
     if not _may_solve.get():
@@ -52,8 +52,13 @@ def remembered(name: str, source: Path, solve: Callable[[], Tables]) -> Tables:
     print(f"zenv: solving {name}; later starts reuse the result", file=sys.stderr)
     tables = solve()
     with contextlib.suppress(ZenvError, OSError):  # a full disk costs only time
-        write_tensors(path, tables, stamp)
+        write_tensors(path, tables, stamp | _shapes(tables))
         copies = sorted(path.parent.glob(f"{name}.*"), key=lambda copy: copy.stat().st_mtime)
         for stale in copies[:-COPIES_KEPT]:
             stale.unlink()
     return tables
+
+
+def _shapes(tables: Tables) -> dict[str, object]:
+    """The file's checksum covers the bytes alone, and compiled code trusts the shapes too."""
+    return {"shapes": {name: [table.dtype.str, *table.shape] for name, table in tables.items()}}
