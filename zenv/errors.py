@@ -1,6 +1,7 @@
 """The errors and warnings that zenv raises on purpose."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
@@ -38,8 +39,13 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> ZenvError:
 
 def brief(value: object, limit: int = 80) -> str:
     """`repr`, cut to fit a one-line message."""
-    text = " ".join(repr(value).split())
+    text = printable(" ".join(repr(value).split()))
     return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a terminal shows them and does not obey them."""
+    return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
 def missing_extra(extra: str, purpose: str) -> ZenvError:

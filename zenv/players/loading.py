@@ -1,5 +1,6 @@
 """From anything that names an agent to an `Agent`."""
 
+import importlib.util
 import os
 import re
 import sys
@@ -14,7 +15,7 @@ from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, brief, unknown
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names, find_bot
-from zenv.players.names import split_arguments
+from zenv.players.names import split_arguments, split_path
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.search import SearchAgent, SearchArguments
@@ -81,11 +82,10 @@ def known_names(game: Game) -> list[str]:
 
 def anchored(name: str, game: Game) -> str:
     """An agent's name with any relative path in it made absolute, to be loaded from anywhere."""
-    found = re.fullmatch(r"((?:sb3:|zombiedice:)?)([^:]+)(.*)", name, re.IGNORECASE)
-    if not found or spelling(found[2]) in known_names(game) or not files.exists(found[2]):
+    what = split_arguments(name)[0]
+    if spelling(what) in known_names(game) or not (parts := split_path(what)):
         return name
-    is_module = found[3].startswith(":") and "=" not in found[3] and not _IN_A_FILE.match(found[2])
-    return name if is_module else f"{found[1]}{Path(found[2]).absolute()}{found[3]}"
+    return f"{parts[0]}{Path(parts[1]).absolute()}{parts[2]}{name.strip()[len(what) :]}"
 
 
 def _from_name(name: str, setup: Setup) -> Agent:
@@ -98,6 +98,9 @@ def _from_name(name: str, setup: Setup) -> Agent:
         return SearchAgent(name, setup, SearchArguments.check(arguments, name))
     if shipped := roster(setup.game.name).get(spelling(what)):
         return load_policy(name, shipped, setup, _sample(name, arguments))
+
+    if os.path.isdir(_path(what)):  # noqa: PTH112 (Path's raises for text that is too long)
+        return load_policy(name, _path(what), setup, _sample(name, arguments))
 
     prefix, _, rest = what.partition(":")
     if prefix.lower() == "sb3" and rest:
@@ -116,7 +119,8 @@ def _from_name(name: str, setup: Setup) -> Agent:
         return _from_object(bot, setup, name, arguments, file)
 
     if what.lower().endswith(".zip"):
-        raise ZenvError(f"opening {what} unpickles it; if you trust the file, name it sb3:{what}")
+        quoted = files.quoted(f"sb3:{what}")
+        raise ZenvError(f"opening {what} unpickles it; if you trust the file, name it {quoted}")
     if files.exists(_path(what)):
         return load_policy(name, _path(what), setup, _sample(name, arguments))
     if re.search(r"[/\\]|\.safetensors$", what):
@@ -128,7 +132,12 @@ def _from_name(name: str, setup: Setup) -> Agent:
 def _find_code(place: str) -> tuple[Any, SourceFile | None]:
     """What `file.py:name` or `module:name` stands for. The name defaults to `act`."""
     if found := _IN_A_FILE.fullmatch(place):
-        file = SourceFile(_path(found[1]))
+        code = files.read_bytes(path := _path(found[1]), files.MAX_TEXT_BYTES)
+        if b"zombiedice" in code and importlib.util.find_spec("zombiedice"):
+            from zenv.players import zombiedice_turns
+
+            zombiedice_turns.package()  # or the file's last line may start that package's server
+        file = SourceFile(path, code)
         return member(file.module, found[2] or "act", found[1]), file
     module, _, attribute = place.partition(":")
     return member(import_module(module), attribute or "act", module), None
@@ -144,7 +153,7 @@ def _from_object(
     if isinstance(bot, Policy):
         if arguments:
             raise ZenvError(f"{name} is a Policy, which takes no arguments")
-        return PolicyAgent(name or bot.name or _name_of(bot.function), setup, bot)
+        return PolicyAgent(name or bot.name or _name_of(bot.function), setup, bot, file=file)
     if "stable_baselines3" in sys.modules and hasattr(getattr(bot, "policy", bot), "obs_to_tensor"):
         from zenv.players import sb3
 

@@ -1,10 +1,13 @@
 """The grammar of an agent's name: what to load, then `:key=value,key=value` if it takes any."""
 
+import os
 import re
+from contextlib import suppress
 from typing import Any
 
 from zenv.documents import parse_yaml
 from zenv.errors import ZenvError, brief
+from zenv.files import exists
 
 MAX_LENGTH = 4096
 
@@ -12,10 +15,23 @@ MAX_LENGTH = 4096
 def split_arguments(name: str) -> tuple[str, dict[str, Any]]:
     if not 0 < len(name.strip()) <= MAX_LENGTH or not name.isprintable():
         raise ZenvError(f"an agent's name is 1 to {MAX_LENGTH} printable characters: {brief(name)}")
-    found = re.fullmatch(r"(.+?):(\s*\w[\w-]*\s*=.*)", name.strip())
-    if not found:
-        return name.strip(), {}
-    return found[1], parse_assignments(found[2].split(","), brief(name))
+    name = name.strip()
+    colons = [found.start() for found in re.finditer(r"(?<=.):\s*\w[\w-]*\s*=", name)]
+    # A path that exists may itself look like arguments, as in runs/ppo:lr=0.1
+    paths = (end for end in [len(name), *colons[::-1]] if split_path(name[:end]))
+    end = next(paths, colons[0]) if colons else len(name)
+    if end == len(name):
+        return name, {}
+    return name[:end], parse_assignments(name[end + 1 :].split(","), brief(name))
+
+
+def split_path(what: str) -> tuple[str, str, str] | None:
+    """Its prefix, its path and its `:member`, if `what` names something on disk."""
+    found = re.fullmatch(r"(sb3:|zombiedice:|py:|)(.+\.py(?=:\w+$)|.+)(.*)", what, re.IGNORECASE)
+    if not found or (found[1].lower() in ("py:", "zombiedice:") and found[2][-3:].lower() != ".py"):
+        return None
+    path = os.path.expanduser(found[2])  # noqa: PTH111 (Path's raises for an unknown user)
+    return (found[1], path, found[3]) if exists(path) else None
 
 
 def parse_assignments(assignments: list[str], source: str) -> dict[str, Any]:
@@ -27,5 +43,15 @@ def parse_assignments(assignments: list[str], source: str) -> dict[str, Any]:
             raise ZenvError(f"{source}: expected key=value, not {brief(assignment)}")
         if key in values:
             raise ZenvError(f"{source}: {key} is given twice")
-        values[key] = parse_yaml(text, f"{source}: {key}")
+        values[key] = parse_value(text, f"{source}: {key}")
     return values
+
+
+def parse_value(text: str, source: str) -> Any:
+    """As in YAML, unless it is the path of a file, in which `: `, `#` and `?` are no syntax."""
+    if not exists(text):
+        return parse_yaml(text, source)
+    with suppress(ZenvError):
+        if isinstance(value := parse_yaml(text, source), int | float):
+            return value
+    return text

@@ -13,7 +13,7 @@ from zenv.engine.setup import Setup
 from zenv.engine.view import View
 from zenv.errors import AgentError, NoSolverError, ZenvError, brief
 from zenv.players.agent import Agent
-from zenv.players.sources import SourceFile, describe
+from zenv.players.sources import SourceFile, describe, imports_of
 
 
 class PlainAgent(Agent):
@@ -60,20 +60,24 @@ class PlainAgent(Agent):
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         actions = np.empty(len(rows), np.int64)
         seats, serials = batch.states["actor"][rows].tolist(), batch.states["serial"][rows].tolist()
-        for i, (row, view) in enumerate(zip(rows.tolist(), batch.views(rows), strict=True)):
-            try:
-                actions[i] = self._ask(view, (row, seats[i]), serials[i])
-            except AgentError as error:
-                actions[i] = resign(row, error, on_fault)
+        views = batch.views(rows)
+        with imports_of(self._file):
+            for i, (row, view) in enumerate(zip(rows.tolist(), views, strict=True)):
+                try:
+                    actions[i] = self._ask(view, (row, seats[i]), serials[i])
+                except AgentError as error:
+                    actions[i] = resign(row, error, on_fault)
         return actions
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """Each position is asked of a new instance, so a class cannot bring its memory to bear."""
-        actions = np.empty(len(rows), np.int64)
-        for i, view in enumerate(batch.views(rows)):
-            actions[i] = self.fresh()._ask(view, (0, 0), 0)
-            if "rng" in vars(view):
-                raise NoSolverError(f"{self.name} uses view.rng, so its chances cannot be known")
+        actions, views = np.empty(len(rows), np.int64), batch.views(rows)
+        with imports_of(self._file):
+            for i, view in enumerate(views):
+                actions[i] = self.fresh()._ask(view, (0, 0), 0)
+                if "rng" in vars(view):
+                    complaint = "uses view.rng, so its chances cannot be known"
+                    raise NoSolverError(f"{self.name} {complaint}")
         return np.eye(len(self.setup.action_names))[actions]
 
     def _ask(self, view: View, place: tuple[int, int], serial: int) -> int:

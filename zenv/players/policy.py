@@ -14,7 +14,7 @@ from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent, Opinion
-from zenv.players.sources import describe
+from zenv.players.sources import SourceFile, describe, imports_of
 
 BLOCK = 256
 """A network's outputs change in the last digit with the batch size, so it sees only this one."""
@@ -41,7 +41,17 @@ class Policy:
 
 
 class PolicyAgent(Agent):
-    def __init__(self, name: str, setup: Setup, policy: Policy, padded: bool = True) -> None:
+    _file: SourceFile | None = None
+
+    def __init__(
+        self,
+        name: str,
+        setup: Setup,
+        policy: Policy,
+        padded: bool = True,
+        file: SourceFile | None = None,
+    ) -> None:
+        self._file = file  # first, so that unpickling runs the file before it looks for the policy
         super().__init__(name, setup)
         self.policy, self._padded = policy, padded
 
@@ -102,7 +112,8 @@ class PolicyAgent(Agent):
 
     def _ask(self, observations: Any, masks: np.ndarray) -> np.ndarray:
         try:
-            answer = self.policy.function(observations, masks)
+            with imports_of(self._file):
+                answer = self.policy.function(observations, masks)
             answer = np.asarray(
                 answer.detach().cpu() if hasattr(answer, "detach") else answer, float
             )

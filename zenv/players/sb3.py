@@ -6,8 +6,12 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium import spaces
+from sb3_contrib.ars.policies import ARSPolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 
+from zenv.engine.batch import Batch
+from zenv.engine.chance import game_keys
 from zenv.engine.encodings import ENCODINGS
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
@@ -23,28 +27,53 @@ def unpickle_policy(path: Path) -> Any:
     try:
         data, parameters, _ = load_from_zip_file(path, device="cpu")
         assert data is not None, "it holds no model"
-        shape = data["observation_space"], data["action_space"], lambda _: 0.0
-        with torch.random.fork_rng(devices=[]):
-            policy = data["policy_class"](*shape, **data["policy_kwargs"])
-        policy.load_state_dict(parameters["policy"])
+        kind, weights = data["policy_class"], parameters["policy"]
     except Exception as error:
         raise ZenvError(f"{path} is not a Stable-Baselines3 model: {describe(error)}") from error
+    try:
+        shape: tuple[Any, ...] = data["observation_space"], data["action_space"], lambda _: 0.0
+        if issubclass(kind, ARSPolicy):  # the one kind that has no optimiser
+            shape = shape[:2]
+        with torch.random.fork_rng(devices=[]):
+            policy = kind(*shape, **data["policy_kwargs"])
+        policy.load_state_dict(weights)
+    except Exception as error:
+        raise ZenvError(f"{path}: zenv cannot rebuild its policy: {describe(error)}") from error
     return policy
 
 
 def model_agent(name: str, setup: Setup, model: Any, sample: bool = False) -> PolicyAgent:
     """An algorithm or its policy as an agent. Its observation space tells the encoding."""
     policy = getattr(model, "policy", model)
+    if isinstance(policy, RecurrentActorCriticPolicy):
+        raise ZenvError(
+            f"{name} is recurrent, and zenv keeps no hidden state for a model: wrap it in a class "
+            "with an act method, which is made anew for each game"
+        )
     if policy.action_space == spaces.Discrete(len(setup.action_names)):
         for encoding in ENCODINGS:
-            keys = _keys(policy.observation_space, setup.encoder(encoding).space())
-            if keys is not None:
+            encoder = setup.encoder(encoding)
+            if (keys := _keys(policy.observation_space, encoder.space())) is not None:
                 function = _ModelFunction(policy, keys)
+                _try_out(name, function, setup, encoding)
                 return PolicyAgent(name, setup, Policy(function, encoding, sample=sample))
     raise ZenvError(
         f"{name} was made for other observations or actions than those of {setup.game.name} with "
         f"{setup.players} players"
     )
+
+
+def _try_out(name: str, function: "_ModelFunction", setup: Setup, encoding: str) -> None:
+    """A kind of policy that we cannot read should fail now, and not in the middle of a match."""
+    batch = Batch.dealt(setup, game_keys(0, range(2)))
+    question = batch.observe(batch.rows, encoding)
+    try:
+        function(*question)
+    except Exception as error:
+        raise ZenvError(
+            f"{name}: zenv cannot get the actions' scores from a {type(function.policy).__name__} "
+            f"({describe(error)}); wrap it in zenv.Policy"
+        ) from error
 
 
 def _keys(given: spaces.Space, ours: spaces.Space) -> tuple[str, ...] | None:
@@ -68,8 +97,15 @@ class _ModelFunction:
         self.policy.set_training_mode(False)
         tensor, _ = self.policy.obs_to_tensor(observations)
         with torch.no_grad(), torch_threads(1):
-            if hasattr(self.policy, "q_net"):
-                logits = self.policy.q_net(tensor)
-            else:
-                logits = self.policy.get_distribution(tensor).distribution.logits
-            return log_probabilities(logits, masks).exp()
+            return log_probabilities(self._scores(tensor), masks).exp()
+
+    def _scores(self, observations: Any) -> torch.Tensor:
+        policy = self.policy
+        if hasattr(policy, "q_net"):
+            return policy.q_net(observations)
+        if hasattr(policy, "quantile_net"):
+            return policy.quantile_net(observations).mean(dim=1)
+        if isinstance(policy, ARSPolicy):
+            features = policy.extract_features(observations, policy.features_extractor)
+            return policy.action_net(features)
+        return policy.get_distribution(observations).distribution.logits

@@ -1,17 +1,25 @@
 """Loading a user's Python code, by file or by module name."""
 
+import contextvars
+import functools
 import hashlib
 import importlib
+import os
+import site
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from zenv.errors import ZenvError, unknown
+from zenv.errors import ZenvError, printable, unknown
 from zenv.files import MAX_TEXT_BYTES, read_bytes
+
+loading = contextvars.ContextVar("loading", default=False)
+"""Whether a user's file or module is being run, to find a bot or a game in it."""
 
 
 class SourceFile:
@@ -19,13 +27,14 @@ class SourceFile:
 
     def __init__(self, path: Path, code: bytes | None = None) -> None:
         self.path = path.absolute()
+        self.folder = os.path.realpath(self.path.parent)
         self.code = read_bytes(path, MAX_TEXT_BYTES) if code is None else code
         name = f"zenv_file_{hashlib.sha256(bytes(self.path) + self.code).hexdigest()[:16]}"
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
             module.__file__ = str(self.path)
             try:
-                with _importing(path, self.path.parent):
+                with _importing(path, self.folder):
                     exec(compile(self.code, self.path, "exec"), vars(module))
             except BaseException:
                 del sys.modules[name]
@@ -36,9 +45,14 @@ class SourceFile:
         return SourceFile, (self.path, self.code)
 
 
+def imports_of(file: SourceFile | None) -> AbstractContextManager[None]:
+    """For calling a bot, which may import its neighbours only when it is first asked."""
+    return _folder(file.folder).first() if file else nullcontext()
+
+
 def import_module(name: str) -> ModuleType:
     """Import as `python` would from the current folder, which a console script leaves out."""
-    with _importing(name, Path.cwd()):
+    with _importing(name, str(Path.cwd())):
         return importlib.import_module(name)
 
 
@@ -57,14 +71,78 @@ def member(module: ModuleType, name: str, source: object) -> Any:
 
 
 @contextmanager
-def _importing(source: object, folder: Path) -> Iterator[None]:
-    sys.path.insert(0, str(folder))
+def _importing(source: object, path: str) -> Iterator[None]:
+    (folder := _folder(path)).look()
+    token = loading.set(True)
     try:
-        yield
+        with folder.first():
+            yield
     except (Exception, SystemExit) as error:
         raise ZenvError(f"cannot load {source}: {describe(error)}") from error
     finally:
-        sys.path.remove(str(folder))
+        loading.reset(token)
+
+
+class _Folder:
+    """The modules beside a bot.
+
+    Python keeps one module to a name, and two bots may each have a `helper`. So while a bot runs,
+    its own take the place of any others of the same names.
+    """
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._own: dict[str, ModuleType] = {}
+        self.look()
+
+    def look(self) -> None:
+        self._names: set[str] = set()
+        with suppress(OSError):  # a worker has the file's text, and not its folder
+            entries = Path(self._path).iterdir()
+            self._names = {each.stem for each in entries if each.suffix in ("", ".py")} - {"zenv"}
+
+    @contextmanager
+    def first(self) -> Iterator[None]:
+        clashes = [name for name in sys.modules.keys() & self._names if self._is_anothers(name)]
+        displaced = _take_modules(clashes)
+        sys.modules.update({n: m for n, m in self._own.items() if n.split(".")[0] in clashes})
+        sys.path.insert(0, self._path)
+        try:
+            yield
+        finally:
+            sys.path.remove(self._path)
+            self._own.update(_take_modules(clashes))
+            sys.modules.update(displaced)
+
+    def _is_anothers(self, name: str) -> bool:
+        """Whether what is loaded under this name is some user's code from another folder."""
+        files = (getattr(sys.modules[each], "__file__", None) for each in _family(name))
+        file = str(next(filter(None, files), ""))  # a package may have no __init__.py
+        return bool(file) and _belongs_elsewhere(file, self._path, name)
+
+
+@functools.cache
+def _folder(path: str) -> _Folder:
+    return _Folder(path)
+
+
+@functools.cache
+def _belongs_elsewhere(file: str, folder: str, name: str) -> bool:
+    installed = sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()
+    places = [Path(folder, name), Path(folder, f"{name}.py"), *map(Path, installed)]
+    return not any(Path(file).resolve().is_relative_to(place.resolve()) for place in places)
+
+
+def _family(name: str) -> Iterator[str]:
+    """A loaded module's name, and those of the modules within it."""
+    if name in sys.modules:
+        yield name
+        if hasattr(sys.modules[name], "__path__"):
+            yield from [each for each in list(sys.modules) if each.startswith(f"{name}.")]
+
+
+def _take_modules(names: list[str]) -> dict[str, ModuleType]:
+    return {each: sys.modules.pop(each) for name in names for each in list(_family(name))}
 
 
 def describe(error: BaseException) -> str:
@@ -74,4 +152,4 @@ def describe(error: BaseException) -> str:
     ours = (str(package), "<frozen", str(Path(importlib.__file__).parent))
     theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
     where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())}{where}"
+    return printable(f"{type(error).__name__}: {' '.join(str(error).split())}{where}")

@@ -27,7 +27,7 @@ from zenv.games.zombie_dice.rules import (
     Happened,
 )
 from zenv.players.agent import Agent
-from zenv.players.sources import SourceFile, describe
+from zenv.players.sources import SourceFile, describe, import_module, imports_of
 from zenv.players.zombiedice_turns import Turn, package
 
 ICONS = {BRAIN: "brains", FOOTPRINT: "footsteps", SHOTGUN: "shotgun"}
@@ -143,7 +143,7 @@ class ZombieDiceAgent(Agent):
     def __reduce__(self) -> tuple[Any, ...]:
         if any(seat.turn for seat in self._seats.values()):
             raise ZenvError(f"{self.name} cannot be copied in the middle of its turn")
-        return _blank, (), vars(self)
+        return _blank, (None if self._file else self._class.__module__,), vars(self)
 
     def fresh(self) -> Self:
         twin = object.__new__(type(self))
@@ -158,7 +158,8 @@ class ZombieDiceAgent(Agent):
             for i, row in enumerate(rows.tolist()):
                 random.seed(seeds[i])  # these bots use `random`, and a match must repeat
                 try:
-                    actions[i] = self._seat(batch, row).decide(batch, row)
+                    with imports_of(self._file):
+                        actions[i] = self._seat(batch, row).decide(batch, row)
                 except (Exception, SystemExit) as error:
                     self._seats.pop((row, batch.states[row].actor), None)
                     fault = self.blame(f"raised {describe(error)}", batch.view(row))
@@ -181,7 +182,8 @@ class ZombieDiceAgent(Agent):
             seat = self._seats.pop(place)
             if hasattr(seat.bot, "endGame"):
                 try:
-                    seat.bot.endGame(seat.publish(batch.states[place[0]]))
+                    with imports_of(self._file):
+                        seat.bot.endGame(seat.publish(batch.states[place[0]]))
                 except Exception as error:  # the game is over, and its result stands
                     warnings.warn(f"{self.name}.endGame raised {describe(error)}", ZenvWarning, 2)
 
@@ -195,7 +197,9 @@ class ZombieDiceAgent(Agent):
         return ZenvError(f"{self.name} plays whole turns, and cannot be asked about one position")
 
 
-def _blank() -> ZombieDiceAgent:
+def _blank(module: str | None = None) -> ZombieDiceAgent:
     """Unpickling starts here, so the package is imported our way before the bot's module is."""
     package()
+    if module:
+        import_module(module)
     return object.__new__(ZombieDiceAgent)

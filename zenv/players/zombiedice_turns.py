@@ -13,12 +13,15 @@ import threading
 import weakref
 from collections.abc import Callable
 from contextlib import chdir
-from functools import cache
+from functools import cache, wraps
 from types import ModuleType
 from typing import Any
 
 from zenv.errors import missing_extra
 from zenv.games.zombie_dice.rules import ROLL, STOP
+from zenv.players.sources import loading
+
+_SHOWS = ("runTournament", "runWebGui")
 
 _this_thread = threading.local()
 
@@ -28,6 +31,7 @@ def package() -> ModuleType:
     """`zombiedice`, imported without its change of folder and its logging set-up.
 
     Its `roll` is replaced by one that asks the engine in our threads, and is the same elsewhere.
+    Its tournament and web page, which most bot files end by starting, do nothing while we load one.
     """
     guard = logging.NullHandler()  # basicConfig does nothing if the root logger has a handler
     logging.root.addHandler(guard)
@@ -44,10 +48,21 @@ def package() -> ModuleType:
     def roll() -> Any:
         return getattr(_this_thread, "roll", theirs)()
 
-    for module in list(sys.modules.values()):  # also wherever it was imported by name
-        if getattr(module, "__dict__", {}).get("roll") is theirs:
-            module.roll = roll  # type: ignore[attr-defined]
+    ours = {name: _unless_loading(getattr(zombiedice, name)) for name in _SHOWS} | {"roll": roll}
+    for name, replacement in ours.items():
+        original = getattr(zombiedice, name)
+        for module in list(sys.modules.values()):  # also wherever it was imported by name
+            if getattr(module, "__dict__", {}).get(name) is original:
+                setattr(module, name, replacement)
     return zombiedice
+
+
+def _unless_loading(function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def guarded(*arguments: Any, **keywords: Any) -> Any:
+        return None if loading.get() else function(*arguments, **keywords)
+
+    return guarded
 
 
 class _Abandoned(BaseException):
