@@ -10,7 +10,7 @@ import os
 import pickle
 import socket
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol, TypeVar
 
 from zenv.errors import ZenvError, missing_extra
@@ -86,10 +86,7 @@ def open_workers(address: str | None) -> Iterator[Workers]:
     if address is None:
         yield Here()
         return
-    is_local = address.lower() == "local"
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    if is_local:
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system: use loopback only
     try:
         import ray
     except ModuleNotFoundError:
@@ -98,15 +95,39 @@ def open_workers(address: str | None) -> Iterator[Workers]:
         yield _Cluster(ray)
         return
 
-    if is_local:
-        private = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
-        ray.init("local", logging_level=logging.ERROR, **private)
-    else:
-        _connect(ray, address)
-    try:
+    with ExitStack() as stack:
+        if address.lower() == "local":
+            stack.enter_context(_on_loopback(ray))
+            private = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+            ray.init("local", logging_level=logging.ERROR, **private)
+        else:
+            _connect(ray, address)
+        stack.callback(ray.shutdown)
         yield _Cluster(ray)
+
+
+@contextmanager
+def _on_loopback(ray: Any) -> Iterator[None]:
+    """Ray swaps 127.0.0.1 for the machine's address unless clusters are switched off.
+
+    It reads that switch once, on import: so set the variable for its children, and its own copy.
+    """
+    constants = ray._private.ray_constants
+    if not hasattr(constants, "ENABLE_RAY_CLUSTER"):
+        raise ZenvError(
+            f"zenv cannot keep Ray {ray.__version__} on loopback: start Ray yourself, and give its "
+            "address"
+        )
+    variable, was_on = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", constants.ENABLE_RAY_CLUSTER
+    usual = os.environ.get(variable)
+    os.environ[variable], constants.ENABLE_RAY_CLUSTER = "0", False
+    try:
+        yield
     finally:
-        ray.shutdown()
+        constants.ENABLE_RAY_CLUSTER = was_on
+        os.environ.pop(variable, None)
+        if usual is not None:
+            os.environ[variable] = usual
 
 
 def _connect(ray: Any, address: str) -> None:
