@@ -1,4 +1,5 @@
 import json
+import shutil
 import statistics
 
 import pytest
@@ -6,6 +7,7 @@ from PIL import Image
 from scipy import stats
 
 import zenv
+from tests.conftest import ROOT
 from zenv import ZenvError
 
 
@@ -26,8 +28,9 @@ def test_the_interval_of_a_games_length():
     games = zenv.Simulator("zombie-dice", 2000, seed=0)
     games.play_out("stop-at-2")
     lengths = games._batch.states["turns"]
-    expected = stats.norm.interval(0.95, lengths.mean(), stats.sem(lengths, ddof=0))
-    assert (turns.ci_low, turns.ci_high) == pytest.approx(expected)
+    low, high = stats.t.interval(0.95, 1999, lengths.mean(), stats.sem(lengths))
+    assert turns.value == pytest.approx(lengths.mean())
+    assert 1 < (turns.ci_high - turns.ci_low) / (high - low) < 1.02
 
 
 def test_the_command_varies_decks_and_draws(cli, tmp_path):
@@ -70,3 +73,20 @@ def test_labels_on_the_command_line(cli):
     ]
     assert result["differences"][0]["ci_high"] < 0
     assert "weak minus heuristic" in cli(*arguments)[1]
+
+
+def test_runs_that_agree_are_no_surer_than_their_games():
+    group = zenv.evaluate_groups("zombie-dice", {"a": ["brains-100"] * 3}, 200).agents[0]
+    assert (group.ci_low, group.ci_high) == (0, pytest.approx(3.84 / 603.84, rel=1e-3))
+
+
+@pytest.mark.parametrize("arguments", ["", ":sample=true"])
+def test_python_takes_the_groups_that_the_command_takes(cli, tmp_path, arguments):
+    for seed in range(2):
+        shutil.copytree(ROOT / "tests/samples/run-v1", tmp_path / f"seed-{seed}")
+    folder = f"{tmp_path}{arguments}"
+    printed = json.loads(cli("eval", "zombie-dice", f"a={folder}", "--games", 9, "--json")[1])
+    assert len(printed["agents"][0]["members"]) == 2
+    for groups in [{"a": folder}, {"a": [folder]}, [f"a={folder}"]]:
+        assert zenv.evaluate_groups("zombie-dice", groups, 9, 0.0).to_dict() == printed
+    assert zenv.evaluate_groups("zombie-dice", {"a": tmp_path}, 9).matches == 2

@@ -1,9 +1,12 @@
 import json
 import os
 import signal
+import sqlite3
 import statistics
 import sys
 
+import optuna
+import psutil
 import pytest
 from PIL import Image
 
@@ -121,3 +124,36 @@ def test_a_missing_extra_is_named(cli, monkeypatch, module, extra, arguments):
     status, _, errors = cli(*arguments.split())
     assert status == 2
     assert f"pip install '.[{extra}]'" in errors
+
+
+def test_open_files_do_not_grow_with_the_seeds(tmp_path):
+    before = len(psutil.Process().open_files())
+
+    def count(row, total):
+        raise SystemExit(len(psutil.Process().open_files()) - before)
+
+    with pytest.raises(SystemExit) as opened:
+        zenv.train_seeds(TINY, 20, out=tmp_path / "seeds", watch=count)
+    assert opened.value.code < 10
+
+
+def test_tuning_at_an_odd_path_leaves_the_process_as_it_was(tmp_path, cli):
+    folder, level = tmp_path / "a b:{c}?%41", optuna.logging.get_verbosity()
+    zenv.tune(TINY, trials=1, out=folder)
+    assert (folder / "study.db").stat().st_size > 0
+    assert not [file for file in psutil.Process().open_files() if "study.db" in file.path]
+    assert optuna.logging.get_verbosity() == level == optuna.logging.INFO
+    assert f"zenv train '{folder}/best.yaml'" in cli("tune", "--resume", folder)[1]
+
+
+def test_a_full_disk_stops_tuning_with_one_line(tmp_path, monkeypatch):
+    def nearly_full(path, connect=sqlite3.connect):
+        database = connect(path)
+        database.execute("PRAGMA max_page_count = 3")
+        return database
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", nearly_full)
+        with pytest.raises(zenv.ZenvError, match=r"disk is full.*--resume"):
+            zenv.tune(TINY, trials=1, out=tmp_path / "study")
+    assert len(zenv.resume_tuning(tmp_path / "study").trials) == 1

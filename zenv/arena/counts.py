@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zenv.arena.match import Match
+from zenv.arena.match import Match, forfeiters
 from zenv.engine.batch import Batch
 from zenv.engine.state import TRUNCATED
 from zenv.errors import AgentError
 
-BLOCKS = 256
+BLOCKS = 251
+"""Deal n is in block n % BLOCKS. It is prime, so every block goes through all seatings."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,15 @@ def count_piece(
 ) -> Piece:
     states = batch.states
     seats = 1 if table.setup.game.cooperative else table.setup.players
+    rows, culprits = forfeiters(batch)
     return Piece(
-        blocks=np.arange(deals.start, deals.stop) // len(table.seatings) % BLOCKS,
+        blocks=np.arange(deals.start, deals.stop) % BLOCKS,
         seated=states["agent"][:, :seats].astype(np.intp),
         won=states["won"][:, :seats].astype(bool),
         truncated=int((states["ending"] == TRUNCATED).sum()),
         faults=[
-            (deals[row], int(states[row].agent[states[row].actor]), str(error))
-            for row, error in sorted(faults.items())
+            (deals[row], agent, str(faults.get(row, "it played an illegal action")))
+            for row, agent in zip(rows.tolist(), culprits.tolist(), strict=True)
         ],
     )
 

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from zenv.arena.intervals import paired_difference, wilson
-from zenv.arena.match import MAX_MATCH_GAMES, Match, pieces, rotations
+from zenv.arena.intervals import paired_difference, rate_interval
+from zenv.arena.match import MAX_MATCH_GAMES, Match, forfeiters, pieces, rotations
 from zenv.arena.recording import Recorder
 from zenv.arena.results import Result
+from zenv.capacity import require_memory
 from zenv.catalogue import find_game
 from zenv.checking import spelling, whole
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES, Batch
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup
-from zenv.engine.state import FIRST_GAME_ENDING, TRUNCATED
+from zenv.engine.state import FIRST_GAME_ENDING, FORFEIT, TRUNCATED
 from zenv.engine.threads import thread_count
 from zenv.errors import ZenvError
 from zenv.files import StrPath
@@ -43,6 +44,8 @@ class AgentResult(Result):
     sd_turns: float
     mean_decisions: float
     """A game's decisions, of all seats."""
+    forfeits: int = 0
+    """The games that its own illegal action ended."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ class Evaluation(Result):
     teammates: list[str]
     differences: list[Difference]
     """For each pair of agents, in a co-operative game."""
+    forfeited: int = 0
+    """The games that anybody's illegal action ended, a teammate's included."""
 
 
 def evaluate(
@@ -81,6 +86,7 @@ def evaluate(
     threads: int | None = None,
     progress: Progress | None = None,
     record: StrPath | None = None,
+    overwrite: bool = False,
     **options: Any,
 ) -> Evaluation:
     """Play a match. The result depends on the seed, and not on `batch_size` or `threads`.
@@ -88,14 +94,18 @@ def evaluate(
     In a competitive game the agents sit at one table, and their seats rotate. A lone agent meets
     the game's default opponent; of two at a larger table, the second takes every other seat.
     In a co-operative game each agent plays the same deals, in all seats or beside `teammates`.
-    `record` names a folder, which gets a replay of every game.
+    `record` names a folder, which gets a replay of every game; `overwrite` lets it hold some
+    already, which are then deleted.
     """
     games = whole("games", games, 1, MAX_MATCH_GAMES)
     matches = plan_matches(game, as_list(agents), check_seed(seed), teammates, options)
     size = min(match.games_at_once for match in matches)
     size = size if batch_size is None else whole("batch_size", batch_size, 1, MAX_GAMES)
+    at_once = min(size, games)
+    needed = at_once * max(match.bytes_per_game for match in matches)
+    require_memory(needed, f"{at_once:,} games at once", "batch_size")
     threads = thread_count(threads)
-    play = Match.play if record is None else Recorder(record, matches, games).play
+    play = Match.play if record is None else Recorder(record, matches, games, overwrite).play
 
     tallies = [_Tally(match) for match in matches]
     won_together = np.zeros((len(matches), len(matches)), np.int64)
@@ -118,6 +128,7 @@ def evaluate(
         truncated=sum(int(tally.endings[TRUNCATED]) for tally in tallies),
         teammates=[agent.name for agent in matches[0].agents[len(contestants) :]],
         differences=_differences(results, won_together, games),
+        forfeited=sum(int(tally.endings[FORFEIT]) for tally in tallies),
     )
 
 
@@ -166,6 +177,7 @@ class _Tally:
         self.played = np.zeros(len(match.seatings), np.int64)
         self.wins = np.zeros(match.seatings.shape, np.int64)
         self.endings = np.zeros(len(match.setup.endings), np.int64)
+        self.forfeits = np.zeros(len(match.agents), np.int64)
         self.turns = self.squared_turns = self.decisions = 0
 
     def add(self, piece: range, batch: Batch) -> np.ndarray:
@@ -177,6 +189,7 @@ class _Tally:
             self.played[seating] += games.shape[1]
             self.wins[seating] += games.sum(axis=1)
         self.endings += np.bincount(states["ending"], minlength=len(self.endings))
+        self.forfeits += np.bincount(forfeiters(batch)[1], minlength=len(self.forfeits))
         turns = states["turns"].astype(np.int64)
         self.turns += int(turns.sum())
         self.squared_turns += int(turns @ turns)
@@ -188,7 +201,7 @@ class _Tally:
         wins_by_seat = (self.wins * seated).sum(axis=0).tolist()
         games_by_seat = (self.played[:, None] * seated).sum(axis=0).tolist()
         wins = sum(wins_by_seat) // int(seated[0].sum())  # a team's win counts once
-        low, high = wilson(wins, games)
+        low, high = rate_interval(wins, games)
         counts = enumerate(zip(self.match.setup.endings, self.endings.tolist(), strict=True))
         return AgentResult(
             name=self.match.agents[agent].name,
@@ -204,6 +217,7 @@ class _Tally:
             mean_turns=self.turns / games,
             sd_turns=math.sqrt(self.squared_turns * games - self.turns**2) / games,
             mean_decisions=self.decisions / games,
+            forfeits=int(self.forfeits[agent]),
         )
 
 

@@ -9,6 +9,7 @@ from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.lineup import Lineup, OnFault
 from zenv.engine.setup import Setup
+from zenv.engine.state import FORFEIT
 from zenv.engine.threads import spread
 from zenv.players.agent import Agent
 
@@ -41,6 +42,22 @@ class Match:
     @property
     def games_at_once(self) -> int:
         return min(agent.games_at_once for agent in self.agents)
+
+    @property
+    def bytes_per_game(self) -> int:
+        """Its record and keys; with an agent in Python, a copy of it and what that agent sees."""
+        own = self.setup.dtype.itemsize + 64
+        if all(agent.compiled for agent in self.agents):
+            return own
+        seen = 4 * self.setup.encoder("features").layout.size + 32 * len(self.setup.action_names)
+        return 2 * own + seen
+
+
+def forfeiters(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the forfeited games, and the number of the agent at fault in each."""
+    states = batch.states
+    rows = np.flatnonzero(states["ending"] == FORFEIT)
+    return rows, states["agent"][rows, states["actor"][rows]]
 
 
 def rotations(order: Sequence[int]) -> np.ndarray:

@@ -1,15 +1,16 @@
 """Playing a match's games a move at a time, and keeping each as a replay."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from zenv.arena.match import Match
-from zenv.arena.replay import Replay, seat_names
+from zenv.arena.match import Match, forfeiters
+from zenv.arena.replay import MAX_BYTES, Replay, seat_names
 from zenv.engine.batch import Batch
-from zenv.errors import ZenvError
-from zenv.files import StrPath
+from zenv.errors import AgentError, ZenvError
+from zenv.files import StrPath, write
 
 MAX_RECORDED_GAMES = 100_000
 
@@ -17,29 +18,45 @@ MAX_RECORDED_GAMES = 100_000
 class Recorder:
     """Writes game n to `game-0000n.json`, or to `game-0000n-agent-k.json` for the k-th match."""
 
-    def __init__(self, folder: StrPath, matches: Sequence[Match], games: int) -> None:
+    def __init__(
+        self, folder: StrPath, matches: Sequence[Match], games: int, overwrite: bool
+    ) -> None:
         if games > MAX_RECORDED_GAMES:
             raise ZenvError(f"record: at most {MAX_RECORDED_GAMES:,} games, not {games:,}")
         self.folder, self.matches = Path(folder), matches
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
+            for old in old_replays(self.folder, overwrite):
+                old.unlink()
         except OSError as error:
-            raise ZenvError(f"record: cannot make the folder {folder}: {error.strerror}") from None
-        if any(self.folder.glob("game-*.json")):
-            raise ZenvError(f"record: {folder} already holds replays; name a new folder")
+            raise ZenvError(f"record: cannot use the folder {folder}: {error.strerror}") from None
 
     def play(self, match: Match, games: range, threads: int = 1) -> Batch:
         """Like `Match.play`, and with the same result."""
         batch = match.deal(games, threads)
         histories = _play_out(match, batch)
+        for agent in forfeiters(batch)[1][:1]:
+            name = match.agents[agent].name
+            raise AgentError(f"{name} played an illegal action, which a replay cannot hold")
         place = next(k for k, other in enumerate(self.matches) if other is match)
         suffix = f"-agent-{place}" if len(self.matches) > 1 else ""
         for number, actions in zip(games, histories, strict=True):
             seating = match.seatings[number % len(match.seatings)]
             names = seat_names([match.agents[agent].name for agent in seating])
             replay = Replay(match.setup, match.seed, number, names, actions)
-            replay.save(self.folder / f"game-{number:05}{suffix}.json")
+            path = self.folder / f"game-{number:05}{suffix}.json"
+            write(path, replay.to_json(), MAX_BYTES, overwrite=False)  # another match may be here
         return batch
+
+
+def old_replays(folder: Path, overwrite: bool) -> list[Path]:
+    """What recording into this folder would replace, which is an error unless it was asked for."""
+    found = list(folder.glob("game-*.json"))
+    if found and not overwrite:
+        raise ZenvError(
+            f"record: {folder} already holds replays; name a new folder, or ask with --overwrite"
+        )
+    return [file for file in found if re.fullmatch(r"game-\d+(-agent-\d+)?", file.stem)]
 
 
 def _play_out(match: Match, batch: Batch) -> list[list[int]]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from zenv.arena import plots
 from zenv.arena.standings import Standing, Tournament
-from zenv.arena.wording import interval, percent, title, with_margin
+from zenv.arena.wording import interval, percent, title, unfinished, with_margin
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,8 +54,7 @@ def cross_table(result: Tournament) -> Table:
 
 def notes(result: Tournament) -> list[str]:
     found = [] if result.complete else ["Stopped early: these are the deals that all had finished."]
-    if result.truncated:
-        found.append(f"{result.truncated:,} games were truncated; they count as nobody's win.")
+    found += unfinished(result.truncated)
     for agent in result.agents:
         if agent.forfeits:
             count = f"{agent.forfeits:,} of {agent.games:,} games"
@@ -68,11 +67,12 @@ def to_csv(result: Tournament) -> str:
     order, text = result.ranking(), io.StringIO()
     columns = [field.name for field in dataclasses.fields(Standing) if field.name != "first_fault"]
     writer = csv.writer(text)
-    writer.writerow([*columns, *(f"against {result.agents[j].name}" for j in order)])
+    truncated = {"truncated in all": result.truncated} if result.truncated else {}
+    writer.writerow([*columns, *(f"against {result.agents[j].name}" for j in order), *truncated])
     for i in order:
         name, *numbers = (getattr(result.agents[i], column) for column in columns)
-        cells = (result.cross_table[i][j] for j in order)
-        writer.writerow([_inert(name), *numbers, *(cell and cell.value for cell in cells)])
+        cells = (cell and cell.value for cell in (result.cross_table[i][j] for j in order))
+        writer.writerow([_inert(name), *numbers, *cells, *truncated.values()])
     return text.getvalue()
 
 

@@ -33,3 +33,27 @@ def stop_requests() -> Iterator[StopRequest]:
     finally:
         for number, handler in usual.items():
             signal.signal(number, handler)
+
+
+class _Terminated(BaseException):
+    """Not `SystemExit`, which counts as a fault when it comes out of a bot."""
+
+
+@contextmanager
+def unwinding_on_sigterm() -> Iterator[None]:
+    """Exit through every `finally`: Python would die on the spot, and leave its drafts behind."""
+
+    def unwind(number: int, frame: object) -> None:
+        raise _Terminated
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, unwind)
+    try:
+        yield
+    except _Terminated:
+        raise SystemExit(128 + signal.SIGTERM) from None
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 
 from zenv.arena.counts import Counts
-from zenv.arena.intervals import paired_difference, wilson
-from zenv.arena.ratings import bradley_terry
+from zenv.arena.intervals import paired_difference, rate_interval
+from zenv.arena.ratings import bradley_terry, rating_intervals
 from zenv.arena.results import Estimate, Result
 from zenv.engine.setup import Setup
-
-RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -56,25 +54,25 @@ class Tournament(Result):
 def summarise(
     setup: Setup, names: Sequence[str], counts: Counts, seed: int, tables: int, complete: bool
 ) -> Tournament:
-    used = int(counts.played.any(axis=1).sum())
-    draws = np.random.default_rng(seed).multinomial(used, np.full(used, 1 / used), RESAMPLES)
-    weights = np.vstack([np.ones(used), draws])  # row 0 is the tournament itself
     played, won, beats = (
-        np.tensordot(weights, each[:used], 1) for each in (counts.played, counts.won, counts.beats)
+        each[: counts.deals] for each in (counts.played, counts.won, counts.beats)
     )
-    ratings = bradley_terry(beats)
-    lows, highs = np.quantile(ratings[1:], [0.025, 0.975], axis=0)
+    total, rivals = beats.sum(axis=0), len(names) - 1
+    beaten_by_a_win = rivals if setup.game.cooperative else setup.players - 1
+    most_in_a_deal = played.sum(axis=0) / counts.deals * beaten_by_a_win / rivals
+    ratings = bradley_terry(total)
+    lows, highs = rating_intervals(beats, most_in_a_deal, np.random.default_rng(seed))
 
     standings = []
     for agent, name in enumerate(names):
-        rate = _rate(won[:, agent], played[:, agent])
+        rate = _rate(won[:, agent], played[:, agent], counts.deals)
         standings.append(
             Standing(
                 name=name,
-                rating=float(ratings[0, agent]),
-                rating_low=float(min(lows[agent], ratings[0, agent])),
-                rating_high=float(max(highs[agent], ratings[0, agent])),
-                games=int(played[0, agent]),
+                rating=float(ratings[agent]),
+                rating_low=float(lows[agent]),
+                rating_high=float(highs[agent]),
+                games=int(played[:, agent].sum()),
                 win_rate=rate.value,
                 ci_low=rate.ci_low,
                 ci_high=rate.ci_high,
@@ -86,11 +84,11 @@ def summarise(
     cross_table: list[list[Estimate | None]] = [[None] * len(names) for _ in names]
     for i, j in itertools.permutations(range(len(names)), 2):
         if setup.game.cooperative:
-            ahead, behind = int(beats[0, i, j]), int(beats[0, j, i])
+            ahead, behind = int(total[i, j]), int(total[j, i])
             interval = paired_difference(ahead, behind, counts.deals)
             cross_table[i][j] = Estimate((ahead - behind) / counts.deals, *interval)
-        elif (decided := beats[:, i, j] + beats[:, j, i])[0]:
-            cross_table[i][j] = _rate(beats[:, i, j], decided)
+        elif (decided := beats[:, i, j] + beats[:, j, i]).any():
+            cross_table[i][j] = _rate(beats[:, i, j], decided, counts.deals)
     return Tournament(
         game=setup.game.name,
         options=setup.stored_options,
@@ -105,10 +103,13 @@ def summarise(
     )
 
 
-def _rate(successes: np.ndarray, trials: np.ndarray) -> Estimate:
-    """Wilson's interval, for as many independent games as would vary as the resamples do."""
-    rate, games = float(successes[0] / trials[0]), float(trials[0])
-    variance = np.var((successes[1:] - rate * trials[1:]) / games)
-    if variance > 1e-18:
-        games = rate * (1 - rate) / float(variance)
-    return Estimate(rate, *wilson(rate * games, games))
+def _rate(successes: np.ndarray, trials: np.ndarray, deals: int) -> Estimate:
+    """A rate from counts by block, as sure as so many independent games as would vary as they do.
+
+    One imagined upset, in which all of a deal's games go alike, keeps a small sample cautious.
+    """
+    rate, per_deal = float(successes.sum() / trials.sum()), max(trials.sum() / deals, 1)
+    games = trials.sum() / per_deal  # if a deal's games always went alike
+    scatter = np.square((successes - rate * trials) / per_deal).sum()
+    games = float(games * (games * rate * (1 - rate) + 1) / (scatter + 1))
+    return Estimate(rate, *rate_interval(rate * games, games))

@@ -10,7 +10,7 @@ import numpy as np
 
 from zenv.arena import plots
 from zenv.arena.evaluation import AgentResult, Evaluation, evaluate, plan_matches
-from zenv.arena.intervals import Z, wilson
+from zenv.arena.intervals import mean_margin, rate_interval
 from zenv.arena.results import Estimate, Result
 from zenv.arena.wording import option_value
 from zenv.catalogue import find_game
@@ -107,11 +107,12 @@ def sweep(
 
 def _point(values: Mapping[str, Any], match: Evaluation) -> Point:
     def share(count: float) -> Estimate:
-        return Estimate(count / match.games, *wilson(count, match.games))
+        return Estimate(count / match.games, *rate_interval(count, match.games))
 
     def course(agent: AgentResult) -> Course:
-        margin = Z * agent.sd_turns / math.sqrt(match.games)
-        turns = Estimate(agent.mean_turns, agent.mean_turns - margin, agent.mean_turns + margin)
+        mean = agent.mean_turns
+        margin = mean_margin(agent.sd_turns, match.games, surprise=max(mean, 1))
+        turns = Estimate(mean, max(mean - margin, 0), mean + margin)
         return Course(turns, {ending: share(count) for ending, count in agent.endings.items()})
 
     label = ", ".join(map(option_value, values.values()))

@@ -1,6 +1,6 @@
 """Numbers and titles as every report writes them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from zenv.arena.results import Estimate
@@ -20,6 +20,19 @@ def with_margin(at: Estimate | None, digits: int, scale: int = 100, sign: str = 
         return ""
     margin = max(at.ci_high - at.value, at.value - at.ci_low)
     return f"{scale * at.value:{sign}.{digits}f} ±{scale * margin:.{digits}f}"
+
+
+def unfinished(
+    truncated: int, forfeited: int = 0, culprits: Iterable[tuple[str, int]] = ()
+) -> list[str]:
+    """What goes under any table whose games did not all end by the rules."""
+    notes = []
+    if truncated:
+        notes.append(f"{truncated:,} games were truncated; they count as nobody's win.")
+    if forfeited:
+        whose = "".join(f"; {name} forfeited {count:,}" for name, count in culprits if count)
+        notes.append(f"{forfeited:,} games were forfeited by an illegal action{whose}.")
+    return notes
 
 
 def option_value(value: object) -> str:

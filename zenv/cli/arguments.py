@@ -55,6 +55,9 @@ Ray = Annotated[
 Plot = Annotated[
     Path | None, typer.Option("--plot", metavar="FILE", help="Also draw a PNG, SVG or PDF file.")
 ]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace any stored work that is in the way.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 
 Preset = Annotated[

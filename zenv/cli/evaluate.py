@@ -28,6 +28,7 @@ def command(
     record: Annotated[
         str | None, typer.Option(metavar="DIR", help="Write a replay of every game here.")
     ] = None,
+    overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
 ) -> None:
     """Play one match, with seats rotating.
@@ -36,15 +37,15 @@ def command(
     same deals. LABEL=AGENT, repeated, groups several runs under one label.
     """
     from zenv.arena.evaluation import evaluate
-    from zenv.arena.groups import evaluate_groups
+    from zenv.arena.groups import evaluate_groups, names_groups
 
     settings = {"teammates": teammate or None, "batch_size": batch_size, "threads": threads}
     settings |= arguments.game_options(game, option)
-    labelled = groups.parse_groups(agents)
+    labelled = names_groups(agents, game)
     with output.progress("playing") as show:
         play: Any = evaluate_groups if labelled else evaluate
         result = play(
-            game, labelled or agents, games, seed, progress=show, record=record, **settings
+            game, agents, games, seed, progress=show, record=record, overwrite=overwrite, **settings
         )
     if json:
         print(result.to_json())
@@ -67,7 +68,7 @@ def print_evaluation(result: "Evaluation") -> None:
         for row, agent in zip(rows, result.agents, strict=True):
             row += map(percent, agent.by_seat)
     if result.cooperative:
-        losses = [name for name in result.agents[0].endings if name != "won"]
+        losses = {name: None for agent in result.agents for name in agent.endings if name != "won"}
         headings += losses
         for row, agent in zip(rows, result.agents, strict=True):
             row += [percent(agent.endings.get(name, 0) / result.games) for name in losses]
@@ -75,4 +76,4 @@ def print_evaluation(result: "Evaluation") -> None:
 
     if result.teammates:
         output.say(f"\nTeammates: {', '.join(result.teammates)}")
-    groups.print_footnotes(result.truncated, result.differences)
+    groups.print_footnotes(result)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from zenv.arena.wording import interval as interval
 from zenv.arena.wording import percent as percent
 from zenv.arena.wording import title as title
+from zenv.arena.wording import unfinished
+from zenv.errors import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -24,7 +26,7 @@ def console(stderr: bool = False) -> "Console":
 
 
 def say(text: str = "", style: str | None = None) -> None:
-    console().print(text, style=style, soft_wrap=True)
+    console().print(printable(text), style=style, soft_wrap=True)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
@@ -36,10 +38,16 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: 
     for column, heading in enumerate(headings):
         is_text = column < text_columns
         justify: Any = "left" if is_text else "right"
-        made.add_column(heading, justify=justify, overflow="fold", no_wrap=not is_text)
+        made.add_column(printable(heading), justify=justify, overflow="fold", no_wrap=not is_text)
     for row in rows:
-        made.add_row(*row)
+        made.add_row(*map(printable, row))
     console().print(made)
+
+
+def say_unfinished(truncated: int, forfeited: int, agents: Iterable[Any] = ()) -> None:
+    """Under a table: the games that did not end by the rules, and which agents forfeited."""
+    for note in unfinished(truncated, forfeited, ((each.name, each.forfeits) for each in agents)):
+        say(f"\n{note}")
 
 
 @contextmanager
@@ -61,10 +69,10 @@ def progress(description: str) -> Iterator[Callable[..., None]]:
 
     def show(done: int, total: int, note: str = "") -> None:
         nonlocal tenths, last_line
-        bar.update(task, completed=done, total=total, note=note)
+        bar.update(task, completed=done, total=total, note=printable(note))
         if not live and 10 * done // total > tenths and time.monotonic() - last_line > 2:
             tenths, last_line = 10 * done // total, time.monotonic()
-            print(f"{description} {done / total:4.0%}  {note}".rstrip(), file=sys.stderr)
+            print(f"{description} {done / total:4.0%}  {printable(note)}".rstrip(), file=sys.stderr)
 
     with redirect_stdout(sys.stderr), bar if live else nullcontext():
         yield show

@@ -89,6 +89,8 @@ def check_seed(seed: object) -> int:
     """`seed` itself if it is valid, or a fresh one for None."""
     if seed is None:
         return secrets.randbits(63)
+    if isinstance(seed, float) and seed.is_integer() and seed <= 2**53:  # such as 1e6
+        seed = int(seed)
     if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or int(seed) < 0:
         raise ZenvError(f"seed: {brief(seed)} is not a whole number of 0 or more")
     return int(seed)

@@ -22,13 +22,14 @@ def draw_curve(rows: Sequence[Row], title: str, path: Path) -> None:
         axes.errorbar(steps, rates, errors, fmt="o-", ms=4, color=plots.COLOURS[0], label=label)
 
 
-def draw_band(runs: Sequence[Sequence[Row]], title: str, path: Path) -> None:
-    """Each seed's evaluations, and their mean with its interval across seeds."""
+def draw_band(runs: Sequence[Sequence[Row]], games: int, title: str, path: Path) -> None:
+    """Each seed's evaluations of `games` games, and their mean with its interval across seeds."""
     with _win_rate_axes(title, path) as axes:
         steps = _column(runs[0], "eval/win_rate")[0]
         rates = np.array([_column(rows, "eval/win_rate")[1] for rows in runs])
         axes.plot(steps, rates.T, color=plots.MUTED, lw=0.8)
-        low, high = np.reshape([across_runs(point) for point in rates.T.tolist()], (-1, 2)).T
+        intervals = [across_runs(point, games * len(runs)) for point in rates.T.tolist()]
+        low, high = np.reshape(intervals, (-1, 2)).T
         colour = plots.COLOURS[0]
         axes.plot(steps, rates.mean(axis=0), "o-", ms=4, color=colour, label="mean of the seeds")
         axes.fill_between(steps, low, high, color=colour, alpha=0.2, lw=0, label="95% interval")

@@ -81,9 +81,11 @@ def resume_seeds(
         else:
             results = _complete_on_ray(configs, runs, ray, watch)
         rates = [result.win_rate for result in results]
-        summary = SeedsResult(parent.path, statistics.fmean(rates), *across_runs(rates), results)
+        interval = across_runs(rates, sum(result.evaluations[0].games for result in results))
+        summary = SeedsResult(parent.path, statistics.fmean(rates), *interval, results)
         title = f"{configs[0].setup().game.title}, {len(runs)} seeds"
-        draw_band([read_metrics(run.metrics) for run in runs], title, parent.curve)
+        curves = [read_metrics(run.metrics) for run in runs]
+        draw_band(curves, configs[0].evaluation.games, title, parent.curve)
         files.write(parent.results, summary.to_json() + "\n")
     return summary
 

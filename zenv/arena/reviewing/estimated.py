@@ -6,12 +6,11 @@ partly just unlucky, so the figures come from games and rollouts that had no say
 """
 
 import itertools
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from zenv.arena.intervals import Z, paired_difference
+from zenv.arena.intervals import mean_margin, paired_difference
 from zenv.arena.match import Match, pieces
 from zenv.arena.reviewing.report import Mistake, Review, in_words
 from zenv.arena.reviewing.watching import Watched, watch
@@ -115,6 +114,8 @@ def review_by_rollouts(
         mistakes=sorted(mistakes, key=lambda m: (m.ci_low <= 0, -m.cost, -m.loss)),
         games=games,
         seed=match.seed,
+        truncated=seen.truncated,
+        forfeited=seen.forfeited,
     )
 
 
@@ -134,7 +135,7 @@ def _total_cost(
     each = max(1, 4 * budget // max(len(rows), 1))
     better, worse = trials.run(_Suspects(rows, advice[rows]), each, "trying the coach's moves")
     by_game = np.bincount(seen.games[rows], (better - worse) * seen.weight / each, games)
-    return float(by_game.mean()), Z * float(by_game.std(ddof=1)) / math.sqrt(games)
+    return float(by_game.mean()), mean_margin(float(by_game.std()), games, surprise=1)
 
 
 def _round_up(

@@ -58,6 +58,9 @@ class Review(Result):
     games: int | None = None
     seed: int | None = None
     chart: ChartData | None = None
+    truncated: int = 0
+    forfeited: int = 0
+    """How many of the watched games ended in each of these ways."""
 
     def save_chart(self, path: files.StrPath) -> None:
         """Draw the agent's chart above the optimal one, as a PNG, SVG or PDF file."""

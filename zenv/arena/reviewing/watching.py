@@ -9,6 +9,7 @@ from zenv.arena.match import Match, pieces
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive
 from zenv.engine.lineup import OnFault
+from zenv.engine.state import FORFEIT, TRUNCATED
 from zenv.players.agent import Agent
 from zenv.progress import Progress
 
@@ -25,6 +26,8 @@ class Watched(NamedTuple):
     """The game that each came from, counted from the first one watched."""
     weight: float
     """How many decisions each stands for: above 1 if there were too many to keep."""
+    truncated: int
+    forfeited: int
 
     def fingerprints(self) -> np.ndarray:
         """Equal where the agent saw the same, and did the same."""
@@ -39,12 +42,15 @@ def watch(match: Match, games: range, progress: Progress) -> Watched:
     """The decisions of the match's first agent."""
     watcher = _Watcher(match.agents[0], np.random.default_rng([match.seed, games.start]))
     watched = dataclasses.replace(match, agents=[watcher, *match.agents[1:]])
+    endings = np.zeros(len(match.setup.endings), np.int64)
     for piece in pieces(len(games), min(match.games_at_once, GAMES_AT_ONCE)):
         watcher.first_game = piece.start
-        watched.play(games[piece.start : piece.stop])
+        played = watched.play(games[piece.start : piece.stop])
+        endings += np.bincount(played.states["ending"], minlength=len(endings))
         progress(piece.stop, len(games))
     states, actions, numbers = watcher.kept()
-    return Watched(Batch(match.setup, states), actions, numbers, watcher.weight)
+    unfinished = endings[[TRUNCATED, FORFEIT]].tolist()
+    return Watched(Batch(match.setup, states), actions, numbers, watcher.weight, *unfinished)
 
 
 class _Watcher(Agent):
