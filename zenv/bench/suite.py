@@ -15,11 +15,13 @@ from zenv import catalogue
 from zenv.bench import startup, workloads
 from zenv.bench.report import Benchmark, Measurement, Subject
 from zenv.bench.timing import Work, measure
+from zenv.capacity import require_memory
 from zenv.checking import choice, real, whole
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES
 from zenv.engine.setup import Setup
 from zenv.engine.threads import GAMES_PER_THREAD, thread_count
+from zenv.envs.seating import bytes_per_game
 from zenv.errors import ZenvError
 from zenv.progress import Progress
 from zenv.training.trainer import own_randomness
@@ -90,6 +92,8 @@ def benchmark(
 
 def _game_plan(setup: Setup, sizes: Sequence[int]) -> _Plan:
     env_id, options = catalogue.env_id(setup.game.name), setup.stored_options
+    what = f"{max(sizes):,} games of {setup.game.name}"
+    require_memory(max(sizes) * bytes_per_game(setup), what, "the batch sizes")
     jobs = [_Job("single", partial(workloads.single, env_id, options))]
     for size in sizes:
         for threads in _thread_counts(size):

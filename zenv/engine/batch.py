@@ -1,5 +1,6 @@
 """Many games of one setup, stepped together."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -44,7 +45,7 @@ class Batch:
 
     def __reduce__(self) -> tuple[Any, ...]:
         fields = {name: self.states[name].copy() for name in self.setup.dtype.names or ()}
-        return _restore, (self.setup, STATE_VERSION, fields)
+        return _restore, (self.setup, STATE_VERSION, fields, _checksum(fields))
 
     def take(self, rows: np.ndarray) -> "Batch":
         """Independent copies of some games, hidden cards and future dice included."""
@@ -154,10 +155,30 @@ class Batch:
         return [f"Player {seat}" for seat in range(self.setup.players)]
 
 
-def _restore(setup: Setup, version: int, fields: dict[str, np.ndarray]) -> Batch:
+def _checksum(fields: dict[str, np.ndarray]) -> int:
+    total = 0
+    for values in fields.values():
+        total = zlib.crc32(values.tobytes(), total)
+    return total
+
+
+def _restore(
+    setup: Setup, version: int, fields: dict[str, np.ndarray], checksum: int | None = None
+) -> Batch:
+    """Compiled code will take these numbers as indices, so they must be as they were saved."""
     if version > STATE_VERSION:
         raise ZenvError(f"these games were saved in state format {version}; upgrade zenv")
     batch = Batch.blank(setup, len(fields["actor"]))
+    states = batch.states
     for name, values in fields.items():
-        batch.states[name] = values
+        if name not in (setup.dtype.names or ()) or states[name].shape != values.shape:
+            raise ZenvError(f"these games were saved by another version of {setup.game.name}")
+        states[name] = values
+    ranges = {"actor": setup.players, "ending": len(setup.endings), "agent": 127, "legal": 2}
+    if (
+        checksum not in (None, _checksum(fields))
+        or (states["players"] != setup.players).any()
+        or any((states[name].view(np.uint8) >= count).any() for name, count in ranges.items())
+    ):
+        raise ZenvError("these saved games are damaged")
     return batch

@@ -67,10 +67,11 @@ def pack(bots: Sequence[CompiledBot | None]) -> tuple[np.ndarray, np.ndarray]:
 class Lineup:
     """Agents by number, as each game's `agent` field names them. None is the caller's own seat."""
 
-    def __init__(self, players: Sequence[Player | None]) -> None:
+    def __init__(self, players: Sequence[Player | None], keep: int = 0) -> None:
+        """The first `keep` players go on with their games; the others start with no memory."""
         if len(players) > MAX_AGENTS:
             raise ZenvError(f"at most {MAX_AGENTS} agents can take part, not {len(players)}")
-        self.players = [player and player.fresh() for player in players]
+        self.players = [*players[:keep], *(player and player.fresh() for player in players[keep:])]
         self.bots, self.tables = pack([getattr(player, "compiled", None) for player in players])
         self.in_python = [
             (number, player)

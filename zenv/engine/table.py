@@ -74,6 +74,9 @@ class Table:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.slots = self.slots.astype(_SLOT)
+        seats, agents = self.slots["seat"].view(np.uint8), self.batch.states["agent"]
+        if seats.max() >= self.setup.players or agents.max() >= len(self.lineup.players):
+            raise ZenvError("these saved games are damaged")
         self._derive()
 
     def seat_opponents(self, opponents: Sequence[Player], weights: np.ndarray) -> None:
@@ -82,6 +85,18 @@ class Table:
         Games under way keep the numbers that they drew, so only add or replace opponents.
         """
         self.lineup = Lineup([None, *opponents])
+        self._set_odds(weights)
+
+    def change_opponents(self, opponents: Sequence[Player], weights: np.ndarray) -> None:
+        """Like `seat_opponents`, from each game's next deal. Games under way keep theirs."""
+        seated = self.batch.states["agent"]
+        staying = np.union1d(seated, [kernels.LEARNER])
+        players = [self.lineup.players[number] for number in staying]
+        self.lineup = Lineup([*players, *opponents], keep=len(players))
+        seated[:] = np.searchsorted(staying, seated)
+        self._set_odds(np.pad(weights, [(0, 0), (len(players) - 1, 0)]))
+
+    def _set_odds(self, weights: np.ndarray) -> None:
         running_total = np.cumsum(np.insert(weights, 0, 0, axis=1), axis=1, dtype=float)
         self._odds = running_total / running_total[:, -1:]
 

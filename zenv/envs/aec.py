@@ -14,21 +14,21 @@ from zenv.engine.encodings import select
 from zenv.engine.kernels import MAX_REDEALS
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.conventions import METADATA, Conventions, Described, date_of
+from zenv.envs.conventions import Conventions, Described, date_of, metadata
 from zenv.errors import ZenvError
 
 
 class GameAECEnv(Described, AECEnv):  # type: ignore[misc]
     """Only the agent to act has any legal action in its mask."""
 
-    metadata = METADATA
+    metadata = metadata()
 
     def __init__(self, game: Game | str, **arguments: Any) -> None:
         self.conventions = conventions = Conventions(game, **arguments)
         setup = conventions.setup
         known = setup.game.name in catalogue.game_names()
         name = catalogue.env_id(setup.game.name) if known else setup.game.name
-        self.metadata = {**METADATA, "name": name, "is_parallelizable": False}
+        self.metadata = metadata(name=name, is_parallelizable=False)
         self.render_mode = conventions.render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(setup.players)]
         self.action_spaces = {agent: conventions.action_space() for agent in self.possible_agents}
@@ -87,7 +87,8 @@ class GameAECEnv(Described, AECEnv):  # type: ignore[misc]
         self.rewards = dict(zip(self.agents, rewards, strict=True))
         self.terminations = dict.fromkeys(self.agents, ending not in (RUNNING, TRUNCATED))
         self.truncations = dict.fromkeys(self.agents, ending == TRUNCATED)
-        self.infos = {agent: {"action_mask": self._mask(agent)} for agent in self.agents}
+        running = self.conventions.running_info
+        self.infos = {agent: {"action_mask": self._mask(agent), **running} for agent in self.agents}
         if ending != RUNNING:
             for agent, won in zip(self.agents, s["won"], strict=False):
                 self.infos[agent].update(self.conventions.final_info(ending, won))

@@ -1,5 +1,7 @@
 """What every view shares: its arguments, spaces, final infos and rendering."""
 
+import copy
+import functools
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,13 +15,17 @@ from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.layout import Layout
 from zenv.engine.setup import Setup
-from zenv.engine.state import FORFEIT
+from zenv.engine.state import FORFEIT, RUNNING
 from zenv.errors import ZenvError, ZenvWarning, brief
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
-METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
-_ARGUMENTS = ("encoding", "mask_in_obs", "reward", "illegal", "render_mode")
+ARGUMENTS = ("encoding", "mask_in_obs", "reward", "illegal", "info", "render_mode")
+
+
+def metadata(**more: Any) -> dict[str, Any]:
+    """A new dict each time, since wrappers write into it."""
+    return {"render_modes": list(RENDER_MODES), "render_fps": 2, **more}
 
 
 class Conventions:
@@ -33,19 +39,28 @@ class Conventions:
         mask_in_obs: bool | Sequence[str] = False,
         reward: str = "win",
         illegal: str = "lose",
+        info: str = "named",
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
         game = find_game(game)
         for key in options:
-            choice("option", key, [*game.options.model_fields, *own_arguments, *_ARGUMENTS])
+            choice("option", key, [*game.options.model_fields, *own_arguments, *ARGUMENTS])
         self.setup = Setup(game, options)
         self.encoding = self.setup.encoder(encoding).name
         self.keys = _observation_keys(mask_in_obs)
         self.shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
         self.raises = choice("value of illegal", illegal, ("lose", "raise")) == "raise"
         self.render_mode = render_mode and choice("render_mode", render_mode, RENDER_MODES)
+        self.numeric = choice("value of info", info, ("named", "numeric")) == "numeric"
         self._warned = False
+        # What an info holds beside the mask while the game runs.
+        self.running_info = self.final_info(RUNNING, False) if self.numeric else {}
+
+    @functools.cached_property
+    def layout(self) -> Layout:
+        """A copy, because the encoder's is shared with every copy of the environment."""
+        return copy.deepcopy(self.setup.encoder(self.encoding).layout)
 
     def action_space(self) -> spaces.Discrete:
         return spaces.Discrete(len(self.setup.action_names))
@@ -66,7 +81,7 @@ class Conventions:
     def final_info(self, ending: int, won: bool) -> dict[str, Any]:
         if ending == FORFEIT:
             self.warn_of_illegal_action()
-        name = self.setup.endings[ending]
+        name = int(ending) if self.numeric else self.setup.endings[ending]
         return {"is_success": bool(won), "ending": name, "illegal_action": bool(ending == FORFEIT)}
 
     def warn_of_illegal_action(self) -> None:
@@ -98,9 +113,14 @@ class Described:
         return self.conventions.setup.action_names
 
     @property
+    def ending_names(self) -> tuple[str, ...]:
+        """What the numbers in `info["ending"]` stand for, under `info="numeric"`."""
+        return self.conventions.setup.endings
+
+    @property
     def layout(self) -> Layout:
         """The observation's fields; `layout.slices` says where each lies."""
-        return self.conventions.setup.encoder(self.conventions.encoding).layout
+        return self.conventions.layout
 
     @property
     def options(self) -> dict[str, Any]:

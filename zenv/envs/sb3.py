@@ -12,87 +12,100 @@ from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.envs.conventions import Described, date_of
-from zenv.envs.seating import checked_actions, require_started, set_table
+from zenv.envs.conventions import date_of, metadata
+from zenv.envs.many import ManyGames
 
 
-class GameVecEnv(Described, VecEnv):
-    """There are no environments inside: `get_attr` and `env_method` answer for the whole batch."""
+class GameVecEnv(ManyGames, VecEnv):
+    """It behaves as `DummyVecEnv` over single environments, but for what the docs list."""
 
     def __init__(
         self, game: Game | str, num_envs: int = 1, seed: int | None = None, **arguments: Any
     ) -> None:
-        self.table, self.conventions = set_table(game, num_envs, SAME_STEP, **arguments)
+        self._lay_table(game, num_envs, SAME_STEP, **arguments)
         self.render_mode = self.conventions.render_mode
-        spaces = self.conventions.observation_space(), self.conventions.action_space()
-        super().__init__(len(self.table.batch), *spaces)
+        super().__init__(len(self.table.batch), *self._spaces)
+        self.metadata = metadata()
         self._next_seed: Any = None
-        self.seed(seed)
+        if seed is not None:
+            self.seed(seed)
 
     def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
         """Takes effect at the next reset. One seed serves all slots, and no two share a game."""
-        if isinstance(seed, Sequence):
+        if isinstance(seed, Sequence | np.ndarray):
             self._next_seed = [check_seed(each) for each in seed]
-            return self._next_seed
+            return list(self._next_seed)
+        if seed is None:  # from NumPy's global generator, which `set_random_seed` fixes
+            seed = int(np.random.randint(0, 2**32 - 1, dtype=np.uint32))
         self._next_seed = check_seed(seed)
         return [self._next_seed] * self.num_envs
 
     def reset(self) -> Any:
-        table = self.table
-        if self._next_seed is not None:
-            table.seed(self._next_seed)
         dates = [date_of(options) for options in self._options]
         for date in set(dates):
-            table.reset(np.flatnonzero([each == date for each in dates]), date)
+            self._deal(np.flatnonzero([each == date for each in dates]), self._next_seed, date)
         self._next_seed = None
         self._reset_options()
-        numbers, masks = table.read()
-        self.reset_infos = [{"action_mask": mask} for mask in masks]
-        return self.conventions.with_mask(table.encoder.finish(numbers), masks)
+        numbers, masks = self.table.read()
+        running = self.conventions.running_info
+        self.reset_infos = [{"action_mask": mask, **running} for mask in masks]
+        return self._present(numbers, masks)
 
     def step_async(self, actions: np.ndarray) -> None:
-        self._actions = checked_actions(self.table, self.conventions, actions)
+        self.actions = self._check(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        table, with_mask = self.table, self.conventions.with_mask
-        numbers, masks = table.step(self._actions)
-        infos: list[dict[str, Any]] = [{"action_mask": mask} for mask in masks]
-        done = table.slots["outcome"] != RUNNING
+        table, conventions, limit = self.table, self.conventions, self._limit
+        numbers, masks, *reached = limit.step(self.actions) if limit else table.step(self.actions)
+        running = conventions.running_info
+        infos = [{"action_mask": mask, "TimeLimit.truncated": False} for mask in masks]
+        for info in infos if running else ():
+            info.update(running)
+        over = table.slots["outcome"] != RUNNING
+        done = over | reached[0] if reached else over
         if len(rows := np.flatnonzero(done)):
             last_numbers, last_masks = table.read_finished(rows)
-            last = with_mask(table.encoder.finish(last_numbers), last_masks)
-            results = table.slots[["outcome", "success"]][rows].tolist()
+            last = conventions.with_mask(table.encoder.finish(last_numbers), last_masks)
+            results, first_masks = table.slots[["outcome", "success"]][rows].tolist(), masks[rows]
             for i, (row, (ending, won)) in enumerate(zip(rows.tolist(), results, strict=True)):
-                infos[row].update(self.conventions.final_info(ending, won))
+                if ending != RUNNING:
+                    infos[row].update(conventions.final_info(ending, won))
                 infos[row]["terminal_observation"] = select(last, i)
-                infos[row]["TimeLimit.truncated"] = ending == TRUNCATED
+                infos[row]["TimeLimit.truncated"] = ending in (RUNNING, TRUNCATED)
+                self.reset_infos[row] = {"action_mask": first_masks[i], **running}
+        return self._present(numbers, masks), table.slots["reward"].astype(np.float32), done, infos
+
+    def _present(self, numbers: np.ndarray, masks: np.ndarray) -> Any:
         if self.render_mode == "human":
             self.env_method("render")
-        rewards = table.slots["reward"].astype(np.float32)
-        return with_mask(table.encoder.finish(numbers), masks), rewards, done, infos
-
-    def action_masks(self) -> np.ndarray:
-        """The legal actions as bools, a row for each game."""
-        require_started(self.table)
-        return self.table.batch.masks(self.table.batch.rows)
+        return self.conventions.with_mask(self.table.encoder.finish(numbers), masks)
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
         rows = list(self._get_indices(indices))
-        if method_name == "action_masks":
+        if method_name == "action_masks":  # asked at every step
             return list(self.action_masks()[rows])
-        if method_name == "render":
-            return [self.conventions.render(self.table.batch, row) for row in rows]
-        raise AttributeError(f"the games have action_masks and render, but no {method_name!r}")
+        if method_name == "set_wrapper_attr" and arguments[:1] == ("opponents",):
+            self.set_attr("opponents", arguments[1], rows)
+            return [True] * len(rows)
+        return [method(*arguments, **keywords) for method in self.get_attr(method_name, rows)]
+
+    def has_attr(self, attr_name: str) -> bool:
+        """All games have the members of the first, but a note may have been set on only some."""
+        first = self._game(0)
+        games = self.envs if attr_name in vars(first) else [first]
+        return all(hasattr(game, attr_name) for game in games)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        if attr_name == "render_mode" and indices is None:  # asked as the batch is made
+            return [self.render_mode] * self.num_envs
+        return [getattr(self._game(row), attr_name) for row in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if len(set(self._get_indices(indices))) != self.num_envs:
-            raise AttributeError("an attribute can be set only for all games at once")
-        setattr(self, attr_name, value)
+        """Only `opponents` changes the games, from each one's next deal."""
+        rows = list(self._get_indices(indices))
+        self._set(attr_name, rows, [value] * len(rows))
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from zenv.capacity import require_memory
 from zenv.checking import whole
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES, Batch
@@ -27,7 +28,9 @@ class Simulator:
     def __init__(
         self, game: Game | str, num_games: int = 1, seed: int | None = None, **options: Any
     ) -> None:
-        self._batch = Batch.blank(Setup(game, options), whole("num_games", num_games, 1, MAX_GAMES))
+        setup, count = Setup(game, options), whole("num_games", num_games, 1, MAX_GAMES)
+        _require_room(setup, count, "num_games")
+        self._batch = Batch.blank(setup, count)
         self.reset(seed)
 
     def __len__(self) -> int:
@@ -47,8 +50,9 @@ class Simulator:
 
     def clone(self, games: Any = None) -> Self:
         """An independent copy of all games, or of those that `games` indexes, repeats allowed."""
-        twin = object.__new__(type(self))
-        twin._batch = self._batch.take(self._rows(slice(None) if games is None else games))
+        twin, rows = object.__new__(type(self)), self._rows(slice(None) if games is None else games)
+        _require_room(self._batch.setup, len(rows), "the number of games to clone")
+        twin._batch = self._batch.take(rows)
         return twin
 
     def resample(self, seed: int | None = None) -> None:
@@ -90,6 +94,8 @@ class Simulator:
         """What each game's actor sees, or what one seat sees."""
         last_seat = self._batch.setup.players - 1
         observer = THE_ACTOR if seat is None else whole("seat", seat, 0, last_seat)
+        needed = len(self) * self._batch.setup.encoder(encoding).layout.size * 4
+        require_memory(needed, f"the observations of {len(self):,} games", "num_games")
         return self._batch.observe(self._batch.rows, encoding, observer)[0]
 
     def outcomes(self) -> np.ndarray:
@@ -110,3 +116,8 @@ class Simulator:
             return np.array(self._batch.rows[games]).reshape(-1)
         except IndexError as error:
             raise ZenvError(f"games: {error}") from None
+
+
+def _require_room(setup: Setup, count: int, setting: str) -> None:
+    needed = count * (setup.dtype.itemsize + 48)  # a record, its row, and its keys as it is dealt
+    require_memory(needed, f"{count:,} games of {setup.game.name}", setting)

@@ -12,18 +12,20 @@ from zenv.engine.encodings import Encoder
 from zenv.engine.kernels import NEW_GAME, NEXT_STEP, THE_LEARNER
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.conventions import METADATA, Described, date_of
-from zenv.envs.seating import require_started, set_table
+from zenv.envs.conventions import date_of, metadata
+from zenv.envs.seating import Seated, require_started, set_table
 from zenv.errors import ZenvError
 
 
-class GameEnv(Described, gymnasium.Env):
+class GameEnv(Seated, gymnasium.Env):
     """The learner has one seat, and the other seats move inside `reset` and `step`."""
 
-    metadata = METADATA
+    metadata = metadata()
 
     def __init__(self, game: Game | str, **arguments: Any) -> None:
         self.table, self.conventions = set_table(game, 1, NEXT_STEP, **arguments)
+        self._opponents, self.metadata = arguments.get("opponents"), metadata()
+        self._running_info = self.conventions.running_info
         self.action_space = self.conventions.action_space()
         self.observation_space = self.conventions.observation_space()
         self.render_mode = self.conventions.render_mode
@@ -51,7 +53,7 @@ class GameEnv(Described, gymnasium.Env):
             self.table.reset(self.table.batch.rows, date)
             (numbers,), (mask,) = self.table.read()
         self.table.started, self._over = True, False
-        return self._dress(numbers, mask), {"action_mask": mask}
+        return self._dress(numbers, mask), {"action_mask": mask, **self._running_info}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         table = self.table
@@ -70,6 +72,8 @@ class GameEnv(Described, gymnasium.Env):
             observation = self._dress(observation, mask)
         reward, outcome, success = table.slots.item(0)[:3]
         if outcome == RUNNING:
+            if self._running_info:
+                return observation, reward, False, False, {"action_mask": mask} | self._running_info
             return observation, reward, False, False, {"action_mask": mask}
         self._over = True
         info = {"action_mask": mask, **self.conventions.final_info(outcome, success)}
@@ -79,6 +83,12 @@ class GameEnv(Described, gymnasium.Env):
         if self.render_mode == "human":
             self.render()
         return self.conventions.with_mask(self.table.encoder.finish(numbers), mask)
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """How wrappers and `SyncVectorEnv.set_attr` set things: it raises where none would heed."""
+        if name not in ("opponents", "np_random", "metadata", "spec"):
+            self._require_plain_attribute(name)
+        return super().set_wrapper_attr(name, value, force=force)
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as bools, as sb3-contrib asks for them."""

@@ -13,13 +13,17 @@ from zenv.engine.encodings import select
 from zenv.engine.kernels import NEXT_STEP, SAME_STEP, THE_LEARNER
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.conventions import METADATA, Described, date_of
-from zenv.envs.seating import checked_actions, require_started, set_table
-from zenv.errors import ZenvError, unknown
+from zenv.envs.conventions import date_of, metadata
+from zenv.envs.many import ManyGames
+from zenv.envs.seating import require_started
+from zenv.errors import ZenvError, brief, unknown
 
 
-class GameVectorEnv(Described, VectorEnv):
-    metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+class GameVectorEnv(ManyGames, VectorEnv):
+    """It behaves as `SyncVectorEnv` over single environments, but for what the docs list."""
+
+    metadata = metadata(autoreset_mode=AutoresetMode.NEXT_STEP)
+    copy, observation_mode = True, "same"
 
     def __init__(
         self,
@@ -29,13 +33,12 @@ class GameVectorEnv(Described, VectorEnv):
         **arguments: Any,
     ) -> None:
         self.autoreset_mode = _mode(autoreset_mode)
-        self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
+        self.metadata = metadata(autoreset_mode=self.autoreset_mode)
         autoreset = SAME_STEP if self.autoreset_mode is AutoresetMode.SAME_STEP else NEXT_STEP
-        self.table, self.conventions = set_table(game, num_envs, autoreset, **arguments)
+        self._lay_table(game, num_envs, autoreset, **arguments)
         self.num_envs = len(self.table.batch)
         self.render_mode = self.conventions.render_mode
-        self.single_action_space = self.conventions.action_space()
-        self.single_observation_space = self.conventions.observation_space()
+        self.single_observation_space, self.single_action_space = self._spaces
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._ending_names = np.array(self.table.setup.endings, object)
@@ -55,29 +58,31 @@ class GameVectorEnv(Described, VectorEnv):
             if not chosen.all():
                 require_started(self.table)
             rows = rows[chosen]
-        if seed is not None:
-            self.table.seed(seed, rows)
-            if isinstance(seed, int):
-                super().reset(seed=seed)
-        self.table.reset(rows, date_of(options))
-        return self._present(*self.table.read())
+        self._deal(rows, seed, date_of(options))
+        observations, infos = self._present(*self.table.read())
+        if self.conventions.numeric:
+            nobody = np.zeros(self.num_envs, bool)
+            infos.update(self._results(nobody, nobody))
+        return observations, infos
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        table = self.table
-        actions = checked_actions(table, self.conventions, actions)
+        table, limit = self.table, self._limit
+        actions = self._check(actions)
         if self.autoreset_mode is AutoresetMode.DISABLED:
-            for row in np.flatnonzero(table.slots["outcome"] != RUNNING)[:1]:
+            for row in np.flatnonzero(table.batch.states["ending"] != RUNNING)[:1]:
                 raise ZenvError(f"game {row} is over: reset it with options={{'reset_mask': ...}}")
 
-        observations, infos = self._present(*table.step(actions))
+        numbers, masks, *reached = limit.step(actions) if limit else table.step(actions)
+        observations, infos = self._present(numbers, masks)
         outcomes = table.slots["outcome"].copy()
-        done, truncated = outcomes != RUNNING, outcomes == TRUNCATED
-        if len(rows := np.flatnonzero(done)):
-            final = self._final_infos(rows, outcomes, done)
-            if table.autoreset == SAME_STEP:
-                final = self._set_aside(rows, done, final)
-            infos.update(final)
-        return observations, table.slots["reward"].copy(), done ^ truncated, truncated, infos
+        done = over = outcomes != RUNNING
+        truncated = outcomes == TRUNCATED
+        terminated = over ^ truncated
+        if reached:
+            done, truncated = over | reached[0], truncated | reached[0]
+        if self.conventions.numeric or done.any():
+            infos.update(self._results(over, done))
+        return observations, table.slots["reward"].copy(), terminated, truncated, infos
 
     def _present(self, numbers: np.ndarray, masks: np.ndarray) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
@@ -85,25 +90,44 @@ class GameVectorEnv(Described, VectorEnv):
         observations = self.conventions.with_mask(self.table.encoder.finish(numbers), masks)
         return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
 
-    def _final_infos(self, rows: np.ndarray, outcomes: np.ndarray, done: np.ndarray) -> dict:
-        endings, won = np.empty(self.num_envs, object), np.zeros(self.num_envs, bool)
-        endings[rows] = self._ending_names[outcomes[rows]]
-        won[rows] = self.table.slots["success"][rows]
-        illegal = outcomes == FORFEIT
+    def _results(self, over: np.ndarray, done: np.ndarray) -> dict[str, Any]:
+        """Infos beside the mask. `done` games are `over`, or have reached the time limit."""
+        numeric, everybody = self.conventions.numeric, np.ones(self.num_envs, bool)
+        if self.table.autoreset == NEXT_STEP:
+            return self._endings(over, everybody if numeric else over)
+        final = self._set_aside(done, self._endings(over, done if numeric else over))
+        return self._endings(~everybody, everybody) | final if numeric else final
+
+    def _endings(self, over: np.ndarray, present: np.ndarray) -> dict[str, Any]:
+        slots, rows = self.table.slots, np.flatnonzero(over)
+        outcomes = slots["outcome"][rows]
+        won, illegal = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
+        won[rows], illegal[rows] = slots["success"][rows], outcomes == FORFEIT
+        if self.conventions.numeric:
+            endings = np.zeros(self.num_envs, np.int64)
+            endings[rows] = outcomes
+        elif len(rows):
+            endings = np.empty(self.num_envs, object)
+            endings[rows] = self._ending_names[outcomes]
+        else:
+            return {}
         if np.count_nonzero(illegal):
             self.conventions.warn_of_illegal_action()
         values = {"is_success": won, "ending": endings, "illegal_action": illegal}
-        return {**values, **{f"_{key}": done.copy() for key in values}}
+        return {**values, **{f"_{key}": present.copy() for key in values}}
 
-    def _set_aside(self, rows: np.ndarray, done: np.ndarray, final: dict) -> dict[str, Any]:
+    def _set_aside(self, done: np.ndarray, final: dict[str, Any]) -> dict[str, Any]:
         """Under same-step autoreset, the finished games' last observations and infos."""
+        rows, finish = np.flatnonzero(done), self.table.encoder.finish
         numbers, masks = self.table.read_finished(rows)
-        last = self.conventions.with_mask(self.table.encoder.finish(numbers), masks)
-        observations = np.empty(self.num_envs, object)
-        for i, row in enumerate(rows.tolist()):
-            observations[row] = select(last, i)
-        final["action_mask"] = np.zeros((self.num_envs, masks.shape[1]), np.int8)
-        final["action_mask"][rows], final["_action_mask"] = masks, done.copy()
+        last = self.conventions.with_mask(finish(numbers), masks)
+        if self.conventions.numeric:
+            observations = _among_zeros(last, done)
+        else:
+            observations = np.empty(self.num_envs, object)
+            for i, row in enumerate(rows.tolist()):
+                observations[row] = select(last, i)
+        final["action_mask"], final["_action_mask"] = _among_zeros(masks, done), done.copy()
         return {
             "final_obs": observations,
             "_final_obs": done.copy(),
@@ -111,10 +135,29 @@ class GameVectorEnv(Described, VectorEnv):
             "_final_info": done.copy(),
         }
 
-    def action_masks(self) -> np.ndarray:
-        """The legal actions as bools, a row for each game."""
-        require_started(self.table)
-        return self.table.batch.masks(self.table.batch.rows)
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each game, the result of a single environment's method, or its attribute."""
+        members = (getattr(game, name) for game in self.envs)
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in members)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return (self.opponents,) * self.num_envs if name == "opponents" else self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """A list or tuple has a value for each game. Only `opponents` changes the games."""
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ZenvError(f"expected a value for each of {self.num_envs} games: {brief(values)}")
+        self._set(name, list(range(self.num_envs)), list(values))
+
+    @property  # type: ignore[misc]
+    def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
+        return self.get_attr("np_random")
+
+    @property
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        return self.get_attr("np_random_seed")
 
     def views(self) -> list[View]:
         """The learner's position in each game, as a plain bot takes it."""
@@ -123,10 +166,17 @@ class GameVectorEnv(Described, VectorEnv):
 
     def render(self) -> Any:
         require_started(self.table)
-        frames = tuple(
-            self.conventions.render(self.table.batch, row) for row in range(self.num_envs)
-        )
-        return frames if self.render_mode in ("ansi", "rgb_array") else None
+        batch = self.table.batch
+        return tuple(self.conventions.render(batch, row) for row in range(self.num_envs))
+
+
+def _among_zeros(part: Any, chosen: np.ndarray) -> Any:
+    """A whole batch, with `part` in the chosen rows."""
+    if isinstance(part, dict):
+        return {name: _among_zeros(each, chosen) for name, each in part.items()}
+    whole = np.zeros((len(chosen), *part.shape[1:]), part.dtype)
+    whole[chosen] = part
+    return whole
 
 
 def _mode(mode: AutoresetMode | str) -> AutoresetMode:
