@@ -55,3 +55,32 @@ def test_a_failed_export_leaves_nothing(tmp_path):
     with pytest.raises(ZenvError, match="ZeroDivisionError"):
         zenv.export("village", lambda view: 1 / 0, "broken-v0")
     assert not list(tmp_path.iterdir())
+
+
+def test_namespaces_are_registered_and_replacing_must_be_asked_for():
+    zenv.export("zombie-dice", "random", "zenv/deep/few-v0", games=2)
+    assert minari.namespace.list_local_namespaces() == ["zenv", "zenv/deep"]
+    with pytest.raises(ZenvError, match="ZeroDivisionError"):
+        zenv.export("zombie-dice", lambda view: 1 / 0, "zenv/deep/few-v0", overwrite=True)
+    assert minari.load_dataset("zenv/deep/few-v0").total_episodes == 2
+    zenv.export("zombie-dice", "random", "zenv/deep/few-v0", games=3, overwrite=True)
+    assert minari.load_dataset("zenv/deep/few-v0").total_episodes == 3
+
+
+def test_sigterm_a_full_disk_and_a_killed_export_leave_no_draft(python, tmp_path):
+    (tmp_path / ".zenv-draft-killed/new").mkdir(parents=True)
+    (tmp_path / ".zenv-draft-killed/lock").touch()
+    script = """
+import resource, signal, zenv
+try:
+    zenv.export("zombie-dice", "random", "a-v0", 9, progress=lambda *_: signal.raise_signal(15))
+except SystemExit as error:
+    print(error.code)
+resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+try:
+    zenv.export("zombie-dice", "random", "a-v0", 200)
+except zenv.ZenvError as error:
+    print(error)
+"""
+    assert python("-c", script) == f"143\ncannot write {tmp_path}/a-v0: File too large\n"
+    assert not list(tmp_path.iterdir())

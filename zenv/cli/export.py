@@ -26,6 +26,7 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="The data sets' folder; by default, Minari's."),
     ] = None,
+    overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
 ) -> None:
     """Write an agent's games as a Minari data set, masks included."""
@@ -39,6 +40,7 @@ def command(
             games,
             seed,
             out=out,
+            overwrite=overwrite,
             opponents=opponent or None,
             seat=seat,
             encoding=encoding,
@@ -51,3 +53,4 @@ def command(
     else:
         size = f"{result.episodes:,} episodes ({result.steps:,} steps, {result.win_rate:.1%} won)"
         output.say(f"Wrote {size} to {result.folder}")
+        output.say_unfinished(result.truncated, result.forfeited)

@@ -1,24 +1,30 @@
 """An agent's games as a Minari data set: `zenv.export`."""
 
 import re
+import shutil
+import signal
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
+from filelock import FileLock
 
 import zenv
-from zenv import catalogue
+from zenv import catalogue, files
 from zenv.arena.match import pieces
 from zenv.arena.results import Result
+from zenv.arena.signals import StopRequest, stop_requests, unwinding_on_sigterm
 from zenv.checking import whole
 from zenv.engine import Game
 from zenv.engine.chance import check_seed, derive, game_keys
 from zenv.engine.kernels import NEXT_STEP
-from zenv.engine.state import RUNNING, TRUNCATED
+from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.envs.seating import set_table
 from zenv.errors import ZenvError, brief, missing_extra
 from zenv.files import StrPath
@@ -29,6 +35,8 @@ from zenv.progress import Progress
 MAX_EPISODES = 10_000_000
 EPISODES_AT_ONCE = 256
 
+_DRAFT = ".zenv-draft-"
+
 
 @dataclass(frozen=True)
 class Export(Result):
@@ -37,6 +45,8 @@ class Export(Result):
     episodes: int
     steps: int
     win_rate: float
+    truncated: int = 0
+    forfeited: int = 0
 
 
 def export(
@@ -47,6 +57,7 @@ def export(
     seed: int | None = 0,
     *,
     out: StrPath | None = None,
+    overwrite: bool = False,
     opponents: str | Sequence[str] | None = None,
     seat: int | str = "random",
     encoding: str = "features",
@@ -57,7 +68,8 @@ def export(
     """Record episodes of the Gymnasium environment, with the mask in each observation.
 
     `out` is the folder of data sets; by default it is Minari's own. Each episode stores the seed
-    with which the recovered environment plays it again.
+    with which the recovered environment plays it again. `overwrite` replaces a data set of the
+    same id, once the new one is complete.
     """
     minari = _minari()
     game, games = catalogue.find_game(game), whole("games", games, 1, MAX_EPISODES)
@@ -77,30 +89,82 @@ def export(
     spec = replace(
         gymnasium.spec(catalogue.env_id(game.name)), kwargs={"game": game.name, **arguments}
     )
-    folder = _new_folder(minari, dataset_id, out)
+    folder = _new_folder(minari, dataset_id, out, overwrite)
 
-    wins = 0
+    wins, endings = 0, Counter[int]()
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        # Built aside and then renamed, so that no half-written data set is ever found.
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-            (draft := Path(scratch, "dataset")).mkdir()
+        # h5py swallows exceptions that signals raise inside it, so they wait for a safe point.
+        with unwinding_on_sigterm(), _draft_of(folder, overwrite) as draft, _stopping() as stop:
+            _require_room(draft, 0)
             spaces = conventions.observation_space(), conventions.action_space()
             storage = minari.dataset.minari_storage.MinariStorage.new(draft / "data", *spaces, spec)
             storage.update_metadata(_metadata(minari, dataset_id, game, player))
             for piece in pieces(games, min(EPISODES_AT_ONCE, player.games_at_once)):
                 seeds = (game_keys(seed, piece) >> np.uint64(1)).tolist()
-                episodes = list(_episodes(game, player, seeds, arguments))
-                wins += sum(won for _, won in episodes)
+                episodes = list(_episodes(game, player, seeds, arguments, stop))
+                wins += sum(bool(last["success"]) for _, last in episodes)
+                endings.update(int(last["outcome"]) for _, last in episodes)
+                _require_room(draft, sum(_stored_size(episode) for episode, _ in episodes))
                 buffer = minari.data_collector.EpisodeBuffer
                 storage.update_episodes([buffer(**episode) for episode, _ in episodes])
                 if progress:
                     progress(piece.stop, games)
             steps = int(storage.total_steps)
-            draft.rename(folder)
+        for namespace in folder.parents[: dataset_id.count("/")]:
+            if not (note := namespace / minari.namespace.NAMESPACE_METADATA_FILENAME).exists():
+                files.write(note, "{}")
     except OSError as error:
         raise ZenvError(f"cannot write {folder}: {error.strerror or error}") from error
-    return Export(dataset_id, folder, games, steps, wins / games)
+    return Export(
+        dataset_id, folder, games, steps, wins / games, endings[TRUNCATED], endings[FORFEIT]
+    )
+
+
+@contextmanager
+def _stopping() -> Iterator[StopRequest]:
+    """A signal that was noted in the block is delivered as it ends."""
+    try:
+        with stop_requests() as stop:
+            yield stop
+    finally:
+        if stop:
+            signal.raise_signal(stop.signal)
+
+
+@contextmanager
+def _draft_of(folder: Path, overwrite: bool) -> Iterator[Path]:
+    """A hidden folder that becomes `folder` if all goes well: none is ever found half written."""
+    parent = folder.parent.absolute()  # Minari fails on a relative path
+    parent.mkdir(parents=True, exist_ok=True)
+    for lock in parent.glob(f"{_DRAFT}*/lock"):
+        # A draft whose lock is free is that of an export that was killed.
+        with suppress(OSError):
+            if (lock.parent / "new").exists():
+                with FileLock(lock, timeout=0):
+                    shutil.rmtree(lock.parent, ignore_errors=True)
+    with (
+        tempfile.TemporaryDirectory(prefix=_DRAFT, dir=parent) as scratch,
+        FileLock(Path(scratch, "lock")),
+    ):
+        (draft := Path(scratch, "new")).mkdir()
+        yield draft
+        if overwrite and folder.exists():
+            folder.rename(Path(scratch, "old"))
+        draft.rename(folder)
+
+
+def _require_room(draft: Path, more: int) -> None:
+    """HDF5 crashes the process when a write fails, so first grow a file as it will grow its own."""
+    with tempfile.TemporaryFile(dir=draft) as probe:
+        probe.seek(sum(file.stat().st_size for file in draft.glob("data/*")))
+        probe.write(bytes(more + (256 << 10)))
+
+
+def _stored_size(part: Any) -> int:
+    """About twice what HDF5 takes, in which each array has an index and is padded to chunks."""
+    if isinstance(part, dict):
+        return sum(map(_stored_size, part.values()))
+    return 4096 + 2 * np.asarray(part).nbytes
 
 
 def _minari() -> Any:
@@ -112,12 +176,14 @@ def _minari() -> Any:
     return minari
 
 
-def _new_folder(minari: Any, dataset_id: str, out: StrPath | None) -> Path:
+def _new_folder(minari: Any, dataset_id: str, out: StrPath | None, overwrite: bool) -> Path:
     if not re.fullmatch(r"([\w-]{2,}/)*[\w-]+-v\d+", dataset_id):
         raise ZenvError(f"a data set's id looks like zenv/village-v0, not {brief(dataset_id)}")
     folder = minari.storage.get_dataset_path(dataset_id) if out is None else Path(out, dataset_id)
-    if folder.exists():
-        raise ZenvError(f"{folder} already exists: choose another id or version")
+    if files.exists(folder) and not overwrite:
+        raise ZenvError(f"{folder} already exists: choose another id, or ask with --overwrite")
+    if files.exists(folder) and not (folder / "data" / "metadata.json").is_file():
+        raise ZenvError(f"{folder} is not a data set, so it will not be replaced")
     return folder
 
 
@@ -131,9 +197,9 @@ def _metadata(minari: Any, dataset_id: str, game: Game, player: Agent) -> dict[s
 
 
 def _episodes(
-    game: Game, player: Agent, seeds: list[int], arguments: dict[str, Any]
-) -> Iterator[tuple[dict[str, Any], bool]]:
-    """The first episode of each seed, as Minari's fields, and whether the player won it."""
+    game: Game, player: Agent, seeds: list[int], arguments: dict[str, Any], stop: StopRequest
+) -> Iterator[tuple[dict[str, Any], Any]]:
+    """The first episode of each seed, as Minari's fields, and its slot after the last step."""
     table, conventions = set_table(game, len(seeds), NEXT_STEP, **arguments)
     table.seed(seeds)
     table.reset(table.batch.rows)
@@ -141,6 +207,8 @@ def _episodes(
     seen = [table.read()]
     steps: list[tuple[np.ndarray, np.ndarray]] = []
     while len(live):
+        if stop:
+            raise KeyboardInterrupt
         # The player draws its random numbers from a copy: the opponents' must stay as they will be
         # when somebody replays these actions.
         shown = table.batch.take(table.batch.rows)
@@ -167,4 +235,4 @@ def _episodes(
             "truncations": truncations,
             "infos": {"action_mask": masks[shown_at]},
         }
-        yield episode, bool(own["success"][-1])
+        yield episode, own[-1]
