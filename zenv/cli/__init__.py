@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 import zenv
+from zenv.arena.signals import unwinding_on_sigterm
 from zenv.cli import (
     bench,
     deck,
@@ -27,7 +28,8 @@ from zenv.cli import (
     train,
     tune,
 )
-from zenv.errors import ZenvError, ZenvWarning
+from zenv.cli.streams import forgiving_streams, require_delivered
+from zenv.errors import ZenvError, ZenvWarning, printable
 
 app = typer.Typer(
     name="zenv", add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -69,23 +71,31 @@ def _zenv(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. A user's mistake is one line and status 2."""
-    with warnings.catch_warnings():
+    with forgiving_streams(), unwinding_on_sigterm(), warnings.catch_warnings():
         usual = warnings.showwarning
 
         def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
             if issubclass(category, ZenvWarning):
-                print(f"zenv: warning: {message}", file=sys.stderr)
+                _complain(f"warning: {message}")
             else:
                 usual(message, category, *where)
 
         warnings.showwarning = show  # type: ignore[assignment]
         try:
-            return app(arguments, "zenv", standalone_mode=False) or 0
-        except ZenvError as error:
-            print(f"zenv: {error}", file=sys.stderr)
+            status = app(arguments, "zenv", standalone_mode=False) or 0
+            require_delivered()
+            return status
+        except (ZenvError, OSError) as error:
+            _complain(str(error))
+        except MemoryError as error:
+            _complain(f"out of memory. {error}".strip())
         except typer.Abort:
             return 130
         except typer.TyperException as error:
             message = getattr(error, "format_message", error.__str__)()
-            print(f"zenv: {' '.join(message.split())} (see --help)", file=sys.stderr)
+            _complain(f"{' '.join(message.split())} (see --help)")
         return 2
+
+
+def _complain(message: str) -> None:
+    print(f"zenv: {printable(message)}", file=sys.stderr)

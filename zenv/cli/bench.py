@@ -50,14 +50,14 @@ def command(
             progress=show,
             **(arguments.game_options(game, option) if game else {}),
         )
+    if plot:
+        result.plot(plot)
     if json:
         print(result.to_json())
     else:
         output.say(f"{result.machine}; the median of {result.repeats} × {result.seconds:g} s")
         for subject in result.subjects:
             _print(subject)
-    if plot:
-        result.plot(plot)
 
 
 def _print(subject: "Subject") -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from zenv.cli import arguments
+from zenv.cli import arguments, output
 
 
 def command(
@@ -34,5 +34,5 @@ def command(
         return
     if os.path.lexists(out):
         raise ZenvError(f"{out} already exists; give --out the name of a new file")
-    files.write(out, text)
-    print(f"Wrote {out}. Edit it, then use --option {option}={out}")
+    files.write(out, text, overwrite=False)
+    output.say(f"Wrote {out}. Edit it, then use --option {option}={files.quoted(out)}")

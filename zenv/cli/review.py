@@ -74,6 +74,7 @@ def print_review(result: "Review") -> None:
             f"Next to {result.coach}'s, its moves cost {percent(result.total_cost)} of win chance "
             f"a game (95% interval {interval(result.ci_low, result.ci_high)})."
         )
+    output.say_unfinished(result.truncated, result.forfeited)
     confirmed = [mistake for mistake in result.mistakes if mistake.ci_low > 0]
     for number, mistake in enumerate(confirmed, 1):
         output.say(f"\n{number}. It plays {mistake.move}; {mistake.better_move} is better.", "bold")

@@ -38,23 +38,23 @@ def command(
         result = sweep(
             game, agents, _values(vary), games, seed, threads=threads, progress=show, **options
         )
+    if plot:
+        result.plot(plot)
     if json:
         print(result.to_json())
     else:
         _print(result)
-    if plot:
-        result.plot(plot)
 
 
 def _values(assignments: list[str]) -> dict[str, list[Any]]:
-    from zenv.documents import parse_yaml
+    from zenv.players.names import parse_value
 
     varied: dict[str, list[Any]] = {}
     for assignment in assignments:
         key, equals, values = assignment.partition("=")
         if not equals or key in varied:
             raise ZenvError(f"--vary: expected each option once, as key=a,b,c, not {assignment!r}")
-        varied[key] = [parse_yaml(value, f"--vary {key}") for value in values.split(",")]
+        varied[key] = [parse_value(value, f"--vary {key}") for value in values.split(",")]
     return varied
 
 
@@ -87,3 +87,5 @@ def _print(result: "Sweep") -> None:
     ]
     output.say("\nTurns a game, and in % the seats' wins and the endings, with 95% margins:\n")
     output.table([varied, "", "turns", *(f"seat {seat}" for seat in seats), *endings], rows, 2)
+    matches = [point.evaluation for point in result.points]
+    output.say_unfinished(sum(m.truncated for m in matches), sum(m.forfeited for m in matches))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from zenv.cli import arguments, output
+from zenv.errors import ZenvError
 
 
 def command(
@@ -20,6 +21,7 @@ def command(
     ] = None,
     threads: arguments.Threads = None,
     ray: arguments.Ray = None,
+    overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
 ) -> None:
     """Play all against all on the same deals, and rate the agents.
@@ -34,11 +36,15 @@ def command(
     formats = (csv, reports.to_csv), (html, reports.to_html)
     wanted = [(path, report) for path, report in formats if path]
     for path, _ in wanted:
-        files.require_writable(path)
+        files.require_writable(path, overwrite)
+    if csv and html and csv.resolve() == html.resolve():
+        raise ZenvError("--csv and --html name the same file")
     with output.progress("playing") as show:
         result = tournament(
             game, agents, games, seed, threads=threads, ray=ray, progress=show, **options
         )
+    for path, report in wanted:
+        files.write(path, report(result))
 
     if json:
         print(result.to_json())
@@ -51,7 +57,5 @@ def command(
         output.table(headings, rows, text_columns=2)
         for note in reports.notes(result):
             output.say(f"\n{note}")
-    for path, report in wanted:
-        files.write(path, report(result))
     if not result.complete:
         raise typer.Exit(130)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from zenv.cli import arguments, output
+from zenv.files import quoted
 
 
 def command(
@@ -50,7 +51,7 @@ def command(
         ),
     )
     output.say("\nThe best of many looks better than it is. Measure it afresh:")
-    output.say(f"zenv train {result.preset} --seeds 3")
+    output.say(f"zenv train {quoted(result.preset)} --seeds 3")
 
 
 def _short(value: object) -> str:
