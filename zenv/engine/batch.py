@@ -55,6 +55,28 @@ class Batch:
         """The rows of the games that are not over."""
         return np.flatnonzero(self.states["ending"] == RUNNING)
 
+    def is_valid(self) -> bool:
+        """Whether compiled code can safely be given these records, which came from outside."""
+        setup, states, blank = self.setup, self.states, self.setup.blank[0]
+        limits = {
+            "players": (setup.players, setup.players),
+            "actor": (0, setup.players - 1),
+            "ending": (0, len(setup.endings) - 1),
+            "won": (0, 1),
+            "agent": (0, np.inf),
+            "legal": (0, 1),
+            "turns": (0, np.inf),
+            "max_turns": (blank.max_turns, blank.max_turns),
+            **(setup.game.limits(states, blank) if setup.game.limits else {}),
+        }
+        if not all(((lo <= states[f]) & (states[f] <= hi)).all() for f, (lo, hi) in limits.items()):
+            return False
+        # The rules trust that an action which the mask allows is legal.
+        dealt = self.take(np.flatnonzero((states["ending"] == RUNNING) & states["legal"].any(1)))
+        stored = dealt.states["legal"].copy()
+        dealt.refresh_masks()
+        return bool((dealt.states["legal"] == stored).all())
+
     def masks(self, rows: np.ndarray) -> np.ndarray:
         return self.states["legal"][rows, : len(self.setup.action_names)].view(bool)
 
@@ -174,11 +196,6 @@ def _restore(
         if name not in (setup.dtype.names or ()) or states[name].shape != values.shape:
             raise ZenvError(f"these games were saved by another version of {setup.game.name}")
         states[name] = values
-    ranges = {"actor": setup.players, "ending": len(setup.endings), "agent": 127, "legal": 2}
-    if (
-        checksum not in (None, _checksum(fields))
-        or (states["players"] != setup.players).any()
-        or any((states[name].view(np.uint8) >= count).any() for name, count in ranges.items())
-    ):
+    if checksum not in (None, _checksum(fields)) or not batch.is_valid():
         raise ZenvError("these saved games are damaged")
     return batch

@@ -123,6 +123,11 @@ class Game:
     options: type[Options]
     state: Sequence[tuple]
     """The record's own fields, as NumPy describes them; flags are `i1`. All start at zero."""
+    limits: Callable[[np.ndarray, Record], Mapping[str, tuple[Any, Any]]] | None = None
+    """From some records and a blank one, each field's least and greatest value.
+
+    Compiled code checks no index, so games that come from a file are held to these.
+    """
     actions: Sequence[str] | Callable[[int], Sequence[str]]
     """The actions' names, or a function from the number of players to them."""
 

@@ -74,10 +74,19 @@ class Table:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.slots = self.slots.astype(_SLOT)
-        seats, agents = self.slots["seat"].view(np.uint8), self.batch.states["agent"]
-        if seats.max() >= self.setup.players or agents.max() >= len(self.lineup.players):
+        if not self.is_valid():
             raise ZenvError("these saved games are damaged")
         self._derive()
+
+    def is_valid(self) -> bool:
+        """Whether compiled code can safely be given these games, which came from outside."""
+        limits = (
+            (self.slots["seat"], self.setup.players),
+            (self.slots["outcome"], len(self.setup.endings)),
+            (self.batch.states["agent"], len(self.lineup.players)),
+        )
+        in_range = all(((values >= 0) & (values < count)).all() for values, count in limits)
+        return in_range and self.batch.is_valid()
 
     def seat_opponents(self, opponents: Sequence[Player], weights: np.ndarray) -> None:
         """`weights` has a row for each other seat, in order: how likely each opponent sits there.

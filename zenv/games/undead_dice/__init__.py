@@ -82,6 +82,7 @@ GAME = Game(
     summary="Race to fill a ring of twelve dice, without passing your rivals what they need.",
     options=UndeadDiceOptions,
     state=state.STATE,
+    limits=state.limits,
     actions=state.ACTIONS,
     start=rules.start,
     legal=rules.legal,

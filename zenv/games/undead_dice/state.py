@@ -2,10 +2,21 @@
 
 import enum
 import itertools
+from typing import Any
 
 import numpy as np
 
-from zenv.games.undead_dice.cards import COUNTED_STEPS, MAX_CARDS, STEPS, Settings
+from zenv.engine import Record
+from zenv.engine.state import RUNNING
+from zenv.games.undead_dice.cards import (
+    COUNTED_STEPS,
+    MAX_AMOUNT,
+    MAX_CARDS,
+    MAX_ROLLS,
+    MAX_STEPS,
+    STEPS,
+    Settings,
+)
 from zenv.games.undead_dice.ring import SPACES
 
 MAX_PLAYERS = 4
@@ -99,6 +110,33 @@ STATE = [
     ("piles", "i1", (2, MAX_CARDS)),
     ("cards", "u4", (2, MAX_CARDS)),  # see `piles.pack`
 ]
+
+
+def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
+    fixed, kinds = ("brains", "deck_sizes", "cards"), MAX_CARDS - 1
+    is_running = states["ending"] == RUNNING
+    return {
+        **{name: (blank[name], blank[name]) for name in fixed},
+        **dict.fromkeys(("passing", "one_way", "rot", "rainbow", "has_placed"), (0, 1)),
+        **dict.fromkeys(("pair", "straight", "colours"), (0, 2)),
+        **dict.fromkeys(("wild", "values", "cogwheels"), (0, 6)),
+        **dict.fromkeys(("roller", "target", "spared"), (0, blank.players - 1)),
+        **dict.fromkeys(("rolls", "rolls_left"), (0, MAX_ROLLS)),
+        **dict.fromkeys(("red_steps", "red_amounts"), (0, MAX_CARDS * MAX_STEPS * MAX_AMOUNT)),
+        "round_number": (0, BRAINS_IN_BOX),
+        "scores": (0, blank.brains),
+        "boards": (0, 2**SPACES - 1),
+        "supply": (0, SPACES // 3 * blank.players),
+        "stage": (0, np.where(is_running, ASK_VICTIM, ENDING_ROUND)),
+        "held": (0, HAND),
+        "die": (0, HAND - 1),
+        "step": (-1, MAX_STEPS),
+        "repeats": (0, MAX_AMOUNT),
+        "face_up": (NO_CARD, kinds),
+        "unseen": (0, blank.deck_sizes),
+        "green_traits": (0, MAX_CARDS),
+        "piles": (0, kinds),
+    }
 
 
 class Happened(enum.IntEnum):

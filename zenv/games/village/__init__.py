@@ -35,6 +35,7 @@ GAME = Game(
     summary="A patience, alone or as a team: cure the red cards before they crowd you out.",
     options=VillageOptions,
     state=state.STATE,
+    limits=state.limits,
     actions=state.action_names,
     start=rules.start,
     legal=rules.legal,

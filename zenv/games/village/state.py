@@ -1,10 +1,14 @@
 """The record of a game of Village, its actions and its events."""
 
 import enum
+from typing import Any
 
-from zenv.games.village.cards import CARDS, RANK_NAMES, RANKS
-from zenv.games.village.deal import PLACES
-from zenv.games.village.reserve import MAX_PILES
+import numpy as np
+
+from zenv.engine import Record
+from zenv.games.village.cards import CARDS, COPIES, KINDS, NO_CARD, RANK_NAMES, RANKS
+from zenv.games.village.deal import PLACES, VILLAGE
+from zenv.games.village.reserve import MAX_PILES, PILE_CAP
 
 MAX_PLAYERS = 4
 
@@ -46,6 +50,25 @@ STATE = [
     ("pile_count", "i1", (MAX_PLAYERS, RANKS)),
     ("spaces_used", "i1", MAX_PLAYERS),
 ]
+
+
+def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
+    fixed = "reserve", "zombie_pile", "refill_cured", "discard_overflow"
+    per_pile = states["dealt_to_pile"].astype(int)
+    return {
+        **{name: (blank[name], blank[name]) for name in fixed},
+        **dict.fromkeys(("made_bomb", "attacked", "face_up"), (0, 1)),
+        **dict.fromkeys(("hand", "last_zombie", "deck", "top_of_b"), (NO_CARD, KINDS - 1)),
+        **dict.fromkeys(("discards", "unseen", "showing", "held"), (0, COPIES)),
+        **dict.fromkeys(("all_showing", "face_down"), (0, PLACES)),
+        "phase": (0, WRAPPING_UP),
+        "dealt_to_pile": (0, VILLAGE // (2 * blank.players)),
+        "left": (0, per_pile[:, None, None]),
+        "zombies_left": (0, VILLAGE - 2 * blank.players * per_pile),
+        "piles": (0, PILE_CAP),
+        "pile_count": (0, MAX_PILES),
+        "spaces_used": (0, blank.reserve),
+    }
 
 
 class Happened(enum.IntEnum):

@@ -21,6 +21,7 @@ GAME = Game(
     summary="Push your luck: roll for brains, and stop before the third shotgun.",
     options=ZombieDiceOptions,
     state=rules.STATE,
+    limits=rules.limits,
     actions=rules.ACTIONS,
     start=rules.start,
     legal=rules.legal,

@@ -1,6 +1,7 @@
 """The rules of Zombie Dice."""
 
 import enum
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,18 @@ STATE = [
     ("out", "i1", MAX_PLAYERS),  # left behind by a tie-break
     ("tie_break", "i1"),
 ]
+
+
+def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
+    in_cup = np.array(FULL_CUP) - states["showing"].sum(axis=1)
+    return {
+        **dict.fromkeys(("score", "turn_brains"), (0, np.inf)),
+        "goal": (blank.goal, blank.goal),
+        "cup": (0, in_cup),
+        "showing": (0, FULL_CUP),
+        **dict.fromkeys(("rolled_colours", "rolled_faces"), (0, 2)),
+        **dict.fromkeys(("out", "tie_break"), (0, 1)),
+    }
 
 
 class Happened(enum.IntEnum):

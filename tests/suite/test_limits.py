@@ -1,0 +1,34 @@
+"""Records that come from a file are checked before compiled code takes them as indices."""
+
+import numpy as np
+import pytest
+
+from tests.suite import every_game, every_variant, positions
+from zenv.engine.batch import Batch
+
+
+@every_variant
+def test_every_position_of_real_play_is_valid(game, options):
+    running, finished = positions(game, options, keep=None)
+    assert running.is_valid()
+    assert finished.is_valid()
+    assert Batch.blank(running.setup, 1).is_valid()
+
+
+@every_game
+def test_a_wild_number_in_any_small_field_is_not(game):
+    sound = positions(game, {}, games=1, keep=1)[0]
+    if sound.setup.game.limits is None:
+        pytest.skip("it declares no limits")
+    for name, kind, *_ in sound.setup.game.state:
+        for value in (100, 166) if np.dtype(kind).itemsize == 1 else ():
+            spoilt = sound.take(sound.rows)
+            spoilt.states[name] = np.uint8(value).view(kind)
+            assert not spoilt.is_valid(), name
+
+
+@every_game
+def test_nor_is_a_mask_that_the_rules_would_not_give(game):
+    batch = positions(game, {}, games=2)[0]
+    batch.states["legal"][:, 0] ^= 1
+    assert not batch.is_valid()
