@@ -3,7 +3,7 @@ import os
 import pytest
 
 from zenv import ZenvError, files
-from zenv.engine import code_cache
+from zenv.engine import code_cache, compiled
 from zenv.engine.state import record_dtype
 
 TINY_GAME = """
@@ -102,3 +102,26 @@ for name in ("ZombieDice", "UndeadDice", "Village"):
 print(*{"torch", "matplotlib", "fastapi", "optuna", "ray", "minari"} & set(sys.modules))
 """
     assert python("-c", script).strip() == ""
+
+
+@compiled
+def is_even(number):
+    if number == 0:
+        return True
+    return is_odd(number - 1)
+
+
+@compiled
+def is_odd(number):
+    if number == 0:
+        return False
+    return is_even(number - 1)
+
+
+@compiled
+def count_evens(first, second):
+    return is_even(first) + is_even(second)
+
+
+def test_compiled_functions_may_call_each_other():
+    assert count_evens(6, 7) == 1

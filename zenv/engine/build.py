@@ -13,7 +13,7 @@ import numpy as np
 from zenv.engine import kernels
 from zenv.engine.chance import bot_randint
 from zenv.engine.game import Bot, Game
-from zenv.engine.jit import compiled, inlined, specialise
+from zenv.engine.jit import compiled, inlined_in_kernel, specialise
 from zenv.engine.state import Record, payoff, state_dtype, team_payoff
 
 
@@ -105,10 +105,10 @@ BotCall = Callable[[Record, Record, np.ndarray], int]
 def _with_arguments(bot: Bot) -> BotCall:
     play = bot.play
     if bot.table is not None:
-        return inlined(lambda s, entry, tables: play(s, tables[entry.start : entry.stop]))
+        return inlined_in_kernel(lambda s, entry, tables: play(s, tables[entry.start : entry.stop]))
     if bot.setting is not None:
-        return inlined(lambda s, entry, tables: play(s, entry.setting))
-    return inlined(lambda s, entry, tables: play(s))
+        return inlined_in_kernel(lambda s, entry, tables: play(s, entry.setting))
+    return inlined_in_kernel(lambda s, entry, tables: play(s))
 
 
 def _switch(calls: Sequence[BotCall], code: int = 0) -> BotCall:
@@ -117,7 +117,7 @@ def _switch(calls: Sequence[BotCall], code: int = 0) -> BotCall:
     if code == len(calls) - 1:
         return call
     rest = _switch(calls, code + 1)
-    return inlined(
+    return inlined_in_kernel(
         lambda s, entry, tables: (
             call(s, entry, tables) if entry.code == code else rest(s, entry, tables)
         )

@@ -12,8 +12,12 @@ from zenv.engine.build import build
 from zenv.engine.game import Game
 from zenv.engine.jit import prepared
 from zenv.engine.layout import Field, Layout, fields_dtype
+from zenv.engine.state import record_dtype
+from zenv.engine.vectors import LANES
 
 ENCODINGS = ("features", "onehot", "dict")
+
+_COPY = record_dtype([("source", "u4"), ("target", "u4"), ("is_block", "?")])
 
 
 class Reader:
@@ -29,7 +33,7 @@ class Reader:
         bounds = np.array(self.layout.bounds(), kind)
         if not clip:
             bounds[0], bounds[1] = -(2**31), 2**31 - 1
-        self._plan = blank, _runs(self.layout.sources(most)), bounds
+        self._plan = blank, _copies(self.layout.sources(most), blank["numbers"].size), bounds
 
     def allocate(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Room for the numbers and the masks of `count` games."""
@@ -68,11 +72,19 @@ class Reader:
         return read
 
 
-def _runs(sources: np.ndarray) -> np.ndarray:
-    """Source, target and length of each stretch of neighbours, which copies much faster as one."""
-    starts = np.flatnonzero(np.append(True, np.diff(sources) != 1))
-    lengths = np.diff(starts, append=len(sources))
-    return np.column_stack([sources[starts], starts, lengths]).astype(np.uint32)
+def _copies(sources: np.ndarray, available: int) -> np.ndarray:
+    """The copies that take each number from its place in `sources`, in blocks where those fit.
+
+    A block is `LANES` neighbours. Those that it had no need of are overwritten by the next copy.
+    """
+    copies, target = [], 0
+    while target < len(sources):
+        source = sources[target]
+        is_block = target + LANES <= len(sources) and source + LANES <= available
+        copies.append((source, target, is_block))
+        wanted = sources[target : target + (LANES if is_block else 1)]
+        target += int((wanted == source + np.arange(len(wanted))).sum())
+    return np.array(copies, _COPY)
 
 
 class Encoder:

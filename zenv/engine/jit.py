@@ -23,6 +23,7 @@ from numba.core import bytecode, event, types
 from numba.core.types.misc import unliteral
 
 from zenv.engine.code_cache import enable_cache, folder_for, patch
+from zenv.engine.linking import CalleeCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -54,8 +55,13 @@ def inlined(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
-def _compile(function: Function, forceinline: bool) -> Function:
-    return function if JIT_DISABLED else cast(Function, _Compiled(function, forceinline))
+def inlined_in_kernel(function: Function) -> Function:
+    """`inlined`, for code that makes no array, and so need not count references to arrays."""
+    return _compile(function, forceinline=True, _nrt=False)
+
+
+def _compile(function: Function, **settings: bool) -> Function:
+    return function if JIT_DISABLED else cast(Function, _Compiled(function, settings))
 
 
 class _Compiled:
@@ -64,11 +70,13 @@ class _Compiled:
     That entry holds a second copy of the function and all its callees, for LLVM to optimise.
     """
 
-    def __init__(self, function: Callable[..., Any], forceinline: bool) -> None:
+    def __init__(self, function: Callable[..., Any], settings: Mapping[str, bool]) -> None:
         functools.update_wrapper(self, function)
         self.py_func = function
-        settings = {"_nrt": True, "forceinline": forceinline, "no_cpython_wrapper": True}
-        self._inner = inner = numba.njit(**settings, **_SETTINGS)(function)
+        settings = {"_nrt": True, "no_cpython_wrapper": True, **settings}
+        self._inner = inner = numba.njit(
+            function, pipeline_class=CalleeCompiler, **settings, **_SETTINGS
+        )
         self._numba_type_ = numba.typeof(inner)
         # Numba would compile a copy for every width of integer and for every literal passed in.
         usual = inner.get_call_template
@@ -119,7 +127,8 @@ def specialise(
             copy = FunctionType(function.__code__, scope, argdefs=function.__defaults__)
             copy.__qualname__ = f"{folder.name.replace('-', '_')}.{function.__name__}"
             is_kernel = hasattr(function, "is_kernel")
-            scope[function.__name__] = _cached(copy, name, folder) if is_kernel else inlined(copy)
+            built = _cached(copy, name, folder) if is_kernel else inlined_in_kernel(copy)
+            scope[function.__name__] = built
     return module
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from zenv.engine.chance import BOTS, DICE, SEATING, below, bot_bits, derive, fraction
 from zenv.engine.jit import kernel
-from zenv.engine.memory import assign, clone
+from zenv.engine.memory import assign, clear, clone, prefetch
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED, Record, forfeit, is_over
+from zenv.engine.vectors import copy_clipped
 
 game: Any = None  # the game's functions: see `build.py`
 
@@ -29,6 +30,12 @@ MOVES_PER_CALL = 250_000  # then Python gets a turn, and with it Ctrl-C
 MAX_REDEALS = 10_000
 
 
+def visit(states: np.ndarray, rows: np.ndarray, i: int) -> Record:
+    """The game in `rows[i]`. A batch outgrows the cache, so the next is fetched meanwhile."""
+    prefetch(states[rows[min(i + 1, len(rows) - 1)]])
+    return states[rows[i]]
+
+
 def begin(s: Record, blank: Record, key: Any) -> None:
     serial = s.serial + 1
     assign(s, blank)
@@ -44,8 +51,7 @@ def reseed(s: Record, key: Any) -> None:
 
 
 def refresh_mask(s: Record) -> None:
-    for action in range(len(s.legal)):
-        s.legal[action] = False
+    clear(s.legal)
     if is_over(s):
         s.legal[0] = True  # an empty mask would make a sampler's probabilities NaN
     else:
@@ -114,7 +120,7 @@ def play_logged(logged: np.ndarray, blank: np.ndarray, key: Any, order: int) -> 
 def advance(states: np.ndarray, rows: np.ndarray, bots: np.ndarray, tables: np.ndarray) -> None:
     budget = MOVES_PER_CALL
     for i in range(len(rows)):
-        budget = run_bots(states[rows[i]], bots, tables, budget)
+        budget = run_bots(visit(states, rows, i), bots, tables, budget)
 
 
 @kernel
@@ -152,7 +158,7 @@ def collect_all(states: np.ndarray, rows: np.ndarray, shaped: bool, rewards: np.
 
 
 # Observations. A game fills in the fields of `scratch`, which `scratch.numbers` shows as one row;
-# the encoding takes some `runs` of them, and clips each number to its `bounds`.
+# the encoding takes some of them, as `copies` says, and clips each number to its `bounds`.
 
 
 @kernel
@@ -161,15 +167,16 @@ def encode_features(
     rows: np.ndarray,
     observer: int,
     blank: np.ndarray,
-    runs: np.ndarray,
+    copies: np.ndarray,
     bounds: np.ndarray,
     observations: np.ndarray,
     masks: np.ndarray,
 ) -> None:
     for i in range(len(rows)):
-        s, scratch = states[rows[i]], clone(blank[0])
+        s, scratch = visit(states, rows, i), clone(blank[0])
+        clear(scratch)  # quicker than the copy, which the compiler now leaves out
         game.featurize(s, seat_of(s, observer), scratch)
-        gather(scratch.numbers, runs, bounds, observations[i])
+        gather(scratch.numbers, copies, bounds, observations[i])
         assign(masks[i], s.legal)
 
 
@@ -179,35 +186,38 @@ def encode_view(
     rows: np.ndarray,
     observer: int,
     blank: np.ndarray,
-    runs: np.ndarray,
+    copies: np.ndarray,
     bounds: np.ndarray,
     observations: np.ndarray,
     masks: np.ndarray,
 ) -> None:
     for i in range(len(rows)):
-        s, scratch = states[rows[i]], clone(blank[0])
+        s, scratch = visit(states, rows, i), clone(blank[0])
+        clear(scratch)  # quicker than the copy, which the compiler now leaves out
         game.observe(s, seat_of(s, observer), scratch)
-        gather(scratch.numbers, runs, bounds, observations[i])
+        gather(scratch.numbers, copies, bounds, observations[i])
         assign(masks[i], s.legal)
 
 
 def seat_of(s: Record, observer: int) -> int:
-    if observer == THE_LEARNER:
-        for seat in range(s.players):
-            if s.agent[seat] == LEARNER:
-                return seat
-    return s.actor if observer == THE_ACTOR else observer
+    if observer != THE_LEARNER:
+        return s.actor if observer == THE_ACTOR else observer
+    found = 0
+    for seat in range(len(s.agent) - 1, -1, -1):  # leaving the loop early would be mispredicted
+        found = seat if s.agent[seat] == LEARNER else found
+    return found
 
 
 def gather(
-    numbers: np.ndarray, runs: np.ndarray, bounds: np.ndarray, observation: np.ndarray
+    numbers: np.ndarray, copies: np.ndarray, bounds: np.ndarray, observation: np.ndarray
 ) -> None:
-    for run in range(len(runs)):
-        source, target, length = runs[run, 0], runs[run, 1], runs[run, 2]
-        for step in range(length):
-            observation[target + step] = numbers[source + step]
-    for place in range(len(observation)):
-        observation[place] = min(max(observation[place], bounds[0, place]), bounds[1, place])
+    low, high = bounds[0], bounds[1]
+    for i in range(len(copies)):
+        source, target = copies[i].source, copies[i].target
+        if copies[i].is_block:
+            copy_clipped(observation, numbers, low, high, target, source)
+        else:
+            observation[target] = min(max(numbers[source], low[target]), high[target])
 
 
 # A table: in each game one seat is the learner's, and the others play on their own.
@@ -228,7 +238,7 @@ def step_table(
     """Carry out the orders, and play on to the learner. Returns how many games fell short."""
     budget, waiting = MOVES_PER_CALL, 0
     for i in range(len(rows)):
-        s, slot, order = states[rows[i]], slots[rows[i]], orders[i]
+        s, slot, order = visit(states, rows, i), slots[rows[i]], orders[i]
         if slot.ready or order == NEW_GAME:
             slot.ready, slot.reward, slot.outcome, slot.redeals = False, 0.0, RUNNING, 0
         if order == NEW_GAME or (is_over(s) and slot.asked):

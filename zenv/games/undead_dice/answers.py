@@ -7,16 +7,19 @@ of the legal ones, and magnified.
 import numpy as np
 
 from zenv.engine import Field, Record, compiled, inlined
+from zenv.engine.bits import count, lowest
+from zenv.games.undead_dice.boards import dice_in_hand
 from zenv.games.undead_dice.odds import (
-    LEVEL,
     WHOLE_HAND,
+    best_hand,
     board_after,
     distance,
-    hand_outlook,
+    faces_that_fit,
+    hand_outlooks,
+    of_colour,
     playing_on,
-    prospects_now,
 )
-from zenv.games.undead_dice.ring import SPACES, count, lowest
+from zenv.games.undead_dice.ring import SPACES
 from zenv.games.undead_dice.rules import choices
 from zenv.games.undead_dice.state import ASK_PLACE, ASK_STRIKE, HANDS
 
@@ -57,21 +60,20 @@ _BLANK = (1 - np.arange(4)[:, None] / 6) ** np.arange(4)
 
 @compiled
 def describe_hands(s: Record, features: Record) -> None:
-    offers, allowed = prospects_now(s, s.boards[s.roller]), choices(s)
-    best = -100.0
-    while allowed:
-        hand, allowed = lowest(allowed), allowed & allowed - 1
-        all_placed, all_passed, blank = 0.0, 0.0, 1.0
+    outlooks, allowed = hand_outlooks(s), choices(s)
+    faces = faces_that_fit(s, s.roller, s.boards[s.roller])
+    for hand in range(len(HANDS)):
+        if not allowed >> hand & 1:
+            continue
+        blank = 1.0
         for colour in range(3):
-            placed, passed = hand_outlook(s, offers, hand, colour)
-            all_placed, all_passed = all_placed + placed, all_passed + passed
-            blank *= _BLANK[offers[colour].faces, HANDS[hand, colour]]
-        features.hands[hand, PLACED], features.hands[hand, PASSED] = all_placed, all_passed
+            blank *= _BLANK[count(of_colour(faces, colour)), HANDS[hand, colour]]
         features.hands[hand, BLANK] = blank
-        if all_placed - all_passed > best + LEVEL:
-            best = all_placed - all_passed
-            features.turn_outlook[0], features.turn_outlook[1] = all_placed, all_passed
-    compare(features.hands, choices(s))
+        features.hands[hand, PLACED], features.hands[hand, PASSED] = outlooks[hand]
+    best = best_hand(outlooks, allowed, 1.0)
+    for column in (PLACED, PASSED):
+        features.turn_outlook[column] = features.hands[best, column]
+    compare(features.hands, allowed)
 
 
 @compiled
@@ -82,7 +84,7 @@ def describe_spaces(s: Record, features: Record) -> None:
         board = board_after(s, space)
         features.spaces[space, SAVED] = -benefit * distance(s, board)
         if s.stage == ASK_PLACE:
-            other_dice = (1 << int(s.held)) - 1 & ~(1 << int(s.die))
+            other_dice = dice_in_hand(s) & ~(1 << int(s.die))
             now, later, passed = playing_on(s, board, other_dice)
             features.spaces[space, PLACED], features.spaces[space, PASSED] = now + later, passed
     compare(features.spaces, choices(s))
@@ -97,11 +99,14 @@ def describe_straight(s: Record, features: Record) -> None:
 
 @inlined
 def compare(answers: np.ndarray, legal: int) -> None:
-    for column in range(answers.shape[1]):
-        total = np.float64(0)  # a plain float would add in single precision without the JIT
-        for answer in range(len(answers)):
-            total += answers[answer, column]
-        mean = total / count(legal)
-        for answer in range(len(answers)):
-            centred = _SCALE * (answers[answer, column] - mean)
-            answers[answer, column] = centred if legal >> answer & 1 else 0.0
+    # A plain float would add in single precision without the JIT.
+    first = second = third = np.float64(0)
+    for answer in range(len(answers)):
+        first += answers[answer, 0]
+        second += answers[answer, 1]
+        third += answers[answer, 2]
+    means = first / count(legal), second / count(legal), third / count(legal)
+    while legal:
+        answer, legal = lowest(legal), legal & legal - 1
+        for column in range(3):
+            answers[answer, column] = _SCALE * (answers[answer, column] - means[column])

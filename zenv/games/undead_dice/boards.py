@@ -1,21 +1,40 @@
 """Moving dice between the supply, the hand and the boards."""
 
-from zenv.engine import Record, compiled, emit
+import numpy as np
+
+from zenv.engine import Record, compiled, emit, inlined
 from zenv.games.undead_dice.ring import COLOUR_OF, FULL, OF_COLOUR, OF_VALUE, open_spaces
 from zenv.games.undead_dice.state import ENDING_ROUND, HAND, Happened
+
+_SPACES_FOR = np.tile(OF_VALUE, (7, 1, 1))
+_SPACES_FOR[range(7), :, range(7)] = FULL
+_SPACES_FOR = (_SPACES_FOR[..., None] & OF_COLOUR).astype(np.int16)
+"""By wild value, cogwheel, and a die's value and colour."""
 
 
 @compiled
 def spaces_for(s: Record, seat: int, die: int) -> int:
     """The spaces of a seat's ring that have the colour and value of a die in hand."""
-    value = s.values[die]
-    of_value = FULL if value == s.wild else OF_VALUE[s.cogwheels[seat], value]
-    return int(OF_COLOUR[s.colours[die]] & of_value)
+    return int(np.int64(_SPACES_FOR[s.wild, s.cogwheels[seat], s.values[die], s.colours[die]]))
+
+
+@inlined
+def fitting(s: Record, seat: int, die: int) -> int:
+    return open_spaces(s.boards[seat], s.one_way) & spaces_for(s, seat, die)
+
+
+@inlined
+def dice_that_fit(s: Record, seat: int) -> int:
+    """The set of dice in hand that a seat's board has an open space for."""
+    found = 0
+    for die in range(HAND):  # all three, since a loop of varying length is mispredicted
+        found |= int(fitting(s, seat, die) != 0) << die
+    return found & dice_in_hand(s)
 
 
 @compiled
-def fitting(s: Record, seat: int, die: int) -> int:
-    return open_spaces(s.boards[seat], s.one_way) & spaces_for(s, seat, die)
+def dice_in_hand(s: Record) -> int:
+    return (1 << int(s.held)) - 1
 
 
 @compiled
@@ -44,15 +63,16 @@ def start_board(s: Record, segment: int, value: int) -> None:
 @compiled
 def let_go(s: Record, die: int) -> None:
     """Take a die out of the hand, and keep the others in order."""
-    for later in range(die + 1, HAND):
-        s.colours[later - 1], s.values[later - 1] = s.colours[later], s.values[later]
+    for place in range(HAND - 1):
+        kept = place + int(place >= die)
+        s.colours[place], s.values[place] = s.colours[kept], s.values[kept]
     s.held -= 1
 
 
 @compiled
 def return_hand(s: Record) -> None:
     held, s.held = s.held, 0
-    for die in range(held):
-        s.supply[s.colours[die]] += 1
+    for die in range(HAND):
+        s.supply[s.colours[die]] += die < held
     if held:
         emit(s, Happened.RETURN, s.roller, held)

@@ -1,17 +1,18 @@
 """The Dice of the Undead bots."""
 
-from zenv.engine import Bot, Record, compiled, seat_after
+from zenv.engine import Bot, Record, compiled, inlined, seat_after
+from zenv.engine.bits import count, lowest
 from zenv.games.undead_dice.odds import (
     LEVEL,
     WHOLE_HAND,
+    best_hand,
     board_after,
     card_outlook,
     distance,
-    hand_outlook,
+    hand_outlooks,
     playing_on,
-    prospects_now,
 )
-from zenv.games.undead_dice.ring import SPACES, count, lowest
+from zenv.games.undead_dice.ring import SPACES
 from zenv.games.undead_dice.rules import choices
 from zenv.games.undead_dice.state import (
     ASK_DICE,
@@ -29,7 +30,7 @@ from zenv.games.undead_dice.state import (
 @compiled
 def greedy(s: Record) -> int:
     if s.stage == ASK_DICE:
-        return best_hand(s, 0.0)
+        return choose_hand(s, 0.0)
     if s.stage == ASK_STRAIGHT and s.legal[PLAY_ON]:
         return PLAY_ON
     return int(FIRST_ANSWER[s.stage]) + lowest(choices(s))
@@ -38,7 +39,7 @@ def greedy(s: Record) -> int:
 @compiled
 def heuristic(s: Record) -> int:
     if s.stage == ASK_DICE:
-        return best_hand(s, 1 / (s.players - 1))
+        return choose_hand(s, 1 / (s.players - 1))
     if s.stage == ASK_STRAIGHT:
         if s.legal[DRAW] and s.legal[PLAY_ON]:
             return DRAW if card_beats_playing_on(s) else PLAY_ON
@@ -46,19 +47,9 @@ def heuristic(s: Record) -> int:
     return best_space(s) if s.stage < ASK_RECEIVER else best_player(s)
 
 
-@compiled
-def best_hand(s: Record, cost_of_passing: float) -> int:
-    offers, allowed = prospects_now(s, s.boards[s.roller]), choices(s)
-    best, most = 0, -100.0
-    while allowed:
-        hand, allowed = lowest(allowed), allowed & allowed - 1
-        worth = 0.0
-        for colour in range(3):
-            placed, passed = hand_outlook(s, offers, hand, colour)
-            worth += placed - cost_of_passing * passed
-        if worth > most + LEVEL:
-            best, most = hand, worth
-    return best
+@inlined
+def choose_hand(s: Record, cost_of_passing: float) -> int:
+    return best_hand(hand_outlooks(s), choices(s), cost_of_passing)
 
 
 @compiled

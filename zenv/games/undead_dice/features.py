@@ -1,10 +1,13 @@
 """The `features` encoding: the view, and the estimates that a player would make from it."""
 
-from zenv.engine import PLAYERS, Field, Record, compiled, is_over, seat_after
+import numpy as np
+
+from zenv.engine import PLAYERS, Field, Record, inlined, is_over, seat_after
+from zenv.engine.bits import count, lowest
+from zenv.engine.vectors import add_flags, copy_scaled
 from zenv.games.undead_dice import answers
 from zenv.games.undead_dice.boards import spaces_for
 from zenv.games.undead_dice.cards import (
-    COUNTED_STEPS,
     MAX_STEPS,
     MIXED_PAIR,
     MUST_DRAW,
@@ -14,18 +17,9 @@ from zenv.games.undead_dice.cards import (
     STEPS,
 )
 from zenv.games.undead_dice.observation import is_about_a_die, is_about_a_space, repeats_left
-from zenv.games.undead_dice.odds import card_outlook, distance, prospects
+from zenv.games.undead_dice.odds import card_outlook, distance, passing_chances
 from zenv.games.undead_dice.piles import step_of
-from zenv.games.undead_dice.ring import (
-    COLOURS,
-    OF_COLOUR,
-    OF_VALUE,
-    SEGMENTS,
-    SPACES,
-    count,
-    lowest,
-    open_spaces,
-)
+from zenv.games.undead_dice.ring import COLOURS, OF_COLOUR, OF_VALUE, SEGMENTS, SPACES, open_spaces
 from zenv.games.undead_dice.rules import others_take_dice
 from zenv.games.undead_dice.state import (
     ASK_DICE,
@@ -118,10 +112,11 @@ FEATURES = (
     ),
 )
 
-_COUNTED = len(COUNTED_STEPS)
+# To look a small number up here is quicker than to convert it, divide it and round it.
+_HALF, _THIRD, _QUARTER, _SIXTH = (np.arange(8, dtype=np.float32) / n for n in (2, 3, 4, 6))
 
 
-@compiled
+@inlined
 def featurize(s: Record, seat: int, features: Record) -> None:
     describe_boards(s, seat, features)
     describe_values(s, seat, features)
@@ -139,7 +134,7 @@ def featurize(s: Record, seat: int, features: Record) -> None:
         answers.describe_spaces(s, features)
 
 
-@compiled
+@inlined
 def describe_boards(s: Record, seat: int, features: Record) -> None:
     nearest = 100.0
     for steps in range(s.players):
@@ -148,41 +143,40 @@ def describe_boards(s: Record, seat: int, features: Record) -> None:
         is_open, missing = open_spaces(board, s.one_way), SPACES - count(board)
         nearly_open = open_spaces(board | is_open, s.one_way)
         for colour in range(3):
-            features.open[steps, colour] = count(is_open & OF_COLOUR[colour]) / 2
-            features.nearly_open[steps, colour] = count(nearly_open & OF_COLOUR[colour]) / 2
-            features.empty[steps, colour] = count(~board & OF_COLOUR[colour]) / 4
+            features.open[steps, colour] = _HALF[count(is_open & OF_COLOUR[colour])]
+            features.nearly_open[steps, colour] = _HALF[count(nearly_open & OF_COLOUR[colour])]
+            features.empty[steps, colour] = _QUARTER[count(~board & OF_COLOUR[colour])]
             features.missing[steps, colour] = missing == 1 + colour
         features.missing[steps, 3] = missing == SPACES
-        for space in range(SPACES):
-            features.boards[steps, space] = board >> space & 1
+        add_flags(features.boards[steps], board, SPACES)
         features.distance[steps] = distance(s, board) / 6
-        features.to_win[steps] = (s.brains - s.scores[other]) / 3
+        features.to_win[steps] = _THIRD[s.brains - s.scores[other]]
         if steps:
             nearest = min(nearest, distance(s, board))
     features.lead = (nearest - distance(s, s.boards[seat])) / 3
     for colour in range(3):
-        features.supply[colour] = min(s.supply[colour], 4) / 4
+        features.supply[colour] = _QUARTER[min(s.supply[colour], 4)]
 
 
-@compiled
+@inlined
 def describe_values(s: Record, seat: int, features: Record) -> None:
     """How the cogwheels lie, which settles the dice that get passed."""
     for steps in range(s.players):
         other = seat_after(s, seat, steps)
         cogwheel = s.cogwheels[other]
-        offers = prospects(s, other, s.boards[other], s.passing != 0)
+        chances = passing_chances(s, other, s.boards[other], s.passing != 0)
         for colour in range(3):
-            features.passes[steps, colour] = 3 * offers[colour].passed
-        features.cogwheels[steps] = cogwheel / 6
-        if cogwheel and s.cogwheels[seat]:
-            features.offsets[steps, (cogwheel - s.cogwheels[seat]) % 6] = 1
-        if cogwheel and s.wild:
+            features.passes[steps, colour] = 3 * chances[colour]
+        features.cogwheels[steps] = _SIXTH[cogwheel]
+        both_set = cogwheel * s.cogwheels[seat] > 0
+        features.offsets[steps, (cogwheel - s.cogwheels[seat]) % 6] = both_set
+        if s.wild and cogwheel:
             features.wild[steps, lowest(OF_VALUE[cogwheel, s.wild]) // 2] = 1
 
 
-@compiled
+@inlined
 def describe_cards(s: Record, features: Record) -> None:
-    features.rolls = s.rolls - 3
+    features.rolls = int(s.rolls) - 3
     in_force = (
         *(s.passing == 0, s.pair == SAME_PAIR, s.pair == MIXED_PAIR, s.one_way == 1, s.wild > 0),
         *(s.straight == MUST_DRAW, s.straight == NEVER_DRAW, s.rot == 1, s.rainbow == 1),
@@ -191,14 +185,12 @@ def describe_cards(s: Record, features: Record) -> None:
         features.settings[place] = setting
     features.unseen[0], features.unseen[1] = s.unseen[GREEN_DECK] / 20, s.unseen[RED_DECK] / 20
     per_green, per_red = 1 / max(s.unseen[GREEN_DECK], 1), 1 / max(s.unseen[RED_DECK], 1)
-    for trait in range(len(s.green_traits)):
-        features.green_traits[trait] = s.green_traits[trait] * per_green
-    for kind in range(len(s.red_steps)):
-        total = s.red_amounts[kind] if kind < _COUNTED else s.red_steps[kind]
-        features.red_steps[kind] = total * per_red
+    copy_scaled(features.green_traits, s.green_traits, per_green)
+    copy_scaled(features.red_steps, s.red_steps, per_red)
+    copy_scaled(features.red_steps, s.red_amounts, per_red)  # the steps with a number come first
 
 
-@compiled
+@inlined
 def describe_turn(s: Record, seat: int, features: Record) -> None:
     back = s.players - seat
     features.question[s.stage] = 1
@@ -207,15 +199,13 @@ def describe_turn(s: Record, seat: int, features: Record) -> None:
     features.target[seat_after(s, s.target, back)] = is_about_a_space(s)
     for die in range(s.held):
         features.hand[s.colours[die]] += 1 / 2
-        spaces = spaces_for(s, s.roller, die)
-        for space in range(SPACES):
-            features.matches[space] += spaces >> space & 1
+        add_flags(features.matches, spaces_for(s, s.roller, die), SPACES)
     if is_about_a_die(s):
         features.die[s.colours[s.die]] = 1
     features.rolls_left, features.has_placed = s.rolls_left / 3, s.has_placed
     features.passing_now = others_take_dice(s)
     features.repeats = repeats_left(s) / 2
-    for place in range(s.step + 1, MAX_STEPS):
+    for place in range(s.step + 1, MAX_STEPS if s.script else 0):
         kind, amount = step_of(s.script, place)
         if kind != NO_STEP:
             features.steps_to_come[kind] += max(amount, 1) / 2

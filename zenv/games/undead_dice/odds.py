@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from zenv.engine import Record, compiled, inlined, seat_after
+from zenv.engine.bits import count
 from zenv.games.undead_dice.boards import spaces_for
 from zenv.games.undead_dice.cards import GAIN, GAMBLE, LOSE, PLAGUE, PURGE, ROTATE, STRIKE, SWAP
-from zenv.games.undead_dice.ring import FULL, OF_COLOUR, SPACES, count, lowest, open_spaces
-from zenv.games.undead_dice.rules import opponents, others_take_dice, receivers
+from zenv.games.undead_dice.ring import FULL, OF_COLOUR, SPACES, open_spaces
+from zenv.games.undead_dice.rules import dice_wanted, opponents, others_take_dice
 from zenv.games.undead_dice.state import ASK_START, HAND, HANDS, RED_DECK
 from zenv.games.undead_dice.tables import (
+    CERTAIN,
     DISTANCE,
     FILLS_HIGH,
     FILLS_LOW,
@@ -19,9 +21,8 @@ from zenv.games.undead_dice.tables import (
     OPENING,
     PLACES,
     TURN,
-    UNIT,
     WILD_KIND,
-    WINDOW,
+    window_of,
 )
 
 LEVEL = 1e-6
@@ -43,115 +44,164 @@ def board_after(s: Record, space: int) -> int:
 
 # What a hand will do this turn
 
-
-class Prospect(NamedTuple):
-    """What a board offers to the dice of one colour."""
-
-    window: int
-    wild_kind: int
-    faces: int
-    """Different values among its open spaces."""
-    passed: float
-    """The chance that a die that does not fit it fits another board."""
-
-
-Prospects = tuple[Prospect, Prospect, Prospect]
+ByColour = tuple[int, int, int]
+Chances = tuple[float, float, float]
+Outlook = tuple[float, float]
+"""About how many dice are placed, and how many are passed."""
 
 WHOLE_HAND = (1 << HAND) - 1
-_EVEN_SPACES = FULL // 3
-
-
-@compiled
-def faces_that_fit(s: Record, seat: int, spaces: int) -> int:
-    """The values of some of a seat's spaces, as a set with two bits a value, the lower in use."""
-    segments = (spaces | spaces >> 1) & _EVEN_SPACES
-    turned = segments << 2 * max(int(s.cogwheels[seat]) - 1, 0)
-    return (turned | turned >> SPACES) & FULL
+_FACE_BITS = 21  # for each colour in a set of faces, with room to turn the cogwheel
+_EACH_COLOUR = sum(1 << _FACE_BITS * colour for colour in range(3))
+_OWN_SPACES = sum(int(OF_COLOUR[colour]) << _FACE_BITS * colour for colour in range(3))
+_EVEN_SPACES = FULL // 3 * _EACH_COLOUR
+_BARRED = np.array([-np.inf, 0.0])
+_SHARES = np.arange(7)[:, None] / np.arange(6, 0, -1)
+"""By the values that a die may show, and those that it is known not to, the chance that it does."""
 
 
 @inlined
-def prospect(s: Record, seat: int, board: int, colour: int, passing: bool) -> Prospect:
-    is_open, coloured = open_spaces(board, s.one_way), int(OF_COLOUR[colour])
-    own = faces_that_fit(s, seat, is_open & coloured)
-    theirs = 0
-    for steps in range(1, 1 + passing * opponents(s)):
-        other = seat_after(s, seat, steps)
-        theirs |= faces_that_fit(s, other, open_spaces(s.boards[other], s.one_way) & coloured)
-    if s.wild:
-        own_wild = 1 << 2 * int(s.wild) - 2
-        misses, theirs = own | own_wild * int(own != 0), theirs | own_wild * int(theirs != 0)
-    else:
-        misses = own
-
-    passed = count(theirs & ~misses) / (6 - count(misses))
-    wild_kind = WILD_KIND[s.wild, s.cogwheels[seat], colour]
-    return Prospect(int(WINDOW[colour, board]), wild_kind, count(own), passed)
+def faces_that_fit(s: Record, seat: int, board: int) -> int:
+    """The colours and values that a seat's open spaces take, as one set: see `of_colour`."""
+    spaces = int(open_spaces(board, s.one_way)) * _EACH_COLOUR & _OWN_SPACES
+    turned = ((spaces | spaces >> 1) & _EVEN_SPACES) << 2 * max(int(s.cogwheels[seat]) - 1, 0)
+    return (turned | turned >> SPACES) & _EVEN_SPACES
 
 
 @compiled
-def prospects(s: Record, seat: int, board: int, passing: bool) -> Prospects:
-    """What a seat's board offers, if it holds these dice."""
+def of_colour(faces: int, colour: int) -> int:
+    """One colour's values, as a set with two bits a value, the lower in use."""
+    return faces >> _FACE_BITS * colour & FULL
+
+
+@inlined
+def passing_chances(s: Record, seat: int, board: int, passing: bool) -> Chances:
+    """By colour, the chance that a die that does not fit this board of a seat fits another's."""
+    theirs = 0
+    for steps in range(1, 1 + opponents(s)):
+        other = seat_after(s, seat, steps)
+        theirs |= faces_that_fit(s, other, s.boards[other]) * passing
+    own = faces_that_fit(s, seat, board)
     return (
-        prospect(s, seat, board, 0, passing),
-        prospect(s, seat, board, 1, passing),
-        prospect(s, seat, board, 2, passing),
+        passing_chance(s, of_colour(own, 0), of_colour(theirs, 0)),
+        passing_chance(s, of_colour(own, 1), of_colour(theirs, 1)),
+        passing_chance(s, of_colour(own, 2), of_colour(theirs, 2)),
     )
 
 
-@compiled
-def prospects_now(s: Record, board: int) -> Prospects:
-    return prospects(s, s.roller, board, others_take_dice(s))
+@inlined
+def passing_chance(s: Record, own: int, theirs: int) -> float:
+    wild = 1 << 2 * int(s.wild) >> 2
+    own, theirs = own | wild * int(own != 0), theirs | wild * int(theirs != 0)
+    return _SHARES[count(theirs & ~own), count(own)]
+
+
+class Prospects(NamedTuple):
+    """What a board offers to the roller's dice, by colour."""
+
+    rows: ByColour
+    """Where its odds start in `_ODDS`."""
+    passed: Chances
+
+
+_ODDS, _STRIDES = TURN.ravel(), tuple(stride // TURN.itemsize for stride in TURN.strides)
 
 
 @inlined
-def outlook(
-    s: Record, offers: Prospects, dice: tuple[int, int, int], rolls: int, colour: int
-) -> tuple[float, float]:
-    """Of these reds, yellows and blues, about how many of one colour are placed, and passed."""
-
-    def odds(of: int, column: int) -> float:
-        offer = offers[of]
-        return TURN[s.one_way, offer.wild_kind, rolls, dice[of], offer.window, column] * UNIT
-
-    placed = odds(colour, PLACES)
-    placed += odds(colour, IF_BEFORE) * odds((colour + 2) % 3, FILLS_HIGH)
-    placed += odds(colour, IF_AFTER) * odds((colour + 1) % 3, FILLS_LOW)
-    return placed, max(dice[colour] - placed, 0.0) * offers[colour].passed
+def prospects(s: Record, board: int, rolls: int) -> Prospects:
+    rows = row_of(s, board, rolls, 0), row_of(s, board, rolls, 1), row_of(s, board, rolls, 2)
+    return Prospects(rows, passing_chances(s, s.roller, board, others_take_dice(s)))
 
 
 @inlined
-def hand_outlook(s: Record, offers: Prospects, hand: int, colour: int) -> tuple[float, float]:
-    """`outlook` for one of the ten choices of dice."""
+def row_of(s: Record, board: int, rolls: int, colour: int) -> int:
+    wild_kind = WILD_KIND[s.wild, s.cogwheels[s.roller], colour]
+    table = int(s.one_way) * _STRIDES[0] + wild_kind * _STRIDES[1] + int(rolls) * _STRIDES[2]
+    return int(table + window_of(int(board), colour) * _STRIDES[3])
+
+
+@inlined
+def odds(offers: Prospects, dice: ByColour, colour: int, column: int) -> int:
+    place = np.uint64(offers.rows[colour] + dice[colour] * _STRIDES[4] + column)
+    return int(_ODDS[place]) * (dice[colour] > 0)  # the table says so too, but not to the compiler
+
+
+@inlined
+def outlook(offers: Prospects, dice: ByColour) -> Outlook:
+    """For these reds, yellows and blues, on a board that is not empty."""
+    all_placed = all_passed = 0.0
+    for colour in range(3):
+        if dice[colour]:
+            before, after = (colour + 2) % 3, (colour + 1) % 3
+            helped = odds(offers, dice, colour, IF_BEFORE) * odds(offers, dice, before, FILLS_HIGH)
+            helped += odds(offers, dice, colour, IF_AFTER) * odds(offers, dice, after, FILLS_LOW)
+            placed = (odds(offers, dice, colour, PLACES) * CERTAIN + helped) / CERTAIN**2
+            all_placed += placed
+            all_passed += max(dice[colour] - placed, 0.0) * offers.passed[colour]
+    return all_placed, all_passed
+
+
+_OPENED = np.ascontiguousarray(OPENING.swapaxes(1, 2)[..., None] * HANDS / HAND)
+"""By `pair`, rolls, hand and colour, the mean number of dice placed on an empty board."""
+_LEFT_OVER = _OPENED / 3  # two pairs in three leave a die over
+
+
+@inlined
+def hand_outlook(s: Record, offers: Prospects, hand: int) -> Outlook:
     if s.boards[s.roller]:
-        return outlook(s, offers, (HANDS[hand, 0], HANDS[hand, 1], HANDS[hand, 2]), s.rolls, colour)
-    placed = OPENING[s.pair, hand, s.rolls] * HANDS[hand, colour] / HAND
-    return placed, placed / 3 * offers[colour].passed  # two pairs in three leave a die over
+        return outlook(offers, (HANDS[hand, 0], HANDS[hand, 1], HANDS[hand, 2]))
+    all_placed = all_passed = 0.0
+    for colour in range(3):
+        if HANDS[hand, colour]:
+            all_placed += _OPENED[s.pair, s.rolls, hand, colour]
+            all_passed += _LEFT_OVER[s.pair, s.rolls, hand, colour] * offers.passed[colour]
+    return all_placed, all_passed
+
+
+@compiled
+def hand_outlooks(s: Record) -> tuple[Outlook, ...]:
+    """For each choice of dice. Written out, each call is compiled for its own hand."""
+    offers = prospects(s, s.boards[s.roller], s.rolls)
+    return (
+        hand_outlook(s, offers, 0), hand_outlook(s, offers, 1), hand_outlook(s, offers, 2),
+        hand_outlook(s, offers, 3), hand_outlook(s, offers, 4), hand_outlook(s, offers, 5),
+        hand_outlook(s, offers, 6), hand_outlook(s, offers, 7), hand_outlook(s, offers, 8),
+        hand_outlook(s, offers, 9),
+    )  # fmt: skip
+
+
+@inlined
+def best_hand(outlooks: tuple[Outlook, ...], allowed: int, cost_of_passing: float) -> int:
+    best, to_beat = 0, -100.0
+    for hand in range(len(HANDS)):
+        placed, passed = outlooks[hand]
+        worth = placed - cost_of_passing * passed + _BARRED[allowed >> hand & 1]
+        if worth > to_beat:
+            best, to_beat = hand, worth + LEVEL
+    return best
 
 
 @compiled
 def playing_on(s: Record, board: int, unplaced: int) -> tuple[int, float, float]:
     """Of a set of the dice in hand: those that fit now, and about how many will, or are passed."""
-    left = unplaced
-    for attempt in range(HAND * HAND):
-        die = attempt % HAND
-        spaces = open_spaces(board, s.one_way) & spaces_for(s, s.roller, die)
-        if spaces and left >> die & 1:
-            board, left = board | 1 << lowest(spaces), left & ~(1 << die)
+    left, was_left = unplaced, 0
+    while left != was_left:
+        was_left = left
+        for die in range(HAND):
+            spaces = open_spaces(board, s.one_way) & spaces_for(s, s.roller, die)
+            fits = left >> die & int(spaces != 0)
+            board, left = board | (spaces & -spaces) * fits, left ^ fits << die
 
-    reds = yellows = passed = 0
+    reds = yellows = 0
     for die in range(HAND):
-        if left >> die & 1:
-            reds += int(s.colours[die] == 0)
-            yellows += int(s.colours[die] == 1)
-            passed += int(receivers(s, die) != 0)
-    now, dice = count(unplaced ^ left), (reds, yellows, count(left) - reds - yellows)
+        reds += left >> die & int(s.colours[die] == 0)
+        yellows += left >> die & int(s.colours[die] == 1)
     if board == 0:
         return 0, OPENING[s.pair, _HAND_OF[reds, yellows], s.rolls_left], 0.0
-    offers, later, passed_later = prospects_now(s, board), 0.0, 0.0
-    for colour in range(3):
-        placed, given = outlook(s, offers, dice, s.rolls_left, colour)
-        later, passed_later = later + placed, passed_later + given
-    return now, later, passed_later if later else float(passed * others_take_dice(s))
+    dice = reds, yellows, count(left) - reds - yellows
+    later, passed = outlook(prospects(s, board, s.rolls_left), dice)
+    if not later:
+        passed = float(count(left & dice_wanted(s)) * others_take_dice(s))
+    return count(unplaced ^ left), later, passed
 
 
 _HAND_OF = np.zeros((HAND + 1, HAND + 1), np.int64)

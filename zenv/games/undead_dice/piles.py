@@ -83,10 +83,8 @@ def tally(s: Record, deck: int, card: int, change: int) -> None:
     if deck == RED_DECK:
         for place in range(MAX_STEPS):
             kind, amount = step_of(card, place)
-            if kind != NO_STEP:
-                s.red_steps[kind] += change
-                if kind < _COUNTED:
-                    s.red_amounts[kind] += change * amount
+            s.red_steps[max(kind, 0)] += change * (kind != NO_STEP)
+            s.red_amounts[min(max(kind, 0), _COUNTED - 1)] += change * amount  # 0 for the others
         return
     rolls, passing, pair, one_way, wild, straight, rot, rainbow = settings_of(card)
     traits = (

@@ -4,9 +4,10 @@ A set of spaces is a whole number with a bit for each, because nearly every rule
 are open, of a colour and of a value all at once. A board is the set of its filled spaces.
 """
 
-import numpy as np
+from typing import Any
 
-from zenv.engine import compiled
+import numpy as np
+from numba.extending import register_jitable
 
 COLOURS = ("red", "yellow", "blue")
 RED, YELLOW, BLUE = range(3)
@@ -28,24 +29,15 @@ OF_VALUE = (VALUE_OF[:, None, :] == np.arange(7)[:, None]) @ (1 << np.arange(SPA
 """By cogwheel and value, the two spaces that take it."""
 
 BOARDS = np.arange(FULL + 1)
-_UPWARDS = (BOARDS << 1 | BOARDS >> SPACES - 1) & FULL
-_DOWNWARDS = (BOARDS >> 1 | BOARDS << SPACES - 1) & FULL
-OPEN = (np.array([_UPWARDS | _DOWNWARDS, _UPWARDS]) & ~BOARDS).astype(np.int16)
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def open_spaces(board: Any, one_way: int) -> Any:
+    """The empty spaces beside a filled one, of a board or, from Python, of an array of them."""
+    board = np.int64(board)
+    upwards, downwards = board << 1 | board >> SPACES - 1, board >> 1 | board << SPACES - 1
+    return (upwards if one_way else upwards | downwards) & ~board & FULL
+
+
+OPEN = np.array([open_spaces(BOARDS, one_way) for one_way in range(2)])
 """By the setting `one_way` and the board, its open spaces."""
-
-_SIZES = np.bitwise_count(BOARDS)
-
-
-@compiled
-def count(members: int) -> int:
-    return int(np.int64(_SIZES[members]))
-
-
-@compiled
-def lowest(members: int) -> int:
-    return count((members & -members) - 1)
-
-
-@compiled
-def open_spaces(board: int, one_way: int) -> int:
-    return int(np.int64(OPEN[one_way, board]))

@@ -6,12 +6,32 @@ and `carry_on` plays on until the next one is due, so with no decks they draw no
 
 import numpy as np
 
-from zenv.engine import Record, compiled, count_turn, emit, is_over, randint, seat_after, win
-from zenv.games.undead_dice.boards import fill, fitting, let_go, return_hand, start_board
+from zenv.engine import (
+    Record,
+    compiled,
+    count_turn,
+    emit,
+    inlined,
+    is_over,
+    randint,
+    seat_after,
+    win,
+)
+from zenv.engine.bits import count, lowest
+from zenv.engine.vectors import add_flags
+from zenv.games.undead_dice.boards import (
+    dice_that_fit,
+    fill,
+    fitting,
+    let_go,
+    return_hand,
+    start_board,
+)
 from zenv.games.undead_dice.cards import MIXED_PAIR, MUST_DRAW, NEVER_DRAW, SAME_PAIR, RedCard
 from zenv.games.undead_dice.piles import PLAIN_RULES, draw, pack, restock, settings_of
-from zenv.games.undead_dice.ring import FULL, OF_COLOUR, SEGMENT_OF_PAIR, count, lowest, open_spaces
+from zenv.games.undead_dice.ring import FULL, OF_COLOUR, SEGMENT_OF_PAIR, open_spaces
 from zenv.games.undead_dice.state import (
+    ACTIONS,
     ASK_DICE,
     ASK_GAIN,
     ASK_PLACE,
@@ -44,6 +64,8 @@ from zenv.games.undead_dice.steps import draw_red_card, gain_or_remove, gain_pai
 
 CHOOSE_DRAW, CHOOSE_PLAY_ON = 0, PLAY_ON - DRAW
 
+_ACTIONS = len(ACTIONS)
+_ROLLS = 1 + np.array([roll[::-1] for roll in np.ndindex(6, 6, 6)], np.int8)
 _ROT = pack(RedCard(name="Rot", steps=("lose 1",)).digits())
 _AFFORDABLE = np.array(
     [
@@ -63,23 +85,21 @@ def start(s: Record) -> None:
     begin_turn(s)
 
 
-@compiled
+@inlined
 def legal(s: Record, mask: np.ndarray) -> None:
-    first, allowed = FIRST_ANSWER[s.stage], choices(s)
-    while allowed:
-        mask[first + lowest(allowed)] = True
-        allowed &= allowed - 1
+    add_flags(mask, choices(s) << int(FIRST_ANSWER[s.stage]), _ACTIONS)
 
 
 @compiled
 def apply(s: Record, action: int) -> None:
     answer(s, int(action - FIRST_ANSWER[s.stage]))
-    while carry_on(s):
-        roll = randint(s, 6**HAND)
-        land(s, (1 + roll % 6, 1 + roll // 6 % 6, 1 + roll // 36))
+    while True:  # `while carry_on(s)` would compile two copies of it
+        if not carry_on(s):
+            return
+        land(s, values_of(randint(s, len(_ROLLS))))
 
 
-@compiled
+@inlined
 def carry_on(s: Record) -> bool:
     """Do all that needs neither a player nor a roll of the hand. True if a roll is due."""
     while not is_over(s):
@@ -107,7 +127,7 @@ def carry_on(s: Record) -> bool:
     return False
 
 
-@compiled
+@inlined
 def choices(s: Record) -> int:
     """The set of legal answers: hands, draw and play on, spaces, or seats from the actor's left."""
     if s.stage == ASK_DICE:
@@ -129,7 +149,7 @@ def choices(s: Record) -> int:
     return int(s.boards[s.target])
 
 
-@compiled
+@inlined
 def answer(s: Record, choice: int) -> None:
     """Carry out one of `choices`."""
     if s.stage == ASK_DICE:
@@ -157,7 +177,7 @@ def answer(s: Record, choice: int) -> None:
 # Choosing and rolling
 
 
-@compiled
+@inlined
 def take(s: Record, reds: int, yellows: int, blues: int) -> None:
     s.supply[0] -= reds
     s.supply[1] -= yellows
@@ -169,6 +189,12 @@ def take(s: Record, reds: int, yellows: int, blues: int) -> None:
 
 
 @compiled
+def values_of(roll: int) -> tuple[int, int, int]:
+    """One of the 216 ways for three dice to fall."""
+    return int(_ROLLS[roll, 0]), int(_ROLLS[roll, 1]), int(_ROLLS[roll, 2])
+
+
+@inlined
 def land(s: Record, values: tuple[int, int, int]) -> None:
     """The dice in hand come up as the first of `values`."""
     a, b, c = rank(s, 0, values[0]), rank(s, 1, values[1]), rank(s, 2, values[2])
@@ -197,16 +223,15 @@ def rank(s: Record, die: int, value: int) -> int:
 # Placing and passing
 
 
-@compiled
+@inlined
 def place_next_die(s: Record) -> None:
     s.actor = s.target = s.roller
     if s.boards[s.roller] == 0:
         place_starting_pair(s)
-    for die in range(s.held):
-        if fitting(s, s.roller, die):
-            s.stage, s.die = ASK_PLACE, die
-            return
-    if s.rolls_left and roll_could_help(s):
+    dice = dice_that_fit(s, s.roller)
+    if dice:
+        s.stage, s.die = ASK_PLACE, lowest(dice)
+    elif s.rolls_left and roll_could_help(s):
         s.stage = ROLLING
     else:
         s.stage = PASSING
@@ -228,7 +253,7 @@ def place_starting_pair(s: Record) -> None:
             emit(s, Happened.NO_PAIR, s.roller, value)
 
 
-@compiled
+@inlined
 def place(s: Record, space: int) -> None:
     own, value = s.stage == ASK_PLACE, s.values[s.die]
     s.stage = PLACING if own else PASSING
@@ -238,23 +263,24 @@ def place(s: Record, space: int) -> None:
     emit(s, Happened.PLACE, s.target, space, value)
 
 
-@compiled
+@inlined
 def roll_could_help(s: Record) -> bool:
     in_hand = 0
-    for die in range(s.held):
-        in_hand |= OF_COLOUR[s.colours[die]]
+    for die in range(HAND):
+        in_hand |= OF_COLOUR[s.colours[die]] * (die < s.held)
     board = s.boards[s.roller]
     return board == 0 or open_spaces(board, s.one_way) & in_hand != 0
 
 
-@compiled
+@inlined
 def pass_next_die(s: Record) -> None:
     s.actor = s.roller
-    for die in range(s.held):
-        if receivers(s, die):
-            if s.boards[s.roller] and others_take_dice(s):
-                s.stage, s.die = ASK_RECEIVER, die
-                return
+    dice = dice_wanted(s)
+    if dice and s.boards[s.roller] and others_take_dice(s):
+        s.stage, s.die = ASK_RECEIVER, lowest(dice)
+        return
+    for die in range(HAND):
+        if dice >> die & 1:
             emit(s, Happened.NO_PASS, s.roller, die)
     s.stage = ENDING_TURN
     if s.rot and not s.has_placed and s.boards[s.roller]:
@@ -262,7 +288,7 @@ def pass_next_die(s: Record) -> None:
         emit(s, Happened.ROT, s.roller)
 
 
-@compiled
+@inlined
 def others_take_dice(s: Record) -> bool:
     """Whether dice will be passed this turn, provided that the roller's own board has some."""
     return s.passing != 0 and count(opponents_with_dice(s)) == s.players - 1
@@ -274,7 +300,16 @@ def opponents(s: Record) -> int:
     return min(s.players - 1, MAX_PLAYERS - 1)
 
 
-@compiled
+@inlined
+def dice_wanted(s: Record) -> int:
+    """The set of dice in hand that fit an opponent's board."""
+    found = 0
+    for choice in range(opponents(s)):
+        found |= dice_that_fit(s, seat_after(s, s.roller, 1 + choice))
+    return found
+
+
+@inlined
 def receivers(s: Record, die: int) -> int:
     found = 0
     for choice in range(opponents(s)):
@@ -283,7 +318,7 @@ def receivers(s: Record, die: int) -> int:
     return found
 
 
-@compiled
+@inlined
 def opponents_with_dice(s: Record) -> int:
     found = 0
     for choice in range(opponents(s)):
@@ -294,7 +329,7 @@ def opponents_with_dice(s: Record) -> int:
 # Turns and rounds
 
 
-@compiled
+@inlined
 def end_turn(s: Record) -> None:
     round_won = s.stage == ENDING_ROUND
     last = s.target if round_won else s.roller
@@ -328,7 +363,7 @@ def begin_round(s: Record) -> None:
     restock(s, GREEN_DECK)
 
 
-@compiled
+@inlined
 def begin_turn(s: Record) -> None:
     s.actor = s.target = s.roller
     s.rolls_left, s.has_placed, s.die = s.rolls, False, 0

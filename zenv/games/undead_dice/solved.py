@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zenv.engine import Bot, Record, compiled
+from zenv.engine.bits import lowest
 from zenv.engine.solver import Solver, require_long_games
 from zenv.errors import NoSolverError
-from zenv.games.undead_dice.ring import FULL, OPEN, SEGMENTS, SPACES, lowest
+from zenv.games.undead_dice.ring import FULL, OPEN, SEGMENTS, SPACES
 from zenv.games.undead_dice.rules import choices
 from zenv.games.undead_dice.state import ASK_DICE, FIRST_ANSWER
 

@@ -77,6 +77,7 @@ GREEN_TRAITS = (
     "rainbow",
 )
 
+# Fields that mostly serve as indices are unsigned, which spares a test for counting from the end.
 STATE = [
     ("brains", "i1"),  # so many win
     ("round_number", "i1"),
@@ -84,17 +85,17 @@ STATE = [
     ("boards", "i2", MAX_PLAYERS),
     ("cogwheels", "i1", MAX_PLAYERS),
     ("supply", "i1", 3),
-    *((setting, "i1") for setting in Settings.model_fields),
+    *((setting, "u1") for setting in Settings.model_fields),
     # The turn
-    ("roller", "i1"),  # whose turn it is; `actor` is who must decide
-    ("stage", "i1"),
+    ("roller", "u1"),  # whose turn it is; `actor` is who must decide
+    ("stage", "u1"),
     ("rolls_left", "i1"),
     ("has_placed", "i1"),
     ("held", "i1"),
-    ("colours", "i1", HAND),  # of the dice held, in placing order
-    ("values", "i1", HAND),  # 0 before the first roll
-    ("die", "i1"),  # the place in hand of the die being placed or passed
-    ("target", "i1"),  # whose board the question is about
+    ("colours", "u1", HAND),  # of the dice held, in placing order
+    ("values", "u1", HAND),  # 0 before the first roll
+    ("die", "u1"),  # the place in hand of the die being placed or passed
+    ("target", "u1"),  # whose board the question is about
     # The steps being carried out
     ("script", "u4"),
     ("step", "i1"),

@@ -7,8 +7,10 @@ ignore only red cards, and the choice of space for a die that fits several.
 
 import itertools
 from collections import Counter
+from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from zenv.games.undead_dice.cards import MAX_ROLLS, MIXED_PAIR, PAIRS, SAME_PAIR
 from zenv.games.undead_dice.ring import (
@@ -34,8 +36,12 @@ WILD_KIND = np.minimum((np.arange(7)[:, None, None] - VALUE_OF.take([11, 3, 7], 
 WILD_KIND[0] = 0
 """By wild value, cogwheel and colour."""
 
-WINDOW = np.array([(BOARDS << 2 | BOARDS >> SPACES - 2) >> 4 * c & 63 for c in range(3)], np.int8)
-"""By colour and board."""
+
+@register_jitable  # type: ignore[untyped-decorator]
+def window_of(board: Any, colour: int) -> Any:
+    """Of a board or, from Python, of an array of them."""
+    return (board << 2 | board >> SPACES - 2) >> 4 * colour & 63
+
 
 PLACES, FILLS_LOW, FILLS_HIGH, IF_BEFORE, IF_AFTER = range(5)
 
@@ -77,10 +83,10 @@ def _turns(one_way: int) -> np.ndarray:
 
 
 _TURN = np.array([_turns(one_way) for one_way in range(2)])
-UNIT = 2**-13
-TURN = np.rint(_TURN / UNIT).astype(np.int16)  # halves what is copied into the compiled code
-"""By `one_way`, kind of wild, rolls, dice of a colour and its window, in `UNIT`s: the mean number
-placed, the chance of filling each end, and how many more are placed if a neighbour is filled."""
+CERTAIN = 2**13
+TURN = np.rint(_TURN.swapaxes(3, 4) * CERTAIN).astype(np.int16, order="C")
+"""By `one_way`, kind of wild, rolls, a colour's window and its dice, times `CERTAIN`: the mean
+number placed, the chance of filling each end, and how many more fit if a neighbour is filled."""
 
 
 def _opening(pair: int, hand: int) -> np.ndarray:
@@ -88,7 +94,8 @@ def _opening(pair: int, hand: int) -> np.ndarray:
     by_rolls_left, pairs = np.zeros(MAX_ROLLS + 1), 0
     for first, second in itertools.combinations(dice, 2):
         if pair != (MIXED_PAIR if first == second else SAME_PAIR):
-            window = WINDOW[sum(dice) - first - second, 0b11 << 2 * SEGMENT_OF_PAIR[first, second]]
+            board = 0b11 << 2 * SEGMENT_OF_PAIR[first, second]
+            window = window_of(board, sum(dice) - first - second)
             by_rolls_left += 30 / 216 * (2 + _TURN[0, 0, :, 1, window, PLACES])
             pairs += 1
     placed = np.zeros(MAX_ROLLS + 1)
@@ -110,7 +117,8 @@ def _distances(one_way: int) -> np.ndarray:
         pace = later = np.zeros((len(HANDS), len(boards)))
         for colour in range(3):
             is_open = (OPEN[one_way, boards] & OF_COLOUR[colour])[:, None] & spaces > 0
-            places = _TURN[one_way, 0, 3, HANDS[:, colour, None], WINDOW[colour, boards], PLACES]
+            windows = window_of(boards, colour)
+            places = _TURN[one_way, 0, 3, HANDS[:, colour, None], windows, PLACES]
             pace = pace + places
             later = later + places * (onward * is_open).sum(1) / np.maximum(is_open.sum(1), 1)
         with np.errstate(divide="ignore"):

@@ -10,7 +10,14 @@ from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour
 from zenv.games.village.deal import PLACES, A, B, cards_left
 from zenv.games.village.odds import uncovered_reds
 from zenv.games.village.outlook import OUTLOOK
-from zenv.games.village.reserve import NO_PILE, PILE_CAP, make_a_bomb, oldest_bomb, open_pile
+from zenv.games.village.reserve import (
+    NO_PILE,
+    PILE_CAP,
+    has_bomb,
+    make_a_bomb,
+    oldest_bomb,
+    open_pile,
+)
 from zenv.games.village.state import (
     BANK,
     CURE_RESERVE,
@@ -110,7 +117,7 @@ def cost(
         more_reds += int(top == card_of(rank, RED))
         more_blacks += int(top == card_of(rank, BLACK))
         if other != seat and s.held[other, rank, BLACK]:  # a teammate can see to those reds
-            bomb = oldest_bomb(s, other, rank) != NO_PILE
+            bomb = has_bomb(s, other, rank)
             showing = 0 if bomb else max(0, showing - s.held[other, rank, BLACK])
     blind = plan.cost[showing, reds, blacks, more_reds, more_blacks]
     top = s.top_of_b[seat]

@@ -2,11 +2,20 @@
 
 import math
 
-from zenv.engine import PLAYERS, Field, Record, Symmetry, compiled, seat_after
+from zenv.engine import PLAYERS, Field, Record, Symmetry, clone, inlined, seat_after
+from zenv.engine.bits import lowest
 from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
 from zenv.games.village.deal import PILE_NAMES
-from zenv.games.village.odds import arrivals, hidden_draws, is_stuck, shortfall, uncovered_reds
-from zenv.games.village.reserve import MAX_PILES, NO_PILE, PILE_CAP, oldest_bomb
+from zenv.games.village.odds import (
+    ARRIVALS,
+    count_arrivals,
+    hidden_draws,
+    is_stuck,
+    ranks_with,
+    shortfall,
+    uncovered_reds,
+)
+from zenv.games.village.reserve import MAX_PILES, PILE_CAP, has_bomb
 from zenv.games.village.state import FREE_ACTIONS, PHASES
 
 COLUMNS = {
@@ -68,7 +77,7 @@ SYMMETRY = Symmetry(
 )
 
 
-@compiled
+@inlined
 def featurize(s: Record, seat: int, features: Record) -> None:
     lost = s.face_down + s.zombies_left
     unseen = max(1, lost + hidden_draws(s))
@@ -82,15 +91,17 @@ def featurize(s: Record, seat: int, features: Record) -> None:
     features.variant[0] = not s.refill_cured
     features.variant[1] = s.discard_overflow
     describe_cover(s, features)
+    arrivals = clone(ARRIVALS[0])
+    count_arrivals(arrivals, lost / unseen)
     for steps in range(s.players):
         other = seat_after(s, seat, steps)
-        describe_ranks(s, other, steps, features)
-        describe_risks(s, other, steps, lost / unseen, features)
-        describe_seat(s, other, steps, unseen, features)
+        describe_cards(s, other, steps, features)
+        describe_reserve(s, other, steps, unseen, features)
+        describe_risks(s, other, steps, arrivals, features)
     copy_rows(s, seat, features)
 
 
-@compiled
+@inlined
 def copy_rows(s: Record, seat: int, features: Record) -> None:
     in_hand, on_b = rank_of(s.hand), rank_of(s.top_of_b[seat])
     for steps in range(s.players):
@@ -102,71 +113,69 @@ def copy_rows(s: Record, seat: int, features: Record) -> None:
                 features.b_row[steps, column] = features.ranks[on_b, steps, column]
 
 
-@compiled
+@inlined
 def describe_cover(s: Record, features: Record) -> None:
-    for rank in range(RANKS):
+    ranks, all_reds, all_ranks = ranks_with(s.showing), 0, 0
+    while ranks:
+        rank, ranks = lowest(ranks), ranks & ranks - 1
         reds = uncovered_reds(s, rank)
-        features.uncovered_reds += reds / 8
-        features.uncovered_ranks += (reds > 0) / 4
+        all_reds, all_ranks = all_reds + reds, all_ranks + (reds > 0)
         for steps in range(s.players):
+            features.ranks[rank, steps, SHOWING] = s.showing[rank] / 2
             features.ranks[rank, steps, UNCOVERED] = reds > 0
+    features.uncovered_reds, features.uncovered_ranks = all_reds / 8, all_ranks / 4
 
 
-@compiled
-def describe_ranks(s: Record, seat: int, steps: int, features: Record) -> None:
+@inlined
+def describe_cards(s: Record, seat: int, steps: int, features: Record) -> None:
     for rank in range(RANKS):
-        row = features.ranks[rank, steps]
-        reds, blacks = s.held[seat, rank, RED], s.held[seat, rank, BLACK]
-        row[SHOWING] = s.showing[rank] / 2
-        row[UNSEEN_REDS] = s.unseen[rank, RED] / 2
-        row[UNSEEN_BLACKS] = s.unseen[rank, BLACK] / 2
-        row[REDS] = reds / 2
-        row[BLACKS] = blacks / 2
-        row[PILES] = s.pile_count[seat, rank]
-        row[OPEN] = reds + blacks < PILE_CAP * s.pile_count[seat, rank]
-        row[BOMB] = oldest_bomb(s, seat, rank) != NO_PILE
-        row[STUCK] = is_stuck(s, seat, rank)
+        features.ranks[rank, steps, UNSEEN_REDS] = s.unseen[rank, RED] / 2
+        features.ranks[rank, steps, UNSEEN_BLACKS] = s.unseen[rank, BLACK] / 2
     if seat == s.actor and s.hand != NO_CARD:
         features.ranks[rank_of(s.hand), steps, HAND_RED + colour_of(s.hand)] = 1
     top = s.top_of_b[seat]
     if top != NO_CARD:
         features.ranks[rank_of(top), steps, B_RED + colour_of(top)] = 1
-
-
-@compiled
-def describe_risks(s: Record, seat: int, steps: int, lost: float, features: Record) -> None:
-    hand, top, hope = s.hand if seat == s.actor else NO_CARD, s.top_of_b[seat], 1.0
-    coming = arrivals(lost)
-    for rank in range(RANKS):
-        showing = s.showing[rank]
-        if showing:
-            red, black = card_of(rank, RED), card_of(rank, BLACK)
-            reds = s.held[seat, rank, RED] + int(hand == red) + int(top == red)
-            at_hand = s.held[seat, rank, BLACK] + int(hand == black)
-            blacks = at_hand + int(top == black)
-            more_reds, more_blacks = coming[s.unseen[rank, RED]], coming[s.unseen[rank, BLACK]]
-            risk = without = shortfall(showing, reds, blacks, more_reds, more_blacks)
-            if at_hand:
-                without = shortfall(showing, reds, blacks - 1, more_reds, more_blacks)
-            features.ranks[rank, steps, RISK] = math.sqrt(risk)
-            features.ranks[rank, steps, RISK_WITHOUT] = math.sqrt(without)
-            hope *= 1 - risk
-    features.hope[steps] = hope
-
-
-@compiled
-def describe_seat(s: Record, seat: int, steps: int, unseen: int, features: Record) -> None:
-    stuck = homeless = 0.0
-    for rank in range(RANKS):
-        row = features.ranks[rank, steps]
-        stuck += row[STUCK] * row[PILES]
-        homeless += (1 - row[OPEN]) * s.unseen[rank, RED]
-    features.free_spaces[steps] = (s.reserve - s.spaces_used[seat]) / 3
-    features.full[steps] = s.spaces_used[seat] == s.reserve
-    features.slack[steps] = (s.reserve - float(stuck)) / 3
-    features.cornered[steps] = stuck == s.reserve
-    features.homeless[steps] = float(homeless) / unseen
     for pile in range(2):
         features.cards_left[steps, pile] = s.left[seat, pile] / 20
     features.acting[steps] = seat == s.actor
     features.closes[steps] = seat == s.players - 1
+
+
+@inlined
+def describe_reserve(s: Record, seat: int, steps: int, unseen: int, features: Record) -> None:
+    ranks, stuck, homeless = ranks_with(s.pile_count[seat]), 0, 0
+    for rank in range(RANKS):
+        homeless += s.unseen[rank, RED]
+    while ranks:
+        rank, ranks = lowest(ranks), ranks & ranks - 1
+        row, piles = features.ranks[rank, steps], s.pile_count[seat, rank]
+        reds, blacks = s.held[seat, rank, RED], s.held[seat, rank, BLACK]
+        is_open, has_no_way_out = reds + blacks < PILE_CAP * piles, is_stuck(s, seat, rank)
+        row[BOMB], row[OPEN], row[STUCK] = has_bomb(s, seat, rank), is_open, has_no_way_out
+        row[REDS], row[BLACKS], row[PILES] = reds / 2, blacks / 2, piles
+        stuck += has_no_way_out * piles
+        homeless -= is_open * s.unseen[rank, RED]
+    features.free_spaces[steps] = (s.reserve - s.spaces_used[seat]) / 3
+    features.full[steps] = s.spaces_used[seat] == s.reserve
+    features.slack[steps] = (s.reserve - stuck) / 3
+    features.cornered[steps] = stuck == s.reserve
+    features.homeless[steps] = homeless / unseen
+
+
+@inlined
+def describe_risks(s: Record, seat: int, steps: int, arrivals: Record, features: Record) -> None:
+    hand, top = s.hand if seat == s.actor else NO_CARD, s.top_of_b[seat]
+    ranks, hope = ranks_with(s.showing), 1.0
+    while ranks:
+        rank, ranks = lowest(ranks), ranks & ranks - 1
+        red, black = card_of(rank, RED), card_of(rank, BLACK)
+        reds = s.held[seat, rank, RED] + int(hand == red) + int(top == red)
+        at_hand = s.held[seat, rank, BLACK] + int(hand == black)
+        blacks = at_hand + int(top == black)
+        risk = shortfall(s, arrivals, rank, reds, blacks)
+        without = shortfall(s, arrivals, rank, reds, blacks - int(at_hand > 0))
+        features.ranks[rank, steps, RISK] = math.sqrt(risk)
+        features.ranks[rank, steps, RISK_WITHOUT] = math.sqrt(without)
+        hope *= 1 - risk
+    features.hope[steps] = hope

@@ -13,7 +13,7 @@ NO_PILE = -1
 @register_jitable  # type: ignore[untyped-decorator]
 def make_a_bomb(reds: int, blacks: int) -> bool:
     """Plain Python calls this too, without compiling anything."""
-    return blacks > 0 and reds + blacks >= PILE_CAP
+    return (blacks > 0) & (reds + blacks >= PILE_CAP)
 
 
 @compiled
@@ -24,6 +24,14 @@ def pile_size(s: Record, seat: int, rank: int, pile: int) -> int:
 @compiled
 def is_bomb(s: Record, seat: int, rank: int, pile: int) -> bool:
     return make_a_bomb(s.piles[seat, rank, pile, RED], s.piles[seat, rank, pile, BLACK])
+
+
+@compiled
+def has_bomb(s: Record, seat: int, rank: int) -> bool:
+    found = False
+    for pile in range(MAX_PILES):  # unused ones too: a loop of varying length is mispredicted
+        found |= is_bomb(s, seat, rank, pile)
+    return found
 
 
 @compiled

@@ -7,9 +7,9 @@ from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour
 from zenv.games.village.deal import A, B, cards_left, deal, discard, take_top
 from zenv.games.village.places import check_village, end_game, remove_lowest_red, show_zombie_card
 from zenv.games.village.reserve import (
-    NO_PILE,
     discard_newest,
     discard_pile,
+    has_bomb,
     has_room,
     oldest_bomb,
     put,
@@ -63,7 +63,7 @@ def legal(s: Record, mask: np.ndarray) -> None:
         if s.held[seat, rank, BLACK]:
             mask[SPEND_ON_VILLAGE + rank] = s.showing[rank] > 0
             mask[SPEND_ON_RESERVE + rank] = s.held[seat, rank, RED] > 0
-            mask[DETONATE + rank] = oldest_bomb(s, seat, rank) != NO_PILE
+            mask[DETONATE + rank] = has_bomb(s, seat, rank)
             mask[DROP + rank] = True
 
 

@@ -21,7 +21,8 @@ SIDES = np.array(
         [BRAIN, BRAIN, BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN],
         [BRAIN, BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN, SHOTGUN],
         [BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN, SHOTGUN, SHOTGUN],
-    ]
+    ],
+    np.uint8,  # an unsigned index needs no test for counting from the end
 )
 
 ACTIONS = ("stop", "roll")
@@ -36,7 +37,7 @@ STATE = [
     ("goal", "i1"),
     ("cup", "i1", 3),  # by colour
     ("showing", "i1", (3, 3)),  # the dice out of the cup, by face and colour
-    ("rolled_colours", "i1", HAND),  # the last roll, for showing
+    ("rolled_colours", "u1", HAND),  # the last roll, for showing
     ("rolled_faces", "i1", HAND),
     ("out", "i1", MAX_PLAYERS),  # left behind by a tie-break
     ("tie_break", "i1"),
@@ -97,11 +98,19 @@ def roll_until_decision(s: Record) -> None:
 
 @inlined
 def roll(s: Record) -> None:
-    for die in range(prepare_roll(s), HAND):
-        draw(s, die, colour_at(randint(s, dice_in_cup(s)), s.cup[0], s.cup[1]))
+    held = prepare_roll(s)
     for die in range(HAND):
-        land(s, die, SIDES[s.rolled_colours[die], randint(s, 6)])
+        if die >= held:
+            draw(s, die, colour_at(randint(s, dice_in_cup(s)), s.cup[0], s.cup[1]))
+    faces = random_face(s, 0), random_face(s, 1), random_face(s, 2)
+    for die in range(HAND):
+        land(s, die, faces[die])
     emit(s, Happened.ROLL, s.actor)
+
+
+@inlined
+def random_face(s: Record, die: int) -> int:
+    return int(SIDES[s.rolled_colours[die], randint(s, 6)])
 
 
 @inlined
@@ -145,7 +154,8 @@ def pick_up_footprints(s: Record) -> int:
 
 @inlined
 def draw(s: Record, die: int, colour: int) -> None:
-    s.cup[colour] -= 1
+    for each in range(3):  # `s.cup[colour]` would keep the cup out of the processor's registers
+        s.cup[each] -= each == colour
     emit(s, Happened.DRAW, s.actor, colour)
     s.rolled_colours[die] = colour
 

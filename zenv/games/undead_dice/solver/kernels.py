@@ -6,9 +6,9 @@ Dice are coded as digits of base `DIE_CODES`, the first die lowest: 1 + 6 × col
 import numpy as np
 
 from zenv.engine import Record, clone
+from zenv.engine.bits import lowest
 from zenv.engine.jit import kernel
 from zenv.games.undead_dice import rules
-from zenv.games.undead_dice.ring import lowest
 from zenv.games.undead_dice.solved import BOARD_COUNT, board_number, position_number
 from zenv.games.undead_dice.state import ASK_DICE, HAND, PASSING, PLACING, ROLLING
 
@@ -30,10 +30,6 @@ def settle(s: Record, passing: bool) -> None:
             return
 
 
-def land(s: Record, roll: int) -> None:
-    rules.land(s, (1 + roll % 6, 1 + roll // 6 % 6, 1 + roll // 36))
-
-
 @kernel
 def roll_each(boards: np.ndarray, hand: np.ndarray, results: np.ndarray) -> None:
     """By board and roll of a hand: the new board, the dice to pass, and whether to roll again."""
@@ -41,7 +37,7 @@ def roll_each(boards: np.ndarray, hand: np.ndarray, results: np.ndarray) -> None
         for roll in range(results.shape[1]):
             s = clone(boards[i])
             rules.take(s, hand[0], hand[1], hand[2])
-            land(s, roll)
+            rules.land(s, rules.values_of(roll))
             settle(s, passing=False)
             code = 0
             for die in range(s.held if s.stage in (ROLLING, PASSING) else 0):
@@ -73,7 +69,7 @@ def play_on(states: np.ndarray, rolls: np.ndarray, next_positions: np.ndarray) -
     for i in range(len(states)):
         s = states[i]
         if s.stage == ROLLING:
-            land(s, rolls[i])
+            rules.land(s, rules.values_of(rolls[i]))
         settle(s, passing=True)
         next_positions[i] = position_number(s, 1 - s.roller)
 
