@@ -3,12 +3,15 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
 from tests.playing.days import day_that_is, moves_of
+from tests.playing.positions import before_the_winning_bomb
 from tests.suite import every_game
 from zenv.arena.replay import Replay, outcome
 from zenv.playing import challenge
 from zenv.playing.challenge import ChallengeStore
+from zenv.playing.terminal import Terminal
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
 
@@ -52,6 +55,25 @@ def test_a_typo_asks_again_and_the_end_of_input_leaves_cleanly(play, tmp_path):
     replay = Replay.read(saved(tmp_path))
     assert replay.actions == [1, 0]
     assert outcome(replay.position(), 0)["ending"] == "running"
+
+
+def test_the_headline_says_that_the_round_is_played_out(play):
+    printed = play([], "zombie-dice", "--seed", 1)
+    assert "Banking 13 brains makes the round the last" in printed
+    assert "First to" not in printed
+
+
+def test_a_losing_move_is_marked_comes_last_and_is_confirmed(monkeypatch):
+    live, screen = before_the_winning_bomb(), io.StringIO()
+    moves = len(live.legal)
+    keyboard = io.StringIO("done\n\ndetonate-5\n")
+    keyboard.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", keyboard)
+    Terminal(Console(file=screen)).play(live)
+    assert f"{moves} done (loses the game)" in screen.getvalue()
+    assert "detonate-5 (wins the game)" in screen.getvalue()
+    assert "done loses the game. Play it?" in screen.getvalue()
+    assert live.result()["winners"] == [0]
 
 
 def test_an_ambiguous_start_is_not_guessed(play, tmp_path):

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from zenv.engine import Game
     from zenv.engine.setup import Setup
     from zenv.players.agent import Agent
-    from zenv.playing.challenge import ChallengeStore
+    from zenv.playing.challenge import ChallengeStore, Rival
     from zenv.playing.live import LiveGame, Step
+    from zenv.playing.streaks import Attempt
 
 PERSON = "human"
 TERMINAL_PLAYER = "terminal"
@@ -129,7 +130,7 @@ def _play_challenge(game: "Game", store: "ChallengeStore", folder: Path) -> None
     output.say(f"{game.title}: the challenge of {day}\n", "bold")
     Terminal(output.console()).play(live, move)
     if not live.over:
-        output.say("Your moves are kept. Run the same command to go on.")
+        output.say("Your moves are kept. Run the same command to go on, by the day after it began.")
         return
     _print_standing(store, live.setup, day)
     if not was_over:
@@ -138,16 +139,18 @@ def _play_challenge(game: "Game", store: "ChallengeStore", folder: Path) -> None
 
 def _print_standing(store: "ChallengeStore", setup: "Setup", day: datetime.date) -> None:
     from zenv.players.loading import known_names, resolve
-    from zenv.playing.challenge import rival
+    from zenv.playing.challenge import rival, summary
 
     standing = store.standing(TERMINAL_PLAYER, setup.game)
     output.say(f"\nStreak: {standing.streak}   Best streak: {standing.best_streak}\n", "bold")
-    days = ([str(a.day), a.ending or "unfinished", str(a.moves)] for a in standing.history[:14])
-    output.table(["day", "result", "moves"], days, 2)
+
+    def row(heading: object, result: "Attempt | Rival") -> list[str]:
+        words = summary(setup.game, result, standing.today)
+        return [str(heading), words[0].lower() + words[1:], str(result.moves)]
+
+    output.table(["day", "result", "moves"], (row(a.day, a) for a in standing.history[:14]), 2)
     output.say()
     rivals = (rival(resolve(name, setup), day) for name in known_names(setup.game))
-    output.table(
-        ["on this deal", "result", "moves"], ([r.name, r.ending, str(r.moves)] for r in rivals), 2
-    )
+    output.table(["on this deal", "result", "moves"], (row(r.name, r) for r in rivals), 2)
     waiting = day != standing.today
     output.say(f"\n{'Run this again for today' if waiting else 'Come back tomorrow'}.")

@@ -22,8 +22,8 @@ from zenv.engine.setup import Setup, setup_without_files
 from zenv.errors import ZenvError
 from zenv.files import StrPath
 from zenv.players.agent import Agent
-from zenv.playing.live import LiveGame, Step
-from zenv.playing.streaks import Attempt, Standing, standing
+from zenv.playing.live import LiveGame, Step, ending_in_words
+from zenv.playing.streaks import Attempt, Standing, has_closed, standing
 
 FILE_NAME = "challenge.sqlite"
 VERSION = 1
@@ -50,6 +50,10 @@ class StoreError(ZenvError):
 
 class NoAttemptError(ZenvError):
     """The player did not begin that day's challenge."""
+
+
+class ClosedError(ZenvError):
+    """The time to finish an attempt has passed."""
 
 
 def data_folder(chosen: StrPath | None = None) -> Path:
@@ -89,6 +93,8 @@ class ChallengeStore:
         with self._transaction() as database:
             live = LiveGame(self._load(database, player, game, day), retold=0)
             live.require_position(at)
+            if has_closed(day, self.today()):
+                raise ClosedError(f"the challenge of {day} had to be finished by the next day")
             steps = live.play(action)
             result = live.result() or {"ending": None, "winners": []}
             progress = json.dumps(live.actions), result["ending"], bool(result["winners"])
@@ -109,7 +115,7 @@ class ChallengeStore:
             return False
         for attempt in self.standing(player, replay.setup.game).history:
             if daily_deal(attempt.day)[0] == replay.seed:
-                return attempt.ending is None
+                return attempt.ending is None and not has_closed(attempt.day, self.today())
         return replay.seed >= first_unplayed
 
     @staticmethod
@@ -173,6 +179,14 @@ class Rival:
     won: bool
     ending: str
     moves: int
+
+
+def summary(game: Game, result: Attempt | Rival, today: datetime.date) -> str:
+    """How an attempt went, in a few words."""
+    if result.ending is not None:
+        return "Won" if result.won else ending_in_words(game, result.ending, False)
+    closed = isinstance(result, Attempt) and has_closed(result.day, today)
+    return "Not finished in time" if closed else "Unfinished"
 
 
 def rival(agent: Agent, day: datetime.date) -> Rival:

@@ -54,7 +54,7 @@ def advise(coach: Agent, position: Batch) -> Advice:
         )
         for action in np.flatnonzero(batch.masks(batch.rows))
     ]
-    moves.sort(key=lambda rating: -rating.probability)
+    moves.sort(key=lambda rating: (-rating.probability, -(rating.win_chance or 0)))
     return Advice(coach.name, moves, None if opinion.values is None else float(opinion.values[0]))
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from zenv.arena.replay import Replay, outcome
-from zenv.engine import Event
+from zenv.engine import Event, Game
 from zenv.engine.batch import Batch
-from zenv.engine.phrases import verdict
-from zenv.engine.state import RUNNING
+from zenv.engine.phrases import counted, verdict
+from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.errors import IllegalActionError, ZenvError
 from zenv.players.agent import Agent
 
@@ -33,6 +33,12 @@ class Step:
     @property
     def kind(self) -> str:
         return self.event.kind.name.lower().replace("_", "-") if self.event else "move"
+
+
+def ending_in_words(game: Game, ending: str, won: bool) -> str:
+    """How a game ended for a team, or for somebody who played alone."""
+    words = game.drawing.endings if game.drawing else {}
+    return words.get(ending, "Won" if won else f"Lost ({ending})")
 
 
 class LiveGame:
@@ -106,16 +112,29 @@ class LiveGame:
         if not self.over:
             return None
         result = outcome(self.batch, 0)
-        winners = result["winners"]
-        if self.setup.game.cooperative:
-            return {**result, "text": "Won" if winners else f"Lost ({result['ending']})"}
-        return {**result, "text": verdict(winners, self.names) if winners else "Nobody won"}
+        winners, state = result["winners"], self.batch.states[0]
+        if state["ending"] == TRUNCATED:
+            text = f"Nobody won: the game reached its limit of {counted(state['turns'], 'turn')}"
+        elif self.setup.game.cooperative:
+            text = ending_in_words(self.setup.game, result["ending"], bool(winners))
+        else:
+            text = verdict(winners, self.names) if winners else "Nobody won"
+        return {**result, "text": text}
+
+    def text(self) -> str:
+        """The position, for a terminal."""
+        text, drawing = self.batch.text(0, self.names), self.setup.game.drawing
+        if not (drawing and drawing.headline):
+            return text
+        headline = drawing.headline(self.batch.scene(0), self.names)
+        return "\n".join([headline, *text.splitlines()[1:]])
 
     def _tell(self, events: list[Event]) -> list[Step]:
         drawing, options = self.setup.game.drawing, self.setup.options
         if drawing is None:
             return []
-        told = (Step(drawing.narrate(e, self.names, options), e.seat, e) for e in events)
+        tell = drawing.explain or drawing.narrate
+        told = (Step(tell(e, self.names, options), e.seat, e) for e in events)
         steps = [step for step in told if step.text]
         self.log += steps
         return steps

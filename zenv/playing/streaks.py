@@ -29,6 +29,11 @@ class Standing:
     """The latest first."""
 
 
+def has_closed(day: datetime.date, today: datetime.date) -> bool:
+    """An attempt may be finished on the day after it began, and no later."""
+    return today - day > _ONE_DAY
+
+
 def standing(attempts: Iterable[Attempt], today: datetime.date) -> Standing:
     by_day = {attempt.day: attempt for attempt in attempts}
     won = {day for day, attempt in by_day.items() if attempt.won}

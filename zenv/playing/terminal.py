@@ -16,6 +16,7 @@ from zenv.errors import ZenvError, brief
 from zenv.players.agent import Agent
 from zenv.playing.coach import Advice, advise
 from zenv.playing.live import LiveGame, Step
+from zenv.playing.lookahead import LOSES, final_moves
 from zenv.playing.rulebook import rules_text
 
 _MAX_LINE = 1000
@@ -62,8 +63,14 @@ class Terminal:
             self._say("The replay stops here, before the end of the game.")
 
     def _ask_for_move(self, live: LiveGame) -> int | None:
-        moves = {live.setup.action_names[action]: action for action in live.legal}
-        menu = (Text.assemble((f"{n:>2} ", "bold"), name) for n, name in enumerate(moves, 1))
+        final, names = final_moves(live.batch), live.setup.action_names
+        losing_last = sorted(live.legal, key=lambda action: final.get(names[action]) == LOSES)
+        moves = {names[action]: action for action in losing_last}
+        notes = {name: f" ({effect} the game)" for name, effect in final.items()}
+        menu = (
+            Text.assemble((f"{number:>2} ", "bold"), name, (notes.get(name, ""), "yellow"))
+            for number, name in enumerate(moves, 1)
+        )
         self.console.print(Columns(menu, padding=(0, 2)), width=self._width)
         self._say(f"{' h hint  ' if self.coach else ''} ? rules   q quit", "dim")
         while (line := self._read(f"{live.names[live.actor]}> ")) not in (None, "q", "quit"):
@@ -73,11 +80,17 @@ class Terminal:
                 rules = Markdown(rules_text(live.setup.game))
                 self.console.print(rules, width=self._width)
             elif len(found := _matching(line or "", list(moves))) == 1:
-                return moves[found[0]]
+                if final.get(found[0]) != LOSES or self._confirm_loss(found[0]):
+                    return moves[found[0]]
             else:
                 problem = "could be" if found else "is not a legal move. Choose from"
                 self._say(f"{brief(line)} {problem}: {', '.join(found or moves)}", "yellow")
         return None
+
+    def _confirm_loss(self, move: str) -> bool:
+        """A hand may type a number out of habit. Piped input means what it says."""
+        question = f"{move} loses the game. Play it? [y/N] "
+        return not sys.stdin.isatty() or self._read(question) in ("y", "yes")
 
     def _ask_where_to(self, at: int, total: int) -> int | None:
         prompt = f"Move {at} of {total}. Enter next, b back, a number, e end, q quit> "
@@ -114,7 +127,7 @@ class Terminal:
         return spelling(line)
 
     def _show(self, live: LiveGame) -> None:
-        table = textwrap.indent(live.batch.text(0, live.names), "  ")
+        table = textwrap.indent(live.text(), "  ")
         self.console.print(self._coloured(live, f"\n{table}\n"), soft_wrap=True)
         if result := live.result():
             self._say(f"Game over. {result['text']}.", "bold")
