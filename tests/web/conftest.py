@@ -1,17 +1,33 @@
 import contextlib
 import datetime
 import itertools
+import os
+import shutil
 import threading
+import warnings
 from types import SimpleNamespace
 
 import httpx
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from zenv.playing.challenge import ChallengeStore
 from zenv.web.app import create_app
+from zenv.web.rooms import Rooms
 from zenv.web.server import address, listen, make_server
 
 FIRST_SEED = 2**62 + 12_345
+LONG_SOLVE = 47  # a goal of Zombie Dice that no test lets the solver finish
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
@@ -33,7 +49,9 @@ def serve(tmp_path, calendar):
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
-            return stack.enter_context(visitor(address(listener)))
+            client = stack.enter_context(visitor(address(listener)))
+            client.server = server
+            return client
 
         yield start
 
@@ -49,3 +67,42 @@ def visitor(url):
 @pytest.fixture
 def client(serve):
     return serve()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The system's Chromium. `ZENV_CHROMIUM` names one that is not on the PATH."""
+    names = os.environ.get("ZENV_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"
+    path = next(filter(None, (shutil.which(name) for name in names if name)), None)
+    if path is None:
+        if os.environ.get("ZENV_REQUIRE_BROWSER"):
+            pytest.fail("Chromium is required here, and was not found")
+        warnings.warn("BROWSER TESTS SKIPPED: install Chromium to run them", stacklevel=1)
+        pytest.skip("Chromium was not found")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+
+
+@pytest.fixture
+def visit(browser, serve):
+    """Opens the home page. Errors in the console, and requests to other hosts, fail the test."""
+    problems, contexts, clock = [], [], SimpleNamespace(now=0)
+
+    def start(speed="Instant", **settings):
+        rooms = Rooms(clock=lambda: clock.now)
+        url = str(serve(rooms=rooms).base_url)
+        contexts.append(browser.new_context(**settings))
+        contexts[-1].add_init_script(f"localStorage.setItem('zenv.speed', '\"{speed}\"')")
+        page = contexts[-1].new_page()
+        page.set_default_timeout(120_000)  # a first game may have to be compiled
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on("pageerror", lambda error: problems.append(error.stack))
+        page.on("request", lambda sent: url in sent.url or problems.append(sent.url))
+        page.goto(url)
+        page.problems, page.rooms, page.server_clock = problems, rooms, clock
+        return page
+
+    yield start
+    for context in contexts:
+        context.close()
+    assert problems == []

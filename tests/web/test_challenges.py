@@ -56,6 +56,19 @@ def test_a_finished_attempt_grants_no_other_and_opens_the_rest(client, calendar)
     assert (rival["ending"], rival["moves"]) == (yours["result"]["ending"], yours["at"])
 
 
+@pytest.mark.parametrize("moves_made", [0, 5])
+def test_an_attempt_cannot_be_finished_two_days_later(client, calendar, moves_made):
+    day = calendar.today = day_that_is("won")
+    path, moves = begin(client), moves_of(day)
+    play(client, path, moves[:moves_made])
+    calendar.today += 2 * ONE_DAY
+    late = client.post(f"{path}/moves", json={"at": moves_made, "action": moves[moves_made]})
+    assert late.status_code == 410
+    assert client.get(path).json()["moves"] == []
+    (attempt,) = client.get(DAILY).json()["history"]
+    assert (attempt["moves"], attempt["text"]) == (moves_made, "Not finished in time")
+
+
 def test_of_simultaneous_first_moves_one_counts(client):
     def first_move(action):
         return client.post(f"{begin(client)}/moves", json={"at": 0, "action": action}).status_code

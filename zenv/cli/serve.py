@@ -20,7 +20,7 @@ def command(
     ] = None,
     agent: Annotated[
         list[str] | None,
-        typer.Option(metavar="[GAME=]AGENT", help="Offer this besides the bots and the roster."),
+        typer.Option(metavar="[GAME=][NAME=]AGENT", help="Offer this besides the built-in agents."),
     ] = None,
     data: arguments.Data = None,
 ) -> None:

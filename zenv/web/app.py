@@ -4,25 +4,31 @@ import mimetypes
 from collections.abc import Callable, Collection
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import FileResponse
+from fastapi.exception_handlers import http_exception_handler
+from fastapi.responses import FileResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from zenv.engine.chance import check_seed
+from zenv.engine.setup import setup_without_files
 from zenv.errors import AgentError, IllegalActionError, ZenvError
-from zenv.playing.challenge import ChallengeStore, NoAttemptError, StoreError
+from zenv.playing.challenge import ChallengeStore, ClosedError, NoAttemptError, StoreError
 from zenv.playing.live import OutOfTurnError
 from zenv.web.challenges import challenge_routes, remember_player
 from zenv.web.games import game_routes
-from zenv.web.guard import Guard
+from zenv.web.guard import Guard, without_folders
 from zenv.web.lobby import STATIC, describe
-from zenv.web.messages import reply
+from zenv.web.messages import GameOptions, reply
 from zenv.web.replays import replay_routes
 from zenv.web.rooms import Rooms
+from zenv.web.solving import StillSolvingError
 from zenv.web.stable import Stable
 
 _STATUSES: dict[type, int] = {
+    StillSolvingError: 202,
     NoAttemptError: 404,
     OutOfTurnError: 409,
+    ClosedError: 410,
     IllegalActionError: 422,
     AgentError: 502,
     StoreError: 503,
@@ -41,11 +47,12 @@ def create_app(
 ) -> FastAPI:
     """`hosts` are the names that it answers to besides localhost."""
     stable = stable or Stable()
-    games = [describe(game, stable.names(game)) for game in stable.games]
+    games = [describe(game, stable.offers(game)) for game in stable.games]
     app = FastAPI(
         openapi_url=None,  # its documentation pages load scripts from the internet
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    app.state.solver = stable.solver
     app.add_middleware(Guard, hosts=hosts)
     app.include_router(game_routes(rooms or Rooms(), stable, new_seed))
     app.include_router(challenge_routes(store, stable))
@@ -60,10 +67,24 @@ def create_app(
     async def lobby() -> Response:
         return reply({"games": games})
 
+    @app.post("/api/agents")
+    async def agents(request: Request) -> Response:
+        wish = await GameOptions.read(request)
+        setup = setup_without_files(wish.game, wish.options)
+        return reply({"unavailable": await stable.unavailable(setup)})
+
+    @app.exception_handler(404)
+    async def go_home(request: Request, error: HTTPException) -> Response:
+        if request.method == "GET" and not request.url.path.startswith(("/api/", "/static/")):
+            return RedirectResponse("/")
+        return await http_exception_handler(request, error)
+
     @app.exception_handler(ZenvError)
     async def refuse(request: Request, error: ZenvError) -> Response:
         status = getattr(error, "status", _STATUSES.get(type(error), 400))
         cause = str(error).partition(", in this position:")[0]
+        if isinstance(error, AgentError | StoreError):
+            cause = without_folders(cause)
         return reply({"error": cause.encode(errors="replace").decode()}, status)
 
     return app

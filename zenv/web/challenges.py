@@ -3,6 +3,7 @@
 import datetime
 import re
 import secrets
+from typing import Any
 
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
@@ -10,8 +11,9 @@ from fastapi import APIRouter, Request, Response
 from zenv.catalogue import find_game
 from zenv.engine import Game
 from zenv.errors import ZenvError, brief
-from zenv.playing.challenge import ChallengeStore, rival
+from zenv.playing.challenge import ChallengeStore, Rival, rival, summary
 from zenv.playing.live import LiveGame, OutOfTurnError
+from zenv.playing.streaks import Attempt, has_closed
 from zenv.web.guard import RefusalError
 from zenv.web.messages import Move, download, position, position_with_log, reply
 from zenv.web.stable import Stable
@@ -38,13 +40,22 @@ def challenge_routes(store: ChallengeStore, stable: Stable) -> APIRouter:
         return store.resume(_player(request), _game(game), _date(day))
 
     def finished(game: str, day: str, request: Request) -> LiveGame:
-        if not (live := resume(game, day, request)).over:
+        live = resume(game, day, request)
+        if not (live.over or has_closed(_date(day), store.today())):
             raise OutOfTurnError("finish your own attempt first")
         return live
 
+    def described(game: str, result: Attempt | Rival) -> dict[str, Any]:
+        return {**vars(result), "text": summary(_game(game), result, store.today())}
+
     @router.get("")
     def standing(game: str, request: Request) -> Response:
-        return reply(store.standing(known_player(request) or "", _game(game)))
+        found = store.standing(known_player(request) or "", _game(game))
+        history = [
+            {**described(game, attempt), "closed": has_closed(attempt.day, found.today)}
+            for attempt in found.history
+        ]
+        return reply({**vars(found), "history": history})
 
     @router.post("")
     def begin(game: str, request: Request) -> Response:
@@ -52,7 +63,10 @@ def challenge_routes(store: ChallengeStore, stable: Stable) -> APIRouter:
 
     @router.get("/{day}")
     def look(game: str, day: str, request: Request) -> Response:
-        return reply(position_with_log(resume(game, day, request)))
+        live = resume(game, day, request)
+        if live.over or not has_closed(_date(day), store.today()):
+            return reply(position_with_log(live))
+        return reply({**position_with_log(live), "moves": [], "final_moves": {}, "closed": True})
 
     @router.post("/{day}/moves")
     async def move(game: str, day: str, request: Request) -> Response:
@@ -69,7 +83,8 @@ def challenge_routes(store: ChallengeStore, stable: Stable) -> APIRouter:
     async def how_it_did(game: str, day: str, name: str, request: Request) -> Response:
         live = await to_thread.run_sync(finished, game, day, request)
         agent = await stable.agent(name, live.setup)
-        return reply(await stable.think("challenge", agent, lambda: rival(agent, _date(day))))
+        result = await stable.think("challenge", agent, lambda: rival(agent, _date(day)))
+        return reply(described(game, result))
 
     return router
 

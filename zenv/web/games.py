@@ -11,7 +11,6 @@ from fastapi import APIRouter, Request, Response
 from zenv.arena.replay import Replay, seat_names
 from zenv.engine.setup import setup_without_files
 from zenv.errors import ZenvError
-from zenv.playing.coach import advise
 from zenv.playing.live import LiveGame, OutOfTurnError, Step
 from zenv.web.messages import (
     Consultation,
@@ -41,18 +40,29 @@ def game_routes(rooms: Rooms, stable: Stable, new_seed: Callable[[], int]) -> AP
         if len(wish.seats) != setup.players:
             raise ZenvError(f"seats: expected {setup.players}, not {len(wish.seats)}")
         agents = [
-            None if seat.agent is None else await stable.agent(seat.agent, setup)
+            None if seat.agent is None else await stable.agent(seat.agent, setup, wish.wait)
             for seat in wish.seats
         ]
         names = [(agent or seat).name for agent, seat in zip(agents, wish.seats, strict=True)]
         start = Replay(setup, new_seed(), 0, seat_names(names))
-        return reply({"id": rooms.add(LiveGame(start, agents))}, 201)
+        seats = [seat.model_dump() for seat in wish.seats]
+        return reply({"id": rooms.add(LiveGame(start, agents), seats)}, 201)
+
+    @router.get("")
+    async def unfinished(ids: str = "") -> Response:
+        """An id admits to its game, so only those that the page knows already are listed."""
+        games = [
+            {"id": name, "game": live.setup.game.name, "names": live.names, "at": len(live.actions)}
+            for name, live in rooms.unfinished(ids.split(",")).items()
+        ]
+        return reply({"games": games})
 
     @router.get("/{name}")
     async def look(name: str) -> Response:
         room = rooms.find(name)
         async with room.lock:
-            return reply(position_with_log(room.live))
+            settings = {"options": room.live.setup.stored_options, "seats": room.seats}
+            return reply({**position_with_log(room.live), **settings})
 
     @router.post("/{name}/moves")
     async def move(name: str, request: Request) -> Response:
@@ -77,8 +87,7 @@ def game_routes(rooms: Rooms, stable: Stable, new_seed: Callable[[], int]) -> AP
         wish = await Consultation.read(request)
         async with rooms.find(name).at_move(wish.at) as live:
             snapshot = live.batch.take(live.batch.rows)
-        coach = await stable.coach(wish.agent, snapshot.setup)
-        return reply(await stable.think("advise", coach, lambda: advise(coach, snapshot)))
+        return reply(await stable.advice(wish.agent, snapshot, wish.wait))
 
     @router.get("/{name}/replay")
     async def replay(name: str) -> Response:

@@ -1,6 +1,7 @@
 """What every request must pass, and what every response carries."""
 
 import ipaddress
+import re
 from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlsplit
@@ -31,6 +32,11 @@ class RefusalError(ZenvError):
     def __init__(self, status: int, cause: str) -> None:
         super().__init__(cause)
         self.status = status
+
+
+def without_folders(message: str) -> str:
+    """An error's message with each path cut to its last part, which tells a visitor enough."""
+    return re.sub(r"(?:\S*[/\\](?:[^/\\:;,]*[/\\])*)(?=\S)", "", message)
 
 
 class Guard:

@@ -1,14 +1,14 @@
 """What the page needs to offer a game: its options, its agents and its rules."""
 
 import functools
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from zenv.engine import Game
-from zenv.engine.build import all_bots
 from zenv.engine.setup import option_words
-from zenv.players import search
 from zenv.playing.rulebook import rules_text
+from zenv.web.offers import Offer
 
 STATIC = Path(__file__).parent / "static"
 
@@ -18,8 +18,7 @@ def has_table(game: str) -> bool:
     return (STATIC / "tables" / f"{game}.js").is_file()
 
 
-def describe(game: Game, agents: list[str]) -> dict[str, Any]:
-    summaries = {bot.name: bot.summary for bot in all_bots(game)} | {"search": search.SUMMARY}
+def describe(game: Game, agents: Mapping[str, Offer]) -> dict[str, Any]:
     options = [_option(game, option) for option in game.options.describe()]
     return {
         "name": game.name,
@@ -29,7 +28,7 @@ def describe(game: Game, agents: list[str]) -> dict[str, Any]:
         "has_table": has_table(game.name),
         "daily": game.daily,
         "cooperative": game.cooperative,
-        "agents": [{"name": name, "summary": summaries.get(name, "")} for name in agents],
+        "agents": [{"name": name, "summary": offer.summary} for name, offer in agents.items()],
         "default_opponent": game.default_opponent,
         "players": list(game.player_counts),
         "default_players": game.options.check({}).players,

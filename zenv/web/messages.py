@@ -16,6 +16,7 @@ from zenv.documents import parse_json
 from zenv.engine import Record
 from zenv.engine.batch import Batch
 from zenv.playing.live import LiveGame, Step
+from zenv.playing.lookahead import final_moves
 from zenv.web.guard import body_text
 from zenv.web.lobby import has_table
 
@@ -32,10 +33,15 @@ class Seat(Message):
     name: Annotated[str, pydantic.BeforeValidator(check_name)] = "Player"
 
 
-class NewGame(Message):
+class GameOptions(Message):
     game: str
     options: dict[str, Any] = pydantic.Field(default_factory=dict)
+
+
+class NewGame(GameOptions):
     seats: list[Seat] = pydantic.Field(max_length=64)
+    wait: bool = True
+    """If false, the answer is 202 for as long as a solver is at work: ask again."""
 
 
 class Turn(Message):
@@ -49,6 +55,7 @@ class Move(Turn):
 
 class Consultation(Turn):
     agent: str | None = None
+    wait: bool = True
 
 
 def reply(data: Any, status: int = 200) -> Response:
@@ -62,7 +69,7 @@ def download(replay: Replay, name: str) -> Response:
     return Response(replay.to_json(), headers=headers, media_type="application/json")
 
 
-def position(live: LiveGame, steps: Iterable[Step] = ()) -> dict[str, Any]:
+def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) -> dict[str, Any]:
     """A game as it stands, with the steps that led to it from the last position."""
     persons_turn = not live.over and live.next_agent is None
     return {
@@ -72,6 +79,7 @@ def position(live: LiveGame, steps: Iterable[Step] = ()) -> dict[str, Any]:
         "at": len(live.actions),
         "actor": None if live.over else live.actor,
         "moves": [live.setup.action_names[action] for action in live.legal if persons_turn],
+        "final_moves": final_moves(live.batch) if persons_turn and playable else {},
         "result": live.result(),
         "steps": [
             {**_line(step), "table": _table(live, step.event.state) if step.event else None}

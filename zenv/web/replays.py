@@ -30,7 +30,8 @@ def replay_routes(store: ChallengeStore) -> APIRouter:
         first = whole("start", start, 0, total)
         live = LiveGame(replace(replay, actions=replay.actions[:first]))
         positions = [position_with_log(live)]
-        positions += (position(live, live.play(a)) for a in replay.actions[first:][:STRETCH])
+        for action in replay.actions[first:][:STRETCH]:
+            positions.append(position(live, live.play(action), playable=False))
         return reply({"total": total, "positions": positions})
 
     @router.post("/api/replay")

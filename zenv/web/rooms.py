@@ -3,9 +3,10 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from zenv.playing.live import LiveGame
 from zenv.web.guard import RefusalError
@@ -18,6 +19,8 @@ IDLE_SECONDS_WHEN_FULL = 600
 @dataclass
 class Room:
     live: LiveGame
+    seats: list[dict[str, Any]]
+    """As they were asked for, so that the page can ask for the same again."""
     last_used: float
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -36,7 +39,7 @@ class Rooms:
         self._limit, self._clock = limit, clock
         self._rooms: dict[str, Room] = {}
 
-    def add(self, live: LiveGame) -> str:
+    def add(self, live: LiveGame, seats: list[dict[str, Any]]) -> str:
         if len(self._rooms) >= self._limit:
             self._expire(IDLE_SECONDS_WHEN_FULL)
         if len(self._rooms) >= self._limit:
@@ -45,15 +48,21 @@ class Rooms:
                 raise RefusalError(429, f"{self._limit} games are going on; try again later")
             del self._rooms[min(finished, key=lambda name: self._rooms[name].last_used)]
         name = secrets.token_hex(12)
-        self._rooms[name] = Room(live, self._clock())
+        self._rooms[name] = Room(live, seats, self._clock())
         return name
 
     def find(self, name: str) -> Room:
         self._expire(IDLE_SECONDS)
         if name not in self._rooms:
-            raise RefusalError(404, "this game has expired, or the server was restarted")
+            raise RefusalError(404, "this game is gone: the server was restarted, or it sat idle")
         self._rooms[name].last_used = self._clock()
         return self._rooms[name]
+
+    def unfinished(self, names: Iterable[str]) -> dict[str, LiveGame]:
+        """Those of some games that are still going on. Asking does not keep them from expiring."""
+        self._expire(IDLE_SECONDS)
+        found = {name: self._rooms[name].live for name in names if name in self._rooms}
+        return {name: live for name, live in found.items() if not live.over}
 
     def _expire(self, idle_seconds: float) -> None:
         oldest = self._clock() - idle_seconds

@@ -3,6 +3,7 @@
 import gc
 import ipaddress
 import socket
+from typing import cast
 
 import uvicorn
 from fastapi import FastAPI
@@ -13,6 +14,7 @@ from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players.loading import resolve
 from zenv.playing.live import LiveGame
+from zenv.playing.lookahead import final_moves
 from zenv.web.guard import ANY_ADDRESS
 
 
@@ -52,9 +54,17 @@ def warm_up() -> None:
         setup = Setup(game)
         start = Replay(setup, 0, 0, ["Player"] * setup.players)
         live = LiveGame(start, [resolve("random", setup)] * setup.players)
+        final_moves(live.batch)
         live.let_agent_play()
         live.replay().position()
     gc.freeze()  # the compiler leaves so many objects that each full collection would pause play
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Solves stop first, since uvicorn waits for the requests that wait for them."""
+        await cast(FastAPI, self.config.app).state.solver.stop()
+        await super().shutdown(sockets)
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:
@@ -69,4 +79,4 @@ def make_server(app: FastAPI) -> uvicorn.Server:
         limit_concurrency=2048,
         timeout_graceful_shutdown=3,
     )
-    return uvicorn.Server(config)
+    return _Server(config)
