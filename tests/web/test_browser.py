@@ -1,93 +1,23 @@
-"""The pages, in the system's Chromium. `ZENV_CHROMIUM` names one that is not on the PATH."""
+"""Whole games, the challenge and replays, in Chromium."""
 
-import os
+import datetime
 import random
-import re
-import shutil
-import warnings
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from examples.pig import PIG
 from tests.playing.days import day_that_is, moves_of
+from tests.playing.positions import played_until
+from tests.web.conftest import LONG_SOLVE
+from tests.web.pages import DECISION, allow_status, open_game, play_move, press, set_up
 from zenv.arena.replay import Replay
+from zenv.web.rooms import IDLE_SECONDS
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
 PHONE = {"width": 360, "height": 740}
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 SHORT_GAMES = {"zombie-dice": {"Goal": 7}, "undead-dice": {"Brains": 1}, "village": {"Reserve": 2}}
-DECISION = ".dock [data-move], .verdict"
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = os.environ.get("ZENV_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"
-    path = next(filter(None, (shutil.which(name) for name in names if name)), None)
-    if path is None:
-        if os.environ.get("ZENV_REQUIRE_BROWSER"):
-            pytest.fail("Chromium is required here, and was not found")
-        warnings.warn("BROWSER TESTS SKIPPED: install Chromium to run them", stacklevel=1)
-        pytest.skip("Chromium was not found")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
-
-
-@pytest.fixture
-def visit(browser, serve):
-    """Opens the home page. Errors in the console, and requests to other hosts, fail the test."""
-    problems, contexts = [], []
-
-    def start(speed="Instant", **settings):
-        url = str(serve().base_url)
-        contexts.append(browser.new_context(**settings))
-        contexts[-1].add_init_script(f"localStorage.setItem('zenv.speed', '\"{speed}\"')")
-        page = contexts[-1].new_page()
-        page.set_default_timeout(120_000)  # a first game may have to be compiled
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.on("pageerror", lambda error: problems.append(error.stack))
-        page.on("request", lambda sent: sent.url.startswith(url) or problems.append(sent.url))
-        page.goto(url)
-        page.problems = problems
-        return page
-
-    yield start
-    for context in contexts:
-        context.close()
-    assert problems == []
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def set_up(page, game, seats, **options):
-    press(page.locator(f"[data-game={game}]"), "Seats and options")
-    page.get_by_label("Players").select_option(str(len(seats)))
-    for number, agent in enumerate(seats, 1):
-        page.get_by_label(re.compile(f"^Seat {number}")).select_option(agent or "")
-    for option, value in options.items():
-        page.get_by_label(option, exact=True).fill(str(value))
-
-
-def click_move(page, button):
-    if menu := button.evaluate("button => button.closest('[popover]')?.id"):
-        page.click(f".dock [popovertarget={menu}]")
-    with page.expect_response(re.compile("/moves$")) as sent:
-        button.click(force=True)
-    assert sent.value.ok
-    button_is_gone = "button => !button.isConnected"
-    page.wait_for_function(button_is_gone, arg=button)
 
 
 def click_to_the_end(page):
@@ -96,7 +26,7 @@ def click_to_the_end(page):
         ".verdict"
     ):
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        click_move(page, choose(page.query_selector_all("[data-move]")))
+        play_move(page, choose(page.query_selector_all("[data-move]")))
 
 
 @pytest.mark.parametrize(("game", "options"), SHORT_GAMES.items())
@@ -140,17 +70,18 @@ def test_the_challenge_survives_a_reload_and_shows_the_streak(visit, calendar):
     page = visit()
     press(page, "Today's Challenge")
     first, *middle, last = moves_of(calendar.today)
-    click_move(page, page.wait_for_selector(f".dock [data-move={first}]"))
+    play_move(page, page.wait_for_selector(f".dock [data-move={first}]"))
     for at, action in enumerate(middle, 1):  # as if in another tab
         page.request.post(
             page.url.replace("#", "api") + "/moves", data={"at": at, "action": action}
         )
     page.reload()
-    click_move(page, page.wait_for_selector(f".dock [data-move={last}]", state="attached"))
+    play_move(page, page.wait_for_selector(f".dock [data-move={last}]", state="attached"))
     expect(page.locator(".verdict")).to_contain_text("Won")
     expect(page.locator(".streaks dd")).to_have_text(["1", "1", "1"])
     expect(page.locator(".challenge tr", has_text="heuristic")).to_contain_text("Won")
     expect(page.get_by_role("switch", name="Coach")).to_have_count(0)
+    expect(page.locator(".challenge tr", has_text="random")).to_contain_text("Lost: no room for")
 
 
 def test_a_replay_with_a_huge_seed_is_stepped_through(visit):
@@ -159,18 +90,22 @@ def test_a_replay_with_a_huge_seed_is_stepped_through(visit):
     for button, at in (("Next", 1), ("Next", 2), ("Back", 1), ("Play", total)):
         press(page.locator(".dock"), button)
         expect(page.locator(".counter")).to_have_text(f"Move {at} of {total}")
+        if at == 2:
+            page.reload()
+            expect(page.locator(".counter")).to_have_text(f"Move 2 of {total}")
     expect(page.locator(".caption")).to_contain_text("Won by")
 
 
 def test_refusals_are_shown_where_they_happen(visit):
-    page = visit()
+    page = visit(viewport={"width": 375, "height": 553})
     foreign = {"name": "a.json", "mimeType": "application/json", "buffer": b"{}"}
     page.locator("input[type=file]").set_input_files(foreign)
     expect(page.locator("#notice")).to_contain_text("not a zenv replay")
     set_up(page, "undead-dice", [None] * 4, Brains=7)
     press(page, "Start the game")
     expect(page.locator("form .problem")).to_contain_text("from 1 to 4")
-    page.problems[:] = [line for line in page.problems if "status of 400" not in line]
+    expect(page.locator("form .problem")).to_be_in_viewport(ratio=1)
+    allow_status(page, 400)
 
 
 def test_a_users_own_game_is_played_as_text(visit):
@@ -179,3 +114,89 @@ def test_a_users_own_game_is_played_as_text(visit):
     expect(page.locator("pre")).to_contain_text("at_stake")
     press(page, "Roll")
     expect(page.locator(".log")).to_contain_text("Player plays roll.")
+
+
+def test_the_form_disables_agents_that_cannot_play_and_keeps_its_choices(visit):
+    page, family = visit(), "Al \U0001f468\u200d\U0001f469\u200d\U0001f467"
+    set_up(page, "zombie-dice", [None, "greedy", "random"], Goal=5)
+    page.get_by_label("Name in seat 1").fill(family)
+    optimal = page.locator("option[value=optimal]").first
+    expect(optimal).to_have_text("optimal (it needs 2 players)")
+    assert optimal.evaluate("option => option.disabled")
+    press(page, "Start the game")
+    expect(page.locator(".name-tag").first).to_have_text(family)
+
+    page.get_by_role("switch", name="Coach").check()
+    expect(page.locator(".coach option[value=optimal]")).to_have_text(
+        "optimal (it needs 2 players)"
+    )
+    page.go_back()
+    page.reload()
+    press(page.locator("[data-game=zombie-dice]"), "Seats and options")
+    expect(page.get_by_label("Goal")).to_have_value("5")
+    expect(page.locator(".for-seat select").nth(1)).to_have_value("greedy")
+
+
+def test_the_coach_shows_the_win_chance_of_every_move(visit):
+    page = visit()
+    live = played_until("undead-dice", lambda _: True, green_deck="none", red_deck="none")
+    open_game(page, live)
+    page.get_by_role("switch", name="Coach").check()
+    expect(page.locator(".advice td:nth-child(3)")).to_have_count(len(live.legal))
+
+
+def test_the_coach_says_that_it_is_solving_and_play_goes_on(visit):
+    page = visit()
+    open_game(page, played_until("zombie-dice", lambda _: True, goal=LONG_SOLVE))
+    page.get_by_role("switch", name="Coach").check()
+    expect(page.locator(".advice")).to_contain_text("Working out perfect play")
+    page.keyboard.press("s")
+    expect(page.locator(".log")).to_contain_text("banks")
+
+
+def test_the_home_page_lists_unfinished_games_and_takes_unknown_addresses(visit):
+    page = visit()
+    open_game(page, played_until("village", lambda live: live.over))
+    unfinished = open_game(page, played_until("zombie-dice", lambda live: live.actions))
+    for address in ("#/game/", "#/daily/village", "#/daily", "#/what/ever", "no/such/page"):
+        page.goto(unfinished.partition("#")[0] + address)
+        expect(page.locator(".unfinished a")).to_have_count(1)
+        expect(page.locator("#notice")).to_be_empty()
+    page.locator(".unfinished a").click()
+    expect(page).to_have_url(unfinished)
+
+
+def test_a_finished_game_that_the_server_has_lost_is_still_saved_and_watched(visit):
+    page, live = visit(), played_until("village", lambda live: live.over)
+    with page.expect_response("**/replay"):
+        open_game(page, live)
+    page.server_clock.now += IDLE_SECONDS + 1
+    with page.expect_download() as saved:
+        page.get_by_role("link", name="Save replay").click()
+    assert Replay.read(saved.value.path()).actions == live.actions
+    press(page, "Watch replay")
+    expect(page.locator(".counter")).to_have_text(f"Move 0 of {len(live.actions)}")
+
+
+def test_a_game_that_the_server_has_lost_offers_another(visit):
+    page = visit()
+    lost = open_game(page, played_until("village", lambda _: True, reserve=5))
+    page.server_clock.now += IDLE_SECONDS + 1
+    page.keyboard.press("a")
+    expect(page.locator(".caption")).to_contain_text("the server was restarted")
+    press(page, "Start a new game like it")
+    expect(page).not_to_have_url(lost)
+    expect(page.locator(".dock [data-move]")).to_have_count(2)
+    expect(page.locator(".v-space")).to_have_count(5)
+    allow_status(page, 404)
+
+
+def test_a_challenge_that_is_left_too_long_closes(visit, calendar):
+    page = visit()
+    press(page, "Today's Challenge")
+    page.wait_for_selector(DECISION)
+    calendar.today += datetime.timedelta(2)
+    page.keyboard.press("a")
+    expect(page.locator(".caption")).to_contain_text("This attempt is closed")
+    expect(page.locator("[data-move]")).to_have_count(0)
+    allow_status(page, 410)

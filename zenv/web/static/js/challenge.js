@@ -3,7 +3,7 @@
 import { get, post } from "./api.js";
 import { art, counted, h, notify, openDialog, put } from "./dom.js";
 
-export async function beginChallenge(game) {
+async function beginChallenge(game) {
   try {
     const { day } = await post(`daily/${game.name}`);
     location.hash = `#/daily/${game.name}/${day}`;
@@ -12,7 +12,10 @@ export async function beginChallenge(game) {
   }
 }
 
-const outcome = ({ ending, won }) => (won ? "✓ Won" : ending ? `✕ Lost: ${ending}` : "Unfinished");
+export const challengeButton = (game) =>
+  h("button.primary", { onclick: () => beginChallenge(game) }, "Today's Challenge");
+
+const outcome = ({ ending, won, text }) => (ending ? `${won ? "✓" : "✕"} ${text}` : text);
 
 const resultRow = (heading, result) =>
   h(
@@ -78,9 +81,7 @@ export function challengeResult(game, day) {
     put(
       panel,
       streaks(standing),
-      done
-        ? h("p.dim", "Come back tomorrow for a new deal.")
-        : h("button.primary", { onclick: () => beginChallenge(game) }, "Today's Challenge"),
+      done ? h("p.dim", "Come back tomorrow for a new deal.") : challengeButton(game),
       h("h2", "On this deal"),
       h(
         "table.results",
@@ -90,7 +91,7 @@ export function challengeResult(game, day) {
       h("h2", "History", h("button.link", { onclick: () => showHistory(game, standing) }, "All")),
       historyTable(game, standing.history.slice(0, 5)),
     );
-    panel.scrollIntoView({ block: "nearest" });
+    panel.firstChild.scrollIntoView({ block: "nearest" });
   };
   get(`daily/${game.name}`).then(show, (error) => put(panel, error.message));
   return panel;

@@ -1,7 +1,8 @@
 // The coach switch, and its panel: what an agent would do in the position on the table.
 
-import { post } from "./api.js";
-import { art, h, put, select } from "./dom.js";
+import { SOLVING, agentMenu, agentSummary, disableUnavailable, unavailableAgents } from "./agents.js";
+import { postPatiently } from "./api.js";
+import { art, h, notify, put } from "./dom.js";
 import { recall, remember } from "./settings.js";
 
 const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
@@ -9,20 +10,20 @@ const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 export class Coach {
   #asked = null;
   #agent = null;
+  #noticed = null;
 
-  constructor(stage, path) {
-    Object.assign(this, { stage, path });
-    const on = recall("coach", false);
-    const names = stage.game.agents.map(({ name }) => [name, name]);
-    this.toggle = h("input", { type: "checkbox", role: "switch", checked: on });
+  constructor(stage, path, options) {
+    Object.assign(this, { stage, path, options });
+    this.toggle = h("input", { type: "checkbox", role: "switch", checked: recall("coach", false) });
     this.toggle.onchange = () => this.#switch();
-    this.menu = select({ "aria-label": "Who coaches" }, [["", "Automatic"], ...names], "");
+    this.menu = agentMenu(stage.game, "Automatic", null, { "aria-label": "Who coaches" });
     this.menu.onchange = () => this.#choose();
     this.body = h(".advice");
-    this.panel = h("section.panel.coach", { hidden: !on }, h("h2", "Coach", this.menu), this.body);
+    this.panel = h("section.panel.coach", h("h2", "Coach", this.menu), this.body);
     stage.tools.prepend(h("label.inline", this.toggle, "Coach"));
     stage.side.prepend(this.panel);
     this.clear();
+    this.#switch();
   }
 
   consult(position, view) {
@@ -39,6 +40,10 @@ export class Coach {
   #switch() {
     remember("coach", this.toggle.checked);
     this.panel.hidden = !this.toggle.checked;
+    if (this.toggle.checked) {
+      const disable = (unavailable) => disableUnavailable(this.menu, unavailable);
+      unavailableAgents(this.stage.game, this.options).then(disable, () => {}); // advice will report it
+    }
     this.#refresh();
   }
 
@@ -53,13 +58,29 @@ export class Coach {
     const asked = (this.#asked = { ...this.#asked }); // so that an earlier answer is ignored
     if (!this.toggle.checked) return;
     put(this.body, h("p.dim", "Thinking…"));
+    const isWanted = () => asked === this.#asked && !this.stage.signal.aborted;
+    const stillSolving = () => {
+      if (isWanted() && !this.toggle.ariaBusy) {
+        this.toggle.ariaBusy = "true";
+        this.#report("working", SOLVING);
+      }
+      return isWanted();
+    };
     try {
       const question = { at: asked.position.at, agent: this.#agent };
-      const advice = await post(`${this.path}/advice`, question);
-      if (asked === this.#asked) this.#show(advice, asked);
+      const advice = await postPatiently(`${this.path}/advice`, question, stillSolving);
+      if (isWanted()) this.#show(advice, asked);
     } catch (error) {
-      if (asked === this.#asked) put(this.body, h("p.problem", error.message));
+      if (isWanted()) this.#report("problem", error.message);
     }
+    if (isWanted()) this.toggle.ariaBusy = null;
+  }
+
+  /** On a small screen the panel is out of sight, so each message is also a notice, once. */
+  #report(kind, message) {
+    put(this.body, h(`p.${kind}`, message));
+    const isOutOfSight = this.body.getBoundingClientRect().top > innerHeight - 20;
+    if (isOutOfSight && message !== this.#noticed) notify(`Coach: ${(this.#noticed = message)}`);
   }
 
   #show({ coach, moves, value }, { position, view }) {
@@ -74,11 +95,13 @@ export class Coach {
         exact && h("td", percent(win_chance, 1)),
       );
     const headings = ["Move", "Would play", exact && "Win chance"].filter(Boolean);
-    const worthShowing = moves.filter(({ probability }) => moves.length < 4 || probability >= 0.005);
+    const showAll = exact || moves.length < 4;
+    const worthShowing = moves.filter(({ probability }) => showAll || probability >= 0.005);
     this.menu.value = this.#agent = coach;
     put(
       this.body,
       h("table", h("tr", headings.map((text) => h("th.dim", text))), worthShowing.map(row)),
+      h("p.dim", `${coach}: ${agentSummary(this.stage.game, coach)}.`),
       exact && h("p.dim", "Win chances are exact, with best play by both from here."),
       value !== null && h("p.dim", `It expects a reward of ${value.toFixed(2)} from here.`),
     );
@@ -88,6 +111,7 @@ export class Coach {
   }
 
   #unmark() {
+    this.toggle.ariaBusy = null;
     for (const marked of this.stage.element.querySelectorAll(".advised")) {
       marked.classList.remove("advised");
     }

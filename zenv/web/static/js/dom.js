@@ -48,20 +48,27 @@ export function select(attributes, choices, chosen) {
   return h("select", attributes, choices.map(option));
 }
 
-export function openDialog(title, ...content) {
-  const close = h("button.quiet", { "aria-label": "Close", onclick: () => dialog.close() }, "✕");
-  const dialog = h(
+/** A modal dialog, for `showModal`. A click beside it closes it, and reaches nothing beneath. */
+export function dialog(title, ...content) {
+  let pressedBeside = false; // dragging out of a field ends in a click there too
+  const close = h("button.quiet", { "aria-label": "Close", onclick: () => element.close() }, "✕");
+  const element = h(
     "dialog",
     {
       "aria-label": title,
-      onclose: () => dialog.remove(),
-      onmousedown: (event) => event.target === dialog && dialog.close(),
+      onpointerdown: (event) => (pressedBeside = event.target === element),
+      onclick: (event) => pressedBeside && event.target === element && element.close(),
     },
     h(".sheet", h("header", h("h2", title), close), content),
   );
-  document.getElementById("screen").append(dialog);
-  dialog.showModal();
-  return dialog;
+  return element;
+}
+
+export function openDialog(title, ...content) {
+  const element = dialog(title, ...content);
+  element.onclose = () => element.remove();
+  document.getElementById("screen").append(element);
+  element.showModal();
 }
 
 export function notify(message) {

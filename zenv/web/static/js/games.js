@@ -4,11 +4,11 @@
 //   draw(scene, view)         the table, as an element
 //   ask(scene, view)          {prompt, buttons} for a person's turn
 //   label(move, scene, view)  a move in words
-//   verdict(scene)            if it has one, better words than the server's for the result
 //   cover()                   a picture for the home page
 //   beats                     by kind of step, how long it stays, if not the usual 1
-// `view` is {names, agents, moves, step, before}. A click on an element with `data-move` plays
-// that move; see motion.js for `data-key` and `data-from`.
+// `view` is {names, agents, moves, final_moves, step, before}. A click on an element with
+// `data-move` plays that move; see motion.js for `data-key`, `data-from` and `data-subject`.
+// A table fills the container `felt`, and sizes its pieces to fit in `cqw` and `cqh`.
 
 import { get } from "./api.js";
 import { h } from "./dom.js";

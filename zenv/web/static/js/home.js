@@ -1,19 +1,16 @@
 // The home page: a box for each game.
 
-import { beginChallenge, challengeStatus } from "./challenge.js";
+import { challengeButton, challengeStatus } from "./challenge.js";
 import { art, h, notify } from "./dom.js";
 import { games } from "./games.js";
-import { openNewGame, playNow } from "./new-game.js";
+import { openNewGame, startButton, usualRequest } from "./new-game.js";
 import { logo, rulesButton } from "./parts.js";
 import { watchReplay } from "./replay.js";
+import { unfinishedGames } from "./unfinished.js";
 
 function playButtons(game) {
-  const play = { onclick: () => playNow(game) };
-  if (!game.daily) return h("button.primary", play, "Play");
-  return [
-    h("button.primary", { onclick: () => beginChallenge(game) }, "Today's Challenge"),
-    h("button", play, "New Random Game"),
-  ];
+  if (!game.daily) return startButton("Play", usualRequest(game), { class: "primary" });
+  return [challengeButton(game), startButton("New Random Game", usualRequest(game))];
 }
 
 function box(game) {
@@ -44,7 +41,7 @@ function replayPicker() {
   return [h("button.quiet", { onclick: () => picker.click() }, "Open a replay"), picker];
 }
 
-export function homeScreen() {
+export async function homeScreen() {
   document.title = "zenv";
   const element = h(
     ".home",
@@ -55,6 +52,7 @@ export function homeScreen() {
       h("h1", "Game night", h("br"), "of the ", h("em", "living dead")),
       h("p", "Play the bots, play your friends, or watch the agents play each other."),
     ),
+    await unfinishedGames(),
     h("main.boxes", [...games.values()].map(box)),
     h("p.small-print", "Unofficial versions, with artwork of our own. The rules name the makers."),
   );

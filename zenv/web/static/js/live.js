@@ -1,101 +1,108 @@
 // A game in progress: a free game, or a day's challenge.
 
-import { get, post } from "./api.js";
-import { challengeResult } from "./challenge.js";
+import { get, getFile, post } from "./api.js";
+import { challengeButton, challengeResult } from "./challenge.js";
 import { Coach } from "./coach.js";
 import { art, h, notify } from "./dom.js";
 import { games } from "./games.js";
-import { playAgain } from "./new-game.js";
-import { aimPanel } from "./parts.js";
+import { startButton } from "./new-game.js";
+import { aimBanner, aimPanel, markFinalMoves } from "./parts.js";
 import { watchReplay } from "./replay.js";
 import { recall, remember } from "./settings.js";
 import { Stage } from "./stage.js";
 
-const STALE = 409;
+const [GONE, STALE, CLOSED] = [404, 409, 410];
+
+const homeLink = () => h("a.button", { href: "#/" }, "All games");
 
 /** `path` is the game's place in the API; `day` is given for a challenge. */
 export async function liveScreen(path, signal, day = null) {
   const position = await get(path);
   const game = games.get(position.game);
   const stage = new Stage(game, day && `Challenge of ${day}`, signal);
-  return { element: stage.element, start: () => new Live(stage, path, day).show(position) };
+  return { element: stage.element, start: () => new Live(stage, path, day, position).show(position) };
 }
 
 class Live {
   paused = false;
-  listening = false;
 
-  constructor(stage, path, day) {
+  constructor(stage, path, day, { options, seats }) {
     Object.assign(this, { stage, path, day, game: stage.game });
-    this.aim = aimPanel(this.game);
-    if (!recall(`finished.${this.game.name}`)) stage.side.prepend(this.aim);
-    this.coach = day ? null : new Coach(stage, path);
+    this.request = { game: this.game.name, options, seats };
+    [this.aim, this.banner] = [aimPanel(this.game), aimBanner(this.game)];
+    if (!recall(`finished.${this.game.name}`)) {
+      stage.side.prepend(this.aim);
+      stage.felt.before(this.banner);
+    }
+    this.coach = day ? null : new Coach(stage, path, options);
     stage.element.addEventListener("click", ({ target }) => {
       const action = target.closest("[data-move]")?.dataset.move;
-      if (action && this.listening) this.send("moves", { action });
+      if (!action) return;
+      this.banner.remove();
+      this.send("moves", { action });
     });
   }
 
   async show(position) {
     this.position = position;
-    this.offerToWait("");
+    if (position.log?.length) this.banner.remove();
+    this.offerToWait();
     const view = await this.stage.perform(position);
     if (this.stage.signal.aborted) return;
     if (position.result) this.finish();
+    else if (position.closed) this.sayClosed();
     else if (position.moves.length) this.askPerson(view);
     else if (this.paused) this.rest(view);
     else this.advance();
   }
 
   async send(route, message) {
-    this.listening = false;
+    this.stage.withdrawMoves();
     this.coach?.clear();
     try {
       const position = await post(`${this.path}/${route}`, { at: this.position.at, ...message });
       if (!this.stage.signal.aborted) this.show(position);
     } catch (error) {
-      if (error.status !== STALE) return this.offerToRetry(error);
-      notify("This game went on in another tab. Here is where it stands.");
-      this.reload();
+      if (error.status === STALE) notify("This game went on in another tab. Here is where it stands.");
+      if (error.status === STALE || error.status === CLOSED) this.reload();
+      else this.sayFailed(error);
     }
   }
 
   reload() {
-    get(this.path).then((position) => this.show(position), (error) => this.offerToRetry(error));
+    get(this.path).then((position) => this.show(position), (error) => this.sayFailed(error));
   }
 
   advance() {
     const { names, actor } = this.position;
-    const slow = setTimeout(() => this.offerToWait(`${names[actor]} is thinking…`), 400);
+    const slow = setTimeout(() => this.stage.say(`${names[actor]} is thinking…`), 400);
     this.send("advance").finally(() => clearTimeout(slow));
   }
 
   askPerson(view) {
-    const { table, names, actor, agents } = this.position;
+    const { table, names, actor, agents, final_moves } = this.position;
     const { prompt, buttons } = this.game.table.ask(table, view);
     const inCompany = agents.filter((agent) => !agent).length > 1;
     this.stage.offer([inCompany && h("strong", `${names[actor]}: `), prompt], buttons);
-    this.listening = true;
+    markFinalMoves(this.stage.element, final_moves);
     this.coach?.consult(this.position, view);
   }
 
-  offerToWait(caption) {
-    const pause = () => {
-      this.paused = true;
+  offerToWait() {
+    const watching = this.position.agents.every(Boolean);
+    const onclick = () => {
+      this.paused = watching;
       this.stage.hurry();
     };
-    const watching = this.position.agents.every(Boolean);
-    const [text, onclick] = watching ? ["Pause", pause] : ["Skip", () => this.stage.hurry()];
-    // A watcher's button stays put from move to move, so that a click cannot miss it.
-    this.waitButton ??= h("button.quiet", { onclick, "aria-keyshortcuts": "Escape" }, text);
-    if (!this.waitButton.isConnected) this.stage.offer(null, this.waitButton);
-    if (caption) this.stage.caption.textContent = caption;
+    // It stays put from move to move, so that a click cannot miss it.
+    this.waitButton ??= h("button.skip", { onclick, "aria-keyshortcuts": "Escape" }, watching ? "Pause" : "Skip");
+    if (watching || this.stage.speed !== "Instant") this.stage.offerOnly(this.waitButton);
   }
 
   rest(view) {
     const go = (paused) => () => {
       this.paused = paused;
-      this.offerToWait("");
+      this.offerToWait();
       this.advance();
     };
     this.stage.offer(
@@ -106,28 +113,57 @@ class Live {
     this.coach.consult(this.position, view);
   }
 
-  offerToRetry(error) {
-    this.stage.offer(
-      error.message,
-      h("button.primary", { onclick: () => this.reload() }, "Try again"),
-      h("a.button", { href: "#/" }, "All games"),
-    );
+  sayFailed(error) {
+    if (error.status !== GONE) {
+      const retry = h("button.primary", { onclick: () => this.reload() }, "Try again");
+      return this.stage.offer(error.message, retry, homeLink());
+    }
+    const anew = this.day
+      ? challengeButton(this.game)
+      : startButton("Start a new game like it", this.request, { class: "primary" });
+    this.stage.offer(error.message, anew, homeLink());
+  }
+
+  sayClosed() {
+    const caption = "This attempt is closed: a challenge must be finished by the day after it began.";
+    this.stage.offer(caption, challengeButton(this.game), homeLink());
+  }
+
+  /** The file is fetched at once, so that a restart of the server cannot take it away. */
+  replayButtons() {
+    const fetchFile = () => getFile(`${this.path}/replay`);
+    let file = fetchFile();
+    file.catch(() => {}); // a click tries again, and reports
+    const withFile = (use) => () => {
+      file = file.catch(fetchFile);
+      file.then(use).catch((error) => (error.status === GONE ? this.sayFailed(error) : notify(error.message)));
+    };
+    const save = (blob) => {
+      const href = URL.createObjectURL(blob);
+      h("a", { href, download: `${this.game.name}-${this.day ?? this.path.slice(-6)}.json` }).click();
+      this.stage.signal.addEventListener("abort", () => URL.revokeObjectURL(href));
+    };
+    const saveInstead = (event) => {
+      event.preventDefault();
+      withFile(save)();
+    };
+    return [
+      h("button", { onclick: withFile(watchReplay) }, "Watch replay"),
+      h("a.button", { href: `api/${this.path}/replay`, onclick: saveInstead }, "Save replay"),
+    ];
   }
 
   finish() {
-    const { result, agents, table } = this.position;
+    const { result, agents } = this.position;
     const lost = !result.winners.some((seat) => !agents[seat] || agents.every(Boolean));
-    const replay = `api/${this.path}/replay`;
-    const watch = async () => watchReplay(await (await fetch(replay)).blob());
-    const headline = this.game.table.verdict?.(table) ?? result.text;
     this.stage.offer(
-      h("span.verdict", { class: lost && "lost" }, art(lost ? "grave" : "star"), headline),
-      !this.day && h("button.primary", { onclick: () => playAgain(this.game) }, "Play again"),
-      h("button", { onclick: () => watch().catch((e) => notify(e.message)) }, "Watch replay"),
-      h("a.button", { href: replay, download: true }, "Save replay"),
-      h("a.button", { href: "#/" }, "All games"),
+      h("span.verdict", { class: lost && "lost" }, art(lost ? "grave" : "star"), result.text),
+      !this.day && startButton("Play again", this.request, { class: "primary" }),
+      this.replayButtons(),
+      homeLink(),
     );
     this.aim.remove();
+    this.banner.remove();
     remember(`finished.${this.game.name}`, true);
     if (this.day) this.stage.side.prepend(challengeResult(this.game, this.day));
   }

@@ -1,10 +1,12 @@
 // Loads the artwork and the games, and shows the screen that the address names.
 
+import { ignoreStrayClicks } from "./clicks.js";
 import { notify, put } from "./dom.js";
 import { loadGames } from "./games.js";
 import { homeScreen } from "./home.js";
 import { liveScreen } from "./live.js";
 import { replayScreen } from "./replay.js";
+import { noteOpened } from "./unfinished.js";
 
 let visit = new AbortController();
 
@@ -14,10 +16,16 @@ async function loadArt() {
 }
 
 function screenFor(hash, signal) {
-  const [, kind, name, day] = hash.match(/^#\/(\w+)\/?([\w-]*)\/?([\d-]*)$/) ?? [];
-  if (kind === "game") return liveScreen(`games/${name}`, signal);
-  if (kind === "daily") return liveScreen(`daily/${name}/${day}`, signal, day);
-  return kind === "replay" ? replayScreen(signal) : homeScreen();
+  const [, id] = hash.match(/^#\/game\/(\w+)$/) ?? [];
+  const [, game, day] = hash.match(/^#\/daily\/([\w-]+)\/(\d{4}-\d\d-\d\d)$/) ?? [];
+  if (id) {
+    noteOpened(id);
+    return liveScreen(`games/${id}`, signal);
+  }
+  if (day) return liveScreen(`daily/${game}/${day}`, signal, day);
+  if (hash === "#/replay") return replayScreen(signal);
+  if (hash) history.replaceState(null, "", "#/");
+  return homeScreen();
 }
 
 async function route() {
@@ -30,13 +38,15 @@ async function route() {
     scrollTo(0, 0);
     start?.();
   } catch (error) {
+    if (signal.aborted) return;
     notify(error.message);
-    if (!signal.aborted) location.replace("#/");
+    location.replace("#/");
   }
 }
 
 try {
   await Promise.all([loadArt(), loadGames()]);
+  ignoreStrayClicks();
   addEventListener("hashchange", route);
   route();
 } catch (error) {

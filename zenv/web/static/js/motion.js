@@ -1,5 +1,6 @@
 // Tables are drawn afresh for every step. This makes the difference visible:
 // an element glides from where its `data-key` was, and a new one flies in from its `data-from`.
+// Where there is too little room, the `data-subject` is scrolled into view within `data-scrolls`.
 
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -23,12 +24,21 @@ function glide(element, from, duration, isNew) {
   );
 }
 
+/** Unlike `scrollIntoView`, this leaves the page where the visitor put it. */
+export function revealSubject(root) {
+  const subject = root.querySelector("[data-subject]");
+  const frame = subject?.closest("[data-scrolls]");
+  if (!frame) return;
+  frame.scrollTop += subject.getBoundingClientRect().bottom - frame.getBoundingClientRect().bottom;
+}
+
 /** Replace what `root` holds. `pace` scales every duration, in the style sheets too. */
 export function redraw(root, table, pace) {
   const moving = pace > 0 && !calm.matches;
   const before = moving && places(root);
   root.style.setProperty("--pace", moving ? pace : 0);
   root.replaceChildren(table);
+  revealSubject(root);
   if (!moving) return;
   for (const element of root.querySelectorAll("[data-key], [data-from]")) {
     const own = before.get(element.dataset.key);

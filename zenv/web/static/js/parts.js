@@ -10,15 +10,32 @@ export const moveButton = (move, content, attributes = {}) =>
     attributes.hotkey && h("kbd", { "aria-hidden": "true" }, attributes.hotkey),
   );
 
+/** Say on its button that a move ends the game. Unless it wins, only that button plays it. */
+export function markFinalMoves(root, finalMoves) {
+  for (const button of root.querySelectorAll("[data-move]")) {
+    const effect = finalMoves[button.dataset.move];
+    if (!effect) continue;
+    const isPiece = button.matches(".piece");
+    button.dataset.final = effect;
+    button.classList.remove("primary");
+    if (button.ariaLabel) button.title = button.ariaLabel += `: ${effect} the game`;
+    if (!isPiece) button.append(h("small.final", `${effect} the game`));
+    if (effect === "wins") continue;
+    button.removeAttribute("aria-keyshortcuts");
+    button.querySelector("kbd")?.remove();
+    if (isPiece) delete button.dataset.move;
+  }
+}
+
 export const nameTag = (seat, view) =>
   h(
     "span.name-tag",
     view.agents && art(view.agents[seat] ? "robot" : "person"),
-    h("span", { title: view.names[seat] }, view.names[seat]),
+    h("span", view.names[seat]),
   );
 
 export const logo = () =>
-  h("a.logo", { href: "#/", "aria-label": "zenv: all games" }, art("zombie"), h("span", "zenv"));
+  h("a.logo", { href: "#/", "aria-label": "zenv: all games" }, art("zombie"), h("span.optional", "zenv"));
 
 const withBold = (text) => text.split("**").map((part, n) => (n % 2 ? h("strong", part) : part));
 
@@ -35,10 +52,13 @@ const showRules = (game) => openDialog(`How to play ${game.title}`, h(".rules", 
 /** For a newcomer: the first paragraph of the rules, which gives the aim. */
 export const aimPanel = (game) =>
   h(
-    "section.panel",
+    "section.panel.aim",
     h("h2", "New here?", h("button.link", { onclick: () => showRules(game) }, "All the rules")),
     ruleBlocks(game)[0],
   );
 
+/** The same above the table, for a screen on which the panels are out of sight. */
+export const aimBanner = (game) => h(".aim-banner", ruleBlocks(game)[0]);
+
 export const rulesButton = (game) =>
-  h("button.quiet", { onclick: () => showRules(game) }, art("book"), "Rules");
+  h("button.quiet", { onclick: () => showRules(game) }, art("book"), h("span.optional", "Rules"));

@@ -3,6 +3,7 @@
 import { post } from "./api.js";
 import { h, notify } from "./dom.js";
 import { games } from "./games.js";
+import { tabMemory } from "./settings.js";
 import { Stage } from "./stage.js";
 
 let opened = null;
@@ -27,13 +28,24 @@ class Reel {
 /** Go to the replay screen, unless the file is refused. */
 export async function watchReplay(file) {
   const reel = new Reel(file);
-  opened = { reel, first: await reel.position(0, true) };
+  await reel.position(0, true);
+  opened = reel;
+  tabMemory.remember("replay.file", [...new Uint8Array(await file.arrayBuffer())]);
+  tabMemory.remember("replay.at", 0);
   location.hash = "#/replay";
 }
 
-export function replayScreen(signal) {
+/** The replay that this tab had open before a reload. */
+function reopen() {
+  const bytes = tabMemory.recall("replay.file");
+  return bytes && new Reel(new Blob([new Uint8Array(bytes)]));
+}
+
+export async function replayScreen(signal) {
+  opened ??= reopen();
   if (!opened) throw new Error("Open a replay's file again to watch it.");
-  const { reel, first } = opened;
+  const reel = opened;
+  const first = await reel.position(tabMemory.recall("replay.at", 0), true);
   const stage = new Stage(games.get(first.game), "Replay", signal);
   return { element: stage.element, start: () => new Projector(stage, reel).begin(first) };
 }
@@ -61,6 +73,7 @@ class Projector {
   }
 
   async begin(first) {
+    this.wanted = first.at;
     this.busy = true;
     await this.show(first);
     this.busy = false;
@@ -107,10 +120,11 @@ class Projector {
 
   async show(position) {
     this.at = position.at;
+    tabMemory.remember("replay.at", this.at);
     this.slider.value = this.wanted;
     this.counter.textContent = `Move ${this.at} of ${this.reel.total}`;
     await this.stage.perform({ ...position, moves: [], agents: null }); // a file does not say
     const latest = this.stage.log.firstChild?.textContent ?? "The game is dealt.";
-    this.stage.caption.textContent = position.result?.text ?? latest;
+    this.stage.say(position.result?.text ?? latest);
   }
 }

@@ -1,17 +1,25 @@
-// What this browser remembers between visits. The pages work if it refuses to.
+// What this browser remembers. The pages work if it refuses to.
 
-export function recall(key, otherwise) {
-  try {
-    return JSON.parse(localStorage.getItem(`zenv.${key}`)) ?? otherwise;
-  } catch {
-    return otherwise;
-  }
+function memory(storage) {
+  const recall = (key, otherwise) => {
+    try {
+      return JSON.parse(window[storage].getItem(`zenv.${key}`)) ?? otherwise;
+    } catch {
+      return otherwise;
+    }
+  };
+  const remember = (key, value) => {
+    try {
+      window[storage].setItem(`zenv.${key}`, JSON.stringify(value));
+    } catch {
+      // Storage is switched off or full.
+    }
+  };
+  return { recall, remember };
 }
 
-export function remember(key, value) {
-  try {
-    localStorage.setItem(`zenv.${key}`, JSON.stringify(value));
-  } catch {
-    // Storage is switched off or full.
-  }
-}
+/** Between visits. */
+export const { recall, remember } = memory("localStorage");
+
+/** For this tab alone, across reloads. */
+export const tabMemory = memory("sessionStorage");

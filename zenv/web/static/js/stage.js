@@ -1,13 +1,16 @@
 // The screen around a table: the bar, the table, the dock beneath it, and the log.
 // It shows what it is given. Live games and replays decide what that is.
 
+import { untilNextClick } from "./clicks.js";
 import { h, put, select } from "./dom.js";
-import { redraw } from "./motion.js";
+import { redraw, revealSubject } from "./motion.js";
 import { logo, rulesButton } from "./parts.js";
 import { recall, remember } from "./settings.js";
 
 const PACES = { Slow: 1.7, Normal: 1, Fast: 0.4, Instant: 0 };
 const BEAT = 850;
+const LONG_CAPTION = 60;
+const LETTERS_PER_BEAT = 32;
 const LOG_LENGTH = 200;
 
 export class Stage {
@@ -19,8 +22,8 @@ export class Stage {
   constructor(game, subtitle, signal) {
     this.game = game;
     this.signal = signal;
-    this.speed = recall("speed") in PACES ? recall("speed") : "Normal";
-    this.felt = h(".felt");
+    this.speed = Object.hasOwn(PACES, recall("speed")) ? recall("speed") : "Normal";
+    this.felt = h(".felt", { "data-scrolls": true });
     this.caption = h("p.caption", { "aria-live": "polite" });
     this.controls = h(".controls");
     this.dock = h(".dock", { tabindex: -1 }, this.caption, this.controls);
@@ -35,7 +38,12 @@ export class Stage {
     );
     document.title = `${game.title} · zenv`;
     addEventListener("keydown", (event) => this.#onKey(event), { signal });
-    signal.addEventListener("abort", () => this.hurry());
+    const resizes = new ResizeObserver(() => revealSubject(this.felt));
+    resizes.observe(this.felt);
+    signal.addEventListener("abort", () => {
+      resizes.disconnect();
+      this.hurry();
+    });
   }
 
   get pace() {
@@ -50,9 +58,15 @@ export class Stage {
       this.log.prepend(logLine(step));
       this.log.children[LOG_LENGTH]?.remove();
       if (!this.pace) continue;
-      this.caption.textContent = step.text;
+      this.say(step.text);
       this.#draw(step.table ?? position.table, { ...position, moves: [], step });
-      await this.wait(BEAT * (this.game.table.beats[step.kind] ?? 1));
+      const toRead = step.text.length > LONG_CAPTION ? step.text.length / LETTERS_PER_BEAT : 0;
+      await this.wait(BEAT * Math.max(this.game.table.beats[step.kind] ?? 1, toRead));
+    }
+    // New buttons wait until a click on them cannot be the end of a double click.
+    if (untilNextClick() && (position.moves.length || position.result)) {
+      this.#draw(position.table, { ...position, moves: [] });
+      await new Promise((resolve) => setTimeout(resolve, untilNextClick()));
     }
     this.#hurried = false;
     return this.#draw(position.table, position);
@@ -71,15 +85,33 @@ export class Stage {
     this.#wake();
   }
 
+  say(caption) {
+    put(this.caption, caption);
+  }
+
   /** Fill the dock. The keyboard's focus stays there if its button goes away. */
   offer(caption, ...controls) {
-    if (caption !== null) put(this.caption, caption);
+    this.say(caption);
     put(this.controls, controls);
     if (document.activeElement === document.body) this.dock.focus({ preventScroll: true });
   }
 
-  #draw(scene, { names, agents, moves, step = null }) {
-    const view = { names, agents, moves, step, before: this.#scene };
+  /** Leave one control in the dock, undisturbed if it is there already. */
+  offerOnly(control) {
+    if (!control.isConnected) this.offer("", control);
+  }
+
+  /** A move is on its way, so no other can be played. The buttons stay, to keep the dock still. */
+  withdrawMoves() {
+    this.dock.querySelector("dialog[open]")?.close();
+    for (const button of this.element.querySelectorAll("[data-move], [aria-haspopup]")) {
+      delete button.dataset.move;
+      button.inert = true;
+    }
+  }
+
+  #draw(scene, { names, agents, moves, final_moves, step = null }) {
+    const view = { names, agents, moves, final_moves, step, before: this.#scene };
     redraw(this.felt, this.game.table.draw(scene, view), this.pace);
     this.#scene = scene;
     return view;
@@ -88,15 +120,19 @@ export class Stage {
   #speedMenu() {
     const onchange = ({ target }) => remember("speed", (this.speed = target.value));
     const choices = Object.keys(PACES).map((name) => [name, name]);
-    return h("label.inline", h("span", "Speed"), select({ onchange }, choices, this.speed));
+    return h("label.inline", h("span.optional", "Speed"), select({ onchange }, choices, this.speed));
   }
 
   #onKey(event) {
-    const busy = event.target.closest("input[type=text], input[type=range], select, dialog");
-    if (busy || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-    const shortcuts = [...this.element.querySelectorAll("[aria-keyshortcuts]")];
-    const pressed = (button) => button.ariaKeyShortcuts.toLowerCase() === event.key.toLowerCase();
-    shortcuts.find(pressed)?.click();
+    const { target, key } = event;
+    const scope = document.querySelector("dialog[open]") ?? this.element;
+    if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input[type=range]")) return;
+    const isOffered = (button) => (button.closest("dialog") ?? this.element) === scope;
+    const isPressed = (button) => button.ariaKeyShortcuts.toLowerCase() === key.toLowerCase();
+    const button = [...scope.querySelectorAll("[aria-keyshortcuts]")].filter(isOffered).find(isPressed);
+    // A menu keeps the focus after a choice, and would take a letter as the start of another.
+    if (target.matches("select") && (button || /^\w$/.test(key))) event.preventDefault();
+    if (!event.repeat) button?.click();
   }
 }
 

@@ -88,7 +88,10 @@ function seat(scene, view, place) {
   const crowned = view.step?.kind === "brain" && view.step.seat === place;
   return h(
     "section.seat.ud-seat",
-    { class: [(place === scene.turn || scene.winners.includes(place)) && "active", traded && "traded"] },
+    {
+      class: [(place === scene.turn || scene.winners.includes(place)) && "active", traded && "traded"],
+      "data-subject": place === (scene.question?.board ?? view.step?.seat ?? scene.actor),
+    },
     h(
       "header",
       nameTag(place, view),
@@ -98,7 +101,7 @@ function seat(scene, view, place) {
         times(scene.goal, (n) => h("span", { class: n < board.brains && "won" }, art("brain"))),
       ),
     ),
-    ring(board, before, asked ? scene.question.answers : [], view.step),
+    h(".ud-place", ring(board, before, asked ? scene.question.answers : [], view.step)),
     h("small", `${filled}/${board.spaces.length}`),
     (crowned || scene.winners.includes(place)) && h(".ud-prize", art("brain")),
   );
@@ -148,7 +151,7 @@ export const draw = (scene, view) =>
   h(
     ".undead-dice",
     { "data-seats": scene.boards.length },
-    h(".ud-seats", scene.boards.map((_, place) => seat(scene, view, place))),
+    h(".ud-seats", { "data-scrolls": true }, scene.boards.map((_, place) => seat(scene, view, place))),
     card("green", scene.green, view.step?.kind === "round"),
     hand(scene, view),
     card("red", scene.red, view.step?.kind === "card"),

@@ -1,6 +1,6 @@
 // The table of Village: the sixteen places, the zombie pile, and each seat's piles and Reserve.
 
-import { art, h, inWords, times } from "../js/dom.js";
+import { art, dialog, h, inWords, times } from "../js/dom.js";
 import { moveButton, nameTag } from "../js/parts.js";
 
 export const beats = { draw: 0.7, store: 0.7, zombie: 0.9, attack: 2.2, replace: 1.2, detonate: 1.6, end: 0.6 };
@@ -9,6 +9,18 @@ const RANKS = ["A", ...times(9, (n) => String(n + 2)), "J", "Q", "K"];
 const FREE_MOVE = /^(spend-on-village|spend-on-reserve|detonate|drop)-(\w+)$/;
 
 const menuId = (rank) => `v-menu-${rank}`;
+
+const cures = (move) => move.startsWith("spend");
+
+const detonates = (move) => move.startsWith("detonate");
+
+/** Attributes for a button that opens the menu of a banked black, given its moves. */
+const opensMenu = (rank, moves) => ({
+  "aria-haspopup": "dialog",
+  "aria-label": `Use a banked black ${rank}${moves.some(cures) ? ", which can cure" : ""}`,
+  "data-cures": moves.some(cures),
+  onclick: () => document.getElementById(menuId(rank)).showModal(),
+});
 
 /** The legal moves that use a banked black, by its rank. */
 function freeMoves({ moves }) {
@@ -42,7 +54,7 @@ const captioned = (caption, content) => h(".v-stack", content, h("span.eyebrow",
 function place(scene, view, { card, face_down }, number) {
   const before = view.step && view.before?.village[number];
   const removed = before?.card && !card;
-  const cure = card?.colour === "red" && card.rank === scene.hand?.rank && "cure-village";
+  const cure = number === scene.curable && "cure-village";
   return slot(cure, scene, view, [
     card && before?.face_down && back({ class: "turning", "--place": number, "aria-hidden": "true" }),
     card && face(card, { class: before?.face_down && "turned", "--place": number }),
@@ -95,11 +107,11 @@ function reserve(scene, view, owner) {
   };
   const space = (pile) => {
     const rank = pile?.cards[0].rank;
-    const usable = owner === scene.actor && freeMoves(view).has(rank);
-    const opens = { popovertarget: menuId(rank), "aria-label": `Use the pile of rank ${rank}` };
+    const holdsBlack = pile?.cards.some(({ colour }) => colour === "black");
+    const moves = owner === scene.actor && holdsBlack && freeMoves(view).get(rank);
     return h(
-      usable ? "button.piece.v-space" : ".v-space",
-      usable ? { ...opens, class: scene.phase === "room" && "urgent" } : {},
+      moves ? "button.piece.v-space" : ".v-space",
+      moves ? { ...opensMenu(rank, moves), class: scene.phase === "room" && "urgent" } : {},
       pile?.cards.map(held),
       pile?.bomb && h("span.v-bomb", { role: "img", "aria-label": "a bomb" }, art("bomb")),
     );
@@ -117,11 +129,11 @@ function seat(scene, view, { cards_in_a, cards_in_b, top_of_b, reserve: piles },
   const full = piles.length === scene.spaces;
   return h(
     "section.seat.v-seat",
-    { class: own && scene.seats.length > 1 && "active" },
+    { class: own && scene.seats.length > 1 && "active", "data-subject": own },
     h(
       "header",
       nameTag(number, view),
-      h("span.eyebrow", { class: full && "full" }, `Reserve ${piles.length} of ${scene.spaces}`),
+      h("span.eyebrow", { class: full && "full" }, h("span.v-word", "Reserve "), `${piles.length} of ${scene.spaces}`),
     ),
     pile("a", cards_in_a, cards_in_a > 0 && back()),
     pile("b", cards_in_b, top_of_b && face(top_of_b)),
@@ -139,7 +151,11 @@ export function draw(scene, view) {
   const cry = { attack: "Attack!", detonate: "Boom!" }[kind];
   return h(
     ".village",
-    { "data-step": kind, class: scene.seats.length > 1 && "company" },
+    {
+      "data-step": kind,
+      class: [scene.seats.length > 1 && "company", scene.seats.length > 1 && scene.spaces <= 4 && "abreast"],
+      "--spaces": scene.spaces,
+    },
     h(
       "section.v-green",
       h("p", status(scene)),
@@ -147,8 +163,12 @@ export function draw(scene, view) {
       cry && h("strong.v-cry", cry),
     ),
     middle(scene, view),
-    unseen(scene),
-    h(".v-seats", scene.seats.map((each, number) => seat(scene, view, each, number))),
+    h(
+      ".v-side",
+      { "data-scrolls": true },
+      h(".v-seats", scene.seats.map((each, number) => seat(scene, view, each, number))),
+      unseen(scene),
+    ),
   );
 }
 
@@ -164,7 +184,7 @@ export function label(move, scene, view) {
     "cure-teammate": `Cure for ${teammate}`,
     bank: "Bank it",
     discard: "Discard it",
-    done: view.moves.some((other) => other.startsWith("detonate")) ? "Wait" : "End the turn",
+    done: scene.prompt.endsWith("wait") ? "Wait" : "End the turn",
     "spend-on-village": `Cure a red ${shown} in the Village`,
     "spend-on-reserve": `Cure a red ${shown} in the Reserve`,
     detonate: `Detonate ${shown}`,
@@ -175,30 +195,36 @@ export function label(move, scene, view) {
 
 const HOTKEYS = {
   "draw-a": "A", "draw-b": "B", "cure-village": "V", "cure-reserve": "R", bank: "K", discard: "D", done: "W",
+  "cure-teammate-1": "1", "cure-teammate-2": "2", "cure-teammate-3": "3",
 };
+const BOMB_KEYS = "XYZCEFGHIJLMN";
+const MENU_KEYS = { "spend-on-village": "V", "spend-on-reserve": "R", detonate: "X", drop: "D" };
 
 export function ask(scene, view) {
-  const button = (move) =>
-    moveButton(move, [move.startsWith("detonate") && art("bomb"), label(move, scene, view)], {
-      hotkey: HOTKEYS[move],
-      class: move.startsWith("detonate") ? "v-detonate" : /^(draw|cure)/.test(move) && "primary",
+  const button = (move, hotkey) =>
+    moveButton(move, [detonates(move) && art("bomb"), label(move, scene, view)], {
+      hotkey,
+      class: detonates(move) ? "v-detonate" : /^(draw|cure|spend)/.test(move) && "primary",
     });
-  const menu = ([rank, moves]) => [
-    h("button", { popovertarget: menuId(rank), "aria-label": `Use a banked black ${rank}` }, rank),
-    h(".v-menu", { id: menuId(rank), popover: true }, h("h3", `Your black ${rank}`), moves.map(button)),
-  ];
-  const upFront = (move) => !FREE_MOVE.test(move) || move.startsWith("detonate");
+  const menu = ([rank, moves]) => {
+    const cancel = h("button", { onclick: () => sheet.close() }, "Cancel");
+    const choices = moves.map((move) => button(move, MENU_KEYS[move.match(FREE_MOVE)[1]]));
+    const sheet = dialog(`Your black ${rank}`, choices, cancel);
+    Object.assign(sheet, { id: menuId(rank), className: "v-menu" });
+    return [h("button", opensMenu(rank, moves), rank, moves.some(cures) && art("cure")), sheet];
+  };
+  const bombs = view.moves.filter(detonates);
+  const isUpFront = (move) => !FREE_MOVE.test(move) || detonates(move) || view.final_moves[move] === "wins";
+  const upFront = view.moves.filter(isUpFront).sort((a, b) => (a === "done") - (b === "done"));
   const menus = [...freeMoves(view)].map(menu);
   return {
-    prompt: `${scene.prompt}${scene.prompt.startsWith("Detonate") ? "?" : "."}`,
+    prompt: `${scene.prompt}${scene.prompt.endsWith("wait") ? "?" : "."}`,
     buttons: [
-      view.moves.filter(upFront).map(button),
-      menus.length > 0 && h(".v-banked", h("span.eyebrow", "Use a banked black"), menus),
+      upFront.map((move) => button(move, HOTKEYS[move] ?? BOMB_KEYS[bombs.indexOf(move)])),
+      menus.length > 0 && h(".v-banked", h("span.eyebrow", "Banked blacks"), menus),
     ],
   };
 }
-
-export const verdict = (scene) => scene.prompt;
 
 export const cover = () =>
   h(".v-cover", back(), face({ colour: "red", rank: "K" }), face({ colour: "black", rank: "K" }));

@@ -88,6 +88,7 @@ function tray(scene, view, dice) {
 const shelf = (face, title, dice, slots) =>
   h(
     `.zd-shelf.${face}`,
+    { "data-subject": true },
     h("p.eyebrow", title),
     h(
       ".zd-row",
@@ -96,20 +97,14 @@ const shelf = (face, title, dice, slots) =>
     ),
   );
 
-function banner({ actor, tie_break, scores, goal }) {
-  if (actor === null) return "Game over";
-  if (tie_break) return "Tie-break";
-  return Math.max(...scores) >= goal ? "Last round" : `First to ${counted(goal, "brain")}`;
-}
-
 export function draw(scene, view) {
   const kind = view.step?.kind;
   const dice = sortOut(scene, kind === "roll");
   return h(
     ".zombie-dice",
     { "data-step": kind },
-    h(".zd-seats", scene.scores.map((_, place) => seat(scene, view, place))),
-    h("p.zd-banner", banner(scene)),
+    h(".zd-seats", { class: scene.scores.length > 4 && "crowded" }, scene.scores.map((_, place) => seat(scene, view, place))),
+    h("p.zd-banner", scene.actor === null ? "Game over" : scene.aim),
     h(
       ".zd-cup",
       h("div", { "data-key": "cup" }, art("cup")),
