@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import typer
+from zenv.players.networks import NetworkPolicy
 
 import zenv
 import zenv.cli
@@ -16,7 +17,6 @@ import zenv.engine
 from zenv.arena import replay, solving
 from zenv.envs import aec, conventions, sb3, seating, single, vector
 from zenv.players.loading import known_names
-from zenv.players.networks import NetworkPolicy
 from zenv.playing.challenge import ChallengeStore
 from zenv.training.presets import presets
 from zenv.training.soap import Soap

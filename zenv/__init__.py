@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import zenv.games  # noqa: F401
 from zenv.catalogue import game_names, register_game
-from zenv.errors import AgentError, IllegalActionError, NoSolverError, ZenvError, ZenvWarning
+from zenv.errors import (
+    AgentError,
+    IllegalActionError,
+    NoSolverError,
+    StopTraining,
+    ZenvError,
+    ZenvWarning,
+)
 
 if TYPE_CHECKING:
     from zenv.arena.evaluation import Evaluation, evaluate
@@ -28,6 +35,7 @@ if TYPE_CHECKING:
     from zenv.players.agent import Agent
     from zenv.players.loading import load_agent
     from zenv.players.policy import Policy
+    from zenv.training.converting import Conversion, convert
     from zenv.training.datasets import Export, export
     from zenv.training.seeds import SeedsResult, resume_seeds, train_seeds
     from zenv.training.trainer import TrainingInterrupted, TrainingResult, resume, train
@@ -39,6 +47,7 @@ __all__ = [
     "Agent",
     "AgentError",
     "Benchmark",
+    "Conversion",
     "Evaluation",
     "Export",
     "GroupEvaluation",
@@ -49,6 +58,7 @@ __all__ = [
     "SeedsResult",
     "Simulator",
     "Solution",
+    "StopTraining",
     "Sweep",
     "Tournament",
     "TrainingInterrupted",
@@ -58,6 +68,7 @@ __all__ = [
     "ZenvError",
     "ZenvWarning",
     "benchmark",
+    "convert",
     "evaluate",
     "evaluate_groups",
     "export",
@@ -95,6 +106,7 @@ _HOMES = {
     "players.agent": ("Agent",),
     "players.loading": ("load_agent",),
     "players.policy": ("Policy",),
+    "training.converting": ("Conversion", "convert"),
     "training.datasets": ("Export", "export"),
     "training.seeds": ("SeedsResult", "resume_seeds", "train_seeds"),
     "training.tuning": ("TuningResult", "resume_tuning", "tune"),

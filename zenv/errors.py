@@ -25,6 +25,10 @@ class DivergedError(ZenvError):
     """Training has made the network's weights infinite or NaN."""
 
 
+class StopTraining(Exception):
+    """Raised by a `watch` function to end a run early. It is saved, and plays its final matches."""
+
+
 class ZenvWarning(UserWarning):
     """Something that works, but may not be what the user meant."""
 

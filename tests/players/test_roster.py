@@ -4,7 +4,8 @@ import pytest
 
 import zenv
 from zenv.documents import read_yaml
-from zenv.players.stored import read_policy, roster
+from zenv.players.roster import roster
+from zenv.players.stored import read_policy
 from zenv.training.presets import load_config
 
 every_game = pytest.mark.parametrize("game", ["zombie-dice", "undead-dice", "village"])

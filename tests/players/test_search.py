@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import zenv
+from tests.conftest import ROOT
 from tests.suite import assert_same, every_game, positions
 from zenv import ZenvError
 from zenv.engine.chance import game_keys
@@ -52,6 +53,20 @@ def test_a_match_with_it_depends_on_the_seed_alone(monkeypatch):
         return zenv.evaluate("zombie-dice", ["search:rollouts=32"], 60, batch_size=batch_size)
 
     assert play("1", 7) == play("3", 60)
+
+
+@every_game
+def test_a_network_is_rolled_out_in_the_same_worlds_as_a_bot(game):
+    batch, _ = positions(game, {}, keep=30)
+    compiled, batched = (zenv.load_agent("search:rollouts=40,evidence=0", game) for _ in range(2))
+    batched._bot.compiled = None  # as a network has it
+    assert_same(*(each.choose(batch.take(batch.rows), batch.rows) for each in (compiled, batched)))
+
+
+def test_it_improves_on_a_weak_stored_policy():
+    weak = ROOT / "tests/samples/run-v1"
+    result = zenv.evaluate("zombie-dice", [f"search:bot={weak},rollouts=64", weak], 1500)
+    assert result.agents[0].ci_low > 0.5
 
 
 @pytest.mark.parametrize(

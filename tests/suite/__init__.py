@@ -36,6 +36,7 @@ def _label(game, options):
 
 
 every_game = pytest.mark.parametrize("game", zenv.game_names())
+every_shipped_game = pytest.mark.parametrize("game", ["zombie-dice", "undead-dice", "village"])
 every_variant = pytest.mark.parametrize(
     ("game", "options"),
     [

@@ -1,3 +1,7 @@
+import itertools
+
+import zenv
+
 TINY = {
     "game": "zombie-dice",
     "steps": 4096,
@@ -7,3 +11,14 @@ TINY = {
     "evaluation": {"times": 2, "games": 20, "final_games": 50},
 }
 """A config that trains in a moment."""
+
+
+def stop_after(updates, exception=zenv.StopTraining):
+    """A watcher."""
+    seen = itertools.count(1)
+
+    def watch(row, total):
+        if next(seen) == updates:
+            raise exception
+
+    return watch

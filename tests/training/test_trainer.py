@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -9,12 +8,11 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import zenv
-from tests.conftest import ROOT
 from tests.suite import assert_same
 from tests.training import TINY
 from zenv import ZenvError
 from zenv.players.bots import bot_names
-from zenv.players.stored import read_policy, weights_of
+from zenv.players.stored import read_policy
 from zenv.training.metrics import METRICS, read_metrics
 from zenv.training.presets import configure, load_config
 from zenv.training.trainer import Run
@@ -68,7 +66,8 @@ def test_plain_maskable_ppo_opens_the_model_and_can_train_it_on(trained):
 
 
 def test_our_collection_fills_the_buffer_as_sb3s_own_would():
-    config = configure(TINY, options={"max_turns": 5}, overrides={"reward": "shaped"})
+    changes = {"reward": "shaped", "ppo.backend": "sb3"}
+    config = configure(TINY, options={"max_turns": 5}, overrides=changes)
     ours, theirs = Run(config).learner, Run(config).learner
     torch.manual_seed(0)
     ours._collect()
@@ -124,8 +123,8 @@ def test_snapshots_replace_the_oldest_past_self():
     history = {}
     for _ in range(7):
         steps = run.update()["steps"]
-        history[steps] = {name: array.copy() for name, array in weights_of(run.network).items()}
-    assert_same([weights_of(past) for past in run.pool.snapshots], [history[2048], history[3072]])
+        history[steps] = run.network.copy().weights
+    assert_same([past.weights for past in run.pool.snapshots], [history[2048], history[3072]])
 
 
 def test_a_shared_network_treats_the_ranks_alike():
@@ -134,16 +133,34 @@ def test_a_shared_network_treats_the_ranks_alike():
     observation = torch.rand(1, layout.size)
     rolled, rows = observation.clone(), layout.slices["ranks"]
     rolled[0, rows] = observation[0, rows].reshape(13, -1).roll(1, 0).ravel()
-    (logits, value), (rolled_logits, rolled_value) = run.network(observation), run.network(rolled)
+    (logits, value), (rolled_logits, rolled_value) = map(
+        run.learner.policy.network, (observation, rolled)
+    )
     actions = np.array(symmetry.actions)
     torch.testing.assert_close(rolled_logits[0, actions], logits[0, actions].roll(1, 0))
     torch.testing.assert_close((rolled_logits[0, :7], rolled_value), (logits[0, :7], value))
 
 
-def test_a_run_of_format_1_still_resumes(tmp_path):
-    folder = shutil.copytree(ROOT / "tests/samples/run-v1", tmp_path / "run")
-    earlier = read_metrics(folder / "metrics.csv")
-    result = zenv.resume(folder)
-    rows = read_metrics(folder / "metrics.csv")
-    assert rows[: len(earlier)] == earlier
-    assert rows[-1]["steps"] == result.steps > earlier[-1]["steps"]
+@pytest.mark.parametrize("backend", ["compiled", "sb3"])
+@pytest.mark.parametrize("optimizer", ["adam", "soap"])
+def test_a_diverged_run_is_caught(backend, optimizer):
+    changes = {"ppo.backend": backend, "ppo.optimizer": optimizer, "network.activation": "relu"}
+    run = Run(configure(TINY, overrides=changes))
+    run.network.weights["value.weight"][:] = 3e38
+    with pytest.raises(zenv.errors.DivergedError, match="diverged at step 512"):
+        run.update()
+
+
+def test_evaluations_can_be_exact_and_keep_their_policies(tmp_path):
+    changes = {"evaluation.exact": True, "evaluation.keep_policies": True}
+    zenv.train(TINY, overrides=changes, out=tmp_path, goal=3)
+    rows = [row for row in read_metrics(tmp_path / "metrics.csv") if "exact/win_rate" in row]
+    assert [row["steps"] for row in rows] == [2048, 4096]
+    for row in rows:
+        exact = zenv.solve(
+            "zombie-dice", tmp_path / f"policies/step-{row['steps']}.safetensors", goal=3
+        )
+        stated = row["exact/win_rate"], row["exact/exploitability"]
+        assert stated == pytest.approx((exact.win_rate, exact.exploitability), abs=1e-6)
+    with pytest.warns(zenv.ZenvWarning, match="evaluation.exact is ignored"):
+        Run(configure(TINY, overrides=changes, options={"players": 3}))

@@ -81,19 +81,24 @@ def training_config(
     seed: int | None,
     changes: list[str] | None,
     options: list[str] | None,
+    init: str | None = None,
 ) -> "Config":
     """Checked before torch is imported, so that a mistake shows at once."""
     from zenv.catalogue import game_names
     from zenv.players.names import parse_assignments
     from zenv.training.presets import configure
+    from zenv.training.sizes import require_room
 
-    return configure(
+    config = configure(
         preset or game_names()[0],
         steps=steps,
         seed=seed,
+        init=init,
         overrides=parse_assignments(changes or [], "--set"),
         options=parse_assignments(options or [], "--option"),
     )
+    require_room(config)
+    return config
 
 
 def refuse_beside_resume(*settings: object) -> None:

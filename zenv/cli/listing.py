@@ -32,7 +32,7 @@ def describe(game: "Game") -> dict[str, Any]:
     from zenv import catalogue
     from zenv.engine.build import all_bots
     from zenv.players import search
-    from zenv.players.stored import roster
+    from zenv.players.roster import roster
     from zenv.training.presets import load_config, presets
 
     return {

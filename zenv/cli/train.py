@@ -15,13 +15,16 @@ from zenv.cli.output import interval, percent
 from zenv.errors import ZenvError
 
 if TYPE_CHECKING:
+    from zenv.training.initialising import Initialisation
     from zenv.training.seeds import SeedsResult
     from zenv.training.trainer import TrainingResult, Watcher
 
 
 def command(
     config: arguments.Preset = None,
-    steps: Annotated[int | None, arguments.number_option("--steps", "Steps to train for.")] = None,
+    steps: Annotated[
+        int | None, arguments.number_option("--steps", "Steps to train for, in all.")
+    ] = None,
     seed: arguments.RunSeed = None,
     seeds: Annotated[
         int | None,
@@ -35,14 +38,20 @@ def command(
     ] = None,
     ray: arguments.Ray = None,
     json: arguments.Json = False,
+    init: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AGENT", help="Start from a policy's weights, or imitate any other agent."
+        ),
+    ] = None,
 ) -> None:
     """Train a PPO agent, and compare it with the bots."""
     from zenv.players.stored import seed_folders
 
     if resume is None:
-        chosen = arguments.training_config(config, steps, seed, changes, option)
+        chosen = arguments.training_config(config, steps, seed, changes, option, init)
     else:
-        arguments.refuse_beside_resume(config, steps, seed, seeds, out, changes, option)
+        arguments.refuse_beside_resume(config, seed, seeds, out, changes, option, init)
     several = bool(seed_folders(resume)) if resume else seeds not in (None, 1)
     if ray and not several:
         raise ZenvError("--ray spreads seeds over workers: give --seeds 2 or more")
@@ -55,9 +64,9 @@ def command(
         with output.progress("training") as show:
             watch = _watcher(show)
             if resume and several:
-                result = resume_seeds(resume, ray=ray, watch=watch)
+                result = resume_seeds(resume, steps=steps, ray=ray, watch=watch)
             elif resume:
-                result = trainer.resume(resume, watch=watch)
+                result = trainer.resume(resume, steps=steps, watch=watch)
             elif several:
                 result = train_seeds(chosen, seeds or 0, out=out, ray=ray, watch=watch)
             else:
@@ -90,7 +99,21 @@ def _watcher(show: Callable[..., None]) -> "Watcher":
     return watch
 
 
+def _in_words(init: "Initialisation") -> str:
+    if init.agreement is not None:
+        return (
+            f"Began by imitating {init.agent}, and agreed with {init.agreement:.1%} of its choices."
+        )
+    return (
+        f"Began with {init.weights_kept:,} of {init.weights:,} weights from {init.agent}."
+        + f" New, and starting at zero: entries of {', '.join(init.new)}." * bool(init.new)
+        + f" Dropped: entries of {', '.join(init.dropped)}." * bool(init.dropped)
+    )
+
+
 def _print_run(result: "TrainingResult") -> None:
+    if result.init:
+        output.say(_in_words(result.init))
     output.say(f"Trained for {result.steps:,} steps in {result.seconds:.0f} s.\n")
     first = result.evaluations[0]
     if first.cooperative:

@@ -51,9 +51,11 @@ class Batch:
         """Independent copies of some games, hidden cards and future dice included."""
         return Batch(self.setup, self.states.take(rows))
 
-    def running(self) -> np.ndarray:
-        """The rows of the games that are not over."""
-        return np.flatnonzero(self.states["ending"] == RUNNING)
+    def running(self, rows: np.ndarray | None = None) -> np.ndarray:
+        """The rows of the games that are not over, among `rows` or among all."""
+        if rows is None:
+            return np.flatnonzero(self.states["ending"] == RUNNING)
+        return rows[self.states["ending"][rows] == RUNNING]
 
     def is_valid(self) -> bool:
         """Whether compiled code can safely be given these records, which came from outside."""

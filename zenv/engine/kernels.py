@@ -205,7 +205,7 @@ def seat_of(s: Record, observer: int) -> int:
     found = 0
     for seat in range(len(s.agent) - 1, -1, -1):  # leaving the loop early would be mispredicted
         found = seat if s.agent[seat] == LEARNER else found
-    return found
+    return s.actor if s.agent[s.actor] == LEARNER else found
 
 
 def gather(
@@ -220,7 +220,7 @@ def gather(
             observation[target] = min(max(numbers[source], low[target]), high[target])
 
 
-# A table: in each game one seat is the learner's, and the others play on their own.
+# A table: in each game a seat or more is the learner's, and the others play on their own.
 
 
 @kernel
@@ -249,8 +249,10 @@ def step_table(
 
         while slot.redeals < MAX_REDEALS:
             budget = run_bots(s, bots, tables, budget)
-            if not is_over(s) and s.actor != slot.seat:
-                break
+            if not is_over(s):
+                if s.agent[s.actor] != LEARNER:
+                    break
+                slot.seat = s.actor
             if slot.asked:
                 slot.reward = collect(s, slot.seat, house[0].shaped)
                 slot.outcome, slot.success = s.ending, s.won[slot.seat]
@@ -274,8 +276,10 @@ def seat_everybody(s: Record, slot: Record, house: Record, odds: np.ndarray) -> 
     seating = derive(key, SEATING)
     slot.seat = below(derive(seating, 0), s.players) if house.seat == RANDOM_SEAT else house.seat
     for other in range(s.players - 1):
-        agent, draw = LEARNER + 1, fraction(derive(seating, 1 + other))
+        agent, draw = LEARNER, fraction(derive(seating, 1 + other))
         while draw >= odds[other, agent]:
             agent += 1
         s.agent[other + int(other >= slot.seat)] = agent
-    collect(s, slot.seat, house.shaped)  # what the deal itself gave is nobody's reward
+    for seat in range(s.players):
+        if s.agent[seat] == LEARNER:
+            collect(s, seat, house.shaped)  # what the deal itself gave is nobody's reward

@@ -68,6 +68,15 @@ class Layout:
             for field, at in self
         }
 
+    def names(self) -> list[tuple[Any, ...]]:
+        """For every number, its field's name and its index there, whatever the number of seats."""
+        names: list[tuple[Any, ...]] = []
+        for field, at in self:
+            bits = (at.stop - at.start) // field.size_for(self.players)
+            indices = np.ndindex(*field.shape_for(self.players), bits)
+            names += [(field.name, *index) for index in indices]
+        return names
+
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and highest value of every number, before any one-hot expansion."""
         sizes = [field.size_for(self.players) for field in self.fields]

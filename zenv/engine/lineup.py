@@ -8,10 +8,12 @@ import numpy as np
 
 from zenv.engine.batch import Batch
 from zenv.engine.kernels import IN_PYTHON, RESIGN
-from zenv.engine.threads import spread
+from zenv.engine.threads import GAMES_PER_THREAD, spread
 from zenv.errors import AgentError, ZenvError
 
 MAX_AGENTS = 127
+NETWORK_GAMES_PER_THREAD = 256  # a network's move is worth several of a bot's
+ROUNDS_PER_JOB = 16  # then Ctrl-C gets through, and the games still running are shared out anew
 
 _BOT_ENTRY = np.dtype(
     (np.record, [("code", "i8"), ("setting", "i8"), ("start", "i8"), ("stop", "i8")])
@@ -34,6 +36,7 @@ class Player(Protocol):
     """What the engine needs of an agent."""
 
     compiled: CompiledBot | None
+    thread_safe: bool
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         """A legal action for the actor of each game."""
@@ -78,6 +81,13 @@ class Lineup:
             for number, player in enumerate(self.players)
             if player and player.compiled is None
         ]
+        self.thread_safe = all(player.thread_safe for _, player in self.in_python)
+
+    def grain(self, games: int) -> int:
+        """The fewest games to give a thread: all of them, unless every agent is thread-safe."""
+        if not self.thread_safe:
+            return games
+        return NETWORK_GAMES_PER_THREAD if self.in_python else GAMES_PER_THREAD
 
     def ask(
         self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None
@@ -101,14 +111,18 @@ class Lineup:
         """Play every game to its end."""
         advance, rows = batch.setup.kernels.advance, batch.running()
 
-        def run_bots(part: slice) -> None:
-            advance(batch.states, rows[part], self.bots, self.tables)
+        def play_on(part: slice) -> np.ndarray:
+            running = rows[part]
+            for _ in range(ROUNDS_PER_JOB):
+                if len(self.in_python) < len(self.players):
+                    advance(batch.states, running, self.bots, self.tables)
+                    running = batch.running(running)
+                for places, actions in self.ask(batch, running, on_fault):
+                    batch.play(running[places], actions)
+                if not len(running := batch.running(running)):
+                    break
+            return running
 
         while len(rows):
-            if len(self.in_python) < len(self.players):
-                spread(run_bots, len(rows), threads)
-                rows = batch.running()
-            for places, actions in self.ask(batch, rows, on_fault):
-                batch.play(rows[places], actions)
-            rows = batch.running()
+            rows = np.concatenate(spread(play_on, len(rows), threads, self.grain(len(rows))))
         self.finish(batch, batch.rows)

@@ -9,6 +9,7 @@ import numpy as np
 from zenv.engine import kernels
 from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed, daily_deal, origins
+from zenv.engine.encodings import Encoder
 from zenv.engine.jit import prepared
 from zenv.engine.kernels import CARRY_ON, MAX_REDEALS, NEW_GAME, THE_LEARNER
 from zenv.engine.lineup import Lineup, Player
@@ -88,13 +89,18 @@ class Table:
         in_range = all(((values >= 0) & (values < count)).all() for values, count in limits)
         return in_range and self.batch.is_valid()
 
-    def seat_opponents(self, opponents: Sequence[Player], weights: np.ndarray) -> None:
+    def seat_opponents(
+        self, opponents: Sequence[Player], weights: np.ndarray, own_weight: float = 0
+    ) -> None:
         """`weights` has a row for each other seat, in order: how likely each opponent sits there.
+
+        With `own_weight`, such a seat may be the learner's too, who then answers for whichever of
+        its seats is to move.
 
         Games under way keep the numbers that they drew, so only add or replace opponents.
         """
         self.lineup = Lineup([None, *opponents])
-        self._set_odds(weights)
+        self._set_odds(weights, own_weight)
 
     def change_opponents(self, opponents: Sequence[Player], weights: np.ndarray) -> None:
         """Like `seat_opponents`, from each game's next deal. Games under way keep theirs."""
@@ -105,8 +111,8 @@ class Table:
         seated[:] = np.searchsorted(staying, seated)
         self._set_odds(np.pad(weights, [(0, 0), (len(players) - 1, 0)]))
 
-    def _set_odds(self, weights: np.ndarray) -> None:
-        running_total = np.cumsum(np.insert(weights, 0, 0, axis=1), axis=1, dtype=float)
+    def _set_odds(self, weights: np.ndarray, own_weight: float = 0) -> None:
+        running_total = np.cumsum(np.insert(weights, 0, own_weight, axis=1), axis=1, dtype=float)
         self._odds = running_total / running_total[:, -1:]
 
     def seed(self, seed: int | Sequence[int | None] | None, rows: np.ndarray | None = None) -> None:
@@ -128,9 +134,7 @@ class Table:
         if date is not None:
             own_sequence = self.slots[["origin", "episode"]][rows]
             self.slots["origin"][rows], self.slots["episode"][rows] = origins(*daily_deal(date)), 0
-        orders = np.full(len(rows), NEW_GAME, np.int64)
-        if self._run(rows, orders):
-            self._settle()
+        self.play(rows, np.full(len(rows), NEW_GAME, np.int64))
         if date is not None:
             self.slots[["origin", "episode"]][rows] = own_sequence
         self.started = True
@@ -138,22 +142,28 @@ class Table:
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Play the learner's checked actions. Returns the encoder's numbers, and int8 masks."""
         rows, reader = self.batch.rows, self.encoder.reader
-        if self.threads == 1 or self.lineup.in_python:
-            if self._run(rows, actions):
-                self._settle()
-            return reader.read(self.batch.states, rows, THE_LEARNER)
-
         numbers, masks = reader.allocate(len(rows))
 
-        def step_and_read(part: slice) -> int:
-            waiting = self._run(rows[part], actions[part])
+        def step_part(part: slice) -> None:
+            self.play(rows[part], actions[part])
             reader.fill(self.batch.states, rows[part], THE_LEARNER, numbers[part], masks[part])
-            return waiting
 
-        if any(spread(step_and_read, len(rows), self.threads)):
-            self._settle()
-            return self.read()
+        spread(step_part, len(rows), self.threads, self.lineup.grain(len(rows)))
         return numbers, masks
+
+    def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        """Step some games to the learner's next decision. Threads may each play their own."""
+        if self._run(rows, actions):
+            self._settle(rows)
+
+    def observe_into(self, rows: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
+        """Write the learner's observations, in an encoding that is one array, and its masks."""
+        reader = self.encoder.reader
+        if type(self.encoder) is Encoder:  # its numbers are the observations
+            reader.fill(self.batch.states, rows, THE_LEARNER, observations, masks)
+        else:
+            numbers, masks[:] = reader.read(self.batch.states, rows, THE_LEARNER)
+            observations[:] = self.encoder.finish(numbers)
 
     def read(self) -> tuple[np.ndarray, np.ndarray]:
         return self.encoder.reader.read(self.batch.states, self.batch.rows, THE_LEARNER)
@@ -170,7 +180,7 @@ class Table:
         def step(order: int) -> tuple[np.ndarray, np.ndarray]:
             orders[0] = order
             if run():
-                self._settle()
+                self._settle(self.batch.rows)
             return read()
 
         return step
@@ -183,10 +193,10 @@ class Table:
         table = self.slots, self._house, *opponents, self.finished.states
         return self.batch.states, rows, orders, *table
 
-    def _settle(self) -> None:
+    def _settle(self, rows: np.ndarray) -> None:
         """Go on with the games that wait on an agent in Python, or that ran out of their call."""
         try:
-            while len(rows := np.flatnonzero(~self.slots["ready"])):
+            while len(rows := rows[~self.slots["ready"][rows]]):
                 if self.slots["redeals"][rows].max() >= MAX_REDEALS:
                     raise ZenvError(
                         f"{MAX_REDEALS:,} games in a row ended before the learner's first decision"

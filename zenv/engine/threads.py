@@ -1,4 +1,4 @@
-"""Running a kernel over slices of a batch, on all cores when that pays.
+"""Running kernels on all cores, when that pays.
 
 Kernels release the GIL, so plain threads do. Numba's `parallel=True` would not: one of its
 threading layers kills forked workers, and the other aborts when two Python threads call it.
@@ -7,22 +7,39 @@ threading layers kills forked workers, and the other aborts when two Python thre
 import functools
 import itertools
 import os
-from collections.abc import Callable
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from zenv.checking import whole
 
 MAX_THREADS = 256
 GAMES_PER_THREAD = 1024  # below this, waking a thread costs more than it saves
+SLICES_PER_THREAD = 4  # so that a thread on a busy core can leave some of its share to others
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class _Job(threading.local):
+    threads: int | None = None
+    """While this thread runs a job, how many threads that job may use in its turn."""
+
+
+_job = _Job()
+
+
 def thread_count(threads: int | None = None) -> int:
-    """`threads` if given, else `$ZENV_THREADS`, else the cores that this process may use."""
+    """`threads` if given, else `$ZENV_THREADS`, else the cores that this process may use.
+
+    Inside a job of `map_in_threads`, the default is that job's share of the threads.
+    """
     if threads is not None:
         return whole("threads", threads, 1, MAX_THREADS)
+    if _job.threads is not None:
+        return _job.threads
     if setting := os.environ.get("ZENV_THREADS"):
         return whole("ZENV_THREADS", setting, 1, MAX_THREADS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -33,19 +50,39 @@ def spread(
     job: Callable[[slice], Result], count: int, threads: int, grain: int = GAMES_PER_THREAD
 ) -> list[Result]:
     """Call `job` on slices that cover `range(count)`, each of at least `grain` items."""
-    parts = min(threads, count // grain)
-    if parts <= 1:
-        return [job(slice(0, count))]
-    # This thread starts at once, and should finish last: waking up twice would cost more.
-    head_start = grain // 16
-    ends = [head_start + (count - head_start) * (i + 1) // parts for i in range(parts)]
-    slices = [slice(*pair) for pair in itertools.pairwise([0, *ends])]
-    others = [_pool().submit(job, part) for part in slices[1:]]
+    parts = min(count // grain, SLICES_PER_THREAD * threads) if threads > 1 else 1
+    parts = parts - parts % threads if parts > threads else max(parts, 1)
+    ends = (count * part // parts for part in range(parts + 1))
+    return map_in_threads(job, [slice(*pair) for pair in itertools.pairwise(ends)], threads)
+
+
+def map_in_threads(
+    job: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
+    """`[job(item) for item in items]`. Each thread, this one too, takes the next item when free."""
+    results: list[Any] = [None] * len(items)
+    pending = enumerate(items)
+    workers = max(1, min(threads, len(items)))
+
+    def work() -> None:
+        outer, _job.threads = _job.threads, threads // workers
+        try:
+            for place, item in pending:
+                results[place] = job(item)
+        finally:
+            deque(pending, maxlen=0)  # after an error, nobody starts on another item
+            _job.threads = outer
+
+    others = [_pool().submit(work) for _ in range(workers - 1)]
     try:
-        return [job(slices[0]), *(other.result() for other in others)]
+        work()
+        for other in others:
+            if not other.cancel():
+                other.result()
     except BaseException:
         wait(others)  # nothing may still write to the batch once we have left
         raise
+    return results
 
 
 @functools.cache

@@ -26,6 +26,8 @@ class Agent(ABC):
     compiled: CompiledBot | None = None
     positional = True
     """Whether its play depends on the position alone, so that a solver can judge it."""
+    thread_safe = False
+    """Whether several threads may call `choose` at once, each for games of its own."""
     games_at_once = 1 << 14
     """How many games of a match to keep in flight; slow agents want fewer, to show progress."""
     source: Any = None

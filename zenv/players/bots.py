@@ -15,6 +15,7 @@ from zenv.players.agent import Agent
 
 class BotAgent(Agent):
     compiled: CompiledBot
+    thread_safe = True
 
     def __init__(self, name: str, setup: Setup, bot: Bot, setting: int) -> None:
         super().__init__(name, setup)

@@ -6,10 +6,10 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from zenv import files
-from zenv.checking import Checked, spelling
+from zenv.checking import Between, Checked, spelling
 from zenv.engine import Game
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, brief, unknown
@@ -18,9 +18,10 @@ from zenv.players.bots import bot_names, find_bot
 from zenv.players.names import split_arguments, split_path
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
+from zenv.players.roster import for_any_table, for_players, roster
 from zenv.players.search import SearchAgent, SearchArguments
 from zenv.players.sources import SourceFile, import_module, member
-from zenv.players.stored import load_policy, roster
+from zenv.players.stored import StoredPolicy, load_policy
 
 AgentLike = Any
 """A name or path, a function or class that takes a view, a `Policy`, a live model or an `Agent`."""
@@ -32,6 +33,11 @@ _IN_A_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE)
 class _PolicyArguments(Checked):
     key_noun: ClassVar[str] = "argument"
     sample: bool = False
+
+
+class _InitArguments(_PolicyArguments):
+    players: Annotated[int, Between(1, 127)] | None = None
+    """Which of a roster name's policies; by default, the one for the game in hand."""
 
 
 def load_agent(agent: AgentLike, game: Game | str, **options: Any) -> Agent:
@@ -54,6 +60,37 @@ def resolve(source: AgentLike, setup: Setup) -> Agent:
         )
     agent.source = source
     return agent
+
+
+def find_policy(source: AgentLike, setup: Setup) -> StoredPolicy | None:
+    """The stored policy that `source` names, if any, even one for another number of players."""
+    while isinstance(source, Agent):
+        source = source.source
+    if isinstance(source, os.PathLike):
+        return StoredPolicy(os.fspath(source), Path(source), setup.game)
+    if not isinstance(source, str):
+        return None
+    what, arguments = split_arguments(source)
+    if folder := roster(setup.game.name).get(spelling(what)):
+        players = _InitArguments.check(arguments, source).players or setup.players
+        return StoredPolicy(source, for_players(folder, players), setup.game)
+    is_other = spelling(what) == "search" or what.lower().endswith((".py", ".zip"))
+    if is_other or find_bot(what, setup) or not files.exists(_path(what)):
+        return None
+    _sample(source, arguments)
+    return StoredPolicy(source, _path(what), setup.game)
+
+
+def name_of(source: AgentLike) -> str:
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    if isinstance(source, Policy):
+        return source.name or name_of(source.function)
+    return (
+        source.name
+        if isinstance(source, Agent)
+        else str(getattr(source, "__name__", type(source).__name__))
+    )
 
 
 def as_list(agents: AgentLike | Sequence[AgentLike]) -> list[AgentLike]:
@@ -95,9 +132,10 @@ def _from_name(name: str, setup: Setup) -> Agent:
             raise ZenvError(f"the bot {bot.name} takes no arguments")
         return bot
     if spelling(what) == "search":
-        return SearchAgent(name, setup, SearchArguments.check(arguments, name))
-    if shipped := roster(setup.game.name).get(spelling(what)):
-        return load_policy(name, shipped, setup, _sample(name, arguments))
+        checked = SearchArguments.check(arguments, name)
+        return SearchAgent(name, setup, checked, _to_roll_out(checked.bot, setup))
+    if spelling(what) in roster(setup.game.name):
+        return _from_roster(name, spelling(what), setup, _sample(name, arguments))
 
     if os.path.isdir(_path(what)):  # noqa: PTH112 (Path's raises for text that is too long)
         return load_policy(name, _path(what), setup, _sample(name, arguments))
@@ -129,6 +167,28 @@ def _from_name(name: str, setup: Setup) -> Agent:
     raise ZenvError(f"{error}; or give a run folder, file.py:name, py:module:name or sb3:model.zip")
 
 
+def _from_roster(name: str, entry: str, setup: Setup, sample: bool = False) -> Agent:
+    folder = for_players(roster(setup.game.name)[entry], setup.players)
+    try:
+        return load_policy(name, folder, setup, sample)
+    except ZenvError as error:
+        if others := [each for each in for_any_table(setup.game.name) if each != entry]:
+            raise ZenvError(f"{error}; {others[-1]} plays with any number of players") from None
+        raise
+
+
+def _to_roll_out(name: str | None, setup: Setup) -> Agent:
+    name, policies = name or setup.game.default_opponent, roster(setup.game.name)
+    if bot := find_bot(name, setup):
+        return bot
+    if spelling(name) in policies:
+        return _from_roster(name, spelling(name), setup)
+    if files.exists(_path(name)):
+        return load_policy(name, _path(name), setup)
+    error = unknown("bot to roll out", name, [*bot_names(setup.game), *policies])
+    raise ZenvError(f"{error}; or give a run folder")
+
+
 def _find_code(place: str) -> tuple[Any, SourceFile | None]:
     """What `file.py:name` or `module:name` stands for. The name defaults to `act`."""
     if found := _IN_A_FILE.fullmatch(place):
@@ -153,18 +213,14 @@ def _from_object(
     if isinstance(bot, Policy):
         if arguments:
             raise ZenvError(f"{name} is a Policy, which takes no arguments")
-        return PolicyAgent(name or bot.name or _name_of(bot.function), setup, bot, file=file)
+        return PolicyAgent(name or name_of(bot), setup, bot, file=file)
     if "stable_baselines3" in sys.modules and hasattr(getattr(bot, "policy", bot), "obs_to_tensor"):
         from zenv.players import sb3
 
-        return sb3.model_agent(name or _name_of(bot), setup, bot)
+        return sb3.model_agent(name or name_of(bot), setup, bot)
     if not (callable(bot) or hasattr(bot, "act")):
         raise ZenvError(f"{name or brief(bot)} is not an agent's name, a bot, a Policy or a model")
-    return PlainAgent(name or _name_of(bot), setup, bot, arguments, file)
-
-
-def _name_of(thing: Any) -> str:
-    return str(getattr(thing, "__name__", type(thing).__name__))
+    return PlainAgent(name or name_of(bot), setup, bot, arguments, file)
 
 
 def _path(text: str) -> Path:

@@ -17,7 +17,7 @@ from zenv.players.agent import Agent, Opinion
 from zenv.players.sources import SourceFile, describe, imports_of
 
 BLOCK = 256
-"""A network's outputs change in the last digit with the batch size, so it sees only this one."""
+"""In torch, outputs change in the last digit with the batch size, so it sees only this one."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,11 @@ class PolicyAgent(Agent):
         name: str,
         setup: Setup,
         policy: Policy,
-        padded: bool = True,
         file: SourceFile | None = None,
     ) -> None:
         self._file = file  # first, so that unpickling runs the file before it looks for the policy
         super().__init__(name, setup)
-        self.policy, self._padded = policy, padded
+        self.policy = policy
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         try:
@@ -88,17 +87,13 @@ class PolicyAgent(Agent):
         weights = np.where(np.isneginf(scores), 0, scores)
         if (weights < 0).any() or not weights.sum(axis=1).all():
             weights = np.eye(scores.shape[1])[actions]  # they were scores, not probabilities
-        return Opinion(weights / weights.sum(axis=1, keepdims=True), self.values(batch, rows))
-
-    def values(self, batch: Batch, rows: np.ndarray) -> np.ndarray | None:
-        return None
+        return Opinion(weights / weights.sum(axis=1, keepdims=True))
 
     def _scores(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each action's score, -inf if it is illegal; and whether each row allows a choice."""
         count = len(rows)
-        size = BLOCK if self._padded else count
         observations, masks = batch.observe(rows, self.policy.encoding)
-        blocks = np.arange(-(-count // size) * size).reshape(-1, size) % count
+        blocks = np.arange(-(-count // BLOCK) * BLOCK).reshape(-1, BLOCK) % count
         answers = [self._ask(select(observations, block), masks[block]) for block in blocks]
         answer = np.concatenate(answers)[:count]
 

@@ -15,7 +15,7 @@ from zenv.engine.chance import game_keys
 from zenv.engine.encodings import ENCODINGS
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
-from zenv.players.networks import log_probabilities, torch_threads
+from zenv.networks.torch_network import log_probabilities, torch_threads
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.sources import describe
 

@@ -1,4 +1,4 @@
-"""`search`: a bot's play, improved by trying each move in many possible worlds."""
+"""`search`: a bot's or a policy's play, improved by trying each move in many possible worlds."""
 
 from typing import Annotated, ClassVar
 
@@ -7,13 +7,12 @@ import numpy as np
 from zenv.checking import Between, Checked
 from zenv.engine.batch import Batch
 from zenv.engine.build import build
+from zenv.engine.chance import derive
 from zenv.engine.lineup import OnFault, pack
 from zenv.engine.setup import Setup
-from zenv.engine.threads import spread, thread_count
-from zenv.errors import unknown
+from zenv.engine.threads import map_in_threads, spread, thread_count
 from zenv.players import search_kernels
 from zenv.players.agent import Agent
-from zenv.players.bots import bot_names, find_bot
 
 SUMMARY = "a bot's move, unless rollouts clearly favour another"
 
@@ -24,7 +23,7 @@ WORLDS_PER_CALL = 512  # then Python gets a turn, and with it Ctrl-C
 class SearchArguments(Checked):
     key_noun: ClassVar[str] = "argument"
     bot: str | None = None
-    """The bot to roll out; by default, the game's default opponent."""
+    """The bot or stored policy to roll out; by default, the game's default opponent."""
     rollouts: Annotated[int, Between(2, 1_000_000)] = 256
     """The most worlds in which to try a move."""
     evidence: Annotated[float, Between(0, 10)] = 1.5
@@ -35,12 +34,9 @@ class SearchAgent(Agent):
     positional = False
     games_at_once = 64
 
-    def __init__(self, name: str, setup: Setup, arguments: SearchArguments) -> None:
+    def __init__(self, name: str, setup: Setup, arguments: SearchArguments, bot: Agent) -> None:
         super().__init__(name, setup)
-        bot = find_bot(arguments.bot or setup.game.default_opponent, setup)
-        if bot is None:
-            raise unknown("bot to roll out", arguments.bot, bot_names(setup.game))
-        self._bot, self._arguments, self._packed = bot, arguments, pack([bot.compiled])
+        self._bot, self._arguments = bot, arguments
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         usual, keys = self._bot.choose(batch, rows), batch.bot_bits(rows)
@@ -51,7 +47,8 @@ class SearchAgent(Agent):
         tried, budget = 0, self._arguments.rollouts
         while tried < budget and candidates.any():
             worlds = tried, min(max(2 * tried, FIRST_LOOK), budget)
-            self._try(batch, rows, keys, worlds, usual, candidates, gains)
+            try_moves = self._try_with_bot if self._bot.compiled else self._try_with_network
+            try_moves(batch, rows, keys, worlds, usual, candidates, gains)
             tried = worlds[1]
             candidates &= self._promising(candidates, *_mean_and_error(gains, tried), tried)
         if tried == 0:
@@ -73,7 +70,7 @@ class SearchAgent(Agent):
         best = np.where(candidates, mean, -np.inf).max(axis=1, keepdims=True)
         return mean + error > np.maximum(self._arguments.evidence * final_error, best - error)
 
-    def _try(
+    def _try_with_bot(
         self,
         batch: Batch,
         rows: np.ndarray,
@@ -84,7 +81,7 @@ class SearchAgent(Agent):
         gains: np.ndarray,
     ) -> None:
         kernel = build(self.setup.game, search_kernels).try_moves
-        undecided = np.flatnonzero(candidates.any(axis=1))
+        undecided, bots = np.flatnonzero(candidates.any(axis=1)), pack([self._bot.compiled])
 
         def search(part: slice) -> None:
             for i in undecided[part].tolist():
@@ -92,9 +89,49 @@ class SearchAgent(Agent):
                 for first in range(*worlds, WORLDS_PER_CALL):
                     some = first, min(first + WORLDS_PER_CALL, worlds[1])
                     position = batch.states, rows[one], keys[one], some
-                    kernel(*position, usual[one], candidates[one], *self._packed, gains[one])
+                    kernel(*position, usual[one], candidates[one], *bots, gains[one])
 
         spread(search, len(undecided), thread_count(), grain=4)
+
+    def _try_with_network(
+        self,
+        batch: Batch,
+        rows: np.ndarray,
+        keys: np.ndarray,
+        worlds: tuple[int, int],
+        usual: np.ndarray,
+        candidates: np.ndarray,
+        gains: np.ndarray,
+    ) -> None:
+        """The same worlds as with a bot, but many at once, since a network wants batches."""
+        undecided, numbers = np.flatnonzero(candidates.any(axis=1)), np.arange(*worlds)
+        games, numbers = np.repeat(undecided, len(numbers)), np.tile(numbers, len(undecided))
+
+        def gains_in(first: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            some = games[first : first + WORLDS_PER_CALL]
+            world_keys = derive(keys[some], numbers[first : first + WORLDS_PER_CALL])
+            world, moves = np.nonzero(candidates[some])
+            every = np.append(np.arange(len(some)), world)  # the usual move, then the others
+            actions = np.append(usual[some], moves)
+            worth = self._roll_out(batch.take(rows[some[every]]), world_keys[every], actions)
+            return some[world], moves, worth[len(some) :] - worth[world]
+
+        firsts = range(0, len(games), WORLDS_PER_CALL)
+        for game, move, gain in map_in_threads(gains_in, firsts, thread_count()):
+            np.add.at(gains, (game, move), np.column_stack([gain, gain**2]))
+
+    def _roll_out(self, starts: Batch, keys: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """What each actor gets from its action, in the world that its key draws."""
+        kernel = build(self.setup.game, search_kernels).step_rollouts
+        worlds, rows = starts.take(starts.rows), starts.rows
+        worlds.resample(rows, keys)
+        worth, going_on = np.zeros(len(rows)), np.ones(len(rows), bool)
+        for _ in range(search_kernels.MAX_ROLLOUT_MOVES):
+            kernel(worlds.states, rows, actions, starts.states, keys, worth, going_on)
+            if not len(rows := rows[going_on[rows]]):
+                break
+            actions = self._bot.choose(worlds, rows)
+        return worth
 
 
 def _mean_and_error(gains: np.ndarray, worlds: int) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,7 @@ from zenv.engine.state import Record, is_over
 game: Any = None
 engine: Any = None
 
-MAX_ROLLOUT_MOVES = 2000
+MAX_ROLLOUT_MOVES = 2001  # the move that is tried, and 2,000 more
 
 
 @kernel
@@ -44,14 +44,34 @@ def try_moves(
 def roll_out(world: Record, key: Any, action: int, bot: Record, tables: np.ndarray) -> float:
     """What the actor gets from this action, if the bot then plays every seat."""
     s = clone(world)
-    engine.move(s, action)
-    turn = world.turns
     for _ in range(MAX_ROLLOUT_MOVES):
-        if is_over(s) or game.chapter(s) != game.chapter(world):
+        if not play_on(s, world, key, action):
             break
-        if s.turns != turn:
-            # Each later turn gets the same dice whichever move was tried, so that luck cancels.
-            turn = s.turns
-            s.dice_stream = derive(derive(key, DICE), turn)
-        engine.move(s, game.play_bot(s, bot, tables))
+        action = game.play_bot(s, bot, tables)
     return game.worth(s, world.actor)
+
+
+@kernel
+def step_rollouts(
+    states: np.ndarray,
+    rows: np.ndarray,
+    actions: np.ndarray,
+    starts: np.ndarray,
+    keys: np.ndarray,
+    worth: np.ndarray,
+    going_on: np.ndarray,
+) -> None:
+    """One move of each of many rollouts, for an agent that moves outside the kernels."""
+    for i, row in enumerate(rows):
+        going_on[row] = play_on(states[row], starts[row], keys[row], actions[i])
+        worth[row] = game.worth(states[row], starts[row].actor)
+
+
+def play_on(s: Record, start: Record, key: Any, action: int) -> bool:
+    """Make a rollout's next move, and return whether it has further to go."""
+    turn = s.turns
+    engine.move(s, action)
+    if s.turns != turn:
+        # Each later turn gets the same dice whichever move was tried, so that luck cancels.
+        s.dice_stream = derive(derive(key, DICE), s.turns)
+    return not is_over(s) and game.chapter(s) == game.chapter(start)

@@ -1,23 +1,21 @@
 """Trained policies on disk."""
 
 import warnings
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from zenv.checking import Between, Checked, check_version, one_of
-from zenv.engine.batch import Batch
-from zenv.engine.setup import Setup
+from zenv.engine import Game
+from zenv.engine.setup import Setup, setup_without_files
 from zenv.errors import ZenvError, ZenvWarning, brief
-from zenv.files import StrPath, exists, shipped
-from zenv.players.architecture import Architecture
-from zenv.players.policy import Policy, PolicyAgent
+from zenv.files import StrPath, exists
+from zenv.networks.architecture import Architecture
+from zenv.networks.graph import Graph
+from zenv.networks.network import Network
+from zenv.players.network import NetworkAgent
 from zenv.tensors import read_tensors, write_tensors
-
-if TYPE_CHECKING:
-    from torch import nn
 
 POLICY_FILE = "policy.safetensors"
 POLICY_VERSION = 1
@@ -46,38 +44,10 @@ class Description(Checked):
         )
 
 
-class NetworkAgent(PolicyAgent):
-    def __init__(
-        self,
-        name: str,
-        setup: Setup,
-        network: "nn.Module",
-        encoding: str,
-        sample: bool = False,
-        padded: bool = True,
-    ) -> None:
-        from zenv.players.networks import NetworkFunction
-
-        self.function = NetworkFunction(network)
-        super().__init__(name, setup, Policy(self.function, encoding, sample=sample), padded)
-
-    def values(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        observations, _ = batch.observe(rows, self.policy.encoding)
-        return self.function.run(observations)[1][:, 0].numpy()
-
-
-def weights_of(network: "nn.Module") -> dict[str, np.ndarray]:
-    return {name: tensor.detach().numpy() for name, tensor in network.state_dict().items()}
-
-
-def set_weights(network: "nn.Module", weights: Mapping[str, np.ndarray]) -> None:
-    import torch
-
-    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-
-
-def save_policy(path: Path, network: "nn.Module", description: Description) -> None:
-    write_tensors(path, weights_of(network), description.model_dump(mode="json"))
+def save_policy(path: Path, network: Network, description: Description) -> None:
+    if not np.isfinite(network.flat_weights).all():
+        raise ZenvError(f"cannot write {path}: the weights are not finite")
+    write_tensors(path, network.weights, description.model_dump(mode="json"))
 
 
 def read_policy(path: Path) -> tuple[dict[str, np.ndarray], Description]:
@@ -93,45 +63,56 @@ def read_policy(path: Path) -> tuple[dict[str, np.ndarray], Description]:
     return weights, Description.check(description, path)
 
 
+class StoredPolicy:
+    """A policy's file, read but not yet put to a game."""
+
+    def __init__(self, name: str, path: Path, game: Game) -> None:
+        self.name, self.path, self._game = name, path, game
+        self._weights, self.description = read_policy(path)
+        if self.description.game != game.name:
+            made_for = brief(self.description.game)
+            raise ZenvError(f"{name} was trained on {made_for}, not on {game.name!r}")
+
+    def setup(self) -> Setup:
+        """The one that it was trained with."""
+        return setup_without_files(self._game, self.description.options)
+
+    def network(self, setup: Setup) -> Network:
+        made = self.description
+        here = Description.of(setup, made.encoding, made.network)
+        if (made.layout, made.actions) != (here.layout, here.actions):
+            cause = f": it was trained with {changes}" if (changes := self._changes(setup)) else ""
+            raise ZenvError(
+                f"{self.name} was made for another layout of observations or actions{cause}"
+            )
+        blueprint = made.network.blueprint(setup, made.encoding)
+        if Graph(blueprint).shapes() != {
+            name: array.shape for name, array in self._weights.items()
+        }:
+            raise ZenvError(f"{self.path} is damaged: its weights do not fit its network")
+        network = Network(blueprint)
+        network.load(self._weights)
+        if not np.isfinite(network.flat_weights).all():
+            raise ZenvError(f"{self.path} holds weights that are not finite")
+        return network
+
+    def agent(self, setup: Setup, sample: bool = False) -> NetworkAgent:
+        network = self.network(setup)
+        if changes := self._changes(setup):
+            warnings.warn(f"{self.name} was trained with {changes}", ZenvWarning, stacklevel=2)
+        return NetworkAgent(self.name, setup, network, self.description.encoding, sample)
+
+    def _changes(self, setup: Setup) -> str:
+        made = self.description.options
+        return ", ".join(
+            f"{option}={brief(made.get(option), 40)} (here {brief(value, 40)})"
+            for option, value in setup.stored_options.items()
+            if made.get(option, value) != value
+        )
+
+
 def load_policy(name: str, path: Path, setup: Setup, sample: bool = False) -> NetworkAgent:
-    weights, description = read_policy(path)
-    _check_fit(name, description, setup)
-
-    import torch
-
-    from zenv.players.networks import build_network
-
-    with torch.random.fork_rng(devices=[]):  # initial weights must not use up the user's seed
-        network = build_network(description.network.blueprint(setup, description.encoding))
-    try:
-        set_weights(network, weights)
-    except (RuntimeError, TypeError):
-        raise ZenvError(f"{path} is damaged: its weights do not fit its network") from None
-    if not all(np.isfinite(array).all() for array in weights.values()):
-        raise ZenvError(f"{path} holds weights that are not finite")
-    return NetworkAgent(name, setup, network, description.encoding, sample)
-
-
-def _check_fit(name: str, made: Description, setup: Setup) -> None:
-    if made.game != setup.game.name:
-        raise ZenvError(f"{name} was trained on {brief(made.game)}, not on {setup.game.name!r}")
-    changes = ", ".join(
-        f"{option}={brief(made.options.get(option), 40)} (here {brief(value, 40)})"
-        for option, value in setup.stored_options.items()
-        if made.options.get(option, value) != value
-    )
-    here = Description.of(setup, made.encoding, made.network)
-    if (made.layout, made.actions) != (here.layout, here.actions):
-        cause = f": it was trained with {changes}" if changes else ""
-        raise ZenvError(f"{name} was made for another layout of observations or actions{cause}")
-    if changes:
-        warnings.warn(f"{name} was trained with {changes}", ZenvWarning, stacklevel=2)
-
-
-def roster(game: str) -> dict[str, Path]:
-    """The policies that ship with zenv for a game, by name."""
-    found = sorted((shipped("agents") / game).glob(f"*/{POLICY_FILE}"))
-    return {file.parent.name: file.parent for file in found}
+    return StoredPolicy(name, path, setup.game).agent(setup, sample)
 
 
 def seed_folders(parent: StrPath) -> list[Path]:

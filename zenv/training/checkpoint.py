@@ -1,62 +1,130 @@
 """All that a run needs to go on exactly as if it had not stopped, in one file."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
-import torch
 
-from zenv.checking import check_version
-from zenv.errors import ZenvError
-from zenv.players.stored import set_weights, weights_of
+from zenv import files
+from zenv.checking import Between, Checked, check_version
+from zenv.errors import ZenvError, brief
+from zenv.networks.network import Tensors, copy_tensors
+from zenv.players.stored import read_policy
 from zenv.tensors import read_tensors, write_tensors
+from zenv.training.config import PAST, Config
+from zenv.training.initialising import Initialisation
+from zenv.training.learner import Learner
 from zenv.training.opponents import Pool
-from zenv.training.ppo import Learner
+from zenv.training.run_folder import RunFolder
 
-CHECKPOINT_VERSION = 1
-
-Tensors = Mapping[str, np.ndarray]
+CHECKPOINT_VERSION = 2
 
 
-def save_checkpoint(path: Path, learner: Learner, pool: Pool, seconds: float) -> None:
-    groups: dict[str, Tensors] = {"network": weights_of(learner.policy.network)}
-    for name, records in _records(learner).items():
-        groups[name] = {field: records[field] for field in records.dtype.names or ()}
-    for number, snapshot in enumerate(pool.snapshots):
-        groups[f"past{number}"] = weights_of(snapshot)
-    for name, parameter in learner.policy.network.named_parameters():
-        moments = learner.policy.optimizer.state[parameter]
-        groups[f"optimiser.{name}"] = {key: value.numpy() for key, value in moments.items()}
+class Progress(Checked):
+    """A checkpoint's description. Version 1 has only the first three keys."""
+
+    version: Annotated[int, Between(1, CHECKPOINT_VERSION)] = CHECKPOINT_VERSION
+    updates: Annotated[int, Between(0, 10**12)]
+    seconds: Annotated[float, Between(0, 10**12)]
+    init: Initialisation | None = None
+    fixed: dict[str, Any] = {}  # noqa: RUF012
+    """The config's values that the stored games and weights depend on."""
+
+
+def save_checkpoint(
+    folder: RunFolder, learner: Learner, pool: Pool, seconds: float, init: Initialisation | None
+) -> None:
+    groups = _groups(learner, pool)
+    groups |= {f"optimiser.{name}": state for name, state in learner.optimiser_state().items()}
     tensors = {f"{group}/{key}": v for group, arrays in groups.items() for key, v in arrays.items()}
-    description = {"version": CHECKPOINT_VERSION, "updates": learner.updates, "seconds": seconds}
-    write_tensors(path, tensors, description)
+    fixed = _fixed_values(learner.config)
+    progress = Progress(updates=learner.updates, seconds=seconds, init=init, fixed=fixed)
+    write_tensors(folder.checkpoint, tensors, progress.model_dump(mode="json"))
 
 
-def load_checkpoint(path: Path, learner: Learner, pool: Pool) -> float:
-    """Put the learner, its games and the pool back. Returns the seconds trained so far."""
+def load_checkpoint(folder: RunFolder, learner: Learner, pool: Pool) -> Progress:
+    """Put the learner, its games and the pool back."""
+    path, config = folder.checkpoint, learner.config
     tensors, description = read_tensors(path, "checkpoint")
     check_version(description, "checkpoint", CHECKPOINT_VERSION, path)
-    groups: dict[str, dict[str, np.ndarray]] = {}
+    progress = Progress.check(description, path)
     try:
+        stored: dict[str, dict[str, np.ndarray]] = {}
         for name, array in tensors.items():
             group, key = name.split("/")
-            groups.setdefault(group, {})[key] = array
-        set_weights(learner.policy.network, groups["network"])
-        for name, records in _records(learner).items():
-            for field, values in groups[name].items():
-                records[field] = values
-        for number, snapshot in enumerate(pool.snapshots):
-            set_weights(snapshot, groups[f"past{number}"])
-        for name, parameter in learner.policy.network.named_parameters():
-            moments = groups.get(f"optimiser.{name}", {}).items()
-            learner.policy.optimizer.state[parameter] = {k: torch.tensor(v) for k, v in moments}
-        learner.updates = int(description["updates"])
-        return float(description["seconds"])
+            stored.setdefault(group, {})[key] = array
+        _refuse_edits(folder, config, progress.fixed or _guess_fixed_values(folder, stored, pool))
+        for group, targets in _groups(learner, pool).items():
+            copy_tensors(targets, stored[group])
+        learner.updates = progress.updates
+        names = learner.network.weights
+        learner.load_optimiser_state({name: stored.get(f"optimiser.{name}", {}) for name in names})
+    except ZenvError:
+        raise
     except (KeyError, ValueError, TypeError, RuntimeError):
         raise ZenvError(
             f"{path} does not fit the run's config.yaml: has that been edited?"
         ) from None
+    if not getattr(learner.table, "is_valid", lambda: True)():  # TEMP
+        raise ZenvError(f"{path} is damaged: its games in progress are not possible ones")
+    if learner.updates > config.updates:
+        raise ZenvError(f"steps: this run has already made {learner.steps:,}, not {config.steps:,}")
+    return progress
 
 
-def _records(learner: Learner) -> dict[str, np.ndarray]:
-    return {"games": learner.table.batch.states, "slots": learner.table.slots}
+def _groups(learner: Learner, pool: Pool) -> dict[str, Tensors]:
+    """Views of all the state but the optimiser's, by the names that it is stored under."""
+    groups: dict[str, Tensors] = {"network": learner.network.weights}
+    for name, records in (("games", learner.table.batch.states), ("slots", learner.table.slots)):
+        groups[name] = {field: records[field] for field in records.dtype.names or ()}
+    groups |= {f"past{number}": past.weights for number, past in enumerate(pool.snapshots)}
+    return groups | ({"carried": learner.carried} if learner.config.all_seats else {})
+
+
+def _fixed_values(config: Config) -> dict[str, Any]:
+    opponents = [each.agent for each in config.opponents]
+    plain = {"game", "encoding", "reward", "all_seats", "seed", "num_envs"}
+    return {
+        **config.model_dump(mode="json", include=plain),
+        **_dotted("options", config.options),
+        **_dotted("network", config.network.model_dump(mode="json")),
+        "opponents": opponents,
+        "past.keep": config.past.keep * (PAST in opponents),
+        "ppo.n_steps": config.ppo.n_steps,
+        "ppo.optimizer": config.ppo.optimizer,
+    }
+
+
+def _guess_fixed_values(folder: RunFolder, stored: dict[str, Any], pool: Pool) -> dict[str, Any]:
+    """Version 1 lists none, but its tensors, and the policy beside it, tell most of them."""
+    snapshots, seated = sum(group.startswith("past") for group in stored), stored["games"]["agent"]
+    is_soap = any("square" in tensors for tensors in stored.values())
+    fixed: dict[str, Any] = {
+        "num_envs": len(seated),
+        "ppo.optimizer": "soap" if is_soap else "adam",
+    }
+    if seated.max() > len(pool) or bool(snapshots) != bool(pool.snapshots):
+        fixed["opponents"] = "another list"
+    fixed["past.keep"] = snapshots
+    if folder.policy.exists():
+        policy = read_policy(folder.policy)[1].model_dump(mode="json")
+        fixed |= {"game": policy["game"], "encoding": policy["encoding"]}
+        fixed |= _dotted("options", policy["options"]) | _dotted("network", policy["network"])
+    return fixed
+
+
+def _dotted(parent: str, values: dict[str, Any]) -> dict[str, Any]:
+    return {f"{parent}.{key}": value for key, value in values.items()}
+
+
+def _refuse_edits(folder: RunFolder, config: Config, fixed: dict[str, Any]) -> None:
+    now = _fixed_values(config)
+    edits = [
+        f"{key} was {brief(value, 60)} and is now {brief(now.get(key), 60)}"
+        for key, value in fixed.items()
+        if now.get(key) != value
+    ]
+    if edits:
+        raise ZenvError(
+            f"{folder.config}: {'; '.join(edits[:3])}. The checkpoint depends on that: change it "
+            f"back, or start a new run with --init {files.quoted(folder.path)}"
+        )

@@ -9,11 +9,12 @@ import pydantic
 from zenv.checking import Between, Checked, one_of, spelling
 from zenv.engine import Game
 from zenv.engine.setup import Setup
+from zenv.engine.threads import MAX_THREADS
 from zenv.errors import ZenvError, brief
+from zenv.networks.architecture import Architecture
 from zenv.players import loading
-from zenv.players.architecture import Architecture
 
-CONFIG_VERSION = 1
+CONFIG_VERSION = 2
 MAX_SEED = 2**32 - 1
 MAX_ROLLOUT = 1 << 22
 SELF, PAST = "self", "past"
@@ -40,6 +41,8 @@ class Schedule(Checked):
 
 
 class PPO(Checked):
+    backend: Annotated[str, one_of("compiled", "sb3")] = "compiled"
+    """`compiled`, or `sb3` for sb3-contrib's own update: the same algorithm, in torch."""
     n_steps: Annotated[int, Between(1, 1 << 16)] = 32
     """Steps of each game between updates."""
     batch_size: Annotated[int, Between(2, MAX_ROLLOUT)] = 2048
@@ -48,6 +51,8 @@ class PPO(Checked):
     """Passes over each rollout."""
     optimizer: Annotated[str, one_of("adam", "soap")] = "adam"
     """`adam`, or `soap`, which takes a little longer over a step and learns more from it."""
+    precondition_frequency: Annotated[int, Between(1, 10**6)] = 20
+    """For `soap`: optimiser steps between two searches for its axes, which are slow."""
     learning_rate: Schedule = Schedule(start=0.003, end=0)
     """The optimiser's step size: a number, or `{start, end}`."""
     ent_coef: Schedule = Schedule(start=0.005, end=0.005)
@@ -71,7 +76,7 @@ class Opponent(Checked):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _from_name(cls, data: Any) -> Any:
-        return {"agent": str(data)} if isinstance(data, str | Path) else data
+        return {"agent": str(data)} if isinstance(data, str | Path | int) else data
 
     def anchored(self, game: Game) -> "Opponent":
         """With a name that means the same from any folder, so that a run can resume anywhere."""
@@ -94,6 +99,10 @@ class Evaluating(Checked):
     """Games in each of those matches, and against each bot at the end."""
     final_games: Games = 100_000
     """Games at the end against the game's default opponent."""
+    exact: bool = False
+    """Also ask the solver each time, where there is one, for the win rate and exploitability."""
+    keep_policies: bool = False
+    """Keep the policy of each time, in `policies/`."""
 
 
 class Dimension(Checked):
@@ -132,9 +141,9 @@ class Tuning(Checked):
     at_once: Annotated[int, Between(1, 1000)] = 4
     """Trials chosen together, and so the most that Ray can run side by side."""
     space: Annotated[dict[str, Dimension], pydantic.Field(min_length=1)] = {  # noqa: RUF012
-        "ppo.learning_rate.start": Dimension(low=3e-4, high=1e-2, log=True),
-        "ppo.ent_coef.start": Dimension(low=1e-4, high=5e-2, log=True),
-        "ppo.gae_lambda": Dimension(low=0.2, high=0.95),
+        "ppo.learning_rate.start": Dimension(low=1e-3, high=2e-2, log=True),
+        "ppo.ent_coef.start": Dimension(low=3e-3, high=0.2, log=True),
+        "ppo.gae_lambda": Dimension(low=0, high=0.95),
     }
     """By dotted key: `{low, high}`, with `log` or `whole` if wanted, or a list of choices."""
 
@@ -153,14 +162,20 @@ class Config(Checked):
     opponents: Annotated[tuple[Opponent, ...], pydantic.Field(max_length=32)] = ()
     """Names or `{agent, weight}`, drawn for each game and seat; also `self` and `past`."""
     past: PastSelves = PastSelves()
+    all_seats: bool = False
+    """Learn from every seat that `self` plays too; `steps` then counts those decisions as well."""
+    init: str | None = None
+    """A stored policy whose weights to start from, or any other agent to imitate first."""
+    imitation_steps: Annotated[int, Between(1, 10**12)] = 1_000_000
+    """How many of that agent's decisions to learn from. They are not part of `steps`."""
     steps: Annotated[int, Between(1, 10**12)] = 5_000_000
     """The learner's decisions in all, rounded up to whole rollouts."""
     seed: Annotated[int, Between(0, MAX_SEED)] = 0
     """Fixes the deals, the first weights and every random choice."""
     num_envs: Annotated[int, Between(1, 1 << 16)] = 1024
     """Games played at once."""
-    threads: Annotated[int, Between(1, 256)] = 1
-    """Torch's threads. A seed repeats exactly only at the same number."""
+    threads: Annotated[int, Between(1, MAX_THREADS)] | None = None
+    """By default all cores; with `sb3` one, since there a seed repeats only at the same number."""
     checkpoint_seconds: Annotated[float, Between(0, 86_400)] = 30.0
     """Time between checkpoints."""
     network: Architecture = Architecture()
@@ -175,6 +190,8 @@ class Config(Checked):
 
     @pydantic.model_validator(mode="after")
     def _check_rollout(self) -> Self:
+        if self.all_seats and self.ppo.backend == "sb3":
+            raise ValueError("all_seats needs ppo.backend: compiled; sb3 learns from one seat")
         if self.rollout > MAX_ROLLOUT:
             raise ValueError(f"num_envs × ppo.n_steps is above the limit of {MAX_ROLLOUT:,}")
         if self.rollout < 2 or self.rollout % self.batch_size:

@@ -20,13 +20,21 @@ def draw_curve(rows: Sequence[Row], title: str, path: Path) -> None:
         errors = rates - _column(rows, "eval/ci_low")[1], _column(rows, "eval/ci_high")[1] - rates
         label = "evaluation, with 95% interval"
         axes.errorbar(steps, rates, errors, fmt="o-", ms=4, color=plots.COLOURS[0], label=label)
+        if any("exact/win_rate" in row for row in rows):
+            axes.plot(
+                *_column(rows, "exact/win_rate"), "s--", ms=3, color=plots.COLOURS[1], label="exact"
+            )
+            steps, exploitability = _column(rows, "exact/exploitability")
+            label = "exact, against its best response"
+            axes.plot(steps, 0.5 - exploitability, "^--", ms=3, color=plots.COLOURS[2], label=label)
 
 
 def draw_band(runs: Sequence[Sequence[Row]], games: int, title: str, path: Path) -> None:
     """Each seed's evaluations of `games` games, and their mean with its interval across seeds."""
     with _win_rate_axes(title, path) as axes:
-        steps = _column(runs[0], "eval/win_rate")[0]
-        rates = np.array([_column(rows, "eval/win_rate")[1] for rows in runs])
+        curves = [_column(rows, "eval/win_rate") for rows in runs]
+        steps = min((steps for steps, _ in curves), key=len)  # a watcher may have stopped a seed
+        rates = np.array([rates[: len(steps)] for _, rates in curves])
         axes.plot(steps, rates.T, color=plots.MUTED, lw=0.8)
         intervals = [across_runs(point, games * len(runs)) for point in rates.T.tolist()]
         low, high = np.reshape(intervals, (-1, 2)).T

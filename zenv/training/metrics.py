@@ -34,6 +34,10 @@ METRICS = {
     "eval/ci_low": "the lower end of its 95% interval",
     "eval/ci_high": "the upper end",
 }
+EXACT_METRICS = {
+    "exact/win_rate": "with `evaluation.exact`: the solver's figure for `eval/win_rate`",
+    "exact/exploitability": "with `evaluation.exact`: what the best response wins, minus a half",
+}
 MAX_CSV_BYTES = 1 << 30
 
 Row = dict[str, float]
@@ -81,7 +85,10 @@ class Metrics:
 
     def save(self) -> None:
         text = io.StringIO()
-        writer = csv.DictWriter(text, list(METRICS), extrasaction="ignore", lineterminator="\n")
+        exact = [name for name in EXACT_METRICS if any(name in row for row in self.rows)]
+        writer = csv.DictWriter(
+            text, [*METRICS, *exact], extrasaction="ignore", lineterminator="\n"
+        )
         writer.writeheader()
         for row in self.rows:
             writer.writerow({k: v if k == "steps" else f"{v:.6g}" for k, v in row.items()})

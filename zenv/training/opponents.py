@@ -1,16 +1,15 @@
 """Who the learner plays with: bots, saved policies, itself and its past selves."""
 
-import copy
 from collections.abc import Mapping
 
 import numpy as np
-from torch import nn
 
 from zenv.engine.table import Table
 from zenv.errors import ZenvError
+from zenv.networks.network import Network
 from zenv.players.agent import Agent
 from zenv.players.loading import resolve
-from zenv.players.stored import NetworkAgent
+from zenv.players.network import NetworkAgent
 from zenv.training.config import PAST, SELF, Config
 
 
@@ -23,41 +22,43 @@ def load_opponents(config: Config) -> dict[str, Agent]:
 class Pool:
     """Each other seat of each game draws one member, by weight."""
 
-    def __init__(self, config: Config, network: nn.Module, loaded: Mapping[str, Agent]) -> None:
+    def __init__(self, config: Config, network: Network, loaded: Mapping[str, Agent]) -> None:
         self._config, self._network, self._loaded = config, network, loaded
         self._setup = setup = config.setup()
-        self.snapshots: list[nn.Module] = []
-        self._members: list[Agent] = []
-        self._weights: list[float] = []
+        self.snapshots: list[Network] = []
         if setup.players == 1 and config.opponents:
             raise ZenvError("opponents: with players=1 there is no other seat")
-        for opponent in config.opponents:
-            members = self._members_named(opponent.agent)
-            self._members += members
-            self._weights += [opponent.weight / len(members)] * len(members)
+        if any(opponent.agent == PAST for opponent in config.opponents):
+            self.snapshots = [network.copy() for _ in range(config.past.keep)]
+
+    def __len__(self) -> int:
+        return sum(len(self._members_named(each.agent)) for each in self._config.opponents)
 
     def _members_named(self, name: str) -> list[Agent]:
-        if name == SELF:
-            networks = [self._network]
-        elif name == PAST:
-            while len(self.snapshots) < self._config.past.keep:
-                self.snapshots.append(copy.deepcopy(self._network))
-            networks = self.snapshots
-        else:
+        if name not in (SELF, PAST):
             return [self._loaded[name]]
-        encoding = self._config.encoding
         return [
-            NetworkAgent(name, self._setup, network, encoding, sample=True, padded=False)
-            for network in networks
+            NetworkAgent(name, self._setup, network, self._config.encoding, sample=True)
+            for network in ([self._network] if name == SELF else self.snapshots)
         ]
 
-    def seat(self, table: Table) -> None:
-        if self._members:
-            weights = np.tile(self._weights, (self._setup.players - 1, 1))
-            table.seat_opponents(self._members, weights)
+    def seat(self, table: Table, stand_in: Agent | None = None) -> None:
+        """`stand_in` plays for `self` and `past`, while the learner cannot play yet."""
+        members: list[Agent] = []
+        weights, own_weight = [], 0.0
+        for opponent in self._config.opponents:
+            if stand_in and opponent.agent in (SELF, PAST):
+                named = [stand_in]
+            elif self._config.all_seats and opponent.agent == SELF:
+                named, own_weight = [], own_weight + opponent.weight
+            else:
+                named = self._members_named(opponent.agent)
+            members += named
+            weights += [opponent.weight / len(named) for _ in named]
+        table.seat_opponents(members, np.tile(weights, (self._setup.players - 1, 1)), own_weight)
 
     def take_snapshot_if_due(self, steps: int) -> None:
         every = max(self._config.past.every, self._config.rollout)
         if self.snapshots and steps // every > (steps - self._config.rollout) // every:
             oldest = self.snapshots[steps // every % len(self.snapshots)]
-            oldest.load_state_dict(self._network.state_dict())
+            oldest.load(self._network.weights)

@@ -1,5 +1,6 @@
 """From a preset's name, a file or a dict, with the user's changes, to a `Config`."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from zenv.checking import check_version, spelling
 from zenv.documents import read_yaml
 from zenv.errors import ZenvError, unknown
 from zenv.files import StrPath, shipped
+from zenv.players.loading import AgentLike, anchored, find_policy, name_of
+from zenv.players.stored import Description, StoredPolicy
 from zenv.training.config import CONFIG_VERSION, Config, Opponent
 
 ConfigLike = StrPath | Mapping[str, Any] | Config
@@ -19,11 +22,14 @@ def presets() -> dict[str, Path]:
     return dict(sorted((file.stem, file) for file in shipped("configs").glob("*.yaml")))
 
 
+def _preset_file(source: ConfigLike) -> Path | None:
+    return presets().get(spelling(source)) if isinstance(source, str) else None
+
+
 def load_config(source: ConfigLike) -> Config:
     if isinstance(source, Config | Mapping):
         return Config.check(source, "config")
-    path = presets().get(spelling(source)) if isinstance(source, str) else None
-    if path is None:
+    if (path := _preset_file(source)) is None:
         path = Path(source)
         if not path.suffix and len(path.parts) <= 1:
             if spelling(path.name) in game_names():  # a user's game has no preset
@@ -39,17 +45,63 @@ def configure(
     *,
     steps: int | None = None,
     seed: int | None = None,
+    init: AgentLike = None,
     overrides: Mapping[str, Any] | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> Config:
     """The config with these changes, and with every default written out."""
     changes = {**(overrides or {}), **{f"options.{k}": v for k, v in (options or {}).items()}}
-    changes |= {
-        key: value for key, value in (("steps", steps), ("seed", seed)) if value is not None
-    }
-    chosen = load_config(config).changed(changes)
+    given = {"steps": steps, "seed": seed, "init": None if init is None else name_of(init)}
+    changes |= {key: value for key, value in given.items() if value is not None}
+    written = load_config(config)
+    chosen = written.changed(changes)
     setup = chosen.setup()
-    resolved: dict[str, Any] = {"game": setup.game.name, "options": setup.stored_options}
-    default = [Opponent(agent=setup.game.default_opponent)] if setup.players > 1 else []
-    resolved["opponents"] = [each.anchored(setup.game) for each in chosen.opponents or default]
+    resolved = written_out(chosen)
+    if chosen.init is not None:
+        init = chosen.init if init is None else init
+        if isinstance(init, str | os.PathLike):
+            resolved["init"] = anchored(chosen.init, setup.game)
+        if policy := find_policy(init, setup):
+            stated = _stated(None if _preset_file(config) else written, changes)
+            resolved |= _network_of(policy, chosen, stated)
     return chosen.changed(resolved)
+
+
+def written_out(config: Config) -> dict[str, Any]:
+    """The changes that spell out a config's game, options and opponents."""
+    setup = config.setup()
+    default = [Opponent(agent=setup.game.default_opponent)] if setup.players > 1 else []
+    return {
+        "version": CONFIG_VERSION,
+        "game": setup.game.name,
+        "options": setup.stored_options,
+        "opponents": [each.anchored(setup.game) for each in config.opponents or default],
+    }
+
+
+def _stated(own_config: Config | None, changes: Mapping[str, Any]) -> set[str]:
+    """The dotted keys that the user wrote. A preset's are only defaults."""
+    keys = set(changes)
+    for key, value in changes.items():
+        keys |= {f"{key}.{inner}" for inner in value} if isinstance(value, Mapping) else set()
+    if own_config:
+        keys |= own_config.model_fields_set
+        keys |= {f"network.{key}" for key in own_config.network.model_fields_set}
+    return set(map(spelling, keys))
+
+
+def _network_of(policy: StoredPolicy, config: Config, stated: set[str]) -> dict[str, Any]:
+    """The changes that give a config a stored policy's network, unless the user said otherwise."""
+
+    def values(of: Config | Description) -> dict[str, Any]:
+        network = of.network.model_dump(mode="json")
+        return {"encoding": of.encoding, **{f"network.{key}": v for key, v in network.items()}}
+
+    ours, theirs = values(config), values(policy.description)
+    for key, value in theirs.items():
+        if spelling(key) in stated and ours[key] != value:
+            raise ZenvError(
+                f"{key} is {ours[key]}, but {policy.name} has {value}: with init, the network "
+                "comes from the policy, so leave that key out"
+            )
+    return theirs

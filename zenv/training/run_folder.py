@@ -21,6 +21,7 @@ from zenv.errors import ZenvError
 from zenv.files import StrPath
 from zenv.players.stored import POLICY_FILE
 from zenv.training.config import Config
+from zenv.training.presets import load_config, written_out
 
 RUN_VERSION = 1
 
@@ -63,6 +64,16 @@ class RunFolder:
     @property
     def tensorboard(self) -> Path:
         return self.path / "tensorboard"
+
+    def kept_policy(self, steps: int) -> Path:
+        return self.path / "policies" / f"step-{steps}.safetensors"
+
+    def read_config(self, steps: int | None = None) -> Config:
+        """As it stands now, which the user may have edited; or for another number of steps."""
+        config = load_config(self.config)
+        return config.changed(
+            written_out(config) | {"steps": config.steps if steps is None else steps}
+        )
 
     @contextmanager
     def held(self) -> Iterator[None]:

@@ -15,14 +15,22 @@ from zenv.checking import whole
 from zenv.errors import ZenvError
 from zenv.files import StrPath
 from zenv.players.agent import Agent
+from zenv.players.loading import AgentLike
 from zenv.players.stored import seed_folders
 from zenv.training.config import Config
 from zenv.training.curves import draw_band
 from zenv.training.metrics import Row, read_metrics
 from zenv.training.opponents import load_opponents
-from zenv.training.presets import ConfigLike, configure, load_config
+from zenv.training.presets import ConfigLike, configure
 from zenv.training.run_folder import RunFolder, new_folder, require_unused
-from zenv.training.trainer import Run, TrainingInterrupted, TrainingResult, Watcher, own_randomness
+from zenv.training.trainer import (
+    Run,
+    TrainingInterrupted,
+    TrainingResult,
+    Watcher,
+    own_randomness,
+    start,
+)
 
 MAX_SEEDS = 1000
 
@@ -43,6 +51,7 @@ def train_seeds(
     *,
     steps: int | None = None,
     seed: int | None = None,
+    init: AgentLike = None,
     out: StrPath | None = None,
     overrides: Mapping[str, Any] | None = None,
     ray: str | None = None,
@@ -50,27 +59,36 @@ def train_seeds(
     **options: Any,
 ) -> SeedsResult:
     """Train with `seed`, `seed + 1`, ..., each into a run folder `seed-N` under `out`."""
-    first = configure(config, steps=steps, seed=seed, overrides=overrides, options=options)
+    settings = {"steps": steps, "seed": seed, "init": init, "overrides": overrides}
+    first = configure(config, **settings, options=options)
     offsets = range(whole("seeds", seeds, 2, MAX_SEEDS))
     configs = [first.changed({"seed": first.seed + offset}) for offset in offsets]
     with own_randomness():
-        Run(first)  # any mistake in the config shows before a folder is made
+        run = start(first, init)  # any mistake in the config shows before a folder is made
     parent = RunFolder(new_folder(out, first.game))
-    with parent.held():
+    with parent.held(), own_randomness():
         require_unused(parent.path)
-        for each in configs:
-            RunFolder(parent.path / f"seed-{each.seed}").begin(each)
+        folders = [RunFolder(parent.path / f"seed-{each.seed}") for each in configs]
+        for each, folder in zip(configs, folders, strict=True):
+            folder.begin(each)
+        if first.init is not None:  # now, so that no seed needs the source later or elsewhere
+            for each, folder in zip(configs, folders, strict=True):
+                (run if each is configs[0] else start(each, init)).save_checkpoint(folder)
     return resume_seeds(parent.path, ray=ray, watch=watch)
 
 
 def resume_seeds(
-    folder: StrPath, *, ray: str | None = None, watch: Watcher | None = None
+    folder: StrPath,
+    *,
+    steps: int | None = None,
+    ray: str | None = None,
+    watch: Watcher | None = None,
 ) -> SeedsResult:
-    """Finish every seed under a folder that `train_seeds` began."""
+    """Finish every seed under a folder that `train_seeds` began; with `steps`, extend them."""
     parent, runs = RunFolder(Path(folder)), [RunFolder(path) for path in seed_folders(folder)]
     if len(runs) < 2:
         raise ZenvError(f"{folder} does not hold the run folders of several seeds")
-    configs = [load_config(run.config) for run in runs]
+    configs = [run.read_config(steps) for run in runs]
     with parent.held():
         # A lock is an open file, and macOS allows 256. So each run is held only while it is used.
         for run in runs:

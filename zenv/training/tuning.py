@@ -16,12 +16,15 @@ from typing import Any
 from zenv import files
 from zenv.arena.results import Result
 from zenv.arena.workers import open_workers
+from zenv.checking import spelling
 from zenv.documents import write_yaml
 from zenv.errors import DivergedError, ZenvError, missing_extra
 from zenv.files import StrPath
 from zenv.players.agent import Agent
+from zenv.players.stored import StoredPolicy
 from zenv.progress import Progress
 from zenv.training.config import Config
+from zenv.training.initialising import Source, load_source
 from zenv.training.opponents import load_opponents
 from zenv.training.presets import ConfigLike, configure, load_config
 from zenv.training.run_folder import RunFolder, new_folder
@@ -67,7 +70,10 @@ def tune(
     chosen = configure(config, seed=seed, overrides=changes, options=options)
     if chosen.evaluation.times == 0:
         raise ZenvError("tuning judges trials by their evaluations: evaluation.times cannot be 0")
+    source = _source(chosen)
     for key, dimension in chosen.tune.space.items():
+        if isinstance(source, StoredPolicy) and spelling(key).startswith(("network", "encoding")):
+            raise ZenvError(f"tune.space: {key} cannot vary, since it comes from {chosen.init}")
         for value in dimension.extremes():
             chosen.changed({key: value})
     with own_randomness():
@@ -93,7 +99,7 @@ def resume_tuning(
     config = load_config(home.config)
     wanted = config.changed({"tune.trials": trials or config.tune.trials}).tune.trials
     with home.held(), _open_study(home.path) as study, open_workers(ray) as workers:
-        opponents = load_opponents(config)
+        agents = load_opponents(config), _source(config)
         for orphan in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
             study.tell(orphan.number, state=optuna.trial.TrialState.FAIL)
             study.enqueue_trial(orphan.params)
@@ -103,7 +109,7 @@ def resume_tuning(
             study.sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True)
             asked = [study.ask() for _ in range(min(config.tune.at_once, wanted - done))]
             pieces = [(config, _suggest(trial, config), _medians(study)) for trial in asked]
-            outcomes = workers.map(_run_trial, opponents, pieces)
+            outcomes = workers.map(_run_trial, agents, pieces)
             for number, (trial, (rates, finished)) in enumerate(zip(asked, outcomes, strict=True)):
                 for step, rate in enumerate(rates):
                     trial.report(rate, step)
@@ -114,6 +120,10 @@ def resume_tuning(
                 if progress:
                     progress(done + number + 1, wanted)
         return _conclude(study, config, home)
+
+
+def _source(config: Config) -> Source | None:
+    return None if config.init is None else load_source(config.init, config.setup())
 
 
 def _optuna() -> Any:
@@ -176,10 +186,11 @@ def _medians(study: Any) -> list[float]:
 
 
 def _run_trial(
-    opponents: Mapping[str, Agent], piece: tuple[Config, Mapping[str, Any], Sequence[float]]
+    agents: tuple[Mapping[str, Agent], Source | None],
+    piece: tuple[Config, Mapping[str, Any], Sequence[float]],
 ) -> tuple[list[float], bool]:
     """The trial's evaluations, and whether it ran to its end."""
-    base, values, medians = piece
+    (opponents, source), (base, values, medians) = agents, piece
     rates: list[float] = []
     try:
         config = base.changed({"steps": base.tune.steps or base.steps, **values})
@@ -187,6 +198,7 @@ def _run_trial(
         return rates, False
     with own_randomness(), suppress(DivergedError):
         run = Run(config, opponents)
+        run.initialise(source)
         for update in range(1, config.updates + 1):
             if (rate := run.update().get("eval/win_rate")) is not None:
                 rates.append(rate)

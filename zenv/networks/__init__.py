@@ -1,0 +1,1 @@
+"""Policy networks: one description, which compiled code and torch both follow."""

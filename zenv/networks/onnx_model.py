@@ -1,0 +1,87 @@
+"""A network in ONNX, for use outside zenv."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from zenv.networks.graph import Activation, Layer, Op
+from zenv.networks.network import Network
+
+OPSET = 17
+
+_ACTIVATIONS = {Activation.RELU: "Relu", Activation.TANH: "Tanh"}
+
+
+def to_onnx(network: Network, metadata: Mapping[str, str]) -> onnx.ModelProto:
+    """Inputs `observations` and `action_mask`; outputs `probabilities` and `value`."""
+    nodes, layers = _Nodes(), network.graph.layers
+    # Every layer's output is batch by rows by width.
+    outputs = [nodes.add("Unsqueeze", "observations", np.array([1]))]
+    for layer in layers[1:]:
+        output = _apply(nodes, network, layer, [outputs[each] for each in layer.inputs])
+        activation = _ACTIVATIONS.get(layer.activation)
+        outputs.append(nodes.add(activation, output) if activation else output)
+    logits = nodes.add("Squeeze", outputs[-2], np.array([1]))
+    masked = nodes.add("Where", "action_mask", logits, np.array(-np.inf, np.float32))
+    nodes.add("Softmax", masked, output="probabilities")
+    nodes.add("Squeeze", outputs[-1], np.array([1, 2]), output="value")
+
+    port = helper.make_tensor_value_info
+    inputs = [
+        port("observations", TensorProto.FLOAT, ["batch", layers[0].width]),
+        port("action_mask", TensorProto.BOOL, ["batch", network.actions]),
+    ]
+    results = [
+        port("probabilities", TensorProto.FLOAT, ["batch", network.actions]),
+        port("value", TensorProto.FLOAT, ["batch"]),
+    ]
+    graph = helper.make_graph(nodes.nodes, "policy", inputs, results, nodes.constants)
+    model = helper.make_model_gen_version(
+        graph, producer_name="zenv", opset_imports=[helper.make_opsetid("", OPSET)]
+    )
+    helper.set_model_props(model, dict(metadata))
+    return model
+
+
+def _apply(nodes: "_Nodes", network: Network, layer: Layer, inputs: list[str]) -> str:
+    sources = [network.graph.layers[each] for each in layer.inputs]
+    match layer.op:
+        case Op.LINEAR:
+            weight, bias = (network.weights[f"{layer.name}.{part}"] for part in ("weight", "bias"))
+            return nodes.add("Add", nodes.add("MatMul", inputs[0], weight.T), bias)
+        case Op.SELECT:
+            row = nodes.add("Squeeze", inputs[0], np.array([1]))
+            return nodes.add("Gather", row, np.array(layer.columns, np.int64), axis=1)
+        case Op.POOL:
+            total = nodes.add("ReduceSum", inputs[0], np.array([1]))
+            return nodes.add("Div", total, np.array(math.sqrt(sources[0].rows), np.float32))
+        case Op.ADD:
+            return nodes.add("Add", *inputs)
+        case _:
+            rows = (
+                nodes.add("Reshape", name, np.array([0, 1, source.rows * source.width]))
+                for name, source in zip(inputs, sources, strict=True)
+                if source.width
+            )
+            return nodes.add("Concat", *rows, axis=2)
+
+
+class _Nodes:
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def add(self, op: str, *inputs: str | np.ndarray, output: str = "", **attributes: Any) -> str:
+        """Returns the name of the node's output. An input is such a name, or a constant."""
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        output = output or f"{op}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(op, names, [output], **attributes))
+        return output
+
+    def _constant(self, array: np.ndarray) -> str:
+        self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
+        return self.constants[-1].name

@@ -1,0 +1,136 @@
+"""A network in torch, for sb3-contrib. `model.zip` names `NetworkPolicy` by its import path."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from torch import Tensor, nn
+
+from zenv.networks.graph import Activation, Graph, Layer, Op
+
+_ACTIVATIONS = {Activation.RELU: torch.relu_, Activation.TANH: torch.tanh}
+_NEVER = -1e8  # the logit of an illegal action; -inf would make the entropy NaN
+
+
+class TorchNetwork(nn.Module):
+    """Maps a batch of observations to logits and values."""
+
+    def __init__(self, blueprint: Mapping[str, Any]) -> None:
+        super().__init__()
+        self._layers = Graph(blueprint).layers
+        for place, layer in enumerate(self._layers):
+            if layer.op == Op.LINEAR:
+                linear = nn.Linear(self._layers[layer.inputs[0]].width, layer.width)
+                nn.init.orthogonal_(linear.weight, layer.gain)
+                nn.init.zeros_(linear.bias)
+                stack, _, depth = layer.name.rpartition(".")
+                if stack and not hasattr(self, stack):
+                    self.add_module(stack, nn.Module())
+                self.get_submodule(stack).add_module(depth, linear)
+            elif layer.columns is not None:
+                columns = torch.from_numpy(layer.columns.ravel())
+                self.register_buffer(f"columns_{place}", columns, persistent=False)
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        outputs = [observations]
+        for place, layer in enumerate(self._layers[1:], start=1):
+            output = self._apply_layer(
+                place, layer, len(observations), *(outputs[i] for i in layer.inputs)
+            )
+            activate = _ACTIVATIONS.get(layer.activation)
+            outputs.append(activate(output) if activate else output)
+        return outputs[-2], outputs[-1]
+
+    def _apply_layer(self, place: int, layer: Layer, count: int, *inputs: Tensor) -> Tensor:
+        x = inputs[0]
+        match layer.op:
+            case Op.LINEAR:
+                return self.get_submodule(layer.name)(x.flatten(0, -2))
+            case Op.SELECT:
+                chosen = x.index_select(1, self.get_buffer(f"columns_{place}"))
+                return chosen.view(count * layer.rows, layer.width)
+            case Op.POOL:
+                rows = x.view(count, -1, layer.width)
+                return rows.sum(dim=1) / math.sqrt(rows.shape[1])
+            case Op.ADD:
+                return x.view(count, layer.rows, layer.width) + inputs[1][:, None]
+            case _:
+                return torch.cat([each.reshape(count, -1) for each in inputs], dim=1)
+
+
+def weights_of(network: nn.Module) -> dict[str, np.ndarray]:
+    return {name: tensor.detach().numpy() for name, tensor in network.state_dict().items()}
+
+
+def set_weights(network: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+def log_probabilities(logits: Tensor, masks: Any) -> Tensor:
+    if masks is not None:
+        legal = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
+        logits = torch.where(legal.reshape(logits.shape), logits, _NEVER)
+    return logits.log_softmax(dim=1)
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Sums depend on how torch splits them, so results repeat only at a fixed thread count."""
+    usual = torch.get_num_threads()
+    if usual != count:
+        torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        if usual != count:
+            torch.set_num_threads(usual)
+
+
+class NetworkPolicy(MaskableActorCriticPolicy):
+    """One of our networks as a MaskablePPO policy. The hot paths skip torch's distributions."""
+
+    def __init__(self, *arguments: Any, blueprint: Mapping[str, Any], **keywords: Any) -> None:
+        self.blueprint = blueprint
+        super().__init__(*arguments, **keywords)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return {**super()._get_constructor_parameters(), "blueprint": self.blueprint}
+
+    def _build(self, lr_schedule: Any) -> None:
+        self.network = TorchNetwork(self.blueprint)
+        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **settings)
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        logits, values = self.network(obs.float())
+        log_probs = log_probabilities(logits, action_masks)
+        if deterministic:
+            actions = log_probs.argmax(dim=1)
+        else:
+            totals = log_probs.softmax(dim=1).cumsum(dim=1)
+            draws = (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]
+            actions = (totals < draws).sum(dim=1)
+        return actions, values, log_probs.gather(1, actions[:, None])[:, 0]
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        logits, values = self.network(obs.float())
+        log_probs = log_probabilities(logits, action_masks)
+        entropy = -(log_probs.softmax(dim=1) * log_probs).sum(dim=1)
+        return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
+        distribution = self.action_dist.proba_distribution(self.network(obs.float())[0])
+        if action_masks is not None:
+            distribution.apply_masking(action_masks)
+        return distribution
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self.network(obs.float())[1]

@@ -1,0 +1,57 @@
+"""A stored policy as an ONNX file: `zenv.convert`."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from zenv import files
+from zenv.arena.results import Result
+from zenv.engine import Game
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError, missing_extra
+from zenv.files import StrPath
+from zenv.players.loading import AgentLike, find_policy, resolve
+from zenv.players.network import NetworkAgent
+
+
+@dataclass(frozen=True)
+class Conversion(Result):
+    path: Path
+    game: str
+    options: dict[str, Any]
+    encoding: str
+    observation_size: int
+    actions: list[str]
+
+
+def convert(
+    game: Game | str, agent: AgentLike, out: StrPath, *, overwrite: bool = False, **options: Any
+) -> Conversion:
+    """Write a stored policy as ONNX, for any batch size.
+
+    Its inputs are `observations`, float32 of shape (batch, observation_size), and `action_mask`,
+    bool of shape (batch, actions). Its outputs are `probabilities`, (batch, actions), and `value`,
+    (batch,). Without `options`, the policy is taken with those that it was trained with.
+    """
+    try:
+        from zenv.networks.onnx_model import to_onnx
+    except ModuleNotFoundError:
+        raise missing_extra("onnx", "converting a policy") from None
+    files.require_writable(out, overwrite)
+    if files.exists(out) and not overwrite:
+        raise ZenvError(f"{out} already exists: choose another name, or use --overwrite")
+    setup = Setup(game, options)
+    if not options and (stored := find_policy(agent, setup)):
+        setup = stored.setup()
+    policy = resolve(agent, setup)
+    if not isinstance(policy, NetworkAgent):
+        raise ZenvError(f"{policy.name} is not a policy that zenv trained; --init can imitate it")
+
+    size = setup.encoder(policy.encoding).layout.size
+    about = setup.game.name, setup.stored_options, policy.encoding, size, [*setup.action_names]
+    result = Conversion(Path(out), *about)
+    description = {key: value for key, value in result.to_dict().items() if key != "path"}
+    model = to_onnx(policy.network, {"zenv": json.dumps(description)})
+    files.write(out, model.SerializeToString(), overwrite=overwrite)
+    return result

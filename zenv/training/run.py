@@ -1,0 +1,220 @@
+"""One training run, from top to bottom."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from zenv import files
+from zenv.arena.evaluation import Evaluation, evaluate
+from zenv.arena.results import Result
+from zenv.arena.signals import stop_requests
+from zenv.arena.solving import solve, solver_for
+from zenv.documents import write_yaml
+from zenv.envs.sb3 import GameVecEnv
+from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError, ZenvWarning
+from zenv.players.agent import Agent
+from zenv.players.bots import bot_names
+from zenv.players.loading import resolve
+from zenv.players.network import NetworkAgent
+from zenv.players.stored import Description, save_policy
+from zenv.training.checkpoint import load_checkpoint, save_checkpoint
+from zenv.training.config import MAX_SEED, Config
+from zenv.training.curves import draw_curve
+from zenv.training.initialising import Initialisation, Source, initialise, load_source
+from zenv.training.learner import CompiledLearner
+from zenv.training.metrics import Metrics, Row
+from zenv.training.opponents import Pool, load_opponents
+from zenv.training.presets import load_config
+from zenv.training.run_folder import RunFolder
+from zenv.training.sb3_learner import SB3Learner
+from zenv.training.sizes import require_room
+
+# Added to the run's seed. No run can have such a seed, so none has trained on these deals.
+_PERIODIC_GAMES, _FINAL_GAMES = MAX_SEED + 1, 2 * (MAX_SEED + 1)
+
+Watcher = Callable[[Row, int], None]
+"""Told each update's metrics, and the steps that the run will take in all."""
+
+
+@dataclass(frozen=True)
+class TrainingResult(Result):
+    folder: Path
+    steps: int
+    seconds: float
+    evaluations: list[Evaluation]
+    """The last policy against each bot, the default opponent first; or one co-operative match."""
+    init: Initialisation | None = None
+
+    @property
+    def win_rate(self) -> float:
+        return self.evaluations[0].agents[0].win_rate
+
+
+class TrainingInterrupted(KeyboardInterrupt):
+    """A signal stopped the run, which has been saved."""
+
+    def __init__(self, folder: Path, steps: int, signal: int) -> None:
+        super().__init__(folder, steps, signal)
+        self.folder, self.steps, self.signal = folder, steps, signal
+
+
+class Run:
+    def __init__(self, config: Config, opponents: Mapping[str, Agent] | None = None) -> None:
+        self.config, self.setup = config, config.setup()
+        require_room(config)
+        is_sb3 = config.ppo.backend == "sb3"
+        threads = config.threads or (1 if is_sb3 else None)
+        arguments = {"encoding": config.encoding, "reward": config.reward, "threads": threads}
+        env = GameVecEnv(config.game, config.num_envs, config.seed, **arguments, **config.options)
+        self.learner = (SB3Learner if is_sb3 else CompiledLearner)(config, env)
+        self.network = self.learner.network
+        self.agent = NetworkAgent("policy", self.setup, self.network, config.encoding)
+        self.pool = Pool(config, self.network, opponents or load_opponents(config))
+        self.pool.seat(env.table)
+        env.reset()
+        self.seconds = 0.0
+        self.init: Initialisation | None = None
+        self._is_exact = config.evaluation.exact and self._has_solver()
+
+    def initialise(self, source: Source | None = None) -> None:
+        """Take the first weights from the config's `init`, or from `source` in its place."""
+        config, learner, began = self.config, self.learner, time.perf_counter()
+        if config.init is None or self.init:
+            return
+        source = source or load_source(config.init, self.setup)
+        self.init = initialise(config, source, self.network, self.pool, learner.table.threads)
+        self._require_finite()
+        for snapshot in self.pool.snapshots:
+            snapshot.load(self.network.weights)
+        self.seconds += time.perf_counter() - began
+
+    def complete(self, folder: RunFolder, watch: Watcher | None) -> TrainingResult:
+        """Train from the folder's checkpoint, if it has one, and play the final matches."""
+        config, learner = self.config, self.learner
+        self._begin_or_restore(folder)
+        with stop_requests() as stop, _keeping_the_checkpoint(folder):
+            metrics = Metrics(folder, learner.steps)
+            if not folder.checkpoint.exists():  # so that no policy is ever without one
+                self.save_checkpoint(folder)
+            last_saved = time.monotonic()
+            with suppress(StopTraining):
+                while learner.updates < config.updates and not stop:
+                    metrics.add(row := self.update())
+                    if config.evaluation.keep_policies and "eval/win_rate" in row:
+                        self._save_policy(folder.kept_policy(learner.steps))
+                    if watch:
+                        watch(row, config.updates * config.rollout)
+                    if time.monotonic() - last_saved >= config.checkpoint_seconds:
+                        self._save(folder, metrics)
+                        last_saved = time.monotonic()
+            self._save(folder, metrics)
+            with files.atomic(folder.model) as draft:
+                learner.save_model(draft)
+            draw_curve(metrics.rows, f"{self.setup.game.title}, seed {config.seed}", folder.curve)
+        if stop:
+            raise TrainingInterrupted(folder.path, learner.steps, stop.signal)
+
+        matches = self.final_matches()
+        result = TrainingResult(folder.path, learner.steps, self.seconds, matches, self.init)
+        files.write(folder.results, result.to_json() + "\n")
+        return result
+
+    def _begin_or_restore(self, folder: RunFolder) -> None:
+        if folder.checkpoint.exists():
+            progress = load_checkpoint(folder, self.learner, self.pool)
+            self.seconds, self.init = progress.seconds, progress.init
+        elif folder.policy.exists() or folder.model.exists():
+            raise ZenvError(
+                f"{folder.path} has a policy but no checkpoint, so it cannot be resumed; to train "
+                f"on from its weights, use --init {files.quoted(folder.path)}"
+            )
+        else:
+            self.initialise()
+        if load_config(folder.config).steps != self.config.steps:  # the run is being extended
+            write_yaml(folder.config, self.config.model_dump(mode="json"))
+
+    def update(self) -> Row:
+        config, learner, began = self.config, self.learner, time.perf_counter()
+        row = learner.update()
+        self._require_finite()
+        row["time/steps_per_second"] = config.rollout / (time.perf_counter() - began)
+        self.pool.take_snapshot_if_due(learner.steps)
+        times = config.evaluation.times
+        if times * learner.updates % config.updates < times:  # so many times, evenly spaced
+            row |= self._evaluate()
+        self.seconds += time.perf_counter() - began
+        return {"steps": learner.steps, "time/seconds": self.seconds, **row}
+
+    def _require_finite(self) -> None:
+        if not np.isfinite(self.network.flat_weights).all():
+            raise DivergedError(f"diverged at step {self.learner.steps:,}: lower ppo.learning_rate")
+
+    def _evaluate(self) -> Row:
+        mine = self.match([], self.config.evaluation.games, _PERIODIC_GAMES).agents[0]
+        row = {f"eval/{key}": getattr(mine, key) for key in ("win_rate", "ci_low", "ci_high")}
+        if self._is_exact:
+            exact = solve(self.setup.game, self.agent, **self.config.options)
+            row |= {f"exact/{key}": getattr(exact, key) for key in ("win_rate", "exploitability")}
+        return row
+
+    def _has_solver(self) -> bool:
+        try:
+            solver_for(self.setup)
+        except NoSolverError as error:
+            warnings.warn(f"evaluation.exact is ignored: {error}", ZenvWarning, stacklevel=2)
+            return False
+        return True
+
+    def _save(self, folder: RunFolder, metrics: Metrics) -> None:
+        """The checkpoint goes last, so that nothing else is ever older than it."""
+        metrics.save()
+        self._save_policy(folder.policy)
+        self.save_checkpoint(folder)
+
+    def _save_policy(self, path: Path) -> None:
+        description = Description.of(self.setup, self.config.encoding, self.config.network)
+        save_policy(path, self.network, description)
+
+    def save_checkpoint(self, folder: RunFolder) -> None:
+        save_checkpoint(folder, self.learner, self.pool, self.seconds, self.init)
+
+    def final_matches(self) -> list[Evaluation]:
+        games, bots = self.config.evaluation, self._bots()
+        if self.setup.game.cooperative:
+            return [self.match(bots, games.final_games, _FINAL_GAMES)]
+        others = [bot for bot in bots if bot.name != self.setup.game.default_opponent]
+        return [
+            self.match([], games.final_games, _FINAL_GAMES),
+            *(self.match([bot], games.games, _FINAL_GAMES) for bot in others),
+        ]
+
+    def match(self, others: list[Agent], games: int, seed_offset: int) -> Evaluation:
+        config, agents = self.config, [self.agent, *others]
+        seed = config.seed + seed_offset
+        return evaluate(
+            self.setup.game, agents, games, seed, threads=config.threads, **config.options
+        )
+
+    def _bots(self) -> list[Agent]:
+        bots = []
+        for name in bot_names(self.setup.game):
+            with suppress(NoSolverError):
+                bots.append(resolve(name, self.setup))
+        return bots
+
+
+@contextmanager
+def _keeping_the_checkpoint(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except ZenvError as error:
+        if not isinstance(error.__cause__, OSError):
+            raise
+        kept = "The last checkpoint is intact; make" if folder.checkpoint.exists() else "Make"
+        hint = f"use --resume {files.quoted(folder.path)}"
+        raise ZenvError(f"{error}. {kept} room, then {hint}") from error
