@@ -3,9 +3,11 @@
 A machine's speed drifts, so the two sides of each ratio take short turns.
 """
 
+import json
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
@@ -20,13 +22,15 @@ from zenv.bench.suite import machine
 from zenv.bench.timing import rate_of
 from zenv.catalogue import env_id
 from zenv.engine.setup import Setup
+from zenv.engine.threads import thread_count
 
 SECONDS, TURNS = 0.25, 13
 
-PEAK_MEMORY = """
-import re, sys, zenv
-zenv.evaluate("zombie-dice", ["stop-at-2"] * 2, sys.argv[1])
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+MEASURED = """
+import pathlib, re, sys, zenv.cli
+assert zenv.cli.main(sys.argv[1:]) == 0
+status = pathlib.Path("/proc/self/status")
+print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1] if status.exists() else 0)
 """
 
 running = ExitStack()
@@ -50,9 +54,9 @@ def ours(work):
     return partial(rate_of, work, SECONDS)
 
 
-def in_turns(first, second):
+def in_turns(first, second, turns=TURNS):
     """Each side's median rate, and the quartiles of their ratio. The first two turns warm up."""
-    pairs = [(first(), second()) for _ in range(2 + TURNS)][2:]
+    pairs = [(first(), second()) for _ in range(2 + turns)][2:]
     return *map(median, zip(*pairs, strict=True)), quantiles([a / b for a, b in pairs])
 
 
@@ -74,8 +78,8 @@ def row(*cells):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def versus(what, work, name, theirs=None):
-    rate, their_rate, (low, ratio, high) = in_turns(ours(work), theirs or peer(name))
+def versus(what, work, name, theirs=None, turns=TURNS):
+    rate, their_rate, (low, ratio, high) = in_turns(ours(work), theirs or peer(name), turns)
     spread = f"{rounded(ratio)}× ({rounded(low)} to {rounded(high)})"
     row(what, rounded(rate), name, rounded(their_rate), spread)
 
@@ -100,12 +104,50 @@ def side_by_side():
     matches = workloads.bot_games(Setup("zombie-dice"), "stop-at-2", 1 << 18)
     versus("`zombie-dice`, `stop-at-2` against itself, games", matches, "zombiedice")
 
-    with tempfile.TemporaryDirectory() as folder:
-        run = zenv.train("zombie-dice", out=folder)
-    speed, defaults = run.steps / run.seconds, default_maskable_ppo()
-    theirs = median([rate_of(defaults, SECONDS) for _ in range(4)][1:])
-    what = f"`zenv train zombie-dice`, which won {run.win_rate:.1%}, steps"
-    row(what, rounded(speed), "MaskablePPO's defaults", rounded(theirs), f"{speed / theirs:.0f}×")
+
+def training():
+    """Each preset's rollouts and updates, against sb3-contrib's update at its best thread count."""
+    for game in zenv.game_names():
+        setup, counts = Setup(game), sorted({1, thread_count()})
+        theirs = [ours(workloads.ppo(setup, "sb3", threads)) for threads in counts]
+        best = max(theirs, key=lambda turn: median(turn() for _ in range(3)))
+        name = f"`ppo.backend: sb3`, {counts[theirs.index(best)]} thread(s)"
+        versus(f"`{game}` preset, steps", workloads.ppo(setup), name, best)
+    preset, defaults = workloads.ppo(Setup("zombie-dice")), default_maskable_ppo()
+    versus("`zombie-dice` preset, steps", preset, "MaskablePPO's defaults", ours(defaults), turns=3)
+
+
+def whole_commands():
+    row("command", "training", "in all", "peak memory", "wins")
+    row(*["---"] * 5)
+    for game in zenv.game_names():
+        with tempfile.TemporaryDirectory() as folder:
+            run, seconds, memory = command("train", game, "--out", folder)
+        wins = run["evaluations"][0]["agents"][0]["win_rate"]
+        row(f"`zenv train {game}`", f"{run['seconds']:.1f} s", seconds, memory, f"{wins:.1%}")
+    arguments = "eval", "village", "ppo", "--games", "10000"
+    match, seconds, memory = command(*arguments)
+    row(
+        f"`zenv {' '.join(arguments)}`",
+        "",
+        seconds,
+        memory,
+        f"{match['agents'][0]['win_rate']:.1%}",
+    )
+
+
+def command(*arguments):
+    """Its result, its time and its peak memory."""
+    began = time.perf_counter()
+    output = subprocess.check_output(
+        [sys.executable, "-c", MEASURED, *arguments, "--json"], text=True
+    )
+    result, _, kilobytes = output.strip().rpartition("\n")
+    return (
+        json.loads(result),
+        f"{time.perf_counter() - began:.1f} s",
+        f"{int(kilobytes) // 1024} MB",
+    )
 
 
 def scaling_and_start_up():
@@ -119,15 +161,17 @@ def scaling_and_start_up():
         )
         row(f"`{game}`", str(Setup(game).dtype.itemsize), f"{cost:.2f}", *starts)
     print(f"\n`zenv --help`: {startup.seconds_to_run(['-m', 'zenv', '--help'], 7, {}):.2f} s")
-    if sys.platform == "linux":
-        commands = ([sys.executable, "-c", PEAK_MEMORY, games] for games in ("1e6", "1e7"))
-        peaks = (int(subprocess.check_output(command)) // 1024 for command in commands)
-        print("Peak memory of a match: {} MB for a million games, {} MB for ten".format(*peaks))
+    match = "eval", "zombie-dice", "stop-at-2", "--games"
+    peaks = (command(*match, games)[2] for games in ("1e6", "1e7"))
+    print("Peak memory of a match: {} for a million games, {} for ten".format(*peaks))
 
 
 if __name__ == "__main__":
     print(f"{machine()}\n")
     with running:
         side_by_side()
+    training()
+    print()
+    whole_commands()
     print()
     scaling_and_start_up()

@@ -5,11 +5,11 @@ Lines may be added to `surface.txt`, with `python -m tests.test_surface`. None m
 
 import dataclasses
 import inspect
+import pkgutil
 import tempfile
 from pathlib import Path
 
 import typer
-from zenv.players.networks import NetworkPolicy
 
 import zenv
 import zenv.cli
@@ -19,10 +19,14 @@ from zenv.envs import aec, conventions, sb3, seating, single, vector
 from zenv.players.loading import known_names
 from zenv.playing.challenge import ChallengeStore
 from zenv.training.presets import presets
-from zenv.training.soap import Soap
 from zenv.web.app import create_app
 
 RECORD = Path(__file__).with_name("surface.txt")
+NAMED_BY_MODEL_ZIP = (
+    "zenv.players.networks.NetworkPolicy",
+    "zenv.networks.torch_network.NetworkPolicy",
+    "zenv.training.soap.Soap",
+)
 GAMES = ("zombie-dice", "undead-dice", "village")
 
 
@@ -68,8 +72,9 @@ def surface():
     for function in (seating.set_table, conventions.Conventions):
         yield from (line for line in signature("environment", function) if "=" in line)
     yield from result_fields(zenv.arena.results.Result)
-    for named_by_model_zip in (NetworkPolicy, Soap):
-        yield f"{named_by_model_zip.__module__}.{named_by_model_zip.__name__}"
+    for named_by_model_zip in NAMED_BY_MODEL_ZIP:
+        if inspect.isclass(pkgutil.resolve_name(named_by_model_zip)):
+            yield named_by_model_zip
 
     for game in map(zenv.catalogue.find_game, GAMES):
         yield f"{game.name} {zenv.catalogue.env_id(game.name)} against {game.default_opponent}"

@@ -7,6 +7,9 @@ name loads its module on first use.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+import zenv.moved  # first, since it hooks the imports that follow
+
+# isort: split
 import zenv.games  # noqa: F401
 from zenv.catalogue import game_names, register_game
 from zenv.errors import (

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from zenv.bench import timing, workloads
+from zenv.engine.threads import thread_count
 
 
 def test_warm_up_is_kept_apart_from_the_repeats(monkeypatch):
@@ -44,7 +45,7 @@ def test_the_sampler_picks_legal_actions_evenly():
 def test_the_command_measures_a_game_beside_any_environment(cli, tmp_path):
     quick = "--seconds", 0.001, "--repeats", 2, "--batch-sizes", "4,16"
     arguments = "bench", "zombie-dice", "--env", "CartPole-v1", *quick
-    parts = "--only", "single,vector,pettingzoo,bots,ppo"
+    parts = "--only", "single,vector,pettingzoo,bots,ppo,ppo-sb3"
     ours, theirs = json.loads(cli(*arguments, *parts, "--json", "--plot", tmp_path / "b.png")[1])[
         "subjects"
     ]
@@ -55,6 +56,7 @@ def test_the_command_measures_a_game_beside_any_environment(cli, tmp_path):
         "pettingzoo",
         "bots",
         "ppo",
+        *["ppo-sb3"] * len({1, thread_count()}),
     ]
     assert [each["num_envs"] for each in theirs["measurements"]] == [None, 4, 16]
     assert all(0 < m["rate"]["low"] <= m["rate"]["high"] for m in ours["measurements"])

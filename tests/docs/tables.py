@@ -83,10 +83,10 @@ def config():
 
 
 def metrics():
-    from zenv.training.metrics import METRICS
+    from zenv.training.metrics import EXACT_METRICS, METRICS
 
     yield "metric", "meaning"
-    yield from ((f"`{name}`", meaning) for name, meaning in METRICS.items())
+    yield from ((f"`{name}`", meaning) for name, meaning in (METRICS | EXACT_METRICS).items())
 
 
 def _as_yaml(value):

@@ -26,7 +26,7 @@ from zenv.errors import ZenvError
 from zenv.progress import Progress
 from zenv.training.trainer import own_randomness
 
-PARTS = ("single", "vector", "pettingzoo", "bots", "ppo", "start-up")
+PARTS = ("single", "vector", "pettingzoo", "bots", "ppo", "ppo-sb3", "start-up")
 BATCH_SIZES = (64, 512, 4096, 40_960)
 OTHER_BATCH_SIZES = (8, 64, 512)  # most environments are vectorised by a loop in Python
 
@@ -103,8 +103,10 @@ def _game_plan(setup: Setup, sizes: Sequence[int]) -> _Plan:
     jobs += [
         _Job("pettingzoo", partial(workloads.aec, setup)),
         _Job("bots", matches, "games", threads=thread_count()),
-        _Job("ppo", partial(workloads.ppo, setup)),
+        _Job("ppo", partial(workloads.ppo, setup), threads=thread_count()),
     ]
+    for threads in sorted({1, thread_count()}):
+        jobs.append(_Job("ppo-sb3", partial(workloads.ppo, setup, "sb3", threads), threads=threads))
     built_in = setup.game.start.__module__.startswith("zenv.")
     return _Plan(
         setup.game.name, jobs, f"zenv:{env_id}" if built_in else None, setup.dtype.itemsize

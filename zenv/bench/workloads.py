@@ -99,13 +99,17 @@ def bot_games(setup: Setup, bot: str, games: int = 1 << 15) -> Work:
     )
 
 
-def ppo(setup: Setup) -> Work:
+def ppo(setup: Setup, backend: str = "compiled", threads: int | None = None) -> Work:
     """Rollouts and updates of the game's preset, without its evaluations."""
     from zenv.training.presets import configure
-    from zenv.training.trainer import Run
+    from zenv.training.run import Run
+    from zenv.training.soap import STEPS_PER_BASIS
 
-    endless = {"steps": 10**12, "evaluation.times": 0}
+    endless = {"steps": 10**12, "evaluation.times": 0, "ppo.backend": backend, "threads": threads}
     run = Run(configure(setup.game.name, overrides=endless, options=setup.stored_options))
+    if run.config.ppo.optimizer == "soap":  # its first steps are slower than the rest
+        for _ in range(-(-STEPS_PER_BASIS * run.config.batch_size // run.config.rollout)):
+            run.update()
 
     def work() -> int:
         run.update()

@@ -81,7 +81,10 @@ class Lineup:
             for number, player in enumerate(self.players)
             if player and player.compiled is None
         ]
-        self.thread_safe = all(player.thread_safe for _, player in self.in_python)
+
+    @property
+    def thread_safe(self) -> bool:
+        return all(player.thread_safe for _, player in self.in_python)
 
     def grain(self, games: int) -> int:
         """The fewest games to give a thread: all of them, unless every agent is thread-safe."""

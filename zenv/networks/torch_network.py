@@ -10,6 +10,7 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
+from zenv.networks.architecture import Architecture
 from zenv.networks.graph import Activation, Graph, Layer, Op
 
 _ACTIVATIONS = {Activation.RELU: torch.relu_, Activation.TANH: torch.tanh}
@@ -68,6 +69,23 @@ def weights_of(network: nn.Module) -> dict[str, np.ndarray]:
 
 def set_weights(network: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+class NetworkFunction:
+    """How the first release pickled a policy that plays inside an environment."""
+
+    network: nn.Module
+
+    def architecture(self) -> Architecture:
+        stacks = {name: [*stack.children()] for name, stack in self.network.named_children()}
+        widths = {
+            name: [each.out_features for each in stack[::2]] for name, stack in stacks.items()
+        }
+        body = "body" if "body" in stacks else "context"
+        shape = {"hidden": widths[body], "activation": type(stacks[body][1]).__name__}
+        if body == "context":
+            return Architecture.check(shape | {"kind": "shared", "row_hidden": widths["encode"]})
+        return Architecture.check(shape | {"separate_value": "value_body" in stacks})
 
 
 def log_probabilities(logits: Tensor, masks: Any) -> Tensor:

@@ -119,7 +119,11 @@ def known_names(game: Game) -> list[str]:
 
 def anchored(name: str, game: Game) -> str:
     """An agent's name with any relative path in it made absolute, to be loaded from anywhere."""
-    what = split_arguments(name)[0]
+    what, arguments = split_arguments(name)
+    if spelling(what) == "search" and isinstance(bot := arguments.get("bot"), str):
+        return re.sub(
+            rf"(?<=[:,])\s*bot\s*=\s*{re.escape(bot)}", lambda _: f"bot={anchored(bot, game)}", name
+        )
     if spelling(what) in known_names(game) or not (parts := split_path(what)):
         return name
     return f"{parts[0]}{Path(parts[1]).absolute()}{parts[2]}{name.strip()[len(what) :]}"
