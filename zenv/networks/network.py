@@ -40,7 +40,7 @@ class Network:
 
     def by_name(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
         """Views of an array that is laid out like the weights, such as their gradient."""
-        views = {}
+        views: dict[str, np.ndarray] = {}
         for place, at in weight_places(self.graph)[0].items():
             layer = self.graph.layers[place]
             matrix = numbers[at].reshape(self.graph.layers[layer.inputs[0]].width + 1, layer.width)

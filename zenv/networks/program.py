@@ -6,11 +6,11 @@ each view lies, and compiled code later does the arithmetic there.
 """
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from zenv.engine.encodings import runs_of
 from zenv.engine.state import record_dtype
 from zenv.networks.graph import Activation, Graph, Op
 
@@ -82,8 +82,12 @@ class Assembler:
         ]
         self._outputs, self._deltas = views[: len(layers)], views[len(layers) :]
         ports = self._outputs[0], *self._outputs[-2:], *self._deltas[-2:]
-        passes = map(self._assemble, (self._forward, self._backward, self._transpose))
-        self.program = Program(*passes, np.array([*map(self._operand, ports)], _OPERAND))
+        self.program = Program(
+            self._assemble(self._forward),
+            self._assemble(self._backward),
+            self._assemble(self._transpose),
+            np.array([*map(self._operand, ports)], _OPERAND),
+        )
 
     def _forward(self) -> None:
         for place, layer in enumerate(self._layers[1:], start=1):
@@ -160,7 +164,7 @@ class Assembler:
         assert layer.columns is not None
         return [
             (y[:, to : to + length], first, arrays[first][:, at : at + length], 1)
-            for at, to, length in runs_of(layer.columns.ravel()).tolist()
+            for at, to, length in _runs(layer.columns.ravel())
         ]
 
     def _rows(self, output: np.ndarray) -> list[np.ndarray]:
@@ -180,7 +184,7 @@ class Assembler:
     def _zeros(self, like: np.ndarray) -> np.ndarray:
         return np.broadcast_to(self.buffers.constants[: like.shape[1]], like.shape)
 
-    def _assemble(self, write: Any) -> np.ndarray:
+    def _assemble(self, write: Callable[[], None]) -> np.ndarray:
         self._instructions: list[tuple] = []
         write()
         return np.array(self._instructions, _INSTRUCTION)
@@ -196,6 +200,12 @@ class Assembler:
         buffer = next((n for n, each in enumerate(self.buffers) if view.base is each), 0)
         start = (view.ctypes.data - self.buffers[buffer].ctypes.data) // view.itemsize
         return buffer, start, *view.shape, *view.strides
+
+
+def _runs(columns: np.ndarray) -> list[list[int]]:
+    """The source, target and length of each stretch of neighbours."""
+    starts = np.flatnonzero(np.diff(columns, prepend=-2) != 1)
+    return np.column_stack([columns[starts], starts, np.diff(starts, append=len(columns))]).tolist()
 
 
 def weight_places(graph: Graph) -> tuple[dict[int, slice], int]:

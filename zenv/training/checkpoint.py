@@ -64,7 +64,7 @@ def load_checkpoint(folder: RunFolder, learner: Learner, pool: Pool) -> Progress
         raise ZenvError(
             f"{path} does not fit the run's config.yaml: has that been edited?"
         ) from None
-    if not getattr(learner.table, "is_valid", lambda: True)():  # TEMP
+    if not learner.table.is_valid():
         raise ZenvError(f"{path} is damaged: its games in progress are not possible ones")
     if learner.updates > config.updates:
         raise ZenvError(f"steps: this run has already made {learner.steps:,}, not {config.steps:,}")

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -28,7 +28,7 @@ class Learner(ABC):
         blueprint = config.network.blueprint(env.table.setup, config.encoding)
         with torch_threads(1):
             self.model = _maskable_ppo(config, env, blueprint)
-        self.policy: Any = self.model.policy
+        self.policy = cast(Any, self.model.policy)
         self.network = Network(blueprint)
         self.network.load(weights_of(self.policy.network))
         self.updates = 0
@@ -112,7 +112,7 @@ class CompiledLearner(Learner):
 
 def _maskable_ppo(config: Config, env: GameVecEnv, blueprint: Mapping[str, Any]) -> MaskablePPO:
     ppo = config.ppo
-    optimisers = {
+    optimisers: dict[str, dict[str, Any]] = {
         "adam": {"optimizer_kwargs": {"eps": ADAM_RATES.epsilon, "fused": True}},
         "soap": {
             "optimizer_class": Soap,

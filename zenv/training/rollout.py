@@ -59,11 +59,11 @@ class Rollout:
         self.observations = np.zeros((*shape, *space.shape), space.dtype)
         self.masks = np.zeros((*shape, network.actions), np.int8)
         self.actions = np.zeros(shape, np.int64)
-        self.log_probs, self.values, self.advantages, *by_row = np.zeros((5, *shape), np.float32)
+        self.log_probs, self.values, self.advantages = (np.zeros(shape, "f4") for _ in range(3))
         self.links = Links(
-            rewards=by_row[0],
+            rewards=np.zeros(shape, np.float32),
             successors=np.empty(shape, np.int32),
-            last_values=by_row[1],
+            last_values=np.zeros(shape, np.float32),
             waiting=np.empty((games, players), np.int32),
             movers=np.zeros(games, np.int8),
             results=np.empty((games, 2), np.int64),
@@ -98,7 +98,8 @@ class Rollout:
         samples = Samples(*(array.reshape(self.actions.size, *array.shape[2:]) for array in arrays))
         complete = np.flatnonzero(links.successors != NONE)
         reward = float(links.rewards.ravel()[complete].sum())
-        return samples, complete, Tally(*links.results.sum(axis=0).tolist(), reward)
+        ended, won = links.results.sum(axis=0).tolist()
+        return samples, complete, Tally(ended, won, reward)
 
     def _play(self, part: slice, draws: np.ndarray, teacher: Agent | None) -> None:
         table, last = self.table, len(self.actions) - 1
