@@ -16,7 +16,7 @@ from zenv.players import search
 from zenv.players.bots import bot_names
 from zenv.players.loading import known_names, resolve
 from zenv.players.names import split_arguments
-from zenv.players.stored import roster
+from zenv.players.roster import roster
 
 
 @dataclass
