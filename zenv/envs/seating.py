@@ -57,7 +57,7 @@ def bytes_per_game(setup: Setup, encoding: str = "features", autoreset: int = SA
     size, width = encoder.layout.size, 1 if encoder.name == "onehot" else 4
     records = setup.dtype.itemsize * (2 if autoreset == SAME_STEP else 1)
     masks, bookkeeping = 2 * len(setup.action_names), 128
-    return records + size * (4 * width + 2) + masks + bookkeeping
+    return records + size * (4 * width + 4) + masks + bookkeeping
 
 
 def _with_weights(opponents: AgentLike, setup: Setup) -> tuple[list[Agent], np.ndarray]:
