@@ -33,7 +33,7 @@ def test_a_closed_pipe_is_quiet_and_loses_no_file():
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert done.returncode == 0
-    assert all("compiling" in line for line in done.stderr.splitlines())
+    assert all(line.startswith(("zenv: compiling", "playing")) for line in done.stderr.splitlines())
     assert "heuristic" in Path("t.csv").read_text()
 
 

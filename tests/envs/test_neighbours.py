@@ -77,9 +77,10 @@ def test_gymnasiums_members(render_mode):
     pair = gymnasium_pair(render_mode=render_mode, players=3)
     same(pair, lambda envs: envs.reset(seed=SEEDS))
     assert_same_attributes(pair, {"envs", "unwrapped", "spec"})
-    for name in members_of_a_game() - {"reset"}:
+    for name in members_of_a_game() - {"reset", "metadata"}:
         if not name.endswith("wrapper_attr"):
             same(pair, lambda envs, name=name: envs.get_attr(name))
+    same(pair, lambda envs: envs.get_attr("metadata")[1:])  # Gymnasium 1.2 writes into the first
     same(pair, lambda envs: envs.call("get_wrapper_attr", "seat"))
     same(pair, lambda envs: envs.call("has_wrapper_attr", "nothing"))
     same(pair, lambda envs: envs.call("reset", seed=9))
