@@ -1,23 +1,25 @@
 # Three-player Village, with one policy in every seat.
-version: 1
+version: 2
 game: village
 options: {players: 3}
 opponents: self
+all_seats: true
 reward: shaped
-steps: 5_000_000
-num_envs: 2048
+steps: 12_000_000
+num_envs: 1024
 network:
   kind: shared
   row_hidden: [32, 32]
-  hidden: [128, 64]
+  hidden: [64, 64]
   activation: relu
 ppo:
-  n_steps: 8
-  batch_size: 1024
-  n_epochs: 1
-  learning_rate: {start: 3e-3, end: 0}
-  ent_coef: {start: 0.02, end: 0.003}
-  gae_lambda: 0.5
+  n_steps: 16
+  batch_size: 2048
+  optimizer: soap
+  precondition_frequency: 100
+  learning_rate: {start: 0.005, end: 0}
+  ent_coef: {start: 0.04, end: 0.005}
+  gae_lambda: 0.6
   vf_coef: 10
 evaluation:
   times: 5

@@ -1,22 +1,24 @@
-# Solo Village, in about ten minutes of one core.
-version: 1
+# Solo Village, in about a minute.
+version: 2
 game: village
 reward: shaped
-steps: 26_000_000
-num_envs: 1024
+steps: 15_000_000
+num_envs: 2048
 network:
   kind: shared
   row_hidden: [32, 32]
-  hidden: [128, 64]
+  hidden: [64, 64]
   activation: relu
 ppo:
-  n_steps: 16
-  batch_size: 1024
-  n_epochs: 1
-  learning_rate: {start: 3e-3, end: 0}
-  ent_coef: {start: 0.02, end: 0.003}
-  gae_lambda: 0.5
+  n_steps: 8
+  batch_size: 2048
+  optimizer: soap
+  precondition_frequency: 100
+  learning_rate: {start: 0.005, end: 0}
+  ent_coef: {start: 0.04, end: 0.005}
+  gae_lambda: 0.6
   vf_coef: 10
 evaluation:
+  times: 5
   games: 2_000
   final_games: 50_000

@@ -1,20 +1,21 @@
-# Two-player Zombie Dice against stop-at-2, in about a minute.
-version: 1
+# Two-player Zombie Dice against stop-at-2, in seconds.
+version: 2
 game: zombie-dice
 opponents: stop-at-2
 reward: win
-steps: 10_000_000
-num_envs: 1024
+steps: 8_000_000
+num_envs: 4096
 network:
   hidden: [64, 64]
   activation: relu
 ppo:
-  n_steps: 32
-  batch_size: 2048
-  n_epochs: 1
-  learning_rate: {start: 3e-3, end: 0}
-  ent_coef: {start: 0.01, end: 0}
-  gae_lambda: 0.4
+  n_steps: 8
+  batch_size: 4096
+  optimizer: soap
+  precondition_frequency: 100
+  learning_rate: {start: 0.01, end: 0}
+  ent_coef: {start: 0.03, end: 0}
+  gae_lambda: 0.1
   vf_coef: 2
 evaluation:
   final_games: 200_000

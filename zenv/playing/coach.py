@@ -12,7 +12,7 @@ from zenv.engine.batch import Batch
 from zenv.errors import AgentError, NoSolverError, ZenvError
 from zenv.players.agent import Agent, Opinion
 
-_BEST_FIRST = ("optimal", "ppo", "heuristic")
+_BEST_FIRST = ("optimal", "ppo-v2", "ppo", "heuristic")
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from zenv.players.bots import bot_names
 from zenv.players.loading import known_names, resolve
 from zenv.players.names import split_arguments
 from zenv.players.roster import roster
+from zenv.players.stored import POLICY_FILE
 
 
 @dataclass
@@ -68,6 +69,8 @@ def _built_in(game: Game) -> dict[str, Offer]:
 def _trained(folder: Path) -> str:
     """A shipped policy, with the first result on its card."""
     summary, card = "a neural network, trained by reinforcement learning", folder / "card.yaml"
+    if not (folder / POLICY_FILE).exists():
+        return "the strongest neural network, trained for each number of players"
     results = read_yaml(card).get("results") if card.is_file() else None
     if not results:
         return summary
