@@ -143,6 +143,7 @@ def test_a_shared_network_treats_the_ranks_alike():
 
 @pytest.mark.parametrize("backend", ["compiled", "sb3"])
 @pytest.mark.parametrize("optimizer", ["adam", "soap"])
+@pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
 def test_a_diverged_run_is_caught(backend, optimizer):
     changes = {"ppo.backend": backend, "ppo.optimizer": optimizer, "network.activation": "relu"}
     run = Run(configure(TINY, overrides=changes))

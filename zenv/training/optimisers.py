@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from zenv.engine.jit import kernel
+from zenv.engine.jit import inlined, kernel
 from zenv.engine.threads import map_in_threads
 from zenv.networks.matmul import matmul
 from zenv.networks.network import Tensors, aligned_zeros, kernels_of
@@ -186,6 +186,7 @@ def add_product(out: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
     matmul(view(out), view(out), view(a), view(b), np.float32(-np.inf))
 
 
+@inlined
 def view(matrix: np.ndarray) -> np.ndarray:
     return as_strided(matrix, matrix.shape, matrix.strides)
 
@@ -199,5 +200,6 @@ def flushed(number: np.float32) -> np.float32:
     return np.float32(0) if abs(number) < TINY else number
 
 
+@inlined
 def flat(matrix: np.ndarray) -> np.ndarray:
     return matrix.reshape(matrix.size)
