@@ -51,7 +51,8 @@ $(PEERS)/.installed: benchmarks/requirements.txt
 	touch $@
 
 integrations: $(CLIENTS)/.installed  ## Train with RLlib and TorchRL, on the Gymnasium that they pin
-	$(CLIENTS)/bin/pytest tests/test_examples.py tests/envs tests/suite/test_library_checks.py $(ARGS)
+	$(CLIENTS)/bin/pytest tests/test_examples.py tests/envs $(ARGS)
+	$(CLIENTS)/bin/pytest tests/suite/test_checks.py -k 'check_with or render_modes' $(ARGS)
 
 $(CLIENTS)/.installed: pyproject.toml examples/requirements.txt
 	$(PYTHON) -m venv $(CLIENTS)

@@ -89,8 +89,8 @@ PIG = Game(
     legal=legal,
     apply=apply,
     view=[
-        Field("at_stake", "the turn's points so far", high=100),
-        Field("needed", "points still needed to win", (PLAYERS,), high=100),
+        Field("at_stake", "the turn's points so far", high=100, saturates=True),
+        Field("needed", "points still needed to win", (PLAYERS,), high=100, saturates=True),
     ],
     observe=observe,
     bots=[Bot("hold-at-N", "rolls until the turn has N points", hold_at, 20, range(1, 101))],

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from zenv.arena.tournaments import tournament
     from zenv.bench.report import Benchmark
     from zenv.bench.suite import benchmark
+    from zenv.conformance.suite import check_game
     from zenv.engine.view import View
     from zenv.envs import pettingzoo_env, sb3_env
     from zenv.envs.simulator import Simulator
@@ -71,6 +72,7 @@ __all__ = [
     "ZenvError",
     "ZenvWarning",
     "benchmark",
+    "check_game",
     "convert",
     "evaluate",
     "evaluate_groups",
@@ -103,6 +105,7 @@ _HOMES = {
     "arena.tournaments": ("tournament",),
     "bench.report": ("Benchmark",),
     "bench.suite": ("benchmark",),
+    "conformance.suite": ("check_game",),
     "engine.view": ("View",),
     "envs": ("pettingzoo_env", "sb3_env"),
     "envs.simulator": ("Simulator",),

@@ -57,7 +57,8 @@ def _fields(layout):
     for field in layout.fields:
         shape = " × ".join("players" if n == PLAYERS else str(n) for n in field.shape) or "1"
         labels = f" ({', '.join(field.labels)})" if field.labels else ""
-        yield f"`{field.name}`", shape, f"{field.low:g} to {field.high:g}", field.meaning + labels
+        limits = f"{field.low:g} to {field.high:g}" + ", clipped" * field.saturates
+        yield f"`{field.name}`", shape, limits, field.meaning + labels
 
 
 def columns(source):

@@ -1,4 +1,4 @@
-"""The tests that every registered game must pass.
+"""Every registered game under the checks of `zenv check`, and under a few tests of our own.
 
 A game joins with two files in `games/`:
 
@@ -18,11 +18,9 @@ import yaml
 import examples.pig  # noqa: F401 (a game from outside the package passes the same suite)
 import zenv
 from zenv.catalogue import env_id
-from zenv.engine.batch import Batch
-from zenv.engine.build import all_bots
-from zenv.engine.chance import game_keys
+from zenv.conformance.sample import any_legal as any_legal
+from zenv.conformance.sample import random_play
 from zenv.engine.setup import Setup
-from zenv.players.bots import bot_names
 
 FOLDER = Path(__file__).parent / "games"
 
@@ -55,26 +53,10 @@ def make_vec(game, num_envs, **arguments):
     return gymnasium.make_vec(env_id(game), num_envs, **{"illegal": "raise", **arguments})
 
 
-def any_legal(masks, rng):
-    """A random legal action for each mask, or for one."""
-    return (rng.random(masks.shape) * masks).argmax(axis=-1)
-
-
 def positions(game, options, games=40, keep=400):
     """A batch of running positions from all stages of random play, and one of finished games."""
-    batch = Batch.dealt(Setup(game, options), game_keys(7, np.arange(games)))
-    rng, seen = np.random.default_rng(7), []
-    while len(rows := batch.running()):
-        seen.append(batch.states[rows])
-        batch.play(rows, any_legal(batch.masks(rows), rng))
-    states = np.concatenate(seen).astype(batch.states.dtype)
-    return Batch(batch.setup, states[rng.permutation(len(states))[:keep]]), batch
-
-
-def quick_bots(game):
-    """The names of the bots that need no solver; the solvers' own tests cover the rest."""
-    pairs = zip(bot_names(game), all_bots(game), strict=True)
-    return [name for name, bot in pairs if bot.table is None or game.solver is None]
+    sample = random_play(Setup(game, options), range(games))
+    return sample.positions(keep), sample.finished
 
 
 def assert_same(first, second):

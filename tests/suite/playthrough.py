@@ -6,7 +6,8 @@ import zlib
 import numpy as np
 
 import zenv
-from tests.suite import FOLDER, entry, make, quick_bots
+from tests.suite import FOLDER, entry, make
+from zenv.conformance.sample import quick_bots
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup

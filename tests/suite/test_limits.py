@@ -3,16 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.suite import every_game, every_variant, positions
-from zenv.engine.batch import Batch
-
-
-@every_variant
-def test_every_position_of_real_play_is_valid(game, options):
-    running, finished = positions(game, options, keep=None)
-    assert running.is_valid()
-    assert finished.is_valid()
-    assert Batch.blank(running.setup, 1).is_valid()
+from tests.suite import every_game, positions
 
 
 @every_game

@@ -14,6 +14,7 @@ import zenv
 from zenv.arena.signals import unwinding_on_sigterm
 from zenv.cli import (
     bench,
+    check,
     convert,
     deck,
     evaluate,
@@ -46,6 +47,7 @@ app.command("sweep")(sweep.command)
 app.command("bench")(bench.command)
 app.command("export")(export.command)
 app.command("convert")(convert.command)
+app.command("check")(check.command)
 app.command("deck")(deck.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)

@@ -12,12 +12,13 @@ import numpy as np
 import pydantic
 
 from zenv.checking import Between, Checked, spelling
+from zenv.engine.compile_errors import location_of
 from zenv.engine.events import Event
 from zenv.engine.jit import JIT_DISABLED
 from zenv.engine.layout import Field
 from zenv.engine.solver import Solver
 from zenv.engine.state import Record
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, unknown
 
 MaxTurns = Annotated[
     int,
@@ -139,6 +140,11 @@ class Game:
     """Carry out a legal action, and play on to the next decision, setting `s.actor`."""
     resample: Callable[[Record], None] | None = None
     """Reshuffle the hidden cards, so that the result does not depend on how they lay."""
+    hidden: Sequence[str] | Callable[[Record, int], Mapping[str, Any]] = ()
+    """The fields that no player may see, which `zenv check` varies to find leaks.
+
+    Or a plain function of a record and a seat: for each field, a NumPy index of what is hidden.
+    """
 
     view: Sequence[Field]
     observe: Callable[[Record, int, Record], None]
@@ -178,7 +184,12 @@ class Game:
         rules = self.start, self.legal, self.apply, self.resample, self.shaped, self.chapter
         for function in (*rules, self.observe, self.featurize, *(bot.play for bot in self.bots)):
             if inspect.isfunction(function) and not JIT_DISABLED:
-                raise ZenvError(f"{self.name}: decorate {function.__name__} with @compiled")
+                where = location_of(function)
+                raise ZenvError(f"{where}: decorate {function.__name__} with @compiled")
+        fields = [name for name, *_ in self.state]
+        for name in () if callable(self.hidden) else self.hidden:
+            if name not in fields:
+                raise ZenvError(f"{self.name}: hidden: {unknown('field', name, fields)}")
 
     def __repr__(self) -> str:
         return f"<Game {self.name}>"

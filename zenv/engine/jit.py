@@ -6,6 +6,7 @@ that calls `game.apply(...)`, and `specialise` makes a copy of it for each game,
 named after the game and a digest of all the source that went into it.
 """
 
+import contextvars
 import functools
 import hashlib
 import inspect
@@ -13,7 +14,8 @@ import itertools
 import os
 import secrets
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
@@ -23,6 +25,7 @@ from numba.core import bytecode, event, types
 from numba.core.types.misc import unliteral
 
 from zenv.engine.code_cache import enable_cache, folder_for, patch
+from zenv.engine.compile_errors import ExplainingCompiler
 from zenv.engine.linking import CalleeCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,6 +33,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 JIT_DISABLED = bool(numba.config.DISABLE_JIT)
 
 _SETTINGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_interpreting = contextvars.ContextVar("interpreting", default=JIT_DISABLED)
 
 
 def _number_symbols_apart() -> None:
@@ -43,6 +47,16 @@ def _number_symbols_apart() -> None:
 _number_symbols_apart()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_number_symbols_apart)
+
+
+@contextmanager
+def interpreted() -> Iterator[None]:
+    """Meanwhile, compiled functions run as plain Python, and so do the kernels that are built."""
+    token = _interpreting.set(True)
+    try:
+        yield
+    finally:
+        _interpreting.reset(token)
 
 
 def compiled(function: Function) -> Function:
@@ -84,10 +98,10 @@ class _Compiled:
 
     @functools.cached_property
     def _from_python(self) -> Any:
-        return numba.njit(_nrt=True, **_SETTINGS)(self.py_func)
+        return numba.njit(self.py_func, _nrt=True, pipeline_class=ExplainingCompiler, **_SETTINGS)
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        return self._from_python(*args, **keywords)
+        return (self.py_func if _interpreting.get() else self._from_python)(*args, **keywords)
 
     def __reduce__(self) -> str:
         return self.py_func.__qualname__  # by name, like a plain function
@@ -107,7 +121,7 @@ def kernel(function: Function) -> Function:
 
 def prepared(built_kernel: Any, *arguments: Any) -> Callable[[], Any]:
     """A call with fixed arguments. It skips Numba's look at their types, which outlasts a move."""
-    if not JIT_DISABLED:
+    if not inspect.isfunction(built_kernel):
         built_kernel = built_kernel.compile(tuple(map(numba.typeof, arguments)))
     return functools.partial(built_kernel, *arguments)
 
@@ -139,10 +153,10 @@ def digest(files: Iterable[Path]) -> str:
 
 
 def _cached(function: FunctionType, name: str, folder: Path) -> Any:
-    if JIT_DISABLED:
+    if _interpreting.get():
         return function
     # Without the runtime, arguments carry no reference counts into the rules.
-    dispatcher = numba.njit(_nrt=False, **_SETTINGS)(function)
+    dispatcher = numba.njit(function, _nrt=False, pipeline_class=ExplainingCompiler, **_SETTINGS)
     enable_cache(dispatcher, folder)
     dispatcher.compiling_for = name
     return dispatcher

@@ -24,6 +24,8 @@ class Field:
     high: float = 1
     labels: tuple[str, ...] = ()
     """Names along the last axis, for printing."""
+    saturates: bool = False
+    """Whether its values are meant to pass the bounds at times. If not, `zenv check` objects."""
 
     def shape_for(self, players: int) -> tuple[int, ...]:
         return tuple(players if length == PLAYERS else length for length in self.shape)

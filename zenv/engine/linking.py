@@ -8,10 +8,11 @@ from typing import Any
 
 from llvmlite.binding import Linkage
 from numba.core.codegen import JITCodeLibrary, RuntimeLinker
-from numba.core.compiler import Compiler
+
+from zenv.engine.compile_errors import FieldCheckingCompiler
 
 
-class CalleeCompiler(Compiler):  # type: ignore[misc]
+class CalleeCompiler(FieldCheckingCompiler):
     """A `pipeline_class` for functions that only compiled code calls."""
 
     def compile_extra(self, function: Any) -> Any:

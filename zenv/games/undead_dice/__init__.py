@@ -88,6 +88,7 @@ GAME = Game(
     legal=rules.legal,
     apply=rules.apply,
     resample=piles.resample,
+    hidden=piles.hidden,
     events=state.Happened,
     view=observation.VIEW,
     observe=observation.observe,

@@ -35,6 +35,7 @@ FIELDS = (
         low=-8,
         high=8,
         labels=("placed", "passed", "blank"),
+        saturates=True,
     ),
     Field(
         "spaces",
@@ -43,14 +44,22 @@ FIELDS = (
         low=-8,
         high=8,
         labels=("placed", "passed", "saved"),
+        saturates=True,
     ),
-    Field("turn_outlook", "dice placed and passed by the hand that nets most", (2,), high=3),
+    Field(
+        "turn_outlook",
+        "dice placed and passed by the hand that nets most",
+        (2,),
+        high=3,
+        saturates=True,
+    ),
     Field(
         "play_on",
         "on a straight: its dice that fit, about how many more will, how many are passed, "
         "and 1 if they fill the board",
         (4,),
         high=3,
+        saturates=True,
     ),
 )
 

@@ -52,6 +52,7 @@ FEATURES = (
         (2,),
         low=-6,
         high=6,
+        saturates=True,
     ),
     Field("lead", "the nearest opponent's distance, less the observer's, / 3", low=-6, high=6),
     Field("distance", "how far each board is from full, / 6", (PLAYERS,), high=3),
@@ -93,6 +94,7 @@ FEATURES = (
         (len(STEPS),),
         high=6,
         labels=STEPS,
+        saturates=True,
     ),
     Field("rolls", "green card: rolls a turn, less 3", low=-2, high=6),
     Field("settings", "green card: 1 for each in force", (len(SETTINGS),), labels=SETTINGS),
@@ -109,6 +111,7 @@ FEATURES = (
         (len(STEPS),),
         high=6,
         labels=STEPS,
+        saturates=True,
     ),
 )
 

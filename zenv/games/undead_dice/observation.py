@@ -74,15 +74,24 @@ VIEW = (
         (len(GREEN_TRAITS),),
         high=12,
         labels=GREEN_TRAITS,
+        saturates=True,
     ),
     Field("red_unseen", "red cards that the next draw comes from", high=MAX_CARDS),
-    Field("red_steps", "how often each step is on them", (len(STEPS),), high=20, labels=STEPS),
+    Field(
+        "red_steps",
+        "how often each step is on them",
+        (len(STEPS),),
+        high=20,
+        labels=STEPS,
+        saturates=True,
+    ),
     Field(
         "red_amounts",
         "the sum of those steps' numbers",
         (len(COUNTED_STEPS),),
         high=40,
         labels=COUNTED_STEPS,
+        saturates=True,
     ),
 )
 

@@ -97,6 +97,11 @@ def tally(s: Record, deck: int, card: int, change: int) -> None:
         s.green_traits[trait] += change * traits[trait]
 
 
+def hidden(s: Record, seat: int) -> dict[str, np.ndarray]:
+    """The order of the cards that are still to be drawn."""
+    return {"piles": np.arange(s.piles.shape[1]) < s.unseen[:, None]}
+
+
 @compiled
 def resample(s: Record) -> None:
     for deck in (GREEN_DECK, RED_DECK):

@@ -41,6 +41,7 @@ GAME = Game(
     legal=rules.legal,
     apply=rules.apply,
     resample=deal.resample,
+    hidden=deal.hidden,
     cooperative=True,
     endings=state.ENDINGS,
     events=state.Happened,

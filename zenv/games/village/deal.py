@@ -92,6 +92,10 @@ def is_hidden(s: Record, at: int) -> bool:
     return seat >= s.players or at != top_at(s, seat, B) or not s.left[seat, B]
 
 
+def hidden(s: Record, seat: int) -> dict[str, list[int]]:
+    return {"deck": [at for at in range(CARDS) if is_hidden(s, at)]}
+
+
 @compiled
 def resample(s: Record) -> None:
     """Deal the unseen cards afresh. They start sorted, so their real order leaves no trace."""

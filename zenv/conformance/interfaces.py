@@ -1,0 +1,207 @@
+"""Checks that every interface plays the same game, and that other libraries accept them."""
+
+import copy
+import io
+import math
+import pickle
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from zenv import catalogue
+from zenv.conformance.faults import require, require_same
+from zenv.conformance.sample import Sample, any_legal
+from zenv.engine.batch import Batch
+from zenv.engine.chance import game_keys
+from zenv.engine.encodings import ENCODINGS
+from zenv.engine.setup import Setup
+from zenv.envs import pettingzoo_env, sb3_env
+from zenv.envs.simulator import Simulator
+from zenv.envs.single import GameEnv
+from zenv.envs.vector import GameVectorEnv
+from zenv.errors import ZenvWarning
+from zenv.players.loading import resolve
+
+_REWARDS = ("win", "shaped")
+
+
+def check_vector_envs(sample: Sample) -> None:
+    """The Gymnasium and Stable-Baselines3 vector environments agree with the single one."""
+    for reward in _REWARDS:
+        _compare_vector_envs(sample.setup, reward)
+
+
+def check_aec_env(sample: Sample) -> None:
+    """The PettingZoo environment and the simulator agree with the single environment."""
+    for reward in _REWARDS:
+        _compare_aec_env(sample.setup, reward)
+
+
+def check_copies(sample: Sample) -> None:
+    """A copied or pickled environment plays on as the original does, and independently of it."""
+    game = sample.game
+    duplicates: list[Callable[[Any], Any]] = [copy.deepcopy]
+    if game.name in catalogue.game_names() and catalogue.find_game(game.name) is game:
+        duplicates.append(lambda env: pickle.loads(pickle.dumps(env)))
+    for duplicate in duplicates:
+        env = _single_env(sample.setup, reward="shaped")
+        _play(env, 5, 0, env.reset(seed=4)[1]["action_mask"])
+        twin, stray, mask = duplicate(env), duplicate(env), env.action_masks()
+        _play(stray, 30, 1, mask)
+        message = "a copy of an environment plays differently"
+        require_same(_play(env, 150, 2, mask), _play(twin, 150, 2, mask), message)
+
+
+def check_with_gymnasium(sample: Sample) -> None:
+    """The checkers of Gymnasium and Stable-Baselines3 accept the environment."""
+    from gymnasium.utils import env_checker
+    from stable_baselines3.common import env_checker as sb3_checker
+
+    with _quietly():
+        for encoding in ENCODINGS:
+            env = _single_env(sample.setup, encoding=encoding, illegal="lose")
+            env_checker.check_env(env, skip_render_check=True)
+            sb3_checker.check_env(env)
+
+
+def check_render_modes(sample: Sample) -> None:
+    """Gymnasium's checker accepts every render mode, and masks inside the observations."""
+    from gymnasium.utils import env_checker
+
+    arguments = {"illegal": "lose", "mask_in_obs": True, "reward": "shaped"}
+    with _quietly():
+        for encoding in ENCODINGS:
+            env_checker.check_env(_single_env(sample.setup, encoding=encoding, **arguments))
+
+
+def check_with_pettingzoo(sample: Sample) -> None:
+    """PettingZoo's checkers accept the environment."""
+    import pettingzoo.test
+
+    for mask_in_obs in (False, True):
+
+        def make(mask_in_obs: bool = mask_in_obs) -> Any:
+            return pettingzoo_env(sample.game, **_arguments(sample.setup, mask_in_obs=mask_in_obs))
+
+        with _quietly():
+            pettingzoo.test.api_test(make(), num_cycles=100)
+            pettingzoo.test.seed_test(make, num_cycles=20)
+
+
+def _compare_vector_envs(setup: Setup, reward: str) -> None:
+    def same(first: Any, second: Any, what: str) -> None:
+        require_same(first, second, f"the single and vector environments disagree on {what}")
+
+    seeds: Any = [5, 3, 8]
+    arguments = _arguments(setup, reward=reward)
+    singles = [_single_env(setup, reward=reward) for _ in seeds]
+    vector = GameVectorEnv(setup.game, len(seeds), "same-step", **arguments)
+    sb3 = sb3_env(setup.game, len(seeds), seeds, **arguments)
+    observations, infos = vector.reset(seed=seeds)
+    same(sb3.reset(), observations, "the first observation")
+    firsts = [env.reset(seed=seed)[0] for env, seed in zip(singles, seeds, strict=True)]
+    same(firsts, observations, "the first observation")
+
+    rng, endings = np.random.default_rng(0), 0
+    while endings < 4:
+        actions = any_legal(infos["action_mask"], rng)
+        observations, paid, terminated, truncated, infos = vector.step(actions)
+        *from_sb3, sb3_infos = sb3.step(actions)
+        same(from_sb3, [observations, paid.astype(np.float32), terminated | truncated], "a step")
+        for i, env in enumerate(singles):
+            observation, *result, info = env.step(actions[i])
+            same(result, [paid[i], terminated[i], truncated[i]], "a step's result")
+            if terminated[i] or truncated[i]:
+                endings += 1
+                for last in (infos["final_obs"][i], sb3_infos[i]["terminal_observation"]):
+                    same(observation, last, "the last observation")
+                same(sb3_infos[i]["TimeLimit.truncated"], truncated[i], "truncation")
+                for key in ("is_success", "ending", "illegal_action"):
+                    same([infos["final_info"][key][i], sb3_infos[i][key]], [info[key]] * 2, key)
+                observation, info = env.reset()
+            same(observation, observations[i], "an observation")
+            same(info["action_mask"], infos["action_mask"][i], "a mask")
+
+
+def _compare_aec_env(setup: Setup, reward: str) -> None:
+    """The learner's reward is all that its seat was paid since its last move, and no more."""
+
+    def same(first: Any, second: Any, what: str) -> None:
+        require_same(first, second, f"the single and AEC environments disagree on {what}")
+
+    single = _single_env(setup, reward=reward, seat=0)
+    aec = pettingzoo_env(setup.game, **_arguments(setup, reward=reward))
+    simulator = Simulator(setup.game, 1, 2, **setup.stored_options)
+    # The opponent chooses in a game of its own, where its random choices are those of `single`.
+    opponent, mirror = (
+        resolve(setup.game.default_opponent, setup),
+        Batch.dealt(setup, game_keys(2, 0)),
+    )
+    if simulator.done()[0]:
+        return  # the environments deal again
+    observation, info = single.reset(seed=2)
+    aec.reset(seed=2)
+    rng, has_moved, result, unpaid = np.random.default_rng(2), False, [0.0, False, False], 0.0
+    for agent in aec.agent_iter():
+        seen, paid, terminated, truncated, seen_info = aec.last()
+        if not has_moved and (terminated or truncated):
+            return  # so does `single`, if the game ends before the learner's first move
+        if agent == "player_0":
+            same([seen, seen_info], [observation, info], "an observation or its info")
+            same([terminated, truncated], result[1:], "whether the game is over")
+            if has_moved or mirror.states["decisions"][0] == 0:
+                # The step that truncates pays 0, and in `single` that spans the others' moves.
+                paid, unpaid = 0 if truncated else paid + unpaid, 0.0
+                same(math.isclose(paid, result[0], rel_tol=1e-6, abs_tol=1e-12), True, "a reward")
+            else:
+                unpaid = paid  # `single` adds it to the first step's reward
+        if terminated or truncated:
+            aec.step(None)
+            continue
+        same(simulator.observations()[0], seen, "what the simulator shows")
+        if agent == "player_0":
+            action, has_moved = any_legal(info["action_mask"], rng), True
+            observation, *result, info = single.step(action)
+        else:
+            stream = mirror.states["bot_stream"][0]
+            action = opponent.choose(mirror, mirror.rows)[0]
+            chose_at_random = mirror.states["bot_stream"][0] != stream
+            message = f"the bot {opponent.name} chooses differently from a View"
+            require(chose_at_random or opponent.act(aec.view()) == action, message)
+        aec.step(action)
+        simulator.step([action])
+        mirror.play(mirror.rows, np.array([action], np.int64))
+    same(simulator.endings(), [info["ending"]], "the simulator's ending")
+
+
+def _arguments(setup: Setup, **arguments: Any) -> dict[str, Any]:
+    return {"illegal": "raise", **setup.stored_options, **arguments}
+
+
+def _single_env(setup: Setup, **arguments: Any) -> Any:
+    """Made from a spec, which Gymnasium's checker needs, so the game need not be registered."""
+    spec = EnvSpec("zenv/Checked-v0", GameEnv, kwargs={"game": setup.game})  # type: ignore[arg-type]
+    return gymnasium.make(spec, **_arguments(setup, **arguments)).unwrapped
+
+
+def _play(env: GameEnv, steps: int, seed: int, mask: np.ndarray) -> list[Any]:
+    rng, seen = np.random.default_rng(seed), []
+    for _ in range(steps):
+        seen.append(env.step(any_legal(mask, rng)))
+        *_, terminated, truncated, info = seen[-1]
+        mask = (env.reset()[1] if terminated or truncated else info)["action_mask"]
+    return seen
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The checkers play masked actions on purpose, and PettingZoo's has advice for everybody."""
+    with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
+        warnings.filterwarnings("ignore", category=ZenvWarning)
+        warnings.filterwarnings("ignore", category=UserWarning, module="pettingzoo")
+        yield

@@ -1,0 +1,136 @@
+"""Checks of a game's rules, results and bots."""
+
+import dataclasses
+import json
+
+import numpy as np
+
+from zenv.conformance import sample as sampling
+from zenv.conformance.faults import require, require_same
+from zenv.conformance.sample import Sample, any_legal, never_ends, require_playable
+from zenv.engine.batch import Batch
+from zenv.engine.build import all_bots
+from zenv.engine.chance import game_keys
+from zenv.engine.setup import Setup
+from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
+from zenv.players.bots import bot_names
+
+
+def check_actions(sample: Sample) -> None:
+    """Every legal action leads to a position that can be played, and any other forfeits."""
+    before = sample.positions(400)
+    masks = before.masks(before.rows)
+    for action, name in enumerate(sample.setup.action_names):
+        after = before.take(before.rows)
+        after.play(after.rows, np.full(len(after), action))
+        require_playable(after, "apply")
+        message = f"{name} must forfeit the game if it is illegal, and only then"
+        require_same(after.states["ending"] != FORFEIT, masks[:, action], message)
+    last_masks = sample.finished.masks(sample.finished.rows)
+    only_action_0 = np.arange(masks.shape[1]) == 0
+    require(last_masks == only_action_0, "a finished game must allow action 0 alone")
+
+
+def check_bots(sample: Sample) -> None:
+    """Bots choose legal actions, and leave the game as it is."""
+    parts = dict(zip(bot_names(sample.game), all_bots(sample.game), strict=True))
+    for bot in sample.bots():
+        before, batch, play = sample.positions(400), sample.positions(400), parts[bot.name].play
+        actions, masks = bot.choose(batch, batch.rows), batch.masks(batch.rows)
+        is_legal = masks & (np.arange(masks.shape[1]) == actions[:, None])
+        require(is_legal.any(axis=1), f"the bot {bot.name} chooses an illegal action", play)
+        batch.states["bot_stream"] = before.states["bot_stream"]
+        message = f"the bot {bot.name} changes the game: try moves on clone(s), use bot_randint"
+        require_same(batch.states, before.states, message, play)
+
+
+def check_payoffs(sample: Sample) -> None:
+    """Nobody has won a game that goes on, a team wins together, and rewards follow the result."""
+    running, finished, apply = sample.positions(400), sample.finished, sample.game.apply
+    require(running.states["won"] == 0, "a seat has won a running game: call win or finish", apply)
+    require(running.collect_rewards(running.rows) == 0, "a running game pays a reward", apply)
+    earned = [
+        batch.take(batch.rows).collect_rewards(batch.rows, True) for batch in (running, finished)
+    ]
+    require(np.isfinite(np.vstack(earned)), "a shaped reward is not finite", sample.game.shaped)
+    for s, payoffs in zip(finished.states, finished.collect_rewards(finished.rows), strict=True):
+        won = s["won"][: sample.setup.players].astype(bool)
+        if s["ending"] == TRUNCATED:
+            expected = np.zeros(len(won))
+        elif sample.game.cooperative:
+            require(won == won[0], "only part of a team wins: call finish instead of win", apply)
+            expected = np.where(won, 1, -1)
+        elif won.all() or not won.any():
+            expected = np.zeros(len(won))
+        else:
+            expected = np.where(won, 1 / won.sum(), -1 / (~won).sum())
+        require_same(payoffs, expected, "the rewards do not follow the result", apply)
+
+
+def check_limits(sample: Sample) -> None:
+    """The positions of real play are within the game's `limits`."""
+    for batch in (sample.running, sample.finished, Batch.blank(sample.setup, 1)):
+        message = "a position of real play is outside Game.limits, or its mask is out of date"
+        require(batch.is_valid(), message, sample.game.limits)
+
+
+def check_repeatable(sample: Sample) -> None:
+    """The seed and the moves settle the game."""
+    keys = game_keys(0, np.arange(40))
+    deals = [Batch.dealt(sample.setup, keys).states for _ in range(2)]
+    require_same(deals[0], deals[1], "one seed deals two different games", sample.game.start)
+    first, second = sample.positions(400), sample.positions(400)
+    actions = any_legal(first.masks(first.rows), np.random.default_rng(0))
+    for batch in (first, second):
+        batch.play(batch.rows, actions)
+    message = "the same move in the same game has two different results"
+    require_same(first.states, second.states, message, sample.game.apply)
+
+
+def check_endings(sample: Sample) -> None:
+    """Some game reaches a result, unless the options set a low `max_turns`."""
+    setup = sample.setup
+    option = setup.game.options.model_fields.get("max_turns")
+    if option and setup.blank[0].max_turns < option.default:
+        return
+    endings = list(sample.finished.states["ending"])
+    for bot in sample.bots()[1:] if set(endings) == {TRUNCATED} else ():
+        batch = Batch.dealt(setup, game_keys(0, np.arange(4)))
+        for _ in range(sampling.MAX_DECISIONS):
+            if len(rows := batch.running()):
+                batch.play(rows, bot.choose(batch, rows))
+        endings.extend(batch.states["ending"])
+    message = "the game never ends but at max_turns, whoever plays: call win or finish"
+    require(set(endings) - {RUNNING, TRUNCATED} != set(), message, setup.game.apply)
+
+
+def check_stalling(sample: Sample) -> None:
+    """A game ends even if its players take one action whenever they may."""
+    game, options = sample.game, sample.setup.stored_options
+    setup = Setup(game, {**options, "max_turns": 2}) if "max_turns" in options else sample.setup
+    favourites = np.eye(len(setup.action_names))
+    batch = Batch.dealt(setup, game_keys(0, np.arange(len(favourites))))
+    for _ in range(sampling.MAX_DECISIONS):
+        if not len(rows := batch.running()):
+            break
+        batch.play(rows, (batch.masks(rows) * (1 + favourites[rows])).argmax(axis=1))
+    for row in batch.running():
+        require(False, never_ends(f"players who prefer {setup.action_names[row]}"), game.apply)
+    truncated = np.flatnonzero(batch.states["ending"] == TRUNCATED)
+    require(batch.collect_rewards(truncated) == 0, "a truncated game pays a reward", game.apply)
+
+
+def check_events(sample: Sample) -> None:
+    """Logging changes nothing, and every event can be told and shown."""
+    plain, logged, setup = sample.positions(40), sample.positions(40), sample.setup
+    actions = any_legal(plain.masks(plain.rows), np.random.default_rng(0))
+    plain.play(plain.rows, actions)
+    drawing, names = setup.game.drawing, [f"Player {seat}" for seat in range(setup.players)]
+    for row, action in enumerate(actions):
+        for event in logged.play_logged(row, action):
+            for tell in filter(None, (drawing.narrate, drawing.explain) if drawing else ()):
+                sentence = tell(event, names, setup.options)
+                require(isinstance(sentence, str), f"{event.kind.name} is not told as text", tell)
+            if drawing:
+                json.dumps(dataclasses.asdict(drawing.scene(event.state, setup.options)))
+    require_same(plain.states, logged.states, "logging events changes the game", setup.game.apply)

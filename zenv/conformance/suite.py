@@ -1,0 +1,139 @@
+"""Running the checks: first in plain Python, where a mistake has a line, and then compiled."""
+
+import dataclasses
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import Any
+
+from zenv.conformance import interfaces, leaks, observations, rules
+from zenv.conformance.sample import Sample, random_play, short_random_play
+from zenv.conformance.source import describe, faults_in_source, stopping_endless_loops
+from zenv.engine import Game
+from zenv.engine.jit import interpreted
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError
+from zenv.progress import Progress
+
+Check = Callable[[Sample], None]
+
+PLAIN_CHECKS: tuple[Check, ...] = (
+    rules.check_actions,
+    rules.check_bots,
+    rules.check_payoffs,
+    observations.check_bounds,
+    leaks.check_hidden_fields,
+    leaks.check_resample,
+)
+"""These also run in plain Python. Between them, they call the rules, observations and bots."""
+
+CHECKS: tuple[Check, ...] = (
+    *PLAIN_CHECKS,
+    rules.check_limits,
+    rules.check_repeatable,
+    rules.check_endings,
+    rules.check_stalling,
+    rules.check_events,
+    observations.check_spaces,
+    observations.check_pictures,
+)
+
+INTERFACE_CHECKS: tuple[Check, ...] = (
+    interfaces.check_vector_envs,
+    interfaces.check_aec_env,
+    interfaces.check_copies,
+    interfaces.check_with_gymnasium,
+    interfaces.check_with_pettingzoo,
+    interfaces.check_render_modes,
+)
+
+
+def check_game(
+    game: Game | str, options: Mapping[str, Any] | None = None, **more_options: Any
+) -> None:
+    """Test a game, and raise `ZenvError` with a line for each fault that was found.
+
+    `game` is a `Game`, registered or not, or a registered game's name. Its options may be given as
+    a dict or as keywords. Unless they set `players`, the fewest, the default and the most play.
+    """
+    setups = setups_to_check(game, {**(options or {}), **more_options})
+    if faults := find_faults(setups):
+        raise ZenvError(report(setups[0].game, faults))
+
+
+def setups_to_check(game: Game | str, options: Mapping[str, Any]) -> list[Setup]:
+    setup = Setup(game, options)
+    if "players" in setup.options.model_fields_set:
+        return [setup]
+    counts, setups = setup.game.player_counts, [setup]
+    for players in sorted({counts[0], counts[-1]} - {setup.players}):
+        try:
+            setups.append(Setup(game, {**options, "players": players}))
+        except ZenvError:
+            if not options:  # given options may suit only some numbers of players
+                raise
+    return setups
+
+
+def find_faults(setups: Sequence[Setup], progress: Progress | None = None) -> list[str]:
+    """The faults of the first stage that has any. A later one might crash or hang on them."""
+    faults = list(faults_in_source(setups[0].game))
+    stages: Sequence[Callable[[Setup], list[str]]]
+    stages = run_in_plain_python, run_compiled, partial(run_compiled, checks=INTERFACE_CHECKS)
+    for done, stage in enumerate(stages):
+        for number, setup in enumerate(setups, 1):
+            known = set(map(_without_values, faults))
+            new = (fault for fault in stage(setup) if _without_values(fault) not in known)
+            faults += [
+                f"{fault} (with {setup.players} players)" if number > 1 else fault for fault in new
+            ]
+            if progress:
+                progress(done * len(setups) + number, len(stages) * len(setups))
+        if faults:
+            break
+    return list(dict.fromkeys(faults))
+
+
+def _without_values(fault: str) -> str:
+    """What is left is the same when one mistake shows with different numbers of players."""
+    return re.sub(r"(?<!line) -?\d[\d.]*| \(with .*", "", fault)
+
+
+def report(game: Game, faults: Sequence[str]) -> str:
+    count = f"{len(faults)} faults" if len(faults) > 1 else "1 fault"
+    return "\n".join([f"{game.name} has {count}:", *(f"- {fault}" for fault in faults)])
+
+
+def run_in_plain_python(setup: Setup, checks: Sequence[Check] = PLAIN_CHECKS) -> list[str]:
+    """The faults in a twin of the game that compiles nothing, and so checks every index."""
+    with interpreted(), warnings.catch_warnings():
+        warnings.simplefilter("error", RuntimeWarning)
+        twin = Setup(dataclasses.replace(setup.game), setup.stored_options)
+        return _run(twin, checks, short_random_play, stopping_endless_loops)
+
+
+def run_compiled(setup: Setup, checks: Sequence[Check] = CHECKS) -> list[str]:
+    return _run(setup, checks, random_play, nullcontext)
+
+
+def _run(
+    setup: Setup,
+    checks: Sequence[Check],
+    play: Callable[[Setup], Sample],
+    guard: Callable[[Game], AbstractContextManager[Any]],
+) -> list[str]:
+    try:
+        with guard(setup.game):
+            sample = play(setup)
+    except Exception as error:
+        return describe(error, setup.game)
+    faults = []
+    for check in checks:
+        try:
+            with guard(setup.game):
+                check(sample)
+        except Exception as error:
+            faults += describe(error, setup.game)
+    return faults
