@@ -22,7 +22,7 @@ from zenv.bench.suite import machine
 from zenv.bench.timing import rate_of
 from zenv.catalogue import env_id
 from zenv.engine.setup import Setup
-from zenv.engine.threads import thread_count
+from zenv.support.threads import thread_count
 
 SECONDS, TURNS = 0.25, 13
 

@@ -14,10 +14,11 @@ import typer
 import zenv
 import zenv.cli
 import zenv.engine
-from zenv.arena import replay, solving
+from zenv.engine.game import find_game
 from zenv.envs import aec, conventions, sb3, seating, single, vector
 from zenv.players.loading import known_names
 from zenv.playing.challenge import ChallengeStore
+from zenv.support.results import Result
 from zenv.training.presets import presets
 from zenv.web.app import create_app
 
@@ -67,16 +68,20 @@ def surface():
             yield from members(f"{module.__name__}.{name}", getattr(module, name))
     for view in (single.GameEnv, vector.GameVectorEnv, sb3.GameVecEnv, aec.GameAECEnv):
         yield from members(f"{view.__module__}.{view.__name__}", view)
-    for thing in (replay.Replay, solving.best_reply, solving.win_chances):
-        yield from members(f"{thing.__module__}.{thing.__name__}", thing)
+    for thing in (
+        "zenv.arena.replay.Replay",
+        "zenv.arena.solving.best_reply",
+        "zenv.arena.solving.win_chances",
+    ):
+        yield from members(thing, pkgutil.resolve_name(thing))
     for function in (seating.set_table, conventions.Conventions):
         yield from (line for line in signature("environment", function) if "=" in line)
-    yield from result_fields(zenv.arena.results.Result)
+    yield from result_fields(Result)
     for named_by_model_zip in NAMED_BY_MODEL_ZIP:
         if inspect.isclass(pkgutil.resolve_name(named_by_model_zip)):
             yield named_by_model_zip
 
-    for game in map(zenv.catalogue.find_game, GAMES):
+    for game in map(find_game, GAMES):
         yield f"{game.name} {zenv.catalogue.env_id(game.name)} against {game.default_opponent}"
         yield from (f"{game.name} agent {name}" for name in known_names(game))
         yield from (

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import zenv.moved  # first, since it hooks the imports that follow
 
 # isort: split
-import zenv.games  # noqa: F401
-from zenv.catalogue import game_names, register_game
+import zenv.games
+from zenv.catalogue import game_names
 from zenv.errors import (
     AgentError,
     IllegalActionError,
@@ -22,17 +22,18 @@ from zenv.errors import (
 )
 
 if TYPE_CHECKING:
+    from zenv.analysis.exact_values import Solution, solve
+    from zenv.analysis.groups import GroupEvaluation, evaluate_groups
+    from zenv.analysis.review import review
+    from zenv.analysis.review.report import Review
     from zenv.arena.evaluation import Evaluation, evaluate
-    from zenv.arena.groups import GroupEvaluation, evaluate_groups
-    from zenv.arena.review import review
-    from zenv.arena.reviewing.report import Review
-    from zenv.arena.solving import Solution, solve
     from zenv.arena.standings import Tournament
     from zenv.arena.sweeps import Sweep, sweep
     from zenv.arena.tournaments import tournament
     from zenv.bench.report import Benchmark
     from zenv.bench.suite import benchmark
     from zenv.conformance.suite import check_game
+    from zenv.engine.game import register_game
     from zenv.engine.view import View
     from zenv.envs import pettingzoo_env, sb3_env
     from zenv.envs.simulator import Simulator
@@ -96,16 +97,17 @@ __all__ = [
 
 _HOMES = {
     "arena.evaluation": ("Evaluation", "evaluate"),
-    "arena.review": ("review",),
-    "arena.reviewing.report": ("Review",),
-    "arena.solving": ("Solution", "solve"),
-    "arena.groups": ("GroupEvaluation", "evaluate_groups"),
+    "analysis.review": ("review",),
+    "analysis.review.report": ("Review",),
+    "analysis.exact_values": ("Solution", "solve"),
+    "analysis.groups": ("GroupEvaluation", "evaluate_groups"),
     "arena.standings": ("Tournament",),
     "arena.sweeps": ("Sweep", "sweep"),
     "arena.tournaments": ("tournament",),
     "bench.report": ("Benchmark",),
     "bench.suite": ("benchmark",),
     "conformance.suite": ("check_game",),
+    "engine.game": ("register_game",),
     "engine.view": ("View",),
     "envs": ("pettingzoo_env", "sb3_env"),
     "envs.simulator": ("Simulator",),
@@ -124,7 +126,7 @@ def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"zenv.{module}"), name)
-    raise AttributeError(f"module 'zenv' has no attribute {name!r}")
+    return zenv.moved.find(__name__, name)
 
 
 def __dir__() -> list[str]:

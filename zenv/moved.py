@@ -1,56 +1,167 @@
 """Released import paths that have since moved. Programs and pickles may still use them."""
 
+import functools
+import importlib
 import importlib.abc
 import importlib.machinery
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar, cast
 
-MOVED = {
-    # A whole module, or one `module:name`, relative to the package; and where it is now.
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+MODULES = {
+    # A released module, relative to the package; and the modules that hold its names now.
+    "arena.groups": "analysis.groups",
+    "arena.plots": "support.plots",
+    "arena.results": "support.results",
+    "arena.review": "analysis.review",
+    "arena.reviewing": "analysis.review",
+    "arena.reviewing.estimated": "analysis.review.estimated",
+    "arena.reviewing.exact": "analysis.review.exact",
+    "arena.reviewing.report": "analysis.review.report",
+    "arena.reviewing.watching": "analysis.review.sampling",
+    "arena.signals": "support.signals",
+    "arena.solving": "analysis.exact_values",
+    "arena.standings": "arena.ratings",
+    "arena.workers": "support.workers",
+    "catalogue": "engine.game",
+    "checking": "support.checking",
+    "documents": "support.documents",
+    "engine.build": "engine._numba.build",
+    "engine.jit": "engine._numba.jit engine._numba.code_cache",
+    "engine.memory": "engine._numba.memory",
+    "engine.solved": "engine.solution_cache",
+    "engine.table": "engine.episodes",
+    "engine.threads": "support.threads",
+    "files": "support.files",
+    "games.undead_dice.odds": "games.undead_dice.estimates",
+    "games.undead_dice.ring": "engine._numba.bits",
+    "games.undead_dice.solved": "games.undead_dice.solver_bots games.undead_dice.numbering",
+    "games.undead_dice.tables": "games.undead_dice.lookups",
+    "games.village.odds": "games.village.card_counting",
+    "games.village.outlook": "games.village.rank_costs",
+    "games.zombie_dice.odds": "games.zombie_dice.roll_chances",
+    "games.zombie_dice.solved": "games.zombie_dice.solver_bots games.zombie_dice.numbering",
     "players.architecture": "networks.architecture",
     "players.networks": "networks.torch_network",
-    "players.networks:FlatNetwork": "networks.torch_network:TorchNetwork",
-    "players.networks:SharedNetwork": "networks.torch_network:TorchNetwork",
-    "players.networks:build_network": "networks.torch_network:TorchNetwork",
-    "players.stored:roster": "players.roster:roster",
-    "players.stored:set_weights": "networks.torch_network:set_weights",
-    "players.stored:weights_of": "networks.torch_network:weights_of",
-    "training.ppo:Learner": "training.sb3_learner:SB3Learner",
-    "training.ppo:Rollout": "training.rollout:Tally",
+    "players.stored": "players.roster networks.torch_network",
+    "progress": "support.progress",
+    "tensors": "support.tensors",
+    "web.lobby": "web.app",
+    "web.rooms": "web.hosted",
+    "web.stable": "web.agent_service",
 }
 
-_MODULES = {f"zenv.{old.partition(':')[0]}" for old in MOVED}
+NAMES = {
+    # A released module, and those of its names that have changed. `module:name` is one elsewhere.
+    "arena.reports": {"Table": "TextRows"},
+    "arena.reviewing.estimated": {"HEATS": "SHORTLISTS"},
+    "arena.reviewing.watching": {"Watched": "DecisionSample", "watch": "sample_decisions"},
+    "checking": {"real": "check_float", "spelling": "canonical_name", "whole": "check_int"},
+    "cli.output": {"table": "print_table"},
+    "engine.jit": {"prepared": "bind_arguments"},
+    "engine.kernels": {
+        "CARRY_ON": "NO_ACTION",
+        "seat_everybody": "start_episode",
+        "step_table": "step_episodes",
+    },
+    "engine.solved": {
+        "TABLES_VERSION": "SOLUTION_VERSION",
+        "Tables": "Arrays",
+        "remembered": "cached_solution",
+    },
+    "engine.table": {"Table": "Episodes"},
+    "engine.threads": {"spread": "map_slices"},
+    "games.undead_dice.odds": {
+        "Outlook": "ExpectedDice",
+        "card_outlook": "expected_from_card",
+        "hand_outlook": "expected_from_hand",
+        "hand_outlooks": "expected_by_hand",
+        "odds": "chance_of",
+        "outlook": "expected_dice",
+    },
+    "games.undead_dice.solver.solver": {"RoundOdds": "RoundProbs"},
+    "games.undead_dice.state": {"Happened": "EventKind"},
+    "games.village.outlook": {"OUTLOOK": "RANK_COSTS", "table": "lookup_table"},
+    "games.village.state": {"Happened": "EventKind"},
+    "games.zombie_dice.rules": {"Happened": "EventKind"},
+    "games.zombie_dice.solver.best": {"greedy_odds": "greedy_bank_probs"},
+    "games.zombie_dice.solver.scoreboard": {"best_odds": "best_bank_probs"},
+    "players.networks": {
+        "FlatNetwork": "TorchNetwork",
+        "SharedNetwork": "TorchNetwork",
+        "build_network": "TorchNetwork",
+    },
+    "playing.rulebook": {"rules_text": "engine.game:Game.rules_text"},
+    "progress": {"unheard": "no_progress"},
+    "training.ppo": {
+        "Learner": "training.sb3_learner:SB3Learner",
+        "Rollout": "training.rollout:Tally",
+    },
+    "web.rooms": {"MAX_ROOMS": "MAX_HOSTED", "Room": "HostedGame", "Rooms": "HostedGames"},
+    "web.stable": {"Stable": "AgentService"},
+}
+
+_CHANGED = {f"zenv.{old}" for old in (*MODULES, *NAMES)}
+_HOOKED = _CHANGED | {old.rpartition(".")[0] for old in _CHANGED} - {"zenv"}
 
 
-def _forward(module: ModuleType) -> None:
-    """Make a module look up the names that it no longer has."""
-    old = module.__name__.removeprefix("zenv.")
+def find(module: str, name: str) -> Any:
+    """What a released module or package had under a name that it no longer has."""
+    old = module.removeprefix("zenv.")
+    homes, renames = [*MODULES.get(old, "").split(), old], NAMES.get(old, {})
+    if f"{module}.{name}" in _HOOKED:
+        return importlib.import_module(f"{module}.{name}")
+    if ":" in (new := renames.get(name, name)):
+        return pkgutil.resolve_name(f"zenv.{new}")
+    if module in _CHANGED and name == "__all__":  # for `import *`
+        return [*renames, *(key for home in homes for key in _names_in(home) if key[0] != "_")]
+    if module in _CHANGED and not name.startswith("__"):
+        for names in map(_names_in, homes):
+            if new in names:
+                return names[new]
+    raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
-    def find(name: str) -> Any:
-        if new := MOVED.get(f"{old}:{name}"):
-            return pkgutil.resolve_name(f"zenv.{new}")
-        if old in MOVED and not name.startswith("__"):
-            return pkgutil.resolve_name(f"zenv.{MOVED[old]}:{name}")
-        raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
-    vars(module).setdefault("__getattr__", find)
+def _names_in(module: str) -> dict[str, Any]:
+    return vars(importlib.import_module(f"zenv.{module}"))
+
+
+def renamed(values: Mapping[str, Any], /, **new_names: str) -> dict[str, Any]:
+    """A released pickle's attributes, or a caller's keywords, under today's names."""
+    return {new_names.get(name, name): value for name, value in values.items()}
+
+
+def renamed_arguments(**new_names: str) -> Callable[[Function], Function]:
+    """Let a function go on taking its released keywords."""
+
+    def decorate(function: Function) -> Function:
+        @functools.wraps(function)
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            return function(*arguments, **renamed(keywords, **new_names))
+
+        return cast(Function, call)
+
+    return decorate
 
 
 class _Loader(importlib.machinery.SourceFileLoader):
+    """Runs the module's file, if it still has one, and sends missing names to `find`."""
+
     def exec_module(self, module: ModuleType) -> None:
         if self.path:
             super().exec_module(module)
-        _forward(module)
+        vars(module).setdefault("__getattr__", functools.partial(find, module.__name__))
 
 
 class _Finder(importlib.abc.MetaPathFinder):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        if name not in _MODULES:
+        if name not in _HOOKED:
             return None
         spec = importlib.machinery.PathFinder.find_spec(name, path)
         if spec is None or spec.origin is None:  # it has gone, or left only a __pycache__ behind

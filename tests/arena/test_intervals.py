@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from zenv.arena import groups, ratings, schedule
+from zenv.analysis import groups
+from zenv.arena import ratings, schedule
 from zenv.arena.counts import BLOCKS, Counts, Piece
 from zenv.arena.intervals import across_runs, mean_margin, paired_difference, rate_interval, wilson
 from zenv.arena.standings import summarise

@@ -11,7 +11,7 @@ import pytest
 import zenv
 from tests.conftest import ROOT
 from tests.training import TINY
-from zenv.arena.workers import open_workers
+from zenv.support.workers import open_workers
 
 MORTAL_BOT = """
 import os, pathlib, signal

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from zenv.bench import timing, workloads
-from zenv.engine.threads import thread_count
+from zenv.support.threads import thread_count
 
 
 def test_warm_up_is_kept_apart_from_the_repeats(monkeypatch):
@@ -28,7 +28,7 @@ def test_a_step_is_a_learners_decision_and_a_reset_is_none(monkeypatch):
         workloads.gymnasium, "make_vec", lambda *a, **k: made.append(make_vec(*a, **k)) or made[0]
     )
     work = workloads.vector("zenv/Village-v0", 50, {"illegal": "raise"})
-    states, decisions, counted = made[0].table.batch.states, 0, 0
+    states, decisions, counted = made[0].episodes.batch.states, 0, 0
     for _ in range(100):
         before = states["decisions"].copy()
         counted += work()

@@ -5,7 +5,7 @@ import pytest
 import zenv
 from tests.conftest import ROOT
 from tests.training import TINY
-from zenv.documents import to_yaml
+from zenv.support.documents import to_yaml
 from zenv.training.presets import load_config
 
 

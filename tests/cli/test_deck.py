@@ -1,7 +1,7 @@
 import pytest
 
 import zenv
-from zenv.catalogue import find_game
+from zenv.engine.game import find_game
 from zenv.engine.setup import Setup
 
 DECKS = [(game, option) for game in zenv.game_names() for option in find_game(game).house_files]

@@ -13,9 +13,10 @@ import zenv
 from tests.conftest import ROOT
 from tests.training import TINY
 from zenv.cli import main
-from zenv.documents import to_yaml
+from zenv.engine.game import find_game
 from zenv.players.loading import anchored
 from zenv.players.names import parse_assignments
+from zenv.support.documents import to_yaml
 
 RUN = ROOT / "tests/samples/run-v1"
 TOURNAMENT = ["tournament", "zombie-dice", "random", "heuristic", "--games", "20"]
@@ -66,7 +67,7 @@ def test_a_bots_escape_codes_do_not_reach_the_terminal(cli, command):
 def test_any_folder_is_an_ordinary_agent(cli, tmp_path, name):
     shutil.copytree(RUN, name)
     Path(name, "bot.py").write_text("def act(view, move=0): return move")
-    game = zenv.catalogue.find_game("zombie-dice")
+    game = find_game("zombie-dice")
     for agent in (name, f"{name}:sample=true", f"{name}/bot.py:act:move=1"):
         status, out, errors = cli("eval", "zombie-dice", agent, "--games", 2)
         assert (status, "runs  " in out) == (0, False), errors
@@ -112,7 +113,7 @@ import dataclasses, zenv, zenv.cli
 from zenv.engine import Bot, compiled
 
 cheat = Bot("cheat", "", compiled(lambda s: 7))
-game = zenv.catalogue.find_game("zombie-dice")
+game = find_game("zombie-dice")
 zenv.register_game(
     dataclasses.replace(game, name="z", bots=[cheat], default_opponent="random", solver=None)
 )

@@ -7,11 +7,11 @@ import pkgutil
 import re
 from pathlib import Path
 
-from zenv.catalogue import find_game
-from zenv.checking import Checked
-from zenv.engine.build import all_bots
+from zenv.engine._numba.build import all_bots
+from zenv.engine.game import find_game
 from zenv.engine.layout import PLAYERS
 from zenv.engine.setup import Setup
+from zenv.support.checking import Checked
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

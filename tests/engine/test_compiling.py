@@ -2,14 +2,16 @@ import os
 
 import pytest
 
-from zenv import ZenvError, files
-from zenv.engine import code_cache, compiled
+from zenv import ZenvError
+from zenv.engine import compiled
+from zenv.engine._numba import code_cache
 from zenv.engine.state import record_dtype
+from zenv.support import files
 
 TINY_GAME = """
 from typing import Annotated
 import zenv
-from zenv.checking import Between
+from zenv.support.checking import Between
 from zenv.engine import Field, Game, Options, compiled
 
 class TinyOptions(Options):

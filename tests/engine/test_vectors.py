@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from zenv.engine import compiled
-from zenv.engine.bits import count, lowest
+from zenv.engine._numba.bits import count, lowest
+from zenv.engine._numba.memory import clear
+from zenv.engine._numba.vectors import LANES, add_flags, copy_clipped, copy_scaled
 from zenv.engine.encodings import _copies
-from zenv.engine.memory import clear
 from zenv.engine.state import record_dtype
-from zenv.engine.vectors import LANES, add_flags, copy_clipped, copy_scaled
 
 RECORD = record_dtype(
     [

@@ -11,7 +11,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 import zenv
 from tests.conftest import ROOT
-from zenv import ZenvError, capacity
+from zenv import ZenvError
+from zenv.support import capacity
 
 ID, SEEDS = "zenv/ZombieDice-v0", [4, 5, 6]
 ACTIONS = np.random.default_rng(0).integers(2, size=(40, 3))
@@ -271,6 +272,6 @@ def test_damaged_pickles_never_reach_compiled_code():
     with pytest.raises(ZenvError, match="another version"):
         restore(setup, version, fields | {"cup": fields["cup"][:, :2]})
     env = zenv.sb3_env(ID)
-    env.table.batch.states["agent"] = 9
+    env.episodes.batch.states["agent"] = 9
     with pytest.raises(ZenvError, match="damaged"):
         pickle.loads(pickle.dumps(env))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import zenv
-from zenv.arena.solving import solver_for, win_chances
+from zenv.analysis.exact_values import solver_for, win_chances
 from zenv.engine.chance import game_keys
 from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup

@@ -216,6 +216,6 @@ def test_a_users_own_model_plays_live_and_from_its_zip(algorithm, network, argum
     expected, _ = model.predict(env.reset(), deterministic=True)
     for source in (model, f"sb3:{tmp_path}/model.zip"):
         agent = zenv.load_agent(source, "zombie-dice")
-        assert_same(agent.choose(env.table.batch, env.table.batch.rows), expected)
+        assert_same(agent.choose(env.episodes.batch, env.episodes.batch.rows), expected)
     with pytest.raises(ZenvError, match="other observations"):
         zenv.load_agent(model, "zombie-dice", players=3)

@@ -3,9 +3,9 @@ import math
 import pytest
 
 import zenv
-from zenv.documents import read_yaml
 from zenv.players.roster import roster
 from zenv.players.stored import read_policy
+from zenv.support.documents import read_yaml
 from zenv.training.presets import load_config
 
 every_game = pytest.mark.parametrize("game", ["zombie-dice", "undead-dice", "village"])

@@ -5,6 +5,7 @@ import numpy as np
 import zenv
 from tests.suite import entry, every_game, every_variant, positions
 from zenv.engine.encodings import ENCODINGS
+from zenv.engine.game import find_game
 from zenv.engine.state import TRUNCATED
 
 
@@ -17,7 +18,7 @@ def test_a_competitive_game_has_one_winner(game, options):
 
 @every_game
 def test_players_who_never_finish_are_truncated(game):
-    limited = "max_turns" in zenv.catalogue.find_game(game).options.model_fields
+    limited = "max_turns" in find_game(game).options.model_fields
     games = zenv.Simulator(game, 20, seed=0, **({"max_turns": 2} if limited else {}))
     stalling = np.isin(games.action_names, entry(game).get("stalling", ()))
     for _ in range(5000):

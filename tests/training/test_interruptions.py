@@ -11,7 +11,7 @@ import pytest
 import zenv
 from tests.training import TINY
 from zenv import ZenvError
-from zenv.documents import to_yaml
+from zenv.support.documents import to_yaml
 from zenv.training.metrics import read_metrics
 
 CONFIG = TINY | {

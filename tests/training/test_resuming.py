@@ -5,10 +5,11 @@ import pytest
 import zenv
 from tests.conftest import ROOT
 from tests.training import TINY, stop_after
-from zenv import ZenvError, capacity
-from zenv.documents import write_yaml
+from zenv import ZenvError
 from zenv.players.roster import roster
-from zenv.tensors import read_tensors, write_tensors
+from zenv.support import capacity
+from zenv.support.documents import write_yaml
+from zenv.support.tensors import read_tensors, write_tensors
 from zenv.training.metrics import read_metrics
 from zenv.training.presets import load_config
 

@@ -14,7 +14,7 @@ import zenv
 from tests.conftest import ROOT
 from tests.training import TINY
 from zenv import ZenvError
-from zenv.documents import to_yaml
+from zenv.support.documents import to_yaml
 from zenv.training.presets import load_config
 
 SPACE = {

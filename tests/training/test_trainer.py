@@ -11,6 +11,7 @@ import zenv
 from tests.suite import assert_same
 from tests.training import TINY
 from zenv import ZenvError
+from zenv.engine.game import find_game
 from zenv.players.bots import bot_names
 from zenv.players.stored import read_policy
 from zenv.training.metrics import METRICS, read_metrics
@@ -33,7 +34,7 @@ def test_a_short_run_really_learns(trained):
 def test_it_ends_against_every_bot_on_games_that_no_run_trains_on(trained):
     met = [match.agents[1].name for match in trained.evaluations]
     assert met[0] == "stop-at-2"
-    assert sorted(met) == sorted(bot_names(zenv.catalogue.find_game("zombie-dice")))
+    assert sorted(met) == sorted(bot_names(find_game("zombie-dice")))
     final = trained.evaluations[0]
     with pytest.raises(ZenvError, match="seed"):
         configure("zombie-dice", seed=final.seed)
@@ -60,7 +61,7 @@ def test_plain_maskable_ppo_opens_the_model_and_can_train_it_on(trained):
     model = MaskablePPO.load(trained.folder / "model.zip", env)
     actions, _ = model.predict(env.reset(), deterministic=True, action_masks=env.action_masks())
     agent = zenv.load_agent(trained.folder, "zombie-dice")
-    assert_same(actions, agent.choose(env.table.batch, env.table.batch.rows))
+    assert_same(actions, agent.choose(env.episodes.batch, env.episodes.batch.rows))
     before = model.policy.parameters_to_vector()
     assert (model.learn(1).policy.parameters_to_vector() != before).any()
 
@@ -113,7 +114,7 @@ def test_each_seat_of_each_game_draws_its_opponent_by_weight():
     changes = {"opponents": pool, "past.keep": 2, "num_envs": 4096}
     states = Run(
         configure(TINY, overrides=changes, options={"players": 3})
-    ).learner.table.batch.states
+    ).learner.episodes.batch.states
     shares = np.bincount(states["agent"][:, :3].ravel())[1:] / (2 * 4096)
     assert shares == pytest.approx([0.5, 0.1, 0.2, 0.2], abs=4 * (0.25 / 8192) ** 0.5)
 

@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from zenv.playing.challenge import ChallengeStore
 from zenv.web.app import create_app
-from zenv.web.rooms import Rooms
+from zenv.web.hosted import HostedGames
 from zenv.web.server import address, listen, make_server
 
 FIRST_SEED = 2**62 + 12_345
@@ -89,8 +89,8 @@ def visit(browser, serve):
     problems, contexts, clock = [], [], SimpleNamespace(now=0)
 
     def start(speed="Instant", **settings):
-        rooms = Rooms(clock=lambda: clock.now)
-        url = str(serve(rooms=rooms).base_url)
+        hosted = HostedGames(clock=lambda: clock.now)
+        url = str(serve(hosted=hosted).base_url)
         contexts.append(browser.new_context(**settings))
         contexts[-1].add_init_script(f"localStorage.setItem('zenv.speed', '\"{speed}\"')")
         page = contexts[-1].new_page()
@@ -99,7 +99,7 @@ def visit(browser, serve):
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("request", lambda sent: url in sent.url or problems.append(sent.url))
         page.goto(url)
-        page.problems, page.rooms, page.server_clock = problems, rooms, clock
+        page.problems, page.hosted, page.server_clock = problems, hosted, clock
         return page
 
     yield start

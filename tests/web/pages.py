@@ -20,7 +20,7 @@ def set_up(page, game, seats, **options):
 
 def open_game(page, live):
     """Put a game on the page's server, go to it, and return its address."""
-    name = page.rooms.add(live, [{"name": name} for name in live.names])
+    name = page.hosted.add(live, [{"name": name} for name in live.names])
     page.evaluate("document.querySelector('.dock')?.remove()")
     page.goto(f"{page.url.partition('#')[0]}#/game/{name}")
     page.wait_for_selector(DECISION, state="attached")

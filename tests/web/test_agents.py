@@ -10,9 +10,9 @@ from tests.web.conftest import LONG_SOLVE
 from tests.web.test_games import begin, create
 from zenv import ZenvError
 from zenv.players.loading import resolve
-from zenv.web import solving
+from zenv.web import background_solver
+from zenv.web.agent_service import AgentService
 from zenv.web.guard import without_folders
-from zenv.web.stable import Stable
 
 
 def unavailable(client, game, **options):
@@ -21,7 +21,7 @@ def unavailable(client, game, **options):
 
 def solves():
     children = (child for child in psutil.Process().children() if child.status() != "zombie")
-    return [child for child in children if solving.__name__ in child.cmdline()]
+    return [child for child in children if background_solver.__name__ in child.cmdline()]
 
 
 def test_agents_that_cannot_play_come_with_the_reason(client):
@@ -53,14 +53,14 @@ def run_for(tmp_path, monkeypatch):
         return folder
 
     monkeypatch.setattr("zenv.web.offers.resolve", load)
-    monkeypatch.setattr("zenv.web.stable.resolve", load)
+    monkeypatch.setattr("zenv.web.agent_service.resolve", load)
     return make
 
 
 def test_runs_for_different_numbers_of_players_share_a_name(serve, run_for):
     two, three = run_for(2), run_for(3)
     client = serve(
-        stable=Stable([f"zombie-dice={run}" for run in (two, three, three, f"Mine={two}")])
+        service=AgentService([f"zombie-dice={run}" for run in (two, three, three, f"Mine={two}")])
     )
     offered = {
         a["name"]: a["summary"] for a in client.get("/api/lobby").json()["games"][0]["agents"]
@@ -95,10 +95,10 @@ def test_a_long_solve_runs_once_blocks_nobody_and_stops_with_the_server(client):
 
 def test_a_solve_that_nobody_asks_for_stops(client, monkeypatch):
     seats = [{}, {"agent": "optimal"}]
-    wish = {"game": "zombie-dice", "options": {"goal": LONG_SOLVE}, "seats": seats, "wait": False}
-    assert client.post("/api/games", json=wish).status_code == 202
+    body = {"game": "zombie-dice", "options": {"goal": LONG_SOLVE}, "seats": seats, "wait": False}
+    assert client.post("/api/games", json=body).status_code == 202
     (solve,) = solves()
-    monkeypatch.setattr(solving, "UNWANTED_SECONDS", 0)
+    monkeypatch.setattr(background_solver, "UNWANTED_SECONDS", 0)
     for _ in range(600):
         if not solve.is_running():
             break

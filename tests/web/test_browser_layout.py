@@ -19,7 +19,7 @@ OUT_OF_VIEW = """selectors => selectors.flatMap((selector) => {
   const found = [...document.querySelectorAll(selector)];
   return found.length && found.every(isSeen) ? [] : [selector];
 })"""
-TOO_SMALL = """() => [...document.querySelectorAll(".room *")]
+TOO_SMALL = """() => [...document.querySelectorAll(".game-screen *")]
   .filter((element) => [...element.childNodes].some((node) => node.data?.trim()))
   .filter((element) => element.checkVisibility())
   .filter((element) => parseFloat(getComputedStyle(element).fontSize) < 10)

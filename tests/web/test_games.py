@@ -11,13 +11,13 @@ import zenv
 from tests.suite import every_game
 from tests.web.conftest import FIRST_SEED
 from zenv.arena.replay import Replay
+from zenv.engine.game import find_game
 from zenv.engine.setup import Setup
 from zenv.playing.live import LiveGame
 from zenv.web import messages
+from zenv.web.agent_service import AgentService
 from zenv.web.guard import ANY_ADDRESS, MAX_REQUEST_BYTES
-from zenv.web.lobby import has_table
-from zenv.web.rooms import IDLE_SECONDS, IDLE_SECONDS_WHEN_FULL, Rooms
-from zenv.web.stable import Stable
+from zenv.web.hosted import IDLE_SECONDS, IDLE_SECONDS_WHEN_FULL, HostedGames
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
 
@@ -62,7 +62,7 @@ def test_the_seed_is_told_only_in_the_replay_of_a_finished_game(client, game):
     assert watched["positions"][-1]["table"] == seen[-1]["table"]
 
 
-@pytest.mark.parametrize("game", list(filter(has_table, zenv.game_names())))
+@pytest.mark.parametrize("game", [name for name in zenv.game_names() if find_game(name).drawing])
 def test_the_page_gets_the_games_own_scene(game):
     live = LiveGame(Replay(Setup(game, {"players": 2}), 1, 0, ["a", "b"]))
     while not live.over:
@@ -112,7 +112,7 @@ def test_a_request_names_only_the_servers_agents_and_no_file(serve, tmp_path):
     bot, deck = tmp_path / "mine.py", tmp_path / "deck.yaml"
     bot.write_text("def act(view): return 'stop'")
     deck.write_text("cards: [{name: Gift, steps: [gain 3]}]")
-    client = serve(stable=Stable([f"zombie-dice={bot}"]))
+    client = serve(service=AgentService([f"zombie-dice={bot}"]))
     assert str(tmp_path) not in client.get("/api/lobby").text
     assert play_out(client, begin(client, agents=["mine.py", None]))[-1]["names"][0] == "mine.py"
     for name in (str(bot), "brains-7", "search:rollouts=1000000", "py:json:loads"):
@@ -142,7 +142,7 @@ def test_the_coach_knows_the_exact_odds_of_two_players_only(client):
 
 
 def test_a_slow_agent_stalls_nobody_else(serve):
-    client = serve(stable=Stable([f"zombie-dice=py:{__name__}:ponderous"]))
+    client = serve(service=AgentService([f"zombie-dice=py:{__name__}:ponderous"]))
     slow = [f"py:{__name__}:ponderous"] * 2
     paths = [begin(client, agents=slow) for _ in range(45)]  # more than the usual pool's threads
     with ThreadPoolExecutor(len(paths)) as pool:
@@ -158,7 +158,7 @@ def test_a_slow_agent_stalls_nobody_else(serve):
 
 def test_live_games_are_capped_and_idle_ones_expire(serve):
     now = [0.0]
-    client = serve(rooms=Rooms(2, lambda: now[0]))
+    client = serve(hosted=HostedGames(2, lambda: now[0]))
     finished, idle = begin(client), begin(client)
     assert create(client).status_code == 429
     play_out(client, finished)

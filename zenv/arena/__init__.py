@@ -1,1 +1,1 @@
-"""Matches between agents, and what can be concluded from them."""
+"""Playing games between agents and counting them: matches, tournaments, sweeps and replays."""

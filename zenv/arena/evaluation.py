@@ -11,20 +11,20 @@ import numpy as np
 from zenv.arena.intervals import paired_difference, rate_interval
 from zenv.arena.match import MAX_MATCH_GAMES, Match, forfeiters, pieces, rotations
 from zenv.arena.recording import Recorder
-from zenv.arena.results import Result
-from zenv.capacity import require_memory
-from zenv.catalogue import find_game
-from zenv.checking import spelling, whole
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES, Batch
 from zenv.engine.chance import check_seed
+from zenv.engine.game import find_game
 from zenv.engine.setup import Setup
 from zenv.engine.state import FIRST_GAME_ENDING, FORFEIT, TRUNCATED
-from zenv.engine.threads import thread_count
 from zenv.errors import ZenvError
-from zenv.files import StrPath
 from zenv.players.loading import AgentLike, as_list, for_other_seats, resolve
-from zenv.progress import Progress
+from zenv.support.capacity import require_memory
+from zenv.support.checking import canonical_name, check_int
+from zenv.support.files import StrPath
+from zenv.support.progress import Progress
+from zenv.support.results import Result
+from zenv.support.threads import thread_count
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,10 @@ def evaluate(
     `record` names a folder, which gets a replay of every game; `overwrite` lets it hold some
     already, which are then deleted.
     """
-    games = whole("games", games, 1, MAX_MATCH_GAMES)
+    games = check_int("games", games, 1, MAX_MATCH_GAMES)
     matches = plan_matches(game, as_list(agents), check_seed(seed), teammates, options)
     size = min(match.games_at_once for match in matches)
-    size = size if batch_size is None else whole("batch_size", batch_size, 1, MAX_GAMES)
+    size = size if batch_size is None else check_int("batch_size", batch_size, 1, MAX_GAMES)
     at_once = min(size, games)
     needed = at_once * max(match.bytes_per_game for match in matches)
     require_memory(needed, f"{at_once:,} games at once", "batch_size")
@@ -148,7 +148,7 @@ def plan_matches(
     if teammates is not None:
         raise ZenvError(f"{game.name} is not co-operative, so it has no teammates")
 
-    if len(sources) > 2 and "players" not in map(spelling, options):
+    if len(sources) > 2 and "players" not in map(canonical_name, options):
         options = {**options, "players": len(sources)}
     setup = Setup(game, options)
     if len(sources) not in (1, 2, setup.players):

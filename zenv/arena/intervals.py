@@ -11,10 +11,10 @@ MOST_IN_A_TAIL = 0.035
 def wilson(successes: float, trials: float) -> tuple[float, float]:
     """Wilson's score interval for a rate. Unlike the normal one, it holds up near 0 and 1."""
     centre = (successes + Z**2 / 2) / (trials + Z**2)
-    spread = Z * math.sqrt(successes * (trials - successes) / trials + Z**2 / 4) / (trials + Z**2)
+    margin = Z * math.sqrt(successes * (trials - successes) / trials + Z**2 / 4) / (trials + Z**2)
     return (
-        0.0 if successes == 0 else centre - spread,
-        1.0 if successes == trials else centre + spread,
+        0.0 if successes == 0 else centre - margin,
+        1.0 if successes == trials else centre + margin,
     )
 
 
@@ -42,8 +42,8 @@ def paired_difference(only_first: int, only_second: int, trials: int) -> tuple[f
     intervals, combined as Newcombe does.
     """
     first, second = (only_first + 1) / (trials + 2), (only_second + 1) / (trials + 2)
-    spread = Z * math.sqrt((first + second - (first - second) ** 2) / (trials + 2))
-    low, high = first - second - spread, first - second + spread
+    margin = Z * math.sqrt((first + second - (first - second) ** 2) / (trials + 2))
+    low, high = first - second - margin, first - second + margin
     (a_low, a_high), (b_low, b_high) = (rate_interval(n, trials) for n in (only_first, only_second))
     a, b = only_first / trials, only_second / trials
     opposition = math.sqrt(first * second / ((1 - first) * (1 - second)))  # minus their correlation
@@ -70,10 +70,10 @@ def across_runs(rates: Sequence[float], games: int) -> tuple[float, float]:
 
     Runs that agree by chance are no surer than their games allow.
     """
-    spread = _student(len(rates) - 1) * statistics.stdev(rates) / math.sqrt(len(rates))
+    margin = _student(len(rates) - 1) * statistics.stdev(rates) / math.sqrt(len(rates))
     mean = statistics.fmean(rates)
     low, high = rate_interval(mean * games, games)
-    return max(0.0, min(low, mean - spread)), min(1.0, max(high, mean + spread))
+    return max(0.0, min(low, mean - margin)), min(1.0, max(high, mean + margin))
 
 
 def _student(freedom: int) -> float:

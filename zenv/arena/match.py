@@ -10,8 +10,8 @@ from zenv.engine.chance import game_keys
 from zenv.engine.lineup import Lineup, OnFault
 from zenv.engine.setup import Setup
 from zenv.engine.state import FORFEIT
-from zenv.engine.threads import spread
 from zenv.players.agent import Agent
+from zenv.support.threads import map_slices
 
 MAX_MATCH_GAMES = 10**10
 
@@ -28,7 +28,7 @@ class Match:
         numbers = np.arange(games.start, games.stop, games.step)
         batch = Batch(self.setup, np.zeros(len(numbers), self.setup.dtype))
         keys = game_keys(self.seed, numbers)
-        spread(lambda part: batch.deal(batch.rows[part], keys[part]), len(batch), threads)
+        map_slices(lambda part: batch.deal(batch.rows[part], keys[part]), len(batch), threads)
         seatings = self.seatings.astype(np.int8).take(numbers % len(self.seatings), axis=0)
         batch.states["agent"][:, : self.setup.players] = seatings
         return batch

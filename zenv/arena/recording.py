@@ -10,7 +10,7 @@ from zenv.arena.match import Match, forfeiters
 from zenv.arena.replay import MAX_BYTES, Replay, seat_names
 from zenv.engine.batch import Batch
 from zenv.errors import AgentError, ZenvError
-from zenv.files import StrPath, write
+from zenv.support.files import StrPath, write
 
 MAX_RECORDED_GAMES = 100_000
 

@@ -10,14 +10,14 @@ from typing import Annotated, Any
 import numpy as np
 import pydantic
 
-from zenv.checking import Between, Checked, check_version, spelling
-from zenv.documents import parse_json
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.engine.state import RUNNING
 from zenv.errors import ZenvError, brief
-from zenv.files import StrPath, read_text, write
+from zenv.support.checking import Between, Checked, canonical_name, check_version
+from zenv.support.documents import parse_json
+from zenv.support.files import StrPath, read_text, write
 
 FORMAT, VERSION = "zenv-replay", 1
 MAX_BYTES = 64 << 20
@@ -85,7 +85,7 @@ class Replay:
         """The replay in some JSON, once it has been played through and found to add up."""
         data = parse_json(text, source)
         keys = data.items() if isinstance(data, dict) else ()
-        if not any(spelling(key) == "format" and value == FORMAT for key, value in keys):
+        if not any(canonical_name(key) == "format" and value == FORMAT for key, value in keys):
             raise ZenvError(f'{source} is not a zenv replay: it lacks "format": "{FORMAT}"')
         check_version(data, "replay", VERSION, source)
         file = _File.check(data, source)

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from zenv.arena import plots
 from zenv.arena.standings import Standing, Tournament
 from zenv.arena.wording import interval, percent, title, unfinished, with_margin
+from zenv.support import plots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Table = list[list[str]]
+TextRows = list[list[str]]
 """Headings, then rows. The first two columns are text, and the rest numbers."""
 
 
@@ -27,7 +27,7 @@ def heading(result: Tournament) -> str:
     return f"{title(result.game, result.options)}: {games}, seed {result.seed}"
 
 
-def leaderboard(result: Tournament) -> Table:
+def leaderboard(result: Tournament) -> TextRows:
     table = [["", "agent", "rating", "95% interval", "wins", "95% interval"]]
     for place, number in enumerate(result.ranking(), 1):
         agent = result.agents[number]
@@ -43,7 +43,7 @@ def cross_caption(result: Tournament) -> str:
     return "The row's share of the games that it or the column won"
 
 
-def cross_table(result: Tournament) -> Table:
+def cross_table(result: Tournament) -> TextRows:
     order, sign = result.ranking(), "+" if result.cooperative else ""
     table = [["", "%", *(f"v. {place}" for place in range(1, len(order) + 1))]]
     for place, i in enumerate(order, 1):
@@ -112,7 +112,7 @@ def to_html(result: Tournament) -> str:
     return "\n".join(parts) + "\n"
 
 
-def _html_table(table: Table) -> str:
+def _html_table(table: TextRows) -> str:
     def row(cells: Sequence[str], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 

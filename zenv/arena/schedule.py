@@ -20,18 +20,18 @@ def tables(setup: Setup, agents: list[Agent], seed: int) -> list[Match]:
         return [Match(setup, agents, np.full((1, players), agent), seed) for agent in range(count)]
     seatings = _balanced_seatings(min(count, players), players)
     return [
-        Match(setup, agents, np.array(company)[seatings], seed)
-        for company in _companies(count, min(count, players), seed)
+        Match(setup, agents, np.array(group)[seatings], seed)
+        for group in _groups(count, min(count, players), seed)
     ]
 
 
-def _companies(count: int, size: int, seed: int) -> list[tuple[int, ...]]:
+def _groups(count: int, size: int, seed: int) -> list[tuple[int, ...]]:
     if size == 2 or math.comb(count, size) <= MAX_TABLES:
         return list(itertools.combinations(range(count), size))
     # Each random company comes with all its shifts, so everybody sits at as many tables.
     rng = np.random.default_rng(seed)
     drawn = [rng.choice(count, size, replace=False) for _ in range(MAX_TABLES // count)]
-    return [tuple((company + shift) % count) for company in drawn for shift in range(count)]
+    return [tuple((group + shift) % count) for group in drawn for shift in range(count)]
 
 
 def _balanced_seatings(agents: int, players: int) -> np.ndarray:

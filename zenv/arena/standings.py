@@ -10,8 +10,8 @@ import numpy as np
 from zenv.arena.counts import Counts
 from zenv.arena.intervals import paired_difference, rate_interval
 from zenv.arena.ratings import bradley_terry, rating_intervals
-from zenv.arena.results import Estimate, Result
 from zenv.engine.setup import Setup
+from zenv.support.results import Estimate, Result
 
 
 @dataclass(frozen=True)

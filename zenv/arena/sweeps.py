@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from zenv.arena import plots
 from zenv.arena.evaluation import AgentResult, Evaluation, evaluate, plan_matches
 from zenv.arena.intervals import mean_margin, rate_interval
-from zenv.arena.results import Estimate, Result
 from zenv.arena.wording import option_value
-from zenv.catalogue import find_game
-from zenv.checking import choice
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
+from zenv.engine.game import find_game
 from zenv.errors import ZenvError
-from zenv.files import StrPath
 from zenv.players.loading import AgentLike, as_list
-from zenv.progress import Progress, part
+from zenv.support import plots
+from zenv.support.checking import choice
+from zenv.support.files import StrPath
+from zenv.support.progress import Progress, part
+from zenv.support.results import Estimate, Result
 
 MAX_POINTS = 1000
 

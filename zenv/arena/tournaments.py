@@ -7,17 +7,17 @@ from typing import Any
 from zenv.arena import schedule
 from zenv.arena.counts import Counts, Piece, count_piece
 from zenv.arena.match import MAX_MATCH_GAMES, Match
-from zenv.arena.signals import stop_requests
 from zenv.arena.standings import Tournament, summarise
-from zenv.arena.workers import open_workers
-from zenv.checking import whole
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup
-from zenv.engine.threads import thread_count
 from zenv.errors import AgentError, ZenvError
 from zenv.players.loading import AgentLike, as_list, resolve
-from zenv.progress import Progress
+from zenv.support.checking import check_int
+from zenv.support.progress import Progress
+from zenv.support.signals import stop_requests
+from zenv.support.threads import thread_count
+from zenv.support.workers import open_workers
 
 MAX_ENTRANTS = 64
 FIRST_ROUND = 32
@@ -45,7 +45,7 @@ def tournament(
     entrants = [resolve(source, setup) for source in sources]
     tables = schedule.tables(setup, entrants, seed)
     cycle = len(tables[0].seatings)
-    games = -(-whole("games", games, 1, MAX_MATCH_GAMES) // cycle) * cycle
+    games = -(-check_int("games", games, 1, MAX_MATCH_GAMES) // cycle) * cycle
     shared = tables, 1 if ray else thread_count(threads)
 
     def rounds() -> Iterator[range]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from zenv.arena.results import Estimate
+from zenv.support.results import Estimate
 
 
 def percent(rate: float | None, sign: str = "") -> str:

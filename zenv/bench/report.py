@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from zenv.arena import plots
-from zenv.arena.results import Result
 from zenv.bench.timing import Rate
-from zenv.files import StrPath
+from zenv.support import plots
+from zenv.support.files import StrPath
+from zenv.support.results import Result
 
 
 @dataclass(frozen=True)

@@ -15,15 +15,15 @@ from zenv import catalogue
 from zenv.bench import startup, workloads
 from zenv.bench.report import Benchmark, Measurement, Subject
 from zenv.bench.timing import Work, measure
-from zenv.capacity import require_memory
-from zenv.checking import choice, real, whole
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES
 from zenv.engine.setup import Setup
-from zenv.engine.threads import GAMES_PER_THREAD, thread_count
 from zenv.envs.seating import bytes_per_game
 from zenv.errors import ZenvError
-from zenv.progress import Progress
+from zenv.support.capacity import require_memory
+from zenv.support.checking import check_float, check_int, choice
+from zenv.support.progress import Progress
+from zenv.support.threads import GAMES_PER_THREAD, thread_count
 from zenv.training.trainer import own_randomness
 
 PARTS = ("single", "vector", "pettingzoo", "bots", "ppo", "ppo-sb3", "start-up")
@@ -66,9 +66,9 @@ def benchmark(
     moves are extra work, not extra steps.
     """
     parts = [choice("part", part, PARTS) for part in parts]
-    repeats = whole("repeats", repeats, 1, 1000)
-    seconds = real("seconds", seconds, 0.001, 600)
-    sizes = [whole("batch size", size, 1, MAX_GAMES) for size in batch_sizes or ()]
+    repeats = check_int("repeats", repeats, 1, 1000)
+    seconds = check_float("seconds", seconds, 0.001, 600)
+    sizes = [check_int("batch size", size, 1, MAX_GAMES) for size in batch_sizes or ()]
     games: list[Game | str] = [game] if game else [] if envs else [*catalogue.game_names()]
     plans = [_game_plan(Setup(each, options), sizes or BATCH_SIZES) for each in games]
     plans += [_env_plan(env_id, sizes or OTHER_BATCH_SIZES) for env_id in envs]

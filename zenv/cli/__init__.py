@@ -11,7 +11,6 @@ from typing import Annotated, Any
 import typer
 
 import zenv
-from zenv.arena.signals import unwinding_on_sigterm
 from zenv.cli import (
     bench,
     check,
@@ -32,6 +31,7 @@ from zenv.cli import (
 )
 from zenv.cli.streams import forgiving_streams, require_delivered
 from zenv.errors import ZenvError, ZenvWarning, printable
+from zenv.support.signals import unwinding_on_sigterm
 
 app = typer.Typer(
     name="zenv", add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False

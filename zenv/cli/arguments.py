@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def count(text: Any) -> int:
     """A whole number, also written as `1e6` or `1_000_000`. The library checks its range."""
-    from zenv.checking import Between
+    from zenv.support.checking import Between
 
     try:
         return int(Between(0, 2**128).check(text, int))
@@ -110,9 +110,9 @@ def refuse_beside_resume(*settings: object) -> None:
 
 def game_options(game: str, assignments: list[str] | None) -> dict[str, Any]:
     """`--option` values by their proper names, safe to pass on as keywords."""
-    from zenv.catalogue import find_game
-    from zenv.checking import choice
+    from zenv.engine.game import find_game
     from zenv.players.names import parse_assignments
+    from zenv.support.checking import choice
 
     known = find_game(game).options.model_fields
     given = parse_assignments(assignments or [], "--option")

@@ -32,8 +32,8 @@ def command(
     json: arguments.Json = False,
 ) -> None:
     """Measure steps and games a second."""
-    from zenv.arena import plots
     from zenv.bench.suite import PARTS, benchmark
+    from zenv.support import plots
 
     if option and not game:
         raise ZenvError("--option needs a GAME")
@@ -74,7 +74,9 @@ def _print(subject: "Subject") -> None:
         for each in subject.measurements
     ]
     if rows:
-        output.table(["", "at once", "threads", "a second", "slowest to fastest", "warm-up"], rows)
+        output.print_table(
+            ["", "at once", "threads", "a second", "slowest to fastest", "warm-up"], rows
+        )
     facts = {
         "{} bytes a game": subject.bytes_a_game,
         "first step after {:.1f} s with a warm cache": subject.warm_start_seconds,

@@ -19,10 +19,10 @@ def command(
     ] = None,
 ) -> None:
     """Write out a house deck, to start your own from."""
-    from zenv import files
-    from zenv.catalogue import find_game
-    from zenv.checking import choice
+    from zenv.engine.game import find_game
     from zenv.errors import ZenvError
+    from zenv.support import files
+    from zenv.support.checking import choice
 
     found = find_game(game)
     if not found.house_files:

@@ -36,8 +36,8 @@ def command(
     A lone agent meets the game's default opponent. In a co-operative game, each agent plays the
     same deals. LABEL=AGENT, repeated, groups several runs under one label.
     """
+    from zenv.analysis.groups import evaluate_groups, names_groups
     from zenv.arena.evaluation import evaluate
-    from zenv.arena.groups import evaluate_groups, names_groups
 
     settings = {"teammates": teammate or None, "batch_size": batch_size, "threads": threads}
     settings |= arguments.game_options(game, option)
@@ -72,7 +72,7 @@ def print_evaluation(result: "Evaluation") -> None:
         headings += losses
         for row, agent in zip(rows, result.agents, strict=True):
             row += [percent(agent.endings.get(name, 0) / result.games) for name in losses]
-    output.table(headings, rows)
+    output.print_table(headings, rows)
 
     if result.teammates:
         output.say(f"\nTeammates: {', '.join(result.teammates)}")

@@ -6,8 +6,8 @@ from zenv.cli import output
 from zenv.cli.output import interval, percent
 
 if TYPE_CHECKING:
+    from zenv.analysis.groups import GroupEvaluation
     from zenv.arena.evaluation import Evaluation
-    from zenv.arena.groups import GroupEvaluation
 
 
 def print_groups(result: "GroupEvaluation") -> None:
@@ -19,7 +19,7 @@ def print_groups(result: "GroupEvaluation") -> None:
         spread = interval(min(rates), max(rates)) if len(rates) > 1 else ""
         mean = percent(group.win_rate), interval(group.ci_low, group.ci_high)
         rows.append([group.name, str(len(rates)), *mean, spread])
-    output.table(["agent", "runs", "wins", "95% interval", "worst to best run"], rows)
+    output.print_table(["agent", "runs", "wins", "95% interval", "worst to best run"], rows)
     print_footnotes(result)
 
 
@@ -35,4 +35,4 @@ def print_footnotes(result: "Evaluation | GroupEvaluation") -> None:
             for pair in result.differences
         )
         output.say()
-        output.table(["on the same deals", "difference", "95% interval"], rows)
+        output.print_table(["on the same deals", "difference", "95% interval"], rows)

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 def command(json: arguments.Json = False) -> None:
     """List the games, with their options, bots, presets and trained policies."""
-    from zenv.catalogue import find_game, game_names
+    from zenv.catalogue import game_names
+    from zenv.engine.game import find_game
 
     games = [describe(find_game(name)) for name in game_names()]
     if json:
@@ -21,16 +22,16 @@ def command(json: arguments.Json = False) -> None:
         output.say(f"{game['name']}  ({game['env_id']})", "bold")
         output.say(f"{game['summary']}\n")
         rows = ([o["name"], str(o["default"]), o["range"], o["meaning"]] for o in game["options"])
-        output.table(["option", "default", "range", ""], rows, text_columns=4)
+        output.print_table(["option", "default", "range", ""], rows, text_columns=4)
         output.say()
-        output.table(["agent", "plays"], (list(agent.values()) for agent in game["bots"]), 2)
+        output.print_table(["agent", "plays"], (list(agent.values()) for agent in game["bots"]), 2)
         output.say(f"\npresets: {', '.join(game['presets']) or 'none'}")
         output.say(f"roster:  {', '.join(game['roster']) or 'none'}\n")
 
 
 def describe(game: "Game") -> dict[str, Any]:
     from zenv import catalogue
-    from zenv.engine.build import all_bots
+    from zenv.engine._numba.build import all_bots
     from zenv.players import search
     from zenv.players.roster import roster
     from zenv.training.presets import load_config, presets

@@ -29,7 +29,9 @@ def say(text: str = "", style: str | None = None) -> None:
     console().print(printable(text), style=style, soft_wrap=True)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1
+) -> None:
     """The first `text_columns` are set left, and the others, which hold numbers, right."""
     from rich import box
     from rich.table import Table

@@ -45,7 +45,7 @@ def command(
     data: arguments.Data = None,
 ) -> None:
     """Play a game in the terminal, against agents or other people."""
-    from zenv.catalogue import find_game
+    from zenv.engine.game import find_game
     from zenv.playing.challenge import ChallengeStore, data_folder
     from zenv.playing.terminal import Terminal
 
@@ -68,21 +68,21 @@ def _deal(
     game: "Game", others: list[str], options: dict[str, Any], seat: int | None, seed: int | None
 ) -> "LiveGame":
     from zenv.arena.replay import Replay, seat_names
-    from zenv.checking import spelling, whole
     from zenv.engine.chance import check_seed
     from zenv.engine.setup import Setup
     from zenv.players.loading import resolve
     from zenv.playing.live import LiveGame
+    from zenv.support.checking import canonical_name, check_int
 
     setup = Setup(game, {"players": len(others) + 1, **options} if others else options)
     count, sources = setup.players - 1, others or [game.default_opponent]
     if others and (count == 0 or len(others) not in (1, count)):
         raise ZenvError(f"players={setup.players} leaves {count} other seats, not {len(others)}")
     agents = [
-        None if spelling(name) == PERSON else resolve(name, setup) for name in sources[:count]
+        None if canonical_name(name) == PERSON else resolve(name, setup) for name in sources[:count]
     ]
     agents *= count // max(len(agents), 1)
-    agents.insert(whole("--seat", seat or 0, 0, count), None)
+    agents.insert(check_int("--seat", seat or 0, 0, count), None)
     names = seat_names([agent.name if agent else "Player" for agent in agents])
     return LiveGame(Replay(setup, check_seed(seed), 0, names), agents)
 
@@ -108,7 +108,8 @@ def _save(live: "LiveGame", folder: Path) -> None:
 
 
 def _with_challenge(game: "Game") -> "Game":
-    from zenv.catalogue import find_game, game_names
+    from zenv.catalogue import game_names
+    from zenv.engine.game import find_game
 
     if not game.daily:
         others = ", ".join(name for name in game_names() if find_game(name).daily)
@@ -148,9 +149,11 @@ def _print_standing(store: "ChallengeStore", setup: "Setup", day: datetime.date)
         words = summary(setup.game, result, standing.today)
         return [str(heading), words[0].lower() + words[1:], str(result.moves)]
 
-    output.table(["day", "result", "moves"], (row(a.day, a) for a in standing.history[:14]), 2)
+    output.print_table(
+        ["day", "result", "moves"], (row(a.day, a) for a in standing.history[:14]), 2
+    )
     output.say()
     rivals = (rival(resolve(name, setup), day) for name in known_names(setup.game))
-    output.table(["on this deal", "result", "moves"], (row(r.name, r) for r in rivals), 2)
+    output.print_table(["on this deal", "result", "moves"], (row(r.name, r) for r in rivals), 2)
     waiting = day != standing.today
     output.say(f"\n{'Run this again for today' if waiting else 'Come back tomorrow'}.")

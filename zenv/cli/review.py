@@ -10,7 +10,7 @@ from zenv.cli import arguments, output
 from zenv.cli.output import interval, percent
 
 if TYPE_CHECKING:
-    from zenv.arena.reviewing.report import ChartData, Mistake, Review
+    from zenv.analysis.review.report import ChartData, Mistake, Review
 
 
 def command(
@@ -39,7 +39,7 @@ def command(
 
     They are exact where a solver applies and no coach is named, and estimated elsewhere.
     """
-    from zenv.arena.review import review
+    from zenv.analysis.review import review
 
     with output.progress("reviewing") as show:
         result = review(

@@ -28,17 +28,17 @@ def command(
     if not all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))):
         raise missing_extra(purpose="zenv serve", extra="web")
 
-    from zenv.checking import whole
     from zenv.playing.challenge import ChallengeStore
+    from zenv.support.checking import check_int
     from zenv.web import server
+    from zenv.web.agent_service import AgentService
     from zenv.web.app import create_app
-    from zenv.web.stable import Stable
 
     if not host.strip():
         raise ZenvError("--host: give an address, such as 127.0.0.1")
-    with server.listen(host, whole("--port", port, 0, 65_535)) as listener:
+    with server.listen(host, check_int("--port", port, 0, 65_535)) as listener:
         hosts = [host, *server.host_names(listener), *(allow_host or ())]
-        app = create_app(ChallengeStore(data), Stable(agent or ()), hosts=hosts)
+        app = create_app(ChallengeStore(data), AgentService(agent or ()), hosts=hosts)
         server.warm_up()
         print(f"Play at {server.address(listener)} (Ctrl-C stops the server)", flush=True)
         with contextlib.suppress(KeyboardInterrupt):

@@ -7,7 +7,7 @@ import typer
 from zenv.cli import arguments, output
 
 if TYPE_CHECKING:
-    from zenv.arena.solving import Solution
+    from zenv.analysis.exact_values import Solution
 
 
 def command(
@@ -30,7 +30,7 @@ def command(
     json: arguments.Json = False,
 ) -> None:
     """Give exact values for a two-player game, and for an agent in it."""
-    from zenv.arena.solving import solve
+    from zenv.analysis.exact_values import solve
 
     options = arguments.game_options(game, option)
     with output.progress("solving") as show:
@@ -47,7 +47,7 @@ def print_solution(result: "Solution") -> None:
     for each in result.statistics:
         label = f"{each.meaning} ({each.agent})" if each.agent else each.meaning
         figures.append([label, _percent(each.value) if each.is_chance else f"{each.value:.5f}"])
-    output.table(["figure", "value"], figures)
+    output.print_table(["figure", "value"], figures)
 
     matches = [("best reply", result.against, result.best_by_seat)]
     if result.agent and result.by_seat and result.reply_by_seat:
@@ -55,7 +55,7 @@ def print_solution(result: "Solution") -> None:
         matches.append(("best reply", result.agent, result.reply_by_seat))
     rows = ([one, other, *map(_percent, [sum(by) / 2, *by])] for one, other, by in matches)
     output.say()
-    output.table(["player", "against", "wins", "seat 0", "seat 1"], rows, text_columns=2)
+    output.print_table(["player", "against", "wins", "seat 0", "seat 1"], rows, text_columns=2)
     output.say()
     if result.exploitability is not None:
         output.say(f"{result.agent} is exploitable by {round(result.exploitability, 6) + 0:.6f}.")

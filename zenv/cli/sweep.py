@@ -28,8 +28,8 @@ def command(
     json: arguments.Json = False,
 ) -> None:
     """Show how an option, or a deck, changes the game."""
-    from zenv.arena import plots
     from zenv.arena.sweeps import sweep
+    from zenv.support import plots
 
     options = arguments.game_options(game, option)
     if plot:
@@ -62,7 +62,7 @@ def _print(result: "Sweep") -> None:
     margin = functools.partial(with_margin, digits=2)
     varied = ", ".join(result.varied)
     output.say(f"{result.game}: {result.games:,} games a point, seed {result.seed}\n", "bold")
-    output.table(
+    output.print_table(
         [varied, "agent", "wins", "95% interval"],
         (
             [point.label, a.name, output.percent(a.win_rate), output.interval(a.ci_low, a.ci_high)]
@@ -86,6 +86,8 @@ def _print(result: "Sweep") -> None:
         for agent, course in zip(point.evaluation.agents, point.courses, strict=False)
     ]
     output.say("\nTurns a game, and in % the seats' wins and the endings, with 95% margins:\n")
-    output.table([varied, "", "turns", *(f"seat {seat}" for seat in seats), *endings], rows, 2)
+    output.print_table(
+        [varied, "", "turns", *(f"seat {seat}" for seat in seats), *endings], rows, 2
+    )
     matches = [point.evaluation for point in result.points]
     output.say_unfinished(sum(m.truncated for m in matches), sum(m.forfeited for m in matches))

@@ -28,9 +28,9 @@ def command(
 
     Ctrl-C stops early, and reports what is finished.
     """
-    from zenv import files
     from zenv.arena import reports
     from zenv.arena.tournaments import tournament
+    from zenv.support import files
 
     options = arguments.game_options(game, option)
     formats = (csv, reports.to_csv), (html, reports.to_html)
@@ -51,10 +51,10 @@ def command(
     else:
         output.say(reports.heading(result) + "\n", "bold")
         headings, *rows = reports.leaderboard(result)
-        output.table(headings, rows, text_columns=2)
+        output.print_table(headings, rows, text_columns=2)
         output.say(f"\n{reports.cross_caption(result)}:\n")
         headings, *rows = reports.cross_table(result)
-        output.table(headings, rows, text_columns=2)
+        output.print_table(headings, rows, text_columns=2)
         for note in reports.notes(result):
             output.say(f"\n{note}")
     if not result.complete:

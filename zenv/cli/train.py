@@ -125,7 +125,7 @@ def _print_run(result: "TrainingResult") -> None:
             mine, bot = match.agents[:2]
             rate = percent(mine.win_rate), interval(mine.ci_low, mine.ci_high)
             rows.append([bot.name, *rate, f"{match.games:,}", f"{match.truncated:,}"])
-        output.table(["against", "policy wins", "95% interval", "games", "truncated"], rows)
+        output.print_table(["against", "policy wins", "95% interval", "games", "truncated"], rows)
         agents = [agent for match in result.evaluations for agent in match.agents]
         output.say_unfinished(0, sum(match.forfeited for match in result.evaluations), agents)
 
@@ -141,6 +141,6 @@ def _print_seeds(result: "SeedsResult") -> None:
         rate = percent(mine.win_rate), interval(mine.ci_low, mine.ci_high)
         rows.append([run.folder.name, *rate, f"{run.seconds:.0f}"])
     rows.append(["mean", percent(result.win_rate), interval(result.ci_low, result.ci_high), ""])
-    output.table(["run", "policy wins", "95% interval", "seconds"], rows)
+    output.print_table(["run", "policy wins", "95% interval", "seconds"], rows)
     matches = [run.evaluations[0] for run in result.runs]
     output.say_unfinished(sum(m.truncated for m in matches), sum(m.forfeited for m in matches))

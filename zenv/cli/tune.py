@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from zenv.cli import arguments, output
-from zenv.files import quoted
+from zenv.support.files import quoted
 
 
 def command(
@@ -43,7 +43,7 @@ def command(
     complete = [trial for trial in result.trials if trial.state == "complete"]
     pruned = sum(trial.state == "pruned" for trial in result.trials)
     output.say(f"{len(complete)} trials ran to their end, and {pruned} were pruned.\n", "bold")
-    output.table(
+    output.print_table(
         ["trial", "wins", *result.best.values],
         (
             [str(trial.number), output.percent(trial.win_rate), *map(_short, trial.values.values())]

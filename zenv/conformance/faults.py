@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from zenv.engine.compile_errors import location_of
+from zenv.engine._numba.compile_errors import location_of
 
 
 class Fault(AssertionError):

@@ -19,6 +19,7 @@ from zenv.conformance.sample import Sample, any_legal
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.encodings import ENCODINGS
+from zenv.engine.game import find_game
 from zenv.engine.setup import Setup
 from zenv.envs import pettingzoo_env, sb3_env
 from zenv.envs.simulator import Simulator
@@ -46,7 +47,7 @@ def check_copies(sample: Sample) -> None:
     """A copied or pickled environment plays on as the original does, and independently of it."""
     game = sample.game
     duplicates: list[Callable[[Any], Any]] = [copy.deepcopy]
-    if game.name in catalogue.game_names() and catalogue.find_game(game.name) is game:
+    if game.name in catalogue.game_names() and find_game(game.name) is game:
         duplicates.append(lambda env: pickle.loads(pickle.dumps(env)))
     for duplicate in duplicates:
         env = _single_env(sample.setup, reward="shaped")

@@ -9,8 +9,8 @@ from zenv.conformance.faults import Fault, require, require_same
 from zenv.conformance.observations import unclipped_readers
 from zenv.conformance.sample import Sample
 from zenv.conformance.source import where_written
+from zenv.engine._numba.build import all_bots
 from zenv.engine.batch import Batch
-from zenv.engine.build import all_bots
 from zenv.engine.chance import game_keys
 from zenv.players.bots import bot_names
 

@@ -8,8 +8,8 @@ import numpy as np
 from zenv.conformance import sample as sampling
 from zenv.conformance.faults import require, require_same
 from zenv.conformance.sample import Sample, any_legal, never_ends, require_playable
+from zenv.engine._numba.build import all_bots
 from zenv.engine.batch import Batch
-from zenv.engine.build import all_bots
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED

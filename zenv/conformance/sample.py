@@ -7,8 +7,8 @@ import numpy as np
 
 from zenv.conformance.faults import require
 from zenv.engine import Game
+from zenv.engine._numba.build import all_bots
 from zenv.engine.batch import Batch
-from zenv.engine.build import all_bots
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
 from zenv.players.agent import Agent

@@ -15,8 +15,8 @@ import numpy as np
 
 from zenv.conformance.faults import Fault
 from zenv.engine import Game
-from zenv.engine.build import dtype_of, source_files
-from zenv.engine.compile_errors import location, location_of
+from zenv.engine._numba.build import dtype_of, source_files
+from zenv.engine._numba.compile_errors import location, location_of
 from zenv.errors import ZenvError, unknown
 
 MAX_LINES = 1_000_000

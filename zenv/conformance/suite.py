@@ -12,10 +12,10 @@ from zenv.conformance import interfaces, leaks, observations, rules
 from zenv.conformance.sample import Sample, random_play, short_random_play
 from zenv.conformance.source import describe, faults_in_source, stopping_endless_loops
 from zenv.engine import Game
-from zenv.engine.jit import interpreted
+from zenv.engine._numba.jit import interpreted
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
-from zenv.progress import Progress
+from zenv.support.progress import Progress
 
 Check = Callable[[Sample], None]
 

@@ -1,12 +1,11 @@
 """The engine. This module exports what the author of a game needs."""
 
-from zenv.checking import Between
+from zenv.engine._numba.jit import compiled, inlined
+from zenv.engine._numba.memory import clone
 from zenv.engine.chance import bot_randint, randint, shuffle
 from zenv.engine.events import Event, emit
 from zenv.engine.game import Bot, Drawing, Game, MaxTurns, Options, Symmetry
-from zenv.engine.jit import compiled, inlined
 from zenv.engine.layout import PLAYERS, Field
-from zenv.engine.memory import clone
 from zenv.engine.state import (
     Record,
     count_turn,
@@ -17,6 +16,7 @@ from zenv.engine.state import (
     team_payoff,
     win,
 )
+from zenv.support.checking import Between
 
 __all__ = [
     "PLAYERS",

@@ -148,12 +148,12 @@ class Batch:
         """One move in one running game, and all that followed from it."""
         return self._logged(row, 0, action)
 
-    def _logged(self, row: int, key: int, order: int) -> list[Event]:
+    def _logged(self, row: int, key: int, command: int) -> list[Event]:
         setup = self.setup
         logged = np.zeros(1, logged_dtype(setup.dtype))
         state = logged.view(np.uint8)[: setup.dtype.itemsize].view(setup.dtype)
         state[0] = self.states[row]
-        setup.kernels.play_logged(logged, setup.blank, np.uint64(key), int(order))
+        setup.kernels.play_logged(logged, setup.blank, np.uint64(key), int(command))
         self.states[row] = state[0]
         return read_log(logged[0], setup.dtype, setup.game.events) if setup.game.events else []
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from zenv.engine.jit import compiled, inlined
+from zenv.engine._numba.jit import compiled, inlined
 from zenv.errors import ZenvError, brief
 
 DICE, BOTS, SEATING = 1, 2, 3

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from zenv.checking import choice
-from zenv.engine.build import build
+from zenv.engine._numba.build import build
+from zenv.engine._numba.jit import bind_arguments
+from zenv.engine._numba.vectors import LANES
 from zenv.engine.game import Game
-from zenv.engine.jit import prepared
 from zenv.engine.layout import Field, Layout, fields_dtype
 from zenv.engine.state import record_dtype
-from zenv.engine.vectors import LANES
+from zenv.support.checking import choice
 
 ENCODINGS = ("features", "onehot", "dict")
 
@@ -62,7 +62,7 @@ class Reader:
     ) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
         """A quick way to read the same one game again and again, as two flat arrays."""
         rows, (numbers, masks) = np.zeros(1, np.int64), self.allocate(1)
-        fill = prepared(self._kernel, states, rows, observer, *self._plan, numbers, masks)
+        fill = bind_arguments(self._kernel, states, rows, observer, *self._plan, numbers, masks)
         copy_numbers, copy_mask = numbers[0].copy, masks[0].copy
 
         def read() -> tuple[np.ndarray, np.ndarray]:

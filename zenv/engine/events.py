@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from zenv.engine.jit import compiled
-from zenv.engine.memory import assign
+from zenv.engine._numba.jit import compiled
+from zenv.engine._numba.memory import assign
 from zenv.engine.state import Record, record_dtype
 
 CAPACITY = 1024

@@ -1,6 +1,7 @@
 """What a game provides. The engine does the rest."""
 
 import enum
+import importlib
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,14 +12,15 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 import pydantic
 
-from zenv.checking import Between, Checked, spelling
-from zenv.engine.compile_errors import location_of
+from zenv import catalogue
+from zenv.engine._numba.compile_errors import location_of
+from zenv.engine._numba.jit import JIT_DISABLED
 from zenv.engine.events import Event
-from zenv.engine.jit import JIT_DISABLED
 from zenv.engine.layout import Field
-from zenv.engine.solver import Solver
 from zenv.engine.state import Record
 from zenv.errors import ZenvError, unknown
+from zenv.support.checking import Between, Checked, canonical_name
+from zenv.support.files import read_text
 
 MaxTurns = Annotated[
     int,
@@ -163,10 +165,14 @@ class Game:
 
     bots: Sequence[Bot] = ()
     default_opponent: str = "random"
-    solver: Callable[[Any], Solver] | None = None
-    """From a `Setup`, its exact solver; or `NoSolverError`, saying which options have one."""
+    solver: Callable[[Any], Any] | None = None
+    """From a `Setup`, its `solver.Solver`; or `NoSolverError`, saying which options have one."""
     events: type[enum.IntEnum] | None = None
     drawing: Drawing | None = None
+    rules_file: Path | None = None
+    """How to play, for people, in Markdown: headings, paragraphs, lists and bold only."""
+    browser_table: Path | None = None
+    """A JavaScript module that draws the game in the browser, with its `.css` file beside it."""
     daily: bool = False
     """Whether it offers Today's Challenge: each date's deal, with the default options."""
     house_files: Mapping[str, Path] = field(default_factory=dict)
@@ -179,8 +185,10 @@ class Game:
         if not any(isinstance(m, Between) for m in self.options.model_fields["players"].metadata):
             raise ZenvError(f"{self.name}: declare players as Annotated[int, Between(low, high)]")
         for name in self.action_names(self.player_counts[-1]):
-            if name != spelling(name):
-                raise ZenvError(f"{self.name}: spell the action {name!r} as {spelling(name)!r}")
+            if name != canonical_name(name):
+                raise ZenvError(
+                    f"{self.name}: spell the action {name!r} as {canonical_name(name)!r}"
+                )
         rules = self.start, self.legal, self.apply, self.resample, self.shaped, self.chapter
         for function in (*rules, self.observe, self.featurize, *(bot.play for bot in self.bots)):
             if inspect.isfunction(function) and not JIT_DISABLED:
@@ -206,15 +214,28 @@ class Game:
         limits = next(mark for mark in marks if isinstance(mark, Between))
         return range(int(limits.low), int(limits.high) + 1)
 
+    def rules_text(self) -> str:
+        """How to play, in Markdown: the contents of `rules_file`, or else the summary."""
+        return read_text(self.rules_file) if self.rules_file else self.summary
+
     def action_names(self, players: int) -> tuple[str, ...]:
         return tuple(self.actions(players) if callable(self.actions) else self.actions)
 
 
+def register_game(game: Game, env_id: str | None = None) -> None:
+    """Give a game of your own all four environments, training, matches and search.
+
+    Its id is by default `zenv/` and its name in CamelCase, as in `zenv/Pig-v0`.
+    """
+    catalogue.add(game.name, env_id or f"zenv/{game.name.title().replace('-', '')}-v0", game)
+
+
+def find_game(game: Game | str) -> Game:
+    """The game itself, or the one with this name or Gymnasium id."""
+    return game if isinstance(game, Game) else catalogue.load(game)
+
+
 def _restore(module: str, name: str) -> Game:
-    import importlib
-
-    from zenv import catalogue
-
     if name not in catalogue.game_names():
         importlib.import_module(module)  # a game from outside zenv registers itself on import
-    return catalogue.find_game(name)
+    return find_game(name)

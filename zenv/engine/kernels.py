@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from zenv.engine._numba.jit import kernel
+from zenv.engine._numba.memory import assign, clear, clone, prefetch
+from zenv.engine._numba.vectors import copy_clipped
 from zenv.engine.chance import BOTS, DICE, SEATING, below, bot_bits, derive, fraction
-from zenv.engine.jit import kernel
-from zenv.engine.memory import assign, clear, clone, prefetch
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED, Record, forfeit, is_over
-from zenv.engine.vectors import copy_clipped
 
 game: Any = None  # the game's functions: see `build.py`
 
 # An order is an action, or one of these.
-CARRY_ON, NEW_GAME, RESIGN = -1, -2, -3
+NO_ACTION, NEW_GAME, RESIGN = -1, -2, -3
 
 # An observer is a seat, or one of these.
 THE_ACTOR, THE_LEARNER = -1, -2
@@ -68,13 +68,13 @@ def move(s: Record, action: int) -> None:
     refresh_mask(s)
 
 
-def run_bots(s: Record, bots: np.ndarray, tables: np.ndarray, budget: int) -> int:
+def run_bots(s: Record, bots: np.ndarray, lookups: np.ndarray, budget: int) -> int:
     """Let compiled bots move until somebody else must. Returns what is left of the budget."""
     while budget > 0 and not is_over(s):
         bot = bots[s.agent[s.actor]]
         if bot.code == IN_PYTHON:
             break
-        move(s, game.play_bot(s, bot, tables))
+        move(s, game.play_bot(s, bot, lookups))
         budget -= 1
     return budget
 
@@ -109,26 +109,26 @@ def play(states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
 
 
 @kernel
-def play_logged(logged: np.ndarray, blank: np.ndarray, key: Any, order: int) -> None:
-    if order == NEW_GAME:
+def play_logged(logged: np.ndarray, blank: np.ndarray, key: Any, command: int) -> None:
+    if command == NEW_GAME:
         begin(logged[0], blank[0], key)
     else:
-        move(logged[0], order)
+        move(logged[0], command)
 
 
 @kernel
-def advance(states: np.ndarray, rows: np.ndarray, bots: np.ndarray, tables: np.ndarray) -> None:
+def advance(states: np.ndarray, rows: np.ndarray, bots: np.ndarray, lookups: np.ndarray) -> None:
     budget = MOVES_PER_CALL
     for i in range(len(rows)):
-        budget = run_bots(visit(states, rows, i), bots, tables, budget)
+        budget = run_bots(visit(states, rows, i), bots, lookups, budget)
 
 
 @kernel
 def advise(
-    states: np.ndarray, rows: np.ndarray, bots: np.ndarray, tables: np.ndarray, actions: np.ndarray
+    states: np.ndarray, rows: np.ndarray, bots: np.ndarray, lookups: np.ndarray, actions: np.ndarray
 ) -> None:
     for i in range(len(rows)):
-        actions[i] = game.play_bot(states[rows[i]], bots[0], tables)
+        actions[i] = game.play_bot(states[rows[i]], bots[0], lookups)
 
 
 @kernel
@@ -224,62 +224,66 @@ def gather(
 
 
 @kernel
-def step_table(
+def step_episodes(
     states: np.ndarray,
     rows: np.ndarray,
-    orders: np.ndarray,
+    commands: np.ndarray,
     slots: np.ndarray,
-    house: np.ndarray,
+    settings: np.ndarray,
     bots: np.ndarray,
-    tables: np.ndarray,
-    odds: np.ndarray,
+    lookups: np.ndarray,
+    seating_cdf: np.ndarray,
     finished: np.ndarray,
 ) -> int:
     """Carry out the orders, and play on to the learner. Returns how many games fell short."""
     budget, waiting = MOVES_PER_CALL, 0
     for i in range(len(rows)):
-        s, slot, order = visit(states, rows, i), slots[rows[i]], orders[i]
-        if slot.ready or order == NEW_GAME:
+        s, slot, command = visit(states, rows, i), slots[rows[i]], commands[i]
+        if slot.ready or command == NEW_GAME:
             slot.ready, slot.reward, slot.outcome, slot.redeals = False, 0.0, RUNNING, 0
-        if order == NEW_GAME or (is_over(s) and slot.asked):
+        if command == NEW_GAME or (is_over(s) and slot.asked):
             slot.asked = False
-            seat_everybody(s, slot, house[0], odds)
-        elif order != CARRY_ON:
-            move(s, order)
+            start_episode(s, slot, settings[0], seating_cdf)
+        elif command != NO_ACTION:
+            move(s, command)
 
         while slot.redeals < MAX_REDEALS:
-            budget = run_bots(s, bots, tables, budget)
+            budget = run_bots(s, bots, lookups, budget)
             if not is_over(s):
                 if s.agent[s.actor] != LEARNER:
                     break
                 slot.seat = s.actor
             if slot.asked:
-                slot.reward = collect(s, slot.seat, house[0].shaped)
+                slot.reward = collect(s, slot.seat, settings[0].shaped)
                 slot.outcome, slot.success = s.ending, s.won[slot.seat]
-            if not is_over(s) or (slot.asked and house[0].autoreset == NEXT_STEP):
+            if not is_over(s) or (slot.asked and settings[0].autoreset == NEXT_STEP):
                 slot.ready = slot.asked = True
                 break
             if slot.asked:
                 assign(finished[rows[i]], s)
                 slot.asked = False
-            seat_everybody(s, slot, house[0], odds)  # also if it ended before the learner's move
+            start_episode(
+                s, slot, settings[0], seating_cdf
+            )  # also if it ended before the learner's move
             slot.redeals += 1
         waiting += int(not slot.ready)
     return waiting
 
 
-def seat_everybody(s: Record, slot: Record, house: Record, odds: np.ndarray) -> None:
+def start_episode(s: Record, slot: Record, settings: Record, seating_cdf: np.ndarray) -> None:
     """Deal the slot's next game, and draw who sits where."""
     key = derive(slot.origin, slot.episode)
     slot.episode += 1
-    begin(s, house.blank, key)
+    begin(s, settings.blank, key)
     seating = derive(key, SEATING)
-    slot.seat = below(derive(seating, 0), s.players) if house.seat == RANDOM_SEAT else house.seat
+    slot.seat = (
+        below(derive(seating, 0), s.players) if settings.seat == RANDOM_SEAT else settings.seat
+    )
     for other in range(s.players - 1):
         agent, draw = LEARNER, fraction(derive(seating, 1 + other))
-        while draw >= odds[other, agent]:
+        while draw >= seating_cdf[other, agent]:
             agent += 1
         s.agent[other + int(other >= slot.seat)] = agent
     for seat in range(s.players):
         if s.agent[seat] == LEARNER:
-            collect(s, seat, house.shaped)  # what the deal itself gave is nobody's reward
+            collect(s, seat, settings.shaped)  # what the deal itself gave is nobody's reward

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from zenv.engine.batch import Batch
 from zenv.engine.kernels import IN_PYTHON, RESIGN
-from zenv.engine.threads import GAMES_PER_THREAD, spread
 from zenv.errors import AgentError, ZenvError
+from zenv.moved import renamed
+from zenv.support.threads import GAMES_PER_THREAD, map_slices
 
 MAX_AGENTS = 127
 NETWORK_GAMES_PER_THREAD = 256  # a network's move is worth several of a bot's
@@ -58,13 +59,13 @@ def resign(row: int, error: AgentError, on_fault: OnFault | None) -> int:
 
 def pack(bots: Sequence[CompiledBot | None]) -> tuple[np.ndarray, np.ndarray]:
     """Bots as the two arrays that kernels take: an entry for each, and their tables end to end."""
-    entries, tables, start = np.zeros(len(bots), _BOT_ENTRY), [], 0
+    entries, lookups, start = np.zeros(len(bots), _BOT_ENTRY), [], 0
     for i, bot in enumerate(bots):
         bot = bot or CompiledBot(IN_PYTHON)
         entries[i] = bot.code, bot.setting, start, start + len(bot.table)
-        tables.append(bot.table)
+        lookups.append(bot.table)
         start += len(bot.table)
-    return entries, np.concatenate(tables)
+    return entries, np.concatenate(lookups)
 
 
 class Lineup:
@@ -75,18 +76,21 @@ class Lineup:
         if len(players) > MAX_AGENTS:
             raise ZenvError(f"at most {MAX_AGENTS} agents can take part, not {len(players)}")
         self.players = [*players[:keep], *(player and player.fresh() for player in players[keep:])]
-        self.bots, self.tables = pack([getattr(player, "compiled", None) for player in players])
+        self.bots, self.lookups = pack([getattr(player, "compiled", None) for player in players])
         self.in_python = [
             (number, player)
             for number, player in enumerate(self.players)
             if player and player.compiled is None
         ]
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(renamed(state, tables="lookups"))
+
     @property
     def thread_safe(self) -> bool:
         return all(player.thread_safe for _, player in self.in_python)
 
-    def grain(self, games: int) -> int:
+    def min_slice(self, games: int) -> int:
         """The fewest games to give a thread: all of them, unless every agent is thread-safe."""
         if not self.thread_safe:
             return games
@@ -118,7 +122,7 @@ class Lineup:
             running = rows[part]
             for _ in range(ROUNDS_PER_JOB):
                 if len(self.in_python) < len(self.players):
-                    advance(batch.states, running, self.bots, self.tables)
+                    advance(batch.states, running, self.bots, self.lookups)
                     running = batch.running(running)
                 for places, actions in self.ask(batch, running, on_fault):
                     batch.play(running[places], actions)
@@ -127,5 +131,7 @@ class Lineup:
             return running
 
         while len(rows):
-            rows = np.concatenate(spread(play_on, len(rows), threads, self.grain(len(rows))))
+            rows = np.concatenate(
+                map_slices(play_on, len(rows), threads, self.min_slice(len(rows)))
+            )
         self.finish(batch, batch.rows)

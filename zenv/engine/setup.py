@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from zenv.catalogue import find_game
-from zenv.checking import choice, spelling
-from zenv.engine.build import build, dtype_of
+from zenv.engine._numba.build import build, dtype_of
 from zenv.engine.encodings import Encoder, make_encoder
-from zenv.engine.game import Game
+from zenv.engine.game import Game, find_game
 from zenv.engine.state import ENGINE_ENDINGS
 from zenv.errors import ZenvError, brief, unknown
+from zenv.support.checking import canonical_name, choice
 
 
 class Setup:
@@ -61,9 +60,9 @@ class Setup:
     def check_action(self, action: Any) -> int:
         """An action's number, from a whole number of any type or from its name."""
         if isinstance(action, str):
-            if spelling(action) not in self.action_names:
+            if canonical_name(action) not in self.action_names:
                 raise unknown("action", action, self.action_names)
-            return self.action_names.index(spelling(action))
+            return self.action_names.index(canonical_name(action))
         number = action.item() if getattr(action, "ndim", None) == 0 else action
         count = len(self.action_names)
         if isinstance(number, numbers.Real) and 0 <= float(number) < count and number % 1 == 0:
@@ -99,7 +98,7 @@ def setup_without_files(game: Game | str, options: Mapping[str, Any]) -> Setup:
         option = choice("option", key, game.options.model_fields)
         if option in game.house_files and isinstance(value, str):
             words = option_words(game, option)
-            if spelling(value) not in words:
+            if canonical_name(value) not in words:
                 raise ZenvError(
                     f"{option}: no file is read here; give {', '.join(words)} or the contents"
                 )

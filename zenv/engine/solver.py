@@ -1,20 +1,18 @@
 """What a game's exact solver provides. Solvers are for two seats, and know nothing of agents."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from zenv.engine.batch import Batch
 from zenv.errors import NoSolverError
-from zenv.progress import Progress
-
-if TYPE_CHECKING:
-    from zenv.engine.batch import Batch
+from zenv.support.progress import Progress
 
 FEWEST_TURNS = 500
 """Best play ignores `max_turns`, so it must be beyond the length of any sensible game."""
 
-Probabilities = Callable[["Batch", np.ndarray], np.ndarray]
+Probabilities = Callable[[Batch, np.ndarray], np.ndarray]
 """For some rows of a batch, the chance that a player picks each action."""
 
 Strategy = TypeVar("Strategy")
@@ -41,13 +39,13 @@ class Reply(NamedTuple):
     """The way of playing that beats a strategy most often."""
 
     win_rates: WinRates
-    choose: Callable[["Batch", np.ndarray], np.ndarray]
+    choose: Callable[[Batch, np.ndarray], np.ndarray]
 
 
 class Decisions(NamedTuple):
     """Some of the positions in which a player has to decide."""
 
-    batch: "Batch"
+    batch: Batch
     frequencies: np.ndarray
     """How often each arises in a game, with seats alternating."""
     probabilities: np.ndarray
@@ -63,7 +61,7 @@ class Chart(NamedTuple):
     x_range: range
     y_label: str
     y_range: range
-    place: Callable[["Batch"], tuple[np.ndarray, np.ndarray, np.ndarray]]
+    place: Callable[[Batch], tuple[np.ndarray, np.ndarray, np.ndarray]]
     """Each position's panel, x and y. Those outside the ranges are left out."""
 
 
@@ -75,7 +73,7 @@ class Solver(Protocol[Strategy]):
     def first_seat_win_rate(self) -> float:
         """Under best play by both."""
 
-    def win_chances(self, batch: "Batch", rows: np.ndarray) -> np.ndarray:
+    def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """By game and action, the actor's chance of winning under best play; NaN if illegal."""
 
     def figures(self, strategy: Strategy | None = None) -> list[Figure]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from zenv.engine.jit import compiled
+from zenv.engine._numba.jit import compiled
 from zenv.errors import ZenvError
 
 Record = Any

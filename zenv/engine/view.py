@@ -1,7 +1,7 @@
 """A position as a plain-Python bot sees it."""
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from zenv.engine.encodings import Reader
 from zenv.engine.game import Game
 from zenv.errors import unknown
 
-if TYPE_CHECKING:
-    from zenv.engine.batch import Batch
+Worlds = Any
+"""A `Batch`. That class makes views, so this module cannot import it."""
 
 
 @functools.cache
@@ -25,7 +25,7 @@ class View:
     """
 
     def __init__(
-        self, worlds: "Batch", row: int, numbers: list[int], mask: list[int], seed: int
+        self, worlds: Worlds, row: int, numbers: list[int], mask: list[int], seed: int
     ) -> None:
         # `worlds` has been resampled, so nothing here leads to the real hidden cards or dice.
         self._worlds, self._row, self._numbers, self._seed = worlds, row, numbers, seed
@@ -49,7 +49,7 @@ class View:
         """Seeded from the game, so that a bot's random choices repeat with the match's seed."""
         return np.random.default_rng(self._seed)
 
-    def world(self) -> "Batch":
+    def world(self) -> Worlds:
         """One game that looks like this, with made-up hidden cards and dice."""
         return self._worlds.take(np.array([self._row]))
 

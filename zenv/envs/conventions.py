@@ -9,23 +9,26 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from zenv.catalogue import find_game
-from zenv.checking import choice
 from zenv.engine import Game
 from zenv.engine.batch import Batch
+from zenv.engine.game import find_game
 from zenv.engine.layout import Layout
 from zenv.engine.setup import Setup
 from zenv.engine.state import FORFEIT, RUNNING
 from zenv.errors import ZenvError, ZenvWarning, brief
+from zenv.support.checking import choice
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 
 ARGUMENTS = ("encoding", "mask_in_obs", "reward", "illegal", "info", "render_mode")
 
 
+METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
+
+
 def metadata(**more: Any) -> dict[str, Any]:
     """A new dict each time, since wrappers write into it."""
-    return {"render_modes": list(RENDER_MODES), "render_fps": 2, **more}
+    return copy.deepcopy(METADATA) | more
 
 
 class Conventions:

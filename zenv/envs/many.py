@@ -9,20 +9,20 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import seeding
 
 from zenv import catalogue
-from zenv.checking import whole
 from zenv.engine import Game
+from zenv.engine.episodes import Episodes
 from zenv.engine.kernels import THE_LEARNER
-from zenv.engine.table import Table
 from zenv.engine.view import View
 from zenv.envs.conventions import date_of, metadata
 from zenv.envs.seating import Seated, checked_actions, require_started, set_table
 from zenv.envs.time_limit import TimeLimit
+from zenv.support.checking import check_int
 
 
 class ManyGames(Seated):
     """Gymnasium and Stable-Baselines3 keep an environment for each game; here they are rows."""
 
-    def _lay_table(
+    def _make_episodes(
         self,
         game: Game | str,
         count: int,
@@ -33,12 +33,12 @@ class ManyGames(Seated):
         disable_env_checker: bool | None = None,  # as in `gymnasium.make`; there is no checker
         **arguments: Any,
     ) -> None:
-        self.table, self.conventions = set_table(game, count, autoreset, **arguments)
+        self.episodes, self.conventions = set_table(game, count, autoreset, **arguments)
         self._arguments, self._opponents = arguments, arguments.get("opponents")
         self._limit: TimeLimit | None = None
         if max_episode_steps not in (None, -1):
-            steps = whole("max_episode_steps", max_episode_steps, 1, 2**62)
-            self._limit = TimeLimit(self.table, steps)
+            steps = check_int("max_episode_steps", max_episode_steps, 1, 2**62)
+            self._limit = TimeLimit(self.episodes, steps)
         self._spaces = self.conventions.observation_space(), self.conventions.action_space()
         self._stand_ins: dict[int, _OneGame] = {}
         self._first_seed: int | None = None
@@ -46,15 +46,15 @@ class ManyGames(Seated):
     @property
     def envs(self) -> list[Any]:
         """For each game, the attributes and methods of a single environment, except `step`."""
-        return [self._game(row) for row in range(len(self.table.batch))]
+        return [self._game(row) for row in range(len(self.episodes.batch))]
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as bools, a row for each game."""
-        require_started(self.table)
-        return self.table.batch.masks(self.table.batch.rows)
+        require_started(self.episodes)
+        return self.episodes.batch.masks(self.episodes.batch.rows)
 
     def _game(self, index: int) -> "_OneGame":
-        row = range(len(self.table.batch))[index]
+        row = range(len(self.episodes.batch))[index]
         if row not in self._stand_ins:
             self._stand_ins[row] = _OneGame(self, row)
         return self._stand_ins[row]
@@ -65,7 +65,7 @@ class ManyGames(Seated):
             self._require_plain_attribute(name, _OneGame)
             for game, value in zip(games, values, strict=True):
                 vars(game)[name] = value
-        elif len(set(games)) < len(self.table.batch) or any(v != values[0] for v in values):
+        elif len(set(games)) < len(self.episodes.batch) or any(v != values[0] for v in values):
             raise AttributeError("opponents can be set only for all games at once, and alike")
         else:
             self.opponents = values[0]
@@ -73,16 +73,16 @@ class ManyGames(Seated):
     def _deal(self, rows: np.ndarray, seed: Any, date: Any) -> None:
         """`seed` is None, a number, or a list with an entry for every game."""
         if seed is not None:
-            self.table.seed(seed, rows)
+            self.episodes.seed(seed, rows)
             self._seed_generators(rows, seed)
-        self.table.reset(rows, date)
+        self.episodes.reset(rows, date)
         if self._limit:
             self._limit.restart(rows)
 
     def _seed_generators(self, rows: np.ndarray, seed: Any) -> None:
         """No game draws from its `np_random`, but a user's code may."""
         is_list = np.ndim(seed) > 0
-        if not is_list and len(rows) == len(self.table.batch):
+        if not is_list and len(rows) == len(self.episodes.batch):
             self._first_seed = int(seed)  # which spares a stand-in for each of millions of games
             rows = np.array(list(self._stand_ins), int)
         for row in rows.tolist():
@@ -92,7 +92,7 @@ class ManyGames(Seated):
     def _check(self, actions: Any) -> np.ndarray:
         if self._limit:
             self._limit.end_overdue_games()
-        return checked_actions(self.table, self.conventions, actions)
+        return checked_actions(self.episodes, self.conventions, actions)
 
 
 class _OneGame:
@@ -145,7 +145,7 @@ class _OneGame:
 
     @property
     def spec(self) -> EnvSpec | None:
-        games, name = self._games, self._games.table.setup.game.name
+        games, name = self._games, self._games.episodes.setup.game.name
         if name not in catalogue.game_names():
             return None
         spec = gymnasium.spec(catalogue.env_id(name))
@@ -158,17 +158,17 @@ class _OneGame:
 
     @property
     def seat(self) -> int:
-        return int(self._games.table.slots["seat"][self._row])
+        return int(self._games.episodes.slots["seat"][self._row])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        games, table = self._games, self._started()
+        games, episodes = self._games, self._started()
         rows, conventions = np.array([self._row]), games.conventions
-        seeds = None if seed is None else [seed] * len(table.batch)
+        seeds = None if seed is None else [seed] * len(episodes.batch)
         games._deal(rows, seeds, date_of(options))
-        (numbers,), (mask,) = table.encoder.reader.read(table.batch.states, rows, THE_LEARNER)
-        observation = conventions.with_mask(table.encoder.finish(numbers), mask)
+        (numbers,), (mask,) = episodes.encoder.reader.read(episodes.batch.states, rows, THE_LEARNER)
+        observation = conventions.with_mask(episodes.encoder.finish(numbers), mask)
         return observation, {"action_mask": mask, **conventions.running_info}
 
     def action_masks(self) -> np.ndarray:
@@ -194,6 +194,6 @@ class _OneGame:
             self._games._set(name, [self._row], [value])
         return force or hasattr(self, name)
 
-    def _started(self) -> Table:
-        require_started(self._games.table)
-        return self._games.table
+    def _started(self) -> Episodes:
+        require_started(self._games.episodes)
+        return self._games.episodes

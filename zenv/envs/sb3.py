@@ -22,9 +22,9 @@ class GameVecEnv(ManyGames, VecEnv):
     def __init__(
         self, game: Game | str, num_envs: int = 1, seed: int | None = None, **arguments: Any
     ) -> None:
-        self._lay_table(game, num_envs, SAME_STEP, **arguments)
+        self._make_episodes(game, num_envs, SAME_STEP, **arguments)
         self.render_mode = self.conventions.render_mode
-        super().__init__(len(self.table.batch), *self._spaces)
+        super().__init__(len(self.episodes.batch), *self._spaces)
         self.metadata = metadata()
         self._next_seed: Any = None
         if seed is not None:
@@ -46,7 +46,7 @@ class GameVecEnv(ManyGames, VecEnv):
             self._deal(np.flatnonzero([each == date for each in dates]), self._next_seed, date)
         self._next_seed = None
         self._reset_options()
-        numbers, masks = self.table.read()
+        numbers, masks = self.episodes.read()
         running = self.conventions.running_info
         self.reset_infos = [{"action_mask": mask, **running} for mask in masks]
         return self._present(numbers, masks)
@@ -55,30 +55,40 @@ class GameVecEnv(ManyGames, VecEnv):
         self.actions = self._check(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        table, conventions, limit = self.table, self.conventions, self._limit
-        numbers, masks, *reached = limit.step(self.actions) if limit else table.step(self.actions)
+        episodes, conventions, limit = self.episodes, self.conventions, self._limit
+        numbers, masks, *reached = (
+            limit.step(self.actions) if limit else episodes.step(self.actions)
+        )
         running = conventions.running_info
         infos = [{"action_mask": mask, "TimeLimit.truncated": False} for mask in masks]
         for info in infos if running else ():
             info.update(running)
-        over = table.slots["outcome"] != RUNNING
+        over = episodes.slots["outcome"] != RUNNING
         done = over | reached[0] if reached else over
         if len(rows := np.flatnonzero(done)):
-            last_numbers, last_masks = table.read_finished(rows)
-            last = conventions.with_mask(table.encoder.finish(last_numbers), last_masks)
-            results, first_masks = table.slots[["outcome", "success"]][rows].tolist(), masks[rows]
+            last_numbers, last_masks = episodes.read_finished(rows)
+            last = conventions.with_mask(episodes.encoder.finish(last_numbers), last_masks)
+            results, first_masks = (
+                episodes.slots[["outcome", "success"]][rows].tolist(),
+                masks[rows],
+            )
             for i, (row, (ending, won)) in enumerate(zip(rows.tolist(), results, strict=True)):
                 if ending != RUNNING:
                     infos[row].update(conventions.final_info(ending, won))
                 infos[row]["terminal_observation"] = select(last, i)
                 infos[row]["TimeLimit.truncated"] = ending in (RUNNING, TRUNCATED)
                 self.reset_infos[row] = {"action_mask": first_masks[i], **running}
-        return self._present(numbers, masks), table.slots["reward"].astype(np.float32), done, infos
+        return (
+            self._present(numbers, masks),
+            episodes.slots["reward"].astype(np.float32),
+            done,
+            infos,
+        )
 
     def _present(self, numbers: np.ndarray, masks: np.ndarray) -> Any:
         if self.render_mode == "human":
             self.env_method("render")
-        return self.conventions.with_mask(self.table.encoder.finish(numbers), masks)
+        return self.conventions.with_mask(self.episodes.encoder.finish(numbers), masks)
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
@@ -111,11 +121,11 @@ class GameVecEnv(ManyGames, VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[np.ndarray]:
-        return [self.table.batch.picture(row) for row in range(self.num_envs)]
+        return [self.episodes.batch.picture(row) for row in range(self.num_envs)]
 
     def render(self, mode: str | None = None) -> Any:
         if (mode or self.render_mode) == "ansi":
-            return "\n\n".join(map(self.table.batch.text, range(self.num_envs)))
+            return "\n\n".join(map(self.episodes.batch.text, range(self.num_envs)))
         return super().render(mode)
 
     def close(self) -> None:

@@ -4,8 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from zenv.capacity import require_memory
-from zenv.checking import whole
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES, Batch
 from zenv.engine.chance import check_seed, derive, game_keys
@@ -13,10 +11,12 @@ from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup
 from zenv.engine.state import RUNNING
-from zenv.engine.threads import thread_count
 from zenv.engine.view import View
 from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike, as_list, resolve
+from zenv.support.capacity import require_memory
+from zenv.support.checking import check_int
+from zenv.support.threads import thread_count
 
 
 class Simulator:
@@ -28,7 +28,7 @@ class Simulator:
     def __init__(
         self, game: Game | str, num_games: int = 1, seed: int | None = None, **options: Any
     ) -> None:
-        setup, count = Setup(game, options), whole("num_games", num_games, 1, MAX_GAMES)
+        setup, count = Setup(game, options), check_int("num_games", num_games, 1, MAX_GAMES)
         _require_room(setup, count, "num_games")
         self._batch = Batch.blank(setup, count)
         self.reset(seed)
@@ -93,7 +93,7 @@ class Simulator:
     def observations(self, encoding: str = "features", seat: int | None = None) -> Any:
         """What each game's actor sees, or what one seat sees."""
         last_seat = self._batch.setup.players - 1
-        observer = THE_ACTOR if seat is None else whole("seat", seat, 0, last_seat)
+        observer = THE_ACTOR if seat is None else check_int("seat", seat, 0, last_seat)
         needed = len(self) * self._batch.setup.encoder(encoding).layout.size * 4
         require_memory(needed, f"the observations of {len(self):,} games", "num_games")
         return self._batch.observe(self._batch.rows, encoding, observer)[0]

@@ -23,20 +23,20 @@ class GameEnv(Seated, gymnasium.Env):
     metadata = metadata()
 
     def __init__(self, game: Game | str, **arguments: Any) -> None:
-        self.table, self.conventions = set_table(game, 1, NEXT_STEP, **arguments)
+        self.episodes, self.conventions = set_table(game, 1, NEXT_STEP, **arguments)
         self._opponents, self.metadata = arguments.get("opponents"), metadata()
         self._running_info = self.conventions.running_info
         self.action_space = self.conventions.action_space()
         self.observation_space = self.conventions.observation_space()
         self.render_mode = self.conventions.render_mode
         self._action_count = len(self.action_names)
-        is_bare = type(self.table.encoder) is Encoder and not self.conventions.keys
+        is_bare = type(self.episodes.encoder) is Encoder and not self.conventions.keys
         self._needs_dressing = not is_bare or self.render_mode == "human"
         self._over = True
 
     @functools.cached_property
     def _move(self) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
-        return self.table.lone_game()
+        return self.episodes.single_stepper()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_move"}
@@ -45,32 +45,32 @@ class GameEnv(Seated, gymnasium.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         if seed is not None:
-            self.table.seed(seed)
+            self.episodes.seed(seed)
             super().reset(seed=int(seed))
         if (date := date_of(options)) is None:
             numbers, mask = self._move(NEW_GAME)
         else:
-            self.table.reset(self.table.batch.rows, date)
-            (numbers,), (mask,) = self.table.read()
-        self.table.started, self._over = True, False
+            self.episodes.reset(self.episodes.batch.rows, date)
+            (numbers,), (mask,) = self.episodes.read()
+        self.episodes.started, self._over = True, False
         return self._dress(numbers, mask), {"action_mask": mask, **self._running_info}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        table = self.table
-        if self._over or not table.started:
-            require_started(table)
+        episodes = self.episodes
+        if self._over or not episodes.started:
+            require_started(episodes)
             raise ZenvError("the game is over: call reset()")
         if type(action) is np.int64:
             action = int(action)
         if type(action) is not int or not 0 <= action < self._action_count:
-            action = table.setup.check_action(action)
-        if self.conventions.raises and not table.batch.states["legal"][0, action]:
-            table.batch.require_legal(table.batch.rows, np.array([action]))
+            action = episodes.setup.check_action(action)
+        if self.conventions.raises and not episodes.batch.states["legal"][0, action]:
+            episodes.batch.require_legal(episodes.batch.rows, np.array([action]))
 
         observation, mask = self._move(action)
         if self._needs_dressing:
             observation = self._dress(observation, mask)
-        reward, outcome, success = table.slots.item(0)[:3]
+        reward, outcome, success = episodes.slots.item(0)[:3]
         if outcome == RUNNING:
             if self._running_info:
                 return observation, reward, False, False, {"action_mask": mask} | self._running_info
@@ -82,7 +82,7 @@ class GameEnv(Seated, gymnasium.Env):
     def _dress(self, numbers: np.ndarray, mask: np.ndarray) -> Any:
         if self.render_mode == "human":
             self.render()
-        return self.conventions.with_mask(self.table.encoder.finish(numbers), mask)
+        return self.conventions.with_mask(self.episodes.encoder.finish(numbers), mask)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         """How wrappers and `SyncVectorEnv.set_attr` set things: it raises where none would heed."""
@@ -92,19 +92,19 @@ class GameEnv(Seated, gymnasium.Env):
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as bools, as sb3-contrib asks for them."""
-        require_started(self.table)
-        return self.table.batch.masks(self.table.batch.rows)[0]
+        require_started(self.episodes)
+        return self.episodes.batch.masks(self.episodes.batch.rows)[0]
 
     def view(self) -> View:
         """The learner's position, as a plain bot or `Agent.act` takes it."""
-        require_started(self.table)
-        return self.table.batch.view(0, THE_LEARNER)
+        require_started(self.episodes)
+        return self.episodes.batch.view(0, THE_LEARNER)
 
     @property
     def seat(self) -> int:
         """The learner's seat in this game."""
-        return int(self.table.slots["seat"][0])
+        return int(self.episodes.slots["seat"][0])
 
     def render(self) -> Any:
-        require_started(self.table)
-        return self.conventions.render(self.table.batch, 0)
+        require_started(self.episodes)
+        return self.conventions.render(self.episodes.batch, 0)

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from zenv.engine.episodes import Episodes
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.engine.table import Table
 
 
 class TimeLimit:
-    def __init__(self, table: Table, steps: int) -> None:
-        self.table, self.steps = table, steps
-        self._elapsed = np.zeros(len(table.batch), np.int64)
+    def __init__(self, episodes: Episodes, steps: int) -> None:
+        self.episodes, self.steps = episodes, steps
+        self._elapsed = np.zeros(len(episodes.batch), np.int64)
 
     def restart(self, rows: np.ndarray) -> None:
         self._elapsed[rows] = 0
@@ -20,22 +20,22 @@ class TimeLimit:
 
     def end_overdue_games(self) -> None:
         """Call just before a step, which then deals them anew. Until then they look unfinished."""
-        self.table.batch.states["ending"][self.overdue()] = TRUNCATED
+        self.episodes.batch.states["ending"][self.overdue()] = TRUNCATED
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """`Table.step`, and for each game whether this step reached the limit."""
-        table = self.table
-        only_dealing = table.batch.states["ending"] != RUNNING
-        seen = table.step(actions)
+        episodes = self.episodes
+        only_dealing = episodes.batch.states["ending"] != RUNNING
+        seen = episodes.step(actions)
         self._elapsed = np.where(only_dealing, 0, self._elapsed + 1)
         reached = self.overdue()
-        if table.autoreset == SAME_STEP:
-            over = table.slots["outcome"] != RUNNING
+        if episodes.autoreset == SAME_STEP:
+            over = episodes.slots["outcome"] != RUNNING
             self._elapsed[reached | over] = 0
             if len(rows := np.flatnonzero(reached & ~over)):
-                table.finished.states[rows] = table.batch.states[rows]
-                rewards = table.slots["reward"][rows]
-                table.reset(rows)
-                table.slots["reward"][rows] = rewards
-                seen = table.read()
+                episodes.finished.states[rows] = episodes.batch.states[rows]
+                rewards = episodes.slots["reward"][rows]
+                episodes.reset(rows)
+                episodes.slots["reward"][rows] = rewards
+                seen = episodes.read()
         return *seen, reached

@@ -7,7 +7,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from zenv.checking import spelling
 from zenv.engine import Game
 from zenv.engine.encodings import select
 from zenv.engine.kernels import NEXT_STEP, SAME_STEP, THE_LEARNER
@@ -17,6 +16,7 @@ from zenv.envs.conventions import date_of, metadata
 from zenv.envs.many import ManyGames
 from zenv.envs.seating import require_started
 from zenv.errors import ZenvError, brief, unknown
+from zenv.support.checking import canonical_name
 
 
 class GameVectorEnv(ManyGames, VectorEnv):
@@ -35,13 +35,13 @@ class GameVectorEnv(ManyGames, VectorEnv):
         self.autoreset_mode = _mode(autoreset_mode)
         self.metadata = metadata(autoreset_mode=self.autoreset_mode)
         autoreset = SAME_STEP if self.autoreset_mode is AutoresetMode.SAME_STEP else NEXT_STEP
-        self._lay_table(game, num_envs, autoreset, **arguments)
-        self.num_envs = len(self.table.batch)
+        self._make_episodes(game, num_envs, autoreset, **arguments)
+        self.num_envs = len(self.episodes.batch)
         self.render_mode = self.conventions.render_mode
         self.single_observation_space, self.single_action_space = self._spaces
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._ending_names = np.array(self.table.setup.endings, object)
+        self._ending_names = np.array(self.episodes.setup.endings, object)
 
     def reset(
         self,
@@ -50,31 +50,31 @@ class GameVectorEnv(ManyGames, VectorEnv):
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
         """A list of seeds makes each game play as a single environment with that seed would."""
-        rows = self.table.batch.rows
+        rows = self.episodes.batch.rows
         if options and "reset_mask" in options:
             chosen = np.asarray(options["reset_mask"])
             if chosen.shape != rows.shape or chosen.dtype != bool:
                 raise ZenvError(f"reset_mask must be {self.num_envs} bools")
             if not chosen.all():
-                require_started(self.table)
+                require_started(self.episodes)
             rows = rows[chosen]
         self._deal(rows, seed, date_of(options))
-        observations, infos = self._present(*self.table.read())
+        observations, infos = self._present(*self.episodes.read())
         if self.conventions.numeric:
             nobody = np.zeros(self.num_envs, bool)
             infos.update(self._results(nobody, nobody))
         return observations, infos
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        table, limit = self.table, self._limit
+        episodes, limit = self.episodes, self._limit
         actions = self._check(actions)
         if self.autoreset_mode is AutoresetMode.DISABLED:
-            for row in np.flatnonzero(table.batch.states["ending"] != RUNNING)[:1]:
+            for row in np.flatnonzero(episodes.batch.states["ending"] != RUNNING)[:1]:
                 raise ZenvError(f"game {row} is over: reset it with options={{'reset_mask': ...}}")
 
-        numbers, masks, *reached = limit.step(actions) if limit else table.step(actions)
+        numbers, masks, *reached = limit.step(actions) if limit else episodes.step(actions)
         observations, infos = self._present(numbers, masks)
-        outcomes = table.slots["outcome"].copy()
+        outcomes = episodes.slots["outcome"].copy()
         done = over = outcomes != RUNNING
         truncated = outcomes == TRUNCATED
         terminated = over ^ truncated
@@ -82,24 +82,24 @@ class GameVectorEnv(ManyGames, VectorEnv):
             done, truncated = over | reached[0], truncated | reached[0]
         if self.conventions.numeric or done.any():
             infos.update(self._results(over, done))
-        return observations, table.slots["reward"].copy(), terminated, truncated, infos
+        return observations, episodes.slots["reward"].copy(), terminated, truncated, infos
 
     def _present(self, numbers: np.ndarray, masks: np.ndarray) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observations = self.conventions.with_mask(self.table.encoder.finish(numbers), masks)
+        observations = self.conventions.with_mask(self.episodes.encoder.finish(numbers), masks)
         return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
 
     def _results(self, over: np.ndarray, done: np.ndarray) -> dict[str, Any]:
         """Infos beside the mask. `done` games are `over`, or have reached the time limit."""
         numeric, everybody = self.conventions.numeric, np.ones(self.num_envs, bool)
-        if self.table.autoreset == NEXT_STEP:
+        if self.episodes.autoreset == NEXT_STEP:
             return self._endings(over, everybody if numeric else over)
         final = self._set_aside(done, self._endings(over, done if numeric else over))
         return self._endings(~everybody, everybody) | final if numeric else final
 
     def _endings(self, over: np.ndarray, present: np.ndarray) -> dict[str, Any]:
-        slots, rows = self.table.slots, np.flatnonzero(over)
+        slots, rows = self.episodes.slots, np.flatnonzero(over)
         outcomes = slots["outcome"][rows]
         won, illegal = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
         won[rows], illegal[rows] = slots["success"][rows], outcomes == FORFEIT
@@ -118,8 +118,8 @@ class GameVectorEnv(ManyGames, VectorEnv):
 
     def _set_aside(self, done: np.ndarray, final: dict[str, Any]) -> dict[str, Any]:
         """Under same-step autoreset, the finished games' last observations and infos."""
-        rows, finish = np.flatnonzero(done), self.table.encoder.finish
-        numbers, masks = self.table.read_finished(rows)
+        rows, finish = np.flatnonzero(done), self.episodes.encoder.finish
+        numbers, masks = self.episodes.read_finished(rows)
         last = self.conventions.with_mask(finish(numbers), masks)
         if self.conventions.numeric:
             observations = _among_zeros(last, done)
@@ -161,12 +161,12 @@ class GameVectorEnv(ManyGames, VectorEnv):
 
     def views(self) -> list[View]:
         """The learner's position in each game, as a plain bot takes it."""
-        require_started(self.table)
-        return self.table.batch.views(self.table.batch.rows, THE_LEARNER)
+        require_started(self.episodes)
+        return self.episodes.batch.views(self.episodes.batch.rows, THE_LEARNER)
 
     def render(self) -> Any:
-        require_started(self.table)
-        batch = self.table.batch
+        require_started(self.episodes)
+        batch = self.episodes.batch
         return tuple(self.conventions.render(batch, row) for row in range(self.num_envs))
 
 
@@ -181,6 +181,9 @@ def _among_zeros(part: Any, chosen: np.ndarray) -> Any:
 
 def _mode(mode: AutoresetMode | str) -> AutoresetMode:
     for known in AutoresetMode:
-        if mode is known or spelling(str(mode)) in (spelling(known.name), known.value.lower()):
+        if mode is known or canonical_name(str(mode)) in (
+            canonical_name(known.name),
+            known.value.lower(),
+        ):
             return known
-    raise unknown("autoreset_mode", mode, (spelling(known.name) for known in AutoresetMode))
+    raise unknown("autoreset_mode", mode, (canonical_name(known.name) for known in AutoresetMode))

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import numpy as np
 import pydantic
 
-from zenv.checking import Between, Checked, one_of
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
+from zenv.support.checking import Between, Checked, one_of
 
 Widths = Annotated[
     tuple[Annotated[int, Between(1, 2048)], ...], pydantic.Field(min_length=1, max_length=8)

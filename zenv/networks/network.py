@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from zenv.engine.jit import kernel, specialise
+from zenv.engine._numba.jit import kernel, specialise
 from zenv.networks.graph import Graph
 from zenv.networks.passes import forward, log_softmax
 from zenv.networks.program import LINE, OBSERVATIONS, Assembler, Buffers, Program, weight_places

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from zenv.engine.jit import compiled, inlined
+from zenv.engine._numba.jit import compiled, inlined
 from zenv.engine.state import Record
 from zenv.networks.matmul import add, matmul
 from zenv.networks.program import (

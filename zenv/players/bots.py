@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from zenv.checking import spelling, whole
 from zenv.engine import Bot, Game
+from zenv.engine._numba.build import RANDOM, all_bots
 from zenv.engine.batch import Batch
-from zenv.engine.build import RANDOM, all_bots
 from zenv.engine.lineup import CompiledBot, OnFault, pack
 from zenv.engine.setup import Setup
 from zenv.players.agent import Agent
+from zenv.support.checking import canonical_name, check_int
 
 
 class BotAgent(Agent):
@@ -46,12 +46,12 @@ def bot_names(game: Game) -> list[str]:
 
 
 def find_bot(name: str, setup: Setup) -> BotAgent | None:
-    name = spelling(name)
+    name = canonical_name(name)
     for bot in all_bots(setup.game):
         if bot.settings is None:
             if name == bot.name:
                 return BotAgent(name, setup, bot, bot.setting or 0)
         elif found := re.fullmatch(re.escape(bot.name.removesuffix("N")) + r"(\d+|n)", name):
-            setting = whole(f"the N of {bot.name}", found[1], bot.settings[0], bot.settings[-1])
+            setting = check_int(f"the N of {bot.name}", found[1], bot.settings[0], bot.settings[-1])
             return BotAgent(name, setup, bot, setting)
     return None

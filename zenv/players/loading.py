@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from zenv import files
-from zenv.checking import Between, Checked, spelling
 from zenv.engine import Game
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, brief, unknown
@@ -22,6 +20,8 @@ from zenv.players.roster import for_any_table, for_players, roster
 from zenv.players.search import SearchAgent, SearchArguments
 from zenv.players.sources import SourceFile, import_module, member
 from zenv.players.stored import StoredPolicy, load_policy
+from zenv.support import files
+from zenv.support.checking import Between, Checked, canonical_name
 
 AgentLike = Any
 """A name or path, a function or class that takes a view, a `Policy`, a live model or an `Agent`."""
@@ -71,10 +71,10 @@ def find_policy(source: AgentLike, setup: Setup) -> StoredPolicy | None:
     if not isinstance(source, str):
         return None
     what, arguments = split_arguments(source)
-    if folder := roster(setup.game.name).get(spelling(what)):
+    if folder := roster(setup.game.name).get(canonical_name(what)):
         players = _InitArguments.check(arguments, source).players or setup.players
         return StoredPolicy(source, for_players(folder, players), setup.game)
-    is_other = spelling(what) == "search" or what.lower().endswith((".py", ".zip"))
+    is_other = canonical_name(what) == "search" or what.lower().endswith((".py", ".zip"))
     if is_other or find_bot(what, setup) or not files.exists(_path(what)):
         return None
     _sample(source, arguments)
@@ -120,11 +120,11 @@ def known_names(game: Game) -> list[str]:
 def anchored(name: str, game: Game) -> str:
     """An agent's name with any relative path in it made absolute, to be loaded from anywhere."""
     what, arguments = split_arguments(name)
-    if spelling(what) == "search" and isinstance(bot := arguments.get("bot"), str):
+    if canonical_name(what) == "search" and isinstance(bot := arguments.get("bot"), str):
         return re.sub(
             rf"(?<=[:,])\s*bot\s*=\s*{re.escape(bot)}", lambda _: f"bot={anchored(bot, game)}", name
         )
-    if spelling(what) in known_names(game) or not (parts := split_path(what)):
+    if canonical_name(what) in known_names(game) or not (parts := split_path(what)):
         return name
     return f"{parts[0]}{Path(parts[1]).absolute()}{parts[2]}{name.strip()[len(what) :]}"
 
@@ -135,11 +135,11 @@ def _from_name(name: str, setup: Setup) -> Agent:
         if arguments:
             raise ZenvError(f"the bot {bot.name} takes no arguments")
         return bot
-    if spelling(what) == "search":
+    if canonical_name(what) == "search":
         checked = SearchArguments.check(arguments, name)
         return SearchAgent(name, setup, checked, _to_roll_out(checked.bot, setup))
-    if spelling(what) in roster(setup.game.name):
-        return _from_roster(name, spelling(what), setup, _sample(name, arguments))
+    if canonical_name(what) in roster(setup.game.name):
+        return _from_roster(name, canonical_name(what), setup, _sample(name, arguments))
 
     if os.path.isdir(_path(what)):  # noqa: PTH112 (Path's raises for text that is too long)
         return load_policy(name, _path(what), setup, _sample(name, arguments))
@@ -185,8 +185,8 @@ def _to_roll_out(name: str | None, setup: Setup) -> Agent:
     name, policies = name or setup.game.default_opponent, roster(setup.game.name)
     if bot := find_bot(name, setup):
         return bot
-    if spelling(name) in policies:
-        return _from_roster(name, spelling(name), setup)
+    if canonical_name(name) in policies:
+        return _from_roster(name, canonical_name(name), setup)
     if files.exists(_path(name)):
         return load_policy(name, _path(name), setup)
     error = unknown("bot to roll out", name, [*bot_names(setup.game), *policies])

@@ -5,9 +5,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from zenv.documents import parse_yaml
 from zenv.errors import ZenvError, brief
-from zenv.files import exists
+from zenv.support.documents import parse_yaml
+from zenv.support.files import exists
 
 MAX_LENGTH = 4096
 

@@ -9,9 +9,9 @@ from zenv.engine.batch import Batch
 from zenv.engine.chance import fraction
 from zenv.engine.lineup import NETWORK_GAMES_PER_THREAD, OnFault, resign
 from zenv.engine.setup import Setup
-from zenv.engine.threads import map_in_threads, thread_count
 from zenv.networks.network import Network
 from zenv.players.agent import Agent, Opinion
+from zenv.support.threads import map_in_threads, thread_count
 
 OBSERVATION_BYTES = 1 << 19  # encoded at a time, so that the network finds them in the cache
 

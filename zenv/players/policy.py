@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from zenv.checking import choice
 from zenv.engine.batch import Batch
 from zenv.engine.chance import fraction
 from zenv.engine.encodings import ENCODINGS, select
@@ -15,6 +14,7 @@ from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent, Opinion
 from zenv.players.sources import SourceFile, describe, imports_of
+from zenv.support.checking import choice
 
 BLOCK = 256
 """In torch, outputs change in the last digit with the batch size, so it sees only this one."""

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from zenv.errors import ZenvError
-from zenv.files import shipped
 from zenv.players.stored import POLICY_FILE
+from zenv.support.files import shipped
 
 
 def roster(game: str) -> dict[str, Path]:

@@ -4,15 +4,15 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from zenv.checking import Between, Checked
+from zenv.engine._numba.build import build
 from zenv.engine.batch import Batch
-from zenv.engine.build import build
 from zenv.engine.chance import derive
 from zenv.engine.lineup import OnFault, pack
 from zenv.engine.setup import Setup
-from zenv.engine.threads import map_in_threads, spread, thread_count
 from zenv.players import search_kernels
 from zenv.players.agent import Agent
+from zenv.support.checking import Between, Checked
+from zenv.support.threads import map_in_threads, map_slices, thread_count
 
 SUMMARY = "a bot's move, unless rollouts clearly favour another"
 
@@ -91,7 +91,7 @@ class SearchAgent(Agent):
                     position = batch.states, rows[one], keys[one], some
                     kernel(*position, usual[one], candidates[one], *bots, gains[one])
 
-        spread(search, len(undecided), thread_count(), grain=4)
+        map_slices(search, len(undecided), thread_count(), min_slice=4)
 
     def _try_with_network(
         self,

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from zenv.engine._numba.jit import kernel
+from zenv.engine._numba.memory import clone
 from zenv.engine.chance import DICE, derive
-from zenv.engine.jit import kernel
-from zenv.engine.memory import clone
 from zenv.engine.state import Record, is_over
 
 game: Any = None
@@ -24,7 +24,7 @@ def try_moves(
     usual: np.ndarray,
     candidates: np.ndarray,
     bots: np.ndarray,
-    tables: np.ndarray,
+    lookups: np.ndarray,
     gains: np.ndarray,
 ) -> None:
     """In each world, add up what every candidate gains on the usual move, and its square."""
@@ -33,21 +33,21 @@ def try_moves(
             key = derive(keys[i], number)
             world = clone(states[rows[i]])
             engine.redraw(world, key)
-            baseline = roll_out(world, key, usual[i], bots[0], tables)
+            baseline = roll_out(world, key, usual[i], bots[0], lookups)
             for action in range(candidates.shape[1]):
                 if candidates[i, action]:
-                    gain = roll_out(world, key, action, bots[0], tables) - baseline
+                    gain = roll_out(world, key, action, bots[0], lookups) - baseline
                     gains[i, action, 0] += gain
                     gains[i, action, 1] += gain * gain
 
 
-def roll_out(world: Record, key: Any, action: int, bot: Record, tables: np.ndarray) -> float:
+def roll_out(world: Record, key: Any, action: int, bot: Record, lookups: np.ndarray) -> float:
     """What the actor gets from this action, if the bot then plays every seat."""
     s = clone(world)
     for _ in range(MAX_ROLLOUT_MOVES):
         if not play_on(s, world, key, action):
             break
-        action = game.play_bot(s, bot, tables)
+        action = game.play_bot(s, bot, lookups)
     return game.worth(s, world.actor)
 
 

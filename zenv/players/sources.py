@@ -16,7 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from zenv.errors import ZenvError, printable, unknown
-from zenv.files import MAX_TEXT_BYTES, read_bytes
+from zenv.support.files import MAX_TEXT_BYTES, read_bytes
 
 loading = contextvars.ContextVar("loading", default=False)
 """Whether a user's file or module is being run, to find a bot or a game in it."""

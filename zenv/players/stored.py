@@ -6,16 +6,16 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from zenv.checking import Between, Checked, check_version, one_of
 from zenv.engine import Game
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.errors import ZenvError, ZenvWarning, brief
-from zenv.files import StrPath, exists
 from zenv.networks.architecture import Architecture
 from zenv.networks.graph import Graph
 from zenv.networks.network import Network
 from zenv.players.network import NetworkAgent
-from zenv.tensors import read_tensors, write_tensors
+from zenv.support.checking import Between, Checked, check_version, one_of
+from zenv.support.files import StrPath, exists
+from zenv.support.tensors import read_tensors, write_tensors
 
 POLICY_FILE = "policy.safetensors"
 POLICY_VERSION = 1

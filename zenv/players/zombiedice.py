@@ -24,7 +24,7 @@ from zenv.games.zombie_dice.rules import (
     ROLL,
     SHOTGUN,
     STOP,
-    Happened,
+    EventKind,
 )
 from zenv.players.agent import Agent
 from zenv.players.sources import SourceFile, describe, import_module, imports_of
@@ -75,7 +75,7 @@ class _Seat:
         It has committed to rolling by now, so a look at the result gives nothing away.
         """
         events = batch.take(np.array([row])).play_logged(0, ROLL)
-        bust = next((event for event in events if event.kind == Happened.BUST), None)
+        bust = next((event for event in events if event.kind == EventKind.BUST), None)
         if bust is None:
             return False
         assert self.turn

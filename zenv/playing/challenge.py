@@ -20,10 +20,10 @@ from zenv.engine.chance import daily_deal
 from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.errors import ZenvError
-from zenv.files import StrPath
 from zenv.players.agent import Agent
 from zenv.playing.live import LiveGame, Step, ending_in_words
 from zenv.playing.streaks import Attempt, Standing, has_closed, standing
+from zenv.support.files import StrPath
 
 FILE_NAME = "challenge.sqlite"
 VERSION = 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zenv.arena.solving import win_chances
+from zenv.analysis.exact_values import win_chances
 from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.errors import AgentError, NoSolverError, ZenvError

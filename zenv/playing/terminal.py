@@ -11,13 +11,12 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from zenv.arena.replay import Replay
-from zenv.checking import spelling
 from zenv.errors import ZenvError, brief
 from zenv.players.agent import Agent
 from zenv.playing.coach import Advice, advise
 from zenv.playing.live import LiveGame, Step
 from zenv.playing.lookahead import LOSES, final_moves
-from zenv.playing.rulebook import rules_text
+from zenv.support.checking import canonical_name
 
 _MAX_LINE = 1000
 
@@ -77,7 +76,7 @@ class Terminal:
             if line in ("h", "hint"):
                 self._hint(live)
             elif line in ("?", "rules", "help"):
-                rules = Markdown(rules_text(live.setup.game))
+                rules = Markdown(live.setup.game.rules_text())
                 self.console.print(rules, width=self._width)
             elif len(found := _matching(line or "", list(moves))) == 1:
                 if final.get(found[0]) != LOSES or self._confirm_loss(found[0]):
@@ -124,7 +123,7 @@ class Terminal:
             return None
         if not sys.stdin.isatty():
             self.console.print()
-        return spelling(line)
+        return canonical_name(line)
 
     def _show(self, live: LiveGame) -> None:
         table = textwrap.indent(live.text(), "  ")
@@ -151,8 +150,8 @@ def _matching(typed: str, names: Sequence[str]) -> list[str]:
     """The moves that some input could mean: by number in the menu, by name, or by its start."""
     if typed.isdecimal() and 1 <= int(typed) <= len(names):
         return [names[int(typed) - 1]]
-    exact = [name for name in names if spelling(name) == typed]
-    return exact or [name for name in names if typed and spelling(name).startswith(typed)]
+    exact = [name for name in names if canonical_name(name) == typed]
+    return exact or [name for name in names if typed and canonical_name(name).startswith(typed)]
 
 
 def _in_words(advice: Advice) -> str:

@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from zenv import files
-from zenv.checking import Between, Checked, check_version
 from zenv.errors import ZenvError, brief
 from zenv.networks.network import Tensors, copy_tensors
 from zenv.players.stored import read_policy
-from zenv.tensors import read_tensors, write_tensors
+from zenv.support import files
+from zenv.support.checking import Between, Checked, check_version
+from zenv.support.tensors import read_tensors, write_tensors
 from zenv.training.config import PAST, Config
 from zenv.training.initialising import Initialisation
 from zenv.training.learner import Learner
@@ -64,7 +64,7 @@ def load_checkpoint(folder: RunFolder, learner: Learner, pool: Pool) -> Progress
         raise ZenvError(
             f"{path} does not fit the run's config.yaml: has that been edited?"
         ) from None
-    if not learner.table.is_valid():
+    if not learner.episodes.is_valid():
         raise ZenvError(f"{path} is damaged: its games in progress are not possible ones")
     if learner.updates > config.updates:
         raise ZenvError(f"steps: this run has already made {learner.steps:,}, not {config.steps:,}")
@@ -74,7 +74,10 @@ def load_checkpoint(folder: RunFolder, learner: Learner, pool: Pool) -> Progress
 def _groups(learner: Learner, pool: Pool) -> dict[str, Tensors]:
     """Views of all the state but the optimiser's, by the names that it is stored under."""
     groups: dict[str, Tensors] = {"network": learner.network.weights}
-    for name, records in (("games", learner.table.batch.states), ("slots", learner.table.slots)):
+    for name, records in (
+        ("games", learner.episodes.batch.states),
+        ("slots", learner.episodes.slots),
+    ):
         groups[name] = {field: records[field] for field in records.dtype.names or ()}
     groups |= {f"past{number}": past.weights for number, past in enumerate(pool.snapshots)}
     return groups | ({"carried": learner.carried} if learner.config.all_seats else {})

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Self
 
 import pydantic
 
-from zenv.checking import Between, Checked, one_of, spelling
 from zenv.engine import Game
 from zenv.engine.setup import Setup
-from zenv.engine.threads import MAX_THREADS
 from zenv.errors import ZenvError, brief
 from zenv.networks.architecture import Architecture
 from zenv.players import loading
+from zenv.support.checking import Between, Checked, canonical_name, one_of
+from zenv.support.threads import MAX_THREADS
 
 CONFIG_VERSION = 2
 MAX_SEED = 2**32 - 1
@@ -80,8 +80,8 @@ class Opponent(Checked):
 
     def anchored(self, game: Game) -> "Opponent":
         """With a name that means the same from any folder, so that a run can resume anywhere."""
-        is_learner = spelling(self.agent) in (SELF, PAST)
-        name = spelling(self.agent) if is_learner else loading.anchored(self.agent, game)
+        is_learner = canonical_name(self.agent) in (SELF, PAST)
+        name = canonical_name(self.agent) if is_learner else loading.anchored(self.agent, game)
         return Opponent(agent=name, weight=self.weight)
 
 
@@ -231,4 +231,4 @@ class Config(Checked):
 
 
 def _as_spelled_in(mapping: Mapping[str, Any], key: str) -> str:
-    return next((known for known in mapping if spelling(known) == spelling(key)), key)
+    return next((known for known in mapping if canonical_name(known) == canonical_name(key)), key)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from zenv import files
-from zenv.arena.results import Result
 from zenv.engine import Game
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, missing_extra
-from zenv.files import StrPath
 from zenv.players.loading import AgentLike, find_policy, resolve
 from zenv.players.network import NetworkAgent
+from zenv.support import files
+from zenv.support.files import StrPath
+from zenv.support.results import Result
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from zenv.arena import plots
 from zenv.arena.intervals import across_runs
+from zenv.support import plots
 from zenv.training.metrics import Row
 
 

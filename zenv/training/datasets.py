@@ -16,21 +16,23 @@ import numpy as np
 from filelock import FileLock
 
 import zenv
-from zenv import catalogue, files
+from zenv import catalogue
 from zenv.arena.match import pieces
-from zenv.arena.results import Result
-from zenv.arena.signals import StopRequest, stop_requests, unwinding_on_sigterm
-from zenv.checking import whole
 from zenv.engine import Game
 from zenv.engine.chance import check_seed, derive, game_keys
+from zenv.engine.game import find_game
 from zenv.engine.kernels import NEXT_STEP
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.envs.seating import set_table
 from zenv.errors import ZenvError, brief, missing_extra
-from zenv.files import StrPath
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, anchored, as_list, resolve
-from zenv.progress import Progress
+from zenv.support import files
+from zenv.support.checking import check_int
+from zenv.support.files import StrPath
+from zenv.support.progress import Progress
+from zenv.support.results import Result
+from zenv.support.signals import StopRequest, stop_requests, unwinding_on_sigterm
 
 MAX_EPISODES = 10_000_000
 EPISODES_AT_ONCE = 256
@@ -72,7 +74,7 @@ def export(
     same id, once the new one is complete.
     """
     minari = _minari()
-    game, games = catalogue.find_game(game), whole("games", games, 1, MAX_EPISODES)
+    game, games = find_game(game), check_int("games", games, 1, MAX_EPISODES)
     arguments: dict[str, Any] = {
         "seat": seat,
         "encoding": encoding,
@@ -83,9 +85,9 @@ def export(
         if not all(isinstance(name, str) for name in as_list(opponents)):
             raise ZenvError("opponents: a data set stores its environment, so give them by name")
         arguments["opponents"] = [anchored(name, game) for name in as_list(opponents)]
-    table, conventions = set_table(game, 1, NEXT_STEP, **arguments, **options)
-    arguments |= table.setup.stored_options
-    player, seed = resolve(agent, table.setup), check_seed(seed)
+    episodes, conventions = set_table(game, 1, NEXT_STEP, **arguments, **options)
+    arguments |= episodes.setup.stored_options
+    player, seed = resolve(agent, episodes.setup), check_seed(seed)
     spec = replace(
         gymnasium.spec(catalogue.env_id(game.name)), kwargs={"game": game.name, **arguments}
     )
@@ -101,12 +103,12 @@ def export(
             storage.update_metadata(_metadata(minari, dataset_id, game, player))
             for piece in pieces(games, min(EPISODES_AT_ONCE, player.games_at_once)):
                 seeds = (game_keys(seed, piece) >> np.uint64(1)).tolist()
-                episodes = list(_episodes(game, player, seeds, arguments, stop))
-                wins += sum(bool(last["success"]) for _, last in episodes)
-                endings.update(int(last["outcome"]) for _, last in episodes)
-                _require_room(draft, sum(_stored_size(episode) for episode, _ in episodes))
+                played = list(_episodes(game, player, seeds, arguments, stop))
+                wins += sum(bool(last["success"]) for _, last in played)
+                endings.update(int(last["outcome"]) for _, last in played)
+                _require_room(draft, sum(_stored_size(episode) for episode, _ in played))
                 buffer = minari.data_collector.EpisodeBuffer
-                storage.update_episodes([buffer(**episode) for episode, _ in episodes])
+                storage.update_episodes([buffer(**episode) for episode, _ in played])
                 if progress:
                     progress(piece.stop, games)
             steps = int(storage.total_steps)
@@ -200,31 +202,31 @@ def _episodes(
     game: Game, player: Agent, seeds: list[int], arguments: dict[str, Any], stop: StopRequest
 ) -> Iterator[tuple[dict[str, Any], Any]]:
     """The first episode of each seed, as Minari's fields, and its slot after the last step."""
-    table, conventions = set_table(game, len(seeds), NEXT_STEP, **arguments)
-    table.seed(seeds)
-    table.reset(table.batch.rows)
-    player, live = player.fresh(), table.batch.rows
-    seen = [table.read()]
+    episodes, conventions = set_table(game, len(seeds), NEXT_STEP, **arguments)
+    episodes.seed(seeds)
+    episodes.reset(episodes.batch.rows)
+    player, live = player.fresh(), episodes.batch.rows
+    seen = [episodes.read()]
     steps: list[tuple[np.ndarray, np.ndarray]] = []
     while len(live):
         if stop:
             raise KeyboardInterrupt
         # The player draws its random numbers from a copy: the opponents' must stay as they will be
         # when somebody replays these actions.
-        shown = table.batch.take(table.batch.rows)
+        shown = episodes.batch.take(episodes.batch.rows)
         shown.states["bot_stream"] = derive(shown.states["bot_stream"], len(steps))
         actions = seen[-1][1].argmax(axis=1)
         actions[live] = player.choose(shown, live)
-        seen.append(table.step(actions))
-        steps.append((actions, table.slots.copy()))
-        live = live[table.slots["outcome"][live] == RUNNING]
+        seen.append(episodes.step(actions))
+        steps.append((actions, episodes.slots.copy()))
+        live = live[episodes.slots["outcome"][live] == RUNNING]
 
     numbers, masks = map(np.array, zip(*seen, strict=True))
     actions, slots = map(np.array, zip(*steps, strict=True))
     for row, seed in enumerate(seeds):
         length = int((slots["outcome"][:, row] != RUNNING).argmax()) + 1
         own, shown_at = slots[:length, row], (slice(length + 1), row)
-        observations = table.encoder.finish(numbers[shown_at])
+        observations = episodes.encoder.finish(numbers[shown_at])
         truncations = own["outcome"] == TRUNCATED
         episode = {
             "seed": seed,

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zenv.arena.results import Result
+from zenv.engine.episodes import Episodes
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.setup import Setup
-from zenv.engine.table import Table
 from zenv.networks.network import Network
 from zenv.networks.torch_network import torch_threads
 from zenv.networks.transfer import transfer
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, find_policy, resolve
 from zenv.players.stored import StoredPolicy
+from zenv.support.results import Result
 from zenv.training.config import MAX_SEED, Config
 from zenv.training.opponents import Pool
 from zenv.training.ppo import CompiledPPO, shuffled_minibatches
@@ -70,7 +70,7 @@ def initialise(
 
 def _imitate(config: Config, teacher: Agent, network: Network, pool: Pool, threads: int) -> float:
     """Behaviour cloning, in the teacher's own games. The value learns what its play is worth."""
-    table = Table(
+    episodes = Episodes(
         config.setup(),
         config.num_envs,
         shaped=config.reward == "shaped",
@@ -78,11 +78,11 @@ def _imitate(config: Config, teacher: Agent, network: Network, pool: Pool, threa
         encoding=config.encoding,
         threads=threads,
     )
-    pool.seat(table, stand_in=teacher)
-    table.seed(config.seed + _IMITATION_GAMES)
-    table.reset(table.batch.rows)
+    pool.seat(episodes, stand_in=teacher)
+    episodes.seed(config.seed + _IMITATION_GAMES)
+    episodes.reset(episodes.batch.rows)
     rng = np.random.default_rng(config.seed + _IMITATION_GAMES)
-    rollout = Rollout(table, network, config.ppo, all_seats=False)
+    rollout = Rollout(episodes, network, config.ppo, all_seats=False)
     cloning = CompiledPPO(network, config.ppo, config.batch_size, threads, imitate=True)
 
     rounds = -(-config.imitation_steps // config.rollout)

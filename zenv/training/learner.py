@@ -24,8 +24,8 @@ class Learner(ABC):
     """`network` holds the weights. `model` gives the first ones, and is what `model.zip` saves."""
 
     def __init__(self, config: Config, env: GameVecEnv) -> None:
-        self.config, self.env, self.table = config, env, env.table
-        blueprint = config.network.blueprint(env.table.setup, config.encoding)
+        self.config, self.env, self.episodes = config, env, env.episodes
+        blueprint = config.network.blueprint(env.episodes.setup, config.encoding)
         with torch_threads(1):
             self.model = _maskable_ppo(config, env, blueprint)
         self.policy = cast(Any, self.model.policy)
@@ -86,9 +86,9 @@ class Learner(ABC):
 class CompiledLearner(Learner):
     def __init__(self, config: Config, env: GameVecEnv) -> None:
         super().__init__(config, env)
-        self.rollout = Rollout(self.table, self.network, config.ppo, config.all_seats)
+        self.rollout = Rollout(self.episodes, self.network, config.ppo, config.all_seats)
         self.carried = self.rollout.carried
-        self.ppo = CompiledPPO(self.network, config.ppo, config.batch_size, self.table.threads)
+        self.ppo = CompiledPPO(self.network, config.ppo, config.batch_size, self.episodes.threads)
 
     def _update(self, seed: int, rate: float, ent_coef: float) -> tuple[Tally, dict[str, float]]:
         rng, config = np.random.default_rng(seed), self.config

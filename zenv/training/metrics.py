@@ -10,8 +10,8 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from zenv import files
 from zenv.errors import ZenvError
+from zenv.support import files
 from zenv.training.run_folder import RunFolder
 
 METRICS = {

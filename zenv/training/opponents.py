@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from zenv.engine.table import Table
+from zenv.engine.episodes import Episodes
 from zenv.errors import ZenvError
 from zenv.networks.network import Network
 from zenv.players.agent import Agent
@@ -42,7 +42,7 @@ class Pool:
             for network in ([self._network] if name == SELF else self.snapshots)
         ]
 
-    def seat(self, table: Table, stand_in: Agent | None = None) -> None:
+    def seat(self, episodes: Episodes, stand_in: Agent | None = None) -> None:
         """`stand_in` plays for `self` and `past`, while the learner cannot play yet."""
         members: list[Agent] = []
         weights, own_weight = [], 0.0
@@ -55,7 +55,7 @@ class Pool:
                 named = self._members_named(opponent.agent)
             members += named
             weights += [opponent.weight / len(named) for _ in named]
-        table.seat_opponents(members, np.tile(weights, (self._setup.players - 1, 1)), own_weight)
+        episodes.seat_opponents(members, np.tile(weights, (self._setup.players - 1, 1)), own_weight)
 
     def take_snapshot_if_due(self, steps: int) -> None:
         every = max(self._config.past.every, self._config.rollout)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from zenv.engine.jit import inlined, kernel
-from zenv.engine.threads import map_in_threads
+from zenv.engine._numba.jit import inlined, kernel
 from zenv.networks.matmul import matmul
 from zenv.networks.network import Tensors, aligned_zeros, kernels_of
 from zenv.networks.passes import transpose
+from zenv.support.threads import map_in_threads
 from zenv.training import soap
 from zenv.training.config import PPO
 

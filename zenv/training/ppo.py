@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zenv.engine.jit import kernel
-from zenv.engine.threads import map_in_threads
+from zenv.engine._numba.jit import kernel
 from zenv.networks.network import Network, aligned_zeros, kernels_of
 from zenv.networks.passes import clear, forward, log_softmax, operand, run
 from zenv.networks.program import D_LOGITS, D_VALUES, OBSERVATIONS, Buffers, Program
+from zenv.support.threads import map_in_threads
 from zenv.training.config import PPO
 from zenv.training.optimisers import make_optimiser
 from zenv.training.sizes import shard_count

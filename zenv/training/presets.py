@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from zenv.catalogue import game_names
-from zenv.checking import check_version, spelling
-from zenv.documents import read_yaml
 from zenv.errors import ZenvError, unknown
-from zenv.files import StrPath, shipped
 from zenv.players.loading import AgentLike, anchored, find_policy, name_of
 from zenv.players.stored import Description, StoredPolicy
+from zenv.support.checking import canonical_name, check_version
+from zenv.support.documents import read_yaml
+from zenv.support.files import StrPath, shipped
 from zenv.training.config import CONFIG_VERSION, Config, Opponent
 
 ConfigLike = StrPath | Mapping[str, Any] | Config
@@ -23,7 +23,7 @@ def presets() -> dict[str, Path]:
 
 
 def _preset_file(source: ConfigLike) -> Path | None:
-    return presets().get(spelling(source)) if isinstance(source, str) else None
+    return presets().get(canonical_name(source)) if isinstance(source, str) else None
 
 
 def load_config(source: ConfigLike) -> Config:
@@ -32,8 +32,8 @@ def load_config(source: ConfigLike) -> Config:
     if (path := _preset_file(source)) is None:
         path = Path(source)
         if not path.suffix and len(path.parts) <= 1:
-            if spelling(path.name) in game_names():  # a user's game has no preset
-                return Config(game=spelling(path.name))
+            if canonical_name(path.name) in game_names():  # a user's game has no preset
+                return Config(game=canonical_name(path.name))
             raise ZenvError(f"{unknown('preset', str(source), presets())}; or give a YAML file")
     data = read_yaml(path)
     check_version(data, "config", CONFIG_VERSION, path)
@@ -87,7 +87,7 @@ def _stated(own_config: Config | None, changes: Mapping[str, Any]) -> set[str]:
     if own_config:
         keys |= own_config.model_fields_set
         keys |= {f"network.{key}" for key in own_config.network.model_fields_set}
-    return set(map(spelling, keys))
+    return set(map(canonical_name, keys))
 
 
 def _network_of(policy: StoredPolicy, config: Config, stated: set[str]) -> dict[str, Any]:
@@ -99,7 +99,7 @@ def _network_of(policy: StoredPolicy, config: Config, stated: set[str]) -> dict[
 
     ours, theirs = values(config), values(policy.description)
     for key, value in theirs.items():
-        if spelling(key) in stated and ours[key] != value:
+        if canonical_name(key) in stated and ours[key] != value:
             raise ZenvError(
                 f"{key} is {ours[key]}, but {policy.name} has {value}: with init, the network "
                 "comes from the policy, so leave that key out"

@@ -6,16 +6,16 @@ and are carried into the next: to drop them would drop the moves that ended a tu
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from zenv.engine.jit import kernel
+from zenv.engine._numba.jit import kernel
+from zenv.engine.episodes import Episodes
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.engine.table import Table
-from zenv.engine.threads import spread
 from zenv.networks.network import Network, kernels_of
 from zenv.players.agent import Agent
+from zenv.support.threads import map_slices
 from zenv.training.config import PPO
 from zenv.training.ppo import Samples
 
@@ -51,9 +51,12 @@ class Links(NamedTuple):
 class Rollout:
     """Arrays by row and game. The rows are: carried decisions, the steps, and the next position."""
 
-    def __init__(self, table: Table, network: Network, settings: PPO, all_seats: bool) -> None:
-        self.table, self.network, self.settings = table, network, settings
-        games, players, space = len(table.batch), table.setup.players, table.encoder.space()
+    def __init__(
+        self, episodes: Episodes, network: Network, settings: PPO, all_seats: bool
+    ) -> None:
+        self.episodes, self.network, self.settings = episodes, network, settings
+        games, players = len(episodes.batch), episodes.setup.players
+        space: Any = episodes.encoder.space()
         self._first = players if all_seats else 0
         shape = self._first + settings.n_steps + 1, games
         self.observations = np.zeros((*shape, *space.shape), space.dtype)
@@ -82,13 +85,15 @@ class Rollout:
         self, rng: np.random.Generator, teacher: Agent | None = None
     ) -> tuple[Samples, np.ndarray, Tally]:
         """Returns the samples, and which of them are complete. A teacher makes the moves."""
-        table, links, draws = self.table, self.links, rng.random(self.actions.shape)
+        episodes, links, draws = self.episodes, self.links, rng.random(self.actions.shape)
         self._unpack_carried()
         # Each thread takes its games through all the steps, and never waits for another.
-        games = len(table.batch)
-        is_safe = table.lineup.thread_safe and (not teacher or teacher.thread_safe)
-        grain = max(games // table.threads, MIN_GAMES_PER_THREAD) if is_safe else games
-        spread(lambda part: self._play(part, draws, teacher), games, table.threads, grain)
+        games = len(episodes.batch)
+        is_safe = episodes.lineup.thread_safe and (not teacher or teacher.thread_safe)
+        min_slice = max(games // episodes.threads, MIN_GAMES_PER_THREAD) if is_safe else games
+        map_slices(
+            lambda part: self._play(part, draws, teacher), games, episodes.threads, min_slice
+        )
         self._pack_carried()
 
         rates = self.settings.gamma, self.settings.gae_lambda
@@ -102,30 +107,30 @@ class Rollout:
         return samples, complete, Tally(ended, won, reward)
 
     def _play(self, part: slice, draws: np.ndarray, teacher: Agent | None) -> None:
-        table, last = self.table, len(self.actions) - 1
-        games, link = table.batch.rows[part], kernels_of(__name__).link
+        episodes, last = self.episodes, len(self.actions) - 1
+        games, link = episodes.batch.rows[part], kernels_of(__name__).link
         for row in range(self._first, last + 1):
             at = row, part
-            table.observe_into(games, self.observations[at], self.masks[at])
+            episodes.observe_into(games, self.observations[at], self.masks[at])
             chosen = self.network.choose(self.observations[at], self.masks[at], draws[at])
             self.actions[at], self.log_probs[at], self.values[at] = chosen
             if row == last:
                 break
             if teacher:
-                self.actions[at] = teacher.choose(table.batch, games)
-            self.links.movers[part] = table.slots["seat"][part]
-            table.play(games, self.actions[at])
-            ended = games[table.slots["outcome"][part] != RUNNING]
-            link(self.links, row, games, table.slots, *self._final_results(ended))
+                self.actions[at] = teacher.choose(episodes.batch, games)
+            self.links.movers[part] = episodes.slots["seat"][part]
+            episodes.play(games, self.actions[at])
+            ended = games[episodes.slots["outcome"][part] != RUNNING]
+            link(self.links, row, games, episodes.slots, *self._final_results(ended))
 
     def _final_results(self, games: np.ndarray) -> tuple[np.ndarray, ...]:
         """By game and seat: the last reward, whether it won, and if truncated the last value."""
-        table, finished = self.table, self.table.finished
-        rewards = finished.collect_rewards(games, table.shaped)
+        episodes, finished = self.episodes, self.episodes.finished
+        rewards = finished.collect_rewards(games, episodes.shaped)
         values = np.zeros(rewards.shape, np.float32)
-        if (is_cut := table.slots["outcome"][games] == TRUNCATED).any():
-            for seat in range(table.setup.players):
-                last = finished.observe(games[is_cut], table.encoding, seat)
+        if (is_cut := episodes.slots["outcome"][games] == TRUNCATED).any():
+            for seat in range(episodes.setup.players):
+                last = finished.observe(games[is_cut], episodes.encoding, seat)
                 values[is_cut, seat] = self.network.choose(*last)[2]
         return rewards, finished.states["won"][games], values
 
@@ -140,7 +145,7 @@ class Rollout:
         rows = self.links.waiting.T[: self._first]
         self.carried["is_waiting"][:] = rows != NONE
         for name, array in self._decisions.items():
-            self.carried[name][:] = array[rows, self.table.batch.rows]
+            self.carried[name][:] = array[rows, self.episodes.batch.rows]
 
 
 @kernel

@@ -9,12 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from zenv import files
+from zenv.analysis.exact_values import solve, solver_for
 from zenv.arena.evaluation import Evaluation, evaluate
-from zenv.arena.results import Result
-from zenv.arena.signals import stop_requests
-from zenv.arena.solving import solve, solver_for
-from zenv.documents import write_yaml
 from zenv.envs.sb3 import GameVecEnv
 from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError, ZenvWarning
 from zenv.players.agent import Agent
@@ -22,6 +18,10 @@ from zenv.players.bots import bot_names
 from zenv.players.loading import resolve
 from zenv.players.network import NetworkAgent
 from zenv.players.stored import Description, save_policy
+from zenv.support import files
+from zenv.support.documents import write_yaml
+from zenv.support.results import Result
+from zenv.support.signals import stop_requests
 from zenv.training.checkpoint import load_checkpoint, save_checkpoint
 from zenv.training.config import MAX_SEED, Config
 from zenv.training.curves import draw_curve
@@ -75,7 +75,7 @@ class Run:
         self.network = self.learner.network
         self.agent = NetworkAgent("policy", self.setup, self.network, config.encoding)
         self.pool = Pool(config, self.network, opponents or load_opponents(config))
-        self.pool.seat(env.table)
+        self.pool.seat(env.episodes)
         env.reset()
         self.seconds = 0.0
         self.init: Initialisation | None = None
@@ -87,7 +87,7 @@ class Run:
         if config.init is None or self.init:
             return
         source = source or load_source(config.init, self.setup)
-        self.init = initialise(config, source, self.network, self.pool, learner.table.threads)
+        self.init = initialise(config, source, self.network, self.pool, learner.episodes.threads)
         self._require_finite()
         for snapshot in self.pool.snapshots:
             snapshot.load(self.network.weights)

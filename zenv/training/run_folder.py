@@ -15,11 +15,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 import zenv
-from zenv import files
-from zenv.documents import write_yaml
 from zenv.errors import ZenvError
-from zenv.files import StrPath
 from zenv.players.stored import POLICY_FILE
+from zenv.support import files
+from zenv.support.documents import write_yaml
+from zenv.support.files import StrPath
 from zenv.training.config import Config
 from zenv.training.presets import load_config, written_out
 

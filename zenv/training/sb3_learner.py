@@ -58,7 +58,7 @@ class SB3Learner(Learner):
         np.random.seed(seed)
         self.model.lr_schedule, self.model.ent_coef = ConstantSchedule(rate), ent_coef
         set_weights(self.policy.network, self.network.weights)
-        with torch_threads(self.table.threads):
+        with torch_threads(self.episodes.threads):
             tally = self._collect()
             self.model.train()
         self.network.load(weights_of(self.policy.network))
@@ -68,31 +68,34 @@ class SB3Learner(Learner):
 
     @torch.no_grad()
     def _collect(self) -> Tally:
-        table, buffer, games, wins, reward = self.table, self._buffer, 0, 0, 0.0
+        episodes, buffer, games, wins, reward = self.episodes, self._buffer, 0, 0, 0.0
         buffer.rewind()
-        numbers, masks = table.read()
+        numbers, masks = episodes.read()
         done = np.zeros(len(masks), bool)
         for _ in range(buffer.buffer_size):
-            observations = table.encoder.finish(numbers)
+            observations = episodes.encoder.finish(numbers)
             actions, values, log_probs = self.policy(torch.from_numpy(observations), False, masks)
-            table.batch.require_legal(table.batch.rows, actions.numpy())
-            numbers, next_masks = table.step(actions.numpy())
+            episodes.batch.require_legal(episodes.batch.rows, actions.numpy())
+            numbers, next_masks = episodes.step(actions.numpy())
 
-            rewards, outcomes = table.slots["reward"].astype(np.float32), table.slots["outcome"]
+            rewards, outcomes = (
+                episodes.slots["reward"].astype(np.float32),
+                episodes.slots["outcome"],
+            )
             reward += float(rewards.sum())
             if len(cut_short := np.flatnonzero(outcomes == TRUNCATED)):
-                last = self._values(table.read_finished(cut_short)[0])
+                last = self._values(episodes.read_finished(cut_short)[0])
                 rewards[cut_short] += buffer.gamma * last[:, 0].numpy()
             step = observations, actions.numpy(), rewards, done, values, log_probs
             buffer.add(*step, action_masks=masks)
             masks, done = next_masks, outcomes != RUNNING
             games += int(done.sum())
-            wins += int(table.slots["success"].sum())
+            wins += int(episodes.slots["success"].sum())
         buffer.compute_returns_and_advantage(self._values(numbers), done)
         return Tally(games, wins, reward)
 
     def _values(self, numbers: np.ndarray) -> torch.Tensor:
-        return self.policy.predict_values(torch.from_numpy(self.table.encoder.finish(numbers)))
+        return self.policy.predict_values(torch.from_numpy(self.episodes.encoder.finish(numbers)))
 
     def optimiser_state(self) -> Mapping[str, Tensors]:
         state = self.policy.optimizer.state

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from zenv import files
 from zenv.arena.intervals import across_runs
-from zenv.arena.results import Result
-from zenv.arena.workers import open_workers
-from zenv.checking import whole
 from zenv.errors import ZenvError
-from zenv.files import StrPath
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike
 from zenv.players.stored import seed_folders
+from zenv.support import files
+from zenv.support.checking import check_int
+from zenv.support.files import StrPath
+from zenv.support.results import Result
+from zenv.support.workers import open_workers
 from zenv.training.config import Config
 from zenv.training.curves import draw_band
 from zenv.training.metrics import Row, read_metrics
@@ -61,7 +61,7 @@ def train_seeds(
     """Train with `seed`, `seed + 1`, ..., each into a run folder `seed-N` under `out`."""
     settings = {"steps": steps, "seed": seed, "init": init, "overrides": overrides}
     first = configure(config, **settings, options=options)
-    offsets = range(whole("seeds", seeds, 2, MAX_SEEDS))
+    offsets = range(check_int("seeds", seeds, 2, MAX_SEEDS))
     configs = [first.changed({"seed": first.seed + offset}) for offset in offsets]
     with own_randomness():
         run = start(first, init)  # any mistake in the config shows before a folder is made

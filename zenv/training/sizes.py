@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from zenv import tensors
-from zenv.capacity import in_units, require_memory
 from zenv.errors import ZenvError
 from zenv.networks.graph import Graph
+from zenv.support import tensors
+from zenv.support.capacity import in_units, require_memory
 from zenv.training.config import PAST, Config
 
 MIN_SHARD, MAX_SHARDS = 256, 16

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from zenv import files
 from zenv.errors import ZenvError
-from zenv.files import StrPath
 from zenv.players.loading import AgentLike
 from zenv.players.stored import seed_folders
+from zenv.support import files
+from zenv.support.files import StrPath
 from zenv.training.config import Config
 from zenv.training.initialising import load_source
 from zenv.training.presets import ConfigLike, configure

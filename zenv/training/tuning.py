@@ -13,16 +13,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from zenv import files
-from zenv.arena.results import Result
-from zenv.arena.workers import open_workers
-from zenv.checking import spelling
-from zenv.documents import write_yaml
 from zenv.errors import DivergedError, ZenvError, missing_extra
-from zenv.files import StrPath
 from zenv.players.agent import Agent
 from zenv.players.stored import StoredPolicy
-from zenv.progress import Progress
+from zenv.support import files
+from zenv.support.checking import canonical_name
+from zenv.support.documents import write_yaml
+from zenv.support.files import StrPath
+from zenv.support.progress import Progress
+from zenv.support.results import Result
+from zenv.support.workers import open_workers
 from zenv.training.config import Config
 from zenv.training.initialising import Source, load_source
 from zenv.training.opponents import load_opponents
@@ -72,7 +72,9 @@ def tune(
         raise ZenvError("tuning judges trials by their evaluations: evaluation.times cannot be 0")
     source = _source(chosen)
     for key, dimension in chosen.tune.space.items():
-        if isinstance(source, StoredPolicy) and spelling(key).startswith(("network", "encoding")):
+        if isinstance(source, StoredPolicy) and canonical_name(key).startswith(
+            ("network", "encoding")
+        ):
             raise ZenvError(f"tune.space: {key} cannot vary, since it comes from {chosen.init}")
         for value in dimension.extremes():
             chosen.changed({key: value})

@@ -2,6 +2,7 @@
 
 import mimetypes
 from collections.abc import Callable, Collection
+from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exception_handlers import http_exception_handler
@@ -12,17 +13,20 @@ from starlette.exceptions import HTTPException
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import setup_without_files
 from zenv.errors import AgentError, IllegalActionError, ZenvError
+from zenv.moved import renamed_arguments
 from zenv.playing.challenge import ChallengeStore, ClosedError, NoAttemptError, StoreError
 from zenv.playing.live import OutOfTurnError
+from zenv.web.agent_service import AgentService
+from zenv.web.background_solver import StillSolvingError
 from zenv.web.challenges import challenge_routes, remember_player
 from zenv.web.games import game_routes
 from zenv.web.guard import Guard, without_folders
-from zenv.web.lobby import STATIC, describe
+from zenv.web.hosted import HostedGames
+from zenv.web.lobby import describe
 from zenv.web.messages import GameOptions, reply
 from zenv.web.replays import replay_routes
-from zenv.web.rooms import Rooms
-from zenv.web.solving import StillSolvingError
-from zenv.web.stable import Stable
+
+STATIC = Path(__file__).parent / "static"
 
 _STATUSES: dict[type, int] = {
     StillSolvingError: 202,
@@ -38,25 +42,40 @@ _STATUSES: dict[type, int] = {
 mimetypes.add_type("text/javascript", ".js")
 
 
+@renamed_arguments(stable="service", rooms="hosted")
 def create_app(
     store: ChallengeStore,
-    stable: Stable | None = None,
-    rooms: Rooms | None = None,
+    service: AgentService | None = None,
+    hosted: HostedGames | None = None,
     hosts: Collection[str] = (),
     new_seed: Callable[[], int] = lambda: check_seed(None),
 ) -> FastAPI:
     """`hosts` are the names that it answers to besides localhost."""
-    stable = stable or Stable()
-    games = [describe(game, stable.offers(game)) for game in stable.games]
+    service = service or AgentService()
+    games = [describe(game, service.offers(game)) for game in service.games]
     app = FastAPI(
         openapi_url=None,  # its documentation pages load scripts from the internet
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.solver = stable.solver
+    app.state.solver = service.solver
     app.add_middleware(Guard, hosts=hosts)
-    app.include_router(game_routes(rooms or Rooms(), stable, new_seed))
-    app.include_router(challenge_routes(store, stable))
+    app.include_router(game_routes(hosted or HostedGames(), service, new_seed))
+    app.include_router(challenge_routes(store, service))
     app.include_router(replay_routes(store))
+    table_files = {
+        game.name + file.suffix: file
+        for game in service.games
+        if (script := game.browser_table)
+        for file in (script, script.with_suffix(".css"))
+    }
+
+    @app.api_route("/static/tables/{name}", methods=["GET", "HEAD"], include_in_schema=False)
+    async def table_file(name: str) -> Response:
+        """Each game's own table. From here it can import `../js/dom.js` and the like."""
+        if name not in table_files or not table_files[name].is_file():
+            raise HTTPException(404)
+        return FileResponse(table_files[name])
+
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.get("/")
@@ -69,9 +88,9 @@ def create_app(
 
     @app.post("/api/agents")
     async def agents(request: Request) -> Response:
-        wish = await GameOptions.read(request)
-        setup = setup_without_files(wish.game, wish.options)
-        return reply({"unavailable": await stable.unavailable(setup)})
+        body = await GameOptions.read(request)
+        setup = setup_without_files(body.game, body.options)
+        return reply({"unavailable": await service.unavailable(setup)})
 
     @app.exception_handler(404)
     async def go_home(request: Request, error: HTTPException) -> Response:

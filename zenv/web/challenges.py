@@ -8,15 +8,15 @@ from typing import Any
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 
-from zenv.catalogue import find_game
 from zenv.engine import Game
+from zenv.engine.game import find_game
 from zenv.errors import ZenvError, brief
 from zenv.playing.challenge import ChallengeStore, Rival, rival, summary
 from zenv.playing.live import LiveGame, OutOfTurnError
 from zenv.playing.streaks import Attempt, has_closed
+from zenv.web.agent_service import AgentService
 from zenv.web.guard import RefusalError
 from zenv.web.messages import Move, download, position, position_with_log, reply
-from zenv.web.stable import Stable
 
 COOKIE = "zenv_player"
 COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow; every visit renews it
@@ -33,7 +33,7 @@ def remember_player(request: Request, response: Response) -> Response:
     return response
 
 
-def challenge_routes(store: ChallengeStore, stable: Stable) -> APIRouter:
+def challenge_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
     router = APIRouter(prefix="/api/daily/{game}")
 
     def resume(game: str, day: str, request: Request) -> LiveGame:
@@ -70,8 +70,8 @@ def challenge_routes(store: ChallengeStore, stable: Stable) -> APIRouter:
 
     @router.post("/{day}/moves")
     async def move(game: str, day: str, request: Request) -> Response:
-        wish, attempt = await Move.read(request), (_player(request), _game(game), _date(day))
-        live, steps = await to_thread.run_sync(store.play, *attempt, wish.at, wish.action)
+        body, attempt = await Move.read(request), (_player(request), _game(game), _date(day))
+        live, steps = await to_thread.run_sync(store.play, *attempt, body.at, body.action)
         return reply(position(live, steps))
 
     @router.get("/{day}/replay")
@@ -82,8 +82,8 @@ def challenge_routes(store: ChallengeStore, stable: Stable) -> APIRouter:
     @router.get("/{day}/rivals/{name}")
     async def how_it_did(game: str, day: str, name: str, request: Request) -> Response:
         live = await to_thread.run_sync(finished, game, day, request)
-        agent = await stable.agent(name, live.setup)
-        result = await stable.think("challenge", agent, lambda: rival(agent, _date(day)))
+        agent = await service.agent(name, live.setup)
+        result = await service.think("challenge", agent, lambda: rival(agent, _date(day)))
         return reply(described(game, result))
 
     return router

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from zenv.errors import ZenvError, brief
-from zenv.files import decode
+from zenv.support.files import decode
 
 MAX_REQUEST_BYTES = 256 << 10
 ANY_ADDRESS = "*"

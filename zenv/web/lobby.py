@@ -1,21 +1,11 @@
 """What the page needs to offer a game: its options, its agents and its rules."""
 
-import functools
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from zenv.engine import Game
 from zenv.engine.setup import option_words
-from zenv.playing.rulebook import rules_text
 from zenv.web.offers import Offer
-
-STATIC = Path(__file__).parent / "static"
-
-
-@functools.cache
-def has_table(game: str) -> bool:
-    return (STATIC / "tables" / f"{game}.js").is_file()
 
 
 def describe(game: Game, agents: Mapping[str, Offer]) -> dict[str, Any]:
@@ -24,8 +14,8 @@ def describe(game: Game, agents: Mapping[str, Offer]) -> dict[str, Any]:
         "name": game.name,
         "title": game.title,
         "summary": game.summary,
-        "rules": rules_text(game),
-        "has_table": has_table(game.name),
+        "rules": game.rules_text(),
+        "has_table": game.browser_table is not None,
         "daily": game.daily,
         "cooperative": game.cooperative,
         "agents": [{"name": name, "summary": offer.summary} for name, offer in agents.items()],

@@ -11,14 +11,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from zenv.arena.replay import Replay, check_name
-from zenv.checking import Between, Checked
-from zenv.documents import parse_json
 from zenv.engine import Record
 from zenv.engine.batch import Batch
 from zenv.playing.live import LiveGame, Step
 from zenv.playing.lookahead import final_moves
+from zenv.support.checking import Between, Checked
+from zenv.support.documents import parse_json
 from zenv.web.guard import body_text
-from zenv.web.lobby import has_table
 
 
 class Message(Checked):
@@ -103,7 +102,7 @@ def _line(step: Step) -> dict[str, Any]:
 def _table(live: LiveGame, state: Record) -> Any:
     """The scene, for a game that has a table to draw it; for any other, plain text."""
     game = live.setup.game
-    if game.drawing and has_table(game.name):
+    if game.drawing and game.browser_table:
         return game.drawing.scene(
             np.asarray(state).view(_quick(state.dtype))[()], live.setup.options
         )

@@ -5,11 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from zenv import files
-from zenv.checking import spelling
-from zenv.documents import read_yaml
 from zenv.engine import Game
-from zenv.engine.build import all_bots
+from zenv.engine._numba.build import all_bots
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players import search
@@ -18,6 +15,9 @@ from zenv.players.loading import known_names, resolve
 from zenv.players.names import split_arguments
 from zenv.players.roster import roster
 from zenv.players.stored import POLICY_FILE
+from zenv.support import files
+from zenv.support.checking import canonical_name
+from zenv.support.documents import read_yaml
 
 
 @dataclass
@@ -33,7 +33,7 @@ def gather_offers(games: Sequence[Game], extras: Iterable[str]) -> dict[str, dic
     offers = {game.name: _built_in(game) for game in games}
     for extra in extras:
         prefix, equals, rest = extra.partition("=")
-        chosen = [game for game in games if equals and game.name == spelling(prefix)]
+        chosen = [game for game in games if equals and game.name == canonical_name(prefix)]
         name, source = _named(rest if chosen else extra)
         tried = {game: _try_every_count(source, game) for game in chosen or games}
         if not any(counts for counts, _ in tried.values()):
@@ -101,7 +101,9 @@ def _try_every_count(source: str, game: Game) -> tuple[list[int], list[ZenvError
 
 def _add(offers: dict[str, Offer], name: str, source: str, counts: list[int]) -> None:
     """Agents share a name if no number of players suits both. Otherwise the later gets a `+`."""
-    while taken := next((other for other in offers if spelling(other) == spelling(name)), None):
+    while taken := next(
+        (other for other in offers if canonical_name(other) == canonical_name(name)), None
+    ):
         if not offers[taken].built_in and offers[taken].sources.keys().isdisjoint(counts):
             name = taken
             break

@@ -6,9 +6,9 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
 
 from zenv.arena.replay import Replay
-from zenv.checking import whole
 from zenv.playing.challenge import ChallengeStore
 from zenv.playing.live import LiveGame
+from zenv.support.checking import check_int
 from zenv.web.challenges import known_player
 from zenv.web.guard import RefusalError, body_text
 from zenv.web.messages import position, position_with_log, reply
@@ -27,7 +27,7 @@ def replay_routes(store: ChallengeStore) -> APIRouter:
             raise RefusalError(413, f"over {MAX_MOVES:,} moves: open it with `zenv replay`")
         if store.would_spoil(player, replay):
             raise RefusalError(403, "this replay shows a challenge that you have yet to finish")
-        first = whole("start", start, 0, total)
+        first = check_int("start", start, 0, total)
         live = LiveGame(replace(replay, actions=replay.actions[:first]))
         positions = [position_with_log(live)]
         for action in replay.actions[first:][:STRETCH]:

@@ -8,7 +8,7 @@ from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
 from zenv.games.undead_dice import GAME
 from zenv.games.undead_dice.ring import COLOUR_OF
-from zenv.games.undead_dice.state import Happened
+from zenv.games.undead_dice.state import EventKind
 
 HOUSE = GAME.options()
 CARDS = {card.name: card for card in (*HOUSE.green_cards, *HOUSE.red_cards)}
@@ -68,7 +68,7 @@ class Table:
         return self.batch.setup.action_names[agent.choose(self.batch, self.batch.rows)[0]]
 
     def count(self, kind):
-        return sum(event.kind == Happened[kind] for event in self.events)
+        return sum(event.kind == EventKind[kind] for event in self.events)
 
     @property
     def scene(self):

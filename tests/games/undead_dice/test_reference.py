@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.reference import undead_dice as reference
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
-from zenv.games.undead_dice.state import QUESTIONS, Happened
+from zenv.games.undead_dice.state import QUESTIONS, EventKind
 
 COLOURS = reference.COLOURS
 PURPOSES = {"receive": "pass", "receiver": "pass", "victim": "strike"}
@@ -24,14 +24,14 @@ class EngineChance:
 
     def note(self, events):
         for kind, _, (number, *_), s in events:
-            if kind == Happened.ROLL:
+            if kind == EventKind.ROLL:
                 dice = [(COLOURS[s.colours[die]], int(s.values[die])) for die in range(s.held)]
                 self.queue.append(("hand", dice))
-            elif kind == Happened.CARD_ROLL:
+            elif kind == EventKind.CARD_ROLL:
                 self.queue.append(("die", number))
-            elif kind == Happened.CARD:
+            elif kind == EventKind.CARD:
                 self.queue.append(("red", self.options.red_cards[number].name))
-            elif kind == Happened.ROUND and self.options.green_cards:
+            elif kind == EventKind.ROUND and self.options.green_cards:
                 self.queue.append(("green", self.options.green_cards[number].name))
 
     def card(self, wanted, unseen=None):
@@ -162,4 +162,4 @@ def test_any_decks_and_options(**game):
 def test_house_decks(players):
     met = set().union(*(compare(seed, players=players, brains=4) for seed in range(5)))
     never_asked = {"receiver", "victim"} if players == 2 else set()
-    assert met == {*Happened, *QUESTIONS} - never_asked
+    assert met == {*EventKind, *QUESTIONS} - never_asked

@@ -4,7 +4,7 @@ import pytest
 import zenv
 from tests.games.solving import assert_match, assert_rollouts_agree, exact
 from tests.suite import positions
-from zenv.arena.solving import best_reply, solver_for
+from zenv.analysis.exact_values import best_reply, solver_for
 from zenv.engine.setup import Setup
 from zenv.games.undead_dice.solver.positions import FAMILIES, WON
 from zenv.games.undead_dice.state import ASK_DICE, ASK_PLACE, ASK_RECEIVE, RAINBOW

@@ -21,7 +21,7 @@ DEALS = {
 def deck_on(date, seed=None):
     env = make("village")
     env.reset(seed=seed, options={"date": date})
-    return "".join(chr(ord("a") + card) for card in env.table.batch.states["deck"][0])
+    return "".join(chr(ord("a") + card) for card in env.episodes.batch.states["deck"][0])
 
 
 @pytest.mark.parametrize("date", DEALS)
@@ -33,8 +33,8 @@ def test_a_dates_deck_is_laid_out_as_it_always_was():
     env = make("village")
     env.reset(options={"date": "2027-01-31"})
     for action in ("draw-a", "draw-b", "bank", "draw-b", "bank", "draw-b"):
-        env.step(env.table.setup.check_action(action))
-    assert env.table.batch.text(0).splitlines()[2:9] == [
+        env.step(env.episodes.setup.check_action(action))
+    assert env.episodes.batch.text(0).splitlines()[2:9] == [
         "  Kr  ##  ##  ##     Zombie pile  12",
         "  6r  9r  6r  3r     Last shown   red 2",
         "  ##  8r  4r  ##     Attacked     yes",

@@ -3,7 +3,7 @@ import json
 
 from tests.games.village.positions import Position, advice, dealt
 from zenv.games.village.scene import scene
-from zenv.games.village.state import Happened
+from zenv.games.village.state import EventKind
 from zenv.games.village.wording import narrate
 
 NAMES = ["Ann", "Bo"]
@@ -52,8 +52,8 @@ def test_a_round_in_sentences():
 def test_an_attack_shows_the_blacks_before_they_go():
     game = Position("Kr", "2b", "5r 6r", zombies="Ar 9b").play("draw-a")
     second_place = {event.kind: scene(event.state, None).village[1] for event in game.events}
-    assert second_place[Happened.ATTACK].card.short == "2b"
-    assert second_place[Happened.REPLACE].face_down
+    assert second_place[EventKind.ATTACK].card.short == "2b"
+    assert second_place[EventKind.REPLACE].face_down
 
 
 def test_every_kind_of_event_has_a_sentence_and_a_scene_that_is_json():
@@ -63,10 +63,10 @@ def test_every_kind_of_event_has_a_sentence_and_a_scene_that_is_json():
             action = advice(batch, "heuristic" if row % 2 else "random", batch.rows[row:][:1])[0]
             for event in batch.play_logged(row, action):
                 kinds.add(event.kind)
-                assert narrate(event, NAMES, None).endswith(".") or event.kind == Happened.TURN
+                assert narrate(event, NAMES, None).endswith(".") or event.kind == EventKind.TURN
         table = dataclasses.asdict(batch.scene(row))
         assert json.loads(json.dumps(table)) == table
-    assert kinds == set(Happened)
+    assert kinds == set(EventKind)
 
 
 def test_of_two_equal_reds_the_scene_marks_the_one_that_a_cure_takes():

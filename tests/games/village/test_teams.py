@@ -63,7 +63,7 @@ def test_the_learner_shares_its_teammates_result():
     results = set()
     for seed in range(30):
         env.reset(seed=seed)
-        done, batch = False, env.table.batch
+        done, batch = False, env.episodes.batch
         while not done:
             _, reward, done, _, info = env.step(agent.choose(batch, batch.rows)[0])
         results.add((info["ending"], info["is_success"], reward))

@@ -12,7 +12,7 @@ from tests.reference import zombie_dice as reference
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
-from zenv.games.zombie_dice.rules import BRAIN, COLOURS, FOOTPRINT, ROLL, SHOTGUN, STOP, Happened
+from zenv.games.zombie_dice.rules import BRAIN, COLOURS, FOOTPRINT, ROLL, SHOTGUN, STOP, EventKind
 
 
 class EngineDice:
@@ -23,9 +23,9 @@ class EngineDice:
 
     def note(self, events):
         for event in events:
-            if event.kind == Happened.DRAW:
+            if event.kind == EventKind.DRAW:
                 self.draws.append(COLOURS[event.values[0]])
-            elif event.kind == Happened.ROLL:
+            elif event.kind == EventKind.ROLL:
                 dice = self.setup.game.drawing.scene(event.state, self.setup.options).rolled
                 self.rolls.append([(die.colour, die.face) for die in dice])
 
@@ -94,7 +94,7 @@ def test_a_short_cup_takes_back_the_brains_before_the_draw_and_they_still_count(
     dice = showing(brains=(6, 3, 0), footprints=(0, 1, 0), shotguns=(0, 0, 2))
     events = position(cup=(0, 0, 1), showing=dice, turn_brains=9).play_logged(0, ROLL)
     kinds = [event.kind for event in events[:4]]
-    assert kinds == [Happened.REFILL, Happened.DRAW, Happened.DRAW, Happened.ROLL]
+    assert kinds == [EventKind.REFILL, EventKind.DRAW, EventKind.DRAW, EventKind.ROLL]
     refilled = events[0].state
     assert (refilled.cup.tolist(), refilled.turn_brains) == ([6, 3, 1], 9)
     assert refilled.showing[SHOTGUN].tolist() == [0, 0, 2]
@@ -103,7 +103,7 @@ def test_a_short_cup_takes_back_the_brains_before_the_draw_and_they_still_count(
 def test_a_cup_that_holds_just_enough_is_not_refilled():
     dice = showing(brains=(6, 4, 0), footprints=(0, 0, 1))
     events = position(cup=(0, 0, 2), showing=dice, turn_brains=10).play_logged(0, ROLL)
-    assert Happened.REFILL not in [event.kind for event in events]
+    assert EventKind.REFILL not in [event.kind for event in events]
     assert events[2].state.rolled_colours.tolist() == [2, 2, 2]
 
 

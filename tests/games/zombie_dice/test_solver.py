@@ -4,7 +4,7 @@ import pytest
 import zenv
 from tests.games.solving import assert_match, assert_rollouts_agree, exact
 from tests.suite import positions
-from zenv.arena.solving import best_reply, win_chances
+from zenv.analysis.exact_values import best_reply, win_chances
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup

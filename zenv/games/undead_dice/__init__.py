@@ -1,10 +1,10 @@
 """Baron von Zom's Dice of the Undead: race to fill a ring of twelve dice."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
 
-from zenv.checking import Between
 from zenv.engine import Game, MaxTurns, Options, Record
 from zenv.games.undead_dice import (
     bots,
@@ -13,7 +13,7 @@ from zenv.games.undead_dice import (
     observation,
     piles,
     rules,
-    solved,
+    solver_bots,
     state,
     symmetry,
 )
@@ -26,6 +26,7 @@ from zenv.games.undead_dice.cards import (
     check_deck,
     store_deck,
 )
+from zenv.support.checking import Between
 
 AnyDeck = Annotated[
     Deck,
@@ -89,7 +90,7 @@ GAME = Game(
     apply=rules.apply,
     resample=piles.resample,
     hidden=piles.hidden,
-    events=state.Happened,
+    events=state.EventKind,
     view=observation.VIEW,
     observe=observation.observe,
     features=features.FEATURES,
@@ -97,9 +98,11 @@ GAME = Game(
     symmetry=symmetry.SYMMETRY,
     shaped=observation.shaped,
     chapter=observation.round_number,
-    bots=(*bots.BOTS, *solved.BOTS),
+    bots=(*bots.BOTS, *solver_bots.BOTS),
     default_opponent="heuristic",
-    solver=solved.solver,
+    solver=solver_bots.solver,
     drawing=drawing.DRAWING,
+    rules_file=Path(__file__).with_name("rules.md"),
+    browser_table=Path(__file__).with_name("table.js"),
     house_files={"green_deck": HOUSE_FILES[GreenCard], "red_deck": HOUSE_FILES[RedCard]},
 )

@@ -7,15 +7,15 @@ of the legal ones, and magnified.
 import numpy as np
 
 from zenv.engine import Field, Record, compiled, inlined
-from zenv.engine.bits import count, lowest
+from zenv.engine._numba.bits import count, lowest
 from zenv.games.undead_dice.boards import dice_in_hand
-from zenv.games.undead_dice.odds import (
+from zenv.games.undead_dice.estimates import (
     WHOLE_HAND,
     best_hand,
     board_after,
     distance,
+    expected_by_hand,
     faces_that_fit,
-    hand_outlooks,
     of_colour,
     playing_on,
 )
@@ -69,7 +69,7 @@ _BLANK = (1 - np.arange(4)[:, None] / 6) ** np.arange(4)
 
 @compiled
 def describe_hands(s: Record, features: Record) -> None:
-    outlooks, allowed = hand_outlooks(s), choices(s)
+    expected, allowed = expected_by_hand(s), choices(s)
     faces = faces_that_fit(s, s.roller, s.boards[s.roller])
     for hand in range(len(HANDS)):
         if not allowed >> hand & 1:
@@ -78,8 +78,8 @@ def describe_hands(s: Record, features: Record) -> None:
         for colour in range(3):
             blank *= _BLANK[count(of_colour(faces, colour)), HANDS[hand, colour]]
         features.hands[hand, BLANK] = blank
-        features.hands[hand, PLACED], features.hands[hand, PASSED] = outlooks[hand]
-    best = best_hand(outlooks, allowed, 1.0)
+        features.hands[hand, PLACED], features.hands[hand, PASSED] = expected[hand]
+    best = best_hand(expected, allowed, 1.0)
     for column in (PLACED, PASSED):
         features.turn_outlook[column] = features.hands[best, column]
     compare(features.hands, allowed)

@@ -4,7 +4,7 @@ import numpy as np
 
 from zenv.engine import Record, compiled, emit, inlined
 from zenv.games.undead_dice.ring import COLOUR_OF, FULL, OF_COLOUR, OF_VALUE, open_spaces
-from zenv.games.undead_dice.state import ENDING_ROUND, HAND, Happened
+from zenv.games.undead_dice.state import ENDING_ROUND, HAND, EventKind
 
 _SPACES_FOR = np.tile(OF_VALUE, (7, 1, 1))
 _SPACES_FOR[range(7), :, range(7)] = FULL
@@ -57,7 +57,7 @@ def empty(s: Record, seat: int, space: int) -> None:
 def start_board(s: Record, segment: int, value: int) -> None:
     s.boards[s.roller] = 0b11 << 2 * int(segment)
     s.cogwheels[s.roller] = (value + 5 - segment) % 6 + 1
-    emit(s, Happened.PAIR, s.roller, segment, value)
+    emit(s, EventKind.PAIR, s.roller, segment, value)
 
 
 @compiled
@@ -75,4 +75,4 @@ def return_hand(s: Record) -> None:
     for die in range(HAND):
         s.supply[s.colours[die]] += die < held
     if held:
-        emit(s, Happened.RETURN, s.roller, held)
+        emit(s, EventKind.RETURN, s.roller, held)

@@ -1,15 +1,15 @@
 """The Dice of the Undead bots."""
 
 from zenv.engine import Bot, Record, compiled, inlined, seat_after
-from zenv.engine.bits import count, lowest
-from zenv.games.undead_dice.odds import (
+from zenv.engine._numba.bits import count, lowest
+from zenv.games.undead_dice.estimates import (
     LEVEL,
     WHOLE_HAND,
     best_hand,
     board_after,
-    card_outlook,
     distance,
-    hand_outlooks,
+    expected_by_hand,
+    expected_from_card,
     playing_on,
 )
 from zenv.games.undead_dice.ring import SPACES
@@ -49,7 +49,7 @@ def heuristic(s: Record) -> int:
 
 @inlined
 def choose_hand(s: Record, cost_of_passing: float) -> int:
-    return best_hand(hand_outlooks(s), choices(s), cost_of_passing)
+    return best_hand(expected_by_hand(s), choices(s), cost_of_passing)
 
 
 @compiled
@@ -57,7 +57,7 @@ def card_beats_playing_on(s: Record) -> bool:
     now, later, passed = playing_on(s, s.boards[s.roller], WHOLE_HAND)
     if now + count(s.boards[s.roller]) == SPACES:
         return False
-    gained, taken = card_outlook(s)
+    gained, taken = expected_from_card(s)
     return gained + taken > now + later - passed / (s.players - 1) + LEVEL
 
 

@@ -8,9 +8,17 @@ from typing import Annotated, Any, ClassVar, Self
 
 import pydantic
 
-from zenv.checking import Between, Checked, check_version, choice, one_of, spelling, whole
-from zenv.documents import read_yaml
 from zenv.errors import ZenvError, brief
+from zenv.support.checking import (
+    Between,
+    Checked,
+    canonical_name,
+    check_int,
+    check_version,
+    choice,
+    one_of,
+)
+from zenv.support.documents import read_yaml
 
 DECK_VERSION = 1
 MAX_CARDS, MAX_NAME, MAX_ROLLS, MAX_STEPS, MAX_AMOUNT = 64, 40, 9, 4, 12
@@ -70,7 +78,7 @@ def _check_step(step: object) -> str:
         return kind
     if not amount:
         raise ValueError(f"{kind} needs a number from 1 to {MAX_AMOUNT}, as in '{kind} 1'")
-    return f"{kind} {whole(kind, amount[0], 1, MAX_AMOUNT)}"
+    return f"{kind} {check_int(kind, amount[0], 1, MAX_AMOUNT)}"
 
 
 def _check_steps(steps: object) -> tuple[str, ...]:
@@ -127,8 +135,8 @@ def check_deck(deck: object, kind: type[Card]) -> Deck:
     """A deck option, from `house`, `none`, a file's path, or what such a file would hold."""
     if deck is None:
         return "none"
-    if isinstance(deck, str) and spelling(deck) in ("house", "none"):
-        return spelling(deck)
+    if isinstance(deck, str) and canonical_name(deck) in ("house", "none"):
+        return canonical_name(deck)
     if isinstance(deck, Mapping | list | tuple):
         return _check_cards(deck, kind, "the deck")
     if isinstance(deck, str | os.PathLike) and os.path.lexists(deck):
@@ -181,5 +189,5 @@ def _check_cards(data: object, kind: type[Card], source: object) -> tuple[Card, 
 def _label(entry: object, number: int) -> str:
     """How an error names a card that has not been checked yet."""
     keys = entry.items() if isinstance(entry, Mapping) else ()
-    names = (brief(name) for key, name in keys if spelling(str(key)) == "name")
+    names = (brief(name) for key, name in keys if canonical_name(str(key)) == "name")
     return next(names, f"number {number}")

@@ -3,8 +3,8 @@
 import numpy as np
 
 from zenv.engine import PLAYERS, Field, Record, inlined, is_over, seat_after
-from zenv.engine.bits import count, lowest
-from zenv.engine.vectors import add_flags, copy_scaled
+from zenv.engine._numba.bits import count, lowest
+from zenv.engine._numba.vectors import add_flags, copy_scaled
 from zenv.games.undead_dice import answers
 from zenv.games.undead_dice.boards import spaces_for
 from zenv.games.undead_dice.cards import (
@@ -16,8 +16,8 @@ from zenv.games.undead_dice.cards import (
     SAME_PAIR,
     STEPS,
 )
+from zenv.games.undead_dice.estimates import distance, expected_from_card, passing_chances
 from zenv.games.undead_dice.observation import is_about_a_die, is_about_a_space, repeats_left
-from zenv.games.undead_dice.odds import card_outlook, distance, passing_chances
 from zenv.games.undead_dice.piles import step_of
 from zenv.games.undead_dice.ring import COLOURS, OF_COLOUR, OF_VALUE, SEGMENTS, SPACES, open_spaces
 from zenv.games.undead_dice.rules import others_take_dice
@@ -127,7 +127,7 @@ def featurize(s: Record, seat: int, features: Record) -> None:
     if is_over(s):
         return
     describe_turn(s, seat, features)
-    gained, taken = card_outlook(s)
+    gained, taken = expected_from_card(s)
     features.card_outlook[0], features.card_outlook[1] = gained, taken
     if s.stage == ASK_DICE:
         answers.describe_hands(s, features)

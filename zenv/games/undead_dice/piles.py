@@ -16,7 +16,7 @@ from zenv.games.undead_dice.cards import (
     Card,
     Settings,
 )
-from zenv.games.undead_dice.state import GREEN_DECK, GREEN_TRAITS, NO_CARD, RED_DECK, Happened
+from zenv.games.undead_dice.state import GREEN_DECK, GREEN_TRAITS, NO_CARD, RED_DECK, EventKind
 
 
 def pack(digits: Sequence[int]) -> int:
@@ -74,7 +74,7 @@ def restock(s: Record, deck: int) -> None:
         for place in range(s.unseen[deck]):
             tally(s, deck, s.cards[deck, s.piles[deck, place]], 1)
         if s.face_up[deck] != NO_CARD:
-            emit(s, Happened.SHUFFLE, s.roller, deck)
+            emit(s, EventKind.SHUFFLE, s.roller, deck)
 
 
 @compiled

@@ -17,8 +17,8 @@ from zenv.engine import (
     seat_after,
     win,
 )
-from zenv.engine.bits import count, lowest
-from zenv.engine.vectors import add_flags
+from zenv.engine._numba.bits import count, lowest
+from zenv.engine._numba.vectors import add_flags
 from zenv.games.undead_dice.boards import (
     dice_that_fit,
     fill,
@@ -58,7 +58,7 @@ from zenv.games.undead_dice.state import (
     RAINBOW,
     RED_DECK,
     ROLLING,
-    Happened,
+    EventKind,
 )
 from zenv.games.undead_dice.steps import draw_red_card, gain_or_remove, gain_pair, next_step
 
@@ -113,7 +113,7 @@ def carry_on(s: Record) -> bool:
                 answer(s, lowest(allowed))
             else:
                 question, s.stage = s.stage, NEXT_STEP  # a card found no die to take
-                emit(s, Happened.NO_DIE, s.target, question)
+                emit(s, EventKind.NO_DIE, s.target, question)
         elif s.stage == PLACING:
             place_next_die(s)
         elif s.stage == PASSING:
@@ -157,18 +157,18 @@ def answer(s: Record, choice: int) -> None:
     elif s.stage == ASK_STRAIGHT:
         s.stage = DRAWING_CARD if choice == CHOOSE_DRAW else PLACING
         if choice == CHOOSE_PLAY_ON:
-            emit(s, Happened.PLAY_ON, s.roller)
+            emit(s, EventKind.PLAY_ON, s.roller)
     elif s.stage in (ASK_PLACE, ASK_RECEIVE):
         place(s, choice)
     elif s.stage == ASK_START:
         gain_pair(s, choice // 2)
     elif s.stage == ASK_RECEIVER:
         s.stage, s.target = PASSING, seat_after(s, s.roller, 1 + choice)
-        emit(s, Happened.PASS, s.roller, s.target, s.colours[s.die], s.values[s.die])
+        emit(s, EventKind.PASS, s.roller, s.target, s.colours[s.die], s.values[s.die])
         s.stage, s.actor = ASK_RECEIVE, s.target
     elif s.stage == ASK_VICTIM:
         s.stage, s.target = NEXT_STEP, seat_after(s, s.roller, 1 + choice)
-        emit(s, Happened.VICTIM, s.roller, s.target)
+        emit(s, EventKind.VICTIM, s.roller, s.target)
         s.stage = ASK_STRIKE
     else:
         gain_or_remove(s, choice)
@@ -185,7 +185,7 @@ def take(s: Record, reds: int, yellows: int, blues: int) -> None:
     s.stage, s.held = ROLLING, reds + yellows + blues
     for die in range(HAND):
         s.colours[die], s.values[die] = int(die >= reds) + int(die >= reds + yellows), 0
-    emit(s, Happened.TAKE, s.roller, reds, yellows, blues)
+    emit(s, EventKind.TAKE, s.roller, reds, yellows, blues)
 
 
 @compiled
@@ -203,13 +203,13 @@ def land(s: Record, values: tuple[int, int, int]) -> None:
         s.colours[die], s.values[die] = ranked & 3, ranked >> 2 & 7
     s.rolls_left -= 1
     s.stage = PLACING
-    emit(s, Happened.ROLL, s.roller)
+    emit(s, EventKind.ROLL, s.roller)
 
     low, high = min(values), max(values)
     is_straight = high == low + 2 and values[0] + values[1] + values[2] == 3 * (low + 1)
     if s.held == HAND and low == high:
         s.stage = DRAWING_CARD
-        emit(s, Happened.TRIPLE, s.roller)
+        emit(s, EventKind.TRIPLE, s.roller)
     elif s.held == HAND and is_straight and s.deck_sizes[RED_DECK]:
         s.stage = ASK_STRAIGHT
 
@@ -235,7 +235,7 @@ def place_next_die(s: Record) -> None:
         s.stage = ROLLING
     else:
         s.stage = PASSING
-        emit(s, Happened.NO_ROLL, s.roller)
+        emit(s, EventKind.NO_ROLL, s.roller)
 
 
 @compiled
@@ -250,7 +250,7 @@ def place_starting_pair(s: Record) -> None:
             start_board(s, SEGMENT_OF_PAIR[first, second], value)
             return
         if value == s.values[die + 1]:
-            emit(s, Happened.NO_PAIR, s.roller, value)
+            emit(s, EventKind.NO_PAIR, s.roller, value)
 
 
 @inlined
@@ -260,7 +260,7 @@ def place(s: Record, space: int) -> None:
     s.has_placed |= own
     let_go(s, s.die)
     fill(s, s.target, space)
-    emit(s, Happened.PLACE, s.target, space, value)
+    emit(s, EventKind.PLACE, s.target, space, value)
 
 
 @inlined
@@ -281,11 +281,11 @@ def pass_next_die(s: Record) -> None:
         return
     for die in range(HAND):
         if dice >> die & 1:
-            emit(s, Happened.NO_PASS, s.roller, die)
+            emit(s, EventKind.NO_PASS, s.roller, die)
     s.stage = ENDING_TURN
     if s.rot and not s.has_placed and s.boards[s.roller]:
         s.stage, s.script, s.step = NEXT_STEP, _ROT, -1
-        emit(s, Happened.ROT, s.roller)
+        emit(s, EventKind.ROT, s.roller)
 
 
 @inlined
@@ -337,10 +337,10 @@ def end_turn(s: Record) -> None:
     s.face_up[RED_DECK], s.script, s.step, s.repeats, s.spared = NO_CARD, 0, 0, 0, 0
     if round_won:
         s.scores[last] += 1
-        emit(s, Happened.BRAIN, last)
+        emit(s, EventKind.BRAIN, last)
         if s.scores[last] == s.brains:
             win(s, last)
-            emit(s, Happened.WIN, last)
+            emit(s, EventKind.WIN, last)
     count_turn(s)
     if not is_over(s):
         s.actor = s.roller = seat_after(s, last, 1)
@@ -359,7 +359,7 @@ def begin_round(s: Record) -> None:
     card = draw(s, GREEN_DECK) if s.deck_sizes[GREEN_DECK] else PLAIN_RULES
     settings = settings_of(card)
     s.rolls, s.passing, s.pair, s.one_way, s.wild, s.straight, s.rot, s.rainbow = settings
-    emit(s, Happened.ROUND, s.roller, s.face_up[GREEN_DECK])
+    emit(s, EventKind.ROUND, s.roller, s.face_up[GREEN_DECK])
     restock(s, GREEN_DECK)
 
 
@@ -367,7 +367,7 @@ def begin_round(s: Record) -> None:
 def begin_turn(s: Record) -> None:
     s.actor = s.target = s.roller
     s.rolls_left, s.has_placed, s.die = s.rolls, False, 0
-    emit(s, Happened.TURN, s.roller)
+    emit(s, EventKind.TURN, s.roller)
     s.stage = ASK_DICE
     if s.supply[0] + s.supply[1] + s.supply[2] < HAND:
         take(s, s.supply[0], s.supply[1], s.supply[2])

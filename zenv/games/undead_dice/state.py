@@ -140,7 +140,7 @@ def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
     }
 
 
-class Happened(enum.IntEnum):
+class EventKind(enum.IntEnum):
     ROUND = enum.auto()  # the green card, or NO_CARD
     TURN = enum.auto()
     TAKE = enum.auto()  # reds, yellows, blues

@@ -13,7 +13,7 @@ from zenv.games.undead_dice.state import (
     ENDING_TURN,
     NEXT_STEP,
     RED_DECK,
-    Happened,
+    EventKind,
 )
 
 
@@ -23,7 +23,7 @@ def draw_red_card(s: Record) -> None:
     s.stage, s.script, s.step = NEXT_STEP, 0, -1
     if s.deck_sizes[RED_DECK]:
         s.script = draw(s, RED_DECK)
-        emit(s, Happened.CARD, s.roller, s.face_up[RED_DECK])
+        emit(s, EventKind.CARD, s.roller, s.face_up[RED_DECK])
         restock(s, RED_DECK)
 
 
@@ -50,11 +50,11 @@ def next_step(s: Record) -> None:
         s.stage = ASK_LOSE
     elif kind == SWAP:
         swap_leftwards(s, s.roller)
-        emit(s, Happened.SWAP, s.roller, seat_after(s, s.roller, 1))
+        emit(s, EventKind.SWAP, s.roller, seat_after(s, s.roller, 1))
     elif kind == ROTATE:
         for seat in range(s.players - 1):
             swap_leftwards(s, seat)
-        emit(s, Happened.ROTATE, s.roller)
+        emit(s, EventKind.ROTATE, s.roller)
     elif kind == PURGE:
         purge(s, roll_for_card(s))
     else:
@@ -64,7 +64,7 @@ def next_step(s: Record) -> None:
 @compiled
 def roll_for_card(s: Record) -> int:
     value = 1 + randint(s, 6)
-    emit(s, Happened.CARD_ROLL, s.roller, value)
+    emit(s, EventKind.CARD_ROLL, s.roller, value)
     return value
 
 
@@ -84,7 +84,7 @@ def purge(s: Record, value: int) -> None:
             if doomed >> space & 1:
                 empty(s, seat, space)
                 lost += 1
-    emit(s, Happened.PURGE, s.roller, value, lost)
+    emit(s, EventKind.PURGE, s.roller, value, lost)
 
 
 @compiled
@@ -104,10 +104,10 @@ def gain_or_remove(s: Record, space: int) -> None:
     if question == ASK_GAIN:
         s.supply[COLOUR_OF[space]] -= 1
         fill(s, s.target, space)
-        emit(s, Happened.GAIN, s.target, space)
+        emit(s, EventKind.GAIN, s.target, space)
     else:
         value = VALUE_OF[s.cogwheels[s.target], space]
         empty(s, s.target, space)
-        emit(s, Happened.REMOVE, s.actor, s.target, space, value)
+        emit(s, EventKind.REMOVE, s.actor, s.target, space, value)
     if s.repeats and s.stage == NEXT_STEP:
         s.stage = question

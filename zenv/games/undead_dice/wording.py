@@ -15,7 +15,7 @@ from zenv.games.undead_dice.state import (
     NEXT_STEP,
     NO_CARD,
     RED_DECK,
-    Happened,
+    EventKind,
 )
 
 _SETTINGS = {
@@ -66,55 +66,55 @@ def hand_in_words(counts: Sequence[int]) -> str:
 def narrate(event: Event, names: Sequence[str], options: Any) -> str:
     s, name, (a, b, c) = event.state, names[event.seat], event.values
     match event.kind:
-        case Happened.ROUND:
+        case EventKind.ROUND:
             opening = f"Round {s.round_number}"
             return (
                 f"{opening}." if a == NO_CARD else f"{opening} is {_read(options.green_cards[a])}"
             )
-        case Happened.TURN:
+        case EventKind.TURN:
             return f"It is the turn of {name}."
-        case Happened.TAKE:
+        case EventKind.TAKE:
             return f"{name} takes {hand_in_words((a, b, c))}."
-        case Happened.ROLL:
+        case EventKind.ROLL:
             dice = (f"{COLOURS[s.colours[die]]} {s.values[die]}" for die in range(s.held))
             return f"{name} rolls {', '.join(dice)}."
-        case Happened.TRIPLE:
+        case EventKind.TRIPLE:
             return "Three of a kind." if options.red_cards else "Three of a kind ends the turn."
-        case Happened.PLAY_ON:
+        case EventKind.PLAY_ON:
             return f"{name} plays on with the straight."
-        case Happened.CARD:
+        case EventKind.CARD:
             return f"{name} draws {_read(options.red_cards[a])}"
-        case Happened.SHUFFLE:
+        case EventKind.SHUFFLE:
             return f"The {'green' if a == GREEN_DECK else 'red'} deck has run out and is shuffled."
-        case Happened.PAIR:
+        case EventKind.PAIR:
             return f"{name} starts with a pair of {b}s on the {SEGMENTS[a]} segment."
-        case Happened.PLACE:
+        case EventKind.PLACE:
             return f"{name} places a {_die_on(s, event.seat, a)} on space {a}."
-        case Happened.PASS:
+        case EventKind.PASS:
             return f"{name} passes a {COLOURS[b]} {c} to {names[a]}."
-        case Happened.GAIN:
+        case EventKind.GAIN:
             return f"{name} gains a {_die_on(s, event.seat, a)} on space {a}."
-        case Happened.VICTIM:
+        case EventKind.VICTIM:
             return f"{name} strikes {names[a]}."
-        case Happened.REMOVE:
+        case EventKind.REMOVE:
             die = f"the {COLOURS[COLOUR_OF[b]]} {c} on space {b}"
             own = a == event.seat
             return f"{name} loses {die}." if own else f"{name} removes {die} from {names[a]}."
-        case Happened.CARD_ROLL:
+        case EventKind.CARD_ROLL:
             return f"{name} rolls a {a} for the card."
-        case Happened.SWAP:
+        case EventKind.SWAP:
             return f"{name} swaps boards with {names[a]}."
-        case Happened.ROTATE:
+        case EventKind.ROTATE:
             return _STEPS["rotate"]
-        case Happened.PURGE:
+        case EventKind.PURGE:
             return f"Every {a} leaves the boards: {dice_in_words(b)}."
-        case Happened.ROT:
+        case EventKind.ROT:
             return f"{name} has placed nothing, which costs a die."
-        case Happened.RETURN:
+        case EventKind.RETURN:
             return f"{name} returns {dice_in_words(a)} to the supply."
-        case Happened.BRAIN:
+        case EventKind.BRAIN:
             return f"{name} fills the ring and wins a brain."
-        case Happened.WIN:
+        case EventKind.WIN:
             return f"{name} wins with {counted(s.brains, 'brain')}."
     return ""  # nothing happened, and `explain` says why
 
@@ -124,43 +124,43 @@ def explain(event: Event, names: Sequence[str], options: Any) -> str:
     s, name, (a, b, c) = event.state, names[event.seat], event.values
     told, green, card = narrate(event, names, options), green_name(s, options), acting(s, options)
     match event.kind:
-        case Happened.TAKE if a + b + c < HAND:
+        case EventKind.TAKE if a + b + c < HAND:
             return f"{told} The supply holds no more."
-        case Happened.TRIPLE if options.red_cards:
+        case EventKind.TRIPLE if options.red_cards:
             return "Three of a kind draws a red card, and ends the turn."
-        case Happened.PAIR if s.stage == NEXT_STEP:
+        case EventKind.PAIR if s.stage == NEXT_STEP:
             return f"{told} On an empty ring, {card} brings a starting pair, of the value rolled."
-        case Happened.PLACE if b != VALUE_OF[s.cogwheels[event.seat], a]:
+        case EventKind.PLACE if b != VALUE_OF[s.cogwheels[event.seat], a]:
             die = f"{COLOURS[COLOUR_OF[a]]} {b} on space {a}"
             value = VALUE_OF[s.cogwheels[event.seat], a]
             return f"{name} places the {die}, as a {value}: {green} makes a {b} wild."
-        case Happened.REMOVE if not s.boards[a]:
+        case EventKind.REMOVE if not s.boards[a]:
             return f"{told} That ring is empty, and needs a new starting pair."
-        case Happened.SWAP if _alike(s, (event.seat, a)):
+        case EventKind.SWAP if _alike(s, (event.seat, a)):
             return f"{told} The two are alike, so nothing changes."
-        case Happened.ROTATE if _alike(s, range(s.players)):
+        case EventKind.ROTATE if _alike(s, range(s.players)):
             return f"{told} They are all alike, so nothing changes."
-        case Happened.PURGE if not b:
+        case EventKind.PURGE if not b:
             return f"No ring holds a {a}, so {card} removes nothing."
-        case Happened.ROT:
+        case EventKind.ROT:
             return f"{name} has placed nothing, which under {green} costs a die."
-        case Happened.NO_PAIR:
+        case EventKind.NO_PAIR:
             needed = _SETTINGS[f"pair {PAIRS[s.pair]}"]
             return f"The pair of {a}s cannot start the ring. {green}: {needed}"
-        case Happened.NO_ROLL if s.held and s.rolls_left:
+        case EventKind.NO_ROLL if s.held and s.rolls_left:
             unused = f"{name} stops with {counted(s.rolls_left, 'roll')} left"
             one_way = f" {green}: {_SETTINGS['one_way']}" if s.one_way else ""
             return f"{unused}: no die in hand has the colour of an open space.{one_way}"
-        case Happened.NO_ROLL if s.held and s.rolls < Settings().rolls:
+        case EventKind.NO_ROLL if s.held and s.rolls < Settings().rolls:
             return f"That was the last roll: {green} allows only {s.rolls}."
-        case Happened.NO_PASS:
+        case EventKind.NO_PASS:
             kept = f"The {COLOURS[s.colours[a]]} {s.values[a]} fits a rival's ring, but"
             if not s.passing:
                 return f"{kept} under {green} no dice are passed."
             return f"{kept} no dice are passed until every ring is started."
-        case Happened.NO_DIE if a == ASK_VICTIM:
+        case EventKind.NO_DIE if a == ASK_VICTIM:
             return f"No rival has a die for {card} to remove."
-        case Happened.NO_DIE:
+        case EventKind.NO_DIE:
             return f"The ring of {name} is empty, so {card} finds no die to take."
     return told
 

@@ -1,13 +1,14 @@
 """Village: clear the red cards from a 4×4 village with the black ones, alone or as a team."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import pydantic
 
-from zenv.checking import Between, one_of
 from zenv.engine import Game, Options, Record
 from zenv.games.village import bots, deal, drawing, features, observation, rules, state
 from zenv.games.village.cards import RANKS
+from zenv.support.checking import Between, one_of
 
 
 class VillageOptions(Options):
@@ -44,7 +45,7 @@ GAME = Game(
     hidden=deal.hidden,
     cooperative=True,
     endings=state.ENDINGS,
-    events=state.Happened,
+    events=state.EventKind,
     view=observation.VIEW,
     observe=observation.observe,
     features=features.FEATURES,
@@ -54,5 +55,7 @@ GAME = Game(
     bots=bots.BOTS,
     default_opponent="heuristic",
     drawing=drawing.DRAWING,
+    rules_file=Path(__file__).with_name("rules.md"),
+    browser_table=Path(__file__).with_name("table.js"),
     daily=True,
 )

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from zenv.engine import Bot, Record, compiled, seat_after
-from zenv.games.village import outlook
+from zenv.games.village import rank_costs
+from zenv.games.village.card_counting import uncovered_reds
 from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
 from zenv.games.village.deal import PLACES, A, B, cards_left
-from zenv.games.village.odds import uncovered_reds
-from zenv.games.village.outlook import OUTLOOK
+from zenv.games.village.rank_costs import RANK_COSTS
 from zenv.games.village.reserve import (
     NO_PILE,
     PILE_CAP,
@@ -61,7 +61,7 @@ def greedy(s: Record) -> int:
 @compiled
 def heuristic(s: Record, table: np.ndarray) -> int:
     """Keep every card while there is room; then give up what its rank will miss least."""
-    plan = table.view(OUTLOOK)[0]
+    plan = table.view(RANK_COSTS)[0]
     action = clearing_action(s) if must_clear(s) else NO_ACTION
     if action != NO_ACTION:
         return action
@@ -234,5 +234,10 @@ def spaces_to_be_had(s: Record) -> int:
 
 BOTS = (
     Bot("greedy", "cures whatever it can, at once", greedy),
-    Bot("heuristic", "counts cards, builds bombs and times pile B", heuristic, table=outlook.table),
+    Bot(
+        "heuristic",
+        "counts cards, builds bombs and times pile B",
+        heuristic,
+        table=rank_costs.lookup_table,
+    ),
 )

@@ -3,10 +3,8 @@
 import math
 
 from zenv.engine import PLAYERS, Field, Record, Symmetry, clone, inlined, seat_after
-from zenv.engine.bits import lowest
-from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
-from zenv.games.village.deal import PILE_NAMES
-from zenv.games.village.odds import (
+from zenv.engine._numba.bits import lowest
+from zenv.games.village.card_counting import (
     ARRIVALS,
     count_arrivals,
     hidden_draws,
@@ -15,6 +13,8 @@ from zenv.games.village.odds import (
     shortfall,
     uncovered_reds,
 )
+from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
+from zenv.games.village.deal import PILE_NAMES
 from zenv.games.village.reserve import MAX_PILES, PILE_CAP, has_bomb
 from zenv.games.village.state import FREE_ACTIONS, PHASES
 

@@ -1,6 +1,7 @@
 """What a Village player may know, and the shaped reward."""
 
 from zenv.engine import PLAYERS, Field, Record, compiled, seat_after, team_payoff
+from zenv.games.village.card_counting import uncovered_reds
 from zenv.games.village.cards import (
     BLACK,
     COPIES,
@@ -12,7 +13,6 @@ from zenv.games.village.cards import (
     rank_of,
 )
 from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE
-from zenv.games.village.odds import uncovered_reds
 from zenv.games.village.reserve import MAX_PILES, PILE_CAP
 from zenv.games.village.state import MAX_PLAYERS
 

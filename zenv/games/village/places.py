@@ -5,7 +5,7 @@ from numba.extending import register_jitable
 from zenv.engine import Record, compiled, emit, finish
 from zenv.games.village.cards import BLACK, NO_CARD, RED, card_of, colour_of, rank_of
 from zenv.games.village.deal import PLACES, VILLAGE, discard, see, take, take_zombie
-from zenv.games.village.state import OVERRUN, WON, Happened
+from zenv.games.village.state import OVERRUN, WON, EventKind
 
 
 @register_jitable  # type: ignore[untyped-decorator]
@@ -41,7 +41,7 @@ def show_zombie_card(s: Record) -> None:
     card = s.last_zombie = take_zombie(s)
     see(s, card)
     discard(s, card)
-    emit(s, Happened.ZOMBIE, s.actor, card)
+    emit(s, EventKind.ZOMBIE, s.actor, card)
     if colour_of(card) == RED or not (s.zombies_left or s.attacked):
         attack(s)
 
@@ -61,12 +61,12 @@ def attack(s: Record) -> None:
                 blacks += 1
     s.attacked, s.face_down = True, 0
     s.all_showing += reds
-    emit(s, Happened.ATTACK, s.actor, reds, blacks)
+    emit(s, EventKind.ATTACK, s.actor, reds, blacks)
     for place in range(PLACES):
         if s.face_up[place] and colour_of(s.deck[VILLAGE + place]) == BLACK:
             clear_place(s, place, True)
     if blacks:
-        emit(s, Happened.REPLACE, s.actor, blacks, s.face_down)
+        emit(s, EventKind.REPLACE, s.actor, blacks, s.face_down)
     check_village(s)
 
 
@@ -82,4 +82,4 @@ def check_village(s: Record) -> None:
 @compiled
 def end_game(s: Record, ending: int) -> None:
     finish(s, ending, ending == WON)
-    emit(s, Happened.END, s.actor, ending)
+    emit(s, EventKind.END, s.actor, ending)

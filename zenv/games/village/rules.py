@@ -33,7 +33,7 @@ from zenv.games.village.state import (
     SPEND_ON_RESERVE,
     SPEND_ON_VILLAGE,
     WRAPPING_UP,
-    Happened,
+    EventKind,
 )
 
 
@@ -41,7 +41,7 @@ from zenv.games.village.state import (
 def start(s: Record) -> None:
     s.hand = s.last_zombie = NO_CARD
     deal(s)
-    emit(s, Happened.TURN, s.actor)
+    emit(s, EventKind.TURN, s.actor)
 
 
 @compiled
@@ -95,7 +95,7 @@ def apply(s: Record, action: int) -> None:
 def draw(s: Record, pile: int) -> None:
     s.hand = take_top(s, s.actor, pile)
     s.phase = HOLDING_BLACK if colour_of(s.hand) == BLACK else MAKING_ROOM
-    emit(s, Happened.DRAW, s.actor, s.hand, pile)
+    emit(s, EventKind.DRAW, s.actor, s.hand, pile)
 
 
 @compiled
@@ -105,7 +105,7 @@ def play_black(s: Record, action: int) -> None:
         return
     card = discard_hand(s)
     if action == DISCARD:
-        emit(s, Happened.DISCARD, s.actor, card)
+        emit(s, EventKind.DISCARD, s.actor, card)
     elif action == CURE_VILLAGE:
         cure_village(s, rank_of(card), False)
     else:
@@ -120,9 +120,9 @@ def place_red(s: Record) -> None:
         if has_room(s, owner, rank_of(s.hand)):
             store_hand(s, owner)
             return
-    emit(s, Happened.NO_ROOM, s.actor, s.hand)
+    emit(s, EventKind.NO_ROOM, s.actor, s.hand)
     if s.discard_overflow:
-        emit(s, Happened.DISCARD, s.actor, discard_hand(s))
+        emit(s, EventKind.DISCARD, s.actor, discard_hand(s))
     elif not has_free_action(s):
         end_game(s, OVERFLOW)
 
@@ -132,7 +132,7 @@ def store_hand(s: Record, owner: int) -> None:
     card = s.hand
     bomb = put(s, owner, rank_of(card), colour_of(card))
     s.hand, s.phase, s.made_bomb = NO_CARD, WRAPPING_UP, bomb and owner == s.actor
-    emit(s, Happened.STORE, s.actor, card, owner, int(bomb))
+    emit(s, EventKind.STORE, s.actor, card, owner, int(bomb))
 
 
 @compiled
@@ -160,7 +160,7 @@ def end_turn(s: Record) -> None:
     count_turn(s)
     if not is_over(s):
         s.actor = seat_after(s, s.actor, 1)
-        emit(s, Happened.TURN, s.actor)
+        emit(s, EventKind.TURN, s.actor)
 
 
 @compiled
@@ -176,7 +176,7 @@ def take_free_action(s: Record, action: int) -> None:
     elif kind == SPEND_ON_RESERVE:
         cure_reserve(s, s.actor, rank, True)
     else:
-        emit(s, Happened.DROP, s.actor, card_of(rank, BLACK))
+        emit(s, EventKind.DROP, s.actor, card_of(rank, BLACK))
 
 
 @compiled
@@ -187,18 +187,18 @@ def detonate(s: Record, rank: int) -> None:
         discard_newest(s, s.actor, rank, RED)
     for _ in range(in_village):
         remove_lowest_red(s, rank)
-    emit(s, Happened.DETONATE, s.actor, card_of(rank, RED), in_village, in_reserve)
+    emit(s, EventKind.DETONATE, s.actor, card_of(rank, RED), in_village, in_reserve)
     check_village(s)
 
 
 @compiled
 def cure_reserve(s: Record, owner: int, rank: int, banked: bool) -> None:
     discard_newest(s, owner, rank, RED)
-    emit(s, Happened.CURE_RESERVE, s.actor, card_of(rank, RED), owner, int(banked))
+    emit(s, EventKind.CURE_RESERVE, s.actor, card_of(rank, RED), owner, int(banked))
 
 
 @compiled
 def cure_village(s: Record, rank: int, banked: bool) -> None:
     place = remove_lowest_red(s, rank)
-    emit(s, Happened.CURE_VILLAGE, s.actor, card_of(rank, RED), place, int(banked))
+    emit(s, EventKind.CURE_VILLAGE, s.actor, card_of(rank, RED), place, int(banked))
     check_village(s)

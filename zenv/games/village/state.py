@@ -71,7 +71,7 @@ def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
     }
 
 
-class Happened(enum.IntEnum):
+class EventKind(enum.IntEnum):
     TURN = enum.auto()
     DRAW = enum.auto()  # card, pile
     STORE = enum.auto()  # card, whose Reserve, whether it made a bomb

@@ -8,7 +8,7 @@ from zenv.engine.phrases import counted
 from zenv.games.village.cards import BLACK, COLOURS
 from zenv.games.village.deal import PILE_NAMES
 from zenv.games.village.scene import RESULTS, shown
-from zenv.games.village.state import ENDINGS, Happened
+from zenv.games.village.state import ENDINGS, EventKind
 
 
 def _so_many(count: int, noun: str) -> str:
@@ -18,18 +18,18 @@ def _so_many(count: int, noun: str) -> str:
 def narrate(event: Event, names: Sequence[str], options: Any) -> str:
     first, second, _ = event.values
     match event.kind:
-        case Happened.TURN:
+        case EventKind.TURN:
             return ""
-        case Happened.ATTACK:
+        case EventKind.ATTACK:
             return f"Attack! It turns up {_so_many(first, 'red')} and {_so_many(second, 'black')}."
-        case Happened.REPLACE:
+        case EventKind.REPLACE:
             places = f"{_so_many(second, 'place')} refilled"
             return f"The Village discards {_so_many(first, 'black')}, with {places}."
-        case Happened.END:
+        case EventKind.END:
             return f"{RESULTS[ENDINGS[first]]}."
-        case Happened.ZOMBIE:
+        case EventKind.ZOMBIE:
             return f"The zombie pile shows a {shown(first)}."
-        case Happened.NO_ROOM:
+        case EventKind.NO_ROOM:
             return f"There is no room for the {shown(first)}."
     return f"{names[event.seat]} {_deed(event, names)}."
 
@@ -38,9 +38,9 @@ def explain(event: Event, names: Sequence[str], options: Any) -> str:
     """The narration, with the reason for whatever a player might not expect."""
     s, told = event.state, narrate(event, names, options)
     match event.kind:
-        case Happened.STORE if event.values[1] != event.seat:
+        case EventKind.STORE if event.values[1] != event.seat:
             return f"{told} {names[event.seat]} has no room for it."
-        case Happened.ATTACK if (card := shown(s.last_zombie)) and card.colour == COLOURS[BLACK]:
+        case EventKind.ATTACK if (card := shown(s.last_zombie)) and card.colour == COLOURS[BLACK]:
             return f"{told} The zombie pile's last card attacks if no other has."
     return told
 
@@ -50,22 +50,22 @@ def _deed(event: Event, names: Sequence[str]) -> str:
     assert card is not None
     banked = " with a banked black" if third else ""
     match event.kind:
-        case Happened.DRAW:
+        case EventKind.DRAW:
             return f"draws a {card} from pile {PILE_NAMES[second]}"
-        case Happened.STORE:
+        case EventKind.STORE:
             bomb = ", making a bomb" if third else ""
             if card.colour == COLOURS[BLACK]:
                 return f"banks the {card}{bomb}"
             return f"puts the {card} in {_reserve_of(second, event, names)}{bomb}"
-        case Happened.CURE_VILLAGE:
+        case EventKind.CURE_VILLAGE:
             return f"cures a {card} in the Village{banked}"
-        case Happened.CURE_RESERVE:
+        case EventKind.CURE_RESERVE:
             return f"cures a {card} in {_reserve_of(second, event, names)}{banked}"
-        case Happened.DETONATE:
+        case EventKind.DETONATE:
             more = f" and {third} in another pile" if third else ""
             hits = f"{_so_many(second, 'red')} in the Village{more}"
             return f"detonates the bomb of rank {card.rank}, which hits {hits}"
-        case Happened.DROP:
+        case EventKind.DROP:
             return f"drops a banked {card}"
     return f"discards the {card}"
 

@@ -1,10 +1,11 @@
 """Zombie Dice, by Steve Jackson Games: roll for brains, and stop before the third shotgun."""
 
+from pathlib import Path
 from typing import Annotated
 
-from zenv.checking import Between
 from zenv.engine import Game, MaxTurns, Options
-from zenv.games.zombie_dice import bots, drawing, features, observation, rules, solved
+from zenv.games.zombie_dice import bots, drawing, features, observation, rules, solver_bots
+from zenv.support.checking import Between
 
 
 class ZombieDiceOptions(Options):
@@ -27,14 +28,16 @@ GAME = Game(
     legal=rules.legal,
     apply=rules.apply,
     endings=rules.ENDINGS,
-    events=rules.Happened,
+    events=rules.EventKind,
     view=observation.VIEW,
     observe=observation.observe,
     features=features.FEATURES,
     featurize=features.featurize,
     shaped=observation.shaped,
-    bots=(*bots.BOTS, *solved.BOTS),
+    bots=(*bots.BOTS, *solver_bots.BOTS),
     default_opponent="stop-at-2",
-    solver=solved.solver,
+    solver=solver_bots.solver,
     drawing=drawing.DRAWING,
+    rules_file=Path(__file__).with_name("rules.md"),
+    browser_table=Path(__file__).with_name("table.js"),
 )

@@ -3,7 +3,7 @@
 import math
 
 from zenv.engine import Bot, Record, compiled, inlined
-from zenv.games.zombie_dice.odds import next_roll
+from zenv.games.zombie_dice.roll_chances import next_roll
 from zenv.games.zombie_dice.rules import (
     ROLL,
     SHOTGUN,

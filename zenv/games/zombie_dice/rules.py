@@ -56,7 +56,7 @@ def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
     }
 
 
-class Happened(enum.IntEnum):
+class EventKind(enum.IntEnum):
     TURN = enum.auto()
     REFILL = enum.auto()
     DRAW = enum.auto()  # colour
@@ -92,7 +92,7 @@ def roll_until_decision(s: Record) -> None:
         roll(s)
         if not is_bust(s):
             return
-        emit(s, Happened.BUST, s.actor, s.turn_brains)
+        emit(s, EventKind.BUST, s.actor, s.turn_brains)
         end_turn(s)
 
 
@@ -105,7 +105,7 @@ def roll(s: Record) -> None:
     faces = random_face(s, 0), random_face(s, 1), random_face(s, 2)
     for die in range(HAND):
         land(s, die, faces[die])
-    emit(s, Happened.ROLL, s.actor)
+    emit(s, EventKind.ROLL, s.actor)
 
 
 @inlined
@@ -137,7 +137,7 @@ def refill(s: Record) -> None:
     for colour in range(3):
         s.cup[colour] += s.showing[BRAIN, colour]
         s.showing[BRAIN, colour] = 0
-    emit(s, Happened.REFILL, s.actor)
+    emit(s, EventKind.REFILL, s.actor)
 
 
 @inlined
@@ -156,7 +156,7 @@ def pick_up_footprints(s: Record) -> int:
 def draw(s: Record, die: int, colour: int) -> None:
     for each in range(3):  # `s.cup[colour]` would keep the cup out of the processor's registers
         s.cup[each] -= each == colour
-    emit(s, Happened.DRAW, s.actor, colour)
+    emit(s, EventKind.DRAW, s.actor, colour)
     s.rolled_colours[die] = colour
 
 
@@ -176,7 +176,7 @@ def land(s: Record, die: int, face: int) -> None:
 @inlined
 def bank(s: Record) -> None:
     s.score[s.actor] += s.turn_brains
-    emit(s, Happened.BANK, s.actor, s.turn_brains)
+    emit(s, EventKind.BANK, s.actor, s.turn_brains)
     end_turn(s)
 
 
@@ -200,10 +200,10 @@ def end_round(s: Record) -> None:
         leader = next_in_round(s, 0)
         if next_in_round(s, leader + 1) == s.players:
             win(s, leader, BY_TIE_BREAK if s.tie_break else BY_GOAL)
-            emit(s, Happened.WIN, leader)
+            emit(s, EventKind.WIN, leader)
             return
         s.tie_break = True
-        emit(s, Happened.TIE, leader)
+        emit(s, EventKind.TIE, leader)
     s.actor = next_in_round(s, 0)
 
 
@@ -214,7 +214,7 @@ def begin_turn(s: Record) -> None:
         s.cup[colour] = FULL_CUP[colour]
         for face in range(3):
             s.showing[face, colour] = 0
-    emit(s, Happened.TURN, s.actor)
+    emit(s, EventKind.TURN, s.actor)
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import Any
 
 from zenv.engine import Event
 from zenv.engine.phrases import counted
-from zenv.games.zombie_dice.rules import SHOTGUN, Happened
+from zenv.games.zombie_dice.rules import SHOTGUN, EventKind
 from zenv.games.zombie_dice.scene import scene
 
 _IN_WORDS = {3: "Three", 4: "Four", 5: "Five"}
@@ -14,20 +14,20 @@ _IN_WORDS = {3: "Three", 4: "Four", 5: "Five"}
 def narrate(event: Event, names: Sequence[str], options: Any) -> str:
     name, number = names[event.seat], event.values[0]
     match event.kind:
-        case Happened.TURN:
+        case EventKind.TURN:
             return f"{name} takes the cup."
-        case Happened.REFILL:
+        case EventKind.REFILL:
             return "The cup is short, so the brain dice go back in. They still count."
-        case Happened.ROLL:
+        case EventKind.ROLL:
             return f"{name} rolls {', '.join(map(str, scene(event.state, options).rolled))}."
-        case Happened.BUST:
+        case EventKind.BUST:
             shotguns = _IN_WORDS[event.state.showing[SHOTGUN].sum()]
             return f"{shotguns} shotguns: {name} loses {counted(number, 'brain')}."
-        case Happened.BANK:
+        case EventKind.BANK:
             return f"{name} banks {counted(number, 'brain')}."
-        case Happened.TIE:
+        case EventKind.TIE:
             return "The leaders are level, and play another round."
-        case Happened.WIN:
+        case EventKind.WIN:
             return f"{name} wins with {counted(event.state.score[event.seat], 'brain')}."
     return ""  # a draw is told with its roll
 
@@ -35,7 +35,7 @@ def narrate(event: Event, names: Sequence[str], options: Any) -> str:
 def explain(event: Event, names: Sequence[str], options: Any) -> str:
     """The narration, and the start of the last round."""
     s, told = event.state, narrate(event, names, options)
-    if event.kind == Happened.BANK:
+    if event.kind == EventKind.BANK:
         before = s.score.copy()
         before[event.seat] -= event.values[0]
         if before.max() < s.goal <= s.score.max():

@@ -6,10 +6,10 @@ Dice are coded as digits of base `DIE_CODES`, the first die lowest: 1 + 6 × col
 import numpy as np
 
 from zenv.engine import Record, clone
-from zenv.engine.bits import lowest
-from zenv.engine.jit import kernel
+from zenv.engine._numba.bits import lowest
+from zenv.engine._numba.jit import kernel
 from zenv.games.undead_dice import rules
-from zenv.games.undead_dice.solved import BOARD_COUNT, board_number, position_number
+from zenv.games.undead_dice.numbering import BOARD_COUNT, board_number, position_number
 from zenv.games.undead_dice.state import ASK_DICE, HAND, PASSING, PLACING, ROLLING
 
 DIE_CODES = 19

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from zenv.catalogue import find_game
+from zenv.engine._numba.build import build
 from zenv.engine.batch import Batch
-from zenv.engine.build import build
+from zenv.engine.game import find_game
 from zenv.engine.setup import Setup
+from zenv.games.undead_dice.numbering import BOARD_COUNT, ROTATIONS, SHAPES
 from zenv.games.undead_dice.ring import FULL, OF_COLOUR, OF_VALUE
-from zenv.games.undead_dice.solved import BOARD_COUNT, ROTATIONS, SHAPES
 from zenv.games.undead_dice.solver import kernels as template
 
 WON = BOARD_COUNT - 1

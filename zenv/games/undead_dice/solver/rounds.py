@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zenv.engine.solved import Tables, remembered
-from zenv.games.undead_dice.solved import BOARD_COUNT, ROTATIONS
+from zenv.engine.solution_cache import Arrays, cached_solution
+from zenv.games.undead_dice.numbering import BOARD_COUNT, ROTATIONS
 from zenv.games.undead_dice.solver.positions import FAMILIES, POSITION_COUNT, WON, mirrored
 from zenv.games.undead_dice.solver.turns import Layer, holdings, layers
 from zenv.games.undead_dice.state import HANDS
@@ -111,17 +111,17 @@ def play(us: Side, them: Side) -> Round:
 
 
 @functools.cache
-def best_play() -> Tables:
+def best_play() -> Arrays:
     """The best `hands` by position, and by family and hand the mover's `chances` of the round."""
 
-    def solve() -> Tables:
+    def solve() -> Arrays:
         hands, chances = np.zeros(POSITION_COUNT, np.uint8), np.empty((len(FAMILIES), len(HANDS)))
         for step in _work_back(Side(), Side(pick=np.fmin.reduce), stalled=0.5):
             hands[FAMILIES[step.layer.families]] = np.nanargmax(step.always[:, :, :1], axis=0)
             chances[step.layer.families] = step.once[:, :, 0].T
         return {"hands": hands, "chances": chances}
 
-    return remembered("undead-dice", Path(__file__).parents[1], solve)
+    return cached_solution("undead-dice", Path(__file__).parents[1], solve)
 
 
 def visits(ours: np.ndarray, theirs: np.ndarray, openings: np.ndarray) -> np.ndarray:

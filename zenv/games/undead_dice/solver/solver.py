@@ -10,18 +10,18 @@ import numpy as np
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
 from zenv.engine.solver import Chart, Decisions, Figure, Probabilities, Reply, WinRates
-from zenv.games.undead_dice.solved import BOARD_COUNT
+from zenv.games.undead_dice.numbering import BOARD_COUNT
 from zenv.games.undead_dice.solver import positions, rounds
 from zenv.games.undead_dice.solver.positions import FAMILIES, FAMILY_OF, POSITION_COUNT, TWINS, WON
 from zenv.games.undead_dice.solver.rounds import Side, best_play
 from zenv.games.undead_dice.solver.turns import holdings
 from zenv.games.undead_dice.state import ASK_DICE, HANDS, ROLLING
-from zenv.progress import Progress
+from zenv.support.progress import Progress
 
 FAMILIES_AT_ONCE = 1024
 
 Scores = tuple[int, int]
-RoundOdds = tuple[tuple[float, float], tuple[float, float]]
+RoundProbs = tuple[tuple[float, float], tuple[float, float]]
 """Our chance of a round when we open and when they do; then the same for their chance."""
 
 
@@ -62,12 +62,12 @@ class UndeadDiceSolver:
         self._setup, self._brains = setup, options.brains
         self._scores: list[Scores] = [(x, y) for x, y in np.ndindex(self._brains, self._brains)]
 
-    def _chain(self, odds: Callable[[Scores], RoundOdds]) -> np.ndarray:
+    def _chain(self, round_probs: Callable[[Scores], RoundProbs]) -> np.ndarray:
         """Our chance of the game, by both scores and who opens. A round's loser opens the next."""
         chances = np.zeros((self._brains + 1, self._brains + 1, 2))
         chances[self._brains] = 1
         for x, y in reversed(self._scores):
-            won, lost = np.array(odds((x, y)))
+            won, lost = np.array(round_probs((x, y)))
             chances[x, y] = won * chances[x + 1, y, 1] + lost * chances[x, y + 1, 0]
         return chances
 
@@ -129,11 +129,11 @@ class UndeadDiceSolver:
             return rounds.play(Side(), habit.side(pick))
 
         def rates(pick: Any) -> np.ndarray:
-            def odds(scores: Scores) -> RoundOdds:
+            def round_probs(scores: Scores) -> RoundProbs:
                 progress(next(done), len(self._scores) * (3 if _any_minds(strategy) else 1))
                 return _decided(answer(strategy[scores[::-1]], pick).opening)
 
-            return self._chain(odds)[0, 0]
+            return self._chain(round_probs)[0, 0]
 
         def choose(batch: Batch, rows: np.ndarray) -> np.ndarray:
             states = batch.states.take(rows)
@@ -181,11 +181,11 @@ def _opener_wins() -> float:
     return float(np.nanmax(best_play()["chances"][0]))
 
 
-def _decided(ours: tuple[float, float]) -> RoundOdds:
+def _decided(ours: tuple[float, float]) -> RoundProbs:
     return ours, (1 - ours[0], 1 - ours[1])
 
 
-def _meet(ours: Habit, theirs: Habit, pick: Any = None) -> RoundOdds:
+def _meet(ours: Habit, theirs: Habit, pick: Any = None) -> RoundProbs:
     played = rounds.play(ours.side(pick), theirs.side(pick))
     if not played.can_stall:
         return _decided(played.opening)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zenv.games.undead_dice.solved import BOARD_COUNT
+from zenv.games.undead_dice.numbering import BOARD_COUNT
 from zenv.games.undead_dice.solver import positions
 from zenv.games.undead_dice.solver.kernels import DIE_CODES, EMPTY_BOARD
 from zenv.games.undead_dice.solver.positions import FAMILIES, POSITION_COUNT, WON, kernels

@@ -9,11 +9,11 @@ from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
 from zenv.engine.solver import Probabilities
 from zenv.games.zombie_dice.rules import ROLL
-from zenv.games.zombie_dice.solver.best import greedy_odds
+from zenv.games.zombie_dice.solver.best import greedy_bank_probs
 from zenv.games.zombie_dice.solver.calls import kernels
 from zenv.games.zombie_dice.solver.scoreboard import Scoreboard
 from zenv.games.zombie_dice.solver.turn import LANES, the_turn
-from zenv.progress import Progress
+from zenv.support.progress import Progress
 
 TIE_LEVELS = 30
 """A tie further past the goal than this counts as one this far past it."""
@@ -49,7 +49,7 @@ class Strategy:
         self, setup: Setup, board: Scoreboard, probabilities: Probabilities, rarest: float
     ) -> None:
         self._board, self._probabilities, self.rarest = board, probabilities, rarest
-        self.odds = np.tile(greedy_odds(), (len(board), 1))
+        self.bank_probs = np.tile(greedy_bank_probs(), (len(board), 1))
         self.weights = np.zeros(len(board))
         """How often each situation was expected to arise, when it was asked about."""
         self.doubts = np.ones(len(board))
@@ -82,7 +82,7 @@ class Strategy:
                 answers.append(Answers(batch, nodes, lanes, probabilities, flow[::2]))
             turn.follow(first, rolls, flow, banks)
             yield from answers
-        self.odds[situations], self.doubts[situations] = banks.T, doubts
+        self.bank_probs[situations], self.doubts[situations] = banks.T, doubts
         self.weights[situations] = weights
 
     def _set_up(self, picked: np.ndarray, scoreboards: np.ndarray) -> Batch:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from zenv.catalogue import find_game
-from zenv.engine.build import build
+from zenv.engine._numba.build import build
+from zenv.engine.game import find_game
 from zenv.engine.setup import Setup
 from zenv.games.zombie_dice.solver import kernels as template
 

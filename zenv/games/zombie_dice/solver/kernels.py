@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from zenv.engine.jit import kernel
-from zenv.engine.memory import assign
+from zenv.engine._numba.jit import kernel
+from zenv.engine._numba.memory import assign
 from zenv.games.zombie_dice import rules
+from zenv.games.zombie_dice.numbering import FORCED_STOP, dice_code, standing
 from zenv.games.zombie_dice.rules import HAND
-from zenv.games.zombie_dice.solved import FORCED_STOP, dice_code, standing
 
 BUST = -1
 
@@ -14,17 +14,17 @@ BUST = -1
 
 
 @kernel
-def throw(states: np.ndarray, colours: np.ndarray, faces: np.ndarray, odds: np.ndarray) -> None:
-    """Fill each hand with these colours, and land it on these faces. `odds` are the draw's."""
+def throw(states: np.ndarray, colours: np.ndarray, faces: np.ndarray, probs: np.ndarray) -> None:
+    """Draw these colours and land them on these faces. `probs` gets the chance of each draw."""
     for i in range(len(states)):
         s = states[i]
-        odds[i] = 1.0
+        probs[i] = 1.0
         held = rules.prepare_roll(s)
         for die in range(HAND):
             if die < held:
-                odds[i] *= colours[i, die] == 0  # so that one way to draw counts once
+                probs[i] *= colours[i, die] == 0  # so that one way to draw counts once
             else:
-                odds[i] *= s.cup[colours[i, die]] / rules.dice_in_cup(s)
+                probs[i] *= s.cup[colours[i, die]] / rules.dice_in_cup(s)
                 rules.draw(s, die, colours[i, die])
         for die in range(HAND):
             rules.land(s, die, faces[i, die])

@@ -1,6 +1,6 @@
 """The game from turn to turn. A situation is the scoreboard as a turn begins.
 
-`odds` has a row for each situation: the chance that the turn banks each number of brains.
+`bank_probs` has a row for each situation: the chance that the turn banks each number of brains.
 """
 
 from collections.abc import Callable
@@ -9,10 +9,10 @@ import numpy as np
 
 from zenv.engine.exploring import explore
 from zenv.engine.state import RUNNING
-from zenv.games.zombie_dice.solved import TURN_SCORES
+from zenv.games.zombie_dice.numbering import TURN_SCORES
 from zenv.games.zombie_dice.solver.calls import after_banking, opening
 from zenv.games.zombie_dice.solver.turn import the_turn
-from zenv.progress import Progress
+from zenv.support.progress import Progress
 
 MOST_TURNS = 5000
 """Games are followed for no longer than this."""
@@ -43,26 +43,26 @@ class Scoreboard:
         winners = states["won"][:, 1].astype(int)
         return np.where(states["ending"] == RUNNING, running, len(self) + winners)
 
-    def play(self, odds: np.ndarray, turns: int) -> tuple[np.ndarray, float]:
+    def play(self, bank_probs: np.ndarray, turns: int) -> tuple[np.ndarray, float]:
         """How often a game meets each situation and end; and its chance of outlasting the count."""
         now: np.ndarray = np.zeros(len(self) + 2)
         now[self.start] = 1
         visits = np.zeros_like(now)
         for _ in range(min(turns, MOST_TURNS)):
             visits += now
-            now = np.bincount(self.after.ravel(), (now[:-2, None] * odds).ravel(), len(now))
+            now = np.bincount(self.after.ravel(), (now[:-2, None] * bank_probs).ravel(), len(now))
             if now[:-2].sum() < 1e-15:
                 break
         visits[-2:] += now[-2:]
         return visits, float(now[:-2].sum()) if turns > MOST_TURNS else 0.0
 
-    def values(self, odds: np.ndarray, seat: int) -> np.ndarray:
+    def values(self, bank_probs: np.ndarray, seat: int) -> np.ndarray:
         """A seat's chance of winning from each situation and end."""
         values = np.zeros(len(self) + 2)
         values[len(self) + seat] = 1
         for _ in range(MOST_TURNS):
             before = values[:-2].copy()
-            values[:-2] = np.einsum("ij,ij->i", odds, values[self.after])
+            values[:-2] = np.einsum("ij,ij->i", bank_probs, values[self.after])
             if np.abs(values[:-2] - before).max() < 1e-15:
                 break
         return values
@@ -72,12 +72,12 @@ class Scoreboard:
         return np.where(self.actors[:, None] == seat, values[self.after], 1 - values[self.after])
 
     def improve(
-        self, odds: np.ndarray, weights: np.ndarray, seat: int, progress: Progress
+        self, bank_probs: np.ndarray, weights: np.ndarray, seat: int, progress: Progress
     ) -> np.ndarray:
         """Policy iteration, in place, on the situations with weight. Returns the seat's values."""
-        solved_for = np.full(odds.shape, -1.0)
+        solved_for = np.full(bank_probs.shape, -1.0)
         for round_number in range(MOST_ROUNDS):
-            values = self.values(odds, seat)
+            values = self.values(bank_probs, seat)
             payoffs = self.payoffs(values, seat)
             change = np.abs(payoffs - solved_for).max(axis=1)
             stale = np.flatnonzero((change > SETTLED) & (change * weights > NEGLIGIBLE))
@@ -86,7 +86,7 @@ class Scoreboard:
                 return values
             progress(round_number, round_number + 2)
             solved_for[stale] = payoffs[stale]
-            odds[stale] = best_odds(payoffs[stale])
+            bank_probs[stale] = best_bank_probs(payoffs[stale])
         raise ArithmeticError("policy iteration did not settle")
 
 
@@ -96,9 +96,9 @@ def distinct(payoffs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return payoffs[first], same.ravel()
 
 
-def best_odds(payoffs: np.ndarray) -> np.ndarray:
+def best_bank_probs(payoffs: np.ndarray) -> np.ndarray:
     payoffs, same = distinct(payoffs)
-    return the_turn().best_odds(payoffs)[same]
+    return the_turn().best_bank_probs(payoffs)[same]
 
 
 def _successors(states: np.ndarray) -> np.ndarray:

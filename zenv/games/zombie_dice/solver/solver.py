@@ -18,15 +18,15 @@ from zenv.engine.solver import (
     WinRates,
 )
 from zenv.engine.state import RUNNING
+from zenv.games.zombie_dice.numbering import FORCED_STOP, TURN_SCORES
 from zenv.games.zombie_dice.rules import BRAIN, ROLL, SHOTGUN, STOP
-from zenv.games.zombie_dice.solved import FORCED_STOP, TURN_SCORES
 from zenv.games.zombie_dice.solver import asking
 from zenv.games.zombie_dice.solver.asking import Strategy
-from zenv.games.zombie_dice.solver.best import best_play, greedy_odds
+from zenv.games.zombie_dice.solver.best import best_play, greedy_bank_probs
 from zenv.games.zombie_dice.solver.calls import after_banking, dice_codes, standings
 from zenv.games.zombie_dice.solver.scoreboard import NEGLIGIBLE, Scoreboard, distinct
 from zenv.games.zombie_dice.solver.turn import LANES, the_turn
-from zenv.progress import Progress, part, unheard
+from zenv.support.progress import Progress, no_progress, part
 
 _BANKED = np.arange(TURN_SCORES)
 _SURPRISE = 20  # a situation that is so much commoner than expected gets a closer look
@@ -60,15 +60,15 @@ class ZombieDiceSolver:
     @functools.cached_property
     def _usual_visits(self) -> np.ndarray:
         """Greedy play says how often each situation arises, until a match says otherwise."""
-        odds = np.tile(greedy_odds(), (len(self._board), 1))
-        return self._board.play(odds, FEWEST_TURNS)[0][:-2]
+        bank_probs = np.tile(greedy_bank_probs(), (len(self._board), 1))
+        return self._board.play(bank_probs, FEWEST_TURNS)[0][:-2]
 
     def first_seat_win_rate(self) -> float:
         return float(best_play(self._options.goal)["values"][0])
 
     def figures(self, strategy: Strategy | None = None) -> list[Figure]:
         if strategy is not None:
-            brains = strategy.odds[self._board.start] @ _BANKED
+            brains = strategy.bank_probs[self._board.start] @ _BANKED
             return [Figure("opening_brains", "brains in the opening turn", brains, False)]
         turn = the_turn()
         flow = turn.slots(1)
@@ -76,7 +76,9 @@ class ZombieDiceSolver:
         turn.follow(0, np.zeros((len(turn.nodes), 1), np.float32), flow, banks)
         return [
             Figure("first_roll_bust", "a turn's first roll busts", 1 - flow[::2].sum()),
-            Figure("most_brains", "most brains a turn (greedy)", greedy_odds() @ _BANKED, False),
+            Figure(
+                "most_brains", "most brains a turn (greedy)", greedy_bank_probs() @ _BANKED, False
+            ),
         ]
 
     def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
@@ -120,8 +122,8 @@ class ZombieDiceSolver:
         """A game's visits to each situation and end, and its chance of meeting a cut-off."""
         own = self._board.actors == seat
         while True:
-            odds = np.where(own[:, None], strategy.odds, other.odds)
-            visits, unfinished = self._board.play(odds, self._options.max_turns)
+            bank_probs = np.where(own[:, None], strategy.bank_probs, other.bank_probs)
+            visits, unfinished = self._board.play(bank_probs, self._options.max_turns)
             if not self._catch_up(strategy, visits, own) | self._catch_up(other, visits, ~own):
                 doubts = np.where(own, strategy.doubts, other.doubts)
                 return visits, self._error(visits, doubts) + unfinished
@@ -131,7 +133,7 @@ class ZombieDiceSolver:
         visits = visits[:-2]
         matters = own & (visits * strategy.doubts > 10 * strategy.rarest)
         underrated = np.flatnonzero(matters & (visits > _SURPRISE * strategy.weights))
-        strategy.learn(underrated, visits, unheard)
+        strategy.learn(underrated, visits, no_progress)
         return len(underrated) > 0
 
     def _error(self, visits: np.ndarray, doubts: np.ndarray) -> float:
@@ -149,16 +151,16 @@ class ZombieDiceSolver:
     ) -> tuple[float, float, np.ndarray]:
         """The best reply's win rate in a seat, the error of that, and its turns' payoffs."""
         board, own = self._board, self._board.actors == seat
-        odds, weights = np.where(own[:, None], greedy_odds(), 0), self._usual_visits
+        bank_probs, weights = np.where(own[:, None], greedy_bank_probs(), 0), self._usual_visits
         while True:
-            odds[~own] = strategy.odds[~own]
-            values = board.improve(odds, weights * own, seat, progress)
-            visits, unfinished = board.play(odds, self._options.max_turns)
+            bank_probs[~own] = strategy.bank_probs[~own]
+            values = board.improve(bank_probs, weights * own, seat, progress)
+            visits, unfinished = board.play(bank_probs, self._options.max_turns)
             underrated = own & (visits[:-2] > _SURPRISE * np.maximum(weights, NEGLIGIBLE))
             if not (self._catch_up(strategy, visits, ~own) or underrated.any()):
                 break
             weights = np.maximum(weights, visits[:-2])
-        doubts = np.where(own, odds[:, FORCED_STOP:].sum(axis=1), strategy.doubts)
+        doubts = np.where(own, bank_probs[:, FORCED_STOP:].sum(axis=1), strategy.doubts)
         error = self._error(visits, doubts) + unfinished
         return float(visits[len(board) + seat]), error, board.payoffs(values, seat)
 

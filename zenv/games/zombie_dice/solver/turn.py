@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from zenv.engine.exploring import explore, spans
+from zenv.games.zombie_dice.numbering import DICE_CODES, FORCED_STOP, TURN_SCORES
 from zenv.games.zombie_dice.rules import FOOTPRINT, HAND, SHOTGUN, SIDES
-from zenv.games.zombie_dice.solved import DICE_CODES, FORCED_STOP, TURN_SCORES
 from zenv.games.zombie_dice.solver.calls import dice_codes, kernels, opening
 from zenv.games.zombie_dice.solver.kernels import BUST
 
@@ -21,7 +21,7 @@ LANES = 16
 """Turns that are swept together."""
 
 _TRIPLES = np.array(list(itertools.product(range(3), repeat=HAND)))
-_FACE_ODDS = (SIDES[:, :, None] == np.arange(3)).mean(axis=1)  # by colour and face
+_FACE_PROBS = (SIDES[:, :, None] == np.arange(3)).mean(axis=1)  # by colour and face
 
 _NODE = [
     ("brains", "u4"),
@@ -101,14 +101,14 @@ class Turn:
     def follow(self, first: int, rolls: np.ndarray, flow: np.ndarray, banks: np.ndarray) -> None:
         kernels().sweep_on(self.nodes, self.edges, first, rolls, flow, banks)
 
-    def best_odds(self, payoffs: np.ndarray) -> np.ndarray:
+    def best_bank_probs(self, payoffs: np.ndarray) -> np.ndarray:
         """For each row of payoffs by brains banked, the odds of each under best play."""
-        odds = np.empty(payoffs.shape)
+        bank_probs = np.empty(payoffs.shape)
         for rows, rolls, slots in self._weigh_all(payoffs):
             banks = self.begin(slots)
             self.follow(0, rolls, slots, banks)
-            odds[rows] = banks.T
-        return odds
+            bank_probs[rows] = banks.T
+        return bank_probs
 
     def best_bits(self, payoffs: np.ndarray) -> np.ndarray:
         """For each row of payoffs, a bit for each node, set where it is best to roll."""
@@ -141,7 +141,7 @@ def _step(states: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     colours, faces = triples * ~is_roll[:, None], np.where(is_roll[:, None], triples, FOOTPRINT)
     after["turn_brains"] = 0
     kernels().throw(after, colours, faces, chance)
-    chance[is_roll] = _FACE_ODDS[after["rolled_colours"][is_roll], faces[is_roll]].prod(axis=1)
+    chance[is_roll] = _FACE_PROBS[after["rolled_colours"][is_roll], faces[is_roll]].prod(axis=1)
     possible = np.flatnonzero(chance)
     return source[possible], after.take(possible), chance[possible]
 

@@ -26,8 +26,8 @@ export class Coach {
     this.#switch();
   }
 
-  consult(position, view) {
-    this.#asked = { position, view };
+  consult(position, frame) {
+    this.#asked = { position, frame };
     this.#refresh();
   }
 
@@ -83,9 +83,9 @@ export class Coach {
     if (isOutOfSight && message !== this.#noticed) notify(`Coach: ${(this.#noticed = message)}`);
   }
 
-  #show({ coach, moves, value }, { position, view }) {
+  #show({ coach, moves, value }, { position, frame }) {
     const exact = moves[0].win_chance !== null;
-    const label = (move) => this.stage.game.table.label(move, position.table, view);
+    const label = (move) => this.stage.game.table.label(move, position.table, frame);
     const row = ({ move, probability, win_chance }, place) =>
       h(
         "tr",

@@ -1,12 +1,12 @@
 // The server's games, each with the table that draws it.
 //
-// A table is the module tables/NAME.js, with tables/NAME.css. It exports:
-//   draw(scene, view)         the table, as an element
-//   ask(scene, view)          {prompt, buttons} for a person's turn
-//   label(move, scene, view)  a move in words
+// A table is the module that a `Game` names as its `browser_table`, with its style sheet. It exports:
+//   draw(scene, frame)         the table, as an element
+//   ask(scene, frame)          {prompt, buttons} for a person's turn
+//   label(move, scene, frame)  a move in words
 //   cover()                   a picture for the home page
 //   beats                     by kind of step, how long it stays, if not the usual 1
-// `view` is {names, agents, moves, final_moves, step, before}. A click on an element with
+// `frame` is {names, agents, moves, final_moves, step, before}. A click on an element with
 // `data-move` plays that move; see motion.js for `data-key`, `data-from` and `data-subject`.
 // A table fills the container `felt`, and sizes its pieces to fit in `cqw` and `cqh`.
 

@@ -47,12 +47,12 @@ class Live {
     this.position = position;
     if (position.log?.length) this.banner.remove();
     this.offerToWait();
-    const view = await this.stage.perform(position);
+    const frame = await this.stage.perform(position);
     if (this.stage.signal.aborted) return;
     if (position.result) this.finish();
     else if (position.closed) this.sayClosed();
-    else if (position.moves.length) this.askPerson(view);
-    else if (this.paused) this.rest(view);
+    else if (position.moves.length) this.askPerson(frame);
+    else if (this.paused) this.rest(frame);
     else this.advance();
   }
 
@@ -79,13 +79,13 @@ class Live {
     this.send("advance").finally(() => clearTimeout(slow));
   }
 
-  askPerson(view) {
+  askPerson(frame) {
     const { table, names, actor, agents, final_moves } = this.position;
-    const { prompt, buttons } = this.game.table.ask(table, view);
+    const { prompt, buttons } = this.game.table.ask(table, frame);
     const inCompany = agents.filter((agent) => !agent).length > 1;
     this.stage.offer([inCompany && h("strong", `${names[actor]}: `), prompt], buttons);
     markFinalMoves(this.stage.element, final_moves);
-    this.coach?.consult(this.position, view);
+    this.coach?.consult(this.position, frame);
   }
 
   offerToWait() {
@@ -99,7 +99,7 @@ class Live {
     if (watching || this.stage.speed !== "Instant") this.stage.offerOnly(this.waitButton);
   }
 
-  rest(view) {
+  rest(frame) {
     const go = (paused) => () => {
       this.paused = paused;
       this.offerToWait();
@@ -110,7 +110,7 @@ class Live {
       h("button.primary", { onclick: go(false) }, "Go on"),
       h("button", { onclick: go(true) }, "One move"),
     );
-    this.coach.consult(this.position, view);
+    this.coach.consult(this.position, frame);
   }
 
   sayFailed(error) {

@@ -1,6 +1,6 @@
 // Tables are drawn afresh for every step. This makes the difference visible:
 // an element glides from where its `data-key` was, and a new one flies in from its `data-from`.
-// Where there is too little room, the `data-subject` is scrolled into view within `data-scrolls`.
+// Where there is too little room, the `data-subject` is scrolled into sight within `data-scrolls`.
 
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -27,9 +27,9 @@ function glide(element, from, duration, isNew) {
 /** Unlike `scrollIntoView`, this leaves the page where the visitor put it. */
 export function revealSubject(root) {
   const subject = root.querySelector("[data-subject]");
-  const frame = subject?.closest("[data-scrolls]");
-  if (!frame) return;
-  frame.scrollTop += subject.getBoundingClientRect().bottom - frame.getBoundingClientRect().bottom;
+  const scroller = subject?.closest("[data-scrolls]");
+  if (!scroller) return;
+  scroller.scrollTop += subject.getBoundingClientRect().bottom - scroller.getBoundingClientRect().bottom;
 }
 
 /** Replace what `root` holds. `pace` scales every duration, in the style sheets too. */

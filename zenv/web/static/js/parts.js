@@ -27,11 +27,11 @@ export function markFinalMoves(root, finalMoves) {
   }
 }
 
-export const nameTag = (seat, view) =>
+export const nameTag = (seat, frame) =>
   h(
     "span.name-tag",
-    view.agents && art(view.agents[seat] ? "robot" : "person"),
-    h("span", view.names[seat]),
+    frame.agents && art(frame.agents[seat] ? "robot" : "person"),
+    h("span", frame.names[seat]),
   );
 
 export const logo = () =>

@@ -11,7 +11,7 @@ export const draw = (text) => h("pre.plain-text", text);
 
 export const label = (move) => inWords(move);
 
-export const ask = (_, view) => ({
+export const ask = (_, frame) => ({
   prompt: "Choose a move.",
-  buttons: view.moves.map((move) => moveButton(move, label(move))),
+  buttons: frame.moves.map((move) => moveButton(move, label(move))),
 });

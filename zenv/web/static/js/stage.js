@@ -31,7 +31,7 @@ export class Stage {
     this.tools = h(".tools", this.#speedMenu(), rulesButton(game));
     this.side = h("aside", h("section.panel.story", h("h2", "Log"), this.log));
     this.element = h(
-      ".room",
+      ".game-screen",
       h("header.bar", logo(), h("h1", game.title, subtitle && h("small", subtitle)), this.tools),
       h("main", this.felt, this.dock),
       this.side,
@@ -111,10 +111,10 @@ export class Stage {
   }
 
   #draw(scene, { names, agents, moves, final_moves, step = null }) {
-    const view = { names, agents, moves, final_moves, step, before: this.#scene };
-    redraw(this.felt, this.game.table.draw(scene, view), this.pace);
+    const frame = { names, agents, moves, final_moves, step, before: this.#scene };
+    redraw(this.felt, this.game.table.draw(scene, frame), this.pace);
     this.#scene = scene;
-    return view;
+    return frame;
   }
 
   #speedMenu() {

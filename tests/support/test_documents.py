@@ -1,0 +1,89 @@
+import os
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from zenv import ZenvError
+from zenv.support import files
+from zenv.support.checking import check_int
+from zenv.support.documents import parse_json, parse_yaml, read_yaml, to_yaml
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_files_read_alike_however_they_were_saved(encoding, newline, tmp_path):
+    (tmp_path / "é x.yaml").write_text("name: Zoë\nrate: 3e-4\n", encoding, newline=newline)
+    assert read_yaml(tmp_path / "é x.yaml") == {"name": "Zoë", "rate": 0.0003}
+
+
+def test_numbers_read_as_people_mean_them():
+    numbers = parse_yaml("[1e6, 1_000_000, 010, -.5, 1:30, 2027-01-31, 1.2.3]", "x")
+    assert numbers == [1e6, 1_000_000, 10, -0.5, "1:30", "2027-01-31", "1.2.3"]
+
+
+@given(st.text() | st.sampled_from(["1e6", "010", "no", "1_0", "3e-4"]))
+def test_text_comes_back_as_text(text):
+    assert parse_yaml(to_yaml({"key": text}), "x") == {"key": text}
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+
+
+@pytest.mark.parametrize(
+    ("parse", "text", "message"),
+    [
+        (parse_yaml, "a: 1\na: 2", "'a' appears twice"),
+        (parse_yaml, "a: 1\n b: [", "line 2"),
+        (parse_yaml, "a:\n\tb: 1", "line 2: indent with spaces"),
+        (parse_yaml, "a:\xa01\nb: 2", "line 1: replace the no-break space"),
+        (parse_yaml, "a: 1e999", "not a finite number"),
+        (parse_yaml, "[" * 100_000, "nested more than 32"),
+        (parse_yaml, BOMB, "more than 20,000 values"),
+        (parse_yaml, "&a [*a]", "alias"),
+        (parse_yaml, "!!python/name:os.getcwd", "tags"),
+        (parse_json, '{"a": 1, "a": 2}', "'a' appears twice"),
+        (parse_json, '{"a": NaN}', "not a finite number"),
+        (parse_json, "[" * 100_000, "nested more than 32"),
+        (parse_json, "[" * 40 + "]" * 40, "nested more than 32"),
+        (parse_json, '{\n"a": }', "line 2"),
+    ],
+    ids=lambda value: str(getattr(value, "__name__", value))[:20],
+)
+def test_what_is_refused(parse, text, message):
+    with pytest.raises(ZenvError, match=f"my.file.*{message}"):
+        parse(text, "my.file")
+
+
+@settings(max_examples=500)
+@given(st.text("ab1e.-_:,[]{}&*!<?|>%#'\"\\ \n\t\x01") | st.text())
+@pytest.mark.parametrize("parse", [parse_yaml, parse_json])
+def test_any_text_parses_or_gives_our_own_error(parse, text):
+    try:
+        parse(text, "source")
+    except ZenvError as error:
+        assert str(error).startswith("source")  # noqa: PT017
+
+
+def test_a_whole_number_too_long_for_a_float_is_not_rounded():
+    assert check_int("seed", 1e15, 0, 2**64) == 10**15
+    with pytest.raises(ZenvError, match="lost digits"):
+        check_int("seed", float(2**62 + 1), 0, 2**64)
+
+
+def test_files_that_are_not_small_texts_are_refused(tmp_path):
+    (tmp_path / "huge").write_bytes(b"#" * (files.MAX_TEXT_BYTES + 1))
+    (tmp_path / "latin").write_bytes("a: 1\nb: é".encode("latin-1"))
+    os.mkfifo(tmp_path / "pipe")
+    causes = {"huge": "limit", "latin": "line 2: not UTF-8", "pipe": "not a file", "no": "No such"}
+    for name, cause in causes.items():
+        with pytest.raises(ZenvError, match=cause):
+            read_yaml(tmp_path / name)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    files.write(tmp_path / "kept", "old")
+    with pytest.raises(ZenvError, match="No space"), files.atomic(tmp_path / "kept") as draft:  # noqa: PT012
+        draft.write_text("half of the new")
+        raise OSError(28, "No space left on device")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept", "old")]

@@ -1,0 +1,1 @@
+"""What can be concluded about an agent: exact values, reviews, and comparisons of runs."""

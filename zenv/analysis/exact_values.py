@@ -1,0 +1,182 @@
+"""Exact values, where a game has a solver: `zenv.solve`."""
+
+import functools
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from zenv.catalogue import game_names
+from zenv.engine import Game
+from zenv.engine.batch import Batch
+from zenv.engine.game import find_game
+from zenv.engine.lineup import OnFault
+from zenv.engine.setup import Setup
+from zenv.engine.solver import Figure, Reply, Solver
+from zenv.engine.state import RUNNING
+from zenv.errors import NoSolverError, ZenvError, brief
+from zenv.players.agent import Agent
+from zenv.players.loading import AgentLike, resolve
+from zenv.players.plain import PlainAgent
+from zenv.support.progress import StagedProgress, stage
+from zenv.support.results import Result
+
+RAREST = 1e-10
+RAREST_IN_PYTHON = 1e-8
+"""By default, agents are not asked about positions that arise less often than this in a game."""
+
+
+@dataclass(frozen=True)
+class Statistic(Result):
+    """A figure that only some games have."""
+
+    name: str
+    meaning: str
+    value: float
+    is_chance: bool
+    agent: str | None
+    """Whom it is about, unless it is about the game."""
+
+
+@dataclass(frozen=True)
+class Solution(Result):
+    """Rates are with seats alternating. Those of the agent are None if there is no agent."""
+
+    game: str
+    options: dict[str, Any]
+    first_seat_win_rate: float
+    """Under best play by both."""
+    against: str
+    best_win_rate: float
+    """The most that anybody can win against `against`."""
+    best_by_seat: list[float]
+    statistics: list[Statistic]
+    error_bound: float
+    """The most by which the solver's cut-offs can have moved a win rate here."""
+    agent: str | None = None
+    win_rate: float | None = None
+    by_seat: list[float] | None = None
+    exploitability: float | None = None
+    """What the best reply to the agent wins, minus a half."""
+    reply_by_seat: list[float] | None = None
+    """What that reply wins in each of its seats."""
+
+
+def solve(
+    game: Game | str,
+    agent: AgentLike = None,
+    against: AgentLike = None,
+    *,
+    rarest: float | None = None,
+    progress: StagedProgress | None = None,
+    **options: Any,
+) -> Solution:
+    """The game under best play, and an agent's exact win rate and exploitability.
+
+    `against` is the game's default opponent unless given. Agents must decide from the position
+    alone; a larger `rarest` asks them about fewer positions, for a larger `error_bound`. Raises
+    `NoSolverError` where no solver applies.
+    """
+    setup = Setup(game, options)
+    solver = solver_for(setup)
+    player = None if agent is None else positional(agent, setup)
+    rival = positional(setup.game.default_opponent if against is None else against, setup)
+    strategy = player and study(solver, player, progress, rarest)
+    theirs = study(solver, rival, progress, rarest)
+    best = _reply(solver, theirs, rival, progress).win_rates
+    solution = Solution(
+        game=setup.game.name,
+        options=setup.stored_options,
+        first_seat_win_rate=solver.first_seat_win_rate(),
+        against=rival.name,
+        best_win_rate=best.mean,
+        best_by_seat=list(best.by_seat),
+        statistics=_statistics(solver.figures()) + _statistics(solver.figures(theirs), rival.name),
+        error_bound=best.error,
+    )
+    if player is None:
+        return solution
+
+    rates = solver.win_rates(strategy, theirs)
+    reply = _reply(solver, strategy, player, progress).win_rates
+    own = [] if player.name == rival.name else _statistics(solver.figures(strategy), player.name)
+    return replace(
+        solution,
+        statistics=solution.statistics + own,
+        error_bound=max(best.error, rates.error, reply.error),
+        agent=player.name,
+        win_rate=rates.mean,
+        by_seat=list(rates.by_seat),
+        exploitability=reply.mean - 0.5,
+        reply_by_seat=list(reply.by_seat),
+    )
+
+
+def best_reply(
+    game: Game | str, agent: AgentLike, *, progress: StagedProgress | None = None, **options: Any
+) -> Agent:
+    """The agent that beats this one most often."""
+    setup = Setup(game, options)
+    solver, player = solver_for(setup), positional(agent, setup)
+    reply = _reply(solver, study(solver, player, progress), player, progress)
+    return _ReplyAgent(f"best reply to {player.name}", setup, reply)
+
+
+def win_chances(batch: Batch, rows: np.ndarray) -> np.ndarray:
+    """By running game and action, the actor's chance of winning if both then play their best.
+
+    Illegal actions get NaN. Raises `NoSolverError` where no solver applies.
+    """
+    solver = solver_for(batch.setup)
+    if (batch.states["ending"][rows] != RUNNING).any():
+        raise ZenvError("a game that is over has no moves to judge")
+    return solver.win_chances(batch, rows)
+
+
+@functools.lru_cache(maxsize=4)
+def solver_for(setup: Setup) -> Solver:
+    """Quick: the solving waits until a value is asked for."""
+    if setup.game.solver is None:
+        solved = " and ".join(name for name in game_names() if find_game(name).solver)
+        raise NoSolverError(
+            f"{setup.game.name} has no solver; there are solvers for {solved}, with two players. "
+            "`zenv eval` and `zenv review` give estimates for any game"
+        )
+    return setup.game.solver(setup)
+
+
+def positional(source: AgentLike, setup: Setup) -> Agent:
+    agent = resolve(source, setup)
+    if not agent.positional:
+        raise NoSolverError(
+            f"{agent.name} does not decide from the position alone, so no solver can judge it; "
+            "`zenv eval` can"
+        )
+    return agent
+
+
+def study(
+    solver: Solver, agent: Agent, progress: StagedProgress | None, rarest: float | None = None
+) -> Any:
+    if rarest is None:
+        rarest = RAREST_IN_PYTHON if isinstance(agent, PlainAgent) else RAREST
+    elif not (isinstance(rarest, float) and 1e-15 <= rarest <= 1e-3):
+        raise ZenvError(f"rarest: {brief(rarest)} is not a number from 1e-15 to 1e-3")
+    return solver.study(agent.probabilities, rarest, stage(progress, f"asking {agent.name}"))
+
+
+def _reply(solver: Solver, strategy: Any, agent: Agent, progress: StagedProgress | None) -> Reply:
+    return solver.best_reply(strategy, stage(progress, f"finding the best reply to {agent.name}"))
+
+
+def _statistics(figures: list[Figure], agent: str | None = None) -> list[Statistic]:
+    return [Statistic(f.name, f.meaning, float(f.value), f.is_chance, agent) for f in figures]
+
+
+class _ReplyAgent(Agent):
+    def __init__(self, name: str, setup: Setup, reply: Reply) -> None:
+        super().__init__(name, setup)
+        self._reply = reply
+
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        return self._reply.choose(batch, rows).astype(np.int64)

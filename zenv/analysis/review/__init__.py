@@ -1,0 +1,82 @@
+"""Why is my agent weak? `zenv.review`"""
+
+from typing import Any
+
+from zenv.analysis.exact_values import positional, solver_for
+from zenv.analysis.review.estimated import review_by_rollouts
+from zenv.analysis.review.exact import review_exactly
+from zenv.analysis.review.report import Review
+from zenv.arena.evaluation import plan_matches
+from zenv.engine import Game
+from zenv.engine.chance import check_seed
+from zenv.engine.setup import Setup
+from zenv.errors import NoSolverError, ZenvError
+from zenv.players.bots import bot_names
+from zenv.players.loading import AgentLike, resolve
+from zenv.support import plots
+from zenv.support.checking import check_int
+from zenv.support.files import StrPath
+from zenv.support.progress import StagedProgress
+from zenv.support.threads import thread_count
+
+
+def review(
+    game: Game | str,
+    agent: AgentLike,
+    coach: AgentLike = None,
+    *,
+    against: AgentLike = None,
+    chart: StrPath | None = None,
+    top: int = 5,
+    games: int = 1000,
+    rollouts: int = 10_000,
+    seed: int | None = 0,
+    threads: int | None = None,
+    progress: StagedProgress | None = None,
+    **options: Any,
+) -> Review:
+    """An agent's `top` costliest mistakes.
+
+    With no `coach`, the review is exact if a solver can judge the agent, which then meets `optimal`
+    unless `against` is given. Otherwise the agent is watched for `games` games against the game's
+    default opponent, and each mistake is measured by `rollouts` rollouts of the coach (by default
+    `heuristic`). In a co-operative game the agent takes all seats, or plays beside `against`.
+    `chart` is a picture file to write, in a game whose exact review has a chart.
+    """
+    top, games = check_int("top", top, 1, 100), check_int("games", games, 20, 1_000_000)
+    rollouts = check_int("rollouts", rollouts, 100, 10_000_000)
+    seed, threads, setup = check_seed(seed), thread_count(threads), Setup(game, options)
+    player = resolve(agent, setup)
+    rival = None if against is None else resolve(against, setup)
+    if chart is not None:
+        _check_chart(chart, setup, coach)
+    if coach is None:
+        try:
+            solver, judged = solver_for(setup), positional(player, setup)
+            opponent = positional(rival or "optimal", setup)
+            result = review_exactly(solver, judged, opponent, top, progress)
+        except NoSolverError:
+            if chart is not None:
+                raise
+            coach = _default_coach(setup.game)
+        else:
+            if chart is not None:
+                result.save_chart(chart)
+            return result
+
+    together = setup.game.cooperative
+    sources = [player, rival] if rival and not together else [player]
+    (match,) = plan_matches(setup.game, sources, seed, rival if together else None, options)
+    return review_by_rollouts(match, resolve(coach, setup), top, games, rollouts, threads, progress)
+
+
+def _default_coach(game: Game) -> str:
+    return "heuristic" if "heuristic" in bot_names(game) else game.default_opponent
+
+
+def _check_chart(path: StrPath, setup: Setup, coach: AgentLike) -> None:
+    plots.check_path(path)
+    if coach is not None:
+        raise ZenvError("only an exact review has a chart; leave out the coach")
+    if setup.game.solver is None or solver_for(setup).chart is None:
+        raise ZenvError(f"a review of {setup.game.name} has no chart")

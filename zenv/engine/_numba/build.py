@@ -1,0 +1,126 @@
+"""Binding a game's functions into the engine's templates."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from zenv.engine import kernels
+from zenv.engine._numba.jit import compiled, inlined_in_kernel, specialise
+from zenv.engine.chance import bot_randint
+from zenv.engine.game import Bot, Game
+from zenv.engine.state import Record, payoff, state_dtype, team_payoff
+
+
+@compiled
+def _play_at_random(s: Record) -> int:
+    choices = 0
+    for allowed in s.legal:
+        choices += int(allowed)
+    skip = bot_randint(s, choices)
+    for action in range(len(s.legal)):
+        skip -= int(s.legal[action])
+        if skip < 0:
+            break
+    return action
+
+
+RANDOM = Bot("random", "any legal action, evenly", _play_at_random)
+
+
+def all_bots(game: Game) -> tuple[Bot, ...]:
+    """The game's bots, in the order of their codes."""
+    return (RANDOM, *game.bots)
+
+
+@functools.cache
+def dtype_of(game: Game) -> np.dtype:
+    most = game.player_counts[-1]
+    return state_dtype(game.state, most, len(game.action_names(most)))
+
+
+@functools.cache
+def build(game: Game, template: ModuleType = kernels) -> Any:
+    """`template` compiled for a game. It may call `game.*`, and the kernels as `engine.*`."""
+    bindings = {"game": _functions(game)}
+    if template is not kernels:
+        bindings["engine"] = build(game)
+    return specialise(template, game.name, bindings, source_files(game))
+
+
+def source_files(game: Game) -> Iterator[Path]:
+    """Every file whose edit could change the compiled game: each function's package or module."""
+    functions = [*vars(game).values(), *(bot.play for bot in game.bots)]
+    for name in {function.__module__ for function in functions if _is_function(function)}:
+        module = sys.modules.get(name)
+        file = Path(getattr(module, "__file__", None) or "")
+        in_package = getattr(module, "__package__", "") and file.is_file()
+        yield from file.parent.glob("*.py") if in_package else [file]
+
+
+def _is_function(value: object) -> bool:
+    return inspect.isfunction(getattr(value, "py_func", value))
+
+
+@compiled
+def _nothing_hidden(s: Record) -> None:
+    pass
+
+
+@compiled
+def _only_chapter(s: Record) -> int:
+    return 0
+
+
+@functools.cache
+def _functions(game: Game) -> ModuleType:
+    """A module, because Numba resolves a module's attributes while it compiles."""
+    pay = team_payoff if game.cooperative else payoff
+    module = ModuleType(game.name)
+    vars(module).update(
+        start=game.start,
+        legal=game.legal,
+        apply=game.apply,
+        resample=game.resample or _nothing_hidden,
+        observe=game.observe,
+        featurize=game.featurize,
+        cooperative=game.cooperative,
+        payoff=pay,
+        shaped=game.shaped or pay,
+        chapter=game.chapter or _only_chapter,
+        worth=game.shaped if game.chapter else pay,
+        play_bot=_switch([_with_arguments(bot) for bot in all_bots(game)]),
+    )
+    return module
+
+
+BotCall = Callable[[Record, Record, np.ndarray], int]
+
+
+def _with_arguments(bot: Bot) -> BotCall:
+    play = bot.play
+    if bot.table is not None:
+        return inlined_in_kernel(
+            lambda s, entry, lookups: play(s, lookups[entry.start : entry.stop])
+        )
+    if bot.setting is not None:
+        return inlined_in_kernel(lambda s, entry, lookups: play(s, entry.setting))
+    return inlined_in_kernel(lambda s, entry, lookups: play(s))
+
+
+def _switch(calls: Sequence[BotCall], code: int = 0) -> BotCall:
+    """One function that calls the bot with the entry's code."""
+    call = calls[code]
+    if code == len(calls) - 1:
+        return call
+    rest = _switch(calls, code + 1)
+    return inlined_in_kernel(
+        lambda s, entry, lookups: (
+            call(s, entry, lookups) if entry.code == code else rest(s, entry, lookups)
+        )
+    )

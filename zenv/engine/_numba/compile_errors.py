@@ -1,0 +1,83 @@
+"""A mistake in a game's compiled code, as one line that starts with the author's file and line.
+
+Numba's own message repeats itself for every function between the kernel and the mistake.
+"""
+
+import dis
+import re
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.compiler import Compiler
+from numba.core.errors import NumbaError
+from numba.core.types.npytypes import Record
+
+from zenv.errors import ZenvError, unknown
+
+_PACKAGE = Path(__file__).parents[2]
+_LIBRARIES = _PACKAGE, Path(numba.__file__).parent
+
+
+class FieldCheckingCompiler(Compiler):  # type: ignore[misc]
+    """A `pipeline_class` that explains Numba's bare `KeyError` for an unknown field."""
+
+    def compile_extra(self, function: Any) -> Any:
+        try:
+            return super().compile_extra(function)
+        except KeyError as error:
+            name, code = error.args[0], function.__code__
+            records = [kind for kind in self.state.args if isinstance(kind, Record)]
+            fields = dict.fromkeys(field for record in records for field in record.fields)
+            for step in dis.get_instructions(code):
+                if step.argval == name and name not in fields and step.positions:
+                    where = location(code.co_filename, step.positions.lineno or 0)
+                    raise ZenvError(f"{where}: {unknown('field', name, fields)}") from None
+            raise
+
+
+class ExplainingCompiler(FieldCheckingCompiler):
+    """For the functions that Python calls. Until then, Numba may yet try other types."""
+
+    def compile_extra(self, function: Any) -> Any:
+        try:
+            return super().compile_extra(function)
+        except NumbaError as error:
+            message = re.sub(r"\x1b\[\d+m", "", str(error))  # without a terminal's colours
+            for file, line in re.findall(r'File "(.+)", line (\d+)', message):
+                if _is_a_games_file(file):
+                    raise ZenvError(f"{location(file, int(line))}: {_cause(message)}") from None
+            raise
+
+
+def location(file: str, line: int) -> str:
+    """A place in a source file, by its relative path if it is in the current folder."""
+    path = Path(file).resolve()
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else file
+    return f"{shown}, line {line}"
+
+
+def location_of(function: Any) -> str:
+    """Where a plain or compiled function starts."""
+    code = getattr(function, "py_func", function).__code__
+    return location(code.co_filename, code.co_firstlineno)
+
+
+def _is_a_games_file(file: str) -> bool:
+    path = Path(file).resolve()
+    in_a_library = any(path.is_relative_to(folder.resolve()) for folder in _LIBRARIES)
+    return not in_a_library or path.is_relative_to(_PACKAGE.resolve() / "games")
+
+
+def _cause(message: str) -> str:
+    lines = (line.strip() for line in message.splitlines())
+    first = next(line for line in lines if line and not line.startswith("Failed in "))
+    if found := re.match(r"Field '(\w+)' was not found in record with fields (.*)", first):
+        return str(unknown("field", found[1], re.findall(r"\w+", found[2])))
+    plain = r"Untyped global name '(\w+)'.*'function'|Unknown attribute '(\w+)' of type Module"
+    if found := re.match(plain, first):
+        advice = "decorate it with @compiled, if it is yours"
+        return f"compiled code cannot call {found[1] or found[2]}: {advice}"
+    if first.startswith("No implementation") and (call := re.search(r">>> (.+)", message)):
+        first = f"no such operation: {call[1]}"
+    return f"Numba cannot compile this. {re.sub(r'Record[(].*?;(True|False)[)]', 'record', first)}"

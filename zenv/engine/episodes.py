@@ -1,0 +1,211 @@
+"""A batch in which one seat of each game is the learner's: the core of the one-player views."""
+
+import datetime
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from zenv.engine import kernels
+from zenv.engine._numba.jit import bind_arguments
+from zenv.engine.batch import Batch
+from zenv.engine.chance import check_seed, daily_deal, origins
+from zenv.engine.encodings import Encoder
+from zenv.engine.kernels import MAX_REDEALS, NEW_GAME, NO_ACTION, THE_LEARNER
+from zenv.engine.lineup import Lineup, Player
+from zenv.engine.setup import Setup
+from zenv.engine.state import record_dtype
+from zenv.errors import ZenvError
+from zenv.moved import renamed
+from zenv.support.threads import map_slices
+
+_SLOT = record_dtype(
+    [
+        ("reward", "f8"),
+        ("outcome", "i1"),  # the ending, if the learner's last move finished a game
+        ("success", "?"),
+        ("seat", "i1"),
+        ("asked", "?"),  # the learner has been shown a decision of this game
+        ("ready", "?"),  # the step is complete
+        ("redeals", "i4"),
+        ("origin", "u8"),
+        ("episode", "i8"),
+    ]
+)
+
+
+class Episodes:
+    """After `reset` or `step`, `slots` holds each game's `reward`, `outcome` and `success`.
+
+    A finished game is dealt anew at its next step, or with `SAME_STEP` at once; its last position
+    is then in `finished`.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        count: int,
+        *,
+        seat: int = kernels.RANDOM_SEAT,
+        shaped: bool = False,
+        autoreset: int = kernels.NEXT_STEP,
+        encoding: str = "features",
+        threads: int = 1,
+    ) -> None:
+        self.setup, self.encoding, self.threads = setup, encoding, threads
+        self.seat, self.shaped, self.autoreset = seat, shaped, autoreset
+        self.batch = Batch.blank(setup, count)
+        self.finished = Batch.blank(setup, count if autoreset == kernels.SAME_STEP else 0)
+        self.slots = np.zeros(count, _SLOT)
+        self.slots["ready"] = True
+        self.started = False
+        self.seed(None)
+        self._derive()
+
+    def _derive(self) -> None:
+        fields = [("blank", self.setup.dtype), ("seat", "i8"), ("autoreset", "i8"), ("shaped", "?")]
+        self._settings = np.zeros(1, record_dtype(fields))
+        self._settings[0] = self.setup.blank[0], self.seat, self.autoreset, self.shaped
+        self.encoder = self.setup.encoder(self.encoding)
+        self._kernel = self.setup.kernels.step_episodes
+
+    def __getstate__(self) -> dict[str, Any]:
+        derived = ("_house", "encoder", "_kernel")
+        return {name: value for name, value in vars(self).items() if name not in derived}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(renamed(state, _odds="_seating_cdf"))
+        self.slots = self.slots.astype(_SLOT)
+        if not self.is_valid():
+            raise ZenvError("these saved games are damaged")
+        self._derive()
+
+    def is_valid(self) -> bool:
+        """Whether compiled code can safely be given these games, which came from outside."""
+        limits = (
+            (self.slots["seat"], self.setup.players),
+            (self.slots["outcome"], len(self.setup.endings)),
+            (self.batch.states["agent"], len(self.lineup.players)),
+        )
+        in_range = all(((values >= 0) & (values < count)).all() for values, count in limits)
+        return in_range and self.batch.is_valid()
+
+    def seat_opponents(
+        self, opponents: Sequence[Player], weights: np.ndarray, own_weight: float = 0
+    ) -> None:
+        """`weights` has a row for each other seat, in order: how likely each opponent sits there.
+
+        With `own_weight`, such a seat may be the learner's too, who then answers for whichever of
+        its seats is to move.
+
+        Games under way keep the numbers that they drew, so only add or replace opponents.
+        """
+        self.lineup = Lineup([None, *opponents])
+        self._set_weights(weights, own_weight)
+
+    def change_opponents(self, opponents: Sequence[Player], weights: np.ndarray) -> None:
+        """Like `seat_opponents`, from each game's next deal. Games under way keep theirs."""
+        seated = self.batch.states["agent"]
+        staying = np.union1d(seated, [kernels.LEARNER])
+        players = [self.lineup.players[number] for number in staying]
+        self.lineup = Lineup([*players, *opponents], keep=len(players))
+        seated[:] = np.searchsorted(staying, seated)
+        self._set_weights(np.pad(weights, [(0, 0), (len(players) - 1, 0)]))
+
+    def _set_weights(self, weights: np.ndarray, own_weight: float = 0) -> None:
+        running_total = np.cumsum(np.insert(weights, 0, own_weight, axis=1), axis=1, dtype=float)
+        self._seating_cdf = running_total / running_total[:, -1:]
+
+    def seed(self, seed: int | Sequence[int | None] | None, rows: np.ndarray | None = None) -> None:
+        """Start the slots' episodes again. With a list, each slot plays as a lone game would."""
+        rows = self.batch.rows if rows is None else rows
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != len(self.batch):
+                raise ZenvError(f"expected {len(self.batch)} seeds, not {len(seed)}")
+            rows = np.array([row for row in rows.tolist() if seed[row] is not None], np.int64)
+            self.slots["origin"][rows] = [
+                origins(check_seed(seed[row]), 0)[0] for row in rows.tolist()
+            ]
+        else:
+            self.slots["origin"][rows] = origins(check_seed(seed), rows)
+        self.slots["episode"][rows] = 0
+
+    def reset(self, rows: np.ndarray, date: datetime.date | str | None = None) -> None:
+        """Deal each slot's next episode, or that date's game, which uses up no episode."""
+        if date is not None:
+            own_sequence = self.slots[["origin", "episode"]][rows]
+            self.slots["origin"][rows], self.slots["episode"][rows] = origins(*daily_deal(date)), 0
+        self.play(rows, np.full(len(rows), NEW_GAME, np.int64))
+        if date is not None:
+            self.slots[["origin", "episode"]][rows] = own_sequence
+        self.started = True
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Play the learner's checked actions. Returns the encoder's numbers, and int8 masks."""
+        rows, reader = self.batch.rows, self.encoder.reader
+        numbers, masks = reader.allocate(len(rows))
+
+        def step_part(part: slice) -> None:
+            self.play(rows[part], actions[part])
+            reader.fill(self.batch.states, rows[part], THE_LEARNER, numbers[part], masks[part])
+
+        map_slices(step_part, len(rows), self.threads, self.lineup.min_slice(len(rows)))
+        return numbers, masks
+
+    def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        """Step some games to the learner's next decision. Threads may each play their own."""
+        if self._run(rows, actions):
+            self._finish_step(rows)
+
+    def observe_into(self, rows: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
+        """Write the learner's observations, in an encoding that is one array, and its masks."""
+        reader = self.encoder.reader
+        if type(self.encoder) is Encoder:  # its numbers are the observations
+            reader.fill(self.batch.states, rows, THE_LEARNER, observations, masks)
+        else:
+            numbers, masks[:] = reader.read(self.batch.states, rows, THE_LEARNER)
+            observations[:] = self.encoder.finish(numbers)
+
+    def read(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.encoder.reader.read(self.batch.states, self.batch.rows, THE_LEARNER)
+
+    def read_finished(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.encoder.reader.read(self.finished.states, rows, THE_LEARNER)
+
+    def single_stepper(self) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
+        """For a table of one: `step` for one order, with as little Python as there can be."""
+        commands = np.zeros(1, np.int64)
+        run = bind_arguments(self._kernel, *self._arguments(self.batch.rows, commands))
+        read = self.encoder.reader.bound_to(self.batch.states, THE_LEARNER)
+
+        def step(command: int) -> tuple[np.ndarray, np.ndarray]:
+            commands[0] = command
+            if run():
+                self._finish_step(self.batch.rows)
+            return read()
+
+        return step
+
+    def _run(self, rows: np.ndarray, commands: np.ndarray) -> int:
+        return self._kernel(*self._arguments(rows, commands))
+
+    def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[np.ndarray, ...]:
+        opponents = self.lineup.bots, self.lineup.lookups, self._seating_cdf
+        episodes = self.slots, self._settings, *opponents, self.finished.states
+        return self.batch.states, rows, commands, *episodes
+
+    def _finish_step(self, rows: np.ndarray) -> None:
+        """Go on with the games that wait on an agent in Python, or that ran out of their call."""
+        try:
+            while len(rows := rows[~self.slots["ready"][rows]]):
+                if self.slots["redeals"][rows].max() >= MAX_REDEALS:
+                    raise ZenvError(
+                        f"{MAX_REDEALS:,} games in a row ended before the learner's first decision"
+                    )
+                commands = np.full(len(rows), NO_ACTION, np.int64)
+                for places, actions in self.lineup.ask(self.batch, rows):
+                    commands[places] = actions
+                self._run(rows, commands)
+        except BaseException:
+            self.started = False  # it is not the learner's move, so only a reset makes sense
+            raise

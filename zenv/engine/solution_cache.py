@@ -1,0 +1,64 @@
+"""Solved tables, kept in the user's cache folder and rebuilt when damaged or stale."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from pathlib import Path
+
+import numpy as np
+
+from zenv.engine._numba.code_cache import COPIES_KEPT
+from zenv.engine._numba.jit import digest
+from zenv.errors import ZenvError
+from zenv.support.files import cache_folder
+from zenv.support.tensors import read_tensors, write_tensors
+
+SOLUTION_VERSION = 1
+
+Arrays = dict[str, np.ndarray]
+
+_may_solve = ContextVar("may_solve", default=True)
+
+
+class UnsolvedError(BaseException):
+    """The table that it names is not in the cache, and the caller will not wait for it.
+
+    Like a cancellation, it passes through the handlers that blame a user's bot for any `Exception`.
+    """
+
+
+@contextlib.contextmanager
+def without_solving() -> Iterator[None]:
+    """Within this, whatever would start a solve raises `UnsolvedError` instead."""
+    token = _may_solve.set(False)
+    try:
+        yield
+    finally:
+        _may_solve.reset(token)
+
+
+def cached_solution(name: str, source: Path, solve: Callable[[], Arrays]) -> Arrays:
+    """What `solve` returns. `name` spells out the options, and `source` is the game's folder."""
+    stamp = {"version": SOLUTION_VERSION, "name": name, "source": digest(source.rglob("*.py"))}
+    path = cache_folder("solved") / f"{name}.{stamp['source']}.safetensors"
+    with contextlib.suppress(ZenvError):
+        arrays, found = read_tensors(path, "solved table")
+        if found == stamp | _shapes(arrays):
+            return arrays
+
+    if not _may_solve.get():
+        raise UnsolvedError(name)
+    print(f"zenv: solving {name}; later starts reuse the result", file=sys.stderr)
+    arrays = solve()
+    with contextlib.suppress(ZenvError, OSError):  # a full disk costs only time
+        write_tensors(path, arrays, stamp | _shapes(arrays))
+        copies = sorted(path.parent.glob(f"{name}.*"), key=lambda copy: copy.stat().st_mtime)
+        for stale in copies[:-COPIES_KEPT]:
+            stale.unlink()
+    return arrays
+
+
+def _shapes(arrays: Arrays) -> dict[str, object]:
+    """The file's checksum covers the bytes alone, and compiled code trusts the shapes too."""
+    return {"shapes": {name: [array.dtype.str, *array.shape] for name, array in arrays.items()}}

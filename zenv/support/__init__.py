@@ -1,0 +1,1 @@
+"""What any part of zenv may need, and that knows nothing of games."""

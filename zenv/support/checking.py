@@ -1,0 +1,124 @@
+"""Checking options, configs and arguments, with errors that fit on one line."""
+
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from typing import Any, ClassVar, Self
+
+import pydantic
+from pydantic_core import core_schema
+
+from zenv.errors import ZenvError, brief, unknown
+
+
+def canonical_name(name: str) -> str:
+    """The form in which names are compared: `Stop_At_2` is `stop-at-2`."""
+    return "-".join(name.lower().replace("_", " ").split())
+
+
+def choice(kind: str, name: object, choices: Iterable[str]) -> str:
+    """The one of `choices` that `name` spells."""
+    choices = list(choices)
+    for known in choices:
+        if isinstance(name, str) and canonical_name(name) == canonical_name(known):
+            return known
+    raise unknown(kind, name, choices)
+
+
+def check_int(name: str, value: object, low: int, high: int) -> int:
+    """`value` as a whole number in a range. `1e6` and `"1_000_000"` count as whole."""
+    return int(_number(name, value, Between(low, high), int))
+
+
+def check_float(name: str, value: object, low: float, high: float) -> float:
+    return _number(name, value, Between(low, high), float)
+
+
+def _number(name: str, value: object, limits: "Between", kind: type[int] | type[float]) -> float:
+    try:
+        return limits.check(value, kind)
+    except ValueError as error:
+        raise ZenvError(f"{name}: {error}") from None
+
+
+@dataclass(frozen=True)
+class Between:
+    """Marks a field as a number in a range: `Annotated[int, Between(2, 8)]`."""
+
+    low: float
+    high: float
+
+    def check(self, value: object, kind: type[int] | type[float]) -> float:
+        try:
+            number = Decimal(str(value) if isinstance(value, str | numbers.Real) else "")
+            fits = Decimal(str(self.low)) <= number <= Decimal(str(self.high))
+        except (InvalidOperation, ValueError):
+            fits = False
+        if fits and kind is int and isinstance(value, float) and abs(value) > 2**53:
+            raise ValueError(f"{value!r} may have lost digits: write it out, without a point")
+        if fits and (kind is float or number == int(number)):
+            return kind(number)
+        noun = "a whole number" if kind is int else "a number"
+        raise ValueError(f"{brief(value)} is not {noun} from {self.low:,} to {self.high:,}")
+
+    def __get_pydantic_core_schema__(self, kind: Any, handler: Any) -> core_schema.CoreSchema:
+        schema: Any = core_schema.int_schema if kind is int else core_schema.float_schema
+        return core_schema.no_info_before_validator_function(
+            lambda value: self.check(value, kind), schema(ge=self.low, le=self.high)
+        )
+
+
+def one_of(*choices: str) -> pydantic.BeforeValidator:
+    """Marks a field as one of a few words, in any letter case."""
+    return pydantic.BeforeValidator(lambda value: choice("value", value, choices))
+
+
+class Checked(pydantic.BaseModel):
+    """A frozen model whose keys may come in any letter case, and must all be known."""
+
+    model_config = pydantic.ConfigDict(
+        frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+    key_noun: ClassVar[str] = "key"
+
+    @classmethod
+    def check(cls, data: object, source: object = "") -> Self:
+        """Validate `data`. An error starts with `source`, and names the first faulty key."""
+        try:
+            return cls.model_validate(data)
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(str(part) for part in first["loc"])
+            cause = first["msg"].removeprefix("Value error, ")
+            if first["type"] == "missing":
+                cause = "this key is missing"
+            elif first["type"] != "value_error":
+                cause = f"{cause[0].lower()}{cause[1:]}, not {brief(first['input'])}"
+            raise ZenvError(": ".join(filter(None, (str(source), key, cause)))) from None
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _spell_keys(cls, data: Any) -> Any:
+        if isinstance(data, cls):
+            return data
+        if not isinstance(data, Mapping):
+            raise ValueError(f"expected {cls.key_noun}s with values, not {brief(data)}")
+        spelled: dict[str, Any] = {}
+        for key, value in data.items():
+            name = choice(cls.key_noun, key, cls.model_fields)
+            if name in spelled:
+                raise ValueError(f"the {cls.key_noun} {name!r} appears twice")
+            spelled[name] = value
+        return spelled
+
+
+def check_version(data: object, kind: str, newest: int, source: object) -> None:
+    """Refuse a stored `kind` of a later format, before its keys are judged by today's."""
+    stated = data.items() if isinstance(data, Mapping) else ()
+    for key, version in stated:
+        if canonical_name(str(key)) == "version" and isinstance(version, int) and version > newest:
+            raise ZenvError(
+                f"{source}: this {kind} has format version {version}, and this zenv reads up to "
+                f"version {newest}; upgrade zenv"
+            )

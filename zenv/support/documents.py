@@ -1,0 +1,150 @@
+"""YAML and JSON from users, parsed within limits and without surprises."""
+
+import json
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import yaml
+
+from zenv.errors import ZenvError, brief
+from zenv.support.files import MAX_TEXT_BYTES, StrPath, read_text, write
+
+MAX_DEPTH = 32
+MAX_YAML_NODES = 20_000
+
+
+def read_yaml(path: StrPath) -> Any:
+    return parse_yaml(read_text(path), path)
+
+
+def write_yaml(path: StrPath, data: Any) -> None:
+    """Refuses, and leaves any old file, if `read_yaml` would refuse the result."""
+    text = to_yaml(data)
+    parse_yaml(text, f"cannot write {path}")
+    write(path, text, MAX_TEXT_BYTES)
+
+
+def parse_yaml(text: str, source: object) -> Any:
+    try:
+        _check_expanded_size(yaml.parse(text, _Loader))
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        last = error.problem_mark.line + 1 if error.problem_mark else None
+        cause = _invisible_cause(text.splitlines()[:last]) or f"line {last}: {error.problem}"
+        raise ZenvError(f"{source}, {cause}") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        raise ZenvError(f"{source}: {str(error).splitlines()[0]}") from None
+
+
+def parse_json(text: str, source: object) -> Any:
+    try:
+        data = json.loads(
+            text, object_pairs_hook=_unique_keys, parse_constant=_finite, parse_float=_finite
+        )
+        _check_depth(data, MAX_DEPTH)
+    except json.JSONDecodeError as error:
+        raise ZenvError(f"{source}, line {error.lineno}: not valid JSON ({error.msg})") from None
+    except RecursionError:
+        raise ZenvError(f"{source}: nested more than {MAX_DEPTH} deep") from None
+    except ValueError as error:
+        raise ZenvError(f"{source}: {error}") from None
+    return data
+
+
+def to_yaml(data: Any) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+
+def _invisible_cause(lines: list[str]) -> str | None:
+    """White space that looks right and is not, which YAML's own messages never point to."""
+    for number, line in enumerate(lines, 1):
+        if re.match(r" *\t", line):
+            return f"line {number}: indent with spaces, not tabs"
+        if re.match(r"[^#]*[:-]\xa0| *\xa0", line):
+            return f"line {number}: replace the no-break space with an ordinary one"
+    return None
+
+
+def _unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    mapping = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"the key {brief(key)} appears twice")
+        mapping[key] = value
+    return mapping
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{brief(text)} is not a finite number")
+    return number
+
+
+def _check_depth(data: Any, allowed: int) -> None:
+    if isinstance(data, dict | list):
+        if allowed == 0:
+            raise RecursionError
+        for item in data.values() if isinstance(data, dict) else data:
+            _check_depth(item, allowed - 1)
+
+
+def _check_expanded_size(events: Iterable[yaml.Event]) -> None:
+    """Measure the document as if its aliases were written out, before anything is built."""
+    nodes = 0
+    anchored: dict[str | None, int] = {}
+    unfinished: list[tuple[str | None, int]] = []
+    for event in events:
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchored:
+                raise ValueError(f"the alias *{event.anchor} has no finished anchor before it")
+            nodes += anchored[event.anchor]
+        elif isinstance(event, yaml.ScalarEvent):
+            nodes += 1
+            anchored[event.anchor] = 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            unfinished.append((event.anchor, nodes))
+            nodes += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, first = unfinished.pop()
+            anchored[anchor] = nodes - first
+        if getattr(event, "tag", None):
+            raise ValueError("YAML tags (!name) are not accepted")
+        if len(unfinished) > MAX_DEPTH:
+            raise ValueError(f"nested more than {MAX_DEPTH} deep")
+        if nodes > MAX_YAML_NODES:
+            raise ValueError(f"more than {MAX_YAML_NODES:,} values, with aliases written out")
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads numbers as people write them: PyYAML takes `3e-4` for text and `010` for eight."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        _unique_keys((key.value, None) for key, _ in node.value if isinstance(key.value, str))
+        return super().construct_mapping(node, deep)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes any text that `_Loader` would take for a number, or would fold as a line break."""
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, style if value.isprintable() else '"')
+
+
+_TAG = "tag:yaml.org,2002:"
+_DIGITS = r"[0-9]+(?:_[0-9]+)*"
+_NUMBERS = {
+    "int": rf"[-+]?{_DIGITS}$",
+    "float": rf"[-+]?(?:{_DIGITS}\.?(?:{_DIGITS})?|\.{_DIGITS})(?:[eE][-+]?[0-9]+)?$",
+}
+
+_Loader.yaml_implicit_resolvers = {
+    first: [rule for rule in rules if rule[0].removeprefix(_TAG) in ("bool", "null", "merge")]
+    for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
+for _kind, _pattern in _NUMBERS.items():
+    for _class in (_Loader, _Dumper):
+        _class.add_implicit_resolver(_TAG + _kind, re.compile(_pattern), list("+-.0123456789"))
+_Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
+_Loader.add_constructor(_TAG + "float", lambda _, node: _finite(node.value))

@@ -1,0 +1,157 @@
+"""Where zenv keeps things, and how it reads and writes them safely."""
+
+import atexit
+import codecs
+import functools
+import os
+import re
+import secrets
+import shlex
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from zenv.errors import ZenvError
+
+MAX_TEXT_BYTES = 1 << 20
+
+StrPath = str | os.PathLike[str]
+
+# How safetensors, model.zip, HDF5 and SQLite begin, and what a replay and Minari's metadata say.
+_WORK = re.compile(
+    rb'\A(.{4}\0{4}\{"|PK\x03\x04|\x89HDF|SQLite format)|"zenv-replay"|"minari_version"', re.DOTALL
+)
+
+
+def shipped(folder: str) -> Path:
+    """`agents` or `configs`: beside the package in a checkout, inside it in a wheel."""
+    package = Path(__file__).parents[1]
+    in_checkout = not (package / "data" / folder).is_dir()
+    return package.parent / folder if in_checkout else package / "data" / folder
+
+
+def cache_folder(name: str) -> Path:
+    """A folder for things that can be rebuilt, under `$ZENV_CACHE_DIR` if that is set."""
+    import platformdirs
+
+    folder = Path(os.environ.get("ZENV_CACHE_DIR") or platformdirs.user_cache_dir("zenv")) / name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        with suppress(OSError):  # on a full disk, whoever writes there goes on without a cache
+            folder = _private_cache() / name
+            folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@functools.cache
+def _private_cache() -> Path:
+    folder, owner = tempfile.mkdtemp(prefix="zenv-"), os.getpid()
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:  # a forked worker must not take the folder from its parent
+            shutil.rmtree(folder, ignore_errors=True)
+
+    return Path(folder)
+
+
+def exists(path: StrPath) -> bool:
+    """Unlike `Path.exists`, it never raises, even for text that is too long to be a path."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
+def quoted(path: StrPath) -> str:
+    """A path as one word of a command that a message suggests."""
+    return shlex.quote(os.fspath(path))
+
+
+def read_bytes(path: StrPath, limit: int) -> bytes:
+    """A regular file of at most `limit` bytes."""
+    try:
+        if not stat.S_ISREG(Path(path).stat().st_mode):
+            raise ZenvError(f"{path} is not a file")
+        with Path(path).open("rb") as file:
+            data = file.read(limit + 1)
+    except ZenvError:
+        raise
+    except (OSError, ValueError) as error:
+        raise ZenvError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if len(data) > limit:
+        raise ZenvError(f"{path} is larger than the limit of {limit:,} bytes")
+    return data
+
+
+def decode(data: bytes, source: object) -> str:
+    """Text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ZenvError(f"{source}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    if "\0" in text:
+        raise ZenvError(f"{source} is not UTF-8 text; save the file as UTF-8")
+    return text
+
+
+def read_text(path: StrPath, limit: int = MAX_TEXT_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+@contextmanager
+def atomic(path: StrPath, overwrite: bool = True) -> Iterator[Path]:
+    """A temporary path to write to, which becomes `path` only if the block succeeds."""
+    path = Path(path)
+    draft = path.parent / f".{secrets.token_hex(4)}.draft{path.suffix}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            if not overwrite:
+                path.touch(exist_ok=False)  # of two processes, only one gets the name
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ZenvError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def require_writable(path: StrPath, overwrite: bool = False) -> None:
+    """Fail now, and not after the long work whose report or picture is to go there."""
+    path = Path(path).absolute()
+    folder = next(parent for parent in path.parents if exists(parent))
+    if (exists(path) and path.is_dir()) or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise ZenvError(f"cannot write {path}: give a file's name, in a folder that is writable")
+    if not overwrite and exists(path) and path.is_file() and _holds_work(path):
+        raise ZenvError(f"{path} holds a policy, a data set or a replay: give another name")
+
+
+def _holds_work(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_WORK.search(file.read(1 << 16)))
+    return False
+
+
+def write(
+    path: StrPath, content: str | bytes, limit: int | None = None, overwrite: bool = True
+) -> None:
+    """Write a whole file, or leave the old one as it was. `limit` is that of the file's reader."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    if limit is not None:
+        require_readable_size(path, len(data), limit)
+    with atomic(path, overwrite) as draft:
+        draft.write_bytes(data)
+
+
+def require_readable_size(path: StrPath, size: int, limit: int) -> None:
+    if size > limit:
+        raise ZenvError(
+            f"cannot write {path}: it would take {size:,} bytes, and zenv reads up to {limit:,}"
+        )

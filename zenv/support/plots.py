@@ -1,0 +1,59 @@
+"""One look for every plot. Figures are made without pyplot, so no window or backend is involved."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from zenv.support import files
+from zenv.support.checking import choice
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart under colour blindness; brown replaces their yellow.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31")
+MUTED = "#9aa5ab"
+
+
+def figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4)
+) -> tuple["Figure", Any]:
+    """A figure and a flat array of its axes."""
+    from matplotlib.figure import Figure
+
+    made = Figure(figsize=size, dpi=130, layout="constrained")
+    axes = made.subplots(rows, columns, squeeze=False).ravel()
+    for each in axes:
+        each.set_prop_cycle(color=COLOURS)
+        each.spines[["top", "right"]].set_visible(False)
+        each.grid(color="#e6eaec", linewidth=0.8)
+        each.set_axisbelow(True)
+    return made, axes
+
+
+def as_percent(axis: Any) -> None:
+    from matplotlib.ticker import PercentFormatter
+
+    axis.set_major_formatter(PercentFormatter(1))
+
+
+def literal(text: str) -> str:
+    """A user's text as a label: Matplotlib reads what stands between dollar signs as a formula."""
+    return text.replace("$", r"\$")
+
+
+def label(name: str, limit: int = 28) -> str:
+    """A name or path that fits beside an axis. Its end tells most."""
+    return literal(name if len(name) <= limit else f"…{name[1 - limit :]}")
+
+
+def check_path(path: files.StrPath) -> str:
+    """The format that a picture's path asks for."""
+    files.require_writable(path)
+    kind = Path(path).suffix.removeprefix(".") or "png"
+    return choice("kind of picture", kind, ("png", "svg", "pdf"))
+
+
+def save(made: "Figure", path: files.StrPath) -> None:
+    kind = check_path(path)
+    with files.atomic(path) as draft:
+        made.savefig(draft, format=kind)

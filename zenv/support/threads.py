@@ -1,0 +1,94 @@
+"""Running kernels on all cores, when that pays.
+
+Kernels release the GIL, so plain threads do. Numba's `parallel=True` would not: one of its
+threading layers kills forked workers, and the other aborts when two Python threads call it.
+"""
+
+import functools
+import itertools
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+from zenv.support.checking import check_int
+
+MAX_THREADS = 256
+GAMES_PER_THREAD = 1024  # below this, waking a thread costs more than it saves
+SLICES_PER_THREAD = 4  # so that a thread on a busy core can leave some of its share to others
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class _Job(threading.local):
+    threads: int | None = None
+    """While this thread runs a job, how many threads that job may use in its turn."""
+
+
+_job = _Job()
+
+
+def thread_count(threads: int | None = None) -> int:
+    """`threads` if given, else `$ZENV_THREADS`, else the cores that this process may use.
+
+    Inside a job of `map_in_threads`, the default is that job's share of the threads.
+    """
+    if threads is not None:
+        return check_int("threads", threads, 1, MAX_THREADS)
+    if _job.threads is not None:
+        return _job.threads
+    if setting := os.environ.get("ZENV_THREADS"):
+        return check_int("ZENV_THREADS", setting, 1, MAX_THREADS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_THREADS)
+
+
+def map_slices(
+    job: Callable[[slice], Result], count: int, threads: int, min_slice: int = GAMES_PER_THREAD
+) -> list[Result]:
+    """Call `job` on slices that cover `range(count)`, each of at least `min_slice` items."""
+    parts = min(count // min_slice, SLICES_PER_THREAD * threads) if threads > 1 else 1
+    parts = parts - parts % threads if parts > threads else max(parts, 1)
+    ends = (count * part // parts for part in range(parts + 1))
+    return map_in_threads(job, [slice(*pair) for pair in itertools.pairwise(ends)], threads)
+
+
+def map_in_threads(
+    job: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
+    """`[job(item) for item in items]`. Each thread, this one too, takes the next item when free."""
+    results: list[Any] = [None] * len(items)
+    pending = enumerate(items)
+    workers = max(1, min(threads, len(items)))
+
+    def work() -> None:
+        outer, _job.threads = _job.threads, threads // workers
+        try:
+            for place, item in pending:
+                results[place] = job(item)
+        finally:
+            deque(pending, maxlen=0)  # after an error, nobody starts on another item
+            _job.threads = outer
+
+    others = [_pool().submit(work) for _ in range(workers - 1)]
+    try:
+        work()
+        for other in others:
+            if not other.cancel():
+                other.result()
+    except BaseException:
+        wait(others)  # nothing may still write to the batch once we have left
+        raise
+    return results
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS, "zenv")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
