@@ -76,11 +76,8 @@ NAMES = {
     "engine.table": {"Table": "Episodes"},
     "engine.threads": {"spread": "map_slices"},
     "games.undead_dice.odds": {
-        "Outlook": "ExpectedDice",
         "card_outlook": "expected_from_card",
         "hand_outlook": "expected_from_hand",
-        "hand_outlooks": "expected_by_hand",
-        "odds": "chance_of",
         "outlook": "expected_dice",
     },
     "games.undead_dice.solver.solver": {"RoundOdds": "RoundProbs"},

@@ -76,6 +76,11 @@ class Seated(Described):
         vars(self).update(renamed(state, table="episodes"))
 
     @property
+    def table(self) -> Episodes:
+        """The released name of `episodes`."""
+        return self.episodes
+
+    @property
     def opponents(self) -> AgentLike:
         """As they were given. New ones play from each game's next deal."""
         setup = self.episodes.setup
