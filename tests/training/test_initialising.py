@@ -10,7 +10,7 @@ from zenv import ZenvError
 from zenv.players.roster import roster
 from zenv.players.stored import read_policy
 from zenv.training.presets import configure, load_config
-from zenv.training.trainer import start
+from zenv.training.run import start
 
 ANY_NETWORK = {key: value for key, value in TINY.items() if key != "network"}
 
@@ -90,7 +90,7 @@ def test_the_run_and_its_seeds_resume_without_the_source(tmp_path):
             config, 2, init=source, out=tmp_path / "s", watch=stop_after(1, KeyboardInterrupt)
         )
     shutil.rmtree(source)
-    first, second = zenv.resume_seeds(tmp_path / "s").runs
+    first, second = zenv.resume(tmp_path / "s").runs
     assert_same(read_policy(first.folder)[0], read_policy(unbroken.folder)[0])
     assert first.init == second.init == unbroken.init
     assert load_config(second.folder / "config.yaml").init == str(source)

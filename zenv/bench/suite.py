@@ -24,7 +24,7 @@ from zenv.support.capacity import require_memory
 from zenv.support.checking import check_float, check_int, choice
 from zenv.support.progress import Progress
 from zenv.support.threads import GAMES_PER_THREAD, thread_count
-from zenv.training.trainer import own_randomness
+from zenv.training.run import own_randomness
 
 PARTS = ("single", "vector", "pettingzoo", "bots", "ppo", "ppo-sb3", "start-up")
 BATCH_SIZES = (64, 512, 4096, 40_960)

@@ -14,7 +14,7 @@ from zenv.networks.graph import Graph
 from zenv.networks.network import Network
 from zenv.players.network import NetworkAgent
 from zenv.support.checking import Between, Checked, check_version, one_of
-from zenv.support.files import StrPath, exists
+from zenv.support.files import StrPath, exists, quoted
 from zenv.support.tensors import read_tensors, write_tensors
 
 POLICY_FILE = "policy.safetensors"
@@ -55,7 +55,8 @@ def read_policy(path: Path) -> tuple[dict[str, np.ndarray], Description]:
     if path.is_dir():
         if not (path / POLICY_FILE).exists():
             if seeds := seed_folders(path):
-                raise ZenvError(f"{path} holds the runs of several seeds: name one, as {seeds[0]}")
+                example = quoted(seeds[0])
+                raise ZenvError(f"{path} holds the runs of several seeds: name one, as {example}")
             raise ZenvError(f"{path} holds no {POLICY_FILE}, so it is not a run folder")
         path /= POLICY_FILE
     weights, description = read_tensors(path, "policy")

@@ -1,5 +1,6 @@
 """One training run, from top to bottom."""
 
+import random
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from zenv.analysis.exact_values import solve, solver_for
 from zenv.arena.evaluation import Evaluation, evaluate
@@ -15,7 +17,7 @@ from zenv.envs.sb3 import GameVecEnv
 from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError, ZenvWarning
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names
-from zenv.players.loading import resolve
+from zenv.players.loading import AgentLike, resolve
 from zenv.players.network import NetworkAgent
 from zenv.players.stored import Description, save_policy
 from zenv.support import files
@@ -206,6 +208,26 @@ class Run:
             with suppress(NoSolverError):
                 bots.append(resolve(name, self.setup))
         return bots
+
+
+def start(config: Config, init: AgentLike = None) -> Run:
+    """A run at step 0. `init` is the agent itself, since a config can hold only its name."""
+    source = None if init is None else load_source(init, config.setup())
+    run = Run(config)
+    run.initialise(source)
+    return run
+
+
+@contextmanager
+def own_randomness() -> Iterator[None]:
+    """Stable-Baselines3 seeds and uses the global generators; the caller gets theirs back."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
 
 
 @contextmanager

@@ -22,8 +22,7 @@ from zenv.training.curves import draw_band
 from zenv.training.metrics import Row, read_metrics
 from zenv.training.opponents import load_opponents
 from zenv.training.presets import ConfigLike, configure
-from zenv.training.run_folder import RunFolder, new_folder, require_unused
-from zenv.training.trainer import (
+from zenv.training.run import (
     Run,
     TrainingInterrupted,
     TrainingResult,
@@ -31,6 +30,7 @@ from zenv.training.trainer import (
     own_randomness,
     start,
 )
+from zenv.training.run_folder import RunFolder, new_folder, require_unused
 
 MAX_SEEDS = 1000
 

@@ -1,24 +1,25 @@
 """Starting a run, and going on with one: `zenv.train` and `zenv.resume`."""
 
-import random
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import torch
 
 from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike
 from zenv.players.stored import seed_folders
 from zenv.support import files
 from zenv.support.files import StrPath
-from zenv.training.config import Config
-from zenv.training.initialising import load_source
 from zenv.training.presets import ConfigLike, configure
-from zenv.training.run import Run, TrainingInterrupted, TrainingResult, Watcher
+from zenv.training.run import (
+    Run,
+    TrainingInterrupted,
+    TrainingResult,
+    Watcher,
+    own_randomness,
+    start,
+)
 from zenv.training.run_folder import RunFolder, new_folder, require_unused
+from zenv.training.seeds import SeedsResult, resume_seeds
 
 __all__ = ["Run", "TrainingInterrupted", "TrainingResult", "Watcher", "resume", "train"]
 
@@ -51,37 +52,17 @@ def train(
             return run.complete(folder, watch)
 
 
-def start(config: Config, init: AgentLike = None) -> Run:
-    """A run at step 0. `init` is the agent itself, since a config can hold only its name."""
-    source = None if init is None else load_source(init, config.setup())
-    run = Run(config)
-    run.initialise(source)
-    return run
-
-
 def resume(
     folder: StrPath, *, steps: int | None = None, watch: Watcher | None = None
-) -> TrainingResult:
+) -> TrainingResult | SeedsResult:
     """Go on from a run's last checkpoint, to the policy that it would have reached unbroken.
 
-    `steps` extends the run to so many in all.
+    `steps` extends the run to so many in all. A folder of seeds is resumed as by `resume_seeds`.
     """
     run_folder = RunFolder(Path(folder))
     if seed_folders(folder):
-        raise ZenvError(f"{folder} holds the runs of several seeds: use zenv.resume_seeds")
+        return resume_seeds(folder, steps=steps, watch=watch)
     if not files.exists(run_folder.config):
         raise ZenvError(f"{folder} is not a run folder: it has no {run_folder.config.name}")
     with run_folder.held(), own_randomness():
         return Run(run_folder.read_config(steps)).complete(run_folder, watch)
-
-
-@contextmanager
-def own_randomness() -> Iterator[None]:
-    """Stable-Baselines3 seeds and uses the global generators; the caller gets theirs back."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)

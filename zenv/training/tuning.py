@@ -27,8 +27,8 @@ from zenv.training.config import Config
 from zenv.training.initialising import Source, load_source
 from zenv.training.opponents import load_opponents
 from zenv.training.presets import ConfigLike, configure, load_config
+from zenv.training.run import Run, own_randomness
 from zenv.training.run_folder import RunFolder, new_folder
-from zenv.training.trainer import Run, own_randomness
 
 STUDY_FILE, WINNER_FILE = "study.db", "best.yaml"
 TRIALS_BEFORE_PRUNING = 4
