@@ -30,6 +30,11 @@ from zenv.support.progress import Progress, no_progress, part
 
 _BANKED = np.arange(TURN_SCORES)
 _SURPRISE = 20  # a situation that is so much commoner than expected gets a closer look
+_TURNS_KEPT = 1024  # of 86 kB each
+
+
+def _brains_on_table(states: np.ndarray) -> np.ndarray:
+    return states["showing"][:, BRAIN].sum(axis=1)
 
 
 def _place_on_chart(batch: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -52,6 +57,7 @@ class ZombieDiceSolver:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._options: Any = setup.options
+        self._turns: dict[bytes, np.ndarray] = {}
 
     @functools.cached_property
     def _board(self) -> Scoreboard:
@@ -83,22 +89,40 @@ class ZombieDiceSolver:
 
     def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """Brains whose dice went back in the cup move into the payoffs, clear of the cut-off."""
-        states, turn = batch.states.take(rows), the_turn()
-        on_table = states["showing"][:, BRAIN].sum(axis=1)
+        states, turn, chances = batch.states.take(rows), the_turn(), np.empty((len(rows), 2))
+        if not len(rows):
+            return chances
+        on_table = _brains_on_table(states)
         carried = states["turn_brains"] - on_table
-        nodes = turn.node_of[dice_codes(states), on_table]
-        turns = np.column_stack([states["actor"], states["score"][:, :2], carried])
-        _, first, same = np.unique(turns, return_index=True, return_inverse=True, axis=0)
-        same, chances = same.ravel(), np.empty((len(rows), 2))
-        for start in range(0, len(first), LANES):
-            block = first[start : start + LANES]
-            banked = self._payoffs(states[block], carried[block, None] + _BANKED)
-            worth = turn.slots(len(block))
-            turn.weigh(banked, self._payoffs(states[block], _BANKED[:1])[:, 0], worth)
-            here = np.flatnonzero(same // LANES == start // LANES)
-            chances[here, STOP] = banked[same[here] - start, on_table[here]]
-            chances[here, ROLL] = worth[2 * nodes[here] + 1, same[here] - start]
+        positions = turn.nodes["position"][turn.node_of[dice_codes(states), on_table]]
+        turns = np.stack([states["actor"], *states["score"][:, :2].T, carried])
+        _, first, same, counts = np.unique_all(np.ravel_multi_index(turns, turns.max(axis=1) + 1))
+        banked = self._payoffs(states[first], carried[first, None] + _BANKED)
+        rolling = self._worth_of_rolling(banked, self._payoffs(states[first], _BANKED[:1])[:, 0])
+        chances[:, STOP] = banked[same, on_table]
+        by_turn = np.split(np.argsort(same), counts.cumsum()[:-1])
+        for worth, here in zip(rolling, by_turn, strict=True):
+            chances[here, ROLL] = worth[positions[here]]
         return chances
+
+    def _worth_of_rolling(self, banked: np.ndarray, busted: np.ndarray) -> Iterator[np.ndarray]:
+        """For each turn's payoffs, by position. A match meets the same turns again and again."""
+        turn, keys = the_turn(), [row.tobytes() for row in np.column_stack([busted, banked])]
+        nodes = turn.node_of[dice_codes(turn.positions), _brains_on_table(turn.positions)]
+        for start in range(0, len(keys), _TURNS_KEPT):
+            wanted = keys[start : start + _TURNS_KEPT]
+            known = {key: self._turns.get(key) for key in wanted}
+            new = list(
+                {key: i for i, key in enumerate(wanted, start) if known[key] is None}.values()
+            )
+            for block in (new[at : at + LANES] for at in range(0, len(new), LANES)):
+                worth = turn.slots(len(block))
+                turn.weigh(banked[block], busted[block], worth)
+                if len(self._turns) + len(block) > _TURNS_KEPT:
+                    self._turns.clear()
+                for lane, i in enumerate(block):
+                    known[keys[i]] = self._turns[keys[i]] = worth[2 * nodes + 1, lane]
+            yield from (known[key] for key in wanted)  # type: ignore[misc]
 
     def _payoffs(self, states: np.ndarray, brains: np.ndarray) -> np.ndarray:
         """The actor's chance of winning under best play, after banking each number of brains."""
