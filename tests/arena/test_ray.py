@@ -41,6 +41,13 @@ def test_it_listens_on_loopback_alone(cluster):
     assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
 
 
+def test_luck_is_taken_out_alike(cluster):
+    arguments = {"agents": ["random", "stop-at-2"], "games": 100, "luck_adjusted": True, "goal": 3}
+    here = zenv.tournament("zombie-dice", **arguments)
+    assert here.agents[0].adjusted
+    assert zenv.tournament("zombie-dice", ray=cluster, **arguments) == here
+
+
 def test_a_tournament_is_identical_though_files_are_gone_and_a_worker_dies(cluster, tmp_path):
     local = tmp_path / "only-here"
     shutil.copytree(ROOT / "tests/samples/run-v1", local)

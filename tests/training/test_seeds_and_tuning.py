@@ -40,6 +40,7 @@ def test_each_seed_is_the_run_that_it_would_be_alone(cli, tmp_path):
     rates = [run["evaluations"][0]["agents"][0]["win_rate"] for run in result["runs"]]
     assert result["ci_low"] < result["win_rate"] == statistics.fmean(rates) < result["ci_high"]
     assert f"{result['win_rate']:.2%}" in out
+    assert f"{100 * result['adjusted']['win_rate']:.2f} ±" in out
     assert Image.open(tmp_path / "all/learning-curve.png").width > 500
 
     group = json.loads(cli("eval", "zombie-dice", tmp_path / "all", "--games", 20, "--json")[1])

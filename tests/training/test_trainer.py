@@ -38,8 +38,11 @@ def test_it_ends_against_every_bot_on_games_that_no_run_trains_on(trained):
     final = trained.evaluations[0]
     with pytest.raises(ZenvError, match="seed"):
         configure("zombie-dice", seed=final.seed)
-    again = zenv.evaluate("zombie-dice", [trained.folder], final.games, final.seed)
+    again = zenv.evaluate(
+        "zombie-dice", [trained.folder], final.games, final.seed, luck_adjusted=True
+    )
     assert again.agents[0].wins == final.agents[0].wins
+    assert again.agents[0].adjusted == final.agents[0].adjusted
 
 
 def test_the_run_folder(trained):

@@ -1,15 +1,13 @@
 """Exact values, where a game has a solver: `zenv.solve`."""
 
-import functools
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from zenv.catalogue import game_names
+from zenv.arena.solvers import solver_for
 from zenv.engine import Game
 from zenv.engine.batch import Batch
-from zenv.engine.game import find_game
 from zenv.engine.lineup import OnFault
 from zenv.engine.setup import Setup
 from zenv.engine.solver import Figure, Reply, Solver
@@ -131,18 +129,6 @@ def win_chances(batch: Batch, rows: np.ndarray) -> np.ndarray:
     if (batch.states["ending"][rows] != RUNNING).any():
         raise ZenvError("a game that is over has no moves to judge")
     return solver.win_chances(batch, rows)
-
-
-@functools.lru_cache(maxsize=4)
-def solver_for(setup: Setup) -> Solver:
-    """Quick: the solving waits until a value is asked for."""
-    if setup.game.solver is None:
-        solved = " and ".join(name for name in game_names() if find_game(name).solver)
-        raise NoSolverError(
-            f"{setup.game.name} has no solver; there are solvers for {solved}, with two players. "
-            "`zenv eval` and `zenv review` give estimates for any game"
-        )
-    return setup.game.solver(setup)
 
 
 def positional(source: AgentLike, setup: Setup) -> Agent:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from zenv.arena.adjusted import Adjusted, over_runs
 from zenv.arena.evaluation import AgentResult, Difference, Evaluation, evaluate
 from zenv.arena.intervals import across_runs, rate_interval
 from zenv.arena.recording import old_replays
@@ -39,6 +40,8 @@ class GroupResult(Result):
     members: list[tuple[str, float]]
     """Each member's name and win rate."""
     forfeits: int = 0
+    adjusted: Adjusted | None = None
+    """The mean with the luck of the deals taken out, if that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -169,7 +172,10 @@ def _group(name: str, own: list[AgentResult], size: int, sets: int, games: int) 
     by_seat = [None if math.isnan(rate) else rate for rate in seats]
     members = [(result.name, rate) for result, rate in zip(own, rates, strict=False)]
     forfeits = sum(result.forfeits for result in own)
-    return GroupResult(name, mean, min(low, mean), max(high, mean), by_seat, members, forfeits)
+    matches = [result.adjusted for result in own if result.adjusted]
+    adjusted = over_runs(matches, sets, games, high - low) if matches else None
+    low, high = min(low, mean), max(high, mean)
+    return GroupResult(name, mean, low, high, by_seat, members, forfeits, adjusted)
 
 
 def _difference(a: GroupResult, b: GroupResult) -> Difference:

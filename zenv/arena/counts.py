@@ -4,11 +4,14 @@ Games are counted in a fixed number of blocks, by deal. That keeps memory flat, 
 bootstrap draw whole deals, which is what tables that share deals require.
 """
 
+import itertools
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from zenv.arena.adjusted import AdjustedTotals
 from zenv.arena.match import Match, forfeiters
 from zenv.engine.batch import Batch
 from zenv.engine.state import TRUNCATED
@@ -28,6 +31,8 @@ class Piece:
     truncated: int
     faults: list[tuple[int, int, str]]
     """The game, the agent and the message."""
+    adjusted: np.ndarray | None = None
+    """From `LuckAccounts.close`."""
 
 
 def count_piece(
@@ -56,6 +61,8 @@ class Counts:
         self.beats = np.zeros((BLOCKS, agents, agents), np.int64)
         self.forfeits = [0] * agents
         self.first_faults: dict[int, tuple[int, str]] = {}
+        self.adjusted: dict[tuple[int, int | None], AdjustedTotals] = defaultdict(AdjustedTotals)
+        """By agent and rival, and with None for all its rivals. Empty unless asked for."""
 
     def add_round(self, pieces: Sequence[Piece], deals: int, cooperative: bool) -> None:
         """One piece from each table, all of the same deals."""
@@ -72,6 +79,18 @@ class Counts:
             contests = [(seated, won)]
         for seated, won in contests:
             self._add(pieces[0].blocks, seated, won)
+        self._add_adjusted(pieces)
+
+    def _add_adjusted(self, pieces: Sequence[Piece]) -> None:
+        """Tables share deals, so an agent's mean over its tables counts as one result."""
+        by_agent = defaultdict(list)
+        for piece in pieces:
+            if piece.adjusted is not None:
+                for agent, rival in itertools.permutations(piece.seated[0].tolist()):
+                    by_agent[agent].append(piece.adjusted[:, piece.seated == agent])
+                    self.adjusted[agent, rival].add(*by_agent[agent][-1])
+        for agent, tables in by_agent.items():
+            self.adjusted[agent, None].add(*np.mean(tables, axis=0))
 
     def _add(self, blocks: np.ndarray, seated: np.ndarray, won: np.ndarray) -> None:
         agents = self.played.shape[1]

@@ -2,13 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from zenv.arena.adjusted import Adjusted, AdjustedTotals
 from zenv.arena.intervals import paired_difference, rate_interval
+from zenv.arena.luck import LuckAccounts, require_best_play
 from zenv.arena.match import MAX_MATCH_GAMES, Match, forfeiters, pieces, rotations
 from zenv.arena.recording import Recorder
 from zenv.engine import Game
@@ -46,6 +48,8 @@ class AgentResult(Result):
     """A game's decisions, of all seats."""
     forfeits: int = 0
     """The games that its own illegal action ended."""
+    adjusted: Adjusted | None = None
+    """The win rate with the luck taken out, if that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,7 @@ def evaluate(
     progress: Progress | None = None,
     record: StrPath | None = None,
     overwrite: bool = False,
+    luck_adjusted: bool = False,
     **options: Any,
 ) -> Evaluation:
     """Play a match. The result depends on the seed, and not on `batch_size` or `threads`.
@@ -95,7 +100,8 @@ def evaluate(
     the game's default opponent; of two at a larger table, the second takes every other seat.
     In a co-operative game each agent plays the same deals, in all seats or beside `teammates`.
     `record` names a folder, which gets a replay of every game; `overwrite` lets it hold some
-    already, which are then deleted.
+    already, which are then deleted. `luck_adjusted` adds each agent's `adjusted` rate, which needs
+    far fewer games; it raises `NoSolverError` where no solver applies.
     """
     games = check_int("games", games, 1, MAX_MATCH_GAMES)
     matches = plan_matches(game, as_list(agents), check_seed(seed), teammates, options)
@@ -105,12 +111,14 @@ def evaluate(
     needed = at_once * max(match.bytes_per_game for match in matches)
     require_memory(needed, f"{at_once:,} games at once", "batch_size")
     threads = thread_count(threads)
+    if luck_adjusted:
+        require_best_play(matches[0].setup)
     play = Match.play if record is None else Recorder(record, matches, games, overwrite).play
 
-    tallies = [_Tally(match) for match in matches]
+    tallies = [_Tally(match, luck_adjusted) for match in matches]
     won_together = np.zeros((len(matches), len(matches)), np.int64)
     for piece in pieces(games, size):
-        wins = np.array([tally.add(piece, play(tally.match, piece, threads)) for tally in tallies])
+        wins = np.array([tally.play(piece, play, threads) for tally in tallies])
         won_together += wins @ wins.T
         if progress:
             progress(piece.stop, games)
@@ -172,13 +180,25 @@ def _team_matches(
 class _Tally:
     """Running totals of one match, which take the same room after any number of games."""
 
-    def __init__(self, match: Match) -> None:
+    def __init__(self, match: Match, luck_adjusted: bool) -> None:
         self.match = match
+        self.adjusted = [AdjustedTotals() for _ in match.agents if luck_adjusted]
         self.played = np.zeros(len(match.seatings), np.int64)
         self.wins = np.zeros(match.seatings.shape, np.int64)
         self.endings = np.zeros(len(match.setup.endings), np.int64)
         self.forfeits = np.zeros(len(match.agents), np.int64)
         self.turns = self.squared_turns = self.decisions = 0
+
+    def play(self, piece: range, play: Callable[..., Batch], threads: int) -> np.ndarray:
+        """Play some games as `Match.play` does, and `add` them."""
+        if not self.adjusted:
+            return self.add(piece, play(self.match, piece, threads))
+        accounts = LuckAccounts(self.match.setup, len(piece))
+        batch = play(self.match, piece, threads, on_move=[accounts.on_move])
+        by_seat = accounts.close(batch)
+        for agent, totals in enumerate(self.adjusted):
+            totals.add(*by_seat[:, batch.states["agent"][:, :2] == agent])
+        return self.add(piece, batch)
 
     def add(self, piece: range, batch: Batch) -> np.ndarray:
         """Count finished games. Returns 1 for each that seat 0, and so a whole team, won."""
@@ -218,6 +238,7 @@ class _Tally:
             sd_turns=math.sqrt(self.squared_turns * games - self.turns**2) / games,
             mean_decisions=self.decisions / games,
             forfeits=int(self.forfeits[agent]),
+            adjusted=self.adjusted[agent].result(games, high - low) if self.adjusted else None,
         )
 
 

@@ -65,13 +65,29 @@ def mean_margin(deviation: float, count: int, surprise: float) -> float:
     return _student(freedom) * math.sqrt(variance / count)
 
 
+def skewed_mean_margins(
+    variance: float, third_moment: float, count: int, surprise: float
+) -> tuple[float, float]:
+    """`mean_margin` below and above, with Cornish and Fisher's term added on the long tail's side.
+
+    The moments are the sample's own central ones.
+    """
+    margin = mean_margin(math.sqrt(variance), count, surprise)
+    shift = (2 * Z**2 + 1) / (6 * count) * third_moment / variance if variance else 0.0
+    return margin + max(-shift, 0.0), margin + max(shift, 0.0)
+
+
+def runs_margin(rates: Sequence[float]) -> float:
+    """Student's margin for the mean of two or more independent rates."""
+    return _student(len(rates) - 1) * statistics.stdev(rates) / math.sqrt(len(rates))
+
+
 def across_runs(rates: Sequence[float], games: int) -> tuple[float, float]:
     """Student's interval for the mean of two or more independent rates, from `games` in all.
 
     Runs that agree by chance are no surer than their games allow.
     """
-    margin = _student(len(rates) - 1) * statistics.stdev(rates) / math.sqrt(len(rates))
-    mean = statistics.fmean(rates)
+    mean, margin = statistics.fmean(rates), runs_margin(rates)
     low, high = rate_interval(mean * games, games)
     return max(0.0, min(low, mean - margin)), min(1.0, max(high, mean + margin))
 

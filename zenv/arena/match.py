@@ -1,7 +1,8 @@
 """Playing numbered games. Game n of a seed is the same in whatever piece it is played."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from zenv.players.agent import Agent
 from zenv.support.threads import map_slices
 
 MAX_MATCH_GAMES = 10**10
+
+OnMove = Callable[[Batch, np.ndarray, np.ndarray], None]
+"""Told a batch, some rows and the actions about to be played there, perhaps by several threads."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,17 @@ class Match:
         batch.states["agent"][:, : self.setup.players] = seatings
         return batch
 
-    def play(self, games: range, threads: int = 1, on_fault: OnFault | None = None) -> Batch:
+    def play(
+        self,
+        games: range,
+        threads: int = 1,
+        on_fault: OnFault | None = None,
+        on_move: Sequence[OnMove] = (),
+    ) -> Batch:
         """These games, each played to its end: stopping early would favour the short ones."""
         batch = self.deal(games, threads)
-        Lineup(self.agents).play_out(batch, threads, on_fault)
+        agents = [_Watched(agent, on_move) if on_move else agent for agent in self.agents]
+        Lineup(agents).play_out(batch, threads, on_fault)
         return batch
 
     @property
@@ -51,6 +62,26 @@ class Match:
             return own
         seen = 4 * self.setup.encoder("features").layout.size + 32 * len(self.setup.action_names)
         return 2 * own + seen
+
+
+class _Watched(Agent):
+    """Plays as its agent does, and reports each move. So even a built-in bot is asked in Python."""
+
+    def __init__(self, agent: Agent, on_move: Sequence[OnMove]) -> None:
+        super().__init__(agent.name, agent.setup)
+        self._agent, self._on_move, self.thread_safe = agent, on_move, agent.thread_safe
+
+    def fresh(self) -> Self:
+        return type(self)(self._agent.fresh(), self._on_move)
+
+    def finish(self, batch: Batch, rows: np.ndarray) -> None:
+        self._agent.finish(batch, rows)
+
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        actions = self._agent.choose(batch, rows, on_fault)
+        for report in self._on_move:
+            report(batch, rows, actions)
+        return actions
 
 
 def forfeiters(batch: Batch) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Playing a match's games a move at a time, and keeping each as a replay."""
+"""Keeping each of a match's games as a replay."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from zenv.arena.match import Match, forfeiters
+from zenv.arena.match import Match, OnMove, forfeiters
 from zenv.arena.replay import MAX_BYTES, Replay, seat_names
 from zenv.engine.batch import Batch
 from zenv.errors import AgentError, ZenvError
@@ -31,10 +31,17 @@ class Recorder:
         except OSError as error:
             raise ZenvError(f"record: cannot use the folder {folder}: {error.strerror}") from None
 
-    def play(self, match: Match, games: range, threads: int = 1) -> Batch:
+    def play(
+        self, match: Match, games: range, threads: int = 1, *, on_move: Sequence[OnMove] = ()
+    ) -> Batch:
         """Like `Match.play`, and with the same result."""
-        batch = match.deal(games, threads)
-        histories = _play_out(match, batch)
+        histories: list[list[int]] = [[] for _ in games]
+
+        def note(batch: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
+            for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+                histories[row].append(action)
+
+        batch = match.play(games, threads, on_move=[note, *on_move])
         for agent in forfeiters(batch)[1][:1]:
             name = match.agents[agent].name
             raise AgentError(f"{name} played an illegal action, which a replay cannot hold")
@@ -57,20 +64,3 @@ def old_replays(folder: Path, overwrite: bool) -> list[Path]:
             f"record: {folder} already holds replays; name a new folder, or ask with --overwrite"
         )
     return [file for file in found if re.fullmatch(r"game-\d+(-agent-\d+)?", file.stem)]
-
-
-def _play_out(match: Match, batch: Batch) -> list[list[int]]:
-    """Finish every game, and return its actions. Bots are asked too, to hear what they play."""
-    agents = [agent.fresh() for agent in match.agents]
-    histories: list[list[int]] = [[] for _ in batch.rows]
-    while len(rows := batch.running()):
-        waited_on = batch.states["agent"][rows, batch.states["actor"][rows]]
-        for number in np.unique(waited_on):
-            theirs = rows[waited_on == number]
-            actions = agents[number].choose(batch, theirs)
-            batch.play(theirs, actions)
-            for row, action in zip(theirs.tolist(), actions.tolist(), strict=True):
-                histories[row].append(action)
-    for agent in agents:
-        agent.finish(batch, batch.rows)
-    return histories

@@ -144,6 +144,14 @@ class Replay:
         write(path, self.to_json(), MAX_BYTES)
 
 
+def text_for_people(batch: Batch, row: int, names: Sequence[str]) -> str:
+    """A position as text, under the game's `headline` if it has one."""
+    text, drawing = batch.text(row, names), batch.setup.game.drawing
+    if not (drawing and drawing.headline):
+        return text
+    return "\n".join([drawing.headline(batch.scene(row), names), *text.splitlines()[1:]])
+
+
 def outcome(batch: Batch, row: int) -> dict[str, Any]:
     """A game's ending by name, `running` included, and the seats that won."""
     state = batch.states[row]

@@ -10,8 +10,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from zenv.arena.adjusted import Adjusted
 from zenv.arena.standings import Standing, Tournament
-from zenv.arena.wording import interval, percent, title, unfinished, with_margin
+from zenv.arena.wording import (
+    ADJUSTED_CAPTION,
+    adjusted_table,
+    interval,
+    percent,
+    title,
+    unfinished,
+    with_margin,
+)
 from zenv.support import plots
 
 if TYPE_CHECKING:
@@ -52,6 +61,23 @@ def cross_table(result: Tournament) -> TextRows:
     return table
 
 
+def adjusted_tables(result: Tournament) -> list[tuple[str, TextRows]]:
+    """Each with its caption, in the order of the adjusted rates, which are the surer."""
+    if (cross := result.adjusted_cross_table) is None:
+        return []
+    rates = [agent.adjusted.win_rate for agent in result.agents if agent.adjusted]
+    order = sorted(range(len(rates)), key=lambda agent: -rates[agent])
+    places = ["", *map(str, range(1, len(order) + 1))]
+    board = adjusted_table(result.agents[agent] for agent in order)
+    pairs = [["%", *(f"v. {place}" for place in places[1:])]]
+    pairs += [[result.agents[i].name, *(with_margin(cross[i][j], 2) for j in order)] for i in order]
+    captions = ADJUSTED_CAPTION, "The row's luck-adjusted win rate against the column"
+    return [
+        (caption, [[place, *row] for place, row in zip(places, rows, strict=True)])
+        for caption, rows in zip(captions, (board, pairs), strict=True)
+    ]
+
+
 def notes(result: Tournament) -> list[str]:
     found = [] if result.complete else ["Stopped early: these are the deals that all had finished."]
     found += unfinished(result.truncated)
@@ -65,12 +91,25 @@ def notes(result: Tournament) -> list[str]:
 def to_csv(result: Tournament) -> str:
     """A row for each agent, best first, with its line of the cross table."""
     order, text = result.ranking(), io.StringIO()
-    columns = [field.name for field in dataclasses.fields(Standing) if field.name != "first_fault"]
+    columns = [
+        field.name
+        for field in dataclasses.fields(Standing)
+        if field.name not in ("first_fault", "adjusted")
+    ]
+    adjusted = [field.name for field in dataclasses.fields(Adjusted) if result.adjusted_cross_table]
     writer = csv.writer(text)
     truncated = {"truncated in all": result.truncated} if result.truncated else {}
-    writer.writerow([*columns, *(f"against {result.agents[j].name}" for j in order), *truncated])
+    writer.writerow(
+        [
+            *columns,
+            *(f"adjusted_{name}" for name in adjusted),
+            *(f"against {result.agents[j].name}" for j in order),
+            *truncated,
+        ]
+    )
     for i in order:
         name, *numbers = (getattr(result.agents[i], column) for column in columns)
+        numbers += [getattr(result.agents[i].adjusted, column) for column in adjusted]
         cells = (cell and cell.value for cell in (result.cross_table[i][j] for j in order))
         writer.writerow([_inert(name), *numbers, *cells, *truncated.values()])
     return text.getvalue()
@@ -106,6 +145,7 @@ def to_html(result: Tournament) -> str:
         f"<h2>Head to head</h2><p>{escape(cross_caption(result))}, with its 95% margin.</p>",
         _html_table(cross_table(result)),
         _html_image(_cross_plot(result), "The cross table, in colour"),
+        *(f"<h2>{escape(text)}</h2>{_html_table(rows)}" for text, rows in adjusted_tables(result)),
         "<footer>Bradley-Terry ratings on the Elo scale, with bootstrap intervals. Made by zenv.",
         "</footer></html>",
     ]

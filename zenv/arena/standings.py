@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from zenv.arena.adjusted import Adjusted
 from zenv.arena.counts import Counts
 from zenv.arena.intervals import paired_difference, rate_interval
 from zenv.arena.ratings import bradley_terry, rating_intervals
@@ -27,6 +28,8 @@ class Standing(Result):
     ci_high: float
     forfeits: int
     first_fault: str | None
+    adjusted: Adjusted | None = None
+    """The win rate with the luck taken out, if that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Tournament(Result):
     cross_table: list[list[Estimate | None]]
     """The row's agent against the column's: its share of the games that one of the two won, or in
     a co-operative game its win rate minus the other's, on the same deals."""
+    adjusted_cross_table: list[list[Estimate | None]] | None = None
+    """The row's luck-adjusted win rate against the column, if that was asked for."""
 
     def ranking(self) -> list[int]:
         """The agents' places in `agents`, best first."""
@@ -66,18 +71,20 @@ def summarise(
     standings = []
     for agent, name in enumerate(names):
         rate = _rate(won[:, agent], played[:, agent], counts.deals)
+        games, totals = int(played[:, agent].sum()), counts.adjusted.get((agent, None))
         standings.append(
             Standing(
                 name=name,
                 rating=float(ratings[agent]),
                 rating_low=float(lows[agent]),
                 rating_high=float(highs[agent]),
-                games=int(played[:, agent].sum()),
+                games=games,
                 win_rate=rate.value,
                 ci_low=rate.ci_low,
                 ci_high=rate.ci_high,
                 forfeits=counts.forfeits[agent],
                 first_fault=counts.first_faults.get(agent, (0, None))[1],
+                adjusted=totals.result(games, rate.ci_high - rate.ci_low) if totals else None,
             )
         )
 
@@ -100,7 +107,15 @@ def summarise(
         truncated=counts.truncated,
         agents=standings,
         cross_table=cross_table,
+        adjusted_cross_table=_adjusted_cross_table(counts, len(names)) if counts.adjusted else None,
     )
+
+
+def _adjusted_cross_table(counts: Counts, agents: int) -> list[list[Estimate | None]]:
+    return [
+        [None if i == j else counts.adjusted[i, j].estimate() for j in range(agents)]
+        for i in range(agents)
+    ]
 
 
 def _rate(successes: np.ndarray, trials: np.ndarray, deals: int) -> Estimate:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from zenv.arena import schedule
 from zenv.arena.counts import Counts, Piece, count_piece
+from zenv.arena.luck import LuckAccounts, require_best_play
 from zenv.arena.match import MAX_MATCH_GAMES, Match
 from zenv.arena.standings import Tournament, summarise
 from zenv.engine import Game
@@ -32,12 +34,14 @@ def tournament(
     threads: int | None = None,
     ray: str | None = None,
     progress: Progress | None = None,
+    luck_adjusted: bool = False,
     **options: Any,
 ) -> Tournament:
     """Every table plays the same `games` deals, rounded up so that the seats come out even.
 
     An agent that raises or plays an illegal move forfeits that game. Ctrl-C ends the tournament
-    early, with the deals that all tables have finished.
+    early, with the deals that all tables have finished. `luck_adjusted` adds each agent's
+    `adjusted` rate and an `adjusted_cross_table`, or raises `NoSolverError`.
     """
     setup, seed, sources = Setup(game, options), check_seed(seed), as_list(agents)
     if not 2 <= len(sources) <= MAX_ENTRANTS:
@@ -46,7 +50,9 @@ def tournament(
     tables = schedule.tables(setup, entrants, seed)
     cycle = len(tables[0].seatings)
     games = -(-check_int("games", games, 1, MAX_MATCH_GAMES) // cycle) * cycle
-    shared = tables, 1 if ray else thread_count(threads)
+    shared = tables, 1 if ray else thread_count(threads), luck_adjusted
+    if luck_adjusted:
+        require_best_play(setup)
 
     def rounds() -> Iterator[range]:
         return _rounds(games, cycle, tables[0].games_at_once)
@@ -83,8 +89,11 @@ def _rounds(games: int, cycle: int, largest: int) -> Iterator[range]:
         first, size = last, min(2 * size, largest)
 
 
-def _play(shared: tuple[list[Match], int], piece: tuple[int, range]) -> Piece:
-    (tables, threads), (table, deals) = shared, piece
+def _play(shared: tuple[list[Match], int, bool], piece: tuple[int, range]) -> Piece:
+    (tables, threads, luck_adjusted), (table, deals) = shared, piece
     faults: dict[int, AgentError] = {}
-    batch = tables[table].play(deals, threads, on_fault=faults.__setitem__)
-    return count_piece(tables[table], deals, batch, faults)
+    accounts = LuckAccounts(tables[table].setup, len(deals)) if luck_adjusted else None
+    on_move = [accounts.on_move] if accounts else []
+    batch = tables[table].play(deals, threads, faults.__setitem__, on_move)
+    counted = count_piece(tables[table], deals, batch, faults)
+    return replace(counted, adjusted=accounts.close(batch)) if accounts else counted

@@ -22,6 +22,25 @@ def with_margin(at: Estimate | None, digits: int, scale: int = 100, sign: str = 
     return f"{scale * at.value:{sign}.{digits}f} ±{scale * margin:.{digits}f}"
 
 
+ADJUSTED_CAPTION = "With the luck taken out"
+
+
+def adjusted_table(agents: Iterable[Any]) -> list[list[str]]:
+    """Headings, and a row for each of these results that is luck-adjusted; or nothing."""
+    rows = [
+        [
+            agent.name,
+            percent(rate.win_rate),
+            interval(rate.ci_low, rate.ci_high),
+            percent(rate.given_up),
+            f"{rate.games_saved:,}",
+        ]
+        for agent in agents
+        if (rate := agent.adjusted)
+    ]
+    return rows and [["agent", "wins", "95% interval", "gives up a game", "games saved"], *rows]
+
+
 def unfinished(
     truncated: int, forfeited: int = 0, culprits: Iterable[tuple[str, int]] = ()
 ) -> list[str]:

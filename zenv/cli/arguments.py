@@ -58,6 +58,10 @@ Plot = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace any stored work that is in the way.")
 ]
+LuckAdjusted = Annotated[
+    bool,
+    typer.Option("--luck-adjusted", help="Add win rates with the luck taken out; needs a solver."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 
 Preset = Annotated[

@@ -30,6 +30,7 @@ def command(
     ] = None,
     overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
+    luck_adjusted: arguments.LuckAdjusted = False,
 ) -> None:
     """Play one match, with seats rotating.
 
@@ -40,7 +41,7 @@ def command(
     from zenv.arena.evaluation import evaluate
 
     settings = {"teammates": teammate or None, "batch_size": batch_size, "threads": threads}
-    settings |= arguments.game_options(game, option)
+    settings |= {"luck_adjusted": luck_adjusted} | arguments.game_options(game, option)
     labelled = names_groups(agents, game)
     with output.progress("playing") as show:
         play: Any = evaluate_groups if labelled else evaluate

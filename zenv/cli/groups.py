@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from zenv.arena.wording import ADJUSTED_CAPTION, adjusted_table
 from zenv.cli import output
 from zenv.cli.output import interval, percent
 
@@ -24,6 +25,9 @@ def print_groups(result: "GroupEvaluation") -> None:
 
 
 def print_footnotes(result: "Evaluation | GroupEvaluation") -> None:
+    if adjusted := adjusted_table(result.agents):
+        output.say(f"\n{ADJUSTED_CAPTION}:\n")
+        output.print_table(adjusted[0], adjusted[1:])
     output.say_unfinished(result.truncated, result.forfeited, result.agents)
     if result.differences:
         rows = (

@@ -23,6 +23,7 @@ def command(
     ray: arguments.Ray = None,
     overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
+    luck_adjusted: arguments.LuckAdjusted = False,
 ) -> None:
     """Play all against all on the same deals, and rate the agents.
 
@@ -41,7 +42,15 @@ def command(
         raise ZenvError("--csv and --html name the same file")
     with output.progress("playing") as show:
         result = tournament(
-            game, agents, games, seed, threads=threads, ray=ray, progress=show, **options
+            game,
+            agents,
+            games,
+            seed,
+            threads=threads,
+            ray=ray,
+            progress=show,
+            luck_adjusted=luck_adjusted,
+            **options,
         )
     for path, report in wanted:
         files.write(path, report(result))
@@ -55,6 +64,9 @@ def command(
         output.say(f"\n{reports.cross_caption(result)}:\n")
         headings, *rows = reports.cross_table(result)
         output.print_table(headings, rows, text_columns=2)
+        for caption, (headings, *rows) in reports.adjusted_tables(result):
+            output.say(f"\n{caption}:\n")
+            output.print_table(headings, rows, text_columns=2)
         for note in reports.notes(result):
             output.say(f"\n{note}")
     if not result.complete:

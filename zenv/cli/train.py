@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from zenv.arena.wording import with_margin
 from zenv.cli import arguments, output
 from zenv.cli.evaluate import print_evaluation
 from zenv.cli.output import interval, percent
 from zenv.errors import ZenvError
+from zenv.support.results import Estimate
 
 if TYPE_CHECKING:
+    from zenv.arena.evaluation import AgentResult, Evaluation
     from zenv.training.initialising import Initialisation
     from zenv.training.seeds import SeedsResult
     from zenv.training.trainer import TrainingResult, Watcher
@@ -111,6 +114,17 @@ def _in_words(init: "Initialisation") -> str:
     )
 
 
+def _rate_headings(match: "Evaluation") -> list[str]:
+    return ["policy wins", "95% interval", *["luck-adjusted %"] * bool(match.agents[0].adjusted)]
+
+
+def _rates(result: "AgentResult | SeedsResult") -> list[str]:
+    cells = [percent(result.win_rate), interval(result.ci_low, result.ci_high)]
+    if rate := result.adjusted:
+        cells.append(with_margin(Estimate(rate.win_rate, rate.ci_low, rate.ci_high), 2))
+    return cells
+
+
 def _print_run(result: "TrainingResult") -> None:
     if result.init:
         output.say(_in_words(result.init))
@@ -123,9 +137,8 @@ def _print_run(result: "TrainingResult") -> None:
         rows = []
         for match in result.evaluations:
             mine, bot = match.agents[:2]
-            rate = percent(mine.win_rate), interval(mine.ci_low, mine.ci_high)
-            rows.append([bot.name, *rate, f"{match.games:,}", f"{match.truncated:,}"])
-        output.print_table(["against", "policy wins", "95% interval", "games", "truncated"], rows)
+            rows.append([bot.name, *_rates(mine), f"{match.games:,}", f"{match.truncated:,}"])
+        output.print_table(["against", *_rate_headings(first), "games", "truncated"], rows)
         agents = [agent for match in result.evaluations for agent in match.agents]
         output.say_unfinished(0, sum(match.forfeited for match in result.evaluations), agents)
 
@@ -137,10 +150,8 @@ def _print_seeds(result: "SeedsResult") -> None:
     output.say(heading + "\n", "bold")
     rows = []
     for run in result.runs:
-        mine = run.evaluations[0].agents[0]
-        rate = percent(mine.win_rate), interval(mine.ci_low, mine.ci_high)
-        rows.append([run.folder.name, *rate, f"{run.seconds:.0f}"])
-    rows.append(["mean", percent(result.win_rate), interval(result.ci_low, result.ci_high), ""])
-    output.print_table(["run", "policy wins", "95% interval", "seconds"], rows)
+        rows.append([run.folder.name, *_rates(run.evaluations[0].agents[0]), f"{run.seconds:.0f}"])
+    rows.append(["mean", *_rates(result), ""])
+    output.print_table(["run", *_rate_headings(first), "seconds"], rows)
     matches = [run.evaluations[0] for run in result.runs]
     output.say_unfinished(sum(m.truncated for m in matches), sum(m.forfeited for m in matches))

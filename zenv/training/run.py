@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from zenv.analysis.exact_values import solve, solver_for
+from zenv.analysis.exact_values import solve
 from zenv.arena.evaluation import Evaluation, evaluate
+from zenv.arena.solvers import has_solver, solver_for
 from zenv.envs.sb3 import GameVecEnv
 from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError, ZenvWarning
 from zenv.players.agent import Agent
@@ -198,8 +199,15 @@ class Run:
     def match(self, others: list[Agent], games: int, seed_offset: int) -> Evaluation:
         config, agents = self.config, [self.agent, *others]
         seed = config.seed + seed_offset
+        adjust = seed_offset == _FINAL_GAMES and has_solver(self.setup)
         return evaluate(
-            self.setup.game, agents, games, seed, threads=config.threads, **config.options
+            self.setup.game,
+            agents,
+            games,
+            seed,
+            threads=config.threads,
+            luck_adjusted=adjust,
+            **config.options,
         )
 
     def _bots(self) -> list[Agent]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from zenv.arena.adjusted import Adjusted, over_runs
 from zenv.arena.intervals import across_runs
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
@@ -43,6 +44,8 @@ class SeedsResult(Result):
     ci_low: float
     ci_high: float
     runs: list[TrainingResult]
+    adjusted: Adjusted | None = None
+    """The same mean with the luck of the deals taken out, where a solver applies."""
 
 
 def train_seeds(
@@ -98,14 +101,21 @@ def resume_seeds(
             results = [_complete_here(configs, runs, number, watch) for number in range(len(runs))]
         else:
             results = _complete_on_ray(configs, runs, ray, watch)
-        rates = [result.win_rate for result in results]
-        interval = across_runs(rates, sum(result.evaluations[0].games for result in results))
-        summary = SeedsResult(parent.path, statistics.fmean(rates), *interval, results)
+        summary = _summarise(parent.path, results)
         title = f"{configs[0].setup().game.title}, {len(runs)} seeds"
         curves = [read_metrics(run.metrics) for run in runs]
         draw_band(curves, configs[0].evaluation.games, title, parent.curve)
         files.write(parent.results, summary.to_json() + "\n")
     return summary
+
+
+def _summarise(folder: Path, results: list[TrainingResult]) -> SeedsResult:
+    finals = [result.evaluations[0] for result in results]
+    rates, games = [result.win_rate for result in results], sum(final.games for final in finals)
+    low, high = across_runs(rates, games)
+    matches = [rate for final in finals if (rate := final.agents[0].adjusted)]
+    adjusted = over_runs(matches, len(matches), games, high - low) if matches else None
+    return SeedsResult(folder, statistics.fmean(rates), low, high, results, adjusted)
 
 
 def _complete_here(
