@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from zenv.analysis.exact_values import Solution, solve
     from zenv.analysis.groups import GroupEvaluation, evaluate_groups
     from zenv.analysis.review import review
+    from zenv.analysis.review.one_game import review_replay
+    from zenv.analysis.review.replay_report import ReplayReview
     from zenv.analysis.review.report import Review
     from zenv.arena.evaluation import Evaluation, evaluate
     from zenv.arena.standings import Tournament
@@ -59,6 +61,7 @@ __all__ = [
     "IllegalActionError",
     "NoSolverError",
     "Policy",
+    "ReplayReview",
     "Review",
     "SeedsResult",
     "Simulator",
@@ -86,6 +89,7 @@ __all__ = [
     "resume_seeds",
     "resume_tuning",
     "review",
+    "review_replay",
     "sb3_env",
     "solve",
     "sweep",
@@ -98,6 +102,8 @@ __all__ = [
 _HOMES = {
     "arena.evaluation": ("Evaluation", "evaluate"),
     "analysis.review": ("review",),
+    "analysis.review.one_game": ("review_replay",),
+    "analysis.review.replay_report": ("ReplayReview",),
     "analysis.review.report": ("Review",),
     "analysis.exact_values": ("Solution", "solve"),
     "analysis.groups": ("GroupEvaluation", "evaluate_groups"),

@@ -2,20 +2,24 @@
 
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from zenv.cli import arguments, output
 from zenv.cli.output import interval, percent
+from zenv.cli.replay_review import print_replay_review
+from zenv.errors import ZenvError
 
 if TYPE_CHECKING:
     from zenv.analysis.review.report import ChartData, Mistake, Review
 
 
 def command(
-    game: arguments.Game,
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help="The agent to review.")],
+    game: Annotated[str | None, typer.Argument(metavar="GAME", help="See `zenv list`.")] = None,
+    agent: Annotated[
+        str | None, typer.Argument(metavar="AGENT", help="The agent to review.")
+    ] = None,
     coach: Annotated[
         str | None, typer.Option(metavar="AGENT", help="Estimate by rollouts of this agent.")
     ] = None,
@@ -26,7 +30,9 @@ def command(
     chart: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the chart as PNG, SVG or PDF.")
     ] = None,
-    games: Annotated[int, arguments.number_option("--games", "Games to watch.")] = 1000,
+    games: Annotated[
+        int | None, arguments.number_option("--games", "Games to watch; 1000 by default.")
+    ] = None,
     rollouts: Annotated[
         int, arguments.number_option("--rollouts", "Rollouts that measure each mistake.")
     ] = 10_000,
@@ -34,32 +40,35 @@ def command(
     option: arguments.Options = None,
     threads: arguments.Threads = None,
     json: arguments.Json = False,
+    replay: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Review this one game, and not an agent.")
+    ] = None,
 ) -> None:
-    """List an agent's costliest mistakes.
+    """List an agent's costliest mistakes, or each seat's in one recorded game.
 
     They are exact where a solver applies and no coach is named, and estimated elsewhere.
     """
     from zenv.analysis.review import review
+    from zenv.analysis.review.one_game import review_replay
 
+    settings: dict[str, Any] = {"chart": chart, "top": top, "rollouts": rollouts, "seed": seed}
+    result: Any
     with output.progress("reviewing") as show:
-        result = review(
-            game,
-            agent,
-            coach,
-            against=against,
-            chart=chart,
-            top=top,
-            games=games,
-            rollouts=rollouts,
-            seed=seed,
-            threads=threads,
-            progress=show,
-            **arguments.game_options(game, option),
-        )
+        settings |= {"threads": threads, "progress": show}
+        if replay is not None:
+            if game or against or option or games is not None:
+                raise ZenvError("--replay takes no GAME, AGENT, --against, --games or --option")
+            result = review_replay(replay, coach, **settings)
+        elif game is None or agent is None:
+            raise ZenvError("name a GAME and an AGENT to review, or give --replay FILE")
+        else:
+            settings |= {} if games is None else {"games": games}
+            settings |= arguments.game_options(game, option)
+            result = review(game, agent, coach, against=against, **settings)
     if json:
         print(result.to_json())
     else:
-        print_review(result)
+        (print_replay_review if replay else print_review)(result)
 
 
 def print_review(result: "Review") -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from zenv.arena.replay import Replay, outcome
+from zenv.arena.replay import Replay, outcome, text_for_people
 from zenv.engine import Event, Game
 from zenv.engine.batch import Batch
 from zenv.engine.phrases import counted, verdict
@@ -123,11 +123,7 @@ class LiveGame:
 
     def text(self) -> str:
         """The position, for a terminal."""
-        text, drawing = self.batch.text(0, self.names), self.setup.game.drawing
-        if not (drawing and drawing.headline):
-            return text
-        headline = drawing.headline(self.batch.scene(0), self.names)
-        return "\n".join([headline, *text.splitlines()[1:]])
+        return text_for_people(self.batch, 0, self.names)
 
     def _tell(self, events: list[Event]) -> list[Step]:
         drawing, options = self.setup.game.drawing, self.setup.options

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from zenv.analysis.exact_values import positional, solver_for
-from zenv.analysis.review.estimated import review_by_rollouts
+from zenv.analysis.exact_values import positional
+from zenv.analysis.review.estimated import default_coach, review_by_rollouts
 from zenv.analysis.review.exact import review_exactly
 from zenv.analysis.review.report import Review
 from zenv.arena.evaluation import plan_matches
+from zenv.arena.solvers import solver_for
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup
 from zenv.errors import NoSolverError, ZenvError
-from zenv.players.bots import bot_names
 from zenv.players.loading import AgentLike, resolve
 from zenv.support import plots
 from zenv.support.checking import check_int
@@ -58,7 +58,7 @@ def review(
         except NoSolverError:
             if chart is not None:
                 raise
-            coach = _default_coach(setup.game)
+            coach = default_coach(setup.game)
         else:
             if chart is not None:
                 result.save_chart(chart)
@@ -68,10 +68,6 @@ def review(
     sources = [player, rival] if rival and not together else [player]
     (match,) = plan_matches(setup.game, sources, seed, rival if together else None, options)
     return review_by_rollouts(match, resolve(coach, setup), top, games, rollouts, threads, progress)
-
-
-def _default_coach(game: Game) -> str:
-    return "heuristic" if "heuristic" in bot_names(game) else game.default_opponent
 
 
 def _check_chart(path: StrPath, setup: Setup, coach: AgentLike) -> None:

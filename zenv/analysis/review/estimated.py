@@ -14,39 +14,43 @@ from zenv.analysis.review.report import Mistake, Review, in_words
 from zenv.analysis.review.sampling import DecisionSample, sample_decisions
 from zenv.arena.intervals import mean_margin, paired_difference
 from zenv.arena.match import Match, pieces
+from zenv.engine import Game
+from zenv.engine.batch import Batch
 from zenv.engine.chance import derive, game_keys
 from zenv.engine.lineup import Lineup
 from zenv.players.agent import Agent
+from zenv.players.bots import bot_names
 from zenv.support.progress import StagedProgress, stage
 
 SHORTLISTS = (64, 16, 4)
 """Suspects in each heat, for each mistake to report. A heat's rollouts are shared among them."""
 
 
-class _Candidates(NamedTuple):
+class Candidates(NamedTuple):
     rows: np.ndarray
     alternatives: np.ndarray
 
-    def take(self, places: np.ndarray) -> "_Candidates":
-        return _Candidates(self.rows[places], self.alternatives[places])
+    def take(self, places: np.ndarray) -> "Candidates":
+        return Candidates(self.rows[places], self.alternatives[places])
 
 
-class _Trials:
+class Trials:
     """Rollouts from watched decisions. No two calls share a world."""
 
     def __init__(
         self,
-        match: Match,
-        coach: Agent,
-        sample: DecisionSample,
+        agents: list[Agent],
+        positions: Batch,
+        actions: np.ndarray,
+        seed: int,
         threads: int,
         progress: StagedProgress | None,
     ) -> None:
-        self._agents, self._seen = [coach, *match.agents[1:]], sample
+        self._agents, self._positions, self._actions = agents, positions, actions
         self._threads, self._progress = threads, progress
-        self._seed, self._calls = match.seed, itertools.count(1)
+        self._seed, self._calls = seed, itertools.count(1)
 
-    def run(self, candidates: _Candidates, rollouts: int, name: str) -> np.ndarray:
+    def run(self, candidates: Candidates, rollouts: int, name: str) -> np.ndarray:
         """By suspect, the worlds won only by the alternative, and only by the agent's move."""
         count, call = len(candidates.rows), next(self._calls)
         only, report = np.zeros((2, count), np.int64), stage(self._progress, name)
@@ -55,13 +59,13 @@ class _Trials:
             which, keys = numbers // rollouts, derive(game_keys(self._seed, numbers), 100 + call)
             rows = candidates.rows[which]
             other = self._wins(rows, candidates.alternatives[which], keys)
-            own = self._wins(rows, self._seen.actions[rows], keys)
+            own = self._wins(rows, self._actions[rows], keys)
             only += [np.bincount(which[won], minlength=count) for won in (other > own, own > other)]
             report(piece.stop, count * rollouts)
         return only
 
     def _wins(self, rows: np.ndarray, actions: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        worlds = self._seen.batch.take(rows)
+        worlds = self._positions.take(rows)
         seats = worlds.states["actor"].copy()
         worlds.resample(worlds.rows, keys)
         worlds.play(worlds.rows, actions)
@@ -79,8 +83,9 @@ def review_by_rollouts(
     progress: StagedProgress | None,
 ) -> Review:
     sample = sample_decisions(match, range(games), stage(progress, "watching it play"))
-    trials = _Trials(match, coach, sample, threads, progress)
-    advice = _advice(coach, sample)
+    agents = [coach, *match.agents[1:]]
+    trials = Trials(agents, sample.batch, sample.actions, match.seed, threads, progress)
+    advice = coach_actions(coach, sample.batch)
     total, margin = _total_cost(trials, sample, advice, games, rollouts * top)
 
     prints = sample.fingerprints()
@@ -119,28 +124,32 @@ def review_by_rollouts(
     )
 
 
-def _advice(coach: Agent, sample: DecisionSample) -> np.ndarray:
-    advice = np.empty(len(sample.batch), np.int64)
+def default_coach(game: Game) -> str:
+    return "heuristic" if "heuristic" in bot_names(game) else game.default_opponent
+
+
+def coach_actions(coach: Agent, positions: Batch) -> np.ndarray:
+    advice = np.empty(len(positions), np.int64)
     for piece in pieces(len(advice), coach.games_at_once):
-        batch = sample.batch.take(np.array(piece))
+        batch = positions.take(np.array(piece))
         advice[piece.start : piece.stop] = coach.fresh().choose(batch, batch.rows)
     return advice
 
 
 def _total_cost(
-    trials: _Trials, sample: DecisionSample, advice: np.ndarray, games: int, budget: int
+    trials: Trials, sample: DecisionSample, advice: np.ndarray, games: int, budget: int
 ) -> tuple[float, float]:
     """What departing from the coach costs in a game, and the half-width of its interval."""
     rows = np.flatnonzero(advice != sample.actions)
     each = max(1, 4 * budget // max(len(rows), 1))
-    better, worse = trials.run(_Candidates(rows, advice[rows]), each, "trying the coach's moves")
+    better, worse = trials.run(Candidates(rows, advice[rows]), each, "trying the coach's moves")
     by_game = np.bincount(sample.games[rows], (better - worse) * sample.weight / each, games)
     return float(by_game.mean()), mean_margin(float(by_game.std()), games, surprise=1)
 
 
 def _first_candidates(
     sample: DecisionSample, same: np.ndarray, advice: np.ndarray, most: int, seed: int
-) -> _Candidates:
+) -> Candidates:
     """The coach's moves come before any others, and common positions before rare ones."""
     _, first, counts = np.unique(same, return_index=True, return_counts=True)
     masks = sample.batch.masks(first)
@@ -148,7 +157,7 @@ def _first_candidates(
     places, alternatives = np.nonzero(masks)
     rows, luck = first[places], np.random.default_rng(seed).random(len(places))
     order = np.lexsort([luck, -counts[places], alternatives != advice[rows]])
-    return _Candidates(rows, alternatives).take(order[:most])
+    return Candidates(rows, alternatives).take(order[:most])
 
 
 def _mistake(

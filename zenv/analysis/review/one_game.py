@@ -1,0 +1,168 @@
+"""How did I play? `zenv.review_replay`"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from zenv.analysis.review.estimated import Candidates, Trials, coach_actions, default_coach
+from zenv.analysis.review.replay_report import ReplayMistake, ReplayReview, SeatReview
+from zenv.arena.intervals import Z, paired_difference
+from zenv.arena.luck import move_losses, seat_win_chances, without_turn_limit
+from zenv.arena.replay import Replay, outcome, text_for_people
+from zenv.arena.solvers import has_solver, solver_for
+from zenv.engine.batch import Batch
+from zenv.engine.chance import check_seed
+from zenv.engine.state import TRUNCATED
+from zenv.errors import ZenvError
+from zenv.players.agent import Agent
+from zenv.players.loading import AgentLike, resolve
+from zenv.support import plots
+from zenv.support.checking import check_int
+from zenv.support.files import StrPath
+from zenv.support.progress import StagedProgress
+from zenv.support.results import Estimate
+from zenv.support.threads import thread_count
+
+MAX_MOVES = 100_000
+SMALLEST_MISTAKE = 5e-5
+"""A smaller loss would be printed as 0.00%."""
+
+
+def review_replay(
+    replay: Replay | StrPath,
+    coach: AgentLike = None,
+    *,
+    chart: StrPath | None = None,
+    top: int = 5,
+    rollouts: int = 10_000,
+    seed: int | None = 0,
+    threads: int | None = None,
+    progress: StagedProgress | None = None,
+) -> ReplayReview:
+    """Go through one game, finished or not, for each seat's costliest mistakes.
+
+    Args:
+        replay: a replay, or the path of its file. It holds the game's options.
+        coach: estimate against this agent. Without one the review is exact where a solver
+            applies, and estimated against `heuristic` elsewhere.
+        chart: a PNG, SVG or PDF file to draw an exact review's win chances in.
+        top: the most mistakes to list for each seat.
+        rollouts: how many measure each estimated mistake.
+        seed: of those rollouts; None draws one.
+        threads: for those rollouts; by default, all cores.
+        progress: told how much of a stage is done, how much there is, and its name.
+
+    Returns:
+        A `SeatReview` for each seat. Exact ones split the result into skill and luck, and have
+        `moves + 1` win chances.
+    """
+    top = check_int("top", top, 1, 100)
+    rollouts = check_int("rollouts", rollouts, 100, 10_000_000)
+    seed, threads = check_seed(seed), thread_count(threads)
+    game = _Game(replay if isinstance(replay, Replay) else Replay.read(replay))
+    setup = game.positions.setup
+    exact = coach is None and has_solver(setup)
+    if chart is not None:
+        plots.check_path(chart)
+        if not exact:
+            why = "needs a solver, and this game has none" if coach is None else "takes no coach"
+            raise ZenvError(f"only an exact review has a chart, and that {why}")
+    if exact:
+        coach_name, seats = "optimal", list(_exact_seats(game, top))
+    else:
+        agent = resolve(default_coach(setup.game) if coach is None else coach, setup)
+        trials = Trials([agent], game.decisions, game.actions, seed, threads, progress)
+        coach_name, seats = agent.name, list(_estimated_seats(game, agent, trials, top, rollouts))
+    result = ReplayReview(
+        game=setup.game.name,
+        options=setup.stored_options,
+        exact=exact,
+        coach=coach_name,
+        moves=len(game.actions),
+        **outcome(game.positions, -1),
+        seats=seats,
+        seed=None if exact else seed,
+    )
+    if chart is not None:
+        result.save_chart(chart)
+    return result
+
+
+class _Game:
+    """A replay with all its positions: one before each move, and the last."""
+
+    def __init__(self, replay: Replay) -> None:
+        if len(replay.actions) > MAX_MOVES:
+            raise ZenvError(
+                f"a review takes up to {MAX_MOVES:,} moves, not {len(replay.actions):,}"
+            )
+        replay.position()  # refuses moves that do not add up
+        setup, batch = replay.setup, replace(replay, actions=()).position()
+        self.names = replay.names
+        self.actions = np.array([setup.check_action(each) for each in replay.actions], np.int64)
+        states = np.repeat(batch.states, len(self.actions) + 1)
+        for done in range(len(self.actions)):
+            batch.play(batch.rows, self.actions[done : done + 1])
+            states[done + 1] = batch.states[0]
+        self.positions, self.decisions = Batch(setup, states), Batch(setup, states[:-1])
+        self.actors = self.decisions.states["actor"]
+
+    def mistake(self, row: int, better: int, loss: float, low: float, high: float) -> ReplayMistake:
+        names = self.decisions.setup.action_names
+        moves = names[self.actions[row]], names[better]
+        position = text_for_people(self.decisions, row, self.names)
+        return ReplayMistake(int(row) + 1, position, *moves, float(loss), float(low), float(high))
+
+
+def _exact_seats(game: _Game, top: int) -> Iterator[SeatReview]:
+    first_seat = solver_for(game.positions.setup).first_seat_win_rate()
+    chances = seat_win_chances(game.positions)
+    if game.positions.states["ending"][-1] == TRUNCATED:
+        last = game.decisions.take(game.decisions.rows[-1:])
+        chances[-1:] = seat_win_chances(without_turn_limit(last, game.actions[-1:]))
+    losses, best = move_losses(game.decisions, game.actions)
+    for seat, start in enumerate((first_seat, 1 - first_seat)):
+        own = np.where(game.actors == seat, losses, 0)
+        skill = np.cumsum(np.append(0, losses - 2 * own))
+        worst = [
+            row for row in np.argsort(-own, kind="stable")[:top] if own[row] > SMALLEST_MISTAKE
+        ]
+        given_up, end = float(own.sum()), float(chances[-1, seat])
+        yield SeatReview(
+            name=game.names[seat],
+            given_up=Estimate(given_up, given_up, given_up),
+            mistakes=[game.mistake(row, best[row], own[row], own[row], own[row]) for row in worst],
+            start=start,
+            skill=float(skill[-1]),
+            luck=end - start - float(skill[-1]),
+            end=end,
+            win_chances=chances[:, seat].tolist(),
+            without_luck=(start + skill).tolist(),
+        )
+
+
+def _estimated_seats(
+    game: _Game, coach: Agent, trials: Trials, top: int, rollouts: int
+) -> Iterator[SeatReview]:
+    """Every departure from the coach is tried, and fresh rollouts measure the worst-looking."""
+    advice = coach_actions(coach, game.decisions)
+    for seat, name in enumerate(game.names):
+        rows = np.flatnonzero((game.actors == seat) & (advice != game.actions))
+        candidates = Candidates(rows, advice[rows])
+        each = max(1, rollouts * top // max(len(rows), top))
+        better, worse = trials.run(candidates, each, f"trying the coach's moves for {name}")
+        total = float((better - worse).sum() / each)
+        margin = Z * math.sqrt((better + worse).sum() + 2) / each if len(rows) else 0.0
+
+        worst = candidates.take(np.argsort(worse - better, kind="stable")[: 2 * top])
+        counts = trials.run(worst, rollouts, "confirming").tolist()
+        measured = [
+            game.mistake(
+                row, action, (up - down) / rollouts, *paired_difference(up, down, rollouts)
+            )
+            for row, action, up, down in zip(*worst, *counts, strict=True)
+        ]
+        confirmed = sorted((m for m in measured if m.ci_low > 0), key=lambda m: -m.loss)
+        yield SeatReview(name, Estimate(total, total - margin, total + margin), confirmed[:top])
