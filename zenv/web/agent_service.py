@@ -8,6 +8,9 @@ from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
+from zenv.analysis.review.one_game import review_replay
+from zenv.analysis.review.replay_report import ReplayReview
+from zenv.arena.replay import Replay
 from zenv.catalogue import game_names
 from zenv.engine import Game
 from zenv.engine.batch import Batch
@@ -26,6 +29,8 @@ from zenv.web.offers import Offer, gather_offers, players_in_words
 THREADS_PER_AGENT = 2
 MAX_WAITING = 100
 LOADED_AGENTS = 32
+REVIEW_ROLLOUTS = 4000
+"""Shared among the seats: fewer than the command takes, since somebody is waiting."""
 SOLVERS_BOT = "optimal"
 """Loading it solves the game, for the win chances as well."""
 
@@ -81,6 +86,11 @@ class AgentService:
             coach = await self._run_solved("load", setup, "a coach", pick, SOLVERS_BOT, wait)
         ask = functools.partial(advise, coach, position)
         return await self._run_solved("advise", setup, coach.name, ask, SOLVERS_BOT, wait)
+
+    async def review(self, replay: Replay, wait: bool = True) -> ReplayReview:
+        rollouts = REVIEW_ROLLOUTS // replay.setup.players
+        work = functools.partial(review_replay, replay, rollouts=max(rollouts, 100), threads=1)
+        return await self._run_solved("review", replay.setup, "the coach", work, SOLVERS_BOT, wait)
 
     async def think(self, task: str, agent: Agent, work: Callable[[], Answer]) -> Answer:
         """Each task has its own queue, so that moves do not wait behind advice."""

@@ -61,7 +61,7 @@ def create_app(
     app.add_middleware(Guard, hosts=hosts)
     app.include_router(game_routes(hosted or HostedGames(), service, new_seed))
     app.include_router(challenge_routes(store, service))
-    app.include_router(replay_routes(store))
+    app.include_router(replay_routes(store, service))
     table_files = {
         game.name + file.suffix: file
         for game in service.games

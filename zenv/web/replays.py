@@ -1,14 +1,16 @@
-"""The route for watching a replay. The page keeps the file, and asks for a stretch at a time."""
+"""Routes for watching and reviewing a replay. The page keeps the file, and sends it each time."""
 
 from dataclasses import replace
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
 
+from zenv.analysis.review.replay_report import ReplayReview
 from zenv.arena.replay import Replay
 from zenv.playing.challenge import ChallengeStore
 from zenv.playing.live import LiveGame
-from zenv.support.checking import check_int
+from zenv.support.checking import check_int, choice
+from zenv.web.agent_service import AgentService
 from zenv.web.challenges import known_player
 from zenv.web.guard import RefusalError, body_text
 from zenv.web.messages import position, position_with_log, reply
@@ -17,17 +19,21 @@ STRETCH = 25
 MAX_MOVES = 5_000
 
 
-def replay_routes(store: ChallengeStore) -> APIRouter:
+def replay_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
     router = APIRouter()
     threads = CapacityLimiter(2)  # long replays queue here, and not in front of live games
 
-    def stretch(text: str, start: str, player: str) -> Response:
+    def admit(text: str, player: str) -> Replay:
         replay = Replay.parse(text, "this file")
-        if (total := len(replay.actions)) > MAX_MOVES:
+        if len(replay.actions) > MAX_MOVES:
             raise RefusalError(413, f"over {MAX_MOVES:,} moves: open it with `zenv replay`")
         if store.would_spoil(player, replay):
             raise RefusalError(403, "this replay shows a challenge that you have yet to finish")
-        first = check_int("start", start, 0, total)
+        return replay
+
+    def stretch(text: str, start: str, player: str) -> Response:
+        replay = admit(text, player)
+        first = check_int("start", start, 0, total := len(replay.actions))
         live = LiveGame(replace(replay, actions=replay.actions[:first]))
         positions = [position_with_log(live)]
         for action in replay.actions[first:][:STRETCH]:
@@ -39,4 +45,20 @@ def replay_routes(store: ChallengeStore) -> APIRouter:
         text, player = await body_text(request), known_player(request) or ""
         return await to_thread.run_sync(stretch, text, start, player, limiter=threads)
 
+    @router.post("/api/review")
+    async def review(request: Request, wait: str = "true") -> Response:
+        text, player = await body_text(request), known_player(request) or ""
+        replay = await to_thread.run_sync(admit, text, player, limiter=threads)
+        result = await service.review(replay, choice("wait", wait, ("true", "false")) == "true")
+        return await to_thread.run_sync(_with_positions, result, replay, limiter=threads)
+
     return router
+
+
+def _with_positions(review: ReplayReview, replay: Replay) -> Response:
+    """The page names a move from the position `before` it."""
+    answer = review.to_dict()
+    for mistake in (each for seat in answer["seats"] for each in seat["mistakes"]):
+        before = replace(replay, actions=replay.actions[: mistake["number"] - 1])
+        mistake["before"] = position(LiveGame(before, retold=0), playable=False)
+    return reply(answer)

@@ -8,6 +8,7 @@ import { games } from "./games.js";
 import { startButton } from "./new-game.js";
 import { aimBanner, aimPanel, markFinalMoves } from "./parts.js";
 import { watchReplay } from "./replay.js";
+import { showReview } from "./review.js";
 import { recall, remember } from "./settings.js";
 import { Stage } from "./stage.js";
 
@@ -147,7 +148,12 @@ class Live {
       event.preventDefault();
       withFile(save)();
     };
+    const review = (blob) => {
+      const goTo = (at) => watchReplay(blob, at).catch((error) => notify(error.message));
+      showReview(this.game, blob, goTo, Math.max(this.position.agents.indexOf(null), 0));
+    };
     return [
+      h("button", { onclick: withFile(review) }, "How did I play?"),
       h("button", { onclick: withFile(watchReplay) }, "Watch replay"),
       h("a.button", { href: `api/${this.path}/replay`, onclick: saveInstead }, "Save replay"),
     ];

@@ -3,6 +3,7 @@
 import { post } from "./api.js";
 import { h, notify } from "./dom.js";
 import { games } from "./games.js";
+import { mistakeCaption, showReview } from "./review.js";
 import { tabMemory } from "./settings.js";
 import { Stage } from "./stage.js";
 
@@ -25,13 +26,13 @@ class Reel {
   }
 }
 
-/** Go to the replay screen, unless the file is refused. */
-export async function watchReplay(file) {
+/** Go to the replay screen, after `at` moves, unless the file is refused. */
+export async function watchReplay(file, at = 0) {
   const reel = new Reel(file);
   await reel.position(0, true);
   opened = reel;
   tabMemory.remember("replay.file", [...new Uint8Array(await file.arrayBuffer())]);
-  tabMemory.remember("replay.at", 0);
+  tabMemory.remember("replay.at", at);
   location.hash = "#/replay";
 }
 
@@ -68,6 +69,7 @@ class Projector {
       h("button", { onclick: step(-1), "aria-keyshortcuts": "ArrowLeft" }, "Back"),
       this.play,
       h("button", { onclick: step(1), "aria-keyshortcuts": "ArrowRight" }, "Next"),
+      h("button", { onclick: () => showReview(stage.game, reel.file, (at) => this.seek(at)) }, "How did I play?"),
       h(".scrubber", this.slider, this.counter),
     );
   }
@@ -125,6 +127,6 @@ class Projector {
     this.counter.textContent = `Move ${this.at} of ${this.reel.total}`;
     await this.stage.perform({ ...position, moves: [], agents: null }); // a file does not say
     const latest = this.stage.log.firstChild?.textContent ?? "The game is dealt.";
-    this.stage.say(position.result?.text ?? latest);
+    this.stage.say(position.result?.text ?? mistakeCaption(this.stage.game, this.reel.file, this.at) ?? latest);
   }
 }
