@@ -6,7 +6,7 @@ LOWEST ?= .venv-lowest
 NEWEST ?= .venv-newest
 # Versions to hold in those two, such as PIN=torch==2.13.0
 PIN ?=
-QUICK = tests/test_documents.py tests/test_files.py tests/test_capacity.py tests/engine tests/envs \
+QUICK = tests/support tests/engine tests/envs \
 	tests/cli tests/arena/test_tournaments.py tests/players/test_agents.py tests/web/test_games.py \
 	tests/training/test_datasets.py tests/training/test_seeds_and_tuning.py
 BIN = $(VENV)/bin
@@ -39,8 +39,9 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: install  ## Rewrite the docs' generated tables
+docs: install  ## Rewrite the docs' generated tables, and the API reference
 	$(BIN)/python -m tests.docs.tables
+	$(BIN)/python -m tests.docs.reference
 
 bench: install $(PEERS)/.installed  ## Measure zenv and its peers side by side
 	$(BIN)/python benchmarks/compare.py $(PEERS)/bin/python

@@ -4,8 +4,10 @@ Roll a die as often as you dare, adding up the pips. A 1 loses the turn's total;
 
     zenv --load examples/pig.py eval pig search hold-at-20 --games 200
     zenv --load examples/pig.py train pig
+    zenv --load examples/pig.py serve
 """
 
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -95,5 +97,7 @@ PIG = Game(
     observe=observe,
     bots=[Bot("hold-at-N", "rolls until the turn has N points", hold_at, 20, range(1, 101))],
     default_opponent="hold-at-20",
+    rules_file=Path(__file__).with_name("pig.md"),
+    browser_table=Path(__file__).with_name("pig.js"),
 )
 zenv.register_game(PIG)

@@ -13,6 +13,7 @@ RELEASED = {module: names.split() for module, names in (line.split(":") for line
 
 RETIRED = {
     "zenv.cli.groups": "parse_groups",
+    "zenv.envs.seating": "checked_actions require_started set_table",
     "zenv.games.undead_dice.odds": "Prospect prospect prospects_now",
     "zenv.games.undead_dice.solver.kernels": "land",
     "zenv.games.undead_dice.tables": "UNIT WINDOW",

@@ -10,6 +10,7 @@ from sb3_contrib import MaskablePPO
 
 import zenv
 from tests.conftest import ROOT
+from tests.pickled import make, play_on
 from zenv.training.soap import Soap
 
 SAMPLES = ROOT / "tests/samples/pickles-v1"
@@ -35,3 +36,31 @@ def test_an_environment_with_a_policy_inside_plays_on_as_it_would_have(name):
         if terminated or truncated:
             env.reset()
     assert total == pytest.approx(json.loads((SAMPLES / "expected.json").read_text())[name])
+
+
+PLAYED = json.loads((SAMPLES / "played.json").read_text())
+
+
+def unpickled(name):
+    return pickle.loads(gzip.decompress((SAMPLES / f"{name}.pickle.gz").read_bytes()))
+
+
+@pytest.mark.parametrize("name", PLAYED)
+def test_every_kind_plays_on_as_it_would_have_also_when_pickled_again(name):
+    assert play_on(name, unpickled(name)) == pytest.approx(PLAYED[name], rel=1e-12)
+    again = pickle.loads(pickle.dumps(unpickled(name)))
+    assert play_on(name, again) == pytest.approx(PLAYED[name], rel=1e-12)
+
+
+@pytest.mark.parametrize("name", ["single", "vector", "sb3", "pettingzoo"])
+def test_an_environment_has_every_attribute_that_a_new_one_has(name):
+    old, new = (getattr(env, "unwrapped", env) for env in (unpickled(name), make()[name]))
+    assert not [name for name in vars(new) if not hasattr(old, name)]
+
+
+def test_what_was_added_since_works_on_a_released_environment():
+    envs = unpickled("sb3")
+    assert envs.get_attr("opponents") == ["stop-at-2"] * 3
+    envs.set_attr("opponents", "random")
+    assert play_on("sb3", envs) != PLAYED["sb3"]
+    assert envs.envs[0].options["goal"] == 4

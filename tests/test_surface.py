@@ -3,22 +3,28 @@
 Lines may be added to `surface.txt`, with `python -m tests.test_surface`. None may ever go.
 """
 
+import ast
 import dataclasses
+import functools
 import inspect
 import pkgutil
 import tempfile
+import textwrap
+import typing
 from pathlib import Path
 
+import pydantic
 import typer
 
 import zenv
 import zenv.cli
 import zenv.engine
 from zenv.engine.game import find_game
-from zenv.envs import aec, conventions, sb3, seating, single, vector
+from zenv.envs import aec, base, sb3, single, vector
 from zenv.players.loading import known_names
 from zenv.playing.challenge import ChallengeStore
 from zenv.support.results import Result
+from zenv.training.config import Config
 from zenv.training.presets import presets
 from zenv.web.app import create_app
 
@@ -28,6 +34,8 @@ NAMED_BY_MODEL_ZIP = (
     "zenv.networks.torch_network.NetworkPolicy",
     "zenv.training.soap.Soap",
 )
+INTERNAL = {"episodes", "batch"}
+"""The engine's objects inside an environment, which training reaches for. They are no promise."""
 GAMES = ("zombie-dice", "undead-dice", "village")
 
 
@@ -39,6 +47,8 @@ def signature(name, function):
         position = place if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else "*"
         simple = isinstance(parameter.default, int | float | str | None)
         yield f"{name}({position}: {parameter.name}{f'={parameter.default!r}' * simple})"
+        if (position, parameter.name) == ("*", "options"):  # it was the name of the ** parameter
+            yield f"{name}(*: options)"
 
 
 def members(name, thing):
@@ -48,13 +58,41 @@ def members(name, thing):
     yield name
     if dataclasses.is_dataclass(thing):
         yield from (f"{name}.{field.name}" for field in dataclasses.fields(thing))
-    ours = [base for base in thing.__mro__ if base.__module__.startswith("zenv.")]
-    for key, member in {k: v for base in reversed(ours) for k, v in vars(base).items()}.items():
+    ours = [kind for kind in thing.__mro__ if kind.__module__.startswith("zenv.")]
+    for key, member in {k: v for kind in reversed(ours) for k, v in vars(kind).items()}.items():
         made_by_users = key == "__init__" and not dataclasses.is_dataclass(thing)
-        if inspect.isfunction(member) and (made_by_users or not key.startswith("_")):
-            yield from signature(f"{name}.{key}", member)
-        elif isinstance(member, property):
+        if key.startswith("_") and not made_by_users:
+            continue
+        if inspect.isfunction(member) or isinstance(member, classmethod | staticmethod):
+            yield from signature(f"{name}.{key}", getattr(thing, key))
+        elif isinstance(member, property | functools.cached_property):
             yield f"{name}.{key}"
+    for kind in ours:
+        yield from (f"{name}.{key}" for key in attributes(kind) - INTERNAL if key[0] != "_")
+
+
+def attributes(kind):
+    """What a class's body declares, and what its methods set on `self`."""
+    (definition,) = ast.parse(textwrap.dedent(inspect.getsource(kind))).body
+    declared = [each for each in definition.body if isinstance(each, ast.Assign | ast.AnnAssign)]
+    return {node.id for each in declared for node in stores(each) if isinstance(node, ast.Name)} | {
+        node.attr for node in stores(definition) if ast.unparse(node).rpartition(".")[0] == "self"
+    }
+
+
+def stores(tree):
+    targets = (node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
+    return [node for node in targets if isinstance(node.ctx, ast.Store)]
+
+
+def config_keys(annotation, prefix=""):
+    """Dotted keys, also those of the models inside lists and dicts."""
+    if inspect.isclass(annotation) and issubclass(annotation, pydantic.BaseModel):
+        for key, field in annotation.model_fields.items():
+            yield prefix + key
+            yield from config_keys(field.annotation, f"{prefix}{key}.")
+    for inner in typing.get_args(annotation):
+        yield from config_keys(inner, prefix)
 
 
 def result_fields(base):
@@ -66,15 +104,17 @@ def surface():
     for module in (zenv, zenv.engine):
         for name in module.__all__:
             yield from members(f"{module.__name__}.{name}", getattr(module, name))
-    for view in (single.GameEnv, vector.GameVectorEnv, sb3.GameVecEnv, aec.GameAECEnv):
-        yield from members(f"{view.__module__}.{view.__name__}", view)
+    for env in (single.GameEnv, vector.GameVectorEnv, sb3.GameVecEnv, aec.GameAECEnv):
+        yield from members(f"{env.__module__}.{env.__name__}", env)
     for thing in (
         "zenv.arena.replay.Replay",
         "zenv.arena.solving.best_reply",
         "zenv.arena.solving.win_chances",
+        "zenv.analysis.exact_values.best_response",
+        "zenv.analysis.exact_values.win_chances",
     ):
         yield from members(thing, pkgutil.resolve_name(thing))
-    for function in (seating.set_table, conventions.Conventions):
+    for function in (base.LearnerEnv, base.BaseEnv):
         yield from (line for line in signature("environment", function) if "=" in line)
     yield from result_fields(Result)
     for named_by_model_zip in NAMED_BY_MODEL_ZIP:
@@ -87,6 +127,7 @@ def surface():
         yield from (
             f"{game.name} option {o['name']}={o['default']}" for o in game.options.describe()
         )
+    yield from (f"config {key}" for key in config_keys(Config))
     yield from (f"preset {name}" for name in presets())
 
     group = typer.main.get_command(zenv.cli.app)
@@ -103,6 +144,18 @@ def test_nothing_public_has_gone_and_nothing_new_is_unrecorded():
     now, recorded = set(surface()), set(RECORD.read_text().splitlines())
     assert not recorded - now, "programs rely on these"
     assert not now - recorded, "run `python -m tests.test_surface`"
+
+
+def test_every_kind_of_member_is_recorded():
+    examples = {
+        "zenv.arena.replay.Replay.read(0: path)",
+        "zenv.View.rng",
+        "zenv.View.legal_actions",
+        "zenv.Agent.positional",
+        "config ppo.gamma",
+        "config opponents.weight",
+    }
+    assert examples <= set(RECORD.read_text().splitlines())
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Exact values, where a game has a solver: `zenv.solve`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from zenv.arena.solvers import solver_for
 from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.lineup import OnFault
-from zenv.engine.setup import Setup
+from zenv.engine.setup import Setup, merge_options
 from zenv.engine.solver import Figure, Reply, Solver
 from zenv.engine.state import RUNNING
 from zenv.errors import NoSolverError, ZenvError, brief
@@ -67,7 +68,8 @@ def solve(
     *,
     rarest: float | None = None,
     progress: StagedProgress | None = None,
-    **options: Any,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> Solution:
     """The game under best play, and an agent's exact win rate and exploitability.
 
@@ -75,6 +77,7 @@ def solve(
     alone; a larger `rarest` asks them about fewer positions, for a larger `error_bound`. Raises
     `NoSolverError` where no solver applies.
     """
+    options = merge_options(options, more_options)
     setup = Setup(game, options)
     solver = solver_for(setup)
     player = None if agent is None else positional(agent, setup)
@@ -110,14 +113,23 @@ def solve(
     )
 
 
-def best_reply(
-    game: Game | str, agent: AgentLike, *, progress: StagedProgress | None = None, **options: Any
+def best_response(
+    game: Game | str,
+    agent: AgentLike,
+    *,
+    progress: StagedProgress | None = None,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> Agent:
     """The agent that beats this one most often."""
+    options = merge_options(options, more_options)
     setup = Setup(game, options)
     solver, player = solver_for(setup), positional(agent, setup)
     reply = _reply(solver, study(solver, player, progress), player, progress)
     return _ReplyAgent(f"best reply to {player.name}", setup, reply)
+
+
+best_reply = best_response
 
 
 def win_chances(batch: Batch, rows: np.ndarray) -> np.ndarray:

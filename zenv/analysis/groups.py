@@ -68,6 +68,7 @@ def evaluate_groups(
     progress: Progress | None = None,
     record: StrPath | None = None,
     overwrite: bool = False,
+    options: Mapping[str, Any] | None = None,
     **arguments: Any,
 ) -> GroupEvaluation:
     """`evaluate` for labels that each stand for one agent, or for several seeds of one method.
@@ -87,12 +88,13 @@ def evaluate_groups(
     count = max(map(len, members))
     for i in range(count if record else 0):  # refused now, and not after some of the matches
         old_replays(Path(record or "", f"match-{i}"), overwrite)
+    arguments |= {"overwrite": overwrite, "options": options}
     matches: list[Evaluation] = []
     for i in range(count):
         agents = [group[i % len(group)] for group in members]
         arguments["record"] = record and Path(record, f"match-{i}")
         arguments["progress"] = part(progress, i, count)
-        matches.append(evaluate(game, agents, games, seed + i, overwrite=overwrite, **arguments))
+        matches.append(evaluate(game, agents, games, seed + i, **arguments))
 
     first, results = matches[0], []
     # Matches that share a rival's run share its luck: only so many sets of them are independent.

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from zenv.arena.adjusted import AdjustedTotals
-from zenv.arena.match import Match, forfeiters
+from zenv.arena.match import Match, count_endings, forfeiters, winners
 from zenv.engine.batch import Batch
 from zenv.engine.state import TRUNCATED
 from zenv.errors import AgentError
@@ -44,8 +44,8 @@ def count_piece(
     return Piece(
         blocks=np.arange(deals.start, deals.stop) % BLOCKS,
         seated=states["agent"][:, :seats].astype(np.intp),
-        won=states["won"][:, :seats].astype(bool),
-        truncated=int((states["ending"] == TRUNCATED).sum()),
+        won=winners(batch)[:, :seats].copy(),
+        truncated=int(count_endings(batch)[TRUNCATED]),
         faults=[
             (deals[row], agent, str(faults.get(row, "it played an illegal action")))
             for row, agent in zip(rows.tolist(), culprits.tolist(), strict=True)

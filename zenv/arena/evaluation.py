@@ -11,13 +11,21 @@ import numpy as np
 from zenv.arena.adjusted import Adjusted, AdjustedTotals
 from zenv.arena.intervals import paired_difference, rate_interval
 from zenv.arena.luck import LuckAccounts, require_best_play
-from zenv.arena.match import MAX_MATCH_GAMES, Match, forfeiters, pieces, rotations
+from zenv.arena.match import (
+    MAX_MATCH_GAMES,
+    Match,
+    count_endings,
+    forfeiters,
+    pieces,
+    rotations,
+    winners,
+)
 from zenv.arena.recording import Recorder
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES, Batch
 from zenv.engine.chance import check_seed
 from zenv.engine.game import find_game
-from zenv.engine.setup import Setup
+from zenv.engine.setup import Setup, merge_options
 from zenv.engine.state import FIRST_GAME_ENDING, FORFEIT, TRUNCATED
 from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike, as_list, for_other_seats, resolve
@@ -92,7 +100,8 @@ def evaluate(
     record: StrPath | None = None,
     overwrite: bool = False,
     luck_adjusted: bool = False,
-    **options: Any,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> Evaluation:
     """Play a match. The result depends on the seed, and not on `batch_size` or `threads`.
 
@@ -103,6 +112,7 @@ def evaluate(
     already, which are then deleted. `luck_adjusted` adds each agent's `adjusted` rate, which needs
     far fewer games; it raises `NoSolverError` where no solver applies.
     """
+    options = merge_options(options, more_options)
     games = check_int("games", games, 1, MAX_MATCH_GAMES)
     matches = plan_matches(game, as_list(agents), check_seed(seed), teammates, options)
     size = min(match.games_at_once for match in matches)
@@ -203,12 +213,12 @@ class _Tally:
     def add(self, piece: range, batch: Batch) -> np.ndarray:
         """Count finished games. Returns 1 for each that seat 0, and so a whole team, won."""
         states, cycle = batch.states, len(self.played)
-        won = np.ascontiguousarray(states["won"][:, : self.match.setup.players].T)
+        won = np.ascontiguousarray(winners(batch).T)
         for seating in range(cycle):
             games = won[:, (seating - piece.start) % cycle :: cycle]
             self.played[seating] += games.shape[1]
             self.wins[seating] += games.sum(axis=1)
-        self.endings += np.bincount(states["ending"], minlength=len(self.endings))
+        self.endings += count_endings(batch)
         self.forfeits += np.bincount(forfeiters(batch)[1], minlength=len(self.forfeits))
         turns = states["turns"].astype(np.int64)
         self.turns += int(turns.sum())

@@ -84,6 +84,16 @@ class _Watched(Agent):
         return actions
 
 
+def winners(batch: Batch) -> np.ndarray:
+    """By game and seat, whether that seat won. A team's seats all win together."""
+    return batch.states["won"][:, : batch.setup.players].view(bool)
+
+
+def count_endings(batch: Batch) -> np.ndarray:
+    """How many games ended in each way, in the order of `Setup.endings`."""
+    return np.bincount(batch.states["ending"], minlength=len(batch.setup.endings))
+
+
 def forfeiters(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
     """The rows of the forfeited games, and the number of the agent at fault in each."""
     states = batch.states

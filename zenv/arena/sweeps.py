@@ -14,6 +14,7 @@ from zenv.arena.wording import option_value
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.game import find_game
+from zenv.engine.setup import merge_options
 from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike, as_list
 from zenv.support import plots
@@ -82,9 +83,11 @@ def sweep(
     *,
     threads: int | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> Sweep:
     """The match of `evaluate`, with the same seed, at every combination of the values in `vary`."""
+    options = merge_options(options, more_options)
     game, sources, seed = find_game(game), as_list(agents), check_seed(seed)
     varied = [choice("option", name, game.options.model_fields) for name in vary]
     values = [list(each) if isinstance(each, range) else as_list(each) for each in vary.values()]
@@ -100,7 +103,9 @@ def sweep(
     points: list[Point] = []
     for number, point in enumerate(grid):
         shown, chosen = part(progress, number, len(grid)), options | point
-        match = evaluate(game, sources, games, seed, threads=threads, progress=shown, **chosen)
+        match = evaluate(
+            game, sources, games, seed, threads=threads, progress=shown, options=chosen
+        )
         points.append(_point(point, match))
     return Sweep(game.name, varied, points[0].evaluation.games, seed, points)
 

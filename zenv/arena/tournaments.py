@@ -1,6 +1,6 @@
 """All against all: `zenv.tournament`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,7 @@ from zenv.arena.match import MAX_MATCH_GAMES, Match
 from zenv.arena.standings import Tournament, summarise
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
-from zenv.engine.setup import Setup
+from zenv.engine.setup import Setup, merge_options
 from zenv.errors import AgentError, ZenvError
 from zenv.players.loading import AgentLike, as_list, resolve
 from zenv.support.checking import check_int
@@ -35,7 +35,8 @@ def tournament(
     ray: str | None = None,
     progress: Progress | None = None,
     luck_adjusted: bool = False,
-    **options: Any,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> Tournament:
     """Every table plays the same `games` deals, rounded up so that the seats come out even.
 
@@ -43,6 +44,7 @@ def tournament(
     early, with the deals that all tables have finished. `luck_adjusted` adds each agent's
     `adjusted` rate and an `adjusted_cross_table`, or raises `NoSolverError`.
     """
+    options = merge_options(options, more_options)
     setup, seed, sources = Setup(game, options), check_seed(seed), as_list(agents)
     if not 2 <= len(sources) <= MAX_ENTRANTS:
         raise ZenvError(f"a tournament takes 2 to {MAX_ENTRANTS} agents, not {len(sources)}")

@@ -3,7 +3,7 @@
 import os
 import platform
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,8 +17,8 @@ from zenv.bench.report import Benchmark, Measurement, Subject
 from zenv.bench.timing import Work, measure
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES
-from zenv.engine.setup import Setup
-from zenv.envs.seating import bytes_per_game
+from zenv.engine.setup import Setup, merge_options
+from zenv.envs.base import bytes_per_game
 from zenv.errors import ZenvError
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_float, check_int, choice
@@ -58,13 +58,15 @@ def benchmark(
     seconds: float = 0.3,
     repeats: int = 5,
     progress: Progress | None = None,
-    **options: Any,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> Benchmark:
     """Measure a game and the Gymnasium ids in `envs`; with neither, every game.
 
     A step is one decision by the learner, with its observation and mask handed back. Opponents'
     moves are extra work, not extra steps.
     """
+    options = merge_options(options, more_options)
     parts = [choice("part", part, PARTS) for part in parts]
     repeats = check_int("repeats", repeats, 1, 1000)
     seconds = check_float("seconds", seconds, 0.001, 600)
@@ -91,13 +93,13 @@ def benchmark(
 
 
 def _game_plan(setup: Setup, sizes: Sequence[int]) -> _Plan:
-    env_id, options = catalogue.env_id(setup.game.name), setup.stored_options
+    env_id, arguments = catalogue.env_id(setup.game.name), {"options": setup.stored_options}
     what = f"{max(sizes):,} games of {setup.game.name}"
     require_memory(max(sizes) * bytes_per_game(setup), what, "the batch sizes")
-    jobs = [_Job("single", partial(workloads.single, env_id, options))]
+    jobs = [_Job("single", partial(workloads.single, env_id, arguments))]
     for size in sizes:
         for threads in _thread_counts(size):
-            prepare = partial(workloads.vector, env_id, size, {**options, "threads": threads})
+            prepare = partial(workloads.vector, env_id, size, {**arguments, "threads": threads})
             jobs.append(_Job("vector", prepare, num_envs=size, threads=threads))
     matches = partial(workloads.bot_games, setup, setup.game.default_opponent)
     jobs += [

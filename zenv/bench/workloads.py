@@ -77,7 +77,7 @@ def _sampler() -> Any:
 
 
 def aec(setup: Setup) -> Work:
-    env, rng = zenv.pettingzoo_env(setup.game, **setup.stored_options), random.Random(0)
+    env, rng = zenv.pettingzoo_env(setup.game, options=setup.stored_options), random.Random(0)
     env.reset(seed=0)
 
     def work() -> int:
@@ -95,7 +95,7 @@ def aec(setup: Setup) -> Work:
 def bot_games(setup: Setup, bot: str, games: int = 1 << 15) -> Work:
     agents, seeds = [bot] if setup.game.cooperative else [bot, bot], itertools.count()
     return lambda: (
-        zenv.evaluate(setup.game, agents, games, next(seeds), **setup.stored_options).games
+        zenv.evaluate(setup.game, agents, games, next(seeds), options=setup.stored_options).games
     )
 
 

@@ -48,7 +48,7 @@ def command(
             seconds=seconds,
             repeats=repeats,
             progress=show,
-            **(arguments.game_options(game, option) if game else {}),
+            options=arguments.game_options(game, option) if game else None,
         )
     if plot:
         result.plot(plot)

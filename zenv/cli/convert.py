@@ -23,7 +23,9 @@ def command(
     """Write a trained policy as ONNX, for use outside zenv."""
     from zenv.training.converting import convert
 
-    result = convert(game, agent, out, overwrite=overwrite, **arguments.game_options(game, option))
+    result = convert(
+        game, agent, out, overwrite=overwrite, options=arguments.game_options(game, option)
+    )
     if json:
         print(result.to_json())
     else:

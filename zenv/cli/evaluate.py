@@ -40,8 +40,12 @@ def command(
     from zenv.analysis.groups import evaluate_groups, names_groups
     from zenv.arena.evaluation import evaluate
 
-    settings = {"teammates": teammate or None, "batch_size": batch_size, "threads": threads}
-    settings |= {"luck_adjusted": luck_adjusted} | arguments.game_options(game, option)
+    settings: dict[str, Any] = {
+        "teammates": teammate or None,
+        "batch_size": batch_size,
+        "threads": threads,
+    }
+    settings |= {"luck_adjusted": luck_adjusted, "options": arguments.game_options(game, option)}
     labelled = names_groups(agents, game)
     with output.progress("playing") as show:
         play: Any = evaluate_groups if labelled else evaluate

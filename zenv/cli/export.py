@@ -46,7 +46,7 @@ def command(
             encoding=encoding,
             reward=reward,
             progress=show,
-            **arguments.game_options(game, option),
+            options=arguments.game_options(game, option),
         )
     if json:
         print(result.to_json())

@@ -89,12 +89,12 @@ def _deal(
 
 def _coach(name: str | None, setup: "Setup") -> Callable[[], "Agent"]:
     """A named coach is loaded at once, so that a mistake shows before the game begins."""
+    from zenv.players.coaches import default_coach
     from zenv.players.loading import known_names, resolve
-    from zenv.playing.coach import usual_coach
 
     load = functools.partial(resolve, setup=setup)
     if name is None:
-        return functools.cache(lambda: usual_coach(setup.game, known_names(setup.game), load))
+        return functools.cache(lambda: default_coach(setup.game, known_names(setup.game), load))
     coach = load(name)
     return lambda: coach
 

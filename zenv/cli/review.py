@@ -63,7 +63,7 @@ def command(
             raise ZenvError("name a GAME and an AGENT to review, or give --replay FILE")
         else:
             settings |= {} if games is None else {"games": games}
-            settings |= arguments.game_options(game, option)
+            settings["options"] = arguments.game_options(game, option)
             result = review(game, agent, coach, against=against, **settings)
     if json:
         print(result.to_json())

@@ -34,7 +34,7 @@ def command(
 
     options = arguments.game_options(game, option)
     with output.progress("solving") as show:
-        result = solve(game, agent, against, rarest=rarest, progress=show, **options)
+        result = solve(game, agent, against, rarest=rarest, progress=show, options=options)
     if json:
         print(result.to_json())
     else:

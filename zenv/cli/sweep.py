@@ -36,7 +36,14 @@ def command(
         plots.check_path(plot)
     with output.progress("playing") as show:
         result = sweep(
-            game, agents, _values(vary), games, seed, threads=threads, progress=show, **options
+            game,
+            agents,
+            _values(vary),
+            games,
+            seed,
+            threads=threads,
+            progress=show,
+            options=options,
         )
     if plot:
         result.plot(plot)

@@ -50,7 +50,7 @@ def command(
             ray=ray,
             progress=show,
             luck_adjusted=luck_adjusted,
-            **options,
+            options=options,
         )
     for path, report in wanted:
         files.write(path, report(result))

@@ -137,7 +137,7 @@ def _compare_aec_env(setup: Setup, reward: str) -> None:
 
     single = _single_env(setup, reward=reward, seat=0)
     aec = pettingzoo_env(setup.game, **_arguments(setup, reward=reward))
-    simulator = Simulator(setup.game, 1, 2, **setup.stored_options)
+    simulator = Simulator(setup.game, 1, 2, options=setup.stored_options)
     # The opponent chooses in a game of its own, where its random choices are those of `single`.
     opponent, mirror = (
         resolve(setup.game.default_opponent, setup),
@@ -181,7 +181,7 @@ def _compare_aec_env(setup: Setup, reward: str) -> None:
 
 
 def _arguments(setup: Setup, **arguments: Any) -> dict[str, Any]:
-    return {"illegal": "raise", **setup.stored_options, **arguments}
+    return {"illegal": "raise", "options": setup.stored_options, **arguments}
 
 
 def _single_env(setup: Setup, **arguments: Any) -> Any:

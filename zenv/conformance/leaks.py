@@ -6,7 +6,7 @@ Each compares positions with copies in which only hidden things differ.
 import numpy as np
 
 from zenv.conformance.faults import Fault, require, require_same
-from zenv.conformance.observations import unclipped_readers
+from zenv.conformance.observations import unclipped_encoders
 from zenv.conformance.sample import Sample
 from zenv.conformance.source import where_written
 from zenv.engine._numba.build import all_bots
@@ -92,9 +92,9 @@ def _compare_observations(
     real: Batch, other: Batch, rows: np.ndarray, seat: int, what: str
 ) -> None:
     """The encodings are all made from these numbers."""
-    for reader, function in unclipped_readers(real.setup):
-        seen, seen_instead = (reader.read(batch.states, rows, seat)[0] for batch in (real, other))
-        for field, at in reader.layout:
+    for encoder, function in unclipped_encoders(real.setup):
+        seen, seen_instead = (encoder.read(batch.states, rows, seat)[0] for batch in (real, other))
+        for field, at in encoder.layout:
             if not np.array_equal(seen[:, at], seen_instead[:, at], equal_nan=True):
                 raise Fault(f"{where_written(function, field.name)}: {field.name} leaks {what}")
 

@@ -8,30 +8,30 @@ import numpy as np
 from zenv.conformance.faults import Fault, require, require_same
 from zenv.conformance.sample import Sample
 from zenv.conformance.source import where_written
-from zenv.engine.encodings import ENCODINGS, Reader, select
+from zenv.engine.encodings import ENCODINGS, Encoder, select
 from zenv.engine.setup import Setup
 
 _ROUNDING = 1e-5
 
 
-def unclipped_readers(setup: Setup) -> Iterator[tuple[Reader, Any]]:
-    """For the view, and for the features if the game has its own: a reader and the function."""
+def unclipped_encoders(setup: Setup) -> Iterator[tuple[Encoder, Any]]:
+    """For the view, and for the features if the game has its own: an encoder and the function."""
     game = setup.game
     for features, function in ((False, game.observe), (True, game.featurize)):
         if function:
-            yield Reader(game, setup.players, features, clip=False), function
+            yield Encoder(game, setup.players, features, clip=False), function
 
 
 def check_bounds(sample: Sample) -> None:
     """Before clipping, each field is within its `low` and `high`, unless it `saturates`."""
     faults = {}
-    for reader, function in unclipped_readers(sample.setup):
+    for encoder, function in unclipped_encoders(sample.setup):
         for batch in (sample.positions(5000), sample.finished):
             for seat in range(sample.setup.players):
                 before = batch.states.copy()
-                numbers, _ = reader.read(batch.states, batch.rows, seat)
+                numbers, _ = encoder.read(batch.states, batch.rows, seat)
                 require_same(batch.states, before, "observing changes the game", function)
-                for field, at in reader.layout:
+                for field, at in encoder.layout:
                     values = numbers[:, at]
                     inside = (field.low - _ROUNDING <= values) & (values <= field.high + _ROUNDING)
                     wrong = values[np.isnan(values) if field.saturates else ~inside]

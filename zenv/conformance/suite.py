@@ -13,7 +13,7 @@ from zenv.conformance.sample import Sample, random_play, short_random_play
 from zenv.conformance.source import describe, faults_in_source, stopping_endless_loops
 from zenv.engine import Game
 from zenv.engine._numba.jit import interpreted
-from zenv.engine.setup import Setup
+from zenv.engine.setup import Setup, merge_options
 from zenv.errors import ZenvError
 from zenv.support.progress import Progress
 
@@ -58,7 +58,7 @@ def check_game(
     `game` is a `Game`, registered or not, or a registered game's name. Its options may be given as
     a dict or as keywords. Unless they set `players`, the fewest, the default and the most play.
     """
-    setups = setups_to_check(game, {**(options or {}), **more_options})
+    setups = setups_to_check(game, merge_options(options, more_options))
     if faults := find_faults(setups):
         raise ZenvError(report(setups[0].game, faults))
 

@@ -11,7 +11,7 @@ from zenv.engine.events import Event, logged_dtype, read_log
 from zenv.engine.kernels import NEW_GAME, THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.state import RUNNING
-from zenv.engine.view import View, view_reader
+from zenv.engine.view import View, view_encoder
 from zenv.errors import IllegalActionError, ZenvError
 
 MAX_GAMES = 1 << 22
@@ -114,14 +114,14 @@ class Batch:
     ) -> tuple[Any, np.ndarray]:
         """Observations, and the actor's masks as bools."""
         encoder = self.setup.encoder(encoding)
-        numbers, masks = encoder.reader.read(self.states, rows, observer)
+        numbers, masks = encoder.read(self.states, rows, observer)
         return encoder.finish(numbers), masks.view(bool)
 
     def views(self, rows: np.ndarray, observer: int = THE_ACTOR) -> list[View]:
         """Views of some games. Taking one leaves the game exactly as it was."""
         worlds = self.take(rows)
-        reader = view_reader(self.setup.game, self.setup.players)
-        numbers, masks = reader.read(worlds.states, worlds.rows, observer)
+        encoder = view_encoder(self.setup.game, self.setup.players)
+        numbers, masks = encoder.read(worlds.states, worlds.rows, observer)
         keys = derive(worlds.bot_bits(worlds.rows), worlds.states["decisions"])
         worlds.resample(worlds.rows, keys)
         parts = zip(numbers.tolist(), masks.tolist(), keys.tolist(), strict=True)

@@ -20,24 +20,30 @@ ENCODINGS = ("features", "onehot", "dict")
 _COPY = record_dtype([("source", "u4"), ("target", "u4"), ("is_block", "?")])
 
 
-class Reader:
-    """Runs one of a game's two observing functions, into rows of clipped numbers."""
+class Encoder:
+    """Runs a game's `featurize` or `observe`, to get a row of clipped *numbers* for each game.
+
+    A game's own features are these numbers. Subclasses `finish` them into the other encodings.
+    """
+
+    name = "features"
 
     def __init__(self, game: Game, players: int, features: bool, clip: bool = True) -> None:
         kernels, most = build(game), game.player_counts[-1]
         self._kernel = kernels.encode_features if features else kernels.encode_view
         self.layout = Layout(game.features if features else game.view, players)
+        self._size, (self._low, self._high) = self.layout.size, self.layout.bounds()
         self._kind = kind = np.float32 if features else np.int32
         blank = np.zeros(1, fields_dtype(self.layout.fields, most, kind))
         self._actions = len(game.action_names(players))
-        bounds = np.array(self.layout.bounds(), kind)
+        bounds = np.array([self._low, self._high], kind)
         if not clip:
             bounds[0], bounds[1] = -(2**31), 2**31 - 1
         self._plan = blank, _copies(self.layout.sources(most), blank["numbers"].size), bounds
 
     def allocate(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Room for the numbers and the masks of `count` games."""
-        numbers = np.empty((count, self.layout.size), self._kind)
+        """Empty arrays for the numbers and the masks of `count` games."""
+        numbers = np.empty((count, self._size), self._kind)
         return numbers, np.empty((count, self._actions), np.int8)
 
     def fill(
@@ -71,11 +77,19 @@ class Reader:
 
         return read
 
+    def space(self) -> spaces.Space:
+        return spaces.Box(self._low.astype(np.float32), self._high.astype(np.float32))
+
+    def finish(self, numbers: np.ndarray) -> Any:
+        """Observations from the numbers of one game or of a batch."""
+        return numbers
+
 
 def _copies(sources: np.ndarray, available: int) -> np.ndarray:
     """The copies that take each number from its place in `sources`, in blocks where those fit.
 
-    A block is `LANES` neighbours. Those that it had no need of are overwritten by the next copy.
+    A block moves `LANES` adjacent numbers. If only its first few are wanted, the next copy
+    overwrites the rest.
     """
     copies, target = [], 0
     while target < len(sources):
@@ -87,31 +101,13 @@ def _copies(sources: np.ndarray, available: int) -> np.ndarray:
     return np.array(copies, _COPY)
 
 
-class Encoder:
-    """`features`, as the game wrote them. Other encodings `finish` the numbers differently."""
-
-    name = "features"
-
-    def __init__(self, reader: Reader) -> None:
-        self.reader = reader
-        self.layout = reader.layout
-        self._low, self._high = reader.layout.bounds()
-
-    def space(self) -> spaces.Space:
-        return spaces.Box(self._low.astype(np.float32), self._high.astype(np.float32))
-
-    def finish(self, numbers: np.ndarray) -> Any:
-        """Observations from the reader's numbers, for one game or for a batch."""
-        return numbers
-
-
 class _ScaledView(Encoder):
     """The features of a game that defines none."""
 
-    def __init__(self, reader: Reader) -> None:
-        super().__init__(reader)
-        fields = [replace(field, low=0, high=1) for field in reader.layout.fields]
-        self.layout = Layout(fields, reader.layout.players)
+    def __init__(self, game: Game, players: int, features: bool) -> None:
+        super().__init__(game, players, features)
+        fields = [replace(field, low=0, high=1) for field in game.view]
+        self.layout = Layout(fields, players)
 
     def space(self) -> spaces.Space:
         return spaces.Box(0, 1, (self.layout.size,), np.float32)
@@ -123,9 +119,9 @@ class _ScaledView(Encoder):
 class _OneHot(Encoder):
     name = "onehot"
 
-    def __init__(self, reader: Reader) -> None:
-        super().__init__(reader)
-        self.layout = Layout(reader.layout.fields, reader.layout.players, one_hot=True)
+    def __init__(self, game: Game, players: int, features: bool) -> None:
+        super().__init__(game, players, features)
+        self.layout = Layout(game.view, players, one_hot=True)
         widths = self._high - self._low + 1
         self._place_of_zero = (np.cumsum(widths) - widths - self._low).astype(np.intp)
 
@@ -154,9 +150,9 @@ class _Named(Encoder):
 def make_encoder(game: Game, players: int, encoding: str) -> Encoder:
     encoding = choice("encoding", encoding, ENCODINGS)
     if encoding == "features" and game.featurize is not None:
-        return Encoder(Reader(game, players, features=True))
+        return Encoder(game, players, features=True)
     from_view = {"features": _ScaledView, "onehot": _OneHot, "dict": _Named}[encoding]
-    return from_view(Reader(game, players, features=False))
+    return from_view(game, players, features=False)
 
 
 def select(observations: Any, index: Any) -> Any:

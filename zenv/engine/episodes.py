@@ -1,4 +1,4 @@
-"""A batch in which one seat of each game is the learner's: the core of the one-player views."""
+"""Games as a learner meets them: opponents move on their own, and finished games are reset."""
 
 import datetime
 from collections.abc import Callable, Sequence
@@ -19,24 +19,26 @@ from zenv.errors import ZenvError
 from zenv.moved import renamed
 from zenv.support.threads import map_slices
 
+# A *slot* is one environment: a row of the batch, through all its episodes. Checkpoints hold these.
 _SLOT = record_dtype(
     [
-        ("reward", "f8"),
+        ("reward", "f8"),  # of the last step
         ("outcome", "i1"),  # the ending, if the learner's last move finished a game
-        ("success", "?"),
-        ("seat", "i1"),
+        ("success", "?"),  # and whether the learner won it
+        ("seat", "i1"),  # the learner's; if it has several, the one that was asked last
         ("asked", "?"),  # the learner has been shown a decision of this game
         ("ready", "?"),  # the step is complete
-        ("redeals", "i4"),
-        ("origin", "u8"),
-        ("episode", "i8"),
+        ("redeals", "i4"),  # games dealt during this step
+        ("origin", "u8"),  # the key from which all its episodes' keys derive
+        ("episode", "i8"),  # the number of the next one
     ]
 )
 
 
 class Episodes:
-    """After `reset` or `step`, `slots` holds each game's `reward`, `outcome` and `success`.
+    """The core of every environment, and of training. Call `seat_opponents` before `reset`.
 
+    After `reset` or `step`, `slots` holds each game's `reward`, `outcome` and `success`.
     A finished game is dealt anew at its next step, or with `SAME_STEP` at once; its last position
     is then in `finished`.
     """
@@ -63,6 +65,7 @@ class Episodes:
         self._derive()
 
     def _derive(self) -> None:
+        """Build what a pickle leaves out."""
         fields = [("blank", self.setup.dtype), ("seat", "i8"), ("autoreset", "i8"), ("shaped", "?")]
         self._settings = np.zeros(1, record_dtype(fields))
         self._settings[0] = self.setup.blank[0], self.seat, self.autoreset, self.shaped
@@ -70,7 +73,7 @@ class Episodes:
         self._kernel = self.setup.kernels.step_episodes
 
     def __getstate__(self) -> dict[str, Any]:
-        derived = ("_house", "encoder", "_kernel")
+        derived = ("_settings", "encoder", "_kernel")
         return {name: value for name, value in vars(self).items() if name not in derived}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -98,7 +101,7 @@ class Episodes:
         With `own_weight`, such a seat may be the learner's too, who then answers for whichever of
         its seats is to move.
 
-        Games under way keep the numbers that they drew, so only add or replace opponents.
+        Games under way refer to opponents by position, so a second call may not shorten the list.
         """
         self.lineup = Lineup([None, *opponents])
         self._set_weights(weights, own_weight)
@@ -142,12 +145,12 @@ class Episodes:
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Play the learner's checked actions. Returns the encoder's numbers, and int8 masks."""
-        rows, reader = self.batch.rows, self.encoder.reader
-        numbers, masks = reader.allocate(len(rows))
+        rows, encoder = self.batch.rows, self.encoder
+        numbers, masks = encoder.allocate(len(rows))
 
         def step_part(part: slice) -> None:
             self.play(rows[part], actions[part])
-            reader.fill(self.batch.states, rows[part], THE_LEARNER, numbers[part], masks[part])
+            encoder.fill(self.batch.states, rows[part], THE_LEARNER, numbers[part], masks[part])
 
         map_slices(step_part, len(rows), self.threads, self.lineup.min_slice(len(rows)))
         return numbers, masks
@@ -159,24 +162,24 @@ class Episodes:
 
     def observe_into(self, rows: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
         """Write the learner's observations, in an encoding that is one array, and its masks."""
-        reader = self.encoder.reader
-        if type(self.encoder) is Encoder:  # its numbers are the observations
-            reader.fill(self.batch.states, rows, THE_LEARNER, observations, masks)
+        encoder = self.encoder
+        if type(encoder) is Encoder:  # its numbers are the observations
+            encoder.fill(self.batch.states, rows, THE_LEARNER, observations, masks)
         else:
-            numbers, masks[:] = reader.read(self.batch.states, rows, THE_LEARNER)
-            observations[:] = self.encoder.finish(numbers)
+            numbers, masks[:] = encoder.read(self.batch.states, rows, THE_LEARNER)
+            observations[:] = encoder.finish(numbers)
 
     def read(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.encoder.reader.read(self.batch.states, self.batch.rows, THE_LEARNER)
+        return self.encoder.read(self.batch.states, self.batch.rows, THE_LEARNER)
 
     def read_finished(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.encoder.reader.read(self.finished.states, rows, THE_LEARNER)
+        return self.encoder.read(self.finished.states, rows, THE_LEARNER)
 
     def single_stepper(self) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
-        """For a table of one: `step` for one order, with as little Python as there can be."""
+        """For a batch of one: `step` for one command, with as little Python as there can be."""
         commands = np.zeros(1, np.int64)
         run = bind_arguments(self._kernel, *self._arguments(self.batch.rows, commands))
-        read = self.encoder.reader.bound_to(self.batch.states, THE_LEARNER)
+        read = self.encoder.bound_to(self.batch.states, THE_LEARNER)
 
         def step(command: int) -> tuple[np.ndarray, np.ndarray]:
             commands[0] = command
@@ -189,13 +192,13 @@ class Episodes:
     def _run(self, rows: np.ndarray, commands: np.ndarray) -> int:
         return self._kernel(*self._arguments(rows, commands))
 
-    def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[Any, ...]:
         opponents = self.lineup.bots, self.lineup.lookups, self._seating_cdf
-        episodes = self.slots, self._settings, *opponents, self.finished.states
-        return self.batch.states, rows, commands, *episodes
+        states, finished = self.batch.states, self.finished.states
+        return states, rows, commands, self.slots, finished, self._settings, opponents
 
     def _finish_step(self, rows: np.ndarray) -> None:
-        """Go on with the games that wait on an agent in Python, or that ran out of their call."""
+        """Complete the steps that wait on an agent in Python, or ran out of their move budget."""
         try:
             while len(rows := rows[~self.slots["ready"][rows]]):
                 if self.slots["redeals"][rows].max() >= MAX_REDEALS:

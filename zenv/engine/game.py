@@ -4,6 +4,7 @@ import enum
 import importlib
 import inspect
 import re
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +19,7 @@ from zenv.engine._numba.jit import JIT_DISABLED
 from zenv.engine.events import Event
 from zenv.engine.layout import Field
 from zenv.engine.state import Record
-from zenv.errors import ZenvError, unknown
+from zenv.errors import ZenvError, ZenvWarning, unknown
 from zenv.support.checking import Between, Checked, canonical_name
 from zenv.support.files import read_text
 
@@ -27,6 +28,15 @@ MaxTurns = Annotated[
     Between(1, 1_000_000),
     pydantic.Field(description="The game is truncated after so many turns, of all seats."),
 ]
+
+ARGUMENT_NAMES = frozenset(
+    """against agent agents autoreset_mode batch_size batch_sizes chart coach config dataset_id
+    disable_env_checker encoding envs game games groups id illegal info init mask_in_obs
+    max_episode_steps num_envs num_games opponents options out overrides overwrite parts progress
+    rarest ray record render_mode repeats reward rollouts seat seconds seed seeds steps teammates
+    threads top trials vary vector_kwargs vectorization_mode watch wrappers""".split()  # noqa: SIM905
+)
+"""The arguments of the functions that also take a game's options as keywords."""
 
 
 class Options(Checked):
@@ -223,11 +233,22 @@ class Game:
 
 
 def register_game(game: Game, env_id: str | None = None) -> None:
-    """Give a game of your own all four environments, training, matches and search.
+    """Make a game of your own known by its name, to zenv, Gymnasium and PettingZoo.
 
-    Its id is by default `zenv/` and its name in CamelCase, as in `zenv/Pig-v0`.
+    It warns of any option that is named like an argument of zenv's functions, such as `games`.
+
+    Args:
+        game: Its description and rules.
+        env_id: By default `zenv/` and its name in CamelCase, as in `zenv/Pig-v0`.
     """
     catalogue.add(game.name, env_id or f"zenv/{game.name.title().replace('-', '')}-v0", game)
+    for name in sorted(ARGUMENT_NAMES.intersection(game.options.model_fields)):
+        warnings.warn(
+            f"{game.name}: the option {name!r} is named like an argument of zenv's functions, "
+            f"which take {name}=... for their own. Rename it, or pass options={{{name!r}: ...}}",
+            ZenvWarning,
+            stacklevel=2,
+        )
 
 
 def find_game(game: Game | str) -> Game:

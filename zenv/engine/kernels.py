@@ -8,26 +8,25 @@ from typing import Any
 import numpy as np
 
 from zenv.engine._numba.jit import kernel
-from zenv.engine._numba.memory import assign, clear, clone, prefetch
-from zenv.engine._numba.vectors import copy_clipped
+from zenv.engine._numba.memory import assign, clear, prefetch
 from zenv.engine.chance import BOTS, DICE, SEATING, below, bot_bits, derive, fraction
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED, Record, forfeit, is_over
 
-game: Any = None  # the game's functions: see `build.py`
+game: Any = None  # the game's functions: `_numba/build.py` puts them here
 
-# An order is an action, or one of these.
+# A command is an action, or one of these. RESIGN is never legal, so it forfeits the game.
 NO_ACTION, NEW_GAME, RESIGN = -1, -2, -3
 
-# An observer is a seat, or one of these.
+# An observer is a seat, or one of these, which stand for a different seat in each game.
 THE_ACTOR, THE_LEARNER = -1, -2
 
-IN_PYTHON = -1  # the kind of an agent that is not a compiled bot
-LEARNER = 0  # the learner's place in the line-up of a table
+IN_PYTHON = -1  # the code of an agent that is not a compiled bot
+LEARNER = 0  # the learner's number in the line-up of `Episodes`
 RANDOM_SEAT = -1
-NEXT_STEP, SAME_STEP = range(2)
+NEXT_STEP, SAME_STEP = range(2)  # when a finished game is reset, as in Gymnasium
 
-MOVES_PER_CALL = 250_000  # then Python gets a turn, and with it Ctrl-C
-MAX_REDEALS = 10_000
+MOVES_PER_CALL = 250_000  # a kernel returns after so many moves, so that Python can see a Ctrl-C
+MAX_REDEALS = 10_000  # games in a row that may end before the learner's first decision
 
 
 def visit(states: np.ndarray, rows: np.ndarray, i: int) -> Record:
@@ -37,6 +36,7 @@ def visit(states: np.ndarray, rows: np.ndarray, i: int) -> Record:
 
 
 def begin(s: Record, blank: Record, key: Any) -> None:
+    """Deal a new game into a record. `blank` holds the options, and `key` seeds the chance."""
     serial = s.serial + 1
     assign(s, blank)
     s.serial = serial
@@ -118,6 +118,7 @@ def play_logged(logged: np.ndarray, blank: np.ndarray, key: Any, command: int) -
 
 @kernel
 def advance(states: np.ndarray, rows: np.ndarray, bots: np.ndarray, lookups: np.ndarray) -> None:
+    """Let the compiled bots move in each game."""
     budget = MOVES_PER_CALL
     for i in range(len(rows)):
         budget = run_bots(visit(states, rows, i), bots, lookups, budget)
@@ -127,6 +128,7 @@ def advance(states: np.ndarray, rows: np.ndarray, bots: np.ndarray, lookups: np.
 def advise(
     states: np.ndarray, rows: np.ndarray, bots: np.ndarray, lookups: np.ndarray, actions: np.ndarray
 ) -> None:
+    """Write the action that the first of `bots` would choose in each game, without playing it."""
     for i in range(len(rows)):
         actions[i] = game.play_bot(states[rows[i]], bots[0], lookups)
 
@@ -157,70 +159,9 @@ def collect_all(states: np.ndarray, rows: np.ndarray, shaped: bool, rewards: np.
             rewards[i, seat] = collect(s, seat, shaped)
 
 
-# Observations. A game fills in the fields of `scratch`, which `scratch.numbers` shows as one row;
-# the encoding takes some of them, as `copies` says, and clips each number to its `bounds`.
-
-
-@kernel
-def encode_features(
-    states: np.ndarray,
-    rows: np.ndarray,
-    observer: int,
-    blank: np.ndarray,
-    copies: np.ndarray,
-    bounds: np.ndarray,
-    observations: np.ndarray,
-    masks: np.ndarray,
-) -> None:
-    for i in range(len(rows)):
-        s, scratch = visit(states, rows, i), clone(blank[0])
-        clear(scratch)  # quicker than the copy, which the compiler now leaves out
-        game.featurize(s, seat_of(s, observer), scratch)
-        gather(scratch.numbers, copies, bounds, observations[i])
-        assign(masks[i], s.legal)
-
-
-@kernel
-def encode_view(
-    states: np.ndarray,
-    rows: np.ndarray,
-    observer: int,
-    blank: np.ndarray,
-    copies: np.ndarray,
-    bounds: np.ndarray,
-    observations: np.ndarray,
-    masks: np.ndarray,
-) -> None:
-    for i in range(len(rows)):
-        s, scratch = visit(states, rows, i), clone(blank[0])
-        clear(scratch)  # quicker than the copy, which the compiler now leaves out
-        game.observe(s, seat_of(s, observer), scratch)
-        gather(scratch.numbers, copies, bounds, observations[i])
-        assign(masks[i], s.legal)
-
-
-def seat_of(s: Record, observer: int) -> int:
-    if observer != THE_LEARNER:
-        return s.actor if observer == THE_ACTOR else observer
-    found = 0
-    for seat in range(len(s.agent) - 1, -1, -1):  # leaving the loop early would be mispredicted
-        found = seat if s.agent[seat] == LEARNER else found
-    return s.actor if s.agent[s.actor] == LEARNER else found
-
-
-def gather(
-    numbers: np.ndarray, copies: np.ndarray, bounds: np.ndarray, observation: np.ndarray
-) -> None:
-    low, high = bounds[0], bounds[1]
-    for i in range(len(copies)):
-        source, target = copies[i].source, copies[i].target
-        if copies[i].is_block:
-            copy_clipped(observation, numbers, low, high, target, source)
-        else:
-            observation[target] = min(max(numbers[source], low[target]), high[target])
-
-
-# A table: in each game a seat or more is the learner's, and the others play on their own.
+Opponents = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""The line-up's two arrays from `pack`; and for each other seat, the cumulative chances of the
+agents that may be drawn for it. Numba takes a plain tuple from Python faster than a named one."""
 
 
 @kernel
@@ -229,56 +170,50 @@ def step_episodes(
     rows: np.ndarray,
     commands: np.ndarray,
     slots: np.ndarray,
-    settings: np.ndarray,
-    bots: np.ndarray,
-    lookups: np.ndarray,
-    seating_cdf: np.ndarray,
     finished: np.ndarray,
+    settings: np.ndarray,
+    opponents: Opponents,
 ) -> int:
-    """Carry out the orders, and play on to the learner. Returns how many games fell short."""
-    budget, waiting = MOVES_PER_CALL, 0
+    """One step of an environment for each row: the learner's move, and all up to its next one.
+
+    A step is left incomplete if an agent in Python must move, or the budget of moves runs out.
+    Returns the number of such steps; `episodes.py` calls again for them, and describes `slots`.
+    """
+    bots, lookups, seating_cdf = opponents
+    budget, incomplete = MOVES_PER_CALL, 0
     for i in range(len(rows)):
         s, slot, command = visit(states, rows, i), slots[rows[i]], commands[i]
-        if slot.ready or command == NEW_GAME:
+        if slot.ready or command == NEW_GAME:  # a new step, and not the rest of an incomplete one
             slot.ready, slot.reward, slot.outcome, slot.redeals = False, 0.0, RUNNING, 0
+
+        # First the command. A game that ended in the last step ignores it, and is dealt anew.
         if command == NEW_GAME or (is_over(s) and slot.asked):
-            slot.asked = False
             start_episode(s, slot, settings[0], seating_cdf)
         elif command != NO_ACTION:
             move(s, command)
 
-        while slot.redeals < MAX_REDEALS:
+        # Then the bots, and if the game ends, the bots of the next one.
+        while not slot.ready and slot.redeals < MAX_REDEALS:
             budget = run_bots(s, bots, lookups, budget)
-            if not is_over(s):
-                if s.agent[s.actor] != LEARNER:
-                    break
-                slot.seat = s.actor
-            if slot.asked:
-                slot.reward = collect(s, slot.seat, settings[0].shaped)
-                slot.outcome, slot.success = s.ending, s.won[slot.seat]
-            if not is_over(s) or (slot.asked and settings[0].autoreset == NEXT_STEP):
-                slot.ready = slot.asked = True
+            if is_over(s):
+                end_episode(s, slot, finished, rows[i], settings[0], seating_cdf)
+            elif s.agent[s.actor] == LEARNER:
+                ask_learner(s, slot, settings[0])
+            else:
                 break
-            if slot.asked:
-                assign(finished[rows[i]], s)
-                slot.asked = False
-            start_episode(
-                s, slot, settings[0], seating_cdf
-            )  # also if it ended before the learner's move
-            slot.redeals += 1
-        waiting += int(not slot.ready)
-    return waiting
+        incomplete += int(not slot.ready)
+    return incomplete
 
 
 def start_episode(s: Record, slot: Record, settings: Record, seating_cdf: np.ndarray) -> None:
     """Deal the slot's next game, and draw who sits where."""
     key = derive(slot.origin, slot.episode)
     slot.episode += 1
+    slot.asked = False
     begin(s, settings.blank, key)
-    seating = derive(key, SEATING)
-    slot.seat = (
-        below(derive(seating, 0), s.players) if settings.seat == RANDOM_SEAT else settings.seat
-    )
+
+    seating, is_random = derive(key, SEATING), settings.seat == RANDOM_SEAT
+    slot.seat = below(derive(seating, 0), s.players) if is_random else settings.seat
     for other in range(s.players - 1):
         agent, draw = LEARNER, fraction(derive(seating, 1 + other))
         while draw >= seating_cdf[other, agent]:
@@ -287,3 +222,36 @@ def start_episode(s: Record, slot: Record, settings: Record, seating_cdf: np.nda
     for seat in range(s.players):
         if s.agent[seat] == LEARNER:
             collect(s, seat, settings.shaped)  # what the deal itself gave is nobody's reward
+
+
+def ask_learner(s: Record, slot: Record, settings: Record) -> None:
+    """Complete the step at a decision of the learner's. It may have several seats."""
+    slot.seat = s.actor
+    if slot.asked:  # at a game's first decision, the slot keeps the last game's result
+        report(s, slot, settings)
+    slot.ready = slot.asked = True
+
+
+def end_episode(
+    s: Record,
+    slot: Record,
+    finished: np.ndarray,
+    row: int,
+    settings: Record,
+    seating_cdf: np.ndarray,
+) -> None:
+    """Report a finished game and reset it. One in which the learner never moved is skipped."""
+    if slot.asked:
+        report(s, slot, settings)
+        if settings.autoreset == NEXT_STEP:
+            slot.ready = True
+            return
+        assign(finished[row], s)
+    start_episode(s, slot, settings, seating_cdf)
+    slot.redeals += 1
+
+
+def report(s: Record, slot: Record, settings: Record) -> None:
+    """Write down what the step returns, beside the observation."""
+    slot.reward = collect(s, slot.seat, settings.shaped)
+    slot.outcome, slot.success = s.ending, s.won[slot.seat]

@@ -15,7 +15,7 @@ from zenv.support.checking import canonical_name, choice
 
 
 class Setup:
-    """Immutable, and shared freely between batches, agents and threads."""
+    """A game and its checked options. Immutable, so batches, agents and threads can share it."""
 
     def __init__(self, game: Game | str, options: Mapping[str, Any] | None = None) -> None:
         self.game = find_game(game)
@@ -31,7 +31,7 @@ class Setup:
 
     @property
     def stored_options(self) -> dict[str, Any]:
-        """Every option as plain data of the caller's own, which needs no file to be read again."""
+        """Every option, in a new dict of plain data. One that names a file has its contents."""
         return self.options.model_dump(mode="json")
 
     def __repr__(self) -> str:
@@ -78,11 +78,23 @@ class Setup:
         if array.shape != (count,):
             raise ZenvError(f"expected {count} actions, not an array of shape {array.shape}")
         if array.dtype.kind in "iub":
-            whole = np.array(array, np.int64)
+            checked = np.array(array, np.int64)
             # Read as unsigned, a negative number is too large as well.
-            if count == 0 or whole.view(np.uint64).max() < len(self.action_names):
-                return whole
+            if count == 0 or checked.view(np.uint64).max() < len(self.action_names):
+                return checked
         return np.array([self.check_action(action) for action in array.tolist()], np.int64)
+
+
+def merge_options(options: Mapping[str, Any] | None, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """A game's options, from a public function's `options={...}` and its other keywords."""
+    if options is None:
+        return dict(keywords)
+    if not isinstance(options, Mapping):
+        raise ZenvError(f"options: give a dict such as {{'players': 2}}, not {brief(options)}")
+    in_dict = {canonical_name(str(name)) for name in options}
+    if twice := [name for name in keywords if canonical_name(name) in in_dict]:
+        raise ZenvError(f"the option {twice[0]} is given twice: in options, and as a keyword")
+    return {**options, **keywords}
 
 
 def option_words(game: Game, option: str) -> list[str]:

@@ -17,7 +17,8 @@ ENGINE_ENDINGS = ("running", "truncated", "forfeit")
 
 def state_dtype(fields: Sequence[tuple], max_players: int, actions: int) -> np.dtype:
     shared = [
-        ("unlogged", "i1"),  # only its name matters: see `logged_dtype`
+        # Never read. A record with an event log renames it, so that Numba sees another type.
+        ("unlogged", "i1"),
         ("players", "i1"),
         ("actor", "i1"),
         ("ending", "i1"),

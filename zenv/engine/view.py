@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from zenv.engine.encodings import Reader
+from zenv.engine.encodings import Encoder
 from zenv.engine.game import Game
 from zenv.errors import unknown
 
@@ -14,8 +14,8 @@ Worlds = Any
 
 
 @functools.cache
-def view_reader(game: Game, players: int) -> Reader:
-    return Reader(game, players, features=False, clip=False)
+def view_encoder(game: Game, players: int) -> Encoder:
+    return Encoder(game, players, features=False, clip=False)
 
 
 class View:
@@ -58,7 +58,7 @@ class View:
         setup = self._worlds.setup
         return {
             field.name: _nested(self._numbers[at], field.shape_for(setup.players))
-            for field, at in view_reader(setup.game, setup.players).layout
+            for field, at in view_encoder(setup.game, setup.players).layout
         }
 
     def __getattr__(self, name: str) -> Any:

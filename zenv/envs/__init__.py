@@ -1,4 +1,4 @@
-"""Views of the engine for other libraries. None of them knows a rule."""
+"""The environments, one for each library's interface, and the simulator. None knows a rule."""
 
 from typing import TYPE_CHECKING, Any
 

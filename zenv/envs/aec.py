@@ -8,36 +8,45 @@ from pettingzoo import AECEnv
 
 from zenv import catalogue
 from zenv.engine import Game
-from zenv.engine.batch import Batch
-from zenv.engine.chance import check_seed, daily_deal, derive, origins
+from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
-from zenv.engine.kernels import MAX_REDEALS
+from zenv.engine.episodes import Episodes
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.conventions import Conventions, Described, date_of, metadata
+from zenv.envs.base import BaseEnv, date_of, metadata
 from zenv.errors import ZenvError
 
 
-class GameAECEnv(Described, AECEnv):  # type: ignore[misc]
+class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
     """Only the agent to act has any legal action in its mask."""
 
     metadata = metadata()
 
     def __init__(self, game: Game | str, **arguments: Any) -> None:
-        self.conventions = conventions = Conventions(game, **arguments)
-        setup = conventions.setup
+        super().__init__(game, **arguments)
+        setup = self._setup
         known = setup.game.name in catalogue.game_names()
         name = catalogue.env_id(setup.game.name) if known else setup.game.name
         self.metadata = metadata(name=name, is_parallelizable=False)
-        self.render_mode = conventions.render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(setup.players)]
-        self.action_spaces = {agent: conventions.action_space() for agent in self.possible_agents}
-        self.observation_spaces = {
-            agent: conventions.observation_space() for agent in self.possible_agents
-        }
+        self.observation_spaces, self.action_spaces = {}, {}
+        for agent in self.possible_agents:
+            self.observation_spaces[agent], self.action_spaces[agent] = self._new_spaces()
         self.agents: list[str] = []
-        self.batch = Batch.blank(setup, 1)
-        self._origin, self._episode = origins(check_seed(None), 0), 0
+        self._make_episodes()
+        self.batch = self._episodes.batch
+
+    def _make_episodes(self) -> None:
+        """Only to deal the games. Every seat is the learner's, so no bot moves."""
+        self._episodes = Episodes(self._setup, 1, shaped=self._shaped)
+        self._episodes.seat_opponents([], np.zeros((self._setup.players - 1, 0)), own_weight=1)
+
+    def _upgrade_released_pickle(self) -> None:
+        super()._upgrade_released_pickle()
+        self._make_episodes()
+        self._episodes.batch = self.batch
+        for field in ("origin", "episode"):
+            self._episodes.slots[field] = self.__dict__.pop(f"_{field}")
 
     def observation_space(self, agent: str) -> spaces.Space:
         return self.observation_spaces[agent]
@@ -47,23 +56,11 @@ class GameAECEnv(Described, AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is not None:
-            self._origin, self._episode = origins(seed, 0), 0
-        if (date := date_of(options)) is not None:
-            self._deal(origins(*daily_deal(date)), 0)
-        else:
-            self._episode = self._deal(self._origin, self._episode)
-        self.batch.collect_rewards(self.batch.rows, self.conventions.shaped)
+            self._episodes.seed(check_seed(seed))
+        self._episodes.reset(self.batch.rows, date_of(options))
         self.agents = list(self.possible_agents)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self._publish([0.0] * len(self.agents))
-
-    def _deal(self, origin: np.ndarray, first_episode: int) -> int:
-        """Deal the first game that reaches a decision, and return the episode after it."""
-        for episode in range(first_episode, first_episode + MAX_REDEALS):
-            self.batch.deal(self.batch.rows, derive(origin, episode))
-            if len(self.batch.running()):
-                return episode + 1
-        raise ZenvError(f"{MAX_REDEALS:,} games in a row ended before their first decision")
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -73,11 +70,11 @@ class GameAECEnv(Described, AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         actions = np.array([batch.setup.check_action(action)], np.int64)
-        if self.conventions.raises:
+        if self._raises:
             batch.require_legal(batch.rows, actions)
         batch.play(batch.rows, actions)
         self._cumulative_rewards[agent] = 0.0
-        self._publish(batch.collect_rewards(batch.rows, self.conventions.shaped)[0].tolist())
+        self._publish(batch.collect_rewards(batch.rows, self._shaped)[0].tolist())
         self._accumulate_rewards()
 
     def _publish(self, rewards: list[float]) -> None:
@@ -87,11 +84,11 @@ class GameAECEnv(Described, AECEnv):  # type: ignore[misc]
         self.rewards = dict(zip(self.agents, rewards, strict=True))
         self.terminations = dict.fromkeys(self.agents, ending not in (RUNNING, TRUNCATED))
         self.truncations = dict.fromkeys(self.agents, ending == TRUNCATED)
-        running = self.conventions.running_info
+        running = self._running_info
         self.infos = {agent: {"action_mask": self._mask(agent), **running} for agent in self.agents}
         if ending != RUNNING:
             for agent, won in zip(self.agents, s["won"], strict=False):
-                self.infos[agent].update(self.conventions.final_info(ending, won))
+                self.infos[agent].update(self._final_info(ending, won))
         if self.render_mode == "human":
             self.render()
 
@@ -103,8 +100,8 @@ class GameAECEnv(Described, AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Any:
         seat = self.possible_agents.index(agent)
-        observations, _ = self.batch.observe(self.batch.rows, self.conventions.encoding, seat)
-        return self.conventions.with_mask(select(observations, 0), self._mask(agent))
+        observations, _ = self.batch.observe(self.batch.rows, self._encoding, seat)
+        return self._with_mask(select(observations, 0), self._mask(agent))
 
     def action_masks(self) -> np.ndarray:
         """The legal actions of the agent to act, as bools."""
@@ -115,7 +112,7 @@ class GameAECEnv(Described, AECEnv):  # type: ignore[misc]
         return self.batch.view(0)
 
     def render(self) -> Any:
-        return self.conventions.render(self.batch, 0)
+        return self._render(self.batch, 0)
 
     def close(self) -> None:
         pass

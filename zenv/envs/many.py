@@ -1,4 +1,4 @@
-"""What the two vector views share: their table, and a stand-in for each game's environment."""
+"""What the two vector environments share, including a stand-in for each game's environment."""
 
 from dataclasses import replace
 from typing import Any
@@ -13,16 +13,17 @@ from zenv.engine import Game
 from zenv.engine.episodes import Episodes
 from zenv.engine.kernels import THE_LEARNER
 from zenv.engine.view import View
-from zenv.envs.conventions import date_of, metadata
-from zenv.envs.seating import Seated, checked_actions, require_started, set_table
+from zenv.envs.base import LearnerEnv, date_of, metadata
 from zenv.envs.time_limit import TimeLimit
 from zenv.support.checking import check_int
 
 
-class ManyGames(Seated):
+class ManyGames(LearnerEnv):
     """Gymnasium and Stable-Baselines3 keep an environment for each game; here they are rows."""
 
-    def _make_episodes(
+    _limit: TimeLimit | None
+
+    def __init__(
         self,
         game: Game | str,
         count: int,
@@ -33,15 +34,21 @@ class ManyGames(Seated):
         disable_env_checker: bool | None = None,  # as in `gymnasium.make`; there is no checker
         **arguments: Any,
     ) -> None:
-        self.episodes, self.conventions = set_table(game, count, autoreset, **arguments)
-        self._arguments, self._opponents = arguments, arguments.get("opponents")
-        self._limit: TimeLimit | None = None
+        super().__init__(game, count, autoreset, **arguments)
+        self._prepare(arguments)
         if max_episode_steps not in (None, -1):
             steps = check_int("max_episode_steps", max_episode_steps, 1, 2**62)
             self._limit = TimeLimit(self.episodes, steps)
-        self._spaces = self.conventions.observation_space(), self.conventions.action_space()
+
+    def _prepare(self, arguments: dict[str, Any]) -> None:
+        self._arguments, self._spaces = arguments, self._new_spaces()
+        self._limit = None
         self._stand_ins: dict[int, _OneGame] = {}
         self._first_seed: int | None = None
+
+    def _upgrade_released_pickle(self) -> None:
+        super()._upgrade_released_pickle()
+        self._prepare({"options": self.options, "encoding": self._encoding})
 
     @property
     def envs(self) -> list[Any]:
@@ -50,7 +57,7 @@ class ManyGames(Seated):
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as bools, a row for each game."""
-        require_started(self.episodes)
+        self._require_started()
         return self.episodes.batch.masks(self.episodes.batch.rows)
 
     def _game(self, index: int) -> "_OneGame":
@@ -83,16 +90,22 @@ class ManyGames(Seated):
         """No game draws from its `np_random`, but a user's code may."""
         is_list = np.ndim(seed) > 0
         if not is_list and len(rows) == len(self.episodes.batch):
-            self._first_seed = int(seed)  # which spares a stand-in for each of millions of games
+            self._first_seed = int(seed)  # stand-ins seed themselves from this, if ever made
             rows = np.array(list(self._stand_ins), int)
         for row in rows.tolist():
             if (own := seed[row] if is_list else int(seed) + row) is not None:
                 self._game(row).reseed(int(own))
 
     def _check(self, actions: Any) -> np.ndarray:
+        """A step's actions. One bad action refuses them all, before any game moves."""
         if self._limit:
             self._limit.end_overdue_games()
-        return checked_actions(self.episodes, self.conventions, actions)
+        self._require_started()
+        batch = self.episodes.batch
+        checked = self._setup.check_actions(actions, len(batch))
+        if self._raises:
+            batch.require_legal(batch.rows, checked)
+        return checked
 
 
 class _OneGame:
@@ -104,7 +117,7 @@ class _OneGame:
         self._metadata = metadata()
 
     def __getattr__(self, name: str) -> Any:
-        """What is the same for all games, such as `options`, is the batch's to answer."""
+        """Attributes that all games share, such as `options`, come from the vector environment."""
         if name.startswith("_") or name == "step":
             raise AttributeError(f"a game of a batch has no {name!r} of its own")
         return getattr(self._games, name)
@@ -164,12 +177,12 @@ class _OneGame:
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         games, episodes = self._games, self._started()
-        rows, conventions = np.array([self._row]), games.conventions
+        rows = np.array([self._row])
         seeds = None if seed is None else [seed] * len(episodes.batch)
         games._deal(rows, seeds, date_of(options))
-        (numbers,), (mask,) = episodes.encoder.reader.read(episodes.batch.states, rows, THE_LEARNER)
-        observation = conventions.with_mask(episodes.encoder.finish(numbers), mask)
-        return observation, {"action_mask": mask, **conventions.running_info}
+        (numbers,), (mask,) = episodes.encoder.read(episodes.batch.states, rows, THE_LEARNER)
+        observation = games._with_mask(episodes.encoder.finish(numbers), mask)
+        return observation, {"action_mask": mask, **games._running_info}
 
     def action_masks(self) -> np.ndarray:
         return self._started().batch.masks(np.array([self._row]))[0]
@@ -178,7 +191,7 @@ class _OneGame:
         return self._started().batch.view(self._row, THE_LEARNER)
 
     def render(self) -> Any:
-        return self._games.conventions.render(self._started().batch, self._row)
+        return self._games._render(self._started().batch, self._row)
 
     def close(self) -> None:
         pass
@@ -195,5 +208,5 @@ class _OneGame:
         return force or hasattr(self, name)
 
     def _started(self) -> Episodes:
-        require_started(self._games.episodes)
+        self._games._require_started()
         return self._games.episodes

@@ -12,7 +12,7 @@ from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.envs.conventions import date_of, metadata
+from zenv.envs.base import date_of, metadata
 from zenv.envs.many import ManyGames
 
 
@@ -22,9 +22,8 @@ class GameVecEnv(ManyGames, VecEnv):
     def __init__(
         self, game: Game | str, num_envs: int = 1, seed: int | None = None, **arguments: Any
     ) -> None:
-        self._make_episodes(game, num_envs, SAME_STEP, **arguments)
-        self.render_mode = self.conventions.render_mode
-        super().__init__(len(self.episodes.batch), *self._spaces)
+        ManyGames.__init__(self, game, num_envs, SAME_STEP, **arguments)
+        VecEnv.__init__(self, len(self.episodes.batch), *self._spaces)
         self.metadata = metadata()
         self._next_seed: Any = None
         if seed is not None:
@@ -47,7 +46,7 @@ class GameVecEnv(ManyGames, VecEnv):
         self._next_seed = None
         self._reset_options()
         numbers, masks = self.episodes.read()
-        running = self.conventions.running_info
+        running = self._running_info
         self.reset_infos = [{"action_mask": mask, **running} for mask in masks]
         return self._present(numbers, masks)
 
@@ -55,11 +54,11 @@ class GameVecEnv(ManyGames, VecEnv):
         self.actions = self._check(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        episodes, conventions, limit = self.episodes, self.conventions, self._limit
+        episodes, limit = self.episodes, self._limit
         numbers, masks, *reached = (
             limit.step(self.actions) if limit else episodes.step(self.actions)
         )
-        running = conventions.running_info
+        running = self._running_info
         infos = [{"action_mask": mask, "TimeLimit.truncated": False} for mask in masks]
         for info in infos if running else ():
             info.update(running)
@@ -67,14 +66,14 @@ class GameVecEnv(ManyGames, VecEnv):
         done = over | reached[0] if reached else over
         if len(rows := np.flatnonzero(done)):
             last_numbers, last_masks = episodes.read_finished(rows)
-            last = conventions.with_mask(episodes.encoder.finish(last_numbers), last_masks)
+            last = self._with_mask(episodes.encoder.finish(last_numbers), last_masks)
             results, first_masks = (
                 episodes.slots[["outcome", "success"]][rows].tolist(),
                 masks[rows],
             )
             for i, (row, (ending, won)) in enumerate(zip(rows.tolist(), results, strict=True)):
                 if ending != RUNNING:
-                    infos[row].update(conventions.final_info(ending, won))
+                    infos[row].update(self._final_info(ending, won))
                 infos[row]["terminal_observation"] = select(last, i)
                 infos[row]["TimeLimit.truncated"] = ending in (RUNNING, TRUNCATED)
                 self.reset_infos[row] = {"action_mask": first_masks[i], **running}
@@ -88,13 +87,13 @@ class GameVecEnv(ManyGames, VecEnv):
     def _present(self, numbers: np.ndarray, masks: np.ndarray) -> Any:
         if self.render_mode == "human":
             self.env_method("render")
-        return self.conventions.with_mask(self.episodes.encoder.finish(numbers), masks)
+        return self._with_mask(self.episodes.encoder.finish(numbers), masks)
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
         rows = list(self._get_indices(indices))
-        if method_name == "action_masks":  # asked at every step
+        if method_name == "action_masks":  # sb3-contrib calls this at every step, so be quick
             return list(self.action_masks()[rows])
         if method_name == "set_wrapper_attr" and arguments[:1] == ("opponents",):
             self.set_attr("opponents", arguments[1], rows)
@@ -102,13 +101,13 @@ class GameVecEnv(ManyGames, VecEnv):
         return [method(*arguments, **keywords) for method in self.get_attr(method_name, rows)]
 
     def has_attr(self, attr_name: str) -> bool:
-        """All games have the members of the first, but a note may have been set on only some."""
+        """All games have the members of the first, but `set_attr` may have reached only some."""
         first = self._game(0)
         games = self.envs if attr_name in vars(first) else [first]
         return all(hasattr(game, attr_name) for game in games)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        if attr_name == "render_mode" and indices is None:  # asked as the batch is made
+        if attr_name == "render_mode" and indices is None:  # `VecEnv.__init__` asks
             return [self.render_mode] * self.num_envs
         return [getattr(self._game(row), attr_name) for row in self._get_indices(indices)]
 

@@ -1,5 +1,6 @@
 """All seats of many games, for a user's own search."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from zenv.engine.batch import MAX_GAMES, Batch
 from zenv.engine.chance import check_seed, derive, game_keys
 from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.lineup import Lineup
-from zenv.engine.setup import Setup
+from zenv.engine.setup import Setup, merge_options
 from zenv.engine.state import RUNNING
 from zenv.engine.view import View
 from zenv.errors import ZenvError
@@ -26,8 +27,15 @@ class Simulator:
     """
 
     def __init__(
-        self, game: Game | str, num_games: int = 1, seed: int | None = None, **options: Any
+        self,
+        game: Game | str,
+        num_games: int = 1,
+        seed: int | None = None,
+        *,
+        options: Mapping[str, Any] | None = None,
+        **more_options: Any,
     ) -> None:
+        options = merge_options(options, more_options)
         setup, count = Setup(game, options), check_int("num_games", num_games, 1, MAX_GAMES)
         _require_room(setup, count, "num_games")
         self._batch = Batch.blank(setup, count)

@@ -12,25 +12,22 @@ from zenv.engine.encodings import Encoder
 from zenv.engine.kernels import NEW_GAME, NEXT_STEP, THE_LEARNER
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.conventions import date_of, metadata
-from zenv.envs.seating import Seated, require_started, set_table
+from zenv.envs.base import LearnerEnv, date_of, metadata
 from zenv.errors import ZenvError
 
 
-class GameEnv(Seated, gymnasium.Env):
+class GameEnv(LearnerEnv, gymnasium.Env):
     """The learner has one seat, and the other seats move inside `reset` and `step`."""
 
     metadata = metadata()
 
     def __init__(self, game: Game | str, **arguments: Any) -> None:
-        self.episodes, self.conventions = set_table(game, 1, NEXT_STEP, **arguments)
-        self._opponents, self.metadata = arguments.get("opponents"), metadata()
-        self._running_info = self.conventions.running_info
-        self.action_space = self.conventions.action_space()
-        self.observation_space = self.conventions.observation_space()
-        self.render_mode = self.conventions.render_mode
+        super().__init__(game, 1, NEXT_STEP, **arguments)
+        self.metadata = metadata()
+        self.observation_space, self.action_space = self._new_spaces()
         self._action_count = len(self.action_names)
-        is_bare = type(self.episodes.encoder) is Encoder and not self.conventions.keys
+        is_bare = type(self.episodes.encoder) is Encoder and not self._keys
+        # Whether `step` must call `_present`. It is the hot path, so it skips all that it can.
         self._needs_dressing = not is_bare or self.render_mode == "human"
         self._over = True
 
@@ -53,51 +50,51 @@ class GameEnv(Seated, gymnasium.Env):
             self.episodes.reset(self.episodes.batch.rows, date)
             (numbers,), (mask,) = self.episodes.read()
         self.episodes.started, self._over = True, False
-        return self._dress(numbers, mask), {"action_mask": mask, **self._running_info}
+        return self._present(numbers, mask), {"action_mask": mask, **self._running_info}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         episodes = self.episodes
         if self._over or not episodes.started:
-            require_started(episodes)
+            self._require_started()
             raise ZenvError("the game is over: call reset()")
         if type(action) is np.int64:
             action = int(action)
         if type(action) is not int or not 0 <= action < self._action_count:
             action = episodes.setup.check_action(action)
-        if self.conventions.raises and not episodes.batch.states["legal"][0, action]:
+        if self._raises and not episodes.batch.states["legal"][0, action]:
             episodes.batch.require_legal(episodes.batch.rows, np.array([action]))
 
         observation, mask = self._move(action)
         if self._needs_dressing:
-            observation = self._dress(observation, mask)
+            observation = self._present(observation, mask)
         reward, outcome, success = episodes.slots.item(0)[:3]
         if outcome == RUNNING:
             if self._running_info:
                 return observation, reward, False, False, {"action_mask": mask} | self._running_info
             return observation, reward, False, False, {"action_mask": mask}
         self._over = True
-        info = {"action_mask": mask, **self.conventions.final_info(outcome, success)}
+        info = {"action_mask": mask, **self._final_info(outcome, success)}
         return observation, reward, outcome != TRUNCATED, outcome == TRUNCATED, info
 
-    def _dress(self, numbers: np.ndarray, mask: np.ndarray) -> Any:
+    def _present(self, numbers: np.ndarray, mask: np.ndarray) -> Any:
         if self.render_mode == "human":
             self.render()
-        return self.conventions.with_mask(self.episodes.encoder.finish(numbers), mask)
+        return self._with_mask(self.episodes.encoder.finish(numbers), mask)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
-        """How wrappers and `SyncVectorEnv.set_attr` set things: it raises where none would heed."""
+        """How wrappers and `SyncVectorEnv.set_attr` set things: it raises if that has no effect."""
         if name not in ("opponents", "np_random", "metadata", "spec"):
             self._require_plain_attribute(name)
         return super().set_wrapper_attr(name, value, force=force)
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as bools, as sb3-contrib asks for them."""
-        require_started(self.episodes)
+        self._require_started()
         return self.episodes.batch.masks(self.episodes.batch.rows)[0]
 
     def view(self) -> View:
         """The learner's position, as a plain bot or `Agent.act` takes it."""
-        require_started(self.episodes)
+        self._require_started()
         return self.episodes.batch.view(0, THE_LEARNER)
 
     @property
@@ -106,5 +103,5 @@ class GameEnv(Seated, gymnasium.Env):
         return int(self.episodes.slots["seat"][0])
 
     def render(self) -> Any:
-        require_started(self.episodes)
-        return self.conventions.render(self.episodes.batch, 0)
+        self._require_started()
+        return self._render(self.episodes.batch, 0)

@@ -1,4 +1,4 @@
-"""`max_episode_steps` for a table of games, as Gymnasium's `TimeLimit` does it for one."""
+"""`max_episode_steps` for many games, as Gymnasium's `TimeLimit` does it for one."""
 
 import numpy as np
 

@@ -12,9 +12,8 @@ from zenv.engine.encodings import select
 from zenv.engine.kernels import NEXT_STEP, SAME_STEP, THE_LEARNER
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.conventions import date_of, metadata
+from zenv.envs.base import date_of, metadata
 from zenv.envs.many import ManyGames
-from zenv.envs.seating import require_started
 from zenv.errors import ZenvError, brief, unknown
 from zenv.support.checking import canonical_name
 
@@ -35,9 +34,8 @@ class GameVectorEnv(ManyGames, VectorEnv):
         self.autoreset_mode = _mode(autoreset_mode)
         self.metadata = metadata(autoreset_mode=self.autoreset_mode)
         autoreset = SAME_STEP if self.autoreset_mode is AutoresetMode.SAME_STEP else NEXT_STEP
-        self._make_episodes(game, num_envs, autoreset, **arguments)
+        super().__init__(game, num_envs, autoreset, **arguments)
         self.num_envs = len(self.episodes.batch)
-        self.render_mode = self.conventions.render_mode
         self.single_observation_space, self.single_action_space = self._spaces
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -56,11 +54,11 @@ class GameVectorEnv(ManyGames, VectorEnv):
             if chosen.shape != rows.shape or chosen.dtype != bool:
                 raise ZenvError(f"reset_mask must be {self.num_envs} bools")
             if not chosen.all():
-                require_started(self.episodes)
+                self._require_started()
             rows = rows[chosen]
         self._deal(rows, seed, date_of(options))
         observations, infos = self._present(*self.episodes.read())
-        if self.conventions.numeric:
+        if self._numeric:
             nobody = np.zeros(self.num_envs, bool)
             infos.update(self._results(nobody, nobody))
         return observations, infos
@@ -80,19 +78,19 @@ class GameVectorEnv(ManyGames, VectorEnv):
         terminated = over ^ truncated
         if reached:
             done, truncated = over | reached[0], truncated | reached[0]
-        if self.conventions.numeric or done.any():
+        if self._numeric or done.any():
             infos.update(self._results(over, done))
         return observations, episodes.slots["reward"].copy(), terminated, truncated, infos
 
     def _present(self, numbers: np.ndarray, masks: np.ndarray) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observations = self.conventions.with_mask(self.episodes.encoder.finish(numbers), masks)
+        observations = self._with_mask(self.episodes.encoder.finish(numbers), masks)
         return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
 
     def _results(self, over: np.ndarray, done: np.ndarray) -> dict[str, Any]:
         """Infos beside the mask. `done` games are `over`, or have reached the time limit."""
-        numeric, everybody = self.conventions.numeric, np.ones(self.num_envs, bool)
+        numeric, everybody = self._numeric, np.ones(self.num_envs, bool)
         if self.episodes.autoreset == NEXT_STEP:
             return self._endings(over, everybody if numeric else over)
         final = self._set_aside(done, self._endings(over, done if numeric else over))
@@ -103,7 +101,7 @@ class GameVectorEnv(ManyGames, VectorEnv):
         outcomes = slots["outcome"][rows]
         won, illegal = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
         won[rows], illegal[rows] = slots["success"][rows], outcomes == FORFEIT
-        if self.conventions.numeric:
+        if self._numeric:
             endings = np.zeros(self.num_envs, np.int64)
             endings[rows] = outcomes
         elif len(rows):
@@ -112,7 +110,7 @@ class GameVectorEnv(ManyGames, VectorEnv):
         else:
             return {}
         if np.count_nonzero(illegal):
-            self.conventions.warn_of_illegal_action()
+            self._warn_of_illegal_action()
         values = {"is_success": won, "ending": endings, "illegal_action": illegal}
         return {**values, **{f"_{key}": present.copy() for key in values}}
 
@@ -120,8 +118,8 @@ class GameVectorEnv(ManyGames, VectorEnv):
         """Under same-step autoreset, the finished games' last observations and infos."""
         rows, finish = np.flatnonzero(done), self.episodes.encoder.finish
         numbers, masks = self.episodes.read_finished(rows)
-        last = self.conventions.with_mask(finish(numbers), masks)
-        if self.conventions.numeric:
+        last = self._with_mask(finish(numbers), masks)
+        if self._numeric:
             observations = _among_zeros(last, done)
         else:
             observations = np.empty(self.num_envs, object)
@@ -161,29 +159,27 @@ class GameVectorEnv(ManyGames, VectorEnv):
 
     def views(self) -> list[View]:
         """The learner's position in each game, as a plain bot takes it."""
-        require_started(self.episodes)
+        self._require_started()
         return self.episodes.batch.views(self.episodes.batch.rows, THE_LEARNER)
 
     def render(self) -> Any:
-        require_started(self.episodes)
+        self._require_started()
         batch = self.episodes.batch
-        return tuple(self.conventions.render(batch, row) for row in range(self.num_envs))
+        return tuple(self._render(batch, row) for row in range(self.num_envs))
 
 
 def _among_zeros(part: Any, chosen: np.ndarray) -> Any:
     """A whole batch, with `part` in the chosen rows."""
     if isinstance(part, dict):
         return {name: _among_zeros(each, chosen) for name, each in part.items()}
-    whole = np.zeros((len(chosen), *part.shape[1:]), part.dtype)
-    whole[chosen] = part
-    return whole
+    full = np.zeros((len(chosen), *part.shape[1:]), part.dtype)
+    full[chosen] = part
+    return full
 
 
 def _mode(mode: AutoresetMode | str) -> AutoresetMode:
+    name = canonical_name(str(mode))
     for known in AutoresetMode:
-        if mode is known or canonical_name(str(mode)) in (
-            canonical_name(known.name),
-            known.value.lower(),
-        ):
+        if mode is known or name in (canonical_name(known.name), known.value.lower()):
             return known
     raise unknown("autoreset_mode", mode, (canonical_name(known.name) for known in AutoresetMode))

@@ -4,12 +4,12 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from zenv.engine import Game
-from zenv.engine.setup import Setup
+from zenv.engine.setup import Setup, merge_options
 from zenv.errors import ZenvError, brief, unknown
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names, find_bot
@@ -40,8 +40,15 @@ class _InitArguments(_PolicyArguments):
     """Which of a roster name's policies; by default, the one for the game in hand."""
 
 
-def load_agent(agent: AgentLike, game: Game | str, **options: Any) -> Agent:
+def load_agent(
+    agent: AgentLike,
+    game: Game | str,
+    *,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
+) -> Agent:
     """An agent for a game, from its name, a path, a callable, a `Policy` or a live model."""
+    options = merge_options(options, more_options)
     return resolve(agent, Setup(game, options))
 
 

@@ -1,18 +1,13 @@
-"""What an agent would do in a position, and the exact odds where a solver knows them."""
+"""What an agent would do in a position, and the exact win chances where a solver knows them."""
 
-from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from zenv.analysis.exact_values import win_chances
-from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.errors import AgentError, NoSolverError, ZenvError
 from zenv.players.agent import Agent, Opinion
-
-_BEST_FIRST = ("optimal", "ppo-v2", "ppo", "heuristic")
 
 
 @dataclass(frozen=True)
@@ -30,15 +25,6 @@ class Advice:
     """Every legal move, the coach's favourite first."""
     value: float | None
     """A network's estimate of the reward to come."""
-
-
-def usual_coach(game: Game, names: Collection[str], load: Callable[[str], Agent]) -> Agent:
-    """Whom to ask when nobody was chosen: the best of these that can play with the options."""
-    for name in (*_BEST_FIRST, game.default_opponent):
-        if name in names:
-            with suppress(ZenvError):
-                return load(name)
-    return load("random")
 
 
 def advise(coach: Agent, position: Batch) -> Advice:

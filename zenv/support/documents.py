@@ -118,7 +118,11 @@ def _check_expanded_size(events: Iterable[yaml.Event]) -> None:
 
 
 class _Loader(yaml.SafeLoader):
-    """Reads numbers as people write them: PyYAML takes `3e-4` for text and `010` for eight."""
+    """Reads numbers as people write them: PyYAML takes `3e-4` for text and `010` for eight.
+
+    A YAML 1.2 parser would too, but it would change stored files: `no` and `on` would become text,
+    and `0x10`, `.inf` and `2027-01-31` would stop being text.
+    """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         _unique_keys((key.value, None) for key, _ in node.value if isinstance(key.value, str))

@@ -1,12 +1,13 @@
 """A stored policy as an ONNX file: `zenv.convert`."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from zenv.engine import Game
-from zenv.engine.setup import Setup
+from zenv.engine.setup import Setup, merge_options
 from zenv.errors import ZenvError, missing_extra
 from zenv.players.loading import AgentLike, find_policy, resolve
 from zenv.players.network import NetworkAgent
@@ -26,7 +27,13 @@ class Conversion(Result):
 
 
 def convert(
-    game: Game | str, agent: AgentLike, out: StrPath, *, overwrite: bool = False, **options: Any
+    game: Game | str,
+    agent: AgentLike,
+    out: StrPath,
+    *,
+    overwrite: bool = False,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> Conversion:
     """Write a stored policy as ONNX, for any batch size.
 
@@ -34,6 +41,7 @@ def convert(
     bool of shape (batch, actions). Its outputs are `probabilities`, (batch, actions), and `value`,
     (batch,). Without `options`, the policy is taken with those that it was trained with.
     """
+    options = merge_options(options, more_options)
     try:
         from zenv.networks.onnx_model import to_onnx
     except ModuleNotFoundError:

@@ -5,7 +5,7 @@ import shutil
 import signal
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,10 +20,10 @@ from zenv import catalogue
 from zenv.arena.match import pieces
 from zenv.engine import Game
 from zenv.engine.chance import check_seed, derive, game_keys
-from zenv.engine.game import find_game
-from zenv.engine.kernels import NEXT_STEP
+from zenv.engine.game import ARGUMENT_NAMES, find_game
+from zenv.engine.setup import merge_options
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
-from zenv.envs.seating import set_table
+from zenv.envs.vector import GameVectorEnv
 from zenv.errors import ZenvError, brief, missing_extra
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, anchored, as_list, resolve
@@ -65,7 +65,8 @@ def export(
     encoding: str = "features",
     reward: str = "win",
     progress: Progress | None = None,
-    **options: Any,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> Export:
     """Record episodes of the Gymnasium environment, with the mask in each observation.
 
@@ -73,6 +74,7 @@ def export(
     with which the recovered environment plays it again. `overwrite` replaces a data set of the
     same id, once the new one is complete.
     """
+    options = merge_options(options, more_options)
     minari = _minari()
     game, games = find_game(game), check_int("games", games, 1, MAX_EPISODES)
     arguments: dict[str, Any] = {
@@ -85,9 +87,9 @@ def export(
         if not all(isinstance(name, str) for name in as_list(opponents)):
             raise ZenvError("opponents: a data set stores its environment, so give them by name")
         arguments["opponents"] = [anchored(name, game) for name in as_list(opponents)]
-    episodes, conventions = set_table(game, 1, NEXT_STEP, **arguments, **options)
-    arguments |= episodes.setup.stored_options
-    player, seed = resolve(agent, episodes.setup), check_seed(seed)
+    env = GameVectorEnv(game, **arguments, options=options)
+    arguments |= env.options if ARGUMENT_NAMES.isdisjoint(env.options) else {"options": env.options}
+    player, seed = resolve(agent, env.episodes.setup), check_seed(seed)
     spec = replace(
         gymnasium.spec(catalogue.env_id(game.name)), kwargs={"game": game.name, **arguments}
     )
@@ -98,7 +100,7 @@ def export(
         # h5py swallows exceptions that signals raise inside it, so they wait for a safe point.
         with unwinding_on_sigterm(), _draft_of(folder, overwrite) as draft, _stopping() as stop:
             _require_room(draft, 0)
-            spaces = conventions.observation_space(), conventions.action_space()
+            spaces = env.single_observation_space, env.single_action_space
             storage = minari.dataset.minari_storage.MinariStorage.new(draft / "data", *spaces, spec)
             storage.update_metadata(_metadata(minari, dataset_id, game, player))
             for piece in pieces(games, min(EPISODES_AT_ONCE, player.games_at_once)):
@@ -202,7 +204,7 @@ def _episodes(
     game: Game, player: Agent, seeds: list[int], arguments: dict[str, Any], stop: StopRequest
 ) -> Iterator[tuple[dict[str, Any], Any]]:
     """The first episode of each seed, as Minari's fields, and its slot after the last step."""
-    episodes, conventions = set_table(game, len(seeds), NEXT_STEP, **arguments)
+    episodes = GameVectorEnv(game, len(seeds), **arguments).episodes
     episodes.seed(seeds)
     episodes.reset(episodes.batch.rows)
     player, live = player.fresh(), episodes.batch.rows
@@ -230,7 +232,7 @@ def _episodes(
         truncations = own["outcome"] == TRUNCATED
         episode = {
             "seed": seed,
-            "observations": conventions.with_mask(observations, masks[shown_at]),
+            "observations": {"observation": observations, "action_mask": masks[shown_at].copy()},
             "actions": actions[:length, row],
             "rewards": own["reward"].copy(),
             "terminations": (own["outcome"] != RUNNING) & ~truncations,

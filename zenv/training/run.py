@@ -73,7 +73,9 @@ class Run:
         is_sb3 = config.ppo.backend == "sb3"
         threads = config.threads or (1 if is_sb3 else None)
         arguments = {"encoding": config.encoding, "reward": config.reward, "threads": threads}
-        env = GameVecEnv(config.game, config.num_envs, config.seed, **arguments, **config.options)
+        env = GameVecEnv(
+            config.game, config.num_envs, config.seed, options=config.options, **arguments
+        )
         self.learner = (SB3Learner if is_sb3 else CompiledLearner)(config, env)
         self.network = self.learner.network
         self.agent = NetworkAgent("policy", self.setup, self.network, config.encoding)
@@ -161,7 +163,7 @@ class Run:
         mine = self.match([], self.config.evaluation.games, _PERIODIC_GAMES).agents[0]
         row = {f"eval/{key}": getattr(mine, key) for key in ("win_rate", "ci_low", "ci_high")}
         if self._is_exact:
-            exact = solve(self.setup.game, self.agent, **self.config.options)
+            exact = solve(self.setup.game, self.agent, options=self.config.options)
             row |= {f"exact/{key}": getattr(exact, key) for key in ("win_rate", "exploitability")}
         return row
 
@@ -207,7 +209,7 @@ class Run:
             seed,
             threads=config.threads,
             luck_adjusted=adjust,
-            **config.options,
+            options=config.options,
         )
 
     def _bots(self) -> list[Agent]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from zenv.arena.adjusted import Adjusted, over_runs
 from zenv.arena.intervals import across_runs
+from zenv.engine.setup import merge_options
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike
@@ -59,9 +60,11 @@ def train_seeds(
     overrides: Mapping[str, Any] | None = None,
     ray: str | None = None,
     watch: Watcher | None = None,
-    **options: Any,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> SeedsResult:
     """Train with `seed`, `seed + 1`, ..., each into a run folder `seed-N` under `out`."""
+    options = merge_options(options, more_options)
     settings = {"steps": steps, "seed": seed, "init": init, "overrides": overrides}
     first = configure(config, **settings, options=options)
     offsets = range(check_int("seeds", seeds, 2, MAX_SEEDS))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from zenv.engine.setup import merge_options
 from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike
 from zenv.players.stored import seed_folders
@@ -33,13 +34,15 @@ def train(
     out: StrPath | None = None,
     overrides: Mapping[str, Any] | None = None,
     watch: Watcher | None = None,
-    **options: Any,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> TrainingResult:
     """Train from a preset, a YAML file or a dict. `overrides` takes keys such as `ppo.gamma`.
 
     `init` is a stored policy whose weights to start from, or any other agent to imitate first.
     `watch(metrics, total_steps)` is called after each update, and may raise `StopTraining`.
     """
+    options = merge_options(options, more_options)
     settings = {"steps": steps, "seed": seed, "init": init, "overrides": overrides}
     chosen = configure(config, **settings, options=options)
     if out is not None:

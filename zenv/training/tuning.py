@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from zenv.engine.setup import merge_options
 from zenv.errors import DivergedError, ZenvError, missing_extra
 from zenv.players.agent import Agent
 from zenv.players.stored import StoredPolicy
@@ -61,9 +62,11 @@ def tune(
     overrides: Mapping[str, Any] | None = None,
     ray: str | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> TuningResult:
     """Search the config's `tune.space`. `steps` is for each trial, not for the winner."""
+    options = merge_options(options, more_options)
     _optuna()
     given = {"tune.trials": trials, "tune.steps": steps}
     changes = {**(overrides or {}), **{k: v for k, v in given.items() if v is not None}}

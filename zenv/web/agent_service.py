@@ -19,8 +19,9 @@ from zenv.engine.setup import Setup
 from zenv.engine.solution_cache import UnsolvedError, without_solving
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
+from zenv.players.coaches import default_coach
 from zenv.players.loading import resolve
-from zenv.playing.coach import Advice, advise, usual_coach
+from zenv.playing.coach import Advice, advise
 from zenv.support.checking import choice
 from zenv.web.background_solver import BackgroundSolver
 from zenv.web.guard import RefusalError, without_folders
@@ -82,7 +83,7 @@ class AgentService:
             coach = await self.agent(name, setup, wait)
         else:
             load = functools.partial(self._load, setup=setup)
-            pick = functools.partial(usual_coach, setup.game, self.offers(setup.game), load)
+            pick = functools.partial(default_coach, setup.game, self.offers(setup.game), load)
             coach = await self._run_solved("load", setup, "a coach", pick, SOLVERS_BOT, wait)
         ask = functools.partial(advise, coach, position)
         return await self._run_solved("advise", setup, coach.name, ask, SOLVERS_BOT, wait)

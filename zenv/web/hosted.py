@@ -33,7 +33,7 @@ class HostedGame:
 
 
 class HostedGames:
-    """Used from the event loop only. Whoever knows a room's id may play in it."""
+    """Used from the event loop only. Whoever knows a game's id may play in it."""
 
     def __init__(
         self, limit: int = MAX_HOSTED, clock: Callable[[], float] = time.monotonic

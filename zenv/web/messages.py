@@ -100,13 +100,16 @@ def _line(step: Step) -> dict[str, Any]:
 
 
 def _table(live: LiveGame, state: Record) -> Any:
-    """The scene, for a game that has a table to draw it; for any other, plain text."""
+    """What the game's table draws: its scene, or else the actor's view. With no table, its text."""
     game = live.setup.game
-    if game.drawing and game.browser_table:
-        return game.drawing.scene(
-            np.asarray(state).view(_quick(state.dtype))[()], live.setup.options
-        )
-    return Batch(live.setup, np.array([state], live.setup.dtype)).text(0, live.names)
+    if game.browser_table and game.drawing:
+        record = np.asarray(state).view(_quick(state.dtype))[()]
+        return game.drawing.scene(record, live.setup.options)
+    batch = Batch(live.setup, np.array([state], live.setup.dtype))
+    if not game.browser_table:
+        return batch.text(0, live.names)
+    view = batch.view(0)
+    return {"actor": state["actor"], **{f.name: getattr(view, f.name) for f in game.view}}
 
 
 @functools.cache

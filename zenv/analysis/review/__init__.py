@@ -1,5 +1,7 @@
 """Why is my agent weak? `zenv.review`"""
 
+import functools
+from collections.abc import Mapping
 from typing import Any
 
 from zenv.analysis.exact_values import positional
@@ -10,7 +12,7 @@ from zenv.arena.evaluation import plan_matches
 from zenv.arena.solvers import solver_for
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
-from zenv.engine.setup import Setup
+from zenv.engine.setup import Setup, merge_options
 from zenv.errors import NoSolverError, ZenvError
 from zenv.players.loading import AgentLike, resolve
 from zenv.support import plots
@@ -33,7 +35,8 @@ def review(
     seed: int | None = 0,
     threads: int | None = None,
     progress: StagedProgress | None = None,
-    **options: Any,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> Review:
     """An agent's `top` costliest mistakes.
 
@@ -43,6 +46,7 @@ def review(
     `heuristic`). In a co-operative game the agent takes all seats, or plays beside `against`.
     `chart` is a picture file to write, in a game whose exact review has a chart.
     """
+    options = merge_options(options, more_options)
     top, games = check_int("top", top, 1, 100), check_int("games", games, 20, 1_000_000)
     rollouts = check_int("rollouts", rollouts, 100, 10_000_000)
     seed, threads, setup = check_seed(seed), thread_count(threads), Setup(game, options)

@@ -1,7 +1,7 @@
 """A review by rollouts, for any game.
 
-A suspect is a decision with another move to try. Both moves are played in the same resampled
-worlds, and the coach takes over the agent's seat from there. The suspects that look worst are
+A candidate is a decision with another move to try. Both moves are played in the same resampled
+worlds, and the coach takes over the agent's seat from there. The candidates that look worst are
 partly just unlucky, so the figures come from games and rollouts that had no say in the choice.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 from zenv.analysis.review.report import Mistake, Review, in_words
 from zenv.analysis.review.sampling import DecisionSample, sample_decisions
 from zenv.arena.intervals import mean_margin, paired_difference
-from zenv.arena.match import Match, pieces
+from zenv.arena.match import Match, pieces, winners
 from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive, game_keys
@@ -23,7 +23,7 @@ from zenv.players.bots import bot_names
 from zenv.support.progress import StagedProgress, stage
 
 SHORTLISTS = (64, 16, 4)
-"""Suspects in each heat, for each mistake to report. A heat's rollouts are shared among them."""
+"""Candidates in each round, for each mistake to report. They share the round's rollouts."""
 
 
 class Candidates(NamedTuple):
@@ -35,7 +35,7 @@ class Candidates(NamedTuple):
 
 
 class Trials:
-    """Rollouts from watched decisions. No two calls share a world."""
+    """Rollouts from sampled decisions. No two calls share a world."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class Trials:
         self._seed, self._calls = seed, itertools.count(1)
 
     def run(self, candidates: Candidates, rollouts: int, name: str) -> np.ndarray:
-        """By suspect, the worlds won only by the alternative, and only by the agent's move."""
+        """By candidate, the worlds won only by the alternative, and only by the agent's move."""
         count, call = len(candidates.rows), next(self._calls)
         only, report = np.zeros((2, count), np.int64), stage(self._progress, name)
         for piece in pieces(count * rollouts, min(a.games_at_once for a in self._agents)):
@@ -70,7 +70,7 @@ class Trials:
         worlds.resample(worlds.rows, keys)
         worlds.play(worlds.rows, actions)
         Lineup(self._agents).play_out(worlds, self._threads)
-        return worlds.states["won"][worlds.rows, seats]
+        return winners(worlds)[worlds.rows, seats]
 
 
 def review_by_rollouts(
@@ -94,7 +94,7 @@ def review_by_rollouts(
     for number, places in enumerate([*SHORTLISTS[1:], 1], 1):
         each = max(1, rollouts * top // max(len(candidates.rows), top))
         better, worse = trials.run(candidates, each, f"trying other moves, heat {number}")
-        evidence = better - worse - np.sqrt(better + worse)  # or the commonest noise would win
+        evidence = better - worse - np.sqrt(better + worse)  # less its standard error
         order = np.argsort(-evidence * counts[same[candidates.rows]], kind="stable")
         if places == 1:  # one alternative for each decision
             order = order[np.sort(np.unique(candidates.rows[order], return_index=True)[1])]

@@ -1,11 +1,11 @@
-"""Watching an agent play, and keeping its decisions."""
+"""Playing a match, and keeping a sample of one agent's decisions."""
 
 import dataclasses
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from zenv.arena.match import Match, pieces
+from zenv.arena.match import Match, count_endings, pieces
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive
 from zenv.engine.lineup import OnFault
@@ -23,7 +23,7 @@ class DecisionSample(NamedTuple):
     batch: Batch
     actions: np.ndarray
     games: np.ndarray
-    """The game that each came from, counted from the first one watched."""
+    """The game that each came from, counted from the first one played."""
     weight: float
     """How many decisions each stands for: above 1 if there were too many to keep."""
     truncated: int
@@ -46,7 +46,7 @@ def sample_decisions(match: Match, games: range, progress: Progress) -> Decision
     for piece in pieces(len(games), min(match.games_at_once, GAMES_AT_ONCE)):
         sampler.first_game = piece.start
         played = sampled.play(games[piece.start : piece.stop])
-        endings += np.bincount(played.states["ending"], minlength=len(endings))
+        endings += count_endings(played)
         progress(piece.stop, len(games))
     states, actions, numbers = sampler.kept()
     unfinished = endings[[TRUNCATED, FORFEIT]].tolist()

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from zenv.engine import kernels
+from zenv.engine import encoding_kernel, kernels
 from zenv.engine._numba.jit import compiled, inlined_in_kernel, specialise
 from zenv.engine.chance import bot_randint
 from zenv.engine.game import Bot, Game
@@ -47,10 +47,17 @@ def dtype_of(game: Game) -> np.dtype:
 @functools.cache
 def build(game: Game, template: ModuleType = kernels) -> Any:
     """`template` compiled for a game. It may call `game.*`, and the kernels as `engine.*`."""
-    bindings = {"game": _functions(game)}
+    bindings: dict[str, Any] = {"game": _functions(game)}
+    sources = list(source_files(game))
     if template is not kernels:
-        bindings["engine"] = build(game)
-    return specialise(template, game.name, bindings, source_files(game))
+        return specialise(template, game.name, bindings | {"engine": build(game)}, sources)
+    engine = specialise(kernels, game.name, bindings, sources)
+    for variant, function in (("view", game.observe), ("features", game.featurize)):
+        if function:
+            bindings = {"engine": engine, "fill_in": function}
+            copy = specialise(encoding_kernel, game.name, bindings, sources, variant)
+            setattr(engine, f"encode_{variant}", copy.encode)
+    return engine
 
 
 def source_files(game: Game) -> Iterator[Path]:
@@ -87,8 +94,6 @@ def _functions(game: Game) -> ModuleType:
         legal=game.legal,
         apply=game.apply,
         resample=game.resample or _nothing_hidden,
-        observe=game.observe,
-        featurize=game.featurize,
         cooperative=game.cooperative,
         payoff=pay,
         shaped=game.shaped or pay,

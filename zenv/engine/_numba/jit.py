@@ -120,19 +120,26 @@ def kernel(function: Function) -> Function:
 
 
 def bind_arguments(built_kernel: Any, *arguments: Any) -> Callable[[], Any]:
-    """A call with fixed arguments. It skips Numba's look at their types, which outlasts a move."""
+    """A call with fixed arguments, which skips Numba's type check: that costs more than a move."""
     if not inspect.isfunction(built_kernel):
         built_kernel = built_kernel.compile(tuple(map(numba.typeof, arguments)))
     return functools.partial(built_kernel, *arguments)
 
 
 def specialise(
-    template: ModuleType, name: str, bindings: Mapping[str, Any], sources: Iterable[Path]
+    template: ModuleType,
+    name: str,
+    bindings: Mapping[str, Any],
+    sources: Iterable[Path],
+    variant: str = "",
 ) -> Any:
-    """A compiled copy of `template`, with `bindings` in place of its globals of the same names."""
+    """A compiled copy of `template`, with `bindings` in place of its globals of the same names.
+
+    `name` is the game's, and `variant` tells several copies for one game apart.
+    """
     engine = Path(__file__).parents[1].rglob("*.py")
     sources = [*sources, *engine, Path(inspect.getfile(template))]
-    family = f"{name}-{template.__name__.rpartition('.')[2]}"
+    family = "-".join(filter(None, (name, template.__name__.rpartition(".")[2], variant)))
     folder = folder_for(family, digest(sources))
     module = ModuleType(template.__name__)
     scope = vars(module)

@@ -1,0 +1,59 @@
+"""The loop that writes observations, as a template: one copy for the view, one for the features."""
+
+from typing import Any
+
+import numpy as np
+
+from zenv.engine._numba.jit import kernel
+from zenv.engine._numba.memory import assign, clear, clone
+from zenv.engine._numba.vectors import copy_clipped
+from zenv.engine.kernels import LEARNER, THE_ACTOR, THE_LEARNER
+from zenv.engine.state import Record
+
+engine: Any = None  # the game's copy of `kernels.py`
+fill_in: Any = None  # the game's `observe` or `featurize`
+
+
+@kernel
+def encode(
+    states: np.ndarray,
+    rows: np.ndarray,
+    observer: int,
+    blank: np.ndarray,
+    copies: np.ndarray,
+    bounds: np.ndarray,
+    observations: np.ndarray,
+    masks: np.ndarray,
+) -> None:
+    """The game fills in the fields of a scratch record, which has room for the most players.
+
+    `copies` says which of its numbers this game's players need. Each is clipped to its `bounds`.
+    """
+    for i in range(len(rows)):
+        s, scratch = engine.visit(states, rows, i), clone(blank[0])
+        clear(scratch)  # zeroing is quicker than copying zeros, and the compiler drops the copy
+        fill_in(s, seat_of(s, observer), scratch)
+        gather(scratch.numbers, copies, bounds, observations[i])
+        assign(masks[i], s.legal)
+
+
+def seat_of(s: Record, observer: int) -> int:
+    """For `THE_LEARNER`: the actor if that seat is the learner's, or else the first that is."""
+    if observer != THE_LEARNER:
+        return s.actor if observer == THE_ACTOR else observer
+    found = 0
+    for seat in range(len(s.agent) - 1, -1, -1):  # leaving the loop early would be mispredicted
+        found = seat if s.agent[seat] == LEARNER else found
+    return s.actor if s.agent[s.actor] == LEARNER else found
+
+
+def gather(
+    numbers: np.ndarray, copies: np.ndarray, bounds: np.ndarray, observation: np.ndarray
+) -> None:
+    low, high = bounds[0], bounds[1]
+    for i in range(len(copies)):
+        source, target = copies[i].source, copies[i].target
+        if copies[i].is_block:
+            copy_clipped(observation, numbers, low, high, target, source)
+        else:
+            observation[target] = min(max(numbers[source], low[target]), high[target])
