@@ -36,6 +36,7 @@ def add(name: str, env_id: str, source: object) -> None:
 
 
 def game_names() -> list[str]:
+    """The names of the built-in games, and then of those that have been registered."""
     return list(_entries)
 
 

@@ -53,5 +53,5 @@ def printable(text: str) -> str:
 
 
 def missing_extra(extra: str, purpose: str) -> ZenvError:
-    """By path, because the name zenv on PyPI is somebody else's."""
+    """The hint installs by path, because the name zenv on PyPI is somebody else's."""
     return ZenvError(f"{purpose} needs an extra: in zenv's folder, run pip install '.[{extra}]'")

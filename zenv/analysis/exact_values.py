@@ -71,11 +71,23 @@ def solve(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Solution:
-    """The game under best play, and an agent's exact win rate and exploitability.
+    """Compute exact values: of the game under best play, and of an agent.
 
-    `against` is the game's default opponent unless given. Agents must decide from the position
-    alone; a larger `rarest` asks them about fewer positions, for a larger `error_bound`. Raises
-    `NoSolverError` where no solver applies.
+    Args:
+        game: A game's name, or a `Game`.
+        agent: Whose win rate and exploitability to compute, if anybody's.
+        against: Its opponent; by default, the game's default opponent.
+        rarest: Agents are not asked about positions that arise less often than this in a game. A
+            larger value is quicker, and gives a larger `error_bound`.
+        progress: Called as `progress(done, total, stage)` while the work goes on.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        A `Solution`.
+
+    Raises:
+        NoSolverError: If the game has no solver for these options, or an agent does not decide from
+            the position alone.
     """
     options = merge_options(options, more_options)
     setup = Setup(game, options)
@@ -121,7 +133,21 @@ def best_response(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Agent:
-    """The agent that beats this one most often."""
+    """Compute the strategy that beats an agent most often. `best_reply` is the same function.
+
+    Args:
+        game: A game's name, or a `Game`.
+        agent: An agent's name or path, a bot, a `Policy`, a model or an `Agent`.
+        progress: Called as `progress(done, total, stage)` while the work goes on.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        An `Agent` that plays it.
+
+    Raises:
+        NoSolverError: If the game has no solver for these options, or an agent does not decide from
+            the position alone.
+    """
     options = merge_options(options, more_options)
     setup = Setup(game, options)
     solver, player = solver_for(setup), positional(agent, setup)
@@ -133,9 +159,17 @@ best_reply = best_response
 
 
 def win_chances(batch: Batch, rows: np.ndarray) -> np.ndarray:
-    """By running game and action, the actor's chance of winning if both then play their best.
+    """The actor's chance of winning after each action, if both sides then play their best.
 
-    Illegal actions get NaN. Raises `NoSolverError` where no solver applies.
+    Args:
+        batch: Games, as `View.world` and `Replay.position` return them.
+        rows: The indices of running games in the batch, as int64 of shape (n,).
+
+    Returns:
+        Floats of shape (n, actions), with NaN for illegal actions.
+
+    Raises:
+        NoSolverError: If the game has no solver for these options.
     """
     solver = solver_for(batch.setup)
     if (batch.states["ending"][rows] != RUNNING).any():

@@ -46,6 +46,8 @@ class GroupResult(Result):
 
 @dataclass(frozen=True)
 class GroupEvaluation(Result):
+    """What `evaluate_groups` returns."""
+
     game: str
     options: dict[str, Any]
     games: int
@@ -71,11 +73,26 @@ def evaluate_groups(
     options: Mapping[str, Any] | None = None,
     **arguments: Any,
 ) -> GroupEvaluation:
-    """`evaluate` for labels that each stand for one agent, or for several seeds of one method.
+    """Compare methods that were each trained with several seeds.
 
-    A folder of seeds stands for its runs. `groups` may also be a list of `LABEL=AGENT`, as on the
-    command line. Match i is between the i-th members, with seed `seed + i`; a smaller group starts
-    over. Intervals are across members, so they hold the luck of training as well as of the deals.
+    Match i is between the i-th member of each group, with seed `seed + i`; a smaller group starts
+    over. Intervals are across members, so they cover the luck of training as well as that of the
+    deals.
+
+    Args:
+        game: A game's name, or a `Game`.
+        groups: For each label, an agent, a list of agents, or a folder that `train_seeds` wrote. Or
+            a list of `LABEL=AGENT`, as on the command line.
+        games: How many games to play in each match.
+        seed: Fixes every deal and every random choice. None draws a new one.
+        progress: Called as `progress(done, total)` while the work goes on.
+        record: A folder that gets a folder of replays for each match.
+        overwrite: Whether to delete replays that are there already.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+        arguments: Further arguments of `evaluate`.
+
+    Returns:
+        A `GroupEvaluation`, with an entry in `agents` for each group.
     """
     game, seed = find_game(game), check_seed(seed)
     labelled = groups if isinstance(groups, Mapping) else _by_label(as_list(groups))

@@ -39,6 +39,8 @@ from zenv.support.threads import thread_count
 
 @dataclass(frozen=True)
 class AgentResult(Result):
+    """How one agent did in a match."""
+
     name: str
     wins: int
     win_rate: float
@@ -73,6 +75,8 @@ class Difference(Result):
 
 @dataclass(frozen=True)
 class Evaluation(Result):
+    """What `evaluate` returns."""
+
     game: str
     options: dict[str, Any]
     games: int
@@ -103,14 +107,31 @@ def evaluate(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Evaluation:
-    """Play a match. The result depends on the seed, and not on `batch_size` or `threads`.
+    """Play a match, and report each agent's win rate with its 95% interval.
 
-    In a competitive game the agents sit at one table, and their seats rotate. A lone agent meets
-    the game's default opponent; of two at a larger table, the second takes every other seat.
-    In a co-operative game each agent plays the same deals, in all seats or beside `teammates`.
-    `record` names a folder, which gets a replay of every game; `overwrite` lets it hold some
-    already, which are then deleted. `luck_adjusted` adds each agent's `adjusted` rate, which needs
-    far fewer games; it raises `NoSolverError` where no solver applies.
+    In a competitive game the agents play each other, and move one seat left from game to game. A
+    lone agent meets the game's default opponent. If two agents must fill more seats, the second
+    takes all but one. In a co-operative game each agent plays the same deals separately.
+
+    Args:
+        game: A game's name, or a `Game`.
+        agents: A list of agents, each as `load_agent` takes it.
+        games: How many games to play.
+        seed: Fixes every deal and every random choice. None draws a new one.
+        teammates: In a co-operative game, who takes the other seats. By default the agent takes
+            them all.
+        batch_size: How many games to play at once. It changes no result.
+        threads: The most threads to use; by default, every core. It changes no result.
+        progress: Called as `progress(done, total)` while the work goes on.
+        record: A folder that gets a replay of every game.
+        overwrite: Whether to delete replays that `record` holds already.
+        luck_adjusted: Whether to add each agent's `adjusted` rate, which needs far fewer games. It
+            raises `NoSolverError` where no solver applies.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        An `Evaluation`. Its `agents` has an entry for each seat's agent, or in a co-operative game
+        for each agent given.
     """
     options = merge_options(options, more_options)
     games = check_int("games", games, 1, MAX_MATCH_GAMES)
@@ -188,7 +209,7 @@ def _team_matches(
 
 
 class _Tally:
-    """Running totals of one match, which take the same room after any number of games."""
+    """Running totals of one match, whose size does not grow with the number of games."""
 
     def __init__(self, match: Match, luck_adjusted: bool) -> None:
         self.match = match

@@ -1,4 +1,4 @@
-"""Playing numbered games. Game n of a seed is the same in whatever piece it is played."""
+"""Playing numbered games. Game n of a seed is the same in whatever batch it is played."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Match:
     setup: Setup
     agents: Sequence[Agent]
     seatings: np.ndarray
-    """Rows of agents' numbers by seat. Game n takes row n, round and round."""
+    """Rows of agents' numbers by seat. Game n takes row `n % len(seatings)`."""
     seed: int
 
     def deal(self, games: range, threads: int = 1) -> Batch:

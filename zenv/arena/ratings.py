@@ -12,7 +12,7 @@ RESAMPLES = 1000
 
 
 def bradley_terry(beats: np.ndarray, prior: float | np.ndarray = PRIOR_WINS) -> np.ndarray:
-    """The likeliest ratings if i beat j `beats[..., i, j]` times. Leading axes are fits apart."""
+    """The likeliest ratings if i beat j `beats[..., i, j]` times. Leading axes are a batch."""
     agents = beats.shape[-1]
     beats = beats + prior * (1 - np.eye(agents))
     meetings = beats + beats.swapaxes(-1, -2)

@@ -69,6 +69,8 @@ def _check_seats(file: _File, setup: Setup) -> None:
 
 @dataclass(frozen=True)
 class Replay:
+    """One game: what was dealt, who played, and every action."""
+
     setup: Setup
     seed: int
     slot: int
@@ -78,11 +80,27 @@ class Replay:
 
     @classmethod
     def read(cls, path: StrPath) -> "Replay":
+        """Read a replay file, and check it by playing it through.
+
+        Args:
+            path: The JSON file.
+
+        Returns:
+            The `Replay`.
+        """
         return cls.parse(read_text(path, MAX_BYTES), path)
 
     @classmethod
     def parse(cls, text: str, source: object) -> "Replay":
-        """The replay in some JSON, once it has been played through and found to add up."""
+        """Like `read`, from the file's contents.
+
+        Args:
+            text: The JSON.
+            source: What error messages call it.
+
+        Returns:
+            The `Replay`.
+        """
         data = parse_json(text, source)
         keys = data.items() if isinstance(data, dict) else ()
         if not any(canonical_name(key) == "format" and value == FORMAT for key, value in keys):
@@ -107,11 +125,11 @@ class Replay:
 
     @property
     def key(self) -> np.ndarray:
-        """The game's key, as an array of one."""
+        """The key that seeds the game's chance, as uint64 of shape (1,)."""
         return game_keys(self.seed, self.slot)
 
     def position(self) -> Batch:
-        """The game after its last action."""
+        """A batch of one game, after the last action. `.text(0)` shows it."""
         batch = Batch.dealt(self.setup, self.key)
         state = batch.states[0]
         for number, action in enumerate(map(self.setup.check_action, self.actions), 1):
@@ -124,7 +142,7 @@ class Replay:
         return batch
 
     def to_json(self) -> str:
-        """A key to a line. The outcome is there so that a changed seed or move is noticed."""
+        """The file's contents. They include the outcome, so that a changed move is noticed."""
         fields = {
             "format": FORMAT,
             "version": VERSION,
@@ -141,6 +159,11 @@ class Replay:
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
     def save(self, path: StrPath) -> None:
+        """Write the replay.
+
+        Args:
+            path: The JSON file, which is replaced if it exists.
+        """
         write(path, self.to_json(), MAX_BYTES)
 
 

@@ -28,7 +28,7 @@ def tables(setup: Setup, agents: list[Agent], seed: int) -> list[Match]:
 def _groups(count: int, size: int, seed: int) -> list[tuple[int, ...]]:
     if size == 2 or math.comb(count, size) <= MAX_TABLES:
         return list(itertools.combinations(range(count), size))
-    # Each random company comes with all its shifts, so everybody sits at as many tables.
+    # Each random group is used in all its rotations, so every agent sits at equally many tables.
     rng = np.random.default_rng(seed)
     drawn = [rng.choice(count, size, replace=False) for _ in range(MAX_TABLES // count)]
     return [tuple((group + shift) % count) for group in drawn for shift in range(count)]

@@ -34,6 +34,8 @@ class Standing(Result):
 
 @dataclass(frozen=True)
 class Tournament(Result):
+    """What `tournament` returns."""
+
     game: str
     options: dict[str, Any]
     games: int
@@ -52,7 +54,7 @@ class Tournament(Result):
     """The row's luck-adjusted win rate against the column, if that was asked for."""
 
     def ranking(self) -> list[int]:
-        """The agents' places in `agents`, best first."""
+        """The indices of `agents`, from the highest rating to the lowest."""
         return sorted(range(len(self.agents)), key=lambda agent: -self.agents[agent].rating)
 
 
@@ -119,9 +121,9 @@ def _adjusted_cross_table(counts: Counts, agents: int) -> list[list[Estimate | N
 
 
 def _rate(successes: np.ndarray, trials: np.ndarray, deals: int) -> Estimate:
-    """A rate from counts by block, as sure as so many independent games as would vary as they do.
+    """A rate from counts by block. Tables share deals, so it uses the effective sample size.
 
-    One imagined upset, in which all of a deal's games go alike, keeps a small sample cautious.
+    The +1 adds one imagined deal whose games all go alike, which keeps a small sample cautious.
     """
     rate, per_deal = float(successes.sum() / trials.sum()), max(trials.sum() / deals, 1)
     games = trials.sum() / per_deal  # if a deal's games always went alike

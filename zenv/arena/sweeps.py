@@ -47,6 +47,8 @@ class Point(Result):
 
 @dataclass(frozen=True)
 class Sweep(Result):
+    """What `sweep` returns."""
+
     game: str
     varied: list[str]
     games: int
@@ -54,7 +56,11 @@ class Sweep(Result):
     points: list[Point]
 
     def plot(self, path: StrPath) -> None:
-        """Win rates, seats, lengths and endings, as a PNG, SVG or PDF file."""
+        """Draw the win rates of agents and seats, the games' lengths, and their endings.
+
+        Args:
+            path: A PNG, SVG or PDF file to write.
+        """
         panels = _series(self)
         figure, axes = plots.figure(1, len(panels), size=(3.6 * len(panels), 3.8))
         labels = [plots.label(point.label, 16) for point in self.points]
@@ -86,7 +92,21 @@ def sweep(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Sweep:
-    """The match of `evaluate`, with the same seed, at every combination of the values in `vary`."""
+    """Play the match of `evaluate`, with one seed, at every combination of some options' values.
+
+    Args:
+        game: A game's name, or a `Game`.
+        agents: A list of agents, each as `load_agent` takes it.
+        vary: For each option to vary, its values, such as `{"players": [2, 3, 4]}`.
+        games: How many games to play at each point.
+        seed: Fixes every deal and every random choice. None draws a new one.
+        threads: The most threads to use; by default, every core. It changes no result.
+        progress: Called as `progress(done, total)` while the work goes on.
+        options: The options that stay fixed. They may also be given as keywords.
+
+    Returns:
+        A `Sweep`, with a point for each combination.
+    """
     options = merge_options(options, more_options)
     game, sources, seed = find_game(game), as_list(agents), check_seed(seed)
     varied = [choice("option", name, game.options.model_fields) for name in vary]

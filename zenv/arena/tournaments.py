@@ -38,11 +38,26 @@ def tournament(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Tournament:
-    """Every table plays the same `games` deals, rounded up so that the seats come out even.
+    """Play all against all on the same deals, and rate the agents.
 
-    An agent that raises or plays an illegal move forfeits that game. Ctrl-C ends the tournament
-    early, with the deals that all tables have finished. `luck_adjusted` adds each agent's
-    `adjusted` rate and an `adjusted_cross_table`, or raises `NoSolverError`.
+    An agent that raises or plays an illegal action forfeits that game. Ctrl-C ends the tournament
+    early, and the result then covers the deals that all tables have finished.
+
+    Args:
+        game: A game's name, or a `Game`.
+        agents: A list of agents, each as `load_agent` takes it.
+        games: How many games each table plays. It is rounded up, so that every agent has every seat
+            equally often.
+        seed: Fixes every deal and every random choice. None draws a new one.
+        threads: The most threads to use; by default, every core. It changes no result.
+        ray: Where to spread the work: `local`, `auto`, or a Ray cluster's address.
+        progress: Called as `progress(done, total)` while the work goes on.
+        luck_adjusted: Whether to add each agent's `adjusted` rate, and an `adjusted_cross_table`.
+            It raises `NoSolverError` where no solver applies.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        A `Tournament`, with ratings, win rates and a cross table.
     """
     options = merge_options(options, more_options)
     setup, seed, sources = Setup(game, options), check_seed(seed), as_list(agents)

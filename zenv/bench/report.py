@@ -30,13 +30,19 @@ class Subject(Result):
 
 @dataclass(frozen=True)
 class Benchmark(Result):
+    """What `benchmark` returns."""
+
     machine: str
     seconds: float
     repeats: int
     subjects: list[Subject]
 
     def plot(self, path: StrPath) -> None:
-        """Steps a second by batch size, with the single environment at size 1."""
+        """Draw steps a second by batch size, with the single environment at size 1.
+
+        Args:
+            path: A PNG, SVG or PDF file to write.
+        """
         figure, (axes,) = plots.figure(size=(7.5, 4.2))
         for number, subject in enumerate(self.subjects):
             colour = plots.COLOURS[number % len(plots.COLOURS)]

@@ -61,10 +61,22 @@ def benchmark(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Benchmark:
-    """Measure a game and the Gymnasium ids in `envs`; with neither, every game.
+    """Measure speed. A step is one decision by the learner, with its observation and mask.
 
-    A step is one decision by the learner, with its observation and mask handed back. Opponents'
-    moves are extra work, not extra steps.
+    Opponents' moves are extra work, and not extra steps.
+
+    Args:
+        game: A game's name, or a registered `Game`. With neither this nor `envs`, every game.
+        envs: Gymnasium ids of other libraries' environments, to measure alike.
+        parts: Which measurements to make.
+        batch_sizes: The numbers of games at which to measure the vector environment.
+        seconds: The least time that one repeat takes.
+        repeats: How often to repeat each measurement. The median counts.
+        progress: Called as `progress(done, total)` while the work goes on.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        A `Benchmark`, with a subject for each game and each id.
     """
     options = merge_options(options, more_options)
     parts = [choice("part", part, PARTS) for part in parts]

@@ -113,7 +113,7 @@ def refuse_beside_resume(*settings: object) -> None:
 
 
 def game_options(game: str, assignments: list[str] | None) -> dict[str, Any]:
-    """`--option` values by their proper names, safe to pass on as keywords."""
+    """`--option` values under the options' proper names."""
     from zenv.engine.game import find_game
     from zenv.players.names import parse_assignments
     from zenv.support.checking import choice

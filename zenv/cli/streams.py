@@ -44,7 +44,7 @@ class _Forgiving:
             action(*arguments)
         except OSError as error:
             self.failure = error
-            # Or Python would try again as it exits, and complain.
+            # Otherwise Python would try the write again as it exits, and print an error.
             with suppress(OSError), Path(os.devnull).open("w") as nowhere:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
 

@@ -53,10 +53,15 @@ INTERFACE_CHECKS: tuple[Check, ...] = (
 def check_game(
     game: Game | str, options: Mapping[str, Any] | None = None, **more_options: Any
 ) -> None:
-    """Test a game, and raise `ZenvError` with a line for each fault that was found.
+    """Test a game of your own.
 
-    `game` is a `Game`, registered or not, or a registered game's name. Its options may be given as
-    a dict or as keywords. Unless they set `players`, the fewest, the default and the most play.
+    Args:
+        game: A `Game`, registered or not, or a registered game's name.
+        options: The game's options, which may also be given as keywords. Unless they set `players`,
+            the fewest, the default and the most players are tried.
+
+    Raises:
+        ZenvError: With a line for each fault that was found.
     """
     setups = setups_to_check(game, merge_options(options, more_options))
     if faults := find_faults(setups):

@@ -23,7 +23,7 @@ _DAILY_SLOT = 2**63  # no batch is this large, so no ordinary seed deals a day's
 
 
 def _wrapping(function: Any) -> Any:
-    """For functions that Python also calls, on scalars or arrays, and that overflow on purpose."""
+    """Like `compiled`, for a function that overflows on purpose, and that NumPy runs for Python."""
     quiet = np.errstate(over="ignore")(function)
     overload(quiet, strict=False)(lambda *types: function)
     return quiet
@@ -61,13 +61,27 @@ def fraction(bits: Any) -> Any:
 
 @inlined
 def randint(s: Any, n: int) -> int:
-    """The game's next chance event, from 0 to n - 1."""
+    """Draw the game's next chance event, such as a die's roll.
+
+    Args:
+        s: The game's record.
+        n: How many values there are.
+
+    Returns:
+        A number from 0 to n - 1, each as likely.
+    """
     s.dice_stream = _tick(s.dice_stream)
     return below(_mix(s.dice_stream), n)
 
 
 @compiled
 def shuffle(s: Any, items: np.ndarray) -> None:
+    """Shuffle in place, with the game's chance.
+
+    Args:
+        s: The game's record.
+        items: A one-dimensional array, such as a field of `s` or a slice of one.
+    """
     for last in range(len(items) - 1, 0, -1):
         other = randint(s, last + 1)
         items[last], items[other] = items[other], items[last]
@@ -81,7 +95,15 @@ def bot_bits(s: Any) -> Any:
 
 @compiled
 def bot_randint(s: Any, n: int) -> int:
-    """A bot's own random choice, from 0 to n - 1. It leaves the dice and cards as they were."""
+    """Make a bot's own random choice. It leaves the game's dice and cards as they were.
+
+    Args:
+        s: The game's record.
+        n: How many values there are.
+
+    Returns:
+        A number from 0 to n - 1, each as likely.
+    """
     return below(bot_bits(s), n)
 
 
@@ -97,7 +119,7 @@ def check_seed(seed: object) -> int:
 
 
 def origins(seed: int, slots: Any) -> np.ndarray:
-    """For each slot, the parent of the keys of its episodes."""
+    """For each slot, the key from which `derive(key, n)` gives the key of its n-th episode."""
     seed = check_seed(seed)
     key = np.uint64(seed % 2**64)
     while seed := seed >> 64:

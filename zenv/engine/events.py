@@ -15,7 +15,7 @@ from zenv.engine._numba.memory import assign
 from zenv.engine.state import Record, record_dtype
 
 CAPACITY = 1024
-"""Events kept from one move; a longer stretch without a decision loses its end."""
+"""Events kept from one move; any further ones before the next decision are dropped."""
 
 
 class Event(NamedTuple):
@@ -52,7 +52,16 @@ def read_log(logged: Record, state: np.dtype, kinds: type[enum.IntEnum]) -> list
 
 
 def emit(s: Record, kind: int, seat: int, a: int = 0, b: int = 0, c: int = 0) -> None:
-    """Note an event, with up to three numbers and a snapshot of the game."""
+    """Note an event for logs and replays, with a snapshot of the game. In training it is free.
+
+    Args:
+        s: The game's record.
+        kind: A member of the game's `events`.
+        seat: Whom it concerns.
+        a: The first of up to three numbers that describe it.
+        b: The second.
+        c: The third.
+    """
     if "logged" in s.dtype.names:
         _append(s, kind, seat, a, b, c)
 

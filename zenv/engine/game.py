@@ -47,7 +47,7 @@ class Options(Checked):
 
     @classmethod
     def describe(cls) -> list[dict[str, Any]]:
-        """Each option's name, default, range and meaning, for listings and docs."""
+        """A dict for each option, with its `name`, `default`, `range` and `meaning`."""
         defaults = cls.check({}).model_dump(mode="json")
         properties = cls.model_json_schema()["properties"]
         return [
@@ -61,7 +61,11 @@ class Options(Checked):
         ]
 
     def configure(self, s: Record) -> None:
-        """Write the options into a blank record. Those named like a field are copied."""
+        """Copy each option into the field of the same name, if any. Override it to write more.
+
+        Args:
+            s: The blank record from which every game starts.
+        """
         for name, value in self:
             if name in s.dtype.names:
                 s[name] = value
@@ -88,7 +92,7 @@ class Bot:
     settings: range | None = None
     """For a family named like `brains-N`, the N that it accepts; `setting` is then an example."""
     table: Callable[[Any], np.ndarray] | None = None
-    """Builds, from the options, a flat uint8 array that is passed as `play(s, table)`."""
+    """Builds a lookup table from the options: flat uint8, passed as `play(s, table)`."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +125,7 @@ class Symmetry:
     """
 
     features: Callable[[Mapping[str, np.ndarray], int], Iterable[np.ndarray]]
-    """From `Layout.places` and a row's number, the places of the features that describe it."""
+    """From `Layout.places` and a row's number, the indices of the features that describe it."""
     actions: Sequence[Sequence[int]]
     """For each row, the actions that concern it."""
 
@@ -171,7 +175,7 @@ class Game:
     shaped: Callable[[Record, int], float] | None = None
     """A seat's shaped reward since the game began; a step pays the change in it."""
     chapter: Callable[[Record], int] | None = None
-    """For a game of separate rounds, the round. Search looks to its end, and judges by `shaped`."""
+    """In a game of separate rounds, the round. Search stops at its end, and scores by `shaped`."""
 
     bots: Sequence[Bot] = ()
     default_opponent: str = "random"
@@ -220,6 +224,7 @@ class Game:
 
     @property
     def player_counts(self) -> range:
+        """The numbers of players that it allows."""
         marks = self.options.model_fields["players"].metadata
         limits = next(mark for mark in marks if isinstance(mark, Between))
         return range(int(limits.low), int(limits.high) + 1)
@@ -229,6 +234,14 @@ class Game:
         return read_text(self.rules_file) if self.rules_file else self.summary
 
     def action_names(self, players: int) -> tuple[str, ...]:
+        """The name of each action.
+
+        Args:
+            players: How many play.
+
+        Returns:
+            The names, by number.
+        """
         return tuple(self.actions(players) if callable(self.actions) else self.actions)
 
 

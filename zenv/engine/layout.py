@@ -28,14 +28,30 @@ class Field:
     """Whether its values are meant to pass the bounds at times. If not, `zenv check` objects."""
 
     def shape_for(self, players: int) -> tuple[int, ...]:
+        """The field's shape, with `PLAYERS` filled in.
+
+        Args:
+            players: How many play.
+
+        Returns:
+            The length of each axis.
+        """
         return tuple(players if length == PLAYERS else length for length in self.shape)
 
     def size_for(self, players: int) -> int:
+        """How many numbers the field has.
+
+        Args:
+            players: How many play.
+
+        Returns:
+            The product of its shape.
+        """
         return math.prod(self.shape_for(players))
 
 
 def fields_dtype(fields: Sequence[Field], max_players: int, kind: type) -> np.dtype:
-    """The record that a game fills in. It has room for every seat, so it compiles once."""
+    """The record that a game fills in. It fits the most players, so one compilation serves all."""
     named = record_dtype([(field.name, kind, field.shape_for(max_players)) for field in fields])
     all_of_them = np.dtype((kind, (named.itemsize // np.dtype(kind).itemsize,)))
     places: Any = named.fields

@@ -13,15 +13,15 @@ from zenv.moved import renamed
 from zenv.support.threads import GAMES_PER_THREAD, map_slices
 
 MAX_AGENTS = 127
-NETWORK_GAMES_PER_THREAD = 256  # a network's move is worth several of a bot's
-ROUNDS_PER_JOB = 16  # then Ctrl-C gets through, and the games still running are shared out anew
+NETWORK_GAMES_PER_THREAD = 256  # fewer than for bots, whose moves cost less
+ROUNDS_PER_JOB = 16  # between jobs Python sees Ctrl-C, and threads share out the games anew
 
 _BOT_ENTRY = np.dtype(
     (np.record, [("code", "i8"), ("setting", "i8"), ("start", "i8"), ("stop", "i8")])
 )
 
 OnFault = Callable[[int, AgentError], None]
-"""Told the row and the error when an agent fails; that game is then forfeited."""
+"""Called with the row and the error when an agent fails; that game is then forfeited."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ def resign(row: int, error: AgentError, on_fault: OnFault | None) -> int:
 
 
 def pack(bots: Sequence[CompiledBot | None]) -> tuple[np.ndarray, np.ndarray]:
-    """Bots as the two arrays that kernels take: an entry for each, and their tables end to end."""
+    """Bots as the two arrays that kernels take: their entries, and their lookup tables joined."""
     entries, lookups, start = np.zeros(len(bots), _BOT_ENTRY), [], 0
     for i, bot in enumerate(bots):
         bot = bot or CompiledBot(IN_PYTHON)
@@ -69,7 +69,7 @@ def pack(bots: Sequence[CompiledBot | None]) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Lineup:
-    """Agents by number, as each game's `agent` field names them. None is the caller's own seat."""
+    """The agents that a record's `agent` field refers to, by number. None is the learner."""
 
     def __init__(self, players: Sequence[Player | None], keep: int = 0) -> None:
         """The first `keep` players go on with their games; the others start with no memory."""
@@ -99,9 +99,9 @@ class Lineup:
     def ask(
         self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Ask each agent outside the kernels once, for all the running games that wait on it.
+        """Call each agent that is not a compiled bot once, with all games in which it is to move.
 
-        Yields places in `rows`, with the actions for them.
+        Yields indices into `rows`, with the actions for them.
         """
         if not self.in_python:
             return

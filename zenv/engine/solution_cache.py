@@ -1,4 +1,4 @@
-"""Solved tables, kept in the user's cache folder and rebuilt when damaged or stale."""
+"""A solver's results, kept in the user's cache folder and rebuilt when damaged or stale."""
 
 import contextlib
 import sys
@@ -22,7 +22,7 @@ _may_solve = ContextVar("may_solve", default=True)
 
 
 class UnsolvedError(BaseException):
-    """The table that it names is not in the cache, and the caller will not wait for it.
+    """The solution that it names is not in the cache, and the caller will not wait for it.
 
     Like a cancellation, it passes through the handlers that blame a user's bot for any `Exception`.
     """
@@ -39,7 +39,7 @@ def without_solving() -> Iterator[None]:
 
 
 def cached_solution(name: str, source: Path, solve: Callable[[], Arrays]) -> Arrays:
-    """What `solve` returns. `name` spells out the options, and `source` is the game's folder."""
+    """What `solve` returns, cached by `name` (which includes the options) and `source`'s code."""
     stamp = {"version": SOLUTION_VERSION, "name": name, "source": digest(source.rglob("*.py"))}
     path = cache_folder("solved") / f"{name}.{stamp['source']}.safetensors"
     with contextlib.suppress(ZenvError):

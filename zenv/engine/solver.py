@@ -77,7 +77,7 @@ class Solver(Protocol[Strategy]):
         """By game and action, the actor's chance of winning under best play; NaN if illegal."""
 
     def figures(self, strategy: Strategy | None = None) -> list[Figure]:
-        """Whatever else is worth knowing about the game, or about one way of playing it."""
+        """Statistics that only this game has: of the game itself, or of one strategy."""
 
     def study(self, probabilities: Probabilities, rarest: float, progress: Progress) -> Strategy:
         """Ask a player about the positions that arise at least `rarest` times a game."""

@@ -22,7 +22,7 @@ def state_dtype(fields: Sequence[tuple], max_players: int, actions: int) -> np.d
         ("players", "i1"),
         ("actor", "i1"),
         ("ending", "i1"),
-        ("serial", "i4"),  # tells this game from the last one in the same row
+        ("serial", "i4"),  # counts the games dealt into this row, so a bot can tell a new one
         ("dice_stream", "u8"),
         ("bot_stream", "u8"),
         ("paid", "f8", max_players),  # the shaped reward handed out so far
@@ -30,7 +30,7 @@ def state_dtype(fields: Sequence[tuple], max_players: int, actions: int) -> np.d
         ("max_turns", "i4"),  # 0 for a game that always ends
         ("decisions", "i4"),
         ("won", "i1", max_players),
-        ("agent", "i1", max_players),  # each seat's place in the line-up
+        ("agent", "i1", max_players),  # for each seat, its agent's number in the `Lineup`
         ("legal", "i1", actions),
     ]
     return record_dtype([*shared, *fields])
@@ -46,19 +46,42 @@ def record_dtype(fields: Sequence[tuple]) -> np.dtype:
 
 @compiled
 def seat_after(s: Record, seat: int, steps: int) -> int:
-    """The seat so many places to the left, from 0 to `players` of them."""
+    """Count seats to the left, which is the order of play.
+
+    Args:
+        s: The game's record.
+        seat: Where to start.
+        steps: From 0 to `s.players`.
+
+    Returns:
+        The seat that is reached.
+    """
     seat += steps
     return seat - s.players if seat >= s.players else seat
 
 
 @compiled
 def is_over(s: Record) -> bool:
+    """Whether a game has ended, in any way.
+
+    Args:
+        s: The game's record.
+
+    Returns:
+        True or False.
+    """
     return s.ending != RUNNING
 
 
 @compiled
 def finish(s: Record, ending: int, won: bool) -> None:
-    """End the game alike for all seats. `ending` is a place in `Game.endings`."""
+    """End the game with the same result for all seats.
+
+    Args:
+        s: The game's record.
+        ending: An index into `Game.endings`.
+        won: Whether they have won.
+    """
     s.ending = FIRST_GAME_ENDING + ending
     for seat in range(s.players):
         s.won[seat] = won
@@ -66,14 +89,24 @@ def finish(s: Record, ending: int, won: bool) -> None:
 
 @compiled
 def win(s: Record, seat: int, ending: int = 0) -> None:
-    """End the game with one winner."""
+    """End the game with one winner.
+
+    Args:
+        s: The game's record.
+        seat: The winner.
+        ending: An index into `Game.endings`.
+    """
     finish(s, ending, False)
     s.won[seat] = True
 
 
 @compiled
 def count_turn(s: Record) -> None:
-    """Call at the end of each turn, once it is known whether that turn ended the game."""
+    """Count a turn, and truncate the game at `max_turns`. Call it after any `win` or `finish`.
+
+    Args:
+        s: The game's record.
+    """
     s.turns += 1
     if s.turns == s.max_turns and not is_over(s):
         s.ending = TRUNCATED
@@ -89,7 +122,15 @@ def forfeit(s: Record, cooperative: bool) -> None:
 
 @compiled
 def payoff(s: Record, seat: int) -> float:
-    """The `win` reward of a competitive game: the winners share +1 and the losers -1."""
+    """A seat's `win` reward in a competitive game.
+
+    Args:
+        s: The game's record.
+        seat: A seat's number, from 0.
+
+    Returns:
+        Its share of +1 among the winners, or of -1 among the losers; 0 until there are both.
+    """
     winners = 0
     for other in range(s.players):
         winners += int(s.won[other])
@@ -100,7 +141,15 @@ def payoff(s: Record, seat: int) -> float:
 
 @compiled
 def team_payoff(s: Record, seat: int) -> float:
-    """The `win` reward of a co-operative game."""
+    """A seat's `win` reward in a co-operative game.
+
+    Args:
+        s: The game's record.
+        seat: A seat's number, from 0.
+
+    Returns:
+        +1 or -1; or 0 if the game is running or truncated.
+    """
     if s.ending == RUNNING or s.ending == TRUNCATED:
         return 0.0
     return 1.0 if s.won[seat] else -1.0

@@ -33,10 +33,12 @@ class View:
 
     @property
     def game(self) -> str:
+        """The game's name."""
         return self._worlds.setup.game.name
 
     @property
     def options(self) -> dict[str, Any]:
+        """The game's options, with every default filled in."""
         return self._worlds.setup.stored_options
 
     @property
@@ -50,7 +52,7 @@ class View:
         return np.random.default_rng(self._seed)
 
     def world(self) -> Worlds:
-        """One game that looks like this, with made-up hidden cards and dice."""
+        """A batch of one game in this position, with made-up hidden cards and future dice."""
         return self._worlds.take(np.array([self._row]))
 
     @functools.cached_property

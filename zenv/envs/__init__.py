@@ -11,14 +11,33 @@ if TYPE_CHECKING:
 def sb3_env(
     game: "Game | str", num_envs: int = 1, seed: int | None = None, **arguments: Any
 ) -> "GameVecEnv":
-    """A Stable-Baselines3 `VecEnv`. It takes the same arguments as `gymnasium.make`."""
+    """Make a Stable-Baselines3 `VecEnv`, which steps all its games in one call.
+
+    Args:
+        game: A game's name, or a `Game`.
+        num_envs: How many games.
+        seed: Seeds the first reset.
+        arguments: `max_episode_steps`, the arguments of `BaseEnv` and `LearnerEnv`, and the game's
+            options.
+
+    Returns:
+        A `GameVecEnv`.
+    """
     from zenv.envs.sb3 import GameVecEnv
 
     return GameVecEnv(game, num_envs, seed, **arguments)
 
 
 def pettingzoo_env(game: "Game | str", **arguments: Any) -> "GameAECEnv":
-    """A PettingZoo AEC environment, with agents `player_0`, `player_1`, ..."""
+    """Make a PettingZoo AEC environment, with agents `player_0`, `player_1`, ...
+
+    Args:
+        game: A game's name, or a `Game`.
+        arguments: The arguments of `BaseEnv`, and the game's options.
+
+    Returns:
+        A `GameAECEnv`.
+    """
     from zenv.envs.aec import GameAECEnv
 
     return GameAECEnv(game, **arguments)

@@ -18,7 +18,12 @@ from zenv.errors import ZenvError
 
 
 class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
-    """Only the agent to act has any legal action in its mask."""
+    """What `pettingzoo_env` returns. Only the agent to act has a legal action in its mask.
+
+    Args:
+        game: A game's name, or a `Game`.
+        arguments: The arguments of `BaseEnv`, and the game's options.
+    """
 
     metadata = metadata()
 
@@ -49,12 +54,35 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
             self._episodes.slots[field] = self.__dict__.pop(f"_{field}")
 
     def observation_space(self, agent: str) -> spaces.Space:
+        """An agent's observation space.
+
+        Args:
+            agent: A name such as `player_0`.
+
+        Returns:
+            A space of its own, equal to the others'.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space:
+        """An agent's action space.
+
+        Args:
+            agent: A name such as `player_0`.
+
+        Returns:
+            A `Discrete` of its own, equal to the others'.
+        """
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal a game, and play on to its first decision.
+
+        Args:
+            seed: Starts the sequence of games anew. With None, the next game of the sequence is
+                dealt.
+            options: `{"date": "2027-01-31"}` deals that day's game. Other keys are ignored.
+        """
         if seed is not None:
             self._episodes.seed(check_seed(seed))
         self._episodes.reset(self.batch.rows, date_of(options))
@@ -63,6 +91,11 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         self._publish([0.0] * len(self.agents))
 
     def step(self, action: Any) -> None:
+        """Make the move of `agent_selection`.
+
+        Args:
+            action: An action's number or name. None for an agent whose game is over.
+        """
         if not self.agents:
             raise ZenvError("there is no game under way: call reset()")
         agent, batch = self.agent_selection, self.batch
@@ -99,12 +132,20 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         return np.zeros_like(mask) if waiting else mask.copy()
 
     def observe(self, agent: str) -> Any:
+        """What an agent may know.
+
+        Args:
+            agent: A name such as `player_0`.
+
+        Returns:
+            Its observation, of shape (size,) unless it is a dict.
+        """
         seat = self.possible_agents.index(agent)
         observations, _ = self.batch.observe(self.batch.rows, self._encoding, seat)
         return self._with_mask(select(observations, 0), self._mask(agent))
 
     def action_masks(self) -> np.ndarray:
-        """The legal actions of the agent to act, as bools."""
+        """The legal actions of the agent to act, as bools of shape (actions,)."""
         return self.batch.masks(self.batch.rows)[0]
 
     def view(self) -> View:
@@ -112,7 +153,9 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         return self.batch.view(0)
 
     def render(self) -> Any:
+        """Text under `ansi`, or uint8 of shape (height, width, 3) under `rgb_array`."""
         return self._render(self.batch, 0)
 
     def close(self) -> None:
+        """Do nothing: there is nothing to release."""
         pass

@@ -56,7 +56,7 @@ class ManyGames(LearnerEnv):
         return [self._game(row) for row in range(len(self.episodes.batch))]
 
     def action_masks(self) -> np.ndarray:
-        """The legal actions as bools, a row for each game."""
+        """The legal actions, as bools of shape (num_envs, actions)."""
         self._require_started()
         return self.episodes.batch.masks(self.episodes.batch.rows)
 

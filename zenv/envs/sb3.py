@@ -17,7 +17,14 @@ from zenv.envs.many import ManyGames
 
 
 class GameVecEnv(ManyGames, VecEnv):
-    """It behaves as `DummyVecEnv` over single environments, but for what the docs list."""
+    """What `sb3_env` returns: like `DummyVecEnv`, but one call steps all games.
+
+    Args:
+        game: A game's name, or a `Game`.
+        num_envs: How many games.
+        seed: Seeds the first reset.
+        arguments: As for `sb3_env`.
+    """
 
     def __init__(
         self, game: Game | str, num_envs: int = 1, seed: int | None = None, **arguments: Any
@@ -30,7 +37,15 @@ class GameVecEnv(ManyGames, VecEnv):
             self.seed(seed)
 
     def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
-        """Takes effect at the next reset. One seed serves all slots, and no two share a game."""
+        """Seed the next reset.
+
+        Args:
+            seed: One seed for all games, which still differ; a list with one for each; or None to
+                draw one from NumPy's global generator.
+
+        Returns:
+            The seed of each game.
+        """
         if isinstance(seed, Sequence | np.ndarray):
             self._next_seed = [check_seed(each) for each in seed]
             return list(self._next_seed)
@@ -40,6 +55,7 @@ class GameVecEnv(ManyGames, VecEnv):
         return [self._next_seed] * self.num_envs
 
     def reset(self) -> Any:
+        """Deal every game. Returns observations of shape (num_envs, size), or a dict of them."""
         dates = [date_of(options) for options in self._options]
         for date in set(dates):
             self._deal(np.flatnonzero([each == date for each in dates]), self._next_seed, date)
@@ -51,9 +67,20 @@ class GameVecEnv(ManyGames, VecEnv):
         return self._present(numbers, masks)
 
     def step_async(self, actions: np.ndarray) -> None:
+        """Check the actions for `step_wait`, and keep them.
+
+        Args:
+            actions: Of shape (num_envs,).
+        """
         self.actions = self._check(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Make your move in every game, and deal finished games anew.
+
+        Returns:
+            Observations; float32 rewards and bool dones, each of shape (num_envs,); and a list of
+            infos.
+        """
         episodes, limit = self.episodes, self._limit
         numbers, masks, *reached = (
             limit.step(self.actions) if limit else episodes.step(self.actions)
@@ -92,6 +119,17 @@ class GameVecEnv(ManyGames, VecEnv):
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
+        """Call a single environment's method for some games.
+
+        Args:
+            method_name: Any but `step`.
+            arguments: Passed to the method.
+            indices: A game's index, a list of them, or None for all.
+            keywords: Passed to the method.
+
+        Returns:
+            A list of results.
+        """
         rows = list(self._get_indices(indices))
         if method_name == "action_masks":  # sb3-contrib calls this at every step, so be quick
             return list(self.action_masks()[rows])
@@ -101,31 +139,72 @@ class GameVecEnv(ManyGames, VecEnv):
         return [method(*arguments, **keywords) for method in self.get_attr(method_name, rows)]
 
     def has_attr(self, attr_name: str) -> bool:
-        """All games have the members of the first, but `set_attr` may have reached only some."""
+        """Whether every game has an attribute.
+
+        Args:
+            attr_name: The attribute.
+
+        Returns:
+            True or False.
+        """
         first = self._game(0)
         games = self.envs if attr_name in vars(first) else [first]
         return all(hasattr(game, attr_name) for game in games)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """Read a single environment's attribute for some games.
+
+        Args:
+            attr_name: The attribute.
+            indices: A game's index, a list of them, or None for all.
+
+        Returns:
+            A list of values.
+        """
         if attr_name == "render_mode" and indices is None:  # `VecEnv.__init__` asks
             return [self.render_mode] * self.num_envs
         return [getattr(self._game(row), attr_name) for row in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Only `opponents` changes the games, from each one's next deal."""
+        """Set an attribute. Only `opponents` changes the games, from each one's next deal.
+
+        Args:
+            attr_name: The attribute.
+            value: Its value in each of those games.
+            indices: A game's index, a list of them, or None for all.
+        """
         rows = list(self._get_indices(indices))
         self._set(attr_name, rows, [value] * len(rows))
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+        """Whether some games have a wrapper, which none has.
+
+        Args:
+            wrapper_class: Any class.
+            indices: A game's index, a list of them, or None for all.
+
+        Returns:
+            False for each.
+        """
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[np.ndarray]:
+        """Each game's picture, as uint8 of shape (height, width, 3)."""
         return [self.episodes.batch.picture(row) for row in range(self.num_envs)]
 
     def render(self, mode: str | None = None) -> Any:
+        """Show all games.
+
+        Args:
+            mode: By default, `render_mode`.
+
+        Returns:
+            Their texts joined under `ansi`, or their pictures tiled under `rgb_array`.
+        """
         if (mode or self.render_mode) == "ansi":
             return "\n\n".join(map(self.episodes.batch.text, range(self.num_envs)))
         return super().render(mode)
 
     def close(self) -> None:
+        """Do nothing: there is nothing to release."""
         pass

@@ -17,7 +17,12 @@ from zenv.errors import ZenvError
 
 
 class GameEnv(LearnerEnv, gymnasium.Env):
-    """The learner has one seat, and the other seats move inside `reset` and `step`."""
+    """What `gymnasium.make` returns. You have one seat; the others move inside `reset` and `step`.
+
+    Args:
+        game: A game's name, or a `Game`.
+        arguments: The arguments of `BaseEnv` and `LearnerEnv`, and the game's options.
+    """
 
     metadata = metadata()
 
@@ -41,6 +46,17 @@ class GameEnv(LearnerEnv, gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """Deal a game, and play on to your first decision.
+
+        Args:
+            seed: Starts the sequence of games anew. With None, the next game of the sequence is
+                dealt.
+            options: `{"date": "2027-01-31"}` deals that day's game. Other keys are ignored.
+
+        Returns:
+            The observation, of shape (size,) unless it is a dict; and an info, whose `action_mask`
+            is int8 of shape (actions,).
+        """
         if seed is not None:
             self.episodes.seed(seed)
             super().reset(seed=int(seed))
@@ -53,6 +69,15 @@ class GameEnv(LearnerEnv, gymnasium.Env):
         return self._present(numbers, mask), {"action_mask": mask, **self._running_info}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Make your move, and play on to your next decision or the end.
+
+        Args:
+            action: An action's number or name.
+
+        Returns:
+            The observation, the reward, terminated, truncated and an info. The last info of a game
+            also has `is_success`, `ending` and `illegal_action`.
+        """
         episodes = self.episodes
         if self._over or not episodes.started:
             self._require_started()
@@ -82,13 +107,25 @@ class GameEnv(LearnerEnv, gymnasium.Env):
         return self._with_mask(self.episodes.encoder.finish(numbers), mask)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
-        """How wrappers and `SyncVectorEnv.set_attr` set things: it raises if that has no effect."""
+        """Set an attribute, as wrappers do. Of the arguments, only `opponents` can change.
+
+        Args:
+            name: The attribute.
+            value: Its new value.
+            force: Whether to create it if it does not exist.
+
+        Returns:
+            Whether it was set.
+
+        Raises:
+            AttributeError: For a name like that of any other argument or option.
+        """
         if name not in ("opponents", "np_random", "metadata", "spec"):
             self._require_plain_attribute(name)
         return super().set_wrapper_attr(name, value, force=force)
 
     def action_masks(self) -> np.ndarray:
-        """The legal actions as bools, as sb3-contrib asks for them."""
+        """The legal actions, as bools of shape (actions,). sb3-contrib calls this."""
         self._require_started()
         return self.episodes.batch.masks(self.episodes.batch.rows)[0]
 
@@ -103,5 +140,6 @@ class GameEnv(LearnerEnv, gymnasium.Env):
         return int(self.episodes.slots["seat"][0])
 
     def render(self) -> Any:
+        """Text under `ansi`, or uint8 of shape (height, width, 3) under `rgb_array`."""
         self._require_started()
         return self._render(self.episodes.batch, 0)

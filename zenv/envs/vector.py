@@ -19,7 +19,15 @@ from zenv.support.checking import canonical_name
 
 
 class GameVectorEnv(ManyGames, VectorEnv):
-    """It behaves as `SyncVectorEnv` over single environments, but for what the docs list."""
+    """What `gymnasium.make_vec` returns: like `SyncVectorEnv`, but one call steps all games.
+
+    Args:
+        game: A game's name, or a `Game`.
+        num_envs: How many games.
+        autoreset_mode: `next-step`, `same-step` or `disabled`.
+        arguments: `max_episode_steps`, the arguments of `BaseEnv` and `LearnerEnv`, and the game's
+            options.
+    """
 
     metadata = metadata(autoreset_mode=AutoresetMode.NEXT_STEP)
     copy, observation_mode = True, "same"
@@ -47,7 +55,18 @@ class GameVectorEnv(ManyGames, VectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
-        """A list of seeds makes each game play as a single environment with that seed would."""
+        """Deal every game, or those in `options["reset_mask"]`.
+
+        Args:
+            seed: One seed for all games; or a list, with which each game plays as a single
+                environment with that seed would.
+            options: `reset_mask` takes bools of shape (num_envs,), and `date` deals that day's
+                game.
+
+        Returns:
+            Observations of shape (num_envs, size), or a dict of them; and infos, whose
+            `action_mask` is int8 of shape (num_envs, actions).
+        """
         rows = self.episodes.batch.rows
         if options and "reset_mask" in options:
             chosen = np.asarray(options["reset_mask"])
@@ -64,6 +83,14 @@ class GameVectorEnv(ManyGames, VectorEnv):
         return observations, infos
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Make your move in every game.
+
+        Args:
+            actions: Of shape (num_envs,).
+
+        Returns:
+            Observations; rewards, terminated and truncated, each of shape (num_envs,); and infos.
+        """
         episodes, limit = self.episodes, self._limit
         actions = self._check(actions)
         if self.autoreset_mode is AutoresetMode.DISABLED:
@@ -134,15 +161,37 @@ class GameVectorEnv(ManyGames, VectorEnv):
         }
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """For each game, the result of a single environment's method, or its attribute."""
+        """Call a single environment's method, or read its attribute, for each game.
+
+        Args:
+            name: The method or attribute.
+            args: Passed to the method.
+            kwargs: Passed to the method.
+
+        Returns:
+            A tuple of `num_envs` results.
+        """
         members = (getattr(game, name) for game in self.envs)
         return tuple(each(*args, **kwargs) if callable(each) else each for each in members)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Read a single environment's attribute for each game.
+
+        Args:
+            name: The attribute.
+
+        Returns:
+            A tuple of `num_envs` values.
+        """
         return (self.opponents,) * self.num_envs if name == "opponents" else self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """A list or tuple has a value for each game. Only `opponents` changes the games."""
+        """Set an attribute for each game. Only `opponents` changes the games.
+
+        Args:
+            name: The attribute.
+            values: A list or tuple with a value for each game, or one value for all.
+        """
         if not isinstance(values, list | tuple):
             values = [values] * self.num_envs
         if len(values) != self.num_envs:
@@ -151,10 +200,12 @@ class GameVectorEnv(ManyGames, VectorEnv):
 
     @property  # type: ignore[misc]
     def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
+        """A generator for each game, for your own use: no game draws from it."""
         return self.get_attr("np_random")
 
     @property
     def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        """The seed of each of those generators."""
         return self.get_attr("np_random_seed")
 
     def views(self) -> list[View]:
@@ -163,6 +214,7 @@ class GameVectorEnv(ManyGames, VectorEnv):
         return self.episodes.batch.views(self.episodes.batch.rows, THE_LEARNER)
 
     def render(self) -> Any:
+        """A tuple with each game's text or picture."""
         self._require_started()
         batch = self.episodes.batch
         return tuple(self._render(batch, row) for row in range(self.num_envs))

@@ -42,18 +42,51 @@ class Agent(ABC):
 
     @abstractmethod
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
-        """A legal action for the actor of each running game, as int64."""
+        """Choose for the actor of each of some games.
+
+        Args:
+            batch: Games, as `View.world` and `Replay.position` return them.
+            rows: The indices of running games in the batch, as int64 of shape (n,).
+            on_fault: Called with the row and the error if the agent fails in a game, which it then
+                forfeits. With None, the error is raised.
+
+        Returns:
+            Legal actions, as int64 of shape (n,).
+        """
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """For each game, the chance that `choose` picks each action."""
+        """The chance that `choose` picks each action.
+
+        Args:
+            batch: Games, as `View.world` and `Replay.position` return them.
+            rows: The indices of running games in the batch, as int64 of shape (n,).
+
+        Returns:
+            Floats of shape (n, actions).
+        """
         return np.eye(len(self.setup.action_names))[self.choose(batch, rows)]
 
     def opinion(self, batch: Batch, rows: np.ndarray) -> Opinion:
-        """Like `probabilities`, but a policy shows its doubts even if it plays the likeliest."""
+        """Like `probabilities`, but a policy gives its distribution even if it plays its mode.
+
+        Args:
+            batch: Games, as `View.world` and `Replay.position` return them.
+            rows: The indices of running games in the batch, as int64 of shape (n,).
+
+        Returns:
+            `probabilities` of shape (n, actions), and a network's `values` of shape (n,), or None.
+        """
         return Opinion(self.probabilities(batch, rows))
 
     def act(self, view: View) -> int:
-        """The action that it takes in this position."""
+        """Choose in one position. Calling the agent does the same.
+
+        Args:
+            view: The position, as an environment's or a simulator's `view()` gives it.
+
+        Returns:
+            A legal action's number.
+        """
         world = view.world()
         if world.setup != self.setup:
             raise ZenvError(f"{self.name} was loaded for {self.setup}, not for {world.setup}")
@@ -65,11 +98,25 @@ class Agent(ABC):
         return self.act(view)
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:  # noqa: B027
-        """These games are over. An agent that remembers games can let go of them."""
+        """Be told that some games are over, so as to forget whatever was kept about them.
+
+        Args:
+            batch: Games, as `View.world` and `Replay.position` return them.
+            rows: The indices of those games, as int64 of shape (n,).
+        """
 
     def fresh(self) -> Self:
-        """The same agent, remembering no game."""
+        """The same agent, with no memory of any game. One that keeps none returns itself."""
         return self
 
     def blame(self, complaint: str, view: View) -> AgentError:
+        """Describe a failure of this agent.
+
+        Args:
+            complaint: What it did, to follow its name, as in `chose no legal action`.
+            view: The position, which the message shows.
+
+        Returns:
+            An `AgentError` to raise.
+        """
         return AgentError(f"{self.name} {complaint}, in this position:\n{view}")

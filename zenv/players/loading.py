@@ -47,7 +47,18 @@ def load_agent(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Agent:
-    """An agent for a game, from its name, a path, a callable, a `Policy` or a live model."""
+    """Make an agent for one game and its options.
+
+    Args:
+        agent: A built-in name such as `heuristic`; the path of a run folder or a policy;
+            `file.py:name`; a function or class that takes a `View`; a `Policy`; or a
+            Stable-Baselines3 model.
+        game: A game's name, or a `Game`.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        An `Agent`. Call it with a `View` to get its action.
+    """
     options = merge_options(options, more_options)
     return resolve(agent, Setup(game, options))
 

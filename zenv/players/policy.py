@@ -17,15 +17,21 @@ from zenv.players.sources import SourceFile, describe, imports_of
 from zenv.support.checking import choice
 
 BLOCK = 256
-"""In torch, outputs change in the last digit with the batch size, so it sees only this one."""
+"""The one batch size that a function gets: torch's last digits vary with the batch size."""
 
 
 @dataclass(frozen=True)
 class Policy:
-    """Any batched `function(observations, masks)`, made usable wherever an agent is.
+    """A batched function of observations and masks, made usable wherever an agent is.
 
-    It returns an action for each row, or a row of probabilities; without `sample`, any scores will
-    do, such as Q-values. Masks are bools. Batches are padded to `BLOCK` rows with repeats.
+    Args:
+        function: Called as `function(observations, masks)`, with observations of shape (256, size),
+            or a dict of such arrays, and bool masks of shape (256, actions). A smaller batch is
+            padded with repeats. It returns actions of shape (256,), or probabilities of shape (256,
+            actions). Without `sample`, any scores will do, such as Q-values.
+        encoding: `features`, `onehot` or `dict`.
+        sample: Whether to draw each action by its probability, or take the best legal one.
+        name: What reports call it; by default, the function's name.
     """
 
     function: Callable[[Any, np.ndarray], Any]

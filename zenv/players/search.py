@@ -16,8 +16,8 @@ from zenv.support.threads import map_in_threads, map_slices, thread_count
 
 SUMMARY = "a bot's move, unless rollouts clearly favour another"
 
-FIRST_LOOK = 16  # worlds before any move is given up
-WORLDS_PER_CALL = 512  # then Python gets a turn, and with it Ctrl-C
+FIRST_LOOK = 16  # every move is tried in so many worlds before any is dropped
+WORLDS_PER_CALL = 512  # a kernel returns after so many, so that Python can see a Ctrl-C
 
 
 class SearchArguments(Checked):

@@ -1,4 +1,4 @@
-"""The compiled half of the `search` agent, as a template: see `engine/jit.py`."""
+"""The compiled half of the `search` agent, as a template: see `engine/_numba/jit.py`."""
 
 from typing import Any
 

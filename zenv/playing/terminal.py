@@ -87,7 +87,7 @@ class Terminal:
         return None
 
     def _confirm_loss(self, move: str) -> bool:
-        """A hand may type a number out of habit. Piped input means what it says."""
+        """A person may type a number out of habit, so ask. Piped input is not questioned."""
         question = f"{move} loses the game. Play it? [y/N] "
         return not sys.stdin.isatty() or self._read(question) in ("y", "yes")
 
@@ -112,7 +112,7 @@ class Terminal:
             self._say(f"No hint: {error}", "yellow")
 
     def _read(self, prompt: str) -> str | None:
-        """A line in its usual spelling, or None at the end of input."""
+        """A line as `canonical_name` writes it, or None at the end of input."""
         self.console.print(Text(prompt, "bold"), end="")
         try:
             line = input()[:_MAX_LINE].lstrip("\ufeff")

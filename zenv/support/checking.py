@@ -18,7 +18,7 @@ def canonical_name(name: str) -> str:
 
 
 def choice(kind: str, name: object, choices: Iterable[str]) -> str:
-    """The one of `choices` that `name` spells."""
+    """The one of `choices` that `name` matches, whatever its case and separators."""
     choices = list(choices)
     for known in choices:
         if isinstance(name, str) and canonical_name(name) == canonical_name(known):
@@ -50,6 +50,18 @@ class Between:
     high: float
 
     def check(self, value: object, kind: type[int] | type[float]) -> float:
+        """Check a number, which may be written as text.
+
+        Args:
+            value: What the user gave.
+            kind: `int` or `float`.
+
+        Returns:
+            The number.
+
+        Raises:
+            ValueError: If it is not of that kind, or is out of range.
+        """
         try:
             number = Decimal(str(value) if isinstance(value, str | numbers.Real) else "")
             fits = Decimal(str(self.low)) <= number <= Decimal(str(self.high))
@@ -84,7 +96,18 @@ class Checked(pydantic.BaseModel):
 
     @classmethod
     def check(cls, data: object, source: object = "") -> Self:
-        """Validate `data`. An error starts with `source`, and names the first faulty key."""
+        """Validate a mapping.
+
+        Args:
+            data: Keys and values.
+            source: What the error's message starts with, such as a file's name.
+
+        Returns:
+            The model.
+
+        Raises:
+            ZenvError: Naming the first faulty key.
+        """
         try:
             return cls.model_validate(data)
         except pydantic.ValidationError as error:

@@ -42,7 +42,7 @@ def literal(text: str) -> str:
 
 
 def label(name: str, limit: int = 28) -> str:
-    """A name or path that fits beside an axis. Its end tells most."""
+    """A name or path that fits beside an axis. A long one keeps its end, which differs most."""
     return literal(name if len(name) <= limit else f"…{name[1 - limit :]}")
 
 

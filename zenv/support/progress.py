@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 Progress = Callable[[int, int], None]
-"""Told how much is done, and how much there is."""
+"""Called as `progress(done, total)`."""
 
 StagedProgress = Callable[[int, int, str], None]
-"""Told the same of one stage, and what the stage is."""
+"""Called as `progress(done, total, stage)`, where the counts are those of the named stage."""
 
 
 def no_progress(done: int, total: int) -> None:
@@ -18,7 +18,7 @@ def stage(progress: StagedProgress | None, name: str) -> Progress:
 
 
 def part(progress: Progress | None, number: int, parts: int) -> Progress:
-    """For one of several parts of the same size, numbered from 0."""
+    """Report one of several equal parts, numbered from 0, as its share of the whole."""
     if progress is None:
         return no_progress
     return lambda done, total: progress(number * total + done, parts * total)

@@ -1,4 +1,4 @@
-"""What all typed results are made of."""
+"""The base class of the results that public functions return."""
 
 import dataclasses
 import json
@@ -12,6 +12,7 @@ class Result:
         return json.loads(self.to_json())
 
     def to_json(self) -> str:
+        """The text that `--json` prints."""
         return json.dumps(dataclasses.asdict(self), indent=2, default=str, allow_nan=False)
 
 

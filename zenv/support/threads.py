@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 class _Job(threading.local):
     threads: int | None = None
-    """While this thread runs a job, how many threads that job may use in its turn."""
+    """While this thread runs a job, how many threads that job may start on work of its own."""
 
 
 _job = _Job()

@@ -18,6 +18,8 @@ from zenv.support.results import Result
 
 @dataclass(frozen=True)
 class Conversion(Result):
+    """What `convert` returns."""
+
     path: Path
     game: str
     options: dict[str, Any]
@@ -35,11 +37,22 @@ def convert(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Conversion:
-    """Write a stored policy as ONNX, for any batch size.
+    """Write a stored policy as an ONNX model, for any batch size.
 
     Its inputs are `observations`, float32 of shape (batch, observation_size), and `action_mask`,
-    bool of shape (batch, actions). Its outputs are `probabilities`, (batch, actions), and `value`,
-    (batch,). Without `options`, the policy is taken with those that it was trained with.
+    bool of shape (batch, actions). Its outputs are `probabilities`, of shape (batch, actions), and
+    `value`, of shape (batch,).
+
+    Args:
+        game: A game's name, or a `Game`.
+        agent: A run folder, a policy file, or a shipped policy's name.
+        out: The file to write.
+        overwrite: Whether to replace that file if it exists.
+        options: The game's options, which may also be given as keywords. By default, those that the
+            policy was trained with.
+
+    Returns:
+        A `Conversion`, which gives those sizes.
     """
     options = merge_options(options, more_options)
     try:

@@ -42,6 +42,8 @@ _DRAFT = ".zenv-draft-"
 
 @dataclass(frozen=True)
 class Export(Result):
+    """What `export` returns."""
+
     dataset_id: str
     folder: Path
     episodes: int
@@ -68,11 +70,28 @@ def export(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Export:
-    """Record episodes of the Gymnasium environment, with the mask in each observation.
+    """Write an agent's episodes in the Gymnasium environment as a Minari data set.
 
-    `out` is the folder of data sets; by default it is Minari's own. Each episode stores the seed
-    with which the recovered environment plays it again. `overwrite` replaces a data set of the
-    same id, once the new one is complete.
+    Each observation includes its mask. Each episode stores the seed with which the recovered
+    environment plays it again.
+
+    Args:
+        game: A game's name, or a `Game`.
+        agent: An agent's name or path, a bot, a `Policy`, a model or an `Agent`.
+        dataset_id: Minari's name for it, such as `zenv/village-v0`.
+        games: How many episodes to record.
+        seed: Fixes every deal and every random choice. None draws a new one.
+        out: The folder of data sets; by default, Minari's own.
+        overwrite: Whether to replace a data set of the same id, once the new one is complete.
+        opponents: As in the environment, but by name only.
+        seat: The agent's seat, or `random`.
+        encoding: `features`, `onehot` or `dict`.
+        reward: `win` or `shaped`.
+        progress: Called as `progress(done, total)` while the work goes on.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        An `Export`, with the data set's folder and size.
     """
     options = merge_options(options, more_options)
     minari = _minari()

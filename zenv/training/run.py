@@ -46,6 +46,8 @@ Watcher = Callable[[Row, int], None]
 
 @dataclass(frozen=True)
 class TrainingResult(Result):
+    """What `train` returns."""
+
     folder: Path
     steps: int
     seconds: float
@@ -55,6 +57,7 @@ class TrainingResult(Result):
 
     @property
     def win_rate(self) -> float:
+        """In the first of the final matches."""
         return self.evaluations[0].agents[0].win_rate
 
 

@@ -39,6 +39,8 @@ MAX_SEEDS = 1000
 
 @dataclass(frozen=True)
 class SeedsResult(Result):
+    """What `train_seeds` returns."""
+
     folder: Path
     win_rate: float
     """The mean over seeds of the final match against the default opponent."""
@@ -63,7 +65,24 @@ def train_seeds(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> SeedsResult:
-    """Train with `seed`, `seed + 1`, ..., each into a run folder `seed-N` under `out`."""
+    """Train one config with several seeds, each into a run folder `seed-N`.
+
+    Args:
+        config: A preset's name, a YAML file, or the same as a dict.
+        seeds: How many runs, from 2 on.
+        steps: The learner's decisions in all, in place of the config's.
+        seed: The first run's seed. The others count up from it.
+        init: A stored policy whose weights to start from, or any other agent to imitate first.
+        out: The folder of the run folders; by default, a new one under `runs`.
+        overrides: Changes to the config by dotted key, such as `{"ppo.gamma": 0.99}`.
+        ray: Where to spread the work: `local`, `auto`, or a Ray cluster's address.
+        watch: Called as `watch(metrics, total_steps)` after each update. It may raise
+            `StopTraining`.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        A `SeedsResult`, with each run, and their mean win rate with its interval.
+    """
     options = merge_options(options, more_options)
     settings = {"steps": steps, "seed": seed, "init": init, "overrides": overrides}
     first = configure(config, **settings, options=options)
@@ -90,7 +109,18 @@ def resume_seeds(
     ray: str | None = None,
     watch: Watcher | None = None,
 ) -> SeedsResult:
-    """Finish every seed under a folder that `train_seeds` began; with `steps`, extend them."""
+    """Finish every run that `train_seeds` began.
+
+    Args:
+        folder: The folder that holds the runs.
+        steps: Extends each run to so many steps in all.
+        ray: Where to spread the work: `local`, `auto`, or a Ray cluster's address.
+        watch: Called as `watch(metrics, total_steps)` after each update. It may raise
+            `StopTraining`.
+
+    Returns:
+        A `SeedsResult`.
+    """
     parent, runs = RunFolder(Path(folder)), [RunFolder(path) for path in seed_folders(folder)]
     if len(runs) < 2:
         raise ZenvError(f"{folder} does not hold the run folders of several seeds")

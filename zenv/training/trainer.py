@@ -37,10 +37,24 @@ def train(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> TrainingResult:
-    """Train from a preset, a YAML file or a dict. `overrides` takes keys such as `ppo.gamma`.
+    """Train a policy with masked PPO, save it in a run folder, and play it against the bots.
 
-    `init` is a stored policy whose weights to start from, or any other agent to imitate first.
-    `watch(metrics, total_steps)` is called after each update, and may raise `StopTraining`.
+    Args:
+        config: A preset's name, a YAML file, or the same as a dict.
+        steps: The learner's decisions in all, in place of the config's.
+        seed: The run's seed, in place of the config's.
+        init: A stored policy whose weights to start from, or any other agent to imitate first.
+        out: The run folder; by default, a new one under `runs`.
+        overrides: Changes to the config by dotted key, such as `{"ppo.gamma": 0.99}`.
+        watch: Called as `watch(metrics, total_steps)` after each update. It may raise
+            `StopTraining`.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        A `TrainingResult`, with the folder and the final matches.
+
+    Raises:
+        TrainingInterrupted: After Ctrl-C or SIGTERM, once the run has been saved.
     """
     options = merge_options(options, more_options)
     settings = {"steps": steps, "seed": seed, "init": init, "overrides": overrides}
@@ -60,7 +74,14 @@ def resume(
 ) -> TrainingResult | SeedsResult:
     """Go on from a run's last checkpoint, to the policy that it would have reached unbroken.
 
-    `steps` extends the run to so many in all. A folder of seeds is resumed as by `resume_seeds`.
+    Args:
+        folder: A run folder, or a folder that `train_seeds` wrote.
+        steps: Extends the run to so many steps in all.
+        watch: Called as `watch(metrics, total_steps)` after each update. It may raise
+            `StopTraining`.
+
+    Returns:
+        What `train` returns, or for a folder of seeds what `train_seeds` returns.
     """
     run_folder = RunFolder(Path(folder))
     if seed_folders(folder):

@@ -46,6 +46,8 @@ class TrialResult(Result):
 
 @dataclass(frozen=True)
 class TuningResult(Result):
+    """What `tune` returns."""
+
     folder: Path
     preset: Path
     best: TrialResult
@@ -65,7 +67,23 @@ def tune(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> TuningResult:
-    """Search the config's `tune.space`. `steps` is for each trial, not for the winner."""
+    """Search the config's `tune.space` with Optuna, and write the best config as a preset.
+
+    Args:
+        config: A preset's name, a YAML file, or the same as a dict.
+        trials: How many trials to run, in place of `tune.trials`.
+        steps: The length of each trial, in place of `tune.steps`. The preset keeps the config's
+            own.
+        seed: The seed of the search and of every trial, in place of the config's.
+        out: The study's folder; by default, a new one under `runs`.
+        overrides: Changes to the config by dotted key, such as `{"ppo.gamma": 0.99}`.
+        ray: Where to spread the work: `local`, `auto`, or a Ray cluster's address.
+        progress: Called as `progress(done, total)` while the work goes on.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        A `TuningResult`, with every trial and the preset's path.
+    """
     options = merge_options(options, more_options)
     _optuna()
     given = {"tune.trials": trials, "tune.steps": steps}
@@ -97,7 +115,17 @@ def resume_tuning(
     ray: str | None = None,
     progress: Progress | None = None,
 ) -> TuningResult:
-    """Go on with a study until it has `trials` finished trials."""
+    """Go on with a study that `tune` began.
+
+    Args:
+        folder: The study's folder.
+        trials: How many finished trials to reach in all.
+        ray: Where to spread the work: `local`, `auto`, or a Ray cluster's address.
+        progress: Called as `progress(done, total)` while the work goes on.
+
+    Returns:
+        A `TuningResult`.
+    """
     optuna, home = _optuna(), RunFolder(Path(folder))
     if not (home.path / STUDY_FILE).is_file():
         raise ZenvError(f"{folder} is not a tuning folder: it has no {STUDY_FILE}")

@@ -1,6 +1,6 @@
 """Solving a game for the server, in a process of its own, which can be stopped at any moment.
 
-That process runs this module, and leaves its result in the cache of solved tables.
+That process runs this module, and leaves its result in the cache of solutions.
 """
 
 import asyncio

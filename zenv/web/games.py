@@ -52,7 +52,7 @@ def game_routes(
 
     @router.get("")
     async def unfinished(ids: str = "") -> Response:
-        """An id admits to its game, so only those that the page knows already are listed."""
+        """Whoever has an id can play its game, so list only those that the page sent."""
         games = [
             {"id": name, "game": live.setup.game.name, "names": live.names, "at": len(live.actions)}
             for name, live in hosted.unfinished(ids.split(",")).items()
@@ -103,7 +103,7 @@ def game_routes(
 
 
 def _answer(live: LiveGame, steps: list[Step]) -> Response:
-    """Compiled bots take no time, so they move on until a person is due. Watchers set the pace."""
+    """Compiled bots move on until it is a person's turn. With no person, the page asks for each."""
     for _ in range(MAX_BOT_MOVES if None in live.agents else 0):
         if live.next_agent is None or live.next_agent.compiled is None:
             break

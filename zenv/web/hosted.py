@@ -26,7 +26,7 @@ class HostedGame:
 
     @asynccontextmanager
     async def at_move(self, at: int) -> AsyncIterator[LiveGame]:
-        """The game, held still, provided that it has not gone on from move `at`."""
+        """Lock the game, and refuse unless exactly `at` moves have been made."""
         async with self.lock:
             self.live.require_position(at)
             yield self.live

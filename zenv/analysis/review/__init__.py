@@ -38,13 +38,29 @@ def review(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Review:
-    """An agent's `top` costliest mistakes.
+    """Find an agent's costliest mistakes.
 
-    With no `coach`, the review is exact if a solver can judge the agent, which then meets `optimal`
-    unless `against` is given. Otherwise the agent is watched for `games` games against the game's
-    default opponent, and each mistake is measured by `rollouts` rollouts of the coach (by default
-    `heuristic`). In a co-operative game the agent takes all seats, or plays beside `against`.
-    `chart` is a picture file to write, in a game whose exact review has a chart.
+    The review is exact if no coach is named and a solver can judge the agent. Otherwise it is
+    estimated: other moves are tried in the agent's positions, and the coach plays on from there.
+
+    Args:
+        game: A game's name, or a `Game`.
+        agent: An agent's name or path, a bot, a `Policy`, a model or an `Agent`.
+        coach: Who plays the rollouts of an estimated review; by default `heuristic`.
+        against: The opponent: by default `optimal` in an exact review, or else the game's default
+            opponent. In a co-operative game it is the teammate, and by default the agent takes all
+            seats.
+        chart: A picture file to write, in a game whose exact review has a chart.
+        top: How many mistakes to report.
+        games: In an estimated review, how many games to take positions from.
+        rollouts: In an estimated review, how many rollouts measure each mistake.
+        seed: Fixes every deal and every random choice. None draws a new one.
+        threads: The most threads to use; by default, every core. It changes no result.
+        progress: Called as `progress(done, total, stage)` while the work goes on.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+
+    Returns:
+        A `Review`, with the mistakes in order of cost.
     """
     options = merge_options(options, more_options)
     top, games = check_int("top", top, 1, 100), check_int("games", games, 20, 1_000_000)

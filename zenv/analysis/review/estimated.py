@@ -93,7 +93,7 @@ def review_by_rollouts(
     candidates = _first_candidates(sample, same, advice, SHORTLISTS[0] * top, match.seed)
     for number, places in enumerate([*SHORTLISTS[1:], 1], 1):
         each = max(1, rollouts * top // max(len(candidates.rows), top))
-        better, worse = trials.run(candidates, each, f"trying other moves, heat {number}")
+        better, worse = trials.run(candidates, each, f"trying other moves, round {number}")
         evidence = better - worse - np.sqrt(better + worse)  # less its standard error
         order = np.argsort(-evidence * counts[same[candidates.rows]], kind="stable")
         if places == 1:  # one alternative for each decision

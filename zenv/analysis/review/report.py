@@ -42,6 +42,8 @@ class ChartData(Result):
 
 @dataclass(frozen=True)
 class Review(Result):
+    """What `review` returns."""
+
     game: str
     options: dict[str, Any]
     agent: str
@@ -62,7 +64,11 @@ class Review(Result):
     """How many of the watched games ended in each of these ways."""
 
     def save_chart(self, path: files.StrPath) -> None:
-        """Draw the agent's chart above the optimal one, as a PNG, SVG or PDF file."""
+        """Draw how often the agent takes one action, above how often best play does.
+
+        Args:
+            path: A PNG, SVG or PDF file to write.
+        """
         if (chart := self.chart) is None:
             raise ZenvError("only an exact review has a chart, and only in a game that draws one")
         made, axes = plots.figure(2, len(chart.panels), (3.6 * len(chart.panels), 5.4))

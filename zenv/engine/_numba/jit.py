@@ -60,12 +60,26 @@ def interpreted() -> Iterator[None]:
 
 
 def compiled(function: Function) -> Function:
-    """Compile a rule, an observation or a bot, when a kernel first needs it."""
+    """Mark a rule, an observation or a bot, to be compiled when it is first needed.
+
+    Args:
+        function: Written in Numba's subset of Python.
+
+    Returns:
+        A function that both compiled code and Python can call.
+    """
     return _compile(function, forceinline=False)
 
 
 def inlined(function: Function) -> Function:
-    """`compiled`, and copied into its callers: for hot spots, since it is slower to compile."""
+    """Like `compiled`, but copied into its callers: quicker to run, and slower to compile.
+
+    Args:
+        function: Written in Numba's subset of Python.
+
+    Returns:
+        A function that both compiled code and Python can call.
+    """
     return _compile(function, forceinline=True)
 
 
@@ -79,9 +93,9 @@ def _compile(function: Function, **settings: bool) -> Function:
 
 
 class _Compiled:
-    """A function for compiled code to call. Its entry from Python is built only if it is used.
+    """A function for compiled code to call. Its wrapper for Python is built only if it is used.
 
-    That entry holds a second copy of the function and all its callees, for LLVM to optimise.
+    That wrapper holds a second copy of the function and all its callees, for LLVM to optimise.
     """
 
     def __init__(self, function: Callable[..., Any], settings: Mapping[str, bool]) -> None:

@@ -26,7 +26,14 @@ def assign(target: Any, source: Any) -> None:
 
 
 def clone(record: Any) -> Any:
-    """A scratch copy of a record. It lives on the stack: never return it from the function."""
+    """Copy a record, for instance to try a move in it.
+
+    Args:
+        record: A game's record.
+
+    Returns:
+        The copy. It lives on the stack, so never return it from the function that made it.
+    """
     return np.frombuffer(bytearray(record.tobytes()), record.dtype)[0]
 
 

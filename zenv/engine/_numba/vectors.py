@@ -84,5 +84,5 @@ def _copy_clipped(context: Any, builder: Any, signature: Any, values: Any) -> An
         bound = builder.load(bounds, align=1)
         numbers = builder.select(compare(beyond, numbers, bound), bound, numbers)
     builder.store(numbers, target, align=1)
-    start_loading(builder, target, _LOOK_AHEAD)  # bit by bit: a whole row at once would stall
+    start_loading(builder, target, _LOOK_AHEAD)  # a little per call: a whole row would stall
     return context.get_dummy_value()

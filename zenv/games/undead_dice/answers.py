@@ -23,7 +23,7 @@ from zenv.games.undead_dice.ring import SPACES
 from zenv.games.undead_dice.rules import choices
 from zenv.games.undead_dice.state import ASK_PLACE, ASK_STRIKE, HANDS
 
-PLACED, PASSED, BLANK, SAVED = 0, 1, 2, 2  # the last is a hand's or a space's
+PLACED, PASSED, BLANK, SAVED = 0, 1, 2, 2  # column 2 is BLANK for a hand, SAVED for a space
 _SCALE = 4
 _COMPARED = f"less the mean of the legal ones, × {_SCALE}"
 

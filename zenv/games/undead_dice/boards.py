@@ -39,7 +39,7 @@ def dice_in_hand(s: Record) -> int:
 
 @compiled
 def fill(s: Record, seat: int, space: int) -> None:
-    """Put a die on a board. The twelfth cuts short whatever else was to come."""
+    """Put a die on a board. The twelfth ends the round, even in the middle of a card."""
     s.boards[seat] |= 1 << space
     if s.boards[seat] == FULL:
         s.stage = ENDING_ROUND

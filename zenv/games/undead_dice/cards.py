@@ -65,7 +65,7 @@ def _check_name(name: object) -> str:
 
 
 def _check_step(step: object) -> str:
-    """A step in its usual spelling, from `Gain 2` or `{gain: 2}`."""
+    """A step in its standard form, from `Gain 2` or `{gain: 2}`."""
     if isinstance(step, Mapping) and len(step) == 1:
         step = " ".join(str(part) for part in next(iter(step.items())) if part is not None)
     if not isinstance(step, str) or len(step.split()) not in (1, 2):

@@ -186,7 +186,7 @@ def best_hand(expected: tuple[ExpectedDice, ...], allowed: int, cost_of_passing:
 
 @compiled
 def playing_on(s: Record, board: int, unplaced: int) -> tuple[int, float, float]:
-    """Of a set of the dice in hand: those that fit now, and about how many will, or are passed."""
+    """Of some dice in hand: those that fit now, and about how many more will fit, or be passed."""
     left, was_left = unplaced, 0
     while left != was_left:
         was_left = left

@@ -1,7 +1,7 @@
-"""Small tables of odds, worked out on import.
+"""Small lookup tables of probabilities, worked out on import.
 
 The four spaces of a colour lie side by side, and take a low, a middle (twice) and a high value. A
-*window* is those four with the space on either side, as a set of six. Within a window the odds
+*window* is those four with the space on either side, as a set of six. In a window the chances
 ignore only red cards, and the choice of space for a die that fits several.
 """
 

@@ -296,7 +296,7 @@ def others_take_dice(s: Record) -> bool:
 
 @compiled
 def opponents(s: Record) -> int:
-    """How many there are. The stated bound stops LLVM vectorising loops of three, at length."""
+    """The number of opponents. Stating its bound keeps LLVM from vectorising these tiny loops."""
     return min(s.players - 1, MAX_PLAYERS - 1)
 
 

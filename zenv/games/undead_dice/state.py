@@ -79,7 +79,7 @@ GREEN_TRAITS = (
 
 # Fields that mostly serve as indices are unsigned, which spares a test for counting from the end.
 STATE = [
-    ("brains", "i1"),  # so many win
+    ("brains", "i1"),  # the number that wins the game
     ("round_number", "i1"),
     ("scores", "i1", MAX_PLAYERS),
     ("boards", "i2", MAX_PLAYERS),

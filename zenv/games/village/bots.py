@@ -110,7 +110,7 @@ def clearing_action(s: Record) -> int:
 def cost(
     s: Record, plan: Record, seat: int, rank: int, showing: int, reds: int, blacks: int
 ) -> float:
-    """The outlook for a rank, if the Village and a seat's Reserve held so many of it."""
+    """A rank's cost, if the Village and a seat's Reserve held so many of it."""
     more_reds, more_blacks = s.unseen[rank, RED], s.unseen[rank, BLACK]
     for other in range(s.players):
         top = s.top_of_b[other]
@@ -134,7 +134,7 @@ def cost(
 def settled(
     plan: Record, showing: int, reds: int, blacks: int, more_reds: int, more_blacks: int
 ) -> float:
-    """The outlook if the rank may first be tidied up."""
+    """A rank's cost, if free actions on it may be taken first."""
     least = plan.cost[showing, reds, blacks, more_reds, more_blacks]
     if make_a_bomb(reds, blacks):
         return min(least, plan.cost[0, 0, 0, more_reds, more_blacks])

@@ -1,4 +1,4 @@
-"""Card counting: what the Reserves can clear now, and what the cards to come are likely to."""
+"""Card counting: what the Reserves can clear now, and what the cards to come may clear."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ ARRIVALS = np.zeros(1, record_dtype([("exactly", "f8", (COPIES + 1, PILE_CAP))])
 
 @compiled
 def seats(s: Record) -> int:
-    """How many there are. The stated bound stops LLVM vectorising loops of four, at length."""
+    """The number of players. Stating its bound keeps LLVM from vectorising these tiny loops."""
     return min(s.players, MAX_PLAYERS)
 
 

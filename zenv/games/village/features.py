@@ -1,4 +1,4 @@
-"""The `features` encoding: a row for each rank, with the odds that a card counter would know."""
+"""The `features` encoding: a row for each rank, with the chances that a card counter knows."""
 
 import math
 

@@ -19,7 +19,7 @@ def lowest_place(s: Record, card: int) -> int:
 
 @compiled
 def remove_lowest_red(s: Record, rank: int) -> int:
-    """Returns its place."""
+    """Take a rank's lowest face-up red out of the Village, and return its place."""
     place = lowest_place(s, card_of(rank, RED))
     s.showing[rank] -= 1
     s.all_showing -= 1

@@ -1,4 +1,4 @@
-"""How much trouble one rank is likely to be: the table that `heuristic` plays by.
+"""How much trouble one rank is likely to be: the lookup table that `heuristic` plays by.
 
 The ranks meet only in their need for Reserve spaces. So charge rent for a space, and each rank
 becomes a small game of its own, which can be solved over all the orders that its cards may come in.
@@ -149,5 +149,5 @@ def weights_for(options: Any) -> Weights:
 
 
 def lookup_table(options: Any) -> np.ndarray:
-    """An `RANK_COSTS` record, as the bytes that the engine hands to a bot."""
+    """A `RANK_COSTS` record, as the bytes that the engine hands to a bot."""
     return packed(weights_for(options), options.players)

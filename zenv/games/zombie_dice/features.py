@@ -1,4 +1,4 @@
-"""The `features` encoding: the view, with the odds of the next roll and the state of the race."""
+"""The `features` encoding: the view, the chances of the next roll, and the state of the race."""
 
 from zenv.engine import PLAYERS, Field, Record, inlined, is_over, seat_after
 from zenv.games.zombie_dice.roll_chances import next_roll

@@ -21,7 +21,7 @@ from zenv.games.zombie_dice.rules import (
 FORCED_STOP = 30
 """The solver takes it that everybody stops with so many brains."""
 TURN_SCORES = FORCED_STOP + HAND
-"""So a turn banks fewer than this."""
+"""Given that, a turn banks fewer brains than this."""
 
 
 def _numbering(most: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The exact odds of the next roll."""
+"""The exact chances of the next roll."""
 
 import itertools
 import math

@@ -39,7 +39,7 @@ STATE = [
     ("showing", "i1", (3, 3)),  # the dice out of the cup, by face and colour
     ("rolled_colours", "u1", HAND),  # the last roll, for showing
     ("rolled_faces", "i1", HAND),
-    ("out", "i1", MAX_PLAYERS),  # left behind by a tie-break
+    ("out", "i1", MAX_PLAYERS),  # 1 for a seat that is not in the tie-break
     ("tie_break", "i1"),
 ]
 

@@ -40,7 +40,7 @@ class Answers(NamedTuple):
 
 
 class Strategy:
-    """A player's odds of banking each number of brains, in every situation.
+    """A player's chances of banking each number of brains, in every situation.
 
     In a position that arises less often than `rarest` in a game, the player is taken to stop.
     """

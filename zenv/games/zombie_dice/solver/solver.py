@@ -88,7 +88,7 @@ class ZombieDiceSolver:
         ]
 
     def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """Brains whose dice went back in the cup move into the payoffs, clear of the cut-off."""
+        """Brains whose dice went back in the cup are added to the payoffs, to avoid the cut-off."""
         states, turn, chances = batch.states.take(rows), the_turn(), np.empty((len(rows), 2))
         if not len(rows):
             return chances

@@ -102,7 +102,7 @@ class Turn:
         kernels().sweep_on(self.nodes, self.edges, first, rolls, flow, banks)
 
     def best_bank_probs(self, payoffs: np.ndarray) -> np.ndarray:
-        """For each row of payoffs by brains banked, the odds of each under best play."""
+        """For each row of payoffs by brains banked, the chance of each under best play."""
         bank_probs = np.empty(payoffs.shape)
         for rows, rolls, slots in self._weigh_all(payoffs):
             banks = self.begin(slots)
