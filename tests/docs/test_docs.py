@@ -1,8 +1,10 @@
+import inspect
 import re
 import runpy
 
 import pytest
 
+from tests.docs import reference
 from tests.docs.tables import PAGES, ROOT, regenerated
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -12,6 +14,26 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_generated_tables_are_current(page):
     text = page.read_text("utf-8")
     assert text == regenerated(text), "run `make docs`"
+
+
+def test_the_api_reference_is_current():
+    assert reference.PAGE.read_text("utf-8") == reference.page(), "run `make docs`"
+
+
+def test_every_public_function_describes_each_of_its_arguments():
+    public = {name: thing for part in reference.sections().values() for name, thing in part.items()}
+    for name, kind in list(public.items()):
+        if inspect.isclass(kind) and name not in reference.CONSTANTS:
+            public |= {f"{name}.{key}": member for key, member in reference.members(kind)}
+    for name, thing in public.items():
+        if name in reference.CONSTANTS or inspect.isclass(thing):
+            continue
+        assert thing.__doc__, name
+        described = set(re.findall(r"^ +(\w+): ", thing.__doc__, re.MULTILINE))
+        arguments = (
+            {each.name for each in reference.parameters(thing)} if callable(thing) else set()
+        )
+        assert not arguments - described - {"more_options"}, name
 
 
 @every_page

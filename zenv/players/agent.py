@@ -24,11 +24,12 @@ class Agent(ABC):
     """A player of one game with one set of options. `zenv.load_agent` makes them."""
 
     compiled: CompiledBot | None = None
-    positional = True
+    """For a built-in bot, what the kernels need to play it without Python."""
+    positional: bool = True
     """Whether its play depends on the position alone, so that a solver can judge it."""
-    thread_safe = False
+    thread_safe: bool = False
     """Whether several threads may call `choose` at once, each for games of its own."""
-    games_at_once = 1 << 14
+    games_at_once: int = 1 << 14
     """How many games of a match to keep in flight; slow agents want fewer, to show progress."""
     source: Any = None
     """What it was loaded from, so that it can be loaded again for other options."""
