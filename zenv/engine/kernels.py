@@ -197,10 +197,10 @@ def step_episodes(
             budget = run_bots(s, bots, lookups, budget)
             if is_over(s):
                 end_episode(s, slot, finished, rows[i], settings[0], seating_cdf)
-            elif s.agent[s.actor] == LEARNER:
+                continue
+            if s.agent[s.actor] == LEARNER:
                 ask_learner(s, slot, settings[0])
-            else:
-                break
+            break
         incomplete += int(not slot.ready)
     return incomplete
 

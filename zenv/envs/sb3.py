@@ -36,6 +36,10 @@ class GameVecEnv(ManyGames, VecEnv):
         if seed is not None:
             self.seed(seed)
 
+    def _upgrade_released_pickle(self) -> None:
+        super()._upgrade_released_pickle()
+        self.actions = vars(self).pop("_actions", None)
+
     def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
         """Seed the next reset.
 

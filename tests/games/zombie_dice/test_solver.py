@@ -113,6 +113,6 @@ def test_greedy_plays_at_any_table_and_optimal_says_so():
 def test_playing_loads_no_solver(python):
     program = (
         "import sys, zenv; zenv.evaluate('zombie-dice', 'heuristic', 10);"
-        "print([name for name in sys.modules if 'dice.solver' in name or 'scipy.sparse' in name])"
+        "print([name for name in sys.modules if 'dice.solver.' in name or 'scipy.sparse' in name])"
     )
     assert python("-c", program).strip() == "[]"

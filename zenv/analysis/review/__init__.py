@@ -1,11 +1,10 @@
 """Why is my agent weak? `zenv.review`"""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
 from zenv.analysis.exact_values import positional
-from zenv.analysis.review.estimated import default_coach, review_by_rollouts
+from zenv.analysis.review.estimated import review_by_rollouts, rollout_coach
 from zenv.analysis.review.exact import review_exactly
 from zenv.analysis.review.report import Review
 from zenv.arena.evaluation import plan_matches
@@ -78,7 +77,7 @@ def review(
         except NoSolverError:
             if chart is not None:
                 raise
-            coach = default_coach(setup.game)
+            coach = rollout_coach(setup)
         else:
             if chart is not None:
                 result.save_chart(chart)

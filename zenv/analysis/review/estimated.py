@@ -5,6 +5,7 @@ worlds, and the coach takes over the agent's seat from there. The candidates tha
 partly just unlucky, so the figures come from games and rollouts that had no say in the choice.
 """
 
+import functools
 import itertools
 from typing import NamedTuple
 
@@ -14,12 +15,14 @@ from zenv.analysis.review.report import Mistake, Review, in_words
 from zenv.analysis.review.sampling import DecisionSample, sample_decisions
 from zenv.arena.intervals import mean_margin, paired_difference
 from zenv.arena.match import Match, pieces, winners
-from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive, game_keys
 from zenv.engine.lineup import Lineup
+from zenv.engine.setup import Setup
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names
+from zenv.players.coaches import default_coach
+from zenv.players.loading import resolve
 from zenv.support.progress import StagedProgress, stage
 
 SHORTLISTS = (64, 16, 4)
@@ -124,8 +127,10 @@ def review_by_rollouts(
     )
 
 
-def default_coach(game: Game) -> str:
-    return "heuristic" if "heuristic" in bot_names(game) else game.default_opponent
+def rollout_coach(setup: Setup) -> Agent:
+    """A compiled bot, since it must play thousands of games for each mistake."""
+    names, load = bot_names(setup.game), functools.partial(resolve, setup=setup)
+    return default_coach(setup.game, names, load, preferred=["heuristic"])
 
 
 def coach_actions(coach: Agent, positions: Batch) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from zenv.analysis.review.estimated import Candidates, Trials, coach_actions, default_coach
+from zenv.analysis.review.estimated import Candidates, Trials, coach_actions, rollout_coach
 from zenv.analysis.review.replay_report import ReplayMistake, ReplayReview, SeatReview
 from zenv.arena.intervals import Z, paired_difference
 from zenv.arena.luck import move_losses, seat_win_chances, without_turn_limit
@@ -44,15 +44,15 @@ def review_replay(
     """Go through one game, finished or not, for each seat's costliest mistakes.
 
     Args:
-        replay: a replay, or the path of its file. It holds the game's options.
-        coach: estimate against this agent. Without one the review is exact where a solver
+        replay: A replay, or the path of its file. It holds the game's options.
+        coach: Estimate against this agent. Without one the review is exact where a solver
             applies, and estimated against `heuristic` elsewhere.
-        chart: a PNG, SVG or PDF file to draw an exact review's win chances in.
-        top: the most mistakes to list for each seat.
-        rollouts: how many measure each estimated mistake.
-        seed: of those rollouts; None draws one.
-        threads: for those rollouts; by default, all cores.
-        progress: told how much of a stage is done, how much there is, and its name.
+        chart: A PNG, SVG or PDF file to draw an exact review's win chances in.
+        top: The most mistakes to list for each seat.
+        rollouts: How many rollouts measure each estimated mistake.
+        seed: Fixes those rollouts. None draws a new one.
+        threads: The most threads to use; by default, every core. It changes no result.
+        progress: Called as `progress(done, total, stage)` while the work goes on.
 
     Returns:
         A `SeatReview` for each seat. Exact ones split the result into skill and luck, and have
@@ -72,7 +72,7 @@ def review_replay(
     if exact:
         coach_name, seats = "optimal", list(_exact_seats(game, top))
     else:
-        agent = resolve(default_coach(setup.game) if coach is None else coach, setup)
+        agent = resolve(rollout_coach(setup) if coach is None else coach, setup)
         trials = Trials([agent], game.decisions, game.actions, seed, threads, progress)
         coach_name, seats = agent.name, list(_estimated_seats(game, agent, trials, top, rollouts))
     result = ReplayReview(

@@ -47,6 +47,8 @@ class SeatReview(Result):
 
 @dataclass(frozen=True)
 class ReplayReview(Result):
+    """What `review_replay` returns."""
+
     game: str
     options: dict[str, Any]
     exact: bool
@@ -60,7 +62,11 @@ class ReplayReview(Result):
     """That of an estimated review's rollouts."""
 
     def save_chart(self, path: StrPath) -> None:
-        """Draw each seat's win chance through the game, as a PNG, SVG or PDF file at `path`."""
+        """Draw each seat's win chance through the game.
+
+        Args:
+            path: A PNG, SVG or PDF file to write.
+        """
         if not self.exact:
             raise ZenvError("only an exact review has a chart")
         made, axes = plots.figure(len(self.seats), size=(8, 2.9 * len(self.seats)))
