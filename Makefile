@@ -11,7 +11,7 @@ QUICK = tests/support tests/engine tests/envs \
 	tests/training/test_datasets.py tests/training/test_seeds_and_tuning.py
 BIN = $(VENV)/bin
 
-.PHONY: train serve test test-lowest test-newest lint docs bench integrations check-install install
+.PHONY: train serve test test-cluster test-lowest test-newest lint docs bench integrations check-install install
 
 train: install  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
@@ -21,6 +21,9 @@ serve: install  ## Play in the browser
 
 test: lint  ## Everything that CI checks
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-cluster: install  ## Contests on a two-node Ray cluster on loopback, joined in all three ways
+	$(BIN)/pytest tests/arena/cluster_check.py $(ARGS)
 
 test-lowest:  ## The quick tests, on the lowest versions that pyproject.toml allows
 	$(PYTHON) -m venv $(LOWEST)

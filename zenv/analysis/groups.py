@@ -13,15 +13,16 @@ from typing import Any
 import numpy as np
 
 from zenv.arena.adjusted import Adjusted, over_runs
+from zenv.arena.contest import DEFAULT_SEED, Contest
 from zenv.arena.evaluation import AgentResult, Difference, Evaluation, evaluate
 from zenv.arena.intervals import across_runs, rate_interval
 from zenv.arena.recording import old_replays
 from zenv.engine import Game
-from zenv.engine.chance import check_seed
 from zenv.engine.game import find_game
 from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike, as_list, known_names
 from zenv.players.names import split_arguments, split_path
+from zenv.players.processes.limits import Limits
 from zenv.players.stored import seed_folders
 from zenv.support.checking import canonical_name
 from zenv.support.files import StrPath, exists, quoted
@@ -42,6 +43,8 @@ class GroupResult(Result):
     forfeits: int = 0
     adjusted: Adjusted | None = None
     """The mean with the luck of the deals taken out, if that was asked for."""
+    first_fault: str | None = None
+    """The first of any member that ran in another process."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ def evaluate_groups(
     game: Game | str,
     groups: Mapping[str, AgentLike | Sequence[AgentLike]] | Sequence[str],
     games: int = 10_000,
-    seed: int | None = 0,
+    seed: int | None = DEFAULT_SEED,
     *,
     progress: Progress | None = None,
     record: StrPath | None = None,
@@ -94,7 +97,8 @@ def evaluate_groups(
     Returns:
         A `GroupEvaluation`, with an entry in `agents` for each group.
     """
-    game, seed = find_game(game), check_seed(seed)
+    limits: dict[str, Any] = {name: arguments.get(name) for name in Limits.model_fields}
+    game, seed = find_game(game), Contest(**limits).seed(seed)
     labelled = groups if isinstance(groups, Mapping) else _by_label(as_list(groups))
     members = [
         [run for agent in as_list(group) for run in _runs(agent, game) or [agent]]
@@ -194,7 +198,8 @@ def _group(name: str, own: list[AgentResult], size: int, sets: int, games: int) 
     matches = [result.adjusted for result in own if result.adjusted]
     adjusted = over_runs(matches, sets, games, high - low) if matches else None
     low, high = min(low, mean), max(high, mean)
-    return GroupResult(name, mean, low, high, by_seat, members, forfeits, adjusted)
+    fault = next(filter(None, (result.first_fault for result in own)), None)
+    return GroupResult(name, mean, low, high, by_seat, members, forfeits, adjusted, fault)
 
 
 def _difference(a: GroupResult, b: GroupResult) -> Difference:

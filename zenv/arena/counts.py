@@ -7,7 +7,7 @@ bootstrap draw whole deals, which is what tables that share deals require.
 import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from zenv.arena.match import Match, count_endings, forfeiters, winners
 from zenv.engine.batch import Batch
 from zenv.engine.state import TRUNCATED
 from zenv.errors import AgentError
+from zenv.players.processes.agent import Conduct
 
 BLOCKS = 251
 """Deal n is in block n % BLOCKS. It is prime, so every block goes through all seatings."""
@@ -33,6 +34,10 @@ class Piece:
     """The game, the agent and the message."""
     adjusted: np.ndarray | None = None
     """From `LuckAccounts.close`."""
+    conduct: dict[int, Conduct] = field(default_factory=dict)
+    """Of each bot in another process."""
+    histories: dict[int, list[int]] = field(default_factory=dict)
+    """The actions of the games that may be recorded, by game."""
 
 
 def count_piece(

@@ -3,12 +3,14 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from zenv.arena.adjusted import Adjusted, AdjustedTotals
+from zenv.arena.contest import DEFAULT_SEED, Contest, conduct_fields, entries
+from zenv.arena.interruptions import naming_stuck_bots
 from zenv.arena.intervals import paired_difference, rate_interval
 from zenv.arena.luck import LuckAccounts, require_best_play
 from zenv.arena.match import (
@@ -23,12 +25,12 @@ from zenv.arena.match import (
 from zenv.arena.recording import Recorder
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES, Batch
-from zenv.engine.chance import check_seed
 from zenv.engine.game import find_game
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.state import FIRST_GAME_ENDING, FORFEIT, TRUNCATED
 from zenv.errors import ZenvError
-from zenv.players.loading import AgentLike, as_list, for_other_seats, resolve
+from zenv.players.agent import Agent
+from zenv.players.loading import AgentLike, for_other_seats, resolve
 from zenv.support.capacity import require_memory
 from zenv.support.checking import canonical_name, check_int
 from zenv.support.files import StrPath
@@ -60,6 +62,13 @@ class AgentResult(Result):
     """The games that its own illegal action ended."""
     adjusted: Adjusted | None = None
     """The win rate with the luck taken out, if that was asked for."""
+    seconds_per_move: float | None = field(default=None, compare=False)
+    """For a bot in another process, the mean time that it was charged."""
+    faults: int = 0
+    """How often such a bot failed."""
+    withdrawn: bool = False
+    """Whether it did not load or failed too often, and so forfeited the rest of its games."""
+    first_fault: str | None = None
 
 
 @dataclass(frozen=True)
@@ -93,9 +102,9 @@ class Evaluation(Result):
 
 def evaluate(
     game: Game | str,
-    agents: AgentLike | Sequence[AgentLike],
+    agents: AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike],
     games: int = 10_000,
-    seed: int | None = 0,
+    seed: int | None = DEFAULT_SEED,
     *,
     teammates: AgentLike | Sequence[AgentLike] = None,
     batch_size: int | None = None,
@@ -104,6 +113,11 @@ def evaluate(
     record: StrPath | None = None,
     overwrite: bool = False,
     luck_adjusted: bool = False,
+    move_time: float | None = None,
+    start_time: float | None = None,
+    max_memory: int | None = None,
+    max_output: int | None = None,
+    max_faults: int | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Evaluation:
@@ -115,7 +129,7 @@ def evaluate(
 
     Args:
         game: A game's name, or a `Game`.
-        agents: A list of agents, each as `load_agent` takes it.
+        agents: A list of agents, each as `load_agent` takes it, or a dict of them by name.
         games: How many games to play.
         seed: Fixes every deal and every random choice. None draws a new one.
         teammates: In a co-operative game, who takes the other seats. By default the agent takes
@@ -127,6 +141,12 @@ def evaluate(
         overwrite: Whether to delete replays that `record` holds already.
         luck_adjusted: Whether to add each agent's `adjusted` rate, which needs far fewer games. It
             raises `NoSolverError` where no solver applies.
+        move_time: The seconds for a move; 1 by default. Any of these five limits makes it a
+            contest: Python bots run in processes of their own, and the default seed is secret.
+        start_time: The seconds for a bot to load; 10 by default.
+        max_memory: The MiB that a bot may hold; 1,024 by default.
+        max_output: The KiB that a bot may print in one move; 64 by default.
+        max_faults: After so many, a bot is withdrawn and forfeits the rest; 5 by default.
         options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
 
     Returns:
@@ -135,7 +155,15 @@ def evaluate(
     """
     options = merge_options(options, more_options)
     games = check_int("games", games, 1, MAX_MATCH_GAMES)
-    matches = plan_matches(game, as_list(agents), check_seed(seed), teammates, options)
+    contest = Contest(
+        move_time=move_time,
+        start_time=start_time,
+        max_memory=max_memory,
+        max_output=max_output,
+        max_faults=max_faults,
+    )
+    seed = contest.seed(seed)
+    matches = plan_matches(game, entries(agents), seed, teammates, options, contest.load)
     size = min(match.games_at_once for match in matches)
     size = size if batch_size is None else check_int("batch_size", batch_size, 1, MAX_GAMES)
     at_once = min(size, games)
@@ -148,11 +176,13 @@ def evaluate(
 
     tallies = [_Tally(match, luck_adjusted) for match in matches]
     won_together = np.zeros((len(matches), len(matches)), np.int64)
-    for piece in pieces(games, size):
-        wins = np.array([tally.play(piece, play, threads) for tally in tallies])
-        won_together += wins @ wins.T
-        if progress:
-            progress(piece.stop, games)
+    with contest, naming_stuck_bots():
+        contest.prepare(matches, threads)
+        for piece in pieces(games, size):
+            wins = np.array([tally.play(piece, play, threads) for tally in tallies])
+            won_together += wins @ wins.T
+            if progress:
+                progress(piece.stop, games)
 
     setup, cooperative = matches[0].setup, matches[0].setup.game.cooperative
     contestants = range(1 if cooperative else setup.players)
@@ -177,13 +207,14 @@ def plan_matches(
     seed: int,
     teammates: AgentLike | Sequence[AgentLike],
     options: Mapping[str, Any],
+    load: Callable[[AgentLike, Setup], Agent] = resolve,
 ) -> list[Match]:
     """The one match of a competitive game, or a match for each agent of a co-operative one."""
     game = find_game(game)
     if not sources:
         raise ZenvError("name at least one agent")
     if game.cooperative:
-        return _team_matches(Setup(game, options), sources, seed, teammates)
+        return _team_matches(Setup(game, options), sources, seed, teammates, load)
     if teammates is not None:
         raise ZenvError(f"{game.name} is not co-operative, so it has no teammates")
 
@@ -192,20 +223,24 @@ def plan_matches(
     setup = Setup(game, options)
     if len(sources) not in (1, 2, setup.players):
         raise ZenvError(f"{len(sources)} agents cannot fill {setup.players} seats")
-    others = for_other_seats(list(sources[1:]) or None, setup, "opponents")
-    agents = [resolve(sources[0], setup), *others * ((setup.players - 1) // len(others))]
+    others = for_other_seats(list(sources[1:]) or None, setup, "opponents", load)
+    agents = [load(sources[0], setup), *others * ((setup.players - 1) // len(others))]
     return [Match(setup, agents, rotations(range(setup.players)), seed)]
 
 
 def _team_matches(
-    setup: Setup, sources: Sequence[AgentLike], seed: int, teammates: AgentLike
+    setup: Setup,
+    sources: Sequence[AgentLike],
+    seed: int,
+    teammates: AgentLike,
+    load: Callable[[AgentLike, Setup], Agent],
 ) -> list[Match]:
     if teammates is None:
         team, seatings = [], np.zeros((1, setup.players), int)
     else:
-        team = for_other_seats(teammates, setup, "teammates")
+        team = for_other_seats(teammates, setup, "teammates", load)
         seatings = rotations([0, *(1 + k % len(team) for k in range(setup.players - 1))])
-    return [Match(setup, [resolve(source, setup), *team], seatings, seed) for source in sources]
+    return [Match(setup, [load(source, setup), *team], seatings, seed) for source in sources]
 
 
 class _Tally:
@@ -270,6 +305,7 @@ class _Tally:
             mean_decisions=self.decisions / games,
             forfeits=int(self.forfeits[agent]),
             adjusted=self.adjusted[agent].result(games, high - low) if self.adjusted else None,
+            **conduct_fields(self.match.agents[agent]),
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from zenv.arena.match import Match, OnMove, forfeiters
 from zenv.arena.replay import MAX_BYTES, Replay, seat_names
 from zenv.engine.batch import Batch
+from zenv.engine.kernels import RESIGN
 from zenv.errors import AgentError, ZenvError
 from zenv.support.files import StrPath, write
 
@@ -24,12 +25,7 @@ class Recorder:
         if games > MAX_RECORDED_GAMES:
             raise ZenvError(f"record: at most {MAX_RECORDED_GAMES:,} games, not {games:,}")
         self.folder, self.matches = Path(folder), matches
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            for old in old_replays(self.folder, overwrite):
-                old.unlink()
-        except OSError as error:
-            raise ZenvError(f"record: cannot use the folder {folder}: {error.strerror}") from None
+        make_room(self.folder, overwrite)
 
     def play(
         self, match: Match, games: range, threads: int = 1, *, on_move: Sequence[OnMove] = ()
@@ -39,12 +35,13 @@ class Recorder:
 
         def note(batch: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
             for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-                histories[row].append(action)
+                histories[row] += [] if action == RESIGN else [action]
 
         batch = match.play(games, threads, on_move=[note, *on_move])
-        for agent in forfeiters(batch)[1][:1]:
-            name = match.agents[agent].name
-            raise AgentError(f"{name} played an illegal action, which a replay cannot hold")
+        for row, agent in zip(*forfeiters(batch), strict=True):
+            if len(histories[row]) == batch.states["decisions"][row]:  # else it ends at the fault
+                name = match.agents[agent].name
+                raise AgentError(f"{name} played an illegal action, which a replay cannot hold")
         place = next(k for k, other in enumerate(self.matches) if other is match)
         suffix = f"-agent-{place}" if len(self.matches) > 1 else ""
         for number, actions in zip(games, histories, strict=True):
@@ -56,6 +53,16 @@ class Recorder:
         return batch
 
 
+def make_room(folder: Path, overwrite: bool) -> None:
+    """Make the folder, or delete the replays in it if that is allowed."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for old in old_replays(folder, overwrite):
+            old.unlink()
+    except OSError as error:
+        raise ZenvError(f"record: cannot use the folder {folder}: {error.strerror}") from None
+
+
 def old_replays(folder: Path, overwrite: bool) -> list[Path]:
     """What recording into this folder would replace, which is an error unless it was asked for."""
     found = list(folder.glob("game-*.json"))
@@ -63,4 +70,4 @@ def old_replays(folder: Path, overwrite: bool) -> list[Path]:
         raise ZenvError(
             f"record: {folder} already holds replays; name a new folder, or ask with --overwrite"
         )
-    return [file for file in found if re.fullmatch(r"game-\d+(-agent-\d+)?", file.stem)]
+    return [file for file in found if re.fullmatch(r"game-\d+(-(agent|table)-\d+.*)?", file.stem)]

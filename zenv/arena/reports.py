@@ -15,6 +15,7 @@ from zenv.arena.standings import Standing, Tournament
 from zenv.arena.wording import (
     ADJUSTED_CAPTION,
     adjusted_table,
+    conduct_table,
     interval,
     percent,
     title,
@@ -30,6 +31,9 @@ TextRows = list[list[str]]
 """Headings, then rows. The first two columns are text, and the rest numbers."""
 
 
+_CONDUCT = ("seconds_per_move", "faults", "withdrawn", "first_fault")
+
+
 def heading(result: Tournament) -> str:
     where = "at 1 table" if result.tables == 1 else f"at each of {result.tables:,} tables"
     games = f"{result.games:,} games {'for each agent' if result.cooperative else where}"
@@ -41,6 +45,7 @@ def leaderboard(result: Tournament) -> TextRows:
     for place, number in enumerate(result.ranking(), 1):
         agent = result.agents[number]
         rating = f"{agent.rating:.0f}", f"{agent.rating_low:.0f} to {agent.rating_high:.0f}"
+        rating = ("-", "withdrawn") if agent.withdrawn else rating
         wins = percent(agent.win_rate), interval(agent.ci_low, agent.ci_high)
         table.append([str(place), agent.name, *rating, *wins])
     return table
@@ -52,8 +57,14 @@ def cross_caption(result: Tournament) -> str:
     return "The row's share of the games that it or the column won"
 
 
+def _compared(result: Tournament) -> list[int]:
+    """The ranking without those that were withdrawn, if that leaves a pair."""
+    stayed = [agent for agent in result.ranking() if not result.agents[agent].withdrawn]
+    return stayed if len(stayed) > 1 else result.ranking()
+
+
 def cross_table(result: Tournament) -> TextRows:
-    order, sign = result.ranking(), "+" if result.cooperative else ""
+    order, sign = _compared(result), "+" if result.cooperative else ""
     table = [["", "%", *(f"v. {place}" for place in range(1, len(order) + 1))]]
     for place, i in enumerate(order, 1):
         cells = (with_margin(result.cross_table[i][j], 1, sign=sign) for j in order)
@@ -78,11 +89,19 @@ def adjusted_tables(result: Tournament) -> list[tuple[str, TextRows]]:
     ]
 
 
+def conduct(result: Tournament) -> TextRows:
+    """Time a move and faults, if any bots ran in other processes."""
+    return conduct_table(result.agents[agent] for agent in result.ranking())
+
+
 def notes(result: Tournament) -> list[str]:
     found = [] if result.complete else ["Stopped early: these are the deals that all had finished."]
     found += unfinished(result.truncated)
     for agent in result.agents:
-        if agent.forfeits:
+        if agent.withdrawn:
+            count = f"{agent.forfeits:,} of {agent.games:,} games"
+            found.append(f"{agent.name} was withdrawn, and forfeited {count}.\n{agent.first_fault}")
+        elif agent.forfeits:
             count = f"{agent.forfeits:,} of {agent.games:,} games"
             found.append(f"{agent.name} forfeited {count}. In the first, {agent.first_fault}")
     return found
@@ -94,9 +113,10 @@ def to_csv(result: Tournament) -> str:
     columns = [
         field.name
         for field in dataclasses.fields(Standing)
-        if field.name not in ("first_fault", "adjusted")
+        if field.name not in ("adjusted", *_CONDUCT)
     ]
     adjusted = [field.name for field in dataclasses.fields(Adjusted) if result.adjusted_cross_table]
+    behaviour = _CONDUCT if conduct(result) else ()
     writer = csv.writer(text)
     truncated = {"truncated in all": result.truncated} if result.truncated else {}
     writer.writerow(
@@ -105,13 +125,16 @@ def to_csv(result: Tournament) -> str:
             *(f"adjusted_{name}" for name in adjusted),
             *(f"against {result.agents[j].name}" for j in order),
             *truncated,
+            *behaviour,
         ]
     )
     for i in order:
         name, *numbers = (getattr(result.agents[i], column) for column in columns)
         numbers += [getattr(result.agents[i].adjusted, column) for column in adjusted]
         cells = (cell and cell.value for cell in (result.cross_table[i][j] for j in order))
-        writer.writerow([_inert(name), *numbers, *cells, *truncated.values()])
+        facts = (getattr(result.agents[i], column) for column in behaviour)
+        facts = (_inert(fact) if isinstance(fact, str) else fact for fact in facts)
+        writer.writerow([_inert(name), *numbers, *cells, *truncated.values(), *facts])
     return text.getvalue()
 
 
@@ -133,12 +156,13 @@ pre { background: #fbf1e8; padding: .7rem 1rem; white-space: pre-wrap; }
 
 
 def to_html(result: Tournament) -> str:
+    bots = conduct(result)  # a contest has many notes, which then go below it
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>Tournament: {escape(result.game)}</title><style>{_STYLE}</style>",
         f"<h1>Tournament</h1><p>{escape(heading(result))}</p>",
-        *(f"<pre>{escape(note)}</pre>" for note in notes(result)),
+        *(f"<pre>{escape(note)}</pre>" for note in notes(result) if not bots),
         "<h2>Ratings</h2>",
         _html_table(leaderboard(result)),
         _html_image(_ratings_plot(result), "The ratings, with their intervals"),
@@ -146,6 +170,8 @@ def to_html(result: Tournament) -> str:
         _html_table(cross_table(result)),
         _html_image(_cross_plot(result), "The cross table, in colour"),
         *(f"<h2>{escape(text)}</h2>{_html_table(rows)}" for text, rows in adjusted_tables(result)),
+        *(["<h2>Time and faults</h2>", _html_table(bots)] if bots else []),
+        *(f"<pre>{escape(note)}</pre>" for note in notes(result) if bots),
         "<footer>Bradley-Terry ratings on the Elo scale, with bootstrap intervals. Made by zenv.",
         "</footer></html>",
     ]
@@ -168,11 +194,11 @@ def _html_image(figure: "Figure", description: str) -> str:
 
 
 def _labels(result: Tournament) -> list[str]:
-    return [plots.label(result.agents[agent].name) for agent in result.ranking()]
+    return [plots.label(result.agents[agent].name) for agent in _compared(result)]
 
 
 def _ratings_plot(result: Tournament) -> "Figure":
-    ranked = [result.agents[agent] for agent in result.ranking()]
+    ranked = [result.agents[agent] for agent in _compared(result)]
     figure, (axes,) = plots.figure(size=(7, 0.9 + 0.32 * len(ranked)))
     errors = np.transpose([(a.rating - a.rating_low, a.rating_high - a.rating) for a in ranked])
     axes.errorbar([a.rating for a in ranked], range(len(ranked)), xerr=errors, fmt="o", capsize=4)
@@ -182,7 +208,7 @@ def _ratings_plot(result: Tournament) -> "Figure":
 
 
 def _cross_plot(result: Tournament) -> "Figure":
-    order = result.ranking()
+    order = _compared(result)
     cells = [[result.cross_table[i][j] for j in order] for i in order]
     values = np.array([[cell.value if cell else np.nan for cell in row] for row in cells])
     even = 0 if result.cooperative else 0.5

@@ -1,8 +1,8 @@
 """From a tournament's counts to its ratings, win rates and cross table."""
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,12 @@ class Standing(Result):
     first_fault: str | None
     adjusted: Adjusted | None = None
     """The win rate with the luck taken out, if that was asked for."""
+    seconds_per_move: float | None = field(default=None, compare=False)
+    """For a bot in another process, the mean time that it was charged."""
+    faults: int = 0
+    """How often such a bot failed."""
+    withdrawn: bool = False
+    """Whether it did not load or failed too often, and so forfeited the rest of its games."""
 
 
 @dataclass(frozen=True)
@@ -54,13 +60,22 @@ class Tournament(Result):
     """The row's luck-adjusted win rate against the column, if that was asked for."""
 
     def ranking(self) -> list[int]:
-        """The indices of `agents`, from the highest rating to the lowest."""
-        return sorted(range(len(self.agents)), key=lambda agent: -self.agents[agent].rating)
+        """The indices of `agents`, from the highest rating down, with the withdrawn last."""
+        keys = [(agent.withdrawn, -agent.rating) for agent in self.agents]
+        return sorted(range(len(keys)), key=keys.__getitem__)
 
 
 def summarise(
-    setup: Setup, names: Sequence[str], counts: Counts, seed: int, tables: int, complete: bool
+    setup: Setup,
+    names: Sequence[str],
+    counts: Counts,
+    seed: int,
+    tables: int,
+    complete: bool,
+    conduct: Sequence[Mapping[str, Any]] = (),
 ) -> Tournament:
+    """`conduct` has, for each agent of a contest, the fields that say how it behaved."""
+    conduct = conduct or [{}] * len(names)
     played, won, beats = (
         each[: counts.deals] for each in (counts.played, counts.won, counts.beats)
     )
@@ -69,6 +84,15 @@ def summarise(
     most_in_a_deal = played.sum(axis=0) / counts.deals * beaten_by_a_win / rivals
     ratings = bradley_terry(total)
     lows, highs = rating_intervals(beats, most_in_a_deal, np.random.default_rng(seed))
+    stayed = [agent for agent, facts in enumerate(conduct) if not facts.get("withdrawn")]
+    if 2 <= len(stayed) < len(names):
+        # Walkovers say nothing of the others' strength, and would make every interval vast.
+        among = beats[:, stayed][:, :, stayed]
+        own = bradley_terry(among.sum(axis=0))
+        shift = own.mean() - ratings[stayed].mean()
+        ratings, lows, highs = ratings + shift, lows + shift, highs + shift
+        ratings[stayed], rng = own, np.random.default_rng(seed)
+        lows[stayed], highs[stayed] = rating_intervals(among, most_in_a_deal[stayed], rng)
 
     standings = []
     for agent, name in enumerate(names):
@@ -89,6 +113,7 @@ def summarise(
                 adjusted=totals.result(games, rate.ci_high - rate.ci_low) if totals else None,
             )
         )
+        standings[-1] = replace(standings[-1], **conduct[agent])
 
     cross_table: list[list[Estimate | None]] = [[None] * len(names) for _ in names]
     for i, j in itertools.permutations(range(len(names)), 2):

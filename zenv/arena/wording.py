@@ -41,6 +41,22 @@ def adjusted_table(agents: Iterable[Any]) -> list[list[str]]:
     return rows and [["agent", "wins", "95% interval", "gives up a game", "games saved"], *rows]
 
 
+def conduct_table(agents: Iterable[Any]) -> list[list[str]]:
+    """Headings, and a row for each of these results that ran in another process; or nothing."""
+    rows = [
+        [
+            agent.name,
+            "withdrawn" if agent.withdrawn else "played",
+            "-" if agent.seconds_per_move is None else f"{1000 * agent.seconds_per_move:,.3f} ms",
+            f"{agent.faults:,}",
+            f"{agent.forfeits:,}",
+        ]
+        for agent in agents
+        if agent.seconds_per_move is not None or agent.faults
+    ]
+    return rows and [["bot", "status", "time a move", "faults", "games forfeited"], *rows]
+
+
 def unfinished(
     truncated: int, forfeited: int = 0, culprits: Iterable[tuple[str, int]] = ()
 ) -> list[str]:
@@ -50,7 +66,7 @@ def unfinished(
         notes.append(f"{truncated:,} games were truncated; they count as nobody's win.")
     if forfeited:
         whose = "".join(f"; {name} forfeited {count:,}" for name, count in culprits if count)
-        notes.append(f"{forfeited:,} games were forfeited by an illegal action{whose}.")
+        notes.append(f"{forfeited:,} games were forfeited by an illegal action or a fault{whose}.")
     return notes
 
 

@@ -26,13 +26,10 @@ def number_option(flag: str, meaning: str) -> Any:
 
 
 Game = Annotated[str, typer.Argument(metavar="GAME", help="A game's name: see `zenv list`.")]
-Agents = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="AGENT...",
-        help="A bot's name, a run folder, file.py:name, py:module:name or sb3:model.zip.",
-    ),
-]
+AGENT_FORMS = (
+    "A bot's name, a run folder, file.py:name, py:module:name, sb3:model.zip or exec:COMMAND."
+)
+Agents = Annotated[list[str], typer.Argument(metavar="AGENT...", help=AGENT_FORMS)]
 Options = Annotated[
     list[str] | None,
     typer.Option("--option", "-o", metavar="KEY=VALUE", help="A game option; may be repeated."),
@@ -63,6 +60,30 @@ LuckAdjusted = Annotated[
     typer.Option("--luck-adjusted", help="Add win rates with the luck taken out; needs a solver."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+
+ContestSeed = Annotated[
+    int | None,
+    number_option(
+        "--seed", "The same seed gives the same result. Default: 0; in a contest, secret."
+    ),
+]
+MoveTime = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SECONDS",
+        help="Time for a move (default 1). Any limit gives Python bots processes of their own.",
+    ),
+]
+StartTime = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Time for a bot to load (default 10).")
+]
+MaxMemory = Annotated[int | None, number_option("--max-memory", "MiB for a bot (default 1024).")]
+MaxOutput = Annotated[
+    int | None, number_option("--max-output", "KiB that a bot may print in a move (default 64).")
+]
+MaxFaults = Annotated[
+    int | None, number_option("--max-faults", "Withdraw a bot after so many faults (default 5).")
+]
 
 Preset = Annotated[
     str | None,

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from zenv.arena.wording import conduct_table
 from zenv.cli import arguments, groups, output
 from zenv.cli.output import interval, percent
 
@@ -15,7 +16,7 @@ def command(
     game: arguments.Game,
     agents: arguments.Agents,
     games: arguments.Games = 10_000,
-    seed: arguments.Seed = 0,
+    seed: arguments.ContestSeed = None,
     option: arguments.Options = None,
     teammate: Annotated[
         list[str] | None,
@@ -31,6 +32,11 @@ def command(
     overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
     luck_adjusted: arguments.LuckAdjusted = False,
+    move_time: arguments.MoveTime = None,
+    start_time: arguments.StartTime = None,
+    max_memory: arguments.MaxMemory = None,
+    max_output: arguments.MaxOutput = None,
+    max_faults: arguments.MaxFaults = None,
 ) -> None:
     """Play one match, with seats rotating.
 
@@ -38,14 +44,21 @@ def command(
     same deals. LABEL=AGENT, repeated, groups several runs under one label.
     """
     from zenv.analysis.groups import evaluate_groups, names_groups
+    from zenv.arena.contest import DEFAULT_SEED
     from zenv.arena.evaluation import evaluate
 
     settings: dict[str, Any] = {
         "teammates": teammate or None,
         "batch_size": batch_size,
         "threads": threads,
+        "move_time": move_time,
+        "start_time": start_time,
+        "max_memory": max_memory,
+        "max_output": max_output,
+        "max_faults": max_faults,
     }
     settings |= {"luck_adjusted": luck_adjusted, "options": arguments.game_options(game, option)}
+    seed = DEFAULT_SEED if seed is None else seed
     labelled = names_groups(agents, game)
     with output.progress("playing") as show:
         play: Any = evaluate_groups if labelled else evaluate
@@ -79,6 +92,9 @@ def print_evaluation(result: "Evaluation") -> None:
             row += [percent(agent.endings.get(name, 0) / result.games) for name in losses]
     output.print_table(headings, rows)
 
+    if bots := conduct_table(result.agents):
+        output.say()
+        output.print_table(bots[0], bots[1:], text_columns=2)
     if result.teammates:
         output.say(f"\nTeammates: {', '.join(result.teammates)}")
     groups.print_footnotes(result)

@@ -29,6 +29,8 @@ def print_footnotes(result: "Evaluation | GroupEvaluation") -> None:
         output.say(f"\n{ADJUSTED_CAPTION}:\n")
         output.print_table(adjusted[0], adjusted[1:])
     output.say_unfinished(result.truncated, result.forfeited, result.agents)
+    for fault in filter(None, (agent.first_fault for agent in result.agents)):
+        output.say(f"\n{fault}")
     if result.differences:
         rows = (
             [

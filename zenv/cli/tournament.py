@@ -11,9 +11,14 @@ from zenv.errors import ZenvError
 
 def command(
     game: arguments.Game,
-    agents: arguments.Agents,
-    games: Annotated[int, arguments.number_option("--games", "Games at each table.")] = 10_000,
-    seed: arguments.Seed = 0,
+    agents: Annotated[
+        list[str] | None, typer.Argument(metavar="[AGENT...]", help=arguments.AGENT_FORMS)
+    ] = None,
+    games: Annotated[
+        int | None,
+        arguments.number_option("--games", "At each table. Default: 10,000; with --bots, 1,000."),
+    ] = None,
+    seed: arguments.ContestSeed = None,
     option: arguments.Options = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a CSV file.")] = None,
     html: Annotated[
@@ -24,12 +29,26 @@ def command(
     overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
     luck_adjusted: arguments.LuckAdjusted = False,
+    bots: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Enter each .py file and subfolder here: a contest."),
+    ] = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep replays of forfeits, and a few from each table."),
+    ] = None,
+    move_time: arguments.MoveTime = None,
+    start_time: arguments.StartTime = None,
+    max_memory: arguments.MaxMemory = None,
+    max_output: arguments.MaxOutput = None,
+    max_faults: arguments.MaxFaults = None,
 ) -> None:
     """Play all against all on the same deals, and rate the agents.
 
     Ctrl-C stops early, and reports what is finished.
     """
     from zenv.arena import reports
+    from zenv.arena.contest import DEFAULT_GAMES, DEFAULT_SEED
     from zenv.arena.tournaments import tournament
     from zenv.support import files
 
@@ -43,13 +62,21 @@ def command(
     with output.progress("playing") as show:
         result = tournament(
             game,
-            agents,
-            games,
-            seed,
+            agents or [],
+            DEFAULT_GAMES if games is None else games,
+            DEFAULT_SEED if seed is None else seed,
             threads=threads,
             ray=ray,
             progress=show,
             luck_adjusted=luck_adjusted,
+            bots=bots,
+            record=record,
+            overwrite=overwrite,
+            move_time=move_time,
+            start_time=start_time,
+            max_memory=max_memory,
+            max_output=max_output,
+            max_faults=max_faults,
             options=options,
         )
     for path, report in wanted:
@@ -67,7 +94,12 @@ def command(
         for caption, (headings, *rows) in reports.adjusted_tables(result):
             output.say(f"\n{caption}:\n")
             output.print_table(headings, rows, text_columns=2)
+        if conduct := reports.conduct(result):
+            output.say()
+            output.print_table(conduct[0], conduct[1:], text_columns=2)
         for note in reports.notes(result):
             output.say(f"\n{note}")
+        if conduct and seed is None:
+            output.say(f"\nTo play the same deals again, add --seed {result.seed}")
     if not result.complete:
         raise typer.Exit(130)

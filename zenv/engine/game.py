@@ -30,12 +30,12 @@ MaxTurns = Annotated[
 ]
 
 ARGUMENT_NAMES = frozenset(
-    """against agent agents autoreset_mode batch_size batch_sizes chart coach config dataset_id
-    disable_env_checker encoding envs game games groups id illegal info init luck_adjusted
-    mask_in_obs max_episode_steps num_envs num_games opponents options out overrides
-    overwrite parts progress rarest ray record render_mode repeats reward rollouts seat seconds
-    seed seeds steps teammates threads top trials vary vector_kwargs vectorization_mode
-    watch wrappers""".split()  # noqa: SIM905
+    """against agent agents autoreset_mode batch_size batch_sizes bots chart coach config
+    dataset_id disable_env_checker encoding envs game games groups id illegal info init
+    luck_adjusted mask_in_obs max_episode_steps max_faults max_memory max_output move_time
+    num_envs num_games opponents options out overrides overwrite parts progress rarest ray
+    record render_mode repeats reward rollouts seat seconds seed seeds start_time steps
+    teammates threads top trials vary vector_kwargs vectorization_mode watch wrappers""".split()  # noqa: SIM905
 )
 """The arguments of the functions that also take a game's options as keywords."""
 

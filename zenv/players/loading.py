@@ -4,7 +4,7 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -13,9 +13,12 @@ from zenv.engine.setup import Setup, merge_options
 from zenv.errors import ZenvError, brief, unknown
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names, find_bot
-from zenv.players.names import split_arguments, split_path
+from zenv.players.names import command_of, split_arguments, split_path
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
+from zenv.players.processes.agent import ProcessAgent
+from zenv.players.processes.limits import PATIENT
+from zenv.players.processes.program import Program
 from zenv.players.roster import for_any_table, for_players, roster
 from zenv.players.search import SearchAgent, SearchArguments
 from zenv.players.sources import SourceFile, import_module, member
@@ -28,6 +31,7 @@ AgentLike = Any
 
 
 _IN_A_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE)
+_CODE_PREFIX = re.compile(r"^(py|zombiedice):(?=.)", re.IGNORECASE)
 
 
 class _PolicyArguments(Checked):
@@ -99,6 +103,34 @@ def find_policy(source: AgentLike, setup: Setup) -> StoredPolicy | None:
     return StoredPolicy(source, _path(what), setup.game)
 
 
+def is_python_bot(source: AgentLike) -> bool:
+    """Whether it is a user's own Python code. This runs none, but refuses a missing file."""
+    if isinstance(source, Agent):
+        is_ours = type(source).__module__.startswith("zenv.")
+        if is_ours and isinstance(source.source, str):
+            return _names_code(split_arguments(source.source)[0])
+        return not is_ours or (source.source is not None and is_python_bot(source.source))
+    if not isinstance(source, str):
+        return isinstance(source, Policy) or (
+            (callable(source) or hasattr(source, "act")) and not _is_model(source)
+        )
+    what = split_arguments(source)[0]
+    if _names_code(what) and (file := _IN_A_FILE.fullmatch(_CODE_PREFIX.sub("", what))):
+        files.read_bytes(_path(file[1]), files.MAX_TEXT_BYTES)
+    return _names_code(what)
+
+
+def _names_code(what: str) -> bool:
+    if command_of(what) is not None or os.path.isdir(_path(what)):  # noqa: PTH112
+        return False
+    return bool(_CODE_PREFIX.match(what) or _IN_A_FILE.fullmatch(what))
+
+
+def _is_model(bot: object) -> bool:
+    policy = getattr(bot, "policy", bot)
+    return "stable_baselines3" in sys.modules and hasattr(policy, "obs_to_tensor")
+
+
 def name_of(source: AgentLike) -> str:
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
@@ -116,7 +148,10 @@ def as_list(agents: AgentLike | Sequence[AgentLike]) -> list[AgentLike]:
 
 
 def for_other_seats(
-    agents: AgentLike | Sequence[AgentLike], setup: Setup, role: str
+    agents: AgentLike | Sequence[AgentLike],
+    setup: Setup,
+    role: str,
+    load: Callable[[AgentLike, Setup], Agent] = resolve,
 ) -> list[Agent]:
     """One agent for all seats but one, or one for each of them. None is the game's default."""
     sources = as_list(setup.game.default_opponent if agents is None else agents)
@@ -127,7 +162,7 @@ def for_other_seats(
         raise ZenvError(
             f"{role}: with players={setup.players}, give one agent or {others}, not {len(sources)}"
         )
-    return [resolve(source, setup) for source in sources[:others]]
+    return [load(source, setup) for source in sources[:others]]
 
 
 def known_names(game: Game) -> list[str]:
@@ -149,6 +184,8 @@ def anchored(name: str, game: Game) -> str:
 
 def _from_name(name: str, setup: Setup) -> Agent:
     what, arguments = split_arguments(name)
+    if (command := command_of(what)) is not None:
+        return ProcessAgent(name, setup, Program(command), PATIENT)
     if bot := find_bot(what, setup):
         if arguments:
             raise ZenvError(f"the bot {bot.name} takes no arguments")
@@ -186,7 +223,8 @@ def _from_name(name: str, setup: Setup) -> Agent:
     if re.search(r"[/\\]|\.safetensors$", what):
         raise ZenvError(f"there is no run folder or policy file at {what}")
     error = unknown("agent", what, known_names(setup.game))
-    raise ZenvError(f"{error}; or give a run folder, file.py:name, py:module:name or sb3:model.zip")
+    forms = "a run folder, file.py:name, py:module:name, sb3:model.zip or exec:COMMAND"
+    raise ZenvError(f"{error}; or give {forms}")
 
 
 def _from_roster(name: str, entry: str, setup: Setup, sample: bool = False) -> Agent:
@@ -236,7 +274,7 @@ def _from_object(
         if arguments:
             raise ZenvError(f"{name} is a Policy, which takes no arguments")
         return PolicyAgent(name or name_of(bot), setup, bot, file=file)
-    if "stable_baselines3" in sys.modules and hasattr(getattr(bot, "policy", bot), "obs_to_tensor"):
+    if _is_model(bot):
         from zenv.players import sb3
 
         return sb3.model_agent(name or name_of(bot), setup, bot)

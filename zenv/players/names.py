@@ -16,6 +16,8 @@ def split_arguments(name: str) -> tuple[str, dict[str, Any]]:
     if not 0 < len(name.strip()) <= MAX_LENGTH or not name.isprintable():
         raise ZenvError(f"an agent's name is 1 to {MAX_LENGTH} printable characters: {brief(name)}")
     name = name.strip()
+    if command_of(name) is not None:
+        return name, {}
     colons = [found.start() for found in re.finditer(r"(?<=.):\s*\w[\w-]*\s*=", name)]
     # A path that exists may itself look like arguments, as in runs/ppo:lr=0.1
     paths = (end for end in [len(name), *colons[::-1]] if split_path(name[:end]))
@@ -23,6 +25,12 @@ def split_arguments(name: str) -> tuple[str, dict[str, Any]]:
     if end == len(name):
         return name, {}
     return name[:end], parse_assignments(name[end + 1 :].split(","), brief(name))
+
+
+def command_of(name: str) -> str | None:
+    """What follows `exec:`, all of which belongs to the program."""
+    prefix, colon, command = name.strip().partition(":")
+    return command if colon and prefix.lower() == "exec" else None
 
 
 def split_path(what: str) -> tuple[str, str, str] | None:

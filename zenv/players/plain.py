@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 import numpy as np
@@ -48,6 +49,11 @@ class PlainAgent(Agent):
         except ValueError:
             pass  # a built-in with no signature to check
 
+    @property
+    def remembers(self) -> bool:
+        """Whether it keeps an instance for each game."""
+        return inspect.isclass(self._bot)
+
     def fresh(self) -> Self:
         twin = copy.copy(self)
         twin._instances = {}
@@ -61,10 +67,10 @@ class PlainAgent(Agent):
         actions = np.empty(len(rows), np.int64)
         seats, serials = batch.states["actor"][rows].tolist(), batch.states["serial"][rows].tolist()
         views = batch.views(rows)
-        with imports_of(self._file):
+        with self.own_imports():
             for i, (row, view) in enumerate(zip(rows.tolist(), views, strict=True)):
                 try:
-                    actions[i] = self._ask(view, (row, seats[i]), serials[i])
+                    actions[i] = self.ask(view, (row, seats[i]), serials[i])
                 except AgentError as error:
                     actions[i] = resign(row, error, on_fault)
         return actions
@@ -72,15 +78,19 @@ class PlainAgent(Agent):
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """Each position is asked of a new instance, so a class cannot bring its memory to bear."""
         actions, views = np.empty(len(rows), np.int64), batch.views(rows)
-        with imports_of(self._file):
+        with self.own_imports():
             for i, view in enumerate(views):
-                actions[i] = self.fresh()._ask(view, (0, 0), 0)
+                actions[i] = self.fresh().ask(view, (0, 0), 0)
                 if "rng" in vars(view):
                     complaint = "uses view.rng, so its chances cannot be known"
                     raise NoSolverError(f"{self.name} {complaint}")
         return np.eye(len(self.setup.action_names))[actions]
 
-    def _ask(self, view: View, place: tuple[int, int], serial: int) -> int:
+    def own_imports(self) -> AbstractContextManager[None]:
+        return imports_of(self._file)
+
+    def ask(self, view: View, place: tuple[int, int], serial: int) -> int:
+        """The bot's action, or `AgentError`. `place` is the game's row and the seat."""
         try:
             answer = self._act_for(place, serial)(view)
         except (Exception, SystemExit) as error:

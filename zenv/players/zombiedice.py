@@ -14,7 +14,7 @@ from zenv.engine import Record
 from zenv.engine.batch import Batch
 from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
-from zenv.errors import ZenvError, ZenvWarning
+from zenv.errors import AgentError, ZenvError, ZenvWarning
 from zenv.games.zombie_dice import GAME
 from zenv.games.zombie_dice.rules import (
     BRAIN,
@@ -32,6 +32,22 @@ from zenv.players.zombiedice_turns import Turn, package
 
 ICONS = {BRAIN: "brains", FOOTPRINT: "footsteps", SHOTGUN: "shotgun"}
 MAX_ROLLS_AFTER_A_BUST = 1000
+
+
+def _bust_after_rolling(batch: Batch, row: int) -> Record | None:
+    """The bot has committed to rolling by now, so a look at the result gives nothing away."""
+    events = batch.take(np.array([row])).play_logged(0, ROLL)
+    return next((event.state for event in events if event.kind == EventKind.BUST), None)
+
+
+def busts(batch: Batch, rows: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, Batch]:
+    """The places of the actions that will end in three shotguns, and those games at that moment."""
+    rolling = np.flatnonzero(actions == ROLL)
+    after = batch.take(rows[rolling])
+    after.play(after.rows, actions[rolling])
+    places = rolling[after.states["turns"] > batch.states["turns"][rows[rolling]]]
+    states = [_bust_after_rolling(batch, row) for row in rows[places].tolist()]
+    return places, Batch(batch.setup, np.array(states, batch.setup.dtype))
 
 
 class _Seat:
@@ -57,7 +73,7 @@ class _Seat:
             wish = self.turn.wish()
         if wish == ROLL:
             wish = self._show(s)
-        if wish == STOP or self._sees_the_bust_through(batch, row):
+        if wish == STOP:
             self.turn = None
         return wish
 
@@ -69,20 +85,14 @@ class _Seat:
         counts = {icon: sum(die.icon == icon for die in rolls) for icon in ICONS.values()}
         return self.turn.show({**counts, "rolls": rolls})
 
-    def _sees_the_bust_through(self, batch: Batch, row: int) -> bool:
-        """The engine asks nothing after a bust, but the bot expects to see that roll.
-
-        It has committed to rolling by now, so a look at the result gives nothing away.
-        """
-        events = batch.take(np.array([row])).play_logged(0, ROLL)
-        bust = next((event for event in events if event.kind == EventKind.BUST), None)
-        if bust is None:
-            return False
+    def see_bust(self, s: Record) -> None:
+        """The engine asks nothing after a bust, but the bot expects to see that roll."""
         assert self.turn
-        wish = self._show(bust.state)
+        wish = self._show(s)
         for _ in range(MAX_ROLLS_AFTER_A_BUST):
             if wish == STOP:
-                return True
+                self.turn = None
+                return
             wish = self.turn.show(None)
         raise RuntimeError("it keeps rolling after three shotguns")
 
@@ -116,6 +126,8 @@ class _Seat:
 class ZombieDiceAgent(Agent):
     positional = False
     games_at_once = 128
+    looks_ahead = True
+    """False where the batch's dice are made up. The caller then uses `busts` and `show_bust`."""
 
     def __init__(
         self,
@@ -159,15 +171,33 @@ class ZombieDiceAgent(Agent):
                 random.seed(seeds[i])  # these bots use `random`, and a match must repeat
                 try:
                     with imports_of(self._file):
-                        actions[i] = self._seat(batch, row).decide(batch, row)
+                        actions[i] = self._decide(batch, row)
                 except (Exception, SystemExit) as error:
-                    self._seats.pop((row, batch.states[row].actor), None)
-                    fault = self.blame(f"raised {describe(error)}", batch.view(row))
-                    fault.__cause__ = error
-                    actions[i] = resign(row, fault, on_fault)
+                    actions[i] = resign(row, self._fault(batch, row, error), on_fault)
         finally:
             random.setstate(callers_randomness)
         return actions
+
+    def _decide(self, batch: Batch, row: int) -> int:
+        wish = (seat := self._seat(batch, row)).decide(batch, row)
+        bust = _bust_after_rolling(batch, row) if wish == ROLL and self.looks_ahead else None
+        if bust is not None:
+            seat.see_bust(bust)
+        return wish
+
+    def show_bust(self, batch: Batch, row: int) -> None:
+        """Let the bot see one of `busts`, and end its turn."""
+        try:
+            with imports_of(self._file):
+                self._seat(batch, row).see_bust(batch.states[row])
+        except (Exception, SystemExit) as error:
+            raise self._fault(batch, row, error) from error
+
+    def _fault(self, batch: Batch, row: int, error: BaseException) -> AgentError:
+        self._seats.pop((row, batch.states[row].actor), None)
+        fault = self.blame(f"raised {describe(error)}", batch.view(row))
+        fault.__cause__ = error
+        return fault
 
     def _seat(self, batch: Batch, row: int) -> _Seat:
         s = batch.states[row]

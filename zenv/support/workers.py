@@ -10,6 +10,7 @@ import os
 import pickle
 import socket
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol, TypeVar
 
@@ -33,6 +34,28 @@ class Here:
         self, function: Callable[[Any, Any], Outcome], shared: Any, pieces: Iterable[Any]
     ) -> Generator[Outcome, None, None]:
         return (function(shared, piece) for piece in pieces)
+
+
+class _Threads:
+    """For pieces that mostly wait for other processes."""
+
+    def __init__(self, executor: ThreadPoolExecutor, threads: int) -> None:
+        self._executor, self._most_in_flight = executor, 8 * threads
+
+    def map(
+        self, function: Callable[[Any, Any], Outcome], shared: Any, pieces: Iterable[Any]
+    ) -> Generator[Outcome, None, None]:
+        in_flight: collections.deque[Future[Outcome]] = collections.deque()
+        try:
+            for piece in pieces:
+                in_flight.append(self._executor.submit(function, shared, piece))
+                if len(in_flight) >= self._most_in_flight:
+                    yield in_flight.popleft().result()
+            while in_flight:
+                yield in_flight.popleft().result()
+        finally:
+            for unwanted in in_flight:
+                unwanted.cancel()
 
 
 class _Cluster:
@@ -78,13 +101,15 @@ def _run_piece(function: Callable[[Any, Any], Outcome], shared: bytes, piece: An
 
 
 @contextmanager
-def open_workers(address: str | None) -> Iterator[Workers]:
+def open_workers(address: str | None, threads: int = 1) -> Iterator[Workers]:
     """None is this process, `local` a private Ray instance, and anything else a cluster's address.
 
     If the caller has already connected to Ray, that connection is used, and left open.
+    `threads` is how many pieces this process runs at once.
     """
     if address is None:
-        yield Here()
+        with ThreadPoolExecutor(threads) as executor:
+            yield _Threads(executor, threads) if threads > 1 else Here()
         return
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
@@ -111,7 +136,11 @@ def _on_loopback(ray: Any) -> Iterator[None]:
     """Ray swaps 127.0.0.1 for the machine's address unless clusters are switched off.
 
     It reads that switch once, on import: so set the variable for its children, and its own copy.
+    Its API server is left out, since that asks the cloud's metadata addresses where it is running,
+    even with the dashboard and usage statistics off.
     """
+    from unittest import mock
+
     constants = ray._private.ray_constants
     if not hasattr(constants, "ENABLE_RAY_CLUSTER"):
         raise ZenvError(
@@ -122,7 +151,8 @@ def _on_loopback(ray: Any) -> Iterator[None]:
     usual = os.environ.get(variable)
     os.environ[variable], constants.ENABLE_RAY_CLUSTER = "0", False
     try:
-        yield
+        with mock.patch("ray._private.node.Node.start_api_server"):
+            yield
     finally:
         constants.ENABLE_RAY_CLUSTER = was_on
         os.environ.pop(variable, None)
