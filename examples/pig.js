@@ -31,5 +31,5 @@ export const draw = (scene, frame) =>
 
 export const ask = (scene, frame) => ({
   prompt: scene.at_stake ? `Roll again, or bank ${scene.at_stake}?` : "Your turn.",
-  buttons: frame.moves.map((move) => moveButton(move, label(move), { hotkey: move[0] })),
+  buttons: frame.moves.map((move) => moveButton(move, label(move), { hotkey: move[0].toUpperCase() })),
 });

@@ -94,8 +94,11 @@ def test_it_serves_its_pages(home):
                 assert server.poll() is None
                 time.sleep(0.1)
             assert b"<html" in direct.open(f"http://127.0.0.1:{port}/").read()
-            for file in (file for file in static.rglob("*") if file.is_file()):
-                url = f"http://127.0.0.1:{port}/static/{file.relative_to(static)}"
+            files = {file.relative_to(static): file for file in static.rglob("*") if file.is_file()}
+            for file in ROOT.glob("zenv/games/*/table.*"):
+                files[f"tables/{file.parent.name.replace('_', '-')}{file.suffix}"] = file
+            for path, file in files.items():
+                url = f"http://127.0.0.1:{port}/static/{path}"
                 assert direct.open(url).read() == file.read_bytes()
         finally:
             server.kill()

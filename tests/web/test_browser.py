@@ -108,7 +108,19 @@ def test_refusals_are_shown_where_they_happen(visit):
     allow_status(page, 400)
 
 
-def test_a_users_own_game_is_played_as_text(visit):
+def test_a_users_own_game_brings_its_rules_and_its_table(visit):
+    page = visit()
+    press(page.locator(f"[data-game={PIG.name}]"), "Play")
+    expect(page.locator(".pig-seat").first).to_contain_text("100 to go")
+    expect(page.locator(".pig")).to_have_css("display", "grid")
+    press(page, "Roll")
+    expect(page.locator(".log")).to_contain_text("Player plays roll.")
+    press(page, "Rules")
+    expect(page.locator(".rules")).to_contain_text("Banked points are safe.")
+
+
+def test_a_users_own_game_is_played_as_text(visit, monkeypatch):
+    monkeypatch.setitem(vars(PIG), "browser_table", None)
     page = visit()
     press(page.locator(f"[data-game={PIG.name}]"), "Play")
     expect(page.locator("pre")).to_contain_text("at_stake")
