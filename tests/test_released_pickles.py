@@ -4,6 +4,7 @@ import gzip
 import json
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
@@ -64,3 +65,5 @@ def test_what_was_added_since_works_on_a_released_environment():
     envs.set_attr("opponents", "random")
     assert play_on("sb3", envs) != PLAYED["sb3"]
     assert envs.envs[0].options["goal"] == 4
+    twin = gymnasium.make(envs.envs[0].spec).unwrapped
+    assert (twin.options, twin.episodes.shaped) == (envs.options, True)

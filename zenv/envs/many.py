@@ -11,7 +11,7 @@ from gymnasium.utils import seeding
 from zenv import catalogue
 from zenv.engine import Game
 from zenv.engine.episodes import Episodes
-from zenv.engine.kernels import THE_LEARNER
+from zenv.engine.kernels import RANDOM_SEAT, THE_LEARNER
 from zenv.engine.view import View
 from zenv.envs.base import LearnerEnv, date_of, metadata
 from zenv.envs.time_limit import TimeLimit
@@ -48,7 +48,18 @@ class ManyGames(LearnerEnv):
 
     def _upgrade_released_pickle(self) -> None:
         super()._upgrade_released_pickle()
-        self._prepare({"options": self.options, "encoding": self._encoding})
+        seat = self.episodes.seat
+        arguments = {
+            "options": self.options,
+            "encoding": self._encoding,
+            "mask_in_obs": self._keys or False,
+            "reward": "shaped" if self._shaped else "win",
+            "illegal": "raise" if self._raises else "lose",
+            "render_mode": self.render_mode,
+            "opponents": self._opponents,
+            "seat": "random" if seat == RANDOM_SEAT else seat,
+        }
+        self._prepare(arguments)
 
     @property
     def envs(self) -> list[Any]:

@@ -86,9 +86,7 @@ class GameVecEnv(ManyGames, VecEnv):
             infos.
         """
         episodes, limit = self.episodes, self._limit
-        numbers, masks, *reached = (
-            limit.step(self.actions) if limit else episodes.step(self.actions)
-        )
+        numbers, masks, *reached = (limit or episodes).step(self.actions)
         running = self._running_info
         infos = [{"action_mask": mask, "TimeLimit.truncated": False} for mask in masks]
         for info in infos if running else ():
@@ -98,10 +96,8 @@ class GameVecEnv(ManyGames, VecEnv):
         if len(rows := np.flatnonzero(done)):
             last_numbers, last_masks = episodes.read_finished(rows)
             last = self._with_mask(episodes.encoder.finish(last_numbers), last_masks)
-            results, first_masks = (
-                episodes.slots[["outcome", "success"]][rows].tolist(),
-                masks[rows],
-            )
+            results = episodes.slots[["outcome", "success"]][rows].tolist()
+            first_masks = masks[rows]
             for i, (row, (ending, won)) in enumerate(zip(rows.tolist(), results, strict=True)):
                 if ending != RUNNING:
                     infos[row].update(self._final_info(ending, won))

@@ -73,7 +73,7 @@ class Metrics:
         self._append(Event(step=int(row["steps"]), summary=Summary(value=values)))
 
     def _append(self, *events: Event) -> None:
-        """Written at once: torch's writer has a thread, which dies unheard on a full disk."""
+        """Written at once: torch's writer has a thread, which dies silently on a full disk."""
         try:
             self._events.parent.mkdir(exist_ok=True)
             with self._events.open("ab") as file:

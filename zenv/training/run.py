@@ -41,7 +41,7 @@ from zenv.training.sizes import require_room
 _PERIODIC_GAMES, _FINAL_GAMES = MAX_SEED + 1, 2 * (MAX_SEED + 1)
 
 Watcher = Callable[[Row, int], None]
-"""Told each update's metrics, and the steps that the run will take in all."""
+"""Called with each update's metrics, and the steps that the run will take in all."""
 
 
 @dataclass(frozen=True)

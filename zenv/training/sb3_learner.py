@@ -78,10 +78,8 @@ class SB3Learner(Learner):
             episodes.batch.require_legal(episodes.batch.rows, actions.numpy())
             numbers, next_masks = episodes.step(actions.numpy())
 
-            rewards, outcomes = (
-                episodes.slots["reward"].astype(np.float32),
-                episodes.slots["outcome"],
-            )
+            rewards = episodes.slots["reward"].astype(np.float32)
+            outcomes = episodes.slots["outcome"]
             reward += float(rewards.sum())
             if len(cut_short := np.flatnonzero(outcomes == TRUNCATED)):
                 last = self._values(episodes.read_finished(cut_short)[0])
