@@ -1,0 +1,16 @@
+# Results are from `zenv eval`, with 95% intervals, on games that played no part in choosing it.
+game: zombie-dice
+players: 4
+command: zenv train agents/zombie-dice/ppo-v2/players-4/config.yaml
+seed: 0
+steps: 25034752
+cpu_minutes: 0.8
+machine: one core of an Intel Xeon (Ice Lake)
+results:
+- against: heuristic
+  games: 100000
+  seed: 2028
+  win_rate: 0.25676
+  interval:
+  - 0.2541
+  - 0.2595
