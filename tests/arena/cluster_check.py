@@ -8,6 +8,8 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -54,6 +56,7 @@ def cluster(tmp_path_factory):
     with tempfile.TemporaryDirectory(dir="/tmp") as private, pytest.MonkeyPatch.context() as patch:
         patch.delenv("RAY_ADDRESS", raising=False)
         patch.setenv("RAY_TMPDIR", private)
+        patch.setenv("TMPDIR", private)
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         patch.setenv("RAY_AUTH_MODE", "token")
@@ -99,6 +102,11 @@ def expected(contest):
 def test_a_contest_is_the_same_on_a_cluster(cluster, contest, expected, way):
     nodes, addresses = cluster
     assert contest("--ray", addresses[way]) == expected
+
+    deadline = time.monotonic() + 60
+    while list(Path(os.environ["TMPDIR"]).glob("zenv-bot-*")):  # the workers' copies of the bots
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
     family = nodes.children(recursive=True)
     sockets = [each for process in family if process.is_running() for each in listening(process)]

@@ -97,7 +97,7 @@ class PlainAgent(Agent):
             raise self.blame(f"raised {describe(error)}", view) from error
         try:
             action = self.setup.check_action(answer)
-        except ZenvError:
+        except (ZenvError, OverflowError):
             raise self.blame(f"returned {brief(answer)}, which is no action", view) from None
         if action not in view.legal_actions:
             name = self.setup.action_names[action]

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from zenv.players.processes.warden import descendants
+from zenv.players.processes.warden import descendants, of_each_thread
 
 
 class Clock:
@@ -35,11 +35,8 @@ def _cpu_seconds(pid: int) -> float:
 
 
 def _wants_a_core(pid: int) -> bool:
-    try:
-        process = psutil.Process(pid)
-        if process.status() == psutil.STATUS_RUNNING:
-            return True
-        threads = process.threads() if sys.platform == "linux" else []
-        return any(psutil.Process(each.id).status() == psutil.STATUS_RUNNING for each in threads)
-    except psutil.Error:  # a thread has just ended, so it was running
-        return psutil.pid_exists(pid)
+    if sys.platform == "linux":  # psutil knows the main thread's state alone
+        return any(stat.rpartition(b") ")[2][:1] == b"R" for stat in of_each_thread(pid, "stat"))
+    with suppress(psutil.Error):
+        return psutil.Process(pid).status() == psutil.STATUS_RUNNING
+    return False

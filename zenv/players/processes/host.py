@@ -26,7 +26,7 @@ from zenv.players.plain import PlainAgent
 from zenv.players.policy import BLOCK, PolicyAgent
 from zenv.players.processes.board import Board
 from zenv.players.processes.folders import Submission
-from zenv.players.processes.warden import descendants
+from zenv.players.processes.warden import descendants, die_with_parent
 
 _FORGOTTEN = 113  # an exit status
 
@@ -126,6 +126,7 @@ def _fork_until_done(setup: Setup, board: Board) -> None:
             is_warm = True
         gc.freeze()  # the collector would write to every page, and so copy it
         if (child := os.fork()) == 0:
+            die_with_parent()
             random.setstate(randomness)  # a fork reseeds it, though the bot may have chosen a seed
             return
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])

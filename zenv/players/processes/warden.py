@@ -11,6 +11,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,16 +24,22 @@ _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _LISTS_CHILDREN = Path(f"/proc/self/task/{os.getpid()}/children").exists()
 
 
+def of_each_thread(pid: int, name: str) -> Iterator[bytes]:
+    """One of Linux's files about a thread, for all of a process's. `Path` would be far slower."""
+    with suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):  # noqa: PTH208
+            with suppress(OSError), open(f"/proc/{pid}/task/{thread}/{name}", "rb", 0) as file:  # noqa: PTH123
+                yield file.read()
+
+
 def descendants(pid: int) -> list[int]:
     """The ids of a process's children, of theirs, and so on."""
-    found: list[int] = []
-    with suppress(OSError, psutil.Error):
-        if not _LISTS_CHILDREN:  # psutil reads every process on the machine
-            return [child.pid for child in psutil.Process(pid).children(recursive=True)]
-        for thread in os.listdir(f"/proc/{pid}/task"):  # noqa: PTH208 (Path is several times slower)
-            with suppress(OSError), open(f"/proc/{pid}/task/{thread}/children", "rb") as file:  # noqa: PTH123
-                found += map(int, file.read().split())
-    return [each for child in found for each in (child, *descendants(child))]
+    if _LISTS_CHILDREN:  # psutil would read every process on the machine
+        children = map(int, b" ".join(of_each_thread(pid, "children")).split())
+        return [each for child in children for each in (child, *descendants(child))]
+    with suppress(psutil.Error):
+        return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+    return []
 
 
 def how_it_ended(status: int) -> str:
@@ -55,6 +62,11 @@ def _outgrows(limit: int) -> bool:
 def _prctl(option: int, value: int) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0)
+
+
+def die_with_parent() -> None:
+    """Have this process killed when the one that started it ends, where the system can."""
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _signal_all(number: int) -> bool:
@@ -84,9 +96,7 @@ def _guard(parent: int, mebibytes: int, command: list[str]) -> str:
         signal.signal(number, lambda *_: None)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # so that a daemon which the bot starts stays ours
     try:
-        bot = subprocess.Popen(
-            command, close_fds=False, preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        )
+        bot = subprocess.Popen(command, close_fds=False, preexec_fn=die_with_parent)
     except OSError as error:
         return f"could not be started ({error.strerror})"
     os.closerange(0, 2)
@@ -101,9 +111,26 @@ def _guard(parent: int, mebibytes: int, command: list[str]) -> str:
                 os.wait()
 
 
+def _leave_an_heir(scratch: str) -> None:
+    """Ray kills a worker's children outright, so a process that is not one clears up after us."""
+    alive, _ = os.pipe()
+    if child := os.fork():
+        os.waitpid(child, 0)
+        return
+    if not os.fork():
+        os.dup2(alive, 0)
+        os.closerange(1, os.sysconf("SC_OPEN_MAX"))
+        os.read(0, 1)
+        shutil.rmtree(scratch, ignore_errors=True)
+        os.killpg(0, signal.SIGKILL)
+    os._exit(0)
+
+
 def main(parent: str, report: str, mebibytes: str, scratch: str, *command: str) -> None:
     """Guard `command`, write the cause of its end to the pipe `report`, and delete `scratch`."""
     os.set_inheritable(int(report), False)
+    if scratch:
+        _leave_an_heir(scratch)
     cause = _guard(int(parent), int(mebibytes), list(command))
     if scratch:
         shutil.rmtree(scratch, ignore_errors=True)
