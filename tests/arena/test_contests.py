@@ -196,3 +196,14 @@ def test_ctrl_c_names_a_bot_that_is_stuck_in_our_process(tmp_path):
         command.send_signal(signal.SIGINT)
         assert command.wait(60) == 130
     assert "bot.py was choosing a move (bot.py, line " in said
+
+
+def test_ctrl_c_keeps_the_rounds_that_are_finished():
+    def interrupt(done, total):
+        if done > 100:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    agents = [lambda view: 0, "stop-at-1", "stop-at-2"]
+    stopped = zenv.tournament(GAME, agents, 10**9, 0, move_time=5, threads=2, progress=interrupt)
+    assert not stopped.complete
+    assert stopped.agents == zenv.tournament(GAME, agents, stopped.games).agents
