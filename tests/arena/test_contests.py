@@ -110,7 +110,13 @@ def test_a_match_takes_limits_and_shares_a_bot_among_cores(tmp_path, cli):
     )
     bob = NAMES["bob"].format(tmp_path)
     here = zenv.evaluate(GAME, bob, 100, 1).agents[0]
+    slow = "import os, time\n" + SOUND["bob.py"].replace(
+        "self.moves = 0",
+        "self.moves = 0; time.sleep(0.01); open(f'{__file__}.{os.getpid()}', 'w').close()",
+    )
+    hand_in(tmp_path, {"bob.py": slow})
     there = zenv.evaluate(GAME, bob, 100, 1, move_time=5, threads=2).agents[0]
+    assert len(list(tmp_path.glob("bob.py.*"))) == 2
     assert (there.by_seat, there.mean_decisions) == (here.by_seat, here.mean_decisions)
 
     flags = "--max-memory", 300, "--max-faults", 1, "--threads", 1, "--record", tmp_path / "games"

@@ -24,9 +24,11 @@ from zenv.players.processes.limits import Limits
 from zenv.players.processes.process import BotProcess, Fault
 
 POSITIONS_AT_ONCE = 2048
-GAMES_PER_PROCESS = 16  # fewer do not pay for its start
 LINES_SHOWN = 10
 IDLE_SECONDS = 10
+
+_MOVES_A_GAME, _SECONDS_A_PROCESS = 20, 0.5  # roughly; less work does not pay for another start
+_NEIGHBOURS = 8  # rows that go together, so that each process gets every seating
 
 _sessions = itertools.count()
 
@@ -157,6 +159,7 @@ class ProcessAgent(Agent):
 
     def _begin_session(self) -> None:
         self._processes: dict[int, Connection] = {}
+        self._spread: tuple[int, int] | None = None
         self._session, self._lock = next(_sessions), threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -204,13 +207,23 @@ class ProcessAgent(Agent):
         self._processes[lane] = process
         return process
 
-    def _by_lane(self, batch: Batch, rows: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    def _by_lane(self, rows: np.ndarray) -> list[tuple[int, np.ndarray]]:
         """Places in `rows`. A game stays with one process, which may remember it."""
-        lanes = min(self.lanes, len(batch) // GAMES_PER_PROCESS)
-        if lanes <= 1:
+        lanes, last_tried = self._spread or (1, 0)
+        if lanes == 1:
             return [(0, np.arange(len(rows)))]
-        shares = ((lane, np.flatnonzero(rows // 8 % lanes == lane)) for lane in range(lanes))
-        return [(lane, places) for lane, places in shares if len(places)]
+        lane_of = np.where(rows <= last_tried, 0, rows // _NEIGHBOURS % lanes)
+        return [(lane, np.flatnonzero(lane_of == lane)) for lane in np.unique(lane_of).tolist()]
+
+    def _try_out(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None) -> np.ndarray:
+        """Play a first few moves, and by their time decide how many processes are worth a start."""
+        actions, seconds = self._choose_in(0, batch, rows, on_fault), 0.0
+        if process := self._processes.get(0):
+            seconds = process.take_seconds()
+            self.conduct.seconds += seconds
+        worth = seconds / len(rows) * _MOVES_A_GAME * len(batch) / _SECONDS_A_PROCESS
+        self._spread = max(1, min(self.lanes, int(worth))), int(rows.max())
+        return actions
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         actions = np.full(len(rows), RESIGN, np.int64)
@@ -221,7 +234,12 @@ class ProcessAgent(Agent):
             actions[places] = self._choose_in(lane, batch, rows[places], on_fault)
 
         with self._lock:
-            if len(shares := self._by_lane(batch, rows)) == 1:
+            tried = 0
+            if self.lanes > 1 and self._spread is None and len(rows):
+                tried = max(2, len(rows) // 8)
+                actions[:tried] = self._try_out(batch, rows[:tried], on_fault)
+            shares = [(lane, places + tried) for lane, places in self._by_lane(rows[tried:])]
+            if len(shares) == 1:
                 play(*shares[0])
             else:
                 side_by_side([(play, *share) for share in shares], len(shares), [self.pool])
@@ -253,7 +271,7 @@ class ProcessAgent(Agent):
         return actions
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
-        for lane, places in self._by_lane(batch, rows):
+        for lane, places in self._by_lane(rows):
             if (process := self._processes.get(lane)) and process.is_usable:
                 with suppress(Fault):  # the games are over, and their results stand
                     process.finish(batch, rows[places])
