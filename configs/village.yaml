@@ -2,7 +2,7 @@
 version: 2
 game: village
 reward: shaped
-steps: 15_000_000
+steps: 12_500_000
 num_envs: 2048
 network:
   kind: shared
@@ -14,11 +14,11 @@ ppo:
   batch_size: 2048
   optimizer: soap
   precondition_frequency: 100
-  learning_rate: {start: 0.005, end: 0}
-  ent_coef: {start: 0.04, end: 0.005}
+  learning_rate: {start: 0.006, end: 0}
+  ent_coef: {start: 0.05, end: 0.005}
   gae_lambda: 0.6
   vf_coef: 10
 evaluation:
-  times: 5
+  times: 4
   games: 2_000
   final_games: 50_000
