@@ -2,20 +2,20 @@
 version: 2
 game: village
 reward: shaped
-steps: 12_500_000
-num_envs: 2048
+steps: 12_000_000
+num_envs: 1024
 network:
   kind: shared
   row_hidden: [32, 32]
-  hidden: [64, 64]
+  hidden: [128, 64]
   activation: relu
 ppo:
   n_steps: 8
-  batch_size: 2048
+  batch_size: 1024
   optimizer: soap
   precondition_frequency: 100
   learning_rate: {start: 0.006, end: 0}
-  ent_coef: {start: 0.05, end: 0.005}
+  ent_coef: {start: 0.04, end: 0.005}
   gae_lambda: 0.6
   vf_coef: 10
 evaluation:

@@ -58,7 +58,21 @@ def test_actions_of_any_whole_type(action):
     assert_same(env.step(action), twin.step(ROLL))
 
 
-@pytest.mark.parametrize("action", [2, -1, 0.5, np.nan, None, [1], np.array([0, 1]), 2**70, "rol"])
+@pytest.mark.parametrize(
+    "action",
+    [
+        2,
+        -1,
+        0.5,
+        np.nan,
+        None,
+        [1],
+        np.array([0, 1]),
+        2**70,
+        pytest.param(10**400, id="huge"),
+        "rol",
+    ],
+)
 def test_anything_else_raises_at_once(action):
     env = make("zombie-dice", illegal="lose")
     env.reset(seed=0)

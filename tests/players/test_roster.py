@@ -6,9 +6,9 @@ import zenv
 from tests.conftest import ROOT
 from tests.suite import every_shipped_game
 from zenv.engine.game import find_game
-from zenv.support.documents import read_yaml
 from zenv.players.roster import for_players, roster
 from zenv.players.stored import read_policy
+from zenv.support.documents import read_yaml
 from zenv.training.presets import configure
 
 GAMES = ("zombie-dice", "undead-dice", "village")

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -65,7 +65,11 @@ class Setup:
             return self.action_names.index(canonical_name(action))
         number = action.item() if getattr(action, "ndim", None) == 0 else action
         count = len(self.action_names)
-        if isinstance(number, numbers.Real) and 0 <= float(number) < count and number % 1 == 0:
+        if (
+            isinstance(number, numbers.Real)
+            and 0 <= cast(float, number) < count
+            and number % 1 == 0
+        ):
             return int(float(number))
         raise ZenvError(f"action: {brief(action)} is not a whole number from 0 to {count - 1}")
 

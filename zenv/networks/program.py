@@ -1,4 +1,4 @@
-"""A graph's forward and backward passes, written out as instructions for `kernels.run`.
+"""A graph's forward and backward passes, written out as instructions for `passes.run`.
 
 The passes work on a block of positions, few enough that all the layers' outputs stay in the cache.
 They are written here as NumPy would do them, on views of empty arrays; an instruction records where
