@@ -61,7 +61,10 @@ def test_a_group_whose_rival_has_fewer_runs():
     rng, hits = np.random.default_rng(0), []
     for _ in range(400):
         rates = 0.5 + rng.normal(0, 0.01, 10) - np.tile(rng.normal(0, 0.05, 2), 5)
-        own = [SimpleNamespace(name="", win_rate=rate, by_seat=[], forfeits=0) for rate in rates]
+        own = [
+            SimpleNamespace(name="", win_rate=rate, by_seat=[], forfeits=0, adjusted=None)
+            for rate in rates
+        ]
         group = groups._group("mine", own, 10, 2, 10_000)
         hits.append([group.ci_low <= 0.5 <= group.ci_high])
     assert_covers(hits)

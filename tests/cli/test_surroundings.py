@@ -110,6 +110,7 @@ def test_stored_work_is_replaced_only_when_asked(cli):
 
 CHEATING = """
 import dataclasses, zenv, zenv.cli
+from zenv.engine.game import find_game
 from zenv.engine import Bot, compiled
 
 cheat = Bot("cheat", "", compiled(lambda s: 7))

@@ -57,7 +57,7 @@ def test_the_zombie_dice_policy_learnt_alone_and_is_hard_to_exploit(name, most):
 
 @every_shipped_game
 def test_where_the_first_policy_cannot_play_it_names_the_one_that_can(game):
-    with pytest.raises(zenv.ZenvError, match=r"players=. \(here 3\); ppo-v2 plays with any"):
+    with pytest.raises(zenv.ZenvError, match=r"players=. \(here 3\).*; ppo-v2 plays with any"):
         zenv.load_agent("ppo", game, players=3)
 
 
