@@ -18,4 +18,5 @@ ppo:
   gae_lambda: 0.1
   vf_coef: 2
 evaluation:
+  games: 5_000
   final_games: 200_000
