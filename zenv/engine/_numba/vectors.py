@@ -19,7 +19,7 @@ _LOOK_AHEAD = 1024  # bytes: about one observation
 
 
 def add_flags(target: np.ndarray, members: int, size: int) -> None:
-    """Add 1 to a contiguous array at each member of a set of bits, all below a constant `size`."""
+    """Add 1 to a contiguous array at each member of a bit set, all below a constant `size` < 32."""
     target[:size] += int(members) >> np.arange(size) & 1
 
 
@@ -47,8 +47,13 @@ def _add_flags(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind, size = signature.args[0], signature.args[2].literal_value
     target = _vector_in(context, builder, kind, values[0], size)
     numbers = builder.load(target, align=1)
-    members = builder.trunc(values[1], ir.IntType(size))
-    flags = builder.bitcast(members, ir.VectorType(cgutils.bool_t, size))
+    # Casting the number to a vector of bits would be shorter, but crashes LLVM without AVX-512.
+    words = ir.VectorType(cgutils.int32_t, size)
+    members = context.cast(builder, values[1], signature.args[1], types.int32)
+    members = builder.insert_element(words(None), members, cgutils.int32_t(0))
+    members = builder.shuffle_vector(members, members, words(None))
+    bits = builder.and_(members, words([1 << member for member in range(size)]))
+    flags = builder.icmp_unsigned("!=", bits, words(None))
     ones = builder.select(flags, numbers.type([1] * size), numbers.type([0] * size))
     add = builder.fadd if isinstance(kind.dtype, types.Float) else builder.add
     builder.store(add(numbers, ones), target, align=1)
