@@ -111,7 +111,8 @@ def training():
         setup, counts = Setup(game), sorted({1, thread_count()})
         theirs = [ours(workloads.ppo(setup, "sb3", threads)) for threads in counts]
         best = max(theirs, key=lambda turn: median(turn() for _ in range(3)))
-        name = f"`ppo.backend: sb3`, {counts[theirs.index(best)]} thread(s)"
+        threads = counts[theirs.index(best)]
+        name = f"`ppo.backend: sb3`, {threads} thread{'s' * (threads > 1)}"
         versus(f"`{game}` preset, steps", workloads.ppo(setup), name, best)
     preset, defaults = workloads.ppo(Setup("zombie-dice")), default_maskable_ppo()
     versus("`zombie-dice` preset, steps", preset, "MaskablePPO's defaults", ours(defaults), turns=3)
