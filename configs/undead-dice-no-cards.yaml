@@ -5,7 +5,7 @@ options: {green_deck: none, red_deck: none}
 opponents: heuristic
 init: ppo-v2
 reward: shaped
-steps: 56_000_000
+steps: 90_000_000
 num_envs: 4096
 ppo:
   n_steps: 8
