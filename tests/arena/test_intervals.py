@@ -62,7 +62,9 @@ def test_a_group_whose_rival_has_fewer_runs():
     for _ in range(400):
         rates = 0.5 + rng.normal(0, 0.01, 10) - np.tile(rng.normal(0, 0.05, 2), 5)
         own = [
-            SimpleNamespace(name="", win_rate=rate, by_seat=[], forfeits=0, adjusted=None)
+            SimpleNamespace(
+                name="", win_rate=rate, by_seat=[], forfeits=0, adjusted=None, first_fault=None
+            )
             for rate in rates
         ]
         group = groups._group("mine", own, 10, 2, 10_000)

@@ -33,7 +33,11 @@ def test_a_mistake_links_into_the_replay(visit, size):
     assert page.locator("dialog[open]").evaluate("it => it.scrollWidth <= it.clientWidth")
 
     for place in (0, -1):  # from the finished game, and then from within the replay
-        page.locator(".mistakes a").nth(place).click()
+        link = page.locator(".mistakes a").nth(place)
+        if place == 0:
+            link.click()
+        else:  # a second click so soon, on the same spot, would be taken for a double click
+            link.press("Enter")
         at = seat.mistakes[place].number - 1
         expect(page.locator(".counter")).to_have_text(f"Move {at} of {review.moves}")
         expect(page.locator(".caption")).to_contain_text(f"{seat.name} chose")
