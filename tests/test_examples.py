@@ -23,6 +23,7 @@ def heavy(example, steps, library):
     [
         ("sb3_maskable_ppo", 60_000),
         ("single_file_ppo", 400_000),
+        ("self_play_ppo", 600_000),
         heavy("rllib_ppo", 80_000, "RLlib"),
         heavy("torchrl_ppo", 200_000, "TorchRL"),
     ],

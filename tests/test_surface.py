@@ -8,6 +8,7 @@ import dataclasses
 import functools
 import inspect
 import pkgutil
+import re
 import tempfile
 import textwrap
 import typing
@@ -20,7 +21,7 @@ import zenv
 import zenv.cli
 import zenv.engine
 from zenv.engine.game import find_game
-from zenv.envs import aec, base, sb3, single, vector
+from zenv.envs import aec, base, sb3, self_play, single, vector
 from zenv.players.loading import known_names
 from zenv.playing.challenge import ChallengeStore
 from zenv.support.results import Result
@@ -104,7 +105,8 @@ def surface():
     for module in (zenv, zenv.engine):
         for name in module.__all__:
             yield from members(f"{module.__name__}.{name}", getattr(module, name))
-    for env in (single.GameEnv, vector.GameVectorEnv, sb3.GameVecEnv, aec.GameAECEnv):
+    views = single.GameEnv, vector.GameVectorEnv, sb3.GameVecEnv, aec.GameAECEnv
+    for env in (*views, self_play.SelfPlayEnv):
         yield from members(f"{env.__module__}.{env.__name__}", env)
     for thing in (
         "zenv.arena.replay.Replay",
@@ -142,7 +144,8 @@ def surface():
 
 def test_nothing_public_has_gone_and_nothing_new_is_unrecorded():
     now, recorded = set(surface()), set(RECORD.read_text().splitlines())
-    assert not recorded - now, "programs rely on these"
+    once_required = {re.sub(r"=.*\)$", ")", line) for line in now}  # it may gain a default
+    assert not recorded - now - once_required, "programs rely on these"
     assert not now - recorded, "run `python -m tests.test_surface`"
 
 

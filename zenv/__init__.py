@@ -22,7 +22,7 @@ from zenv.errors import (
 )
 
 if TYPE_CHECKING:
-    from zenv.analysis.exact_values import Solution, solve
+    from zenv.analysis.exact_values import Solution, solve, win_chances
     from zenv.analysis.groups import GroupEvaluation, evaluate_groups
     from zenv.analysis.review import review
     from zenv.analysis.review.one_game import review_replay
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from zenv.conformance.suite import check_game
     from zenv.engine.game import register_game
     from zenv.engine.view import View
-    from zenv.envs import pettingzoo_env, sb3_env
+    from zenv.envs import pettingzoo_env, sb3_env, self_play_env
     from zenv.envs.simulator import Simulator
     from zenv.players.agent import Agent
     from zenv.players.loading import load_agent
@@ -91,12 +91,14 @@ __all__ = [
     "review",
     "review_replay",
     "sb3_env",
+    "self_play_env",
     "solve",
     "sweep",
     "tournament",
     "train",
     "train_seeds",
     "tune",
+    "win_chances",
 ]
 
 _HOMES = {
@@ -105,7 +107,7 @@ _HOMES = {
     "analysis.review.one_game": ("review_replay",),
     "analysis.review.replay_report": ("ReplayReview",),
     "analysis.review.report": ("Review",),
-    "analysis.exact_values": ("Solution", "solve"),
+    "analysis.exact_values": ("Solution", "solve", "win_chances"),
     "analysis.groups": ("GroupEvaluation", "evaluate_groups"),
     "arena.standings": ("Tournament",),
     "arena.sweeps": ("Sweep", "sweep"),
@@ -115,7 +117,7 @@ _HOMES = {
     "conformance.suite": ("check_game",),
     "engine.game": ("register_game",),
     "engine.view": ("View",),
-    "envs": ("pettingzoo_env", "sb3_env"),
+    "envs": ("pettingzoo_env", "sb3_env", "self_play_env"),
     "envs.simulator": ("Simulator",),
     "players.agent": ("Agent",),
     "players.loading": ("load_agent",),

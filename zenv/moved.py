@@ -24,7 +24,7 @@ MODULES = {
     "arena.reviewing.report": "analysis.review.report",
     "arena.reviewing.watching": "analysis.review.sampling",
     "arena.signals": "support.signals",
-    "arena.solving": "analysis.exact_values arena.solvers",
+    "arena.solving": "analysis.exact_values engine.solver",
     "arena.standings": "arena.ratings",
     "arena.workers": "support.workers",
     "catalogue": "engine.game",

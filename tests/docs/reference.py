@@ -25,16 +25,17 @@ observation. `**more_options` are a game's options as keywords. Every result has
 ENVIRONMENTS = [
     "zenv.sb3_env",
     "zenv.pettingzoo_env",
+    "zenv.self_play_env",
     "zenv.envs.base.BaseEnv",
     "zenv.envs.base.LearnerEnv",
     "zenv.envs.single.GameEnv",
     "zenv.envs.vector.GameVectorEnv",
     "zenv.envs.sb3.GameVecEnv",
     "zenv.envs.aec.GameAECEnv",
+    "zenv.envs.self_play.SelfPlayEnv",
 ]
 ELSEWHERE = [
     "zenv.analysis.exact_values.best_response",
-    "zenv.analysis.exact_values.win_chances",
     "zenv.arena.replay.Replay",
 ]
 

@@ -1,6 +1,3 @@
-import copy
-
-import numpy as np
 import pettingzoo
 import pytest
 from sb3_contrib import MaskablePPO
@@ -10,8 +7,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 
 import zenv
-from tests.suite import any_legal, assert_same
-from zenv import IllegalActionError, ZenvError
+from tests.suite import assert_same
 
 
 @pytest.mark.parametrize("native", [True, False])
@@ -62,40 +58,3 @@ def test_what_a_forfeit_pays(game, rewards):
         env.step(env.action_masks().argmin())
     assert list(env.rewards.values()) == rewards
     assert all(env.terminations.values())
-
-
-@pytest.mark.parametrize("duplicate", [zenv.Simulator.clone, copy.deepcopy])
-def test_a_simulators_copy_keeps_the_future_until_it_is_resampled(duplicate):
-    games = zenv.Simulator("village", 200, seed=0)
-    twin, resampled = duplicate(games), duplicate(games)
-    resampled.resample(1)
-    assert_same(resampled.observations(), games.observations())
-    for each in (games, twin, resampled):
-        each.play_out("greedy")
-    assert_same(twin.observations(), games.observations())
-    assert (resampled.observations() != games.observations()).any(axis=1).all()
-
-
-def test_a_loaded_view_gives_the_position_with_other_hidden_cards_in_every_game():
-    real, rng = zenv.Simulator("village", seed=0, reserve=9), np.random.default_rng(0)
-    for _ in range(10):
-        real.step(any_legal(real.masks(), rng))
-    worlds = zenv.Simulator("village", 50)
-    worlds.load(real.view())
-    assert (worlds.observations() == real.observations()).all()
-    real.play_out("greedy"), worlds.play_out("greedy")
-    endings = np.concatenate([real.observations(), worlds.observations()])
-    assert len(np.unique(endings, axis=0)) == 51
-
-
-def test_a_simulator_refuses_mistakes_whole():
-    games = zenv.Simulator("village", 2, seed=0)
-    before = games.observations()
-    with pytest.raises(IllegalActionError, match="in game 1"):
-        games.step([0, 6])
-    assert_same(games.observations(), before)
-    with pytest.raises(ZenvError, match="out of bounds"):
-        games.clone([2])
-    with pytest.raises(ZenvError, match="zombie-dice"):
-        games.load(zenv.Simulator("zombie-dice").view())
-    assert len(games.clone([1, 1, 0])) == 3

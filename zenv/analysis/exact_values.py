@@ -1,18 +1,18 @@
 """Exact values, where a game has a solver: `zenv.solve`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from zenv.arena.solvers import solver_for
 from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.lineup import OnFault
 from zenv.engine.setup import Setup, merge_options
-from zenv.engine.solver import Figure, Reply, Solver
-from zenv.engine.state import RUNNING
+from zenv.engine.solver import Figure, Reply, Solver, solver_for
+from zenv.engine.view import View
+from zenv.envs.simulator import Simulator
 from zenv.errors import NoSolverError, ZenvError, brief
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
@@ -158,23 +158,30 @@ def best_response(
 best_reply = best_response
 
 
-def win_chances(batch: Batch, rows: np.ndarray) -> np.ndarray:
+def win_chances(
+    batch: View | Sequence[View] | Simulator | Batch, rows: np.ndarray | None = None
+) -> np.ndarray:
     """The actor's chance of winning after each action, if both sides then play their best.
 
     Args:
-        batch: Games, as `View.world` and `Replay.position` return them.
-        rows: The indices of running games in the batch, as int64 of shape (n,).
+        batch: A `View`, a list of views, a `Simulator`, or what `Replay.position` returns.
+        rows: The indices of the games to judge; by default, all.
 
     Returns:
-        Floats of shape (n, actions), with NaN for illegal actions.
+        Floats of shape (n, actions), or (actions,) for one view. Illegal actions get NaN, and so do
+        a simulator's finished games.
 
     Raises:
         NoSolverError: If the game has no solver for these options.
     """
-    solver = solver_for(batch.setup)
-    if (batch.states["ending"][rows] != RUNNING).any():
+    if isinstance(batch, Simulator):
+        return (batch if rows is None else batch.clone(rows)).win_chances()
+    games = batch if isinstance(batch, Batch) else Batch.of_views(batch)
+    solver, rows = solver_for(games.setup), games.check_rows(rows, "rows")
+    if len(games.running(rows)) < len(rows):
         raise ZenvError("a game that is over has no moves to judge")
-    return solver.win_chances(batch, rows)
+    chances = solver.win_chances(games, rows)
+    return chances[0] if isinstance(batch, View) else chances
 
 
 def positional(source: AgentLike, setup: Setup) -> Agent:

@@ -10,9 +10,9 @@ import threading
 
 import numpy as np
 
-from zenv.arena.solvers import solver_for
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
+from zenv.engine.solver import solver_for
 from zenv.engine.state import TRUNCATED
 from zenv.errors import NoSolverError
 from zenv.players.agent import Agent

@@ -26,7 +26,7 @@ from zenv.support.progress import Progress
 from zenv.support.threads import GAMES_PER_THREAD, thread_count
 from zenv.training.run import own_randomness
 
-PARTS = ("single", "vector", "pettingzoo", "bots", "ppo", "ppo-sb3", "start-up")
+PARTS = ("single", "vector", "self-play", "pettingzoo", "bots", "ppo", "ppo-sb3", "start-up")
 BATCH_SIZES = (64, 512, 4096, 40_960)
 OTHER_BATCH_SIZES = (8, 64, 512)  # most environments are vectorised by a loop in Python
 
@@ -115,6 +115,7 @@ def _game_plan(setup: Setup, sizes: Sequence[int]) -> _Plan:
             jobs.append(_Job("vector", prepare, num_envs=size, threads=threads))
     matches = partial(workloads.bot_games, setup, setup.game.default_opponent)
     jobs += [
+        _Job("self-play", partial(workloads.self_play, setup, max(sizes)), num_envs=max(sizes)),
         _Job("pettingzoo", partial(workloads.aec, setup)),
         _Job("bots", matches, "games", threads=thread_count()),
         _Job("ppo", partial(workloads.ppo, setup), threads=thread_count()),

@@ -58,6 +58,18 @@ def vector(env_id: str, num_envs: int, arguments: Mapping[str, Any]) -> Work:
     return work
 
 
+def self_play(setup: Setup, num_envs: int, **arguments: Any) -> Work:
+    envs = zenv.self_play_env(setup.game, num_envs, options=setup.stored_options, **arguments)
+    info, rng = envs.reset(seed=0)[1], np.random.default_rng(0)
+
+    def work() -> int:
+        nonlocal info
+        info = envs.step(_sampler()(info["action_mask"], rng.random(num_envs, np.float32)))[-1]
+        return num_envs
+
+    return work
+
+
 @functools.cache
 def _sampler() -> Any:
     """Compiled, as the fastest peers' samplers are: NumPy would take longer than the step."""
@@ -76,9 +88,10 @@ def _sampler() -> Any:
     return numba.njit(sample)
 
 
-def aec(setup: Setup) -> Work:
-    env, rng = zenv.pettingzoo_env(setup.game, options=setup.stored_options), random.Random(0)
+def aec(setup: Setup, **arguments: Any) -> Work:
+    env = zenv.pettingzoo_env(setup.game, options=setup.stored_options, **arguments)
     env.reset(seed=0)
+    rng = random.Random(0)
 
     def work() -> int:
         for _ in range(STEPS_A_CALL):

@@ -19,7 +19,8 @@ def command(
     only: Annotated[
         str | None,
         typer.Option(
-            metavar="PART,...", help="Of single, vector, pettingzoo, bots, ppo, ppo-sb3, start-up."
+            metavar="PART,...",
+            help="Of single, vector, self-play, pettingzoo, bots, ppo, ppo-sb3, start-up.",
         ),
     ] = None,
     batch_sizes: Annotated[

@@ -21,7 +21,7 @@ from zenv.engine.chance import game_keys
 from zenv.engine.encodings import ENCODINGS
 from zenv.engine.game import find_game
 from zenv.engine.setup import Setup
-from zenv.envs import pettingzoo_env, sb3_env
+from zenv.envs import pettingzoo_env, sb3_env, self_play_env
 from zenv.envs.simulator import Simulator
 from zenv.envs.single import GameEnv
 from zenv.envs.vector import GameVectorEnv
@@ -41,6 +41,12 @@ def check_aec_env(sample: Sample) -> None:
     """The PettingZoo environment and the simulator agree with the single environment."""
     for reward in _REWARDS:
         _compare_aec_env(sample.setup, reward)
+
+
+def check_self_play_env(sample: Sample) -> None:
+    """The self-play environment plays the games of the PettingZoo one."""
+    for reward in _REWARDS:
+        _compare_self_play_env(sample.setup, reward)
 
 
 def check_copies(sample: Sample) -> None:
@@ -178,6 +184,35 @@ def _compare_aec_env(setup: Setup, reward: str) -> None:
         simulator.step([action])
         mirror.play(mirror.rows, np.array([action], np.int64))
     same(simulator.endings(), [info["ending"]], "the simulator's ending")
+
+
+def _compare_self_play_env(setup: Setup, reward: str) -> None:
+    def same(first: Any, second: Any, what: str) -> None:
+        require_same(first, second, f"the self-play and AEC environments disagree on {what}")
+
+    seeds, arguments = [5, 3], _arguments(setup, reward=reward)
+    envs = self_play_env(setup.game, len(seeds), **arguments)
+    aecs = [pettingzoo_env(setup.game, **arguments) for _ in seeds]
+    observations, infos = envs.reset(seed=seeds)
+    for aec, seed in zip(aecs, seeds, strict=True):
+        aec.reset(seed=seed)
+    rng, endings = np.random.default_rng(0), 0
+    while endings < 3:
+        for i, aec in enumerate(aecs):
+            seen, *_, info = aec.last()
+            same(aec.agent_selection, aec.possible_agents[infos["actor"][i]], "the actor")
+            same([seen, info["action_mask"]], [observations[i], infos["action_mask"][i]], "a view")
+        actions = any_legal(infos["action_mask"], rng)
+        observations, rewards, terminated, truncated, infos = envs.step(actions)
+        for i, aec in enumerate(aecs):
+            aec.step(actions[i])
+            same(list(aec.rewards.values()), rewards[i], "the rewards")
+            same(list(aec.last()[2:4]), [terminated[i], truncated[i]], "whether the game is over")
+            if terminated[i] or truncated[i]:
+                endings += 1
+                last = envs.observations(0, final=True)[i]
+                same(aec.observe("player_0"), last, "the last observation")
+                aec.reset()
 
 
 def _arguments(setup: Setup, **arguments: Any) -> dict[str, Any]:

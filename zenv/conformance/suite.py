@@ -43,6 +43,7 @@ CHECKS: tuple[Check, ...] = (
 INTERFACE_CHECKS: tuple[Check, ...] = (
     interfaces.check_vector_envs,
     interfaces.check_aec_env,
+    interfaces.check_self_play_env,
     interfaces.check_copies,
     interfaces.check_with_gymnasium,
     interfaces.check_with_pettingzoo,

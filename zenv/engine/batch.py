@@ -12,7 +12,7 @@ from zenv.engine.kernels import NEW_GAME, THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.state import RUNNING
 from zenv.engine.view import View, view_encoder
-from zenv.errors import IllegalActionError, ZenvError
+from zenv.errors import IllegalActionError, ZenvError, brief
 
 MAX_GAMES = 1 << 22
 STATE_VERSION = 1
@@ -21,7 +21,7 @@ STATE_VERSION = 1
 class Batch:
     """`states` holds a record for each game. Methods take `rows`, an int64 array of indices.
 
-    Nothing here checks rows or actions: that is for whoever takes them from a user.
+    They trust their rows and actions: whoever takes those from a user must check them first.
     """
 
     def __init__(self, setup: Setup, states: np.ndarray) -> None:
@@ -40,6 +40,22 @@ class Batch:
         batch.deal(batch.rows, keys)
         return batch
 
+    @classmethod
+    def of_views(cls, views: View | Sequence[View]) -> "Batch":
+        """A game in each position, with made-up hidden cards and future dice. It checks `views`."""
+        views = [views] if isinstance(views, View) else views
+        if not isinstance(views, list | tuple) or not views:
+            raise ZenvError(f"give a View or a list of them, not {brief(views)}")
+        for view in views:
+            if not isinstance(view, View):
+                raise ZenvError(f"{brief(view)} is not a View; zenv.position makes one from fields")
+        setup, *others = {id(view._worlds.setup): view._worlds.setup for view in views}.values()
+        for other in others:
+            setup.require_same(other, "the first view", "another")
+        # NumPy would compare the record types of every piece, field by field.
+        records = bytearray().join(view._worlds.states[view._row].tobytes() for view in views)
+        return cls(setup, np.frombuffer(records, setup.dtype))
+
     def __len__(self) -> int:
         return len(self.states)
 
@@ -47,9 +63,23 @@ class Batch:
         fields = {name: self.states[name].copy() for name in self.setup.dtype.names or ()}
         return _restore, (self.setup, STATE_VERSION, fields, _checksum(fields))
 
+    def check_rows(self, index: Any, name: str) -> np.ndarray:
+        """The rows that a user's NumPy index selects; all for None."""
+        try:
+            return np.array(self.rows[slice(None) if index is None else index]).reshape(-1)
+        except (IndexError, TypeError, ValueError) as error:
+            raise ZenvError(f"{name}: {error}") from None
+
     def take(self, rows: np.ndarray) -> "Batch":
         """Independent copies of some games, hidden cards and future dice included."""
         return Batch(self.setup, self.states.take(rows))
+
+    def put(self, rows: np.ndarray, games: "Batch", keys: np.ndarray) -> None:
+        """Begin new games in some rows: these positions, in the worlds that the keys draw."""
+        serials = self.states["serial"][rows] + 1
+        self.states.put(rows, games.states)
+        self.states["serial"][rows] = serials
+        self.resample(rows, keys)
 
     def running(self, rows: np.ndarray | None = None) -> np.ndarray:
         """The rows of the games that are not over, among `rows` or among all."""
@@ -88,6 +118,12 @@ class Batch:
     def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
         """One move in each game that is still running. An illegal action forfeits it."""
         self.setup.kernels.play(self.states, rows, actions)
+
+    def play_for_rewards(self, rows: np.ndarray, actions: np.ndarray, shaped: bool) -> np.ndarray:
+        """`play`, and by game and seat what the move pays."""
+        rewards = np.zeros((len(rows), self.setup.players))
+        self.setup.kernels.play_for_rewards(self.states, rows, actions, shaped, rewards)
+        return rewards
 
     def refresh_masks(self) -> None:
         """Call after writing positions into `states` by hand."""

@@ -1,10 +1,10 @@
-"""The loop that writes observations, as a template: one copy for the view, one for the features."""
+"""The loop that writes observations, as a template with a copy for each form that they take."""
 
 from typing import Any
 
 import numpy as np
 
-from zenv.engine._numba.jit import kernel
+from zenv.engine._numba.jit import inlined_in_kernel, kernel
 from zenv.engine._numba.memory import assign, clear, clone
 from zenv.engine._numba.vectors import copy_clipped
 from zenv.engine.kernels import LEARNER, THE_ACTOR, THE_LEARNER
@@ -12,6 +12,7 @@ from zenv.engine.state import Record
 
 engine: Any = None  # the game's copy of `kernels.py`
 fill_in: Any = None  # the game's `observe` or `featurize`
+write: Any = None  # one of the last three functions here
 
 
 @kernel
@@ -29,11 +30,12 @@ def encode(
 
     `copies` says which of its numbers this game's players need. Each is clipped to its `bounds`.
     """
+    low, high = bounds[0], bounds[1]
     for i in range(len(rows)):
         s, scratch = engine.visit(states, rows, i), clone(blank[0])
         clear(scratch)  # zeroing is quicker than copying zeros, and the compiler drops the copy
         fill_in(s, seat_of(s, observer), scratch)
-        gather(scratch.numbers, copies, bounds, observations[i])
+        write(scratch.numbers, copies, low, high, observations[i])
         assign(masks[i], s.legal)
 
 
@@ -47,13 +49,32 @@ def seat_of(s: Record, observer: int) -> int:
     return s.actor if s.agent[s.actor] == LEARNER else found
 
 
-def gather(
-    numbers: np.ndarray, copies: np.ndarray, bounds: np.ndarray, observation: np.ndarray
+@inlined_in_kernel
+def as_they_are(
+    numbers: np.ndarray, copies: np.ndarray, low: np.ndarray, high: np.ndarray, out: np.ndarray
 ) -> None:
-    low, high = bounds[0], bounds[1]
     for i in range(len(copies)):
         source, target = copies[i].source, copies[i].target
         if copies[i].is_block:
-            copy_clipped(observation, numbers, low, high, target, source)
+            copy_clipped(out, numbers, low, high, target, source)
         else:
-            observation[target] = min(max(numbers[source], low[target]), high[target])
+            out[target] = min(max(numbers[source], low[target]), high[target])
+
+
+@inlined_in_kernel
+def scaled(
+    numbers: np.ndarray, copies: np.ndarray, low: np.ndarray, high: np.ndarray, out: np.ndarray
+) -> None:
+    for i in range(len(copies)):
+        number = min(max(numbers[copies[i].source], low[i]), high[i])
+        out[i] = (number - low[i]) / (high[i] - low[i])
+
+
+@inlined_in_kernel
+def one_hot(
+    numbers: np.ndarray, copies: np.ndarray, low: np.ndarray, high: np.ndarray, out: np.ndarray
+) -> None:
+    clear(out)
+    for i in range(len(copies)):
+        number = min(max(numbers[copies[i].source], low[i]), high[i])
+        out[np.uint32(copies[i].target + number - low[i])] = 1

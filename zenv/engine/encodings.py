@@ -23,7 +23,7 @@ _COPY = record_dtype([("source", "u4"), ("target", "u4"), ("is_block", "?")])
 class Encoder:
     """Runs a game's `featurize` or `observe`, to get a row of clipped *numbers* for each game.
 
-    A game's own features are these numbers. Subclasses `finish` them into the other encodings.
+    They are the observations, except under `dict`, which must `finish` them into named parts.
     """
 
     name = "features"
@@ -32,18 +32,18 @@ class Encoder:
         kernels, most = build(game), game.player_counts[-1]
         self._kernel = kernels.encode_features if features else kernels.encode_view
         self.layout = Layout(game.features if features else game.view, players)
-        self._size, (self._low, self._high) = self.layout.size, self.layout.bounds()
-        self._kind = kind = np.float32 if features else np.int32
-        blank = np.zeros(1, fields_dtype(self.layout.fields, most, kind))
+        self._kind: type = np.float32 if features else np.int32
         self._actions = len(game.action_names(players))
-        bounds = np.array([self._low, self._high], kind)
+        self._blank = np.zeros(1, fields_dtype(self.layout.fields, most, self._kind))
+        self._sources = self.layout.sources(most)
+        self._copies = _block_copies(self._sources, self._blank["numbers"].size)
+        self._bounds = np.array(self.layout.bounds(), self._kind)
         if not clip:
-            bounds[0], bounds[1] = -(2**31), 2**31 - 1
-        self._plan = blank, _copies(self.layout.sources(most), blank["numbers"].size), bounds
+            self._bounds[0], self._bounds[1] = -(2**31), 2**31 - 1
 
     def allocate(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Empty arrays for the numbers and the masks of `count` games."""
-        numbers = np.empty((count, self._size), self._kind)
+        numbers = np.empty((count, self.layout.size), self._kind)
         return numbers, np.empty((count, self._actions), np.int8)
 
     def fill(
@@ -54,7 +54,9 @@ class Encoder:
         numbers: np.ndarray,
         masks: np.ndarray,
     ) -> None:
-        self._kernel(states, rows, observer, *self._plan, numbers, masks)
+        self._kernel(
+            states, rows, observer, self._blank, self._copies, self._bounds, numbers, masks
+        )
 
     def read(
         self, states: np.ndarray, rows: np.ndarray, observer: int
@@ -68,7 +70,8 @@ class Encoder:
     ) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
         """A quick way to read the same one game again and again, as two flat arrays."""
         rows, (numbers, masks) = np.zeros(1, np.int64), self.allocate(1)
-        fill = bind_arguments(self._kernel, states, rows, observer, *self._plan, numbers, masks)
+        plan = self._blank, self._copies, self._bounds
+        fill = bind_arguments(self._kernel, states, rows, observer, *plan, numbers, masks)
         copy_numbers, copy_mask = numbers[0].copy, masks[0].copy
 
         def read() -> tuple[np.ndarray, np.ndarray]:
@@ -78,14 +81,14 @@ class Encoder:
         return read
 
     def space(self) -> spaces.Space:
-        return spaces.Box(self._low.astype(np.float32), self._high.astype(np.float32))
+        return spaces.Box(*self._bounds.astype(np.float32))
 
     def finish(self, numbers: np.ndarray) -> Any:
         """Observations from the numbers of one game or of a batch."""
         return numbers
 
 
-def _copies(sources: np.ndarray, available: int) -> np.ndarray:
+def _block_copies(sources: np.ndarray, available: int) -> np.ndarray:
     """The copies that take each number from its place in `sources`, in blocks where those fit.
 
     A block moves `LANES` adjacent numbers. If only its first few are wanted, the next copy
@@ -101,19 +104,23 @@ def _copies(sources: np.ndarray, available: int) -> np.ndarray:
     return np.array(copies, _COPY)
 
 
+def _single_copies(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    copies = np.zeros(len(sources), _COPY)
+    copies["source"], copies["target"] = sources, targets
+    return copies
+
+
 class _ScaledView(Encoder):
     """The features of a game that defines none."""
 
     def __init__(self, game: Game, players: int, features: bool) -> None:
         super().__init__(game, players, features)
-        fields = [replace(field, low=0, high=1) for field in game.view]
-        self.layout = Layout(fields, players)
+        self._kernel, self._kind = build(game).encode_features, np.float32
+        self.layout = Layout([replace(field, low=0, high=1) for field in game.view], players)
+        self._copies = _single_copies(self._sources, np.arange(self.layout.size))
 
     def space(self) -> spaces.Space:
         return spaces.Box(0, 1, (self.layout.size,), np.float32)
-
-    def finish(self, numbers: np.ndarray) -> Any:
-        return ((numbers - self._low) / (self._high - self._low)).astype(np.float32)
 
 
 class _OneHot(Encoder):
@@ -121,17 +128,13 @@ class _OneHot(Encoder):
 
     def __init__(self, game: Game, players: int, features: bool) -> None:
         super().__init__(game, players, features)
+        self._kernel, self._kind = build(game).encode_onehot, np.int8
         self.layout = Layout(game.view, players, one_hot=True)
-        widths = self._high - self._low + 1
-        self._place_of_zero = (np.cumsum(widths) - widths - self._low).astype(np.intp)
+        widths = self._bounds[1] - self._bounds[0] + 1
+        self._copies = _single_copies(self._sources, np.cumsum(widths) - widths)
 
     def space(self) -> spaces.Space:
         return spaces.Box(0, 1, (self.layout.size,), np.int8)
-
-    def finish(self, numbers: np.ndarray) -> Any:
-        bits = np.zeros((*numbers.shape[:-1], self.layout.size), np.int8)
-        np.put_along_axis(bits, numbers + self._place_of_zero, 1, axis=-1)
-        return bits
 
 
 class _Named(Encoder):
@@ -160,3 +163,12 @@ def select(observations: Any, index: Any) -> Any:
     if isinstance(observations, dict):
         return {name: select(part, index) for name, part in observations.items()}
     return observations[index]
+
+
+def among_zeros(part: Any, chosen: np.ndarray) -> Any:
+    """A whole batch of any encoding, with `part` in the chosen rows."""
+    if isinstance(part, dict):
+        return {name: among_zeros(each, chosen) for name, each in part.items()}
+    full = np.zeros((len(chosen), *part.shape[1:]), part.dtype)
+    full[chosen] = part
+    return full

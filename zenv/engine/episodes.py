@@ -1,6 +1,5 @@
 """Games as a learner meets them: opponents move on their own, and finished games are reset."""
 
-import datetime
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,9 +7,7 @@ import numpy as np
 
 from zenv.engine import kernels
 from zenv.engine._numba.jit import bind_arguments
-from zenv.engine.batch import Batch
-from zenv.engine.chance import check_seed, daily_deal, origins
-from zenv.engine.encodings import Encoder
+from zenv.engine.base_episodes import NO_DECISION, BaseEpisodes
 from zenv.engine.kernels import MAX_REDEALS, NEW_GAME, NO_ACTION, THE_LEARNER
 from zenv.engine.lineup import Lineup, Player
 from zenv.engine.setup import Setup
@@ -19,7 +16,7 @@ from zenv.errors import ZenvError
 from zenv.moved import renamed
 from zenv.support.threads import map_slices
 
-# A *slot* is one environment: a row of the batch, through all its episodes. Checkpoints hold these.
+# Checkpoints hold these.
 _SLOT = record_dtype(
     [
         ("reward", "f8"),  # of the last step
@@ -29,59 +26,35 @@ _SLOT = record_dtype(
         ("asked", "?"),  # the learner has been shown a decision of this game
         ("ready", "?"),  # the step is complete
         ("redeals", "i4"),  # games dealt during this step
-        ("origin", "u8"),  # the key from which all its episodes' keys derive
-        ("episode", "i8"),  # the number of the next one
+        *BaseEpisodes.SLOT,
     ]
 )
 
 
-class Episodes:
-    """The core of every environment, and of training. Call `seat_opponents` before `reset`.
+class Episodes(BaseEpisodes):
+    """The core of training, and of the environments with opponents in them.
 
-    After `reset` or `step`, `slots` holds each game's `reward`, `outcome` and `success`.
-    A finished game is dealt anew at its next step, or with `SAME_STEP` at once; its last position
-    is then in `finished`.
+    Call `seat_opponents` before `reset`. After `reset` or `step`, `slots` holds each game's
+    `reward`, `outcome` and `success`.
     """
 
+    observer = THE_LEARNER
+
     def __init__(
-        self,
-        setup: Setup,
-        count: int,
-        *,
-        seat: int = kernels.RANDOM_SEAT,
-        shaped: bool = False,
-        autoreset: int = kernels.NEXT_STEP,
-        encoding: str = "features",
-        threads: int = 1,
+        self, setup: Setup, count: int, *, seat: int = kernels.RANDOM_SEAT, **settings: Any
     ) -> None:
-        self.setup, self.encoding, self.threads = setup, encoding, threads
-        self.seat, self.shaped, self.autoreset = seat, shaped, autoreset
-        self.batch = Batch.blank(setup, count)
-        self.finished = Batch.blank(setup, count if autoreset == kernels.SAME_STEP else 0)
-        self.slots = np.zeros(count, _SLOT)
+        self.seat = seat
+        super().__init__(setup, np.zeros(count, _SLOT), **settings)
         self.slots["ready"] = True
-        self.started = False
-        self.seed(None)
-        self._derive()
 
     def _derive(self) -> None:
-        """Build what a pickle leaves out."""
-        fields = [("blank", self.setup.dtype), ("seat", "i8"), ("autoreset", "i8"), ("shaped", "?")]
-        self._settings = np.zeros(1, record_dtype(fields))
-        self._settings[0] = self.setup.blank[0], self.seat, self.autoreset, self.shaped
-        self.encoder = self.setup.encoder(self.encoding)
+        super()._derive()
+        self._settings["seat"] = self.seat
         self._kernel = self.setup.kernels.step_episodes
 
-    def __getstate__(self) -> dict[str, Any]:
-        derived = ("_settings", "encoder", "_kernel")
-        return {name: value for name, value in vars(self).items() if name not in derived}
-
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(renamed(state, _odds="_seating_cdf"))
-        self.slots = self.slots.astype(_SLOT)
-        if not self.is_valid():
-            raise ZenvError("these saved games are damaged")
-        self._derive()
+        state = renamed(state, _odds="_seating_cdf")
+        super().__setstate__(state | {"slots": state["slots"].astype(_SLOT)})
 
     def is_valid(self) -> bool:
         """Whether compiled code can safely be given these games, which came from outside."""
@@ -91,7 +64,7 @@ class Episodes:
             (self.batch.states["agent"], len(self.lineup.players)),
         )
         in_range = all(((values >= 0) & (values < count)).all() for values, count in limits)
-        return in_range and self.batch.is_valid()
+        return in_range and super().is_valid()
 
     def seat_opponents(
         self, opponents: Sequence[Player], weights: np.ndarray, own_weight: float = 0
@@ -119,29 +92,12 @@ class Episodes:
         running_total = np.cumsum(np.insert(weights, 0, own_weight, axis=1), axis=1, dtype=float)
         self._seating_cdf = running_total / running_total[:, -1:]
 
-    def seed(self, seed: int | Sequence[int | None] | None, rows: np.ndarray | None = None) -> None:
-        """Start the slots' episodes again. With a list, each slot plays as a lone game would."""
-        rows = self.batch.rows if rows is None else rows
-        if isinstance(seed, Sequence | np.ndarray):
-            if len(seed) != len(self.batch):
-                raise ZenvError(f"expected {len(self.batch)} seeds, not {len(seed)}")
-            rows = np.array([row for row in rows.tolist() if seed[row] is not None], np.int64)
-            self.slots["origin"][rows] = [
-                origins(check_seed(seed[row]), 0)[0] for row in rows.tolist()
-            ]
-        else:
-            self.slots["origin"][rows] = origins(check_seed(seed), rows)
-        self.slots["episode"][rows] = 0
-
-    def reset(self, rows: np.ndarray, date: datetime.date | str | None = None) -> None:
-        """Deal each slot's next episode, or that date's game, which uses up no episode."""
-        if date is not None:
-            own_sequence = self.slots[["origin", "episode"]][rows]
-            self.slots["origin"][rows], self.slots["episode"][rows] = origins(*daily_deal(date)), 0
+    def _deal(self, rows: np.ndarray) -> None:
         self.play(rows, np.full(len(rows), NEW_GAME, np.int64))
-        if date is not None:
-            self.slots[["origin", "episode"]][rows] = own_sequence
-        self.started = True
+
+    def _take_seats(self, rows: np.ndarray, keys: np.ndarray) -> None:
+        seat = self.setup.kernels.seat_learner_as_actor
+        seat(self.batch.states, rows, keys, self.slots, self._seating_cdf)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Play the learner's checked actions. Returns the encoder's numbers, and int8 masks."""
@@ -162,18 +118,7 @@ class Episodes:
 
     def observe_into(self, rows: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
         """Write the learner's observations, in an encoding that is one array, and its masks."""
-        encoder = self.encoder
-        if type(encoder) is Encoder:  # its numbers are the observations
-            encoder.fill(self.batch.states, rows, THE_LEARNER, observations, masks)
-        else:
-            numbers, masks[:] = encoder.read(self.batch.states, rows, THE_LEARNER)
-            observations[:] = encoder.finish(numbers)
-
-    def read(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.encoder.read(self.batch.states, self.batch.rows, THE_LEARNER)
-
-    def read_finished(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.encoder.read(self.finished.states, rows, THE_LEARNER)
+        self.encoder.fill(self.batch.states, rows, THE_LEARNER, observations, masks)
 
     def single_stepper(self) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
         """For a batch of one: `step` for one command, with as little Python as there can be."""
@@ -202,9 +147,7 @@ class Episodes:
         try:
             while len(rows := rows[~self.slots["ready"][rows]]):
                 if self.slots["redeals"][rows].max() >= MAX_REDEALS:
-                    raise ZenvError(
-                        f"{MAX_REDEALS:,} games in a row ended before the learner's first decision"
-                    )
+                    raise ZenvError(NO_DECISION)
                 commands = np.full(len(rows), NO_ACTION, np.int64)
                 for places, actions in self.lineup.ask(self.batch, rows):
                     commands[places] = actions

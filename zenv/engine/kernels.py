@@ -10,7 +10,7 @@ import numpy as np
 from zenv.engine._numba.jit import kernel
 from zenv.engine._numba.memory import assign, clear, prefetch
 from zenv.engine.chance import BOTS, DICE, SEATING, below, bot_bits, derive, fraction
-from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED, Record, forfeit, is_over
+from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED, Record, forfeit, is_over, seat_count
 
 game: Any = None  # the game's functions: `_numba/build.py` puts them here
 
@@ -109,6 +109,18 @@ def play(states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
 
 
 @kernel
+def play_for_rewards(
+    states: np.ndarray, rows: np.ndarray, actions: np.ndarray, shaped: bool, rewards: np.ndarray
+) -> None:
+    for i in range(len(rows)):
+        s = visit(states, rows, i)
+        if not is_over(s):
+            move(s, actions[i])
+            for seat in range(seat_count(s)):
+                rewards[i, seat] = collect(s, seat, shaped)
+
+
+@kernel
 def play_logged(logged: np.ndarray, blank: np.ndarray, key: Any, command: int) -> None:
     if command == NEW_GAME:
         begin(logged[0], blank[0], key)
@@ -155,7 +167,7 @@ def draw_bot_bits(states: np.ndarray, rows: np.ndarray, bits: np.ndarray) -> Non
 def collect_all(states: np.ndarray, rows: np.ndarray, shaped: bool, rewards: np.ndarray) -> None:
     for i in range(len(rows)):
         s = states[rows[i]]
-        for seat in range(s.players):
+        for seat in range(seat_count(s)):
             rewards[i, seat] = collect(s, seat, shaped)
 
 
@@ -207,21 +219,45 @@ def step_episodes(
 
 def start_episode(s: Record, slot: Record, settings: Record, seating_cdf: np.ndarray) -> None:
     """Deal the slot's next game, and draw who sits where."""
-    key = derive(slot.origin, slot.episode)
-    slot.episode += 1
+    key = next_key(slot)
     slot.asked = False
     begin(s, settings.blank, key)
 
     seating, is_random = derive(key, SEATING), settings.seat == RANDOM_SEAT
     slot.seat = below(derive(seating, 0), s.players) if is_random else settings.seat
+    seat_others(s, slot, seating, seating_cdf)
+    for seat in range(seat_count(s)):
+        if s.agent[seat] == LEARNER:
+            collect(s, seat, settings.shaped)  # what the deal itself gave is nobody's reward
+
+
+def next_key(slot: Record) -> Any:
+    slot.episode += 1
+    return derive(slot.origin, slot.episode - 1)
+
+
+def seat_others(s: Record, slot: Record, seating: Any, seating_cdf: np.ndarray) -> None:
     for other in range(s.players - 1):
         agent, draw = LEARNER, fraction(derive(seating, 1 + other))
         while draw >= seating_cdf[other, agent]:
             agent += 1
         s.agent[other + int(other >= slot.seat)] = agent
-    for seat in range(s.players):
-        if s.agent[seat] == LEARNER:
-            collect(s, seat, settings.shaped)  # what the deal itself gave is nobody's reward
+
+
+@kernel
+def seat_learner_as_actor(
+    states: np.ndarray,
+    rows: np.ndarray,
+    keys: np.ndarray,
+    slots: np.ndarray,
+    seating_cdf: np.ndarray,
+) -> None:
+    """Start episodes from the positions that the records already hold."""
+    for i in range(len(rows)):
+        s, slot = states[rows[i]], slots[rows[i]]
+        slot.reward, slot.outcome, slot.ready, slot.asked = 0.0, RUNNING, True, True
+        slot.seat, s.agent[s.actor] = s.actor, LEARNER
+        seat_others(s, slot, derive(keys[i], SEATING), seating_cdf)
 
 
 def ask_learner(s: Record, slot: Record, settings: Record) -> None:
@@ -255,3 +291,56 @@ def report(s: Record, slot: Record, settings: Record) -> None:
     """Write down what the step returns, beside the observation."""
     slot.reward = collect(s, slot.seat, settings.shaped)
     slot.outcome, slot.success = s.ending, s.won[slot.seat]
+
+
+@kernel
+def step_self_play(
+    states: np.ndarray,
+    rows: np.ndarray,
+    commands: np.ndarray,
+    slots: np.ndarray,
+    finished: np.ndarray,
+    settings: np.ndarray,
+    rewards: np.ndarray,
+    endings: np.ndarray,
+    won: np.ndarray,
+    actors: np.ndarray,
+) -> bool:
+    """One move in each row, for whichever seat is to act. The last four arrays get the results.
+
+    It uses up `commands`. False if a slot could not deal a game that has a decision in it.
+    """
+    shaped, at_once = settings[0].shaped, settings[0].autoreset == SAME_STEP
+    due, count = commands, 0  # the rows to deal overwrite the commands that have been carried out
+    for i in range(len(rows)):
+        s, command = visit(states, rows, i), commands[i]
+        moves = command != NEW_GAME and not is_over(s)  # a finished game ignores its action
+        if moves:
+            move(s, command)
+        endings[i], actors[i] = s.ending * moves, s.actor
+        for seat in range(seat_count(s)):
+            rewards[i, seat] = collect(s, seat, shaped) if moves else 0.0
+            won[i, seat] = s.won[seat] * moves
+        due[count] = i
+        count += int(not moves) | int(is_over(s) & at_once)
+
+    # In a loop of their own, deals are not mispredicted, and so overlap in the processor.
+    for i in due[:count]:
+        s = states[rows[i]]
+        if endings[i] != RUNNING:
+            assign(finished[rows[i]], s)
+        if not deal_a_decision(s, slots[rows[i]], settings[0]):
+            return False
+        actors[i] = s.actor
+    return True
+
+
+def deal_a_decision(s: Record, slot: Record, settings: Record) -> bool:
+    """Deal the slot's next game that is not over at once."""
+    for _ in range(MAX_REDEALS):
+        begin(s, settings.blank, next_key(slot))
+        if not is_over(s):
+            for seat in range(seat_count(s)):
+                collect(s, seat, settings.shaped)  # what the deal itself gave is nobody's reward
+            return True
+    return False

@@ -9,9 +9,10 @@ import numpy as np
 from zenv.engine._numba.build import build, dtype_of
 from zenv.engine.encodings import Encoder, make_encoder
 from zenv.engine.game import Game, find_game
+from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.state import ENGINE_ENDINGS
 from zenv.errors import ZenvError, brief, unknown
-from zenv.support.checking import canonical_name, choice
+from zenv.support.checking import canonical_name, check_int, choice
 
 
 class Setup:
@@ -51,11 +52,26 @@ class Setup:
     def __reduce__(self) -> tuple[Any, ...]:
         return Setup, (self.game, self.stored_options)
 
+    def require_same(self, other: "Setup", this: str, that: str) -> None:
+        """Raise if two things, called `this` and `that`, differ in their game or an option."""
+        if other.game is not self.game:
+            raise ZenvError(f"{that} is of {other.game.name}, but {this} is of {self.game.name}")
+        if other != self:
+            ours, theirs = self.stored_options, other.stored_options
+            name = next(name for name in ours if ours[name] != theirs[name])
+            raise ZenvError(
+                f"{that} has {name}={brief(theirs[name])}, but {this} has {brief(ours[name])}"
+            )
+
     def encoder(self, encoding: str) -> Encoder:
         key = str(encoding)
         if key not in self._encoders:
             self._encoders[key] = make_encoder(self.game, self.players, encoding)
         return self._encoders[key]
+
+    def check_observer(self, seat: object) -> int:
+        """A seat's number; None stands for each game's actor."""
+        return THE_ACTOR if seat is None else check_int("seat", seat, 0, self.players - 1)
 
     def check_action(self, action: Any) -> int:
         """An action's number, from a whole number of any type or from its name."""

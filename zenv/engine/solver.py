@@ -1,11 +1,15 @@
 """What a game's exact solver provides. Solvers are for two seats, and know nothing of agents."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from zenv.catalogue import game_names
 from zenv.engine.batch import Batch
+from zenv.engine.game import find_game
+from zenv.engine.setup import Setup
 from zenv.errors import NoSolverError
 from zenv.support.progress import Progress
 
@@ -99,3 +103,23 @@ def require_long_games(max_turns: int) -> None:
             f"the solver plays as if there were no limit on turns, so it needs max_turns of "
             f"{FEWEST_TURNS} or more, not {max_turns}"
         )
+
+
+@functools.lru_cache(maxsize=4)
+def solver_for(setup: Setup) -> Solver:
+    """Quick: the solving waits until a value is asked for."""
+    if setup.game.solver is None:
+        solved = " and ".join(name for name in game_names() if find_game(name).solver)
+        raise NoSolverError(
+            f"{setup.game.name} has no solver; there are solvers for {solved}, with two players. "
+            "`zenv eval` and `zenv review` give estimates for any game"
+        )
+    return setup.game.solver(setup)
+
+
+def has_solver(setup: Setup) -> bool:
+    try:
+        solver_for(setup)
+    except NoSolverError:
+        return False
+    return True

@@ -61,6 +61,12 @@ def seat_after(s: Record, seat: int, steps: int) -> int:
 
 
 @compiled
+def seat_count(s: Record) -> int:
+    """`s.players`. Stating its bound keeps LLVM from vectorising a loop over so few seats."""
+    return min(s.players, len(s.won))
+
+
+@compiled
 def is_over(s: Record) -> bool:
     """Whether a game has ended, in any way.
 
@@ -83,8 +89,8 @@ def finish(s: Record, ending: int, won: bool) -> None:
         won: Whether they have won.
     """
     s.ending = FIRST_GAME_ENDING + ending
-    for seat in range(s.players):
-        s.won[seat] = won
+    for seat in range(len(s.won)):  # a fixed length, or this becomes a call to memset
+        s.won[seat] = won and seat < s.players
 
 
 @compiled
@@ -116,7 +122,7 @@ def count_turn(s: Record) -> None:
 def forfeit(s: Record, cooperative: bool) -> None:
     """The actor loses, and so does their team."""
     s.ending = FORFEIT
-    for seat in range(s.players):
+    for seat in range(seat_count(s)):
         s.won[seat] = not cooperative and seat != s.actor
 
 
@@ -132,7 +138,7 @@ def payoff(s: Record, seat: int) -> float:
         Its share of +1 among the winners, or of -1 among the losers; 0 until there are both.
     """
     winners = 0
-    for other in range(s.players):
+    for other in range(len(s.won)):
         winners += int(s.won[other])
     if winners == 0 or winners == s.players:
         return 0.0

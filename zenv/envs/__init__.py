@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from zenv.engine import Game
     from zenv.envs.aec import GameAECEnv
     from zenv.envs.sb3 import GameVecEnv
+    from zenv.envs.self_play import SelfPlayEnv
 
 
 def sb3_env(
@@ -41,3 +42,19 @@ def pettingzoo_env(game: "Game | str", **arguments: Any) -> "GameAECEnv":
     from zenv.envs.aec import GameAECEnv
 
     return GameAECEnv(game, **arguments)
+
+
+def self_play_env(game: "Game | str", num_envs: int = 1, **arguments: Any) -> "SelfPlayEnv":
+    """Make a vector environment in which you move for every seat.
+
+    Args:
+        game: A game's name, or a `Game`.
+        num_envs: How many games.
+        arguments: The arguments of `SelfPlayEnv` and `BaseEnv`, and the game's options.
+
+    Returns:
+        A `SelfPlayEnv`.
+    """
+    from zenv.envs.self_play import SelfPlayEnv
+
+    return SelfPlayEnv(game, num_envs, **arguments)

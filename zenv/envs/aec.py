@@ -1,5 +1,7 @@
 """One game as a PettingZoo AEC environment, with every seat played from outside."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,12 @@ from zenv import catalogue
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
-from zenv.engine.episodes import Episodes
+from zenv.engine.kernels import NEW_GAME
+from zenv.engine.self_play import SelfPlayEpisodes
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.base import BaseEnv, date_of, metadata
+from zenv.envs.base import BaseEnv, metadata
+from zenv.envs.resets import is_ordinary, starts_of
 from zenv.errors import ZenvError
 
 
@@ -38,20 +42,31 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         for agent in self.possible_agents:
             self.observation_spaces[agent], self.action_spaces[agent] = self._new_spaces()
         self.agents: list[str] = []
-        self._make_episodes()
+        self._prepare()
         self.batch = self._episodes.batch
 
-    def _make_episodes(self) -> None:
-        """Only to deal the games. Every seat is the learner's, so no bot moves."""
-        self._episodes = Episodes(self._setup, 1, shaped=self._shaped)
-        self._episodes.seat_opponents([], np.zeros((self._setup.players - 1, 0)), own_weight=1)
+    def _prepare(self) -> None:
+        episodes = SelfPlayEpisodes(self._setup, 1, shaped=self._shaped, encoding=self._encoding)
+        self._episodes, self._results = episodes, episodes.blank_results(1)
+        self._action_count = len(self.action_names)
+        self._is_bare = self._encoding != "dict" and not self._keys
+        self._seen: dict[str, np.ndarray] = {}
+        """The actor's numbers, which come with every move, until `observe` hands them out."""
+        self.state_space = episodes.joint_space()
 
     def _upgrade_released_pickle(self) -> None:
         super()._upgrade_released_pickle()
-        self._make_episodes()
-        self._episodes.batch = self.batch
+        self._prepare()
+        self._episodes.batch, self._episodes.started = self.batch, "agent_selection" in vars(self)
         for field in ("origin", "episode"):
             self._episodes.slots[field] = self.__dict__.pop(f"_{field}")
+
+    @functools.cached_property
+    def _move(self) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
+        return self._episodes.single_stepper(self._results)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_move"}
 
     def observation_space(self, agent: str) -> spaces.Space:
         """An agent's observation space.
@@ -81,14 +96,22 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         Args:
             seed: Starts the sequence of games anew. With None, the next game of the sequence is
                 dealt.
-            options: `{"date": "2027-01-31"}` deals that day's game. Other keys are ignored.
+            options: `{"date": "2027-01-31"}` deals that day's game, and `{"position": view}` starts
+                from a `View`. Other keys are ignored.
         """
+        episodes = self._episodes
+        starts = [] if is_ordinary(options) else starts_of(options, episodes, episodes.batch.rows)
         if seed is not None:
-            self._episodes.seed(check_seed(seed))
-        self._episodes.reset(self.batch.rows, date_of(options))
-        self.agents = list(self.possible_agents)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self._publish([0.0] * len(self.agents))
+            episodes.seed(check_seed(seed))
+        for start in starts:
+            episodes.reset(*start)
+        numbers, mask = (part[0] for part in episodes.read()) if starts else self._move(NEW_GAME)
+        episodes.started = True
+        agents = self.agents = list(self.possible_agents)
+        self.rewards, self._cumulative_rewards = (dict.fromkeys(agents, 0.0) for _ in range(2))
+        self.terminations, self.truncations = (dict.fromkeys(agents, False) for _ in range(2))
+        self.infos = {agent: self._waiting_info() for agent in agents}
+        self._hand_to(agents[self.batch.states["actor"][0]], numbers, mask)
 
     def step(self, action: Any) -> None:
         """Make the move of `agent_selection`.
@@ -98,38 +121,51 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         """
         if not self.agents:
             raise ZenvError("there is no game under way: call reset()")
-        agent, batch = self.agent_selection, self.batch
+        agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        actions = np.array([batch.setup.check_action(action)], np.int64)
-        if self._raises:
-            batch.require_legal(batch.rows, actions)
-        batch.play(batch.rows, actions)
-        self._cumulative_rewards[agent] = 0.0
-        self._publish(batch.collect_rewards(batch.rows, self._shaped)[0].tolist())
-        self._accumulate_rewards()
+        if type(action) is np.int64:
+            action = int(action)
+        if type(action) is not int or not 0 <= action < self._action_count:
+            action = self._setup.check_action(action)
+        if self._raises and not self.batch.states["legal"][0, action]:
+            self.batch.require_legal(self.batch.rows, np.array([action]))
 
-    def _publish(self, rewards: list[float]) -> None:
-        s = self.batch.states[0]
-        ending = int(s["ending"])
-        self.agent_selection: str = self.possible_agents[s["actor"]]
-        self.rewards = dict(zip(self.agents, rewards, strict=True))
-        self.terminations = dict.fromkeys(self.agents, ending not in (RUNNING, TRUNCATED))
-        self.truncations = dict.fromkeys(self.agents, ending == TRUNCATED)
-        running = self._running_info
-        self.infos = {agent: {"action_mask": self._mask(agent), **running} for agent in self.agents}
-        if ending != RUNNING:
-            for agent, won in zip(self.agents, s["won"], strict=False):
-                self.infos[agent].update(self._final_info(ending, won))
+        numbers, mask = self._move(action)
+        rewards, endings, won, actors = self._results
+        self._cumulative_rewards[agent] = 0.0
+        if np.count_nonzero(rewards):
+            self.rewards = dict(zip(self.possible_agents, rewards[0].tolist(), strict=True))
+            self._accumulate_rewards()
+        else:
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+
+        actor = self.possible_agents[actors.item()]
+        self.infos = self.infos.copy()  # the caller may have kept the last step's
+        if actor != agent:
+            self.infos[agent] = self._waiting_info()
+        self._hand_to(actor, numbers, mask)
+        if (ending := endings.item()) != RUNNING:
+            self._end(ending, won[0].tolist(), mask)
+
+    def _hand_to(self, actor: str, numbers: np.ndarray, mask: np.ndarray) -> None:
+        self.agent_selection: str = actor
+        self._seen = {actor: numbers}
+        self.infos[actor] = {"action_mask": mask, **self._running_info}
         if self.render_mode == "human":
             self.render()
 
-    def _mask(self, agent: str) -> np.ndarray:
-        s = self.batch.states[0]
-        mask = s["legal"][: len(self.action_names)]
-        waiting = s["ending"] == RUNNING and agent != self.agent_selection
-        return np.zeros_like(mask) if waiting else mask.copy()
+    def _waiting_info(self) -> dict[str, Any]:
+        return {"action_mask": np.zeros(self._action_count, np.int8), **self._running_info}
+
+    def _end(self, ending: int, won: list[bool], mask: np.ndarray) -> None:
+        self.terminations = dict.fromkeys(self.agents, ending != TRUNCATED)
+        self.truncations = dict.fromkeys(self.agents, ending == TRUNCATED)
+        self.infos = {
+            agent: {"action_mask": mask.copy(), **self._final_info(ending, has_won)}
+            for agent, has_won in zip(self.possible_agents, won, strict=True)
+        }
 
     def observe(self, agent: str) -> Any:
         """What an agent may know.
@@ -140,9 +176,20 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         Returns:
             Its observation, of shape (size,) unless it is a dict.
         """
-        seat = self.possible_agents.index(agent)
-        observations, _ = self.batch.observe(self.batch.rows, self._encoding, seat)
-        return self._with_mask(select(observations, 0), self._mask(agent))
+        if self._is_bare and agent in self._seen:
+            return self._seen.pop(agent)
+        seat, s = self.possible_agents.index(agent), self.batch.states[0]
+        observations, masks = self.batch.observe(self.batch.rows, self._encoding, seat)
+        is_waiting = s["ending"] == RUNNING and seat != s["actor"]
+        return self._with_mask(select(observations, 0), (masks[0] & (not is_waiting)).view(np.int8))
+
+    def state(self) -> np.ndarray:
+        """For a central critic: the actor as a one-hot, then each seat's `features` in seat order.
+
+        It is float32 of the shape of `state_space`, and holds all that any player knows.
+        """
+        self._episodes.require_started()
+        return self._episodes.joint_observations()[0]
 
     def action_masks(self) -> np.ndarray:
         """The legal actions of the agent to act, as bools of shape (actions,)."""

@@ -36,7 +36,7 @@ def metadata(**more: Any) -> dict[str, Any]:
 
 
 class BaseEnv:
-    """The arguments that all four environments take.
+    """The arguments that all environments take.
 
     Args:
         game: A `Game`, or a game's name.
@@ -119,6 +119,12 @@ class BaseEnv:
         """The game's options, with every default filled in."""
         return self._setup.stored_options
 
+    def _check_count(self, num_envs: object, autoreset: int) -> int:
+        setup, count = self._setup, check_int("num_envs", num_envs, 1, MAX_GAMES)
+        needed = count * bytes_per_game(setup, self._encoding, autoreset)
+        require_memory(needed, f"{count:,} games of {setup.game.name}", "num_envs")
+        return count
+
     def _new_spaces(self) -> tuple[spaces.Space, spaces.Discrete]:
         """One game's observation space and action space."""
         space, actions = self._setup.encoder(self._encoding).space(), len(self.action_names)
@@ -159,7 +165,7 @@ class BaseEnv:
 
 
 class LearnerEnv(BaseEnv):
-    """The further arguments of the environments in which you play one seat: all but PettingZoo's.
+    """The further arguments of the environments in which you play one seat, against opponents.
 
     Args:
         opponents: One agent for all other seats, or a list with one for each. By default, the
@@ -183,9 +189,7 @@ class LearnerEnv(BaseEnv):
         **arguments: Any,
     ) -> None:
         super().__init__(game, **arguments)
-        setup, count = self._setup, check_int("num_envs", count, 1, MAX_GAMES)
-        needed = count * bytes_per_game(setup, self._encoding, autoreset)
-        require_memory(needed, f"{count:,} games of {setup.game.name}", "num_envs")
+        setup, count = self._setup, self._check_count(count, autoreset)
         is_random, last = str(seat).lower() == "random", setup.players - 1
         self.episodes = Episodes(
             setup,
@@ -223,10 +227,6 @@ class LearnerEnv(BaseEnv):
         self._opponents = list(opponents) if isinstance(opponents, list) else opponents
         vars(self).pop("_move", None)  # `GameEnv` caches a call that is bound to the old ones
 
-    def _require_started(self) -> None:
-        if not self.episodes.started:
-            raise ZenvError("there is no game under way: call reset()")
-
     def _require_plain_attribute(self, name: str, *kinds: type) -> None:
         """Refuse to set an attribute that looks like a setting, since it would have no effect."""
         settings = [*self._KEYWORDS, "max_episode_steps", *self.options]
@@ -251,11 +251,6 @@ def bytes_per_game(setup: Setup, encoding: str = "features", autoreset: int = SA
 def _with_weights(opponents: AgentLike, setup: Setup) -> tuple[list[Agent], np.ndarray]:
     agents, others = for_other_seats(opponents, setup, "opponents"), setup.players - 1
     return agents, np.ones((others, 1)) if len(agents) == 1 else np.eye(others)
-
-
-def date_of(reset_options: Mapping[str, Any] | None) -> Any:
-    """Other reset options are ignored: wrappers and API tests pass their own."""
-    return (reset_options or {}).get("date")
 
 
 def _observation_keys(mask_in_obs: object) -> tuple[str, str] | None:

@@ -13,7 +13,8 @@ from zenv.engine import Game
 from zenv.engine.episodes import Episodes
 from zenv.engine.kernels import RANDOM_SEAT, THE_LEARNER
 from zenv.engine.view import View
-from zenv.envs.base import LearnerEnv, date_of, metadata
+from zenv.envs.base import LearnerEnv, metadata
+from zenv.envs.resets import ResetOptions, starts_of
 from zenv.envs.time_limit import TimeLimit
 from zenv.support.checking import check_int
 
@@ -68,7 +69,7 @@ class ManyGames(LearnerEnv):
 
     def action_masks(self) -> np.ndarray:
         """The legal actions, as bools of shape (num_envs, actions)."""
-        self._require_started()
+        self.episodes.require_started()
         return self.episodes.batch.masks(self.episodes.batch.rows)
 
     def _game(self, index: int) -> "_OneGame":
@@ -88,12 +89,14 @@ class ManyGames(LearnerEnv):
         else:
             self.opponents = values[0]
 
-    def _deal(self, rows: np.ndarray, seed: Any, date: Any) -> None:
+    def _deal(self, rows: np.ndarray, seed: Any, options: ResetOptions) -> None:
         """`seed` is None, a number, or a list with an entry for every game."""
+        starts = starts_of(options, self.episodes, rows)
         if seed is not None:
             self.episodes.seed(seed, rows)
             self._seed_generators(rows, seed)
-        self.episodes.reset(rows, date)
+        for start in starts:
+            self.episodes.reset(*start)
         if self._limit:
             self._limit.restart(rows)
 
@@ -111,7 +114,7 @@ class ManyGames(LearnerEnv):
         """A step's actions. One bad action refuses them all, before any game moves."""
         if self._limit:
             self._limit.end_overdue_games()
-        self._require_started()
+        self.episodes.require_started()
         batch = self.episodes.batch
         checked = self._setup.check_actions(actions, len(batch))
         if self._raises:
@@ -190,7 +193,7 @@ class _OneGame:
         games, episodes = self._games, self._started()
         rows = np.array([self._row])
         seeds = None if seed is None else [seed] * len(episodes.batch)
-        games._deal(rows, seeds, date_of(options))
+        games._deal(rows, seeds, options)
         (numbers,), (mask,) = episodes.encoder.read(episodes.batch.states, rows, THE_LEARNER)
         observation = games._with_mask(episodes.encoder.finish(numbers), mask)
         return observation, {"action_mask": mask, **games._running_info}
@@ -219,5 +222,5 @@ class _OneGame:
         return force or hasattr(self, name)
 
     def _started(self) -> Episodes:
-        self._games._require_started()
+        self._games.episodes.require_started()
         return self._games.episodes

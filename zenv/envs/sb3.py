@@ -12,7 +12,7 @@ from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.envs.base import date_of, metadata
+from zenv.envs.base import metadata
 from zenv.envs.many import ManyGames
 
 
@@ -60,9 +60,11 @@ class GameVecEnv(ManyGames, VecEnv):
 
     def reset(self) -> Any:
         """Deal every game. Returns observations of shape (num_envs, size), or a dict of them."""
-        dates = [date_of(options) for options in self._options]
+        dates = [(options or {}).get("date") for options in self._options]
+        positions = [(options or {}).get("position") for options in self._options]
         for date in set(dates):
-            self._deal(np.flatnonzero([each == date for each in dates]), self._next_seed, date)
+            rows = np.flatnonzero([each == date for each in dates])
+            self._deal(rows, self._next_seed, {"date": date, "position": positions})
         self._next_seed = None
         self._reset_options()
         numbers, masks = self.episodes.read()

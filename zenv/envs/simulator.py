@@ -1,6 +1,7 @@
-"""All seats of many games, for a user's own search."""
+"""All seats of many games, for a user's own search or imitation."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,20 +9,21 @@ import numpy as np
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES, Batch
 from zenv.engine.chance import check_seed, derive, game_keys
-from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup, merge_options
+from zenv.engine.solver import solver_for
 from zenv.engine.state import RUNNING
 from zenv.engine.view import View
 from zenv.errors import ZenvError
-from zenv.players.loading import AgentLike, as_list, resolve
+from zenv.players.agent import Agent
+from zenv.players.loading import AgentLike, as_list, known_names, resolve
 from zenv.support.capacity import require_memory
-from zenv.support.checking import check_int
+from zenv.support.checking import check_int, choice
 from zenv.support.threads import thread_count
 
 
 class Simulator:
-    """Many games in which you move for every seat, for a search of your own.
+    """Many games in which you move for every seat, for a search of your own or to label positions.
 
     A clone keeps the hidden cards and the future dice, so a search that must not cheat calls
     `resample` on it, or starts from `load`.
@@ -30,8 +32,11 @@ class Simulator:
         game: A game's name, or a `Game`.
         num_games: How many games.
         seed: As for `reset`.
+        reward: What `step` pays: `win` or `shaped`.
         options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
     """
+
+    _shaped = False  # for a pickle of the first release
 
     def __init__(
         self,
@@ -39,37 +44,54 @@ class Simulator:
         num_games: int = 1,
         seed: int | None = None,
         *,
+        reward: str = "win",
         options: Mapping[str, Any] | None = None,
         **more_options: Any,
     ) -> None:
         options = merge_options(options, more_options)
         setup, count = Setup(game, options), check_int("num_games", num_games, 1, MAX_GAMES)
         _require_room(setup, count, "num_games")
+        self._shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
         self._batch = Batch.blank(setup, count)
         self.reset(seed)
 
     def __len__(self) -> int:
         return len(self._batch)
 
-    def reset(self, seed: int | None = None) -> None:
-        """Deal every game anew.
+    def reset(self, seed: int | None = None, games: Any = None) -> None:
+        """Deal some games anew.
 
         Args:
             seed: Game n is then game n of a match with this seed. None draws a new one.
+            games: Any NumPy index into the games, such as `done()`. By default, all.
         """
-        self._batch.deal(self._batch.rows, game_keys(check_seed(seed), self._batch.rows))
+        rows = self._rows(games)
+        self._batch.deal(rows, game_keys(check_seed(seed), rows))
+        self._forget_rewards(rows)
 
-    def load(self, view: View) -> None:
-        """Put every game in one position, each with hidden cards and future dice of its own.
+    def load(self, view: View | Sequence[View], games: Any = None) -> None:
+        """Put games in given positions, each with hidden cards and future dice of its own.
 
         Args:
-            view: The position. The simulator takes on its options too.
+            view: One position for all those games, or a list with one for each.
+            games: Any NumPy index into the games. By default all, and the simulator then takes on
+                the positions' options too.
         """
-        world = view.world()
-        if world.setup.game is not self._batch.setup.game:
-            raise ZenvError(f"this view is of {view.game}, not of {self._batch.setup.game.name}")
-        batch = self._batch = world.take(np.zeros(len(self), np.int64))
-        batch.resample(batch.rows, derive(world.bot_bits(world.rows), batch.rows))
+        positions, rows, setup = Batch.of_views(view), self._rows(games), self._batch.setup
+        if games is not None or positions.setup.game is not setup.game:
+            setup.require_same(positions.setup, "the simulator", "the view")
+        if isinstance(view, View):
+            positions = positions.take(np.zeros_like(rows))
+        elif len(positions) != len(rows):
+            raise ZenvError(f"give one view or a list of {len(rows):,}, not {len(positions):,}")
+        self._batch.setup = positions.setup
+        self._batch.put(rows, positions, derive(positions.bot_bits(positions.rows), rows))
+        self._forget_rewards(rows)
+
+    def _forget_rewards(self, rows: np.ndarray) -> None:
+        """What a game has earned before its first step here is nobody's reward."""
+        if self._shaped:
+            self._batch.collect_rewards(rows, shaped=True)
 
     def clone(self, games: Any = None) -> Self:
         """Copy some games.
@@ -80,9 +102,9 @@ class Simulator:
         Returns:
             An independent `Simulator` of those games.
         """
-        twin, rows = object.__new__(type(self)), self._rows(slice(None) if games is None else games)
+        twin, rows = object.__new__(type(self)), self._rows(games)
         _require_room(self._batch.setup, len(rows), "the number of games to clone")
-        twin._batch = self._batch.take(rows)
+        twin._batch, twin._shaped = self._batch.take(rows), self._shaped
         return twin
 
     def resample(self, seed: int | None = None) -> None:
@@ -93,11 +115,14 @@ class Simulator:
         """
         self._batch.resample(self._batch.rows, game_keys(check_seed(seed), self._batch.rows))
 
-    def step(self, actions: Any) -> None:
+    def step(self, actions: Any) -> np.ndarray:
         """Make one move in each game. A finished game ignores its action.
 
         Args:
             actions: Of shape (num_games,).
+
+        Returns:
+            What the move pays each seat, of shape (num_games, players); 0 in a finished game.
 
         Raises:
             IllegalActionError: If any action is illegal. No game has then moved.
@@ -105,7 +130,7 @@ class Simulator:
         batch = self._batch
         checked = batch.setup.check_actions(actions, len(batch))
         batch.require_legal(batch.rows, checked)
-        batch.play(batch.rows, checked)
+        return batch.play_for_rewards(batch.rows, checked, self._shaped)
 
     def play_out(self, agents: AgentLike = "random") -> np.ndarray:
         """Play every game to its end.
@@ -117,7 +142,7 @@ class Simulator:
             `outcomes()`, of shape (num_games, players).
         """
         setup = self._batch.setup
-        players = [resolve(agent, setup) for agent in as_list(agents)]
+        players = [self._agent(agent) for agent in as_list(agents)]
         if len(players) not in (1, setup.players):
             raise ZenvError(f"give one agent or {setup.players}, not {len(players)}")
         self._batch.states["agent"][:, : setup.players] = np.arange(len(players))
@@ -151,8 +176,7 @@ class Simulator:
         Returns:
             An array of shape (num_games, size), or under `dict` a dict of such arrays.
         """
-        last_seat = self._batch.setup.players - 1
-        observer = THE_ACTOR if seat is None else check_int("seat", seat, 0, last_seat)
+        observer = self._batch.setup.check_observer(seat)
         needed = len(self) * self._batch.setup.encoder(encoding).layout.size * 4
         require_memory(needed, f"the observations of {len(self):,} games", "num_games")
         return self._batch.observe(self._batch.rows, encoding, observer)[0]
@@ -164,6 +188,83 @@ class Simulator:
     def endings(self) -> list[str]:
         """The name of each game's ending, which is `running` until it is over."""
         return [self._batch.setup.endings[ending] for ending in self._batch.states["ending"]]
+
+    def actions(self, agent: AgentLike) -> np.ndarray:
+        """Ask an agent for the actor's move in every game, without playing it.
+
+        Args:
+            agent: Any agent. Load a file once with `load_agent`, or it is read at every call.
+
+        Returns:
+            Legal actions, as int64 of shape (num_games,); 0 in a finished game.
+        """
+        return self._ask(self._agent(agent).choose, np.zeros(len(self), np.int64))
+
+    def probabilities(self, agent: AgentLike) -> np.ndarray:
+        """How likely an agent finds each action. A policy gives its whole distribution.
+
+        Args:
+            agent: As for `actions`.
+
+        Returns:
+            Floats of shape (num_games, actions), whose rows add up to 1. A finished game has 1 for
+            action 0, as its mask does.
+        """
+        opinion, blank = self._agent(agent).opinion, np.zeros((len(self), len(self.action_names)))
+        blank[:, 0] = 1
+        return self._ask(lambda batch, rows: opinion(batch, rows).probabilities, blank)
+
+    def values(self, agent: AgentLike) -> np.ndarray:
+        """A network's estimate of the actor's reward to come, in the reward that it was trained on.
+
+        Args:
+            agent: A policy with a critic, such as `ppo-v2`, a run folder or a model.
+
+        Returns:
+            Floats of shape (num_games,); 0 in a finished game.
+        """
+        player = self._agent(agent)
+
+        def values(batch: Batch, rows: np.ndarray) -> np.ndarray:
+            if (found := player.opinion(batch, rows).values) is None:
+                raise ZenvError(f"{player.name} has no critic; play_out can estimate its values")
+            return found
+
+        return self._ask(values, np.zeros(len(self)))
+
+    def win_chances(self) -> np.ndarray:
+        """The actor's exact chance of winning after each action, if both sides then play best.
+
+        Returns:
+            Floats of shape (num_games, actions), with NaN for illegal actions and finished games.
+
+        Raises:
+            NoSolverError: If the game has no solver for these options.
+        """
+        blank = np.full((len(self), len(self.action_names)), np.nan)
+        return self._ask(solver_for(self._batch.setup).win_chances, blank)
+
+    def _agent(self, agent: AgentLike) -> Agent:
+        setup = self._batch.setup
+        is_built_in = isinstance(agent, str) and agent in _built_in_names(setup.game)
+        return (_load_once if is_built_in else resolve)(agent, setup)
+
+    def _ask(self, question: Callable[..., np.ndarray], blank: np.ndarray) -> np.ndarray:
+        """`blank`, with the answers in the rows of the games that are running."""
+        if len(rows := self._batch.running()):
+            blank[rows] = question(self._batch, rows)
+        return blank
+
+    def views(self, games: Any = None) -> list[View]:
+        """Some games' positions, as plain bots take them.
+
+        Args:
+            games: Any NumPy index into the games. By default, all.
+
+        Returns:
+            The actor's `View` of each.
+        """
+        return self._batch.views(self._rows(games))
 
     def view(self, game: int = 0) -> View:
         """One game's position, as a plain bot takes it.
@@ -188,10 +289,12 @@ class Simulator:
         return self._batch.text(self._rows(game)[0])
 
     def _rows(self, games: Any) -> np.ndarray:
-        try:
-            return np.array(self._batch.rows[games]).reshape(-1)
-        except IndexError as error:
-            raise ZenvError(f"games: {error}") from None
+        return self._batch.check_rows(games, "games")
+
+
+# A search asks at every move, and loading an agent takes longer than asking it.
+_built_in_names = functools.cache(known_names)
+_load_once = functools.lru_cache(maxsize=16)(resolve)
 
 
 def _require_room(setup: Setup, count: int, setting: str) -> None:

@@ -8,11 +8,11 @@ import gymnasium
 import numpy as np
 
 from zenv.engine import Game
-from zenv.engine.encodings import Encoder
 from zenv.engine.kernels import NEW_GAME, NEXT_STEP, THE_LEARNER
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.base import LearnerEnv, date_of, metadata
+from zenv.envs.base import LearnerEnv, metadata
+from zenv.envs.resets import is_ordinary, starts_of
 from zenv.errors import ZenvError
 
 
@@ -31,7 +31,7 @@ class GameEnv(LearnerEnv, gymnasium.Env):
         self.metadata = metadata()
         self.observation_space, self.action_space = self._new_spaces()
         self._action_count = len(self.action_names)
-        is_bare = type(self.episodes.encoder) is Encoder and not self._keys
+        is_bare = self._encoding != "dict" and not self._keys
         # Whether `step` must call `_present`. It is the hot path, so it skips all that it can.
         self._needs_dressing = not is_bare or self.render_mode == "human"
         self._over = True
@@ -51,21 +51,22 @@ class GameEnv(LearnerEnv, gymnasium.Env):
         Args:
             seed: Starts the sequence of games anew. With None, the next game of the sequence is
                 dealt.
-            options: `{"date": "2027-01-31"}` deals that day's game. Other keys are ignored.
+            options: `{"date": "2027-01-31"}` deals that day's game. `{"position": view}` starts
+                from a `View`, with you in its actor's seat. Other keys are ignored.
 
         Returns:
             The observation, of shape (size,) unless it is a dict; and an info, whose `action_mask`
             is int8 of shape (actions,).
         """
+        episodes = self.episodes
+        starts = [] if is_ordinary(options) else starts_of(options, episodes, episodes.batch.rows)
         if seed is not None:
-            self.episodes.seed(seed)
+            episodes.seed(seed)
             super().reset(seed=int(seed))
-        if (date := date_of(options)) is None:
-            numbers, mask = self._move(NEW_GAME)
-        else:
-            self.episodes.reset(self.episodes.batch.rows, date)
-            (numbers,), (mask,) = self.episodes.read()
-        self.episodes.started, self._over = True, False
+        for start in starts:
+            episodes.reset(*start)
+        numbers, mask = (part[0] for part in episodes.read()) if starts else self._move(NEW_GAME)
+        episodes.started, self._over = True, False
         return self._present(numbers, mask), {"action_mask": mask, **self._running_info}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -80,7 +81,7 @@ class GameEnv(LearnerEnv, gymnasium.Env):
         """
         episodes = self.episodes
         if self._over or not episodes.started:
-            self._require_started()
+            self.episodes.require_started()
             raise ZenvError("the game is over: call reset()")
         if type(action) is np.int64:
             action = int(action)
@@ -126,12 +127,12 @@ class GameEnv(LearnerEnv, gymnasium.Env):
 
     def action_masks(self) -> np.ndarray:
         """The legal actions, as bools of shape (actions,). sb3-contrib calls this."""
-        self._require_started()
+        self.episodes.require_started()
         return self.episodes.batch.masks(self.episodes.batch.rows)[0]
 
     def view(self) -> View:
         """The learner's position, as a plain bot or `Agent.act` takes it."""
-        self._require_started()
+        self.episodes.require_started()
         return self.episodes.batch.view(0, THE_LEARNER)
 
     @property
@@ -141,5 +142,5 @@ class GameEnv(LearnerEnv, gymnasium.Env):
 
     def render(self) -> Any:
         """Text under `ansi`, or uint8 of shape (height, width, 3) under `rgb_array`."""
-        self._require_started()
+        self.episodes.require_started()
         return self._render(self.episodes.batch, 0)

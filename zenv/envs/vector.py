@@ -8,14 +8,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from zenv.engine import Game
-from zenv.engine.encodings import select
-from zenv.engine.kernels import NEXT_STEP, SAME_STEP, THE_LEARNER
+from zenv.engine.encodings import among_zeros, select
+from zenv.engine.kernels import NEXT_STEP, THE_LEARNER
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.base import date_of, metadata
+from zenv.envs import resets
+from zenv.envs.base import metadata
 from zenv.envs.many import ManyGames
-from zenv.errors import ZenvError, brief, unknown
-from zenv.support.checking import canonical_name
+from zenv.errors import ZenvError, brief
 
 
 class GameVectorEnv(ManyGames, VectorEnv):
@@ -39,9 +39,8 @@ class GameVectorEnv(ManyGames, VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **arguments: Any,
     ) -> None:
-        self.autoreset_mode = _mode(autoreset_mode)
+        self.autoreset_mode, autoreset = resets.check_autoreset_mode(autoreset_mode)
         self.metadata = metadata(autoreset_mode=self.autoreset_mode)
-        autoreset = SAME_STEP if self.autoreset_mode is AutoresetMode.SAME_STEP else NEXT_STEP
         super().__init__(game, num_envs, autoreset, **arguments)
         self.num_envs = len(self.episodes.batch)
         self.single_observation_space, self.single_action_space = self._spaces
@@ -61,21 +60,14 @@ class GameVectorEnv(ManyGames, VectorEnv):
             seed: One seed for all games; or a list, with which each game plays as a single
                 environment with that seed would.
             options: `reset_mask` takes bools of shape (num_envs,), and `date` deals that day's
-                game.
+                game. `position` takes a `View` to start from, or a list with a view or None for
+                each game.
 
         Returns:
             Observations of shape (num_envs, size), or a dict of them; and infos, whose
             `action_mask` is int8 of shape (num_envs, actions).
         """
-        rows = self.episodes.batch.rows
-        if options and "reset_mask" in options:
-            chosen = np.asarray(options["reset_mask"])
-            if chosen.shape != rows.shape or chosen.dtype != bool:
-                raise ZenvError(f"reset_mask must be {self.num_envs} bools")
-            if not chosen.all():
-                self._require_started()
-            rows = rows[chosen]
-        self._deal(rows, seed, date_of(options))
+        self._deal(resets.rows_to_reset(options, self.episodes), seed, options)
         observations, infos = self._present(*self.episodes.read())
         if self._numeric:
             nobody = np.zeros(self.num_envs, bool)
@@ -94,8 +86,7 @@ class GameVectorEnv(ManyGames, VectorEnv):
         episodes, limit = self.episodes, self._limit
         actions = self._check(actions)
         if self.autoreset_mode is AutoresetMode.DISABLED:
-            for row in np.flatnonzero(episodes.batch.states["ending"] != RUNNING)[:1]:
-                raise ZenvError(f"game {row} is over: reset it with options={{'reset_mask': ...}}")
+            resets.require_all_running(episodes.batch)
 
         numbers, masks, *reached = limit.step(actions) if limit else episodes.step(actions)
         observations, infos = self._present(numbers, masks)
@@ -147,12 +138,12 @@ class GameVectorEnv(ManyGames, VectorEnv):
         numbers, masks = self.episodes.read_finished(rows)
         last = self._with_mask(finish(numbers), masks)
         if self._numeric:
-            observations = _among_zeros(last, done)
+            observations = among_zeros(last, done)
         else:
             observations = np.empty(self.num_envs, object)
             for i, row in enumerate(rows.tolist()):
                 observations[row] = select(last, i)
-        final["action_mask"], final["_action_mask"] = _among_zeros(masks, done), done.copy()
+        final["action_mask"], final["_action_mask"] = among_zeros(masks, done), done.copy()
         return {
             "final_obs": observations,
             "_final_obs": done.copy(),
@@ -210,28 +201,11 @@ class GameVectorEnv(ManyGames, VectorEnv):
 
     def views(self) -> list[View]:
         """The learner's position in each game, as a plain bot takes it."""
-        self._require_started()
+        self.episodes.require_started()
         return self.episodes.batch.views(self.episodes.batch.rows, THE_LEARNER)
 
     def render(self) -> Any:
         """A tuple with each game's text or picture."""
-        self._require_started()
+        self.episodes.require_started()
         batch = self.episodes.batch
         return tuple(self._render(batch, row) for row in range(self.num_envs))
-
-
-def _among_zeros(part: Any, chosen: np.ndarray) -> Any:
-    """A whole batch, with `part` in the chosen rows."""
-    if isinstance(part, dict):
-        return {name: _among_zeros(each, chosen) for name, each in part.items()}
-    full = np.zeros((len(chosen), *part.shape[1:]), part.dtype)
-    full[chosen] = part
-    return full
-
-
-def _mode(mode: AutoresetMode | str) -> AutoresetMode:
-    name = canonical_name(str(mode))
-    for known in AutoresetMode:
-        if mode is known or name in (canonical_name(known.name), known.value.lower()):
-            return known
-    raise unknown("autoreset_mode", mode, (canonical_name(known.name) for known in AutoresetMode))

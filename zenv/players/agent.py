@@ -1,7 +1,8 @@
 """The one interface that every kind of player has."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Self
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 
@@ -79,23 +80,32 @@ class Agent(ABC):
         """
         return Opinion(self.probabilities(batch, rows))
 
-    def act(self, view: View) -> int:
-        """Choose in one position. Calling the agent does the same.
+    @overload
+    def act(self, view: View) -> int: ...
+
+    @overload
+    def act(self, view: Sequence[View]) -> list[int]: ...
+
+    def act(self, view: View | Sequence[View]) -> int | list[int]:
+        """Choose in one position, or in many at once. Calling the agent does the same.
 
         Args:
-            view: The position, as an environment's or a simulator's `view()` gives it.
+            view: A position, as an environment's or a simulator's `view()` gives it; or a list.
 
         Returns:
-            A legal action's number.
+            A legal action's number, or a list of them.
         """
-        world = view.world()
-        if world.setup != self.setup:
-            raise ZenvError(f"{self.name} was loaded for {self.setup}, not for {world.setup}")
-        if not len(world.running()):
+        if isinstance(view, list | tuple) and not view:
+            return []
+        worlds = Batch.of_views(view)
+        if worlds.setup != self.setup:
+            raise ZenvError(f"{self.name} was loaded for {self.setup}, not for {worlds.setup}")
+        if len(worlds.running()) < len(worlds):
             raise ZenvError("the game is over")
-        return int(self.choose(world, world.rows)[0])
+        actions = self.choose(worlds, worlds.rows).tolist()
+        return actions[0] if isinstance(view, View) else actions
 
-    def __call__(self, view: View) -> int:
+    def __call__(self, view: Any) -> Any:
         return self.act(view)
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:  # noqa: B027

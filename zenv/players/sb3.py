@@ -16,6 +16,7 @@ from zenv.engine.encodings import ENCODINGS
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.networks.torch_network import log_probabilities, torch_threads
+from zenv.players.agent import Opinion
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.sources import describe
 
@@ -56,7 +57,7 @@ def model_agent(name: str, setup: Setup, model: Any, sample: bool = False) -> Po
             if (keys := _keys(policy.observation_space, encoder.space())) is not None:
                 function = _ModelFunction(policy, keys)
                 _try_out(name, function, setup, encoding)
-                return PolicyAgent(name, setup, Policy(function, encoding, sample=sample))
+                return _ModelAgent(name, setup, Policy(function, encoding, sample=sample))
     raise ZenvError(
         f"{name} was made for other observations or actions than those of {setup.game.name} with "
         f"{setup.players} players"
@@ -87,17 +88,32 @@ def _keys(given: spaces.Space, ours: spaces.Space) -> tuple[str, ...] | None:
     return None
 
 
+class _ModelAgent(PolicyAgent):
+    def opinion(self, batch: Batch, rows: np.ndarray) -> Opinion:
+        function: Any = self.policy.function
+        values = function.values(*batch.observe(rows, self.policy.encoding))
+        return super().opinion(batch, rows)._replace(values=values)
+
+
 class _ModelFunction:
     def __init__(self, policy: Any, keys: tuple[str, ...]) -> None:
         self.policy, self.keys = policy, keys
 
     def __call__(self, observations: Any, masks: np.ndarray) -> torch.Tensor:
+        with torch.no_grad(), torch_threads(1):
+            return log_probabilities(self._scores(self._inputs(observations, masks)), masks).exp()
+
+    def values(self, observations: Any, masks: np.ndarray) -> np.ndarray | None:
+        if not hasattr(self.policy, "predict_values"):
+            return None
+        with torch.no_grad(), torch_threads(1):
+            return self.policy.predict_values(self._inputs(observations, masks))[:, 0].cpu().numpy()
+
+    def _inputs(self, observations: Any, masks: np.ndarray) -> Any:
         if self.keys:
             observations = dict(zip(self.keys, (observations, masks.astype(np.int8)), strict=True))
         self.policy.set_training_mode(False)
-        tensor, _ = self.policy.obs_to_tensor(observations)
-        with torch.no_grad(), torch_threads(1):
-            return log_probabilities(self._scores(tensor), masks).exp()
+        return self.policy.obs_to_tensor(observations)[0]
 
     def _scores(self, observations: Any) -> torch.Tensor:
         policy = self.policy

@@ -13,7 +13,7 @@ import torch
 
 from zenv.analysis.exact_values import solve
 from zenv.arena.evaluation import Evaluation, evaluate
-from zenv.arena.solvers import has_solver, solver_for
+from zenv.engine.solver import has_solver, solver_for
 from zenv.envs.sb3 import GameVecEnv
 from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError, ZenvWarning
 from zenv.players.agent import Agent

@@ -8,10 +8,10 @@ from zenv.analysis.review.estimated import review_by_rollouts, rollout_coach
 from zenv.analysis.review.exact import review_exactly
 from zenv.analysis.review.report import Review
 from zenv.arena.evaluation import plan_matches
-from zenv.arena.solvers import solver_for
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup, merge_options
+from zenv.engine.solver import solver_for
 from zenv.errors import NoSolverError, ZenvError
 from zenv.players.loading import AgentLike, resolve
 from zenv.support import plots

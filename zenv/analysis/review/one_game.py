@@ -11,9 +11,9 @@ from zenv.analysis.review.replay_report import ReplayMistake, ReplayReview, Seat
 from zenv.arena.intervals import Z, paired_difference
 from zenv.arena.luck import move_losses, seat_win_chances, without_turn_limit
 from zenv.arena.replay import Replay, outcome, text_for_people
-from zenv.arena.solvers import has_solver, solver_for
 from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed
+from zenv.engine.solver import has_solver, solver_for
 from zenv.engine.state import TRUNCATED
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent

@@ -52,11 +52,17 @@ def build(game: Game, template: ModuleType = kernels) -> Any:
     if template is not kernels:
         return specialise(template, game.name, bindings | {"engine": build(game)}, sources)
     engine = specialise(kernels, game.name, bindings, sources)
-    for variant, function in (("view", game.observe), ("features", game.featurize)):
-        if function:
-            bindings = {"engine": engine, "fill_in": function}
-            copy = specialise(encoding_kernel, game.name, bindings, sources, variant)
-            setattr(engine, f"encode_{variant}", copy.encode)
+    forms = {
+        "view": (game.observe, encoding_kernel.as_they_are),
+        "onehot": (game.observe, encoding_kernel.one_hot),
+        "features": (game.featurize, encoding_kernel.as_they_are)
+        if game.featurize
+        else (game.observe, encoding_kernel.scaled),
+    }
+    for form, (fill_in, write) in forms.items():
+        bindings = {"engine": engine, "fill_in": fill_in, "write": write}
+        copy = specialise(encoding_kernel, game.name, bindings, sources, form)
+        setattr(engine, f"encode_{form}", copy.encode)
     return engine
 
 

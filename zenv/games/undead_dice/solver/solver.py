@@ -87,9 +87,10 @@ class UndeadDiceSolver:
         states, masks = batch.states.take(rows), batch.masks(rows)
         of_round = np.full(masks.shape, np.nan)
         of_round[:, : len(HANDS)] = best_play()["chances"][FAMILY_OF[positions.locate(states)]]
-        for i in np.flatnonzero(states["stage"] != ASK_DICE):
-            roller = _rest_of_turn(states[i : i + 1].copy())[0]
-            of_round[i] = roller if states["actor"][i] == states["roller"][i] else 1 - roller
+        midway = np.flatnonzero(states["stage"] != ASK_DICE)
+        rollers = _rest_of_turn(states.take(midway))
+        is_roller = states["actor"][midway] == states["roller"][midway]
+        of_round[midway] = np.where(is_roller, rollers, 1 - rollers)[:, None]
         each = np.arange(len(states))
         x, y = states["scores"][each, states["actor"]], states["scores"][each, 1 - states["actor"]]
         won, lost = self._best[x + 1, y, 1, None], self._best[x, y + 1, 0, None]

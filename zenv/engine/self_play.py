@@ -1,0 +1,92 @@
+"""Games in which the learner has every seat: a step is one move, and pays all seats."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from zenv.engine._numba.jit import bind_arguments
+from zenv.engine.base_episodes import NO_DECISION, BaseEpisodes
+from zenv.engine.kernels import NEW_GAME, THE_ACTOR
+from zenv.engine.setup import Setup
+from zenv.engine.state import record_dtype
+from zenv.errors import ZenvError
+from zenv.support.threads import map_slices
+
+
+class Results(NamedTuple):
+    """What a step gives beside observations and masks, by game, and `rewards` and `won` by seat."""
+
+    rewards: np.ndarray
+    endings: np.ndarray
+    won: np.ndarray
+    actors: np.ndarray
+
+
+class SelfPlayEpisodes(BaseEpisodes):
+    """The core of the self-play and PettingZoo environments."""
+
+    observer = THE_ACTOR
+
+    def __init__(self, setup: Setup, count: int, **settings: Any) -> None:
+        super().__init__(setup, np.zeros(count, record_dtype(self.SLOT)), **settings)
+
+    def blank_results(self, count: int) -> Results:
+        by_seat = count, self.setup.players
+        endings, actors = np.zeros(count, np.int64), np.zeros(count, np.int64)
+        return Results(np.zeros(by_seat), endings, np.zeros(by_seat, bool), actors)
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, Results]:
+        """Play checked actions, overwriting them. Returns numbers, int8 masks and results."""
+        states, rows, encoder = self.batch.states, self.batch.rows, self.encoder
+        (numbers, masks), results = encoder.allocate(len(rows)), self.blank_results(len(rows))
+
+        def step_part(part: slice) -> None:
+            self._play(rows[part], actions[part], *(array[part] for array in results))
+            encoder.fill(states, rows[part], THE_ACTOR, numbers[part], masks[part])
+
+        map_slices(step_part, len(rows), self.threads)
+        return numbers, masks, results
+
+    def single_stepper(self, results: Results) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
+        """For a batch of one: `step` for one command, which overwrites `results`."""
+        commands = np.zeros(1, np.int64)
+        arguments = self._arguments(self.batch.rows, commands)
+        play = bind_arguments(self.setup.kernels.step_self_play, *arguments, *results)
+        read = self.encoder.bound_to(self.batch.states, THE_ACTOR)
+
+        def step(command: int) -> tuple[np.ndarray, np.ndarray]:
+            commands[0] = command
+            if not play():
+                self._give_up()
+            return read()
+
+        return step
+
+    def _deal(self, rows: np.ndarray) -> None:
+        self._play(rows, np.full(len(rows), NEW_GAME, np.int64), *self.blank_results(len(rows)))
+
+    def _play(self, rows: np.ndarray, commands: np.ndarray, *results: np.ndarray) -> None:
+        if not self.setup.kernels.step_self_play(*self._arguments(rows, commands), *results):
+            self._give_up()
+
+    def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[np.ndarray, ...]:
+        return self.batch.states, rows, commands, self.slots, self.finished.states, self._settings
+
+    def _give_up(self) -> None:
+        self.started = False
+        raise ZenvError(NO_DECISION)
+
+    def joint_observations(self) -> np.ndarray:
+        """For each game, the actor as a one-hot, and then every seat's features, from seat 0."""
+        batch, seats = self.batch, np.arange(self.setup.players)
+        features = [batch.observe(batch.rows, "features", seat)[0] for seat in seats.tolist()]
+        return np.hstack([batch.states["actor"][:, None] == seats, *features], dtype=np.float32)
+
+    def joint_space(self) -> spaces.Box:
+        players = self.setup.players
+        one: Any = self.setup.encoder("features").space()
+        low = np.hstack([np.zeros(players), *[one.low] * players], dtype=np.float32)
+        high = np.hstack([np.ones(players), *[one.high] * players], dtype=np.float32)
+        return spaces.Box(low, high)
