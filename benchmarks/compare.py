@@ -1,6 +1,7 @@
 """zenv beside its peers, in one run: `make bench`. Prints the tables of docs/performance.md.
 
-A machine's speed drifts, so the two sides of each ratio take short turns.
+`make bench ARGS=same_games` prints one of them. A machine's speed drifts, so the two sides of
+each ratio take short turns.
 """
 
 import json
@@ -22,8 +23,10 @@ from zenv.bench.suite import machine
 from zenv.bench.timing import rate_of
 from zenv.catalogue import env_id
 from zenv.engine.setup import Setup
+from zenv.players.sources import SourceFile
 from zenv.support.threads import thread_count
 
+ROOT = Path(__file__).resolve().parents[1]
 SECONDS, TURNS = 0.25, 13
 
 MEASURED = """
@@ -84,29 +87,75 @@ def versus(what, work, name, theirs=None, turns=TURNS):
     row(what, rounded(rate), name, rounded(their_rate), spread)
 
 
-def side_by_side():
+def ratio_table():
     row("zenv", "a second", "peer", "a second", "ratio (quartiles)")
     row(*["---"] * 5)
-    for game in zenv.game_names():
-        single = workloads.single(env_id(game), {})
-        versus(f"`{game}`, single, steps", single, "OpenSpiel pig")
-        if game == "zombie-dice":
-            blackjack = ours(workloads.single("Blackjack-v1", {}))
-            versus("the same", single, "Gymnasium Blackjack", blackjack)
 
-    for game in zenv.game_names():
-        vector = workloads.vector(env_id(game), 4096, {})
-        poker = "Pgx kuhn_poker" if game == "zombie-dice" else "Pgx leduc_holdem"
-        versus(f"`{game}`, 4,096 at once, steps", vector, poker)
-        if game == "zombie-dice":
-            versus("the same", vector, "EnvPool Blackjack")
 
+def same_games():
+    kuhn = Setup(SourceFile(ROOT / "benchmarks/kuhn_poker.py").module.KUHN_POKER)
+    pig = Setup(SourceFile(ROOT / "examples/pig.py").module.PIG)
+    ratio_table()
+    batch = workloads.self_play(kuhn, 4096, encoding="onehot", reward="shaped")
+    versus("Kuhn poker, `self_play_env`, 4,096 at once", batch, "Pgx kuhn_poker")
+    one = workloads.aec(pig, encoding="onehot")
+    versus("Pig, `pettingzoo_env`", one, "OpenSpiel pig")
+    versus("the same", one, "OpenSpiel pig, bare C++")
     matches = workloads.bot_games(Setup("zombie-dice"), "stop-at-2", 1 << 18)
-    versus("`zombie-dice`, `stop-at-2` against itself, games", matches, "zombiedice")
+    versus("Zombie Dice, whole games of `stop-at-2`", matches, "zombiedice")
+
+
+def our_games():
+    row("game", "single", "PettingZoo", "single ÷ PettingZoo", "vector", "self-play")
+    row(*["---"] * 6)
+    for game in zenv.game_names():
+        alone = workloads.single(env_id(game), {}), workloads.aec(Setup(game))
+        single, aec, (_, ratio, _) = in_turns(*map(ours, alone))
+        batches = workloads.vector(env_id(game), 4096, {}), workloads.self_play(Setup(game), 4096)
+        vector, self_play, _ = in_turns(*map(ours, batches))
+        row(f"`{game}`", *map(rounded, (single, aec, ratio, vector, self_play)))
+
+
+def labelling():
+    """Nanoseconds a position, for 4,096 games in mid-play."""
+    questions = {
+        "`observations()`": lambda games: games.observations(),
+        '`actions("heuristic")`': lambda games: games.actions("heuristic"),
+        '`actions("ppo")`': lambda games: games.actions("ppo"),
+        '`probabilities("ppo")`': lambda games: games.probabilities("ppo"),
+    }
+    row("game", "`step`, ns", *questions)
+    row(*["---"] * (2 + len(questions)))
+    for game in zenv.game_names():
+        games = zenv.Simulator(game, 4096, seed=0)
+        for _ in range(15):
+            games.step(games.actions("heuristic"))
+        actions = games.actions("heuristic")
+
+        def seconds(question, games=games):
+            twin, began = games.clone(), time.perf_counter()
+            question(twin)
+            return time.perf_counter() - began
+
+        step = partial(seconds, partial(zenv.Simulator.step, actions=actions))
+        turns = [in_turns(partial(seconds, each), step, 200) for each in questions.values()]
+        ratios = [f"{quartiles[1]:.1f}×" for *_, quartiles in turns]
+        row(f"`{game}`", f"{1e9 * turns[0][1] / len(games):.0f}", *ratios)
+
+
+def other_games():
+    ratio_table()
+    single = workloads.single(env_id("zombie-dice"), {})
+    blackjack = ours(workloads.single("Blackjack-v1", {}))
+    versus("`zombie-dice`, single", single, "Gymnasium Blackjack", blackjack)
+    peers = "EnvPool Blackjack", "Pgx leduc_holdem", "Pgx leduc_holdem"
+    for game, name in zip(("zombie-dice", "undead-dice", "village"), peers, strict=True):
+        versus(f"`{game}`, vector", workloads.vector(env_id(game), 4096, {}), name)
 
 
 def training():
     """Each preset's rollouts and updates, against sb3-contrib's update at its best thread count."""
+    ratio_table()
     for game in zenv.game_names():
         setup, counts = Setup(game), sorted({1, thread_count()})
         theirs = [ours(workloads.ppo(setup, "sb3", threads)) for threads in counts]
@@ -167,12 +216,21 @@ def scaling_and_start_up():
     print("Peak memory of a match: {} for a million games, {} for ten".format(*peaks))
 
 
+TABLES = (
+    same_games,
+    our_games,
+    other_games,
+    labelling,
+    training,
+    whole_commands,
+    scaling_and_start_up,
+)
+
 if __name__ == "__main__":
-    print(f"{machine()}\n")
-    with running:
-        side_by_side()
-    training()
-    print()
-    whole_commands()
-    print()
-    scaling_and_start_up()
+    print(machine())
+    for table in TABLES:
+        if table.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            print()
+            with running:
+                table()
+            peer.cache_clear()

@@ -30,6 +30,28 @@ def open_spiel_pig():
     return work
 
 
+def open_spiel_bare_pig():
+    """The C++ state itself: no wrapper, and only the actor's observation."""
+    import pyspiel
+
+    game = pyspiel.load_game("pig")
+    state = game.new_initial_state()
+
+    def work():
+        nonlocal state
+        for _ in range(200):
+            state.observation_tensor()
+            state.apply_action(random.choice(state.legal_actions()))
+            if state.is_chance_node():
+                state.apply_action(random.randrange(6))
+            state.rewards()
+            if state.is_terminal():
+                state = game.new_initial_state()
+        return 200
+
+    return work
+
+
 def pgx_game(name):
     import jax
     import pgx
@@ -85,6 +107,7 @@ def zombiedice_games():
 
 PEERS = {
     "OpenSpiel pig": open_spiel_pig,
+    "OpenSpiel pig, bare C++": open_spiel_bare_pig,
     "Pgx kuhn_poker": partial(pgx_game, "kuhn_poker"),
     "Pgx leduc_holdem": partial(pgx_game, "leduc_holdem"),
     "EnvPool Blackjack": envpool_blackjack,

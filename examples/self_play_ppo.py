@@ -3,8 +3,8 @@
 python examples/self_play_ppo.py [STEPS]
 
 In Dice of the Undead a seat may move many times in a row, or in the middle of another's turn, so no
-sign can simply be flipped at each step. Instead the critic gives a value for every seat. Each seat's
-advantage is then estimated over all steps, and a move is credited with that of the seat that made it.
+sign can simply be flipped at each step. Instead the critic gives a value for every seat. Advantages
+are estimated for all seats over all steps, and a move is credited with that of its own seat.
 """
 
 import sys

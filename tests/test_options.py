@@ -29,7 +29,7 @@ def with_keywords():
 
 
 def test_whatever_takes_options_as_keywords_takes_them_as_a_dict():
-    passing_them_on = {zenv.sb3_env, zenv.pettingzoo_env, *ENVS[1:]}
+    passing_them_on = {zenv.sb3_env, zenv.pettingzoo_env, zenv.self_play_env, *ENVS[1:]}
     assert {f for f, names in with_keywords() if "options" not in names} == passing_them_on
 
 

@@ -45,7 +45,7 @@ def test_the_sampler_picks_legal_actions_evenly():
 def test_the_command_measures_a_game_beside_any_environment(cli, tmp_path):
     quick = "--seconds", 0.001, "--repeats", 2, "--batch-sizes", "4,16"
     arguments = "bench", "zombie-dice", "--env", "CartPole-v1", *quick
-    parts = "--only", "single,vector,pettingzoo,bots,ppo,ppo-sb3"
+    parts = "--only", "single,vector,self-play,pettingzoo,bots,ppo,ppo-sb3"
     ours, theirs = json.loads(cli(*arguments, *parts, "--json", "--plot", tmp_path / "b.png")[1])[
         "subjects"
     ]
@@ -53,6 +53,7 @@ def test_the_command_measures_a_game_beside_any_environment(cli, tmp_path):
         "single",
         "vector",
         "vector",
+        "self-play",
         "pettingzoo",
         "bots",
         "ppo",

@@ -1,4 +1,4 @@
-"""`zenv check` holds the self-play environment to PettingZoo's, in tests/suite. Here is the rest."""
+"""The self-play environment. That it plays PettingZoo's games is checked in tests/suite."""
 
 import copy
 import pickle

@@ -120,6 +120,7 @@ def test_playing_an_agents_actions_is_playing_it_out(agent):
     assert_same(stepped.observations(), played.observations())
 
 
+@pytest.mark.filterwarnings("ignore:ppo was trained with")
 def test_labels_are_those_of_one_view_at_a_time_and_finished_games_get_blanks():
     games = scattered(goal=3, moves=8)
     done, agent = games.done(), zenv.load_agent("ppo", "zombie-dice", goal=3)

@@ -9,7 +9,7 @@ from sb3_contrib import ARS, QRDQN, RecurrentPPO
 
 import zenv
 from zenv import ZenvError
-from zenv.players import zombiedice_turns
+from zenv.players import zombiedice_package
 
 BOTS = {
     "at the top": "import helper\ndef act(view): return helper.MOVE",
@@ -37,7 +37,7 @@ def test_each_bot_imports_its_own_neighbours(tmp_path, kind):
 
 
 def test_a_zombiedice_file_starts_neither_tournament_nor_web_page(tmp_path, monkeypatch):
-    package = zombiedice_turns.package()
+    package = zombiedice_package.package()
     for name in ("BrowserOpener", "HTTPServer", "runGame"):
         monkeypatch.setattr(package, name, lambda *_: 1 / 0)
     (tmp_path / "bot.py").write_text("""

@@ -8,7 +8,7 @@ import pytest
 
 import zenv
 from zenv import AgentError, ZenvError
-from zenv.players.zombiedice_turns import package
+from zenv.players.zombiedice_package import package
 
 EXAMPLES = "zombiedice:zombiedice.examples"
 

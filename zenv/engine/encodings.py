@@ -43,7 +43,7 @@ class Encoder:
 
     def allocate(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Empty arrays for the numbers and the masks of `count` games."""
-        numbers = np.empty((count, self.layout.size), self._kind)
+        numbers: np.ndarray = np.empty((count, self.layout.size), self._kind)
         return numbers, np.empty((count, self._actions), np.int8)
 
     def fill(

@@ -49,6 +49,8 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         episodes = SelfPlayEpisodes(self._setup, 1, shaped=self._shaped, encoding=self._encoding)
         self._episodes, self._results = episodes, episodes.blank_results(1)
         self._action_count = len(self.action_names)
+        self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
+        self._no_moves = np.zeros(self._action_count, np.int8)
         self._is_bare = self._encoding != "dict" and not self._keys
         self._seen: dict[str, np.ndarray] = {}
         """The actor's numbers, which come with every move, until `observe` hands them out."""
@@ -108,8 +110,9 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         numbers, mask = (part[0] for part in episodes.read()) if starts else self._move(NEW_GAME)
         episodes.started = True
         agents = self.agents = list(self.possible_agents)
-        self.rewards, self._cumulative_rewards = (dict.fromkeys(agents, 0.0) for _ in range(2))
-        self.terminations, self.truncations = (dict.fromkeys(agents, False) for _ in range(2))
+        self.rewards, self._cumulative_rewards = self._no_rewards.copy(), self._no_rewards.copy()
+        self.terminations = dict.fromkeys(agents, False)
+        self.truncations = dict.fromkeys(agents, False)
         self.infos = {agent: self._waiting_info() for agent in agents}
         self._hand_to(agents[self.batch.states["actor"][0]], numbers, mask)
 
@@ -135,11 +138,11 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         numbers, mask = self._move(action)
         rewards, endings, won, actors = self._results
         self._cumulative_rewards[agent] = 0.0
-        if np.count_nonzero(rewards):
-            self.rewards = dict(zip(self.possible_agents, rewards[0].tolist(), strict=True))
+        if any(paid := rewards.tolist()[0]):
+            self.rewards = dict(zip(self.possible_agents, paid, strict=True))
             self._accumulate_rewards()
         else:
-            self.rewards = dict.fromkeys(self.agents, 0.0)
+            self.rewards = self._no_rewards.copy()
 
         actor = self.possible_agents[actors.item()]
         self.infos = self.infos.copy()  # the caller may have kept the last step's
@@ -157,7 +160,7 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
             self.render()
 
     def _waiting_info(self) -> dict[str, Any]:
-        return {"action_mask": np.zeros(self._action_count, np.int8), **self._running_info}
+        return {"action_mask": self._no_moves.copy(), **self._running_info}
 
     def _end(self, ending: int, won: list[bool], mask: np.ndarray) -> None:
         self.terminations = dict.fromkeys(self.agents, ending != TRUNCATED)

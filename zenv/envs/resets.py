@@ -25,13 +25,21 @@ class Start(NamedTuple):
     positions: Batch | None = None
 
 
+def date_of(options: ResetOptions) -> Any:
+    return options.get("date") if options else None
+
+
+def position_of(options: ResetOptions) -> Any:
+    return options.get("position") if options else None
+
+
 def is_ordinary(options: ResetOptions) -> bool:
-    return not options or (options.get("date") is None and options.get("position") is None)
+    return date_of(options) is None and position_of(options) is None
 
 
 def starts_of(options: ResetOptions, episodes: BaseEpisodes, rows: np.ndarray) -> list[Start]:
     """`position` is one view for all these rows, or a list with a view or None for every game."""
-    date, position = (options or {}).get("date"), (options or {}).get("position")
+    date, position = date_of(options), position_of(options)
     if position is None:
         return [Start(rows, date)]
     if not isinstance(position, list | tuple):

@@ -14,6 +14,7 @@ from zenv.engine.kernels import SAME_STEP
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.envs.base import metadata
 from zenv.envs.many import ManyGames
+from zenv.envs.resets import date_of, position_of
 
 
 class GameVecEnv(ManyGames, VecEnv):
@@ -60,8 +61,7 @@ class GameVecEnv(ManyGames, VecEnv):
 
     def reset(self) -> Any:
         """Deal every game. Returns observations of shape (num_envs, size), or a dict of them."""
-        dates = [(options or {}).get("date") for options in self._options]
-        positions = [(options or {}).get("position") for options in self._options]
+        dates, positions = [*map(date_of, self._options)], [*map(position_of, self._options)]
         for date in set(dates):
             rows = np.flatnonzero([each == date for each in dates])
             self._deal(rows, self._next_seed, {"date": date, "position": positions})

@@ -1,6 +1,5 @@
 """From anything that names an agent to an `Agent`."""
 
-import importlib.util
 import os
 import re
 import sys
@@ -13,7 +12,7 @@ from zenv.engine.setup import Setup, merge_options
 from zenv.errors import ZenvError, brief, unknown
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names, find_bot
-from zenv.players.names import command_of, split_arguments, split_path
+from zenv.players.names import IN_A_FILE, Form, form_of, path_of, split_arguments, split_path
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.processes.agent import ProcessAgent
@@ -23,15 +22,14 @@ from zenv.players.roster import for_any_table, for_players, roster
 from zenv.players.search import SearchAgent, SearchArguments
 from zenv.players.sources import SourceFile, import_module, member
 from zenv.players.stored import StoredPolicy, load_policy
+from zenv.players.zombiedice_package import package, prepare_for
 from zenv.support import files
 from zenv.support.checking import Between, Checked, canonical_name
 
 AgentLike = Any
 """A name or path, a function or class that takes a view, a `Policy`, a live model or an `Agent`."""
 
-
-_IN_A_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE)
-_CODE_PREFIX = re.compile(r"^(py|zombiedice):(?=.)", re.IGNORECASE)
+_CODE = Form.PYTHON, Form.ZOMBIEDICE
 
 
 class _PolicyArguments(Checked):
@@ -96,11 +94,10 @@ def find_policy(source: AgentLike, setup: Setup) -> StoredPolicy | None:
     if folder := roster(setup.game.name).get(canonical_name(what)):
         players = _InitArguments.check(arguments, source).players or setup.players
         return StoredPolicy(source, for_players(folder, players), setup.game)
-    is_other = canonical_name(what) == "search" or what.lower().endswith((".py", ".zip"))
-    if is_other or find_bot(what, setup) or not files.exists(_path(what)):
+    if _is_built_in(what, setup) or form_of(what)[0] is not Form.STORED:
         return None
     _sample(source, arguments)
-    return StoredPolicy(source, _path(what), setup.game)
+    return StoredPolicy(source, path_of(what), setup.game)
 
 
 def is_python_bot(source: AgentLike) -> bool:
@@ -108,22 +105,16 @@ def is_python_bot(source: AgentLike) -> bool:
     if isinstance(source, Agent):
         is_ours = type(source).__module__.startswith("zenv.")
         if is_ours and isinstance(source.source, str):
-            return _names_code(split_arguments(source.source)[0])
+            return form_of(split_arguments(source.source)[0])[0] in _CODE
         return not is_ours or (source.source is not None and is_python_bot(source.source))
     if not isinstance(source, str):
         return isinstance(source, Policy) or (
             (callable(source) or hasattr(source, "act")) and not _is_model(source)
         )
-    what = split_arguments(source)[0]
-    if _names_code(what) and (file := _IN_A_FILE.fullmatch(_CODE_PREFIX.sub("", what))):
-        files.read_bytes(_path(file[1]), files.MAX_TEXT_BYTES)
-    return _names_code(what)
-
-
-def _names_code(what: str) -> bool:
-    if command_of(what) is not None or os.path.isdir(_path(what)):  # noqa: PTH112
-        return False
-    return bool(_CODE_PREFIX.match(what) or _IN_A_FILE.fullmatch(what))
+    form, place = form_of(split_arguments(source)[0])
+    if form in _CODE and (file := IN_A_FILE.fullmatch(place)):
+        files.read_bytes(path_of(file[1]), files.MAX_TEXT_BYTES)
+    return form in _CODE
 
 
 def _is_model(bot: object) -> bool:
@@ -182,10 +173,13 @@ def anchored(name: str, game: Game) -> str:
     return f"{parts[0]}{Path(parts[1]).absolute()}{parts[2]}{name.strip()[len(what) :]}"
 
 
+def _is_built_in(what: str, setup: Setup) -> bool:
+    """A game's own names come before any file's."""
+    return canonical_name(what) in known_names(setup.game) or find_bot(what, setup) is not None
+
+
 def _from_name(name: str, setup: Setup) -> Agent:
     what, arguments = split_arguments(name)
-    if (command := command_of(what)) is not None:
-        return ProcessAgent(name, setup, Program(command), PATIENT)
     if bot := find_bot(what, setup):
         if arguments:
             raise ZenvError(f"the bot {bot.name} takes no arguments")
@@ -196,35 +190,37 @@ def _from_name(name: str, setup: Setup) -> Agent:
     if canonical_name(what) in roster(setup.game.name):
         return _from_roster(name, canonical_name(what), setup, _sample(name, arguments))
 
-    if os.path.isdir(_path(what)):  # noqa: PTH112 (Path's raises for text that is too long)
-        return load_policy(name, _path(what), setup, _sample(name, arguments))
+    match form_of(what):
+        case Form.PROGRAM, command:
+            return ProcessAgent(name, setup, Program(command), PATIENT)
+        case Form.STORED, path:
+            return load_policy(name, path_of(path), setup, _sample(name, arguments))
+        case Form.MODEL, path:
+            from zenv.players import sb3
 
-    prefix, _, rest = what.partition(":")
-    if prefix.lower() == "sb3" and rest:
-        from zenv.players import sb3
+            policy = sb3.unpickle_policy(path_of(path))
+            return sb3.model_agent(name, setup, policy, _sample(name, arguments))
+        case Form.ZOMBIEDICE, place:
+            from zenv.players import zombiedice
 
-        policy = sb3.unpickle_policy(_path(rest))
-        return sb3.model_agent(name, setup, policy, _sample(name, arguments))
-    if prefix.lower() == "zombiedice" and rest:
-        from zenv.players import zombiedice, zombiedice_turns
+            package()  # before the bot's own import of it
+            bot_class, file = _find_code(place)
+            return zombiedice.ZombieDiceAgent(name, setup, bot_class, arguments, file)
+        case Form.PYTHON, place:
+            bot, file = _find_code(place)
+            return _from_object(bot, setup, name, arguments, file)
+    raise _not_found(what, setup.game)
 
-        zombiedice_turns.package()  # before the bot's own import of it
-        bot_class, file = _find_code(rest)
-        return zombiedice.ZombieDiceAgent(name, setup, bot_class, arguments, file)
-    if (prefix.lower() == "py" and rest) or _IN_A_FILE.fullmatch(what):
-        bot, file = _find_code(rest if prefix.lower() == "py" else what)
-        return _from_object(bot, setup, name, arguments, file)
 
+def _not_found(what: str, game: Game) -> ZenvError:
     if what.lower().endswith(".zip"):
         quoted = files.quoted(f"sb3:{what}")
-        raise ZenvError(f"opening {what} unpickles it; if you trust the file, name it {quoted}")
-    if files.exists(_path(what)):
-        return load_policy(name, _path(what), setup, _sample(name, arguments))
+        return ZenvError(f"opening {what} unpickles it; if you trust the file, name it {quoted}")
     if re.search(r"[/\\]|\.safetensors$", what):
-        raise ZenvError(f"there is no run folder or policy file at {what}")
-    error = unknown("agent", what, known_names(setup.game))
+        return ZenvError(f"there is no run folder or policy file at {what}")
+    error = unknown("agent", what, known_names(game))
     forms = "a run folder, file.py:name, py:module:name, sb3:model.zip or exec:COMMAND"
-    raise ZenvError(f"{error}; or give {forms}")
+    return ZenvError(f"{error}; or give {forms}")
 
 
 def _from_roster(name: str, entry: str, setup: Setup, sample: bool = False) -> Agent:
@@ -238,25 +234,19 @@ def _from_roster(name: str, entry: str, setup: Setup, sample: bool = False) -> A
 
 
 def _to_roll_out(name: str | None, setup: Setup) -> Agent:
-    name, policies = name or setup.game.default_opponent, roster(setup.game.name)
-    if bot := find_bot(name, setup):
-        return bot
-    if canonical_name(name) in policies:
-        return _from_roster(name, canonical_name(name), setup)
-    if files.exists(_path(name)):
-        return load_policy(name, _path(name), setup)
-    error = unknown("bot to roll out", name, [*bot_names(setup.game), *policies])
+    name = name or setup.game.default_opponent
+    is_playable = _is_built_in(name, setup) or form_of(name)[0] is Form.STORED
+    if is_playable and canonical_name(name) != "search":
+        return _from_name(name, setup)
+    error = unknown("bot to roll out", name, [*bot_names(setup.game), *roster(setup.game.name)])
     raise ZenvError(f"{error}; or give a run folder")
 
 
 def _find_code(place: str) -> tuple[Any, SourceFile | None]:
     """What `file.py:name` or `module:name` stands for. The name defaults to `act`."""
-    if found := _IN_A_FILE.fullmatch(place):
-        code = files.read_bytes(path := _path(found[1]), files.MAX_TEXT_BYTES)
-        if b"zombiedice" in code and importlib.util.find_spec("zombiedice"):
-            from zenv.players import zombiedice_turns
-
-            zombiedice_turns.package()  # or the file's last line may start that package's server
+    if found := IN_A_FILE.fullmatch(place):
+        code = files.read_bytes(path := path_of(found[1]), files.MAX_TEXT_BYTES)
+        prepare_for(code)
         file = SourceFile(path, code)
         return member(file.module, found[2] or "act", found[1]), file
     module, _, attribute = place.partition(":")
@@ -281,10 +271,6 @@ def _from_object(
     if not (callable(bot) or hasattr(bot, "act")):
         raise ZenvError(f"{name or brief(bot)} is not an agent's name, a bot, a Policy or a model")
     return PlainAgent(name or name_of(bot), setup, bot, arguments, file)
-
-
-def _path(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for an unknown user)
 
 
 def _sample(name: str, arguments: dict[str, Any]) -> bool:

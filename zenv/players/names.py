@@ -1,8 +1,10 @@
 """The grammar of an agent's name: what to load, then `:key=value,key=value` if it takes any."""
 
+import enum
 import os
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from zenv.errors import ZenvError, brief
@@ -10,6 +12,39 @@ from zenv.support.documents import parse_yaml
 from zenv.support.files import exists
 
 MAX_LENGTH = 4096
+IN_A_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE)
+
+
+class Form(enum.Enum):
+    """What a name stands for, unless it is one of a game's own. The values are the prefixes."""
+
+    PROGRAM = "exec"
+    MODEL = "sb3"
+    ZOMBIEDICE = "zombiedice"
+    PYTHON = "py"
+    STORED = enum.auto()
+    """A run folder or a policy file."""
+    UNKNOWN = enum.auto()
+
+
+def form_of(what: str) -> tuple[Form, str]:
+    """The form of a name without arguments, and the name without its prefix."""
+    if (command := command_of(what)) is not None:
+        return Form.PROGRAM, command
+    if os.path.isdir(path_of(what)):  # noqa: PTH112 (Path's raises for text that is too long)
+        return Form.STORED, what
+    prefix, _, rest = what.partition(":")
+    for form in (Form.MODEL, Form.ZOMBIEDICE, Form.PYTHON):
+        if rest and prefix.lower() == form.value:
+            return form, rest
+    if IN_A_FILE.fullmatch(what):
+        return Form.PYTHON, what
+    is_stored = exists(path_of(what)) and not what.lower().endswith(".zip")
+    return Form.STORED if is_stored else Form.UNKNOWN, what
+
+
+def path_of(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for an unknown user)
 
 
 def split_arguments(name: str) -> tuple[str, dict[str, Any]]:

@@ -28,7 +28,8 @@ from zenv.games.zombie_dice.rules import (
 )
 from zenv.players.agent import Agent
 from zenv.players.sources import SourceFile, describe, import_module, imports_of
-from zenv.players.zombiedice_turns import Turn, package
+from zenv.players.zombiedice_package import package
+from zenv.players.zombiedice_turns import Turn
 
 ICONS = {BRAIN: "brains", FOOTPRINT: "footsteps", SHOTGUN: "shotgun"}
 MAX_ROLLS_AFTER_A_BUST = 1000
@@ -217,7 +218,7 @@ class ZombieDiceAgent(Agent):
                 except Exception as error:  # the game is over, and its result stands
                     warnings.warn(f"{self.name}.endGame raised {describe(error)}", ZenvWarning, 2)
 
-    def act(self, view: Any) -> int:
+    def act(self, view: Any) -> Any:
         raise self._needs_whole_turns()
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:

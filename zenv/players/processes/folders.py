@@ -1,6 +1,5 @@
 """Finding the bots in a folder, and the bot in a file."""
 
-import importlib.util
 import inspect
 import re
 import sys
@@ -16,6 +15,7 @@ from zenv.players.agent import Agent
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.sources import describe, loading
+from zenv.players.zombiedice_package import prepare_for
 from zenv.support.files import MAX_TEXT_BYTES, StrPath, read_bytes
 
 _PACKAGE = "zenv_submission"
@@ -86,10 +86,7 @@ def _main_file(folder: Path) -> Path:
 def _run(file: Path) -> ModuleType:
     """As a module of a package, and with its folder on the path, so both kinds of import work."""
     code = read_bytes(file, MAX_TEXT_BYTES)
-    if b"zombiedice" in code and importlib.util.find_spec("zombiedice"):
-        from zenv.players.zombiedice_turns import package
-
-        package()  # before the bot's own import of it
+    prepare_for(code)
     sys.path.insert(0, str(file.parent))
     sys.modules[_PACKAGE] = ModuleType(_PACKAGE)
     sys.modules[_PACKAGE].__path__ = [str(file.parent)]
