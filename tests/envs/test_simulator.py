@@ -144,7 +144,7 @@ def test_labels_are_those_of_one_view_at_a_time_and_finished_games_get_blanks():
 
 
 def test_a_model_gives_its_critics_values():
-    model, games = MaskablePPO("MlpPolicy", zenv.sb3_env("zombie-dice"), seed=0), scattered()
+    model, games = MaskablePPO("MlpPolicy", zenv.sb3_env("zombie-dice"), seed=0), scattered(moves=4)
     values = model.policy.predict_values(torch.from_numpy(games.observations()))
     np.testing.assert_allclose(games.values(model), values.detach()[:, 0], atol=1e-6)
 

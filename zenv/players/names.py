@@ -16,15 +16,18 @@ IN_A_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE)
 
 
 class Form(enum.Enum):
-    """What a name stands for, unless it is one of a game's own. The values are the prefixes."""
+    """What a name stands for, unless it is one of a game's own."""
 
-    PROGRAM = "exec"
-    MODEL = "sb3"
-    ZOMBIEDICE = "zombiedice"
-    PYTHON = "py"
+    PROGRAM = enum.auto()
+    MODEL = enum.auto()
+    ZOMBIEDICE = enum.auto()
+    PYTHON = enum.auto()
     STORED = enum.auto()
     """A run folder or a policy file."""
     UNKNOWN = enum.auto()
+
+
+_PREFIXES = {"sb3": Form.MODEL, "zombiedice": Form.ZOMBIEDICE, "py": Form.PYTHON}
 
 
 def form_of(what: str) -> tuple[Form, str]:
@@ -34,9 +37,8 @@ def form_of(what: str) -> tuple[Form, str]:
     if os.path.isdir(path_of(what)):  # noqa: PTH112 (Path's raises for text that is too long)
         return Form.STORED, what
     prefix, _, rest = what.partition(":")
-    for form in (Form.MODEL, Form.ZOMBIEDICE, Form.PYTHON):
-        if rest and prefix.lower() == form.value:
-            return form, rest
+    if rest and prefix.lower() in _PREFIXES:
+        return _PREFIXES[prefix.lower()], rest
     if IN_A_FILE.fullmatch(what):
         return Form.PYTHON, what
     is_stored = exists(path_of(what)) and not what.lower().endswith(".zip")
