@@ -75,6 +75,18 @@ def observe(s: Record, seat: int, view: Record) -> None:
         view.needed[steps] = s.goal - s.score[seat_after(s, seat, steps)]
 
 
+def arrange(s: Record, fields: dict, options: PigOptions) -> int:
+    """Undo `observe`, for positions by hand. The observer takes seat 0."""
+    needed = fields.get("needed", options.goal)
+    if np.min(needed) < 1 or np.max(needed) > options.goal:
+        raise zenv.ZenvError(f"needed: while the game runs, each needs 1 to {options.goal} points")
+    if fields.get("at_stake") == 1:
+        raise zenv.ZenvError("at_stake: a 1 ends the turn, so a turn never has 1 point")
+    s.score[: s.players] = options.goal - needed
+    s.at_stake = fields.get("at_stake", 0)
+    return 0
+
+
 @compiled
 def hold_at(s: Record, points: int) -> int:
     return HOLD if s.at_stake >= min(points, s.goal - s.score[s.actor]) else ROLL
@@ -95,6 +107,7 @@ PIG = Game(
         Field("needed", "points still needed to win", (PLAYERS,), high=100, saturates=True),
     ],
     observe=observe,
+    arrange=arrange,
     bots=[Bot("hold-at-N", "rolls until the turn has N points", hold_at, 20, range(1, 101))],
     default_opponent="hold-at-20",
     rules_file=Path(__file__).with_name("pig.md"),

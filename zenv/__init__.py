@@ -22,6 +22,7 @@ from zenv.errors import (
 )
 
 if TYPE_CHECKING:
+    from zenv.analysis.advice import Advice, advise
     from zenv.analysis.exact_values import Solution, solve
     from zenv.analysis.groups import GroupEvaluation, evaluate_groups
     from zenv.analysis.review import review
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from zenv.bench.suite import benchmark
     from zenv.conformance.suite import check_game
     from zenv.engine.game import register_game
+    from zenv.engine.position import position
     from zenv.engine.view import View
     from zenv.envs import pettingzoo_env, sb3_env
     from zenv.envs.simulator import Simulator
@@ -51,6 +53,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Advice",
     "Agent",
     "AgentError",
     "Benchmark",
@@ -75,6 +78,7 @@ __all__ = [
     "View",
     "ZenvError",
     "ZenvWarning",
+    "advise",
     "benchmark",
     "check_game",
     "convert",
@@ -84,6 +88,7 @@ __all__ = [
     "game_names",
     "load_agent",
     "pettingzoo_env",
+    "position",
     "register_game",
     "resume",
     "resume_seeds",
@@ -101,6 +106,8 @@ __all__ = [
 
 _HOMES = {
     "arena.evaluation": ("Evaluation", "evaluate"),
+    "analysis.advice": ("Advice", "advise"),
+    "engine.position": ("position",),
     "analysis.review": ("review",),
     "analysis.review.one_game": ("review_replay",),
     "analysis.review.replay_report": ("ReplayReview",),

@@ -100,7 +100,11 @@ NAMES = {
         "SharedNetwork": "TorchNetwork",
         "build_network": "TorchNetwork",
     },
-    "playing.coach": {"usual_coach": "players.coaches:default_coach"},
+    "playing.coach": {
+        "Advice": "Hint",
+        "advise": "hint",
+        "usual_coach": "players.coaches:default_coach",
+    },
     "playing.rulebook": {"rules_text": "engine.game:Game.rules_text"},
     "progress": {"unheard": "no_progress"},
     "training.ppo": {

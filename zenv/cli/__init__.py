@@ -12,6 +12,7 @@ import typer
 
 import zenv
 from zenv.cli import (
+    advise,
     bench,
     check,
     convert,
@@ -43,6 +44,7 @@ app.command("eval")(evaluate.command)
 app.command("tournament")(tournament.command)
 app.command("solve")(solve.command)
 app.command("review")(review.command)
+app.command("advise")(advise.command)
 app.command("sweep")(sweep.command)
 app.command("bench")(bench.command)
 app.command("export")(export.command)

@@ -31,9 +31,9 @@ MaxTurns = Annotated[
 
 ARGUMENT_NAMES = frozenset(
     """against agent agents autoreset_mode batch_size batch_sizes bots chart coach config
-    dataset_id disable_env_checker encoding envs game games groups id illegal info init
+    dataset_id disable_env_checker encoding envs fields game games groups id illegal info init
     luck_adjusted mask_in_obs max_episode_steps max_faults max_memory max_output move_time
-    num_envs num_games opponents options out overrides overwrite parts progress rarest ray
+    num_envs num_games opponents options out overrides overwrite parts position progress rarest ray
     record render_mode repeats reward rollouts seat seconds seed seeds start_time steps
     teammates threads top trials vary vector_kwargs vectorization_mode watch wrappers""".split()  # noqa: SIM905
 )
@@ -70,6 +70,18 @@ class Options(Checked):
         for name, value in self:
             if name in s.dtype.names:
                 s[name] = value
+
+    @classmethod
+    def implied_by(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Read each option from the field of the same name, if any. Override it to read more.
+
+        Args:
+            fields: Those that a position by hand gives, as `Game.arrange` gets them.
+
+        Returns:
+            Values for the options, which hold unless the user has chosen others.
+        """
+        return {name: fields[name] for name in cls.model_fields if name in fields}
 
 
 def _range_in_words(schema: Mapping[str, Any]) -> str:
@@ -166,6 +178,12 @@ class Game:
     view: Sequence[Field]
     observe: Callable[[Record, int, Record], None]
     """Write what a seat may know into a cleared record with the fields of `view`."""
+    arrange: Callable[[Record, Mapping[str, Any], Any], int] | None = None
+    """For `zenv.position`, a plain function that undoes `observe`, and returns the observer's seat.
+
+    It gets a blank record, the fields that were given (ints and arrays, within their bounds), and
+    the options. It writes the position into the record, or raises `ZenvError("field: reason")`.
+    """
     features: Sequence[Field] = ()
     featurize: Callable[[Record, int, Record], None] | None = None
     """The same for `features`. Without it, the features are the view, scaled."""

@@ -23,9 +23,11 @@ class Field:
     low: float = 0
     high: float = 1
     labels: tuple[str, ...] = ()
-    """Names along the last axis, for printing."""
+    """Names along the last axis."""
     saturates: bool = False
     """Whether its values are meant to pass the bounds at times. If not, `zenv check` objects."""
+    row_labels: tuple[str, ...] = ()
+    """Names along the axis before the last. A position by hand may use both kinds of label."""
 
     def shape_for(self, players: int) -> tuple[int, ...]:
         """The field's shape, with `PLAYERS` filled in.

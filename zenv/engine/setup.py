@@ -101,6 +101,13 @@ def merge_options(options: Mapping[str, Any] | None, keywords: Mapping[str, Any]
     return {**options, **keywords}
 
 
+def overridden(options: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`options` with `changes` in the place of any of the same name, however it is spelled."""
+    changed = {canonical_name(str(name)) for name in changes}
+    kept = {name: x for name, x in options.items() if canonical_name(str(name)) not in changed}
+    return {**kept, **changes}
+
+
 def option_words(game: Game, option: str) -> list[str]:
     """The fixed words that an option takes, if any."""
     schema = game.options.model_json_schema()["properties"][option]

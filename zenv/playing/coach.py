@@ -1,25 +1,14 @@
-"""What an agent would do in a position, and the exact win chances where a solver knows them."""
+"""A coach's hint for a person who is playing."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from zenv.analysis.exact_values import win_chances
+from zenv.analysis.advice import Rating, rate_moves
 from zenv.engine.batch import Batch
-from zenv.errors import AgentError, NoSolverError, ZenvError
-from zenv.players.agent import Agent, Opinion
+from zenv.players.agent import Agent
 
 
 @dataclass(frozen=True)
-class Rating:
-    move: str
-    probability: float
-    win_chance: float | None
-    """Exact, with best play by everybody from then on."""
-
-
-@dataclass(frozen=True)
-class Advice:
+class Hint:
     coach: str
     moves: list[Rating]
     """Every legal move, the coach's favourite first."""
@@ -27,34 +16,6 @@ class Advice:
     """A network's estimate of the reward to come."""
 
 
-def advise(coach: Agent, position: Batch) -> Advice:
-    """Advice for the first game of a batch, which is left exactly as it was."""
-    batch = position.take(position.rows[:1])
-    chances = _win_chances(batch)
-    opinion = _opinion(coach.fresh(), batch)
-    moves = [
-        Rating(
-            batch.setup.action_names[action],
-            float(opinion.probabilities[0, action]),
-            None if chances is None else float(chances[action]),
-        )
-        for action in np.flatnonzero(batch.masks(batch.rows))
-    ]
-    moves.sort(key=lambda rating: (-rating.probability, -(rating.win_chance or 0)))
-    return Advice(coach.name, moves, None if opinion.values is None else float(opinion.values[0]))
-
-
-def _opinion(coach: Agent, batch: Batch) -> Opinion:
-    try:
-        return coach.opinion(batch, batch.rows)
-    except AgentError:
-        raise
-    except ZenvError:  # a bot that rolls its own dice cannot tell its chances, but it can choose
-        return Opinion(np.eye(len(batch.setup.action_names))[coach.choose(batch, batch.rows)])
-
-
-def _win_chances(batch: Batch) -> np.ndarray | None:
-    try:
-        return win_chances(batch, batch.rows)[0]
-    except NoSolverError:
-        return None
+def hint(coach: Agent, position: Batch) -> Hint:
+    """For the first game of a batch, which is left exactly as it was."""
+    return Hint(coach.name, *rate_moves(coach, position))

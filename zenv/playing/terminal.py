@@ -11,9 +11,10 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from zenv.arena.replay import Replay
+from zenv.engine import Game
 from zenv.errors import ZenvError, brief
 from zenv.players.agent import Agent
-from zenv.playing.coach import Advice, advise
+from zenv.playing.coach import Hint, hint
 from zenv.playing.live import LiveGame, Step
 from zenv.playing.lookahead import LOSES, final_moves
 from zenv.support.checking import canonical_name
@@ -107,7 +108,7 @@ class Terminal:
             self._say("There are no hints in Today's Challenge.", "yellow")
             return
         try:
-            self._say(_in_words(advise(self.coach(), live.batch)), "cyan")
+            self._say(_in_words(hint(self.coach(), live.batch)), "cyan")
         except ZenvError as error:  # a coach that fails should not cost the game
             self._say(f"No hint: {error}", "yellow")
 
@@ -127,23 +128,23 @@ class Terminal:
 
     def _show(self, live: LiveGame) -> None:
         table = textwrap.indent(live.text(), "  ")
-        self.console.print(self._coloured(live, f"\n{table}\n"), soft_wrap=True)
+        self.console.print(coloured(live.setup.game, f"\n{table}\n"), soft_wrap=True)
         if result := live.result():
             self._say(f"Game over. {result['text']}.", "bold")
 
     def _tell(self, live: LiveGame, steps: Iterable[Step]) -> None:
         for step in steps:
-            self.console.print(self._coloured(live, step.text), soft_wrap=True)
+            self.console.print(coloured(live.setup.game, step.text), soft_wrap=True)
 
     def _say(self, text: str, style: str = "") -> None:
         self.console.print(Text(text, style), soft_wrap=True)
 
-    @staticmethod
-    def _coloured(live: LiveGame, plain: str) -> Text:
-        text, drawing = Text(plain), live.setup.game.drawing
-        for pattern, style in drawing.highlights.items() if drawing else ():
-            text.highlight_regex(pattern, style)
-        return text
+
+def coloured(game: Game, plain: str) -> Text:
+    text = Text(plain)
+    for pattern, style in game.drawing.highlights.items() if game.drawing else ():
+        text.highlight_regex(pattern, style)
+    return text
 
 
 def _matching(typed: str, names: Sequence[str]) -> list[str]:
@@ -154,7 +155,7 @@ def _matching(typed: str, names: Sequence[str]) -> list[str]:
     return exact or [name for name in names if typed and canonical_name(name).startswith(typed)]
 
 
-def _in_words(advice: Advice) -> str:
+def _in_words(advice: Hint) -> str:
     lines = [f"{advice.coach} would play {advice.moves[0].move}."]
     width = max(len(rating.move) for rating in advice.moves)
     for rating in advice.moves:

@@ -21,7 +21,7 @@ from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.coaches import default_coach
 from zenv.players.loading import resolve
-from zenv.playing.coach import Advice, advise
+from zenv.playing.coach import Hint, hint
 from zenv.support.checking import choice
 from zenv.web.background_solver import BackgroundSolver
 from zenv.web.guard import RefusalError, without_folders
@@ -77,7 +77,7 @@ class AgentService:
 
         return await self._run("load", setup, "the list of agents", ask_each)
 
-    async def advice(self, name: str | None, position: Batch, wait: bool = True) -> Advice:
+    async def advice(self, name: str | None, position: Batch, wait: bool = True) -> Hint:
         setup = position.setup
         if name:
             coach = await self.agent(name, setup, wait)
@@ -85,7 +85,7 @@ class AgentService:
             load = functools.partial(self._load, setup=setup)
             pick = functools.partial(default_coach, setup.game, self.offers(setup.game), load)
             coach = await self._run_solved("load", setup, "a coach", pick, SOLVERS_BOT, wait)
-        ask = functools.partial(advise, coach, position)
+        ask = functools.partial(hint, coach, position)
         return await self._run_solved("advise", setup, coach.name, ask, SOLVERS_BOT, wait)
 
     async def review(self, replay: Replay, wait: bool = True) -> ReplayReview:

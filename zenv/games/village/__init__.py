@@ -1,12 +1,13 @@
 """Village: clear the red cards from a 4×4 village with the black ones, alone or as a team."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
 
 from zenv.engine import Game, Options, Record
-from zenv.games.village import bots, deal, drawing, features, observation, rules, state
+from zenv.games.village import bots, deal, drawing, features, observation, position, rules, state
 from zenv.games.village.cards import RANKS
 from zenv.support.checking import Between, one_of
 
@@ -29,6 +30,11 @@ class VillageOptions(Options):
         super().configure(s)
         s.discard_overflow = self.overflow == "discard"
 
+    @classmethod
+    def implied_by(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
+        overflow = {"overflow": "discard"} if fields.get("discard_overflow") else {}
+        return super().implied_by(fields) | overflow
+
 
 GAME = Game(
     name="village",
@@ -48,6 +54,7 @@ GAME = Game(
     events=state.EventKind,
     view=observation.VIEW,
     observe=observation.observe,
+    arrange=position.arrange,
     features=features.FEATURES,
     featurize=features.featurize,
     symmetry=features.SYMMETRY,

@@ -17,7 +17,11 @@ from zenv.games.village.reserve import MAX_PILES, PILE_CAP
 from zenv.games.village.state import MAX_PLAYERS
 
 FACE_DOWN, EMPTY = RANKS, RANKS + 1
-_BY_PILE = (PLAYERS, RANKS, MAX_PILES)
+
+
+def _by_pile(name: str, meaning: str) -> Field:
+    return Field(name, meaning, (PLAYERS, RANKS, MAX_PILES), high=PILE_CAP, row_labels=RANK_NAMES)
+
 
 VIEW = (
     Field("phase", "0 draw, 1 use a black card, 2 make room for a red, 3 wrap up", high=3),
@@ -26,8 +30,8 @@ VIEW = (
     Field("showing", "face-up reds in the Village", (RANKS,), high=COPIES, labels=RANK_NAMES),
     Field("unseen_reds", "reds not yet seen", (RANKS,), high=COPIES, labels=RANK_NAMES),
     Field("unseen_blacks", "blacks not yet seen", (RANKS,), high=COPIES, labels=RANK_NAMES),
-    Field("pile_reds", "reds in each rank's Reserve piles, oldest first", _BY_PILE, high=PILE_CAP),
-    Field("pile_blacks", "blacks in the same piles", _BY_PILE, high=PILE_CAP),
+    _by_pile("pile_reds", "reds in each rank's Reserve piles, oldest first"),
+    _by_pile("pile_blacks", "blacks in the same piles"),
     Field("free_spaces", "empty Reserve spaces", (PLAYERS,), high=RANKS),
     Field("b_rank", "the rank on top of pile B; -1 for none", (PLAYERS,), low=-1, high=12),
     Field("b_black", "1 if that card is black", (PLAYERS,)),

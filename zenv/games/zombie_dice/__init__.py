@@ -4,7 +4,15 @@ from pathlib import Path
 from typing import Annotated
 
 from zenv.engine import Game, MaxTurns, Options
-from zenv.games.zombie_dice import bots, drawing, features, observation, rules, solver_bots
+from zenv.games.zombie_dice import (
+    bots,
+    drawing,
+    features,
+    observation,
+    position,
+    rules,
+    solver_bots,
+)
 from zenv.support.checking import Between
 
 
@@ -31,6 +39,7 @@ GAME = Game(
     events=rules.EventKind,
     view=observation.VIEW,
     observe=observation.observe,
+    arrange=position.arrange,
     features=features.FEATURES,
     featurize=features.featurize,
     shaped=observation.shaped,

@@ -1,0 +1,129 @@
+"""What an agent would do in a position, and what each move is worth: `zenv.advise`."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from zenv.arena.solvers import has_solver, solver_for
+from zenv.engine.batch import Batch
+from zenv.engine.game import Game, find_game
+from zenv.engine.position import position as view_from_fields
+from zenv.engine.setup import Setup, merge_options, overridden
+from zenv.engine.view import View
+from zenv.errors import AgentError, ZenvError, brief
+from zenv.players.agent import Agent, Opinion
+from zenv.players.coaches import default_coach
+from zenv.players.loading import AgentLike, known_names, resolve
+from zenv.support.files import StrPath
+from zenv.support.results import Result
+
+
+@dataclass(frozen=True)
+class Rating(Result):
+    """One legal move."""
+
+    move: str
+    probability: float
+    """The agent's. A policy gives its distribution, even if it always plays its mode."""
+    win_chance: float | None
+    """Exact, with best play by everybody from then on; None without a solver."""
+
+
+@dataclass(frozen=True)
+class Advice(Result):
+    """What an agent makes of one position."""
+
+    game: str
+    options: dict[str, Any]
+    drawing: str
+    """The position, as text."""
+    agent: str
+    move: str
+    """The one that the agent would play."""
+    moves: list[Rating]
+    """Every legal move, the most probable first."""
+    value: float | None
+    """A network's estimate of the reward to come, in the units that it was trained on."""
+
+
+def advise(
+    game: Game | str,
+    position: View | Mapping[str, Any] | StrPath,
+    agent: AgentLike = None,
+    *,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
+) -> Advice:
+    """Ask an agent what it would play in a position, and a solver what each move is worth.
+
+    Args:
+        game: A game's name, or a `Game`.
+        position: A `View`; or what `zenv.position` takes: fields, or the path of a YAML file.
+        agent: Whom to ask. By default, the first of `optimal`, `ppo-v2`, `ppo` and `heuristic`
+            that can play with these options, or else the game's default opponent.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+            A view brings its own.
+
+    Returns:
+        An `Advice`, for the player who is to move.
+    """
+    options = merge_options(options, more_options)
+    if isinstance(position, View):
+        world = _world_of(position, game, options)
+    else:
+        world = view_from_fields(game, position, options=options).world()
+    setup = world.setup
+    load = functools.partial(resolve, setup=setup)
+    if agent is None:
+        coach = default_coach(setup.game, known_names(setup.game), load)
+    else:
+        coach = load(agent)
+
+    moves, value = rate_moves(coach, world)
+    move = moves[0].move
+    if moves[0].probability < 1:  # it may sample, or break a tie in its own way
+        move = setup.action_names[coach.fresh().choose(world.take(world.rows), world.rows)[0]]
+    return Advice(
+        setup.game.name, setup.stored_options, world.text(0), coach.name, move, moves, value
+    )
+
+
+def rate_moves(agent: Agent, position: Batch) -> tuple[list[Rating], float | None]:
+    """The ratings and a network's value for the first game of a batch, which is left as it was."""
+    batch, setup = position.take(position.rows[:1]), position.setup
+    chances = solver_for(setup).win_chances(batch, batch.rows)[0] if has_solver(setup) else None
+    opinion = _opinion(agent.fresh(), batch)
+    moves = [
+        Rating(
+            setup.action_names[action],
+            float(opinion.probabilities[0, action]),
+            None if chances is None else float(chances[action]),
+        )
+        for action in np.flatnonzero(batch.masks(batch.rows))
+    ]
+    moves.sort(key=lambda rating: (-rating.probability, -(rating.win_chance or 0)))
+    return moves, None if opinion.values is None else float(opinion.values[0])
+
+
+def _opinion(agent: Agent, batch: Batch) -> Opinion:
+    try:
+        return agent.opinion(batch, batch.rows)
+    except AgentError:
+        raise
+    except ZenvError:  # a bot that rolls its own dice cannot tell its chances, but it can choose
+        return Opinion(np.eye(len(batch.setup.action_names))[agent.choose(batch, batch.rows)])
+
+
+def _world_of(view: View, game: Game | str, options: Mapping[str, Any]) -> Batch:
+    world: Batch = view.world()
+    setup = world.setup
+    if find_game(game) is not setup.game:
+        raise ZenvError(f"this is a view of {view.game}, not of {find_game(game).name}")
+    if Setup(game, overridden(view.options, options)) != setup:
+        raise ZenvError(f"a view brings its own options, and this one has {brief(view.options)}")
+    if not len(world.running()):
+        raise ZenvError("the game is over")
+    return world
