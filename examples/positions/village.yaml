@@ -1,4 +1,4 @@
-# Two red kings and a 5 show, and a black king has been drawn: cure one, or bank it for a bomb?
+# A black king has been drawn: cure one of the two red kings, or bank it and make a bomb?
 #   zenv advise village examples/positions/village.yaml
 version: 1
 game: village

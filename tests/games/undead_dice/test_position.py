@@ -1,9 +1,12 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
 import zenv
 from tests.suite.test_by_hand import covered, fields_of
 from zenv import ZenvError
+from zenv.games.undead_dice.cards import COUNTED_STEPS
 from zenv.games.undead_dice.numbering import SHAPES
 from zenv.games.undead_dice.ring import FULL, SPACES, VALUE_OF
 
@@ -38,9 +41,8 @@ def test_one_setting_names_its_green_card_and_none_leaves_the_plain_rules():
 def test_the_tallies_give_back_the_unseen_cards_of_the_house_decks():
     real = covered("undead-dice", {"players": 3}, 30)
     for row in real.rows:
-        assert zenv.position("undead-dice", fields_of(real.view(row))).world().scene(0) == turned(
-            real, row
-        )
+        rebuilt = zenv.position("undead-dice", fields_of(real.view(row)))
+        assert rebuilt.world().scene(0) == turned(real, row)
 
 
 def turned(batch, row):
@@ -53,11 +55,24 @@ def turned(batch, row):
     return world.scene(0)
 
 
-def test_a_deck_of_many_different_cards_is_found_from_its_tallies():
+def different_cards(most):
     rng = np.random.default_rng(0)
-    kinds = ["gain", "lose", "strike", "plague", "gamble"]
-    steps = [[f"{kind} {rng.integers(1, 4)}" for kind in rng.choice(kinds, 3)] for _ in range(64)]
-    options = {"red_deck": [{"name": f"Card {n}", "steps": each} for n, each in enumerate(steps)]}
+    steps = rng.choice([f"{kind} {n + 1}" for kind in COUNTED_STEPS for n in range(most)], (64, 4))
+    return [{"name": f"Card {n}", "steps": each} for n, each in enumerate(steps.tolist())]
+
+
+def test_a_search_that_is_cut_short_does_not_call_the_position_impossible(monkeypatch):
+    monkeypatch.setattr("zenv.games.undead_dice.unseen_cards._MAX_NODES", 1)
+    deck, counts, amounts = different_cards(12), Counter(), Counter()
+    for kind, amount in (step.split() for card in deck[:20] for step in card["steps"]):
+        counts[kind] += 1
+        amounts[kind] += int(amount)
+    with pytest.raises(ZenvError, match="gave up the search"):
+        zenv.position("undead-dice", {"red_steps": counts, "red_amounts": amounts}, red_deck=deck)
+
+
+def test_a_deck_of_many_different_cards_is_found_from_its_tallies():
+    options = {"red_deck": different_cards(3)}
     real = covered("undead-dice", options, 4)
     for view in real.views(real.rows):
         rebuilt = zenv.position("undead-dice", fields_of(view), **options)

@@ -14,6 +14,7 @@ from zenv.games.undead_dice.state import GREEN_DECK, NO_CARD, RED_DECK
 _COUNT = {GREEN_DECK: "green_unseen", RED_DECK: "red_unseen"}
 _TALLIES = {GREEN_DECK: ("green_traits",), RED_DECK: ("red_steps", "red_amounts")}
 _MAX_NODES = 20_000  # of the search for cards; a limit on time would depend on the machine
+_INFEASIBLE = 2  # a status of `milp`
 
 
 def stack_unseen(s: Record, deck: int, cards: Sequence[Card], fields: Mapping[str, Any]) -> None:
@@ -79,7 +80,12 @@ def _search(
         ],
         options={"node_limit": _MAX_NODES},
     )
-    if found.x is None:
+    if found.status == _INFEASIBLE:
         which = "cards" if count is None else f"{count} cards"
         raise ZenvError(f"{named}: found no {which} that can be unseen, and add up to this")
+    if found.x is None:
+        raise ZenvError(
+            f"{named}: gave up the search for cards that add up to this, since the deck has so "
+            "many different ones; leave a tally out"
+        )
     return np.rint(found.x).astype(int)
