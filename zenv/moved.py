@@ -102,7 +102,11 @@ NAMES = {
         "build_network": "TorchNetwork",
     },
     "players.zombiedice_turns": {"package": "players.zombiedice_package:package"},
-    "playing.coach": {"usual_coach": "players.coaches:default_coach"},
+    "playing.coach": {
+        "Advice": "Hint",
+        "advise": "hint",
+        "usual_coach": "players.coaches:default_coach",
+    },
     "playing.rulebook": {"rules_text": "engine.game:Game.rules_text"},
     "progress": {"unheard": "no_progress"},
     "training.ppo": {
