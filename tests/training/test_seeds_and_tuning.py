@@ -158,3 +158,11 @@ def test_a_full_disk_stops_tuning_with_one_line(tmp_path, monkeypatch):
         with pytest.raises(zenv.ZenvError, match=r"disk is full.*--resume"):
             zenv.tune(TINY, trials=1, out=tmp_path / "study")
     assert len(zenv.resume_tuning(tmp_path / "study").trials) == 1
+
+
+def test_one_seed_has_the_interval_of_its_games(tmp_path):
+    result = zenv.train_seeds(TINY, 1, out=tmp_path)
+    only = result.runs[0].evaluations[0].agents[0]
+    assert (result.ci_low, result.ci_high) == pytest.approx((only.ci_low, only.ci_high))
+    assert zenv.resume(tmp_path, steps=4608).runs[0].steps == 4608
+    assert "steps: 4608" in (tmp_path / "seed-0/config.yaml").read_text()

@@ -83,11 +83,11 @@ def runs_margin(rates: Sequence[float]) -> float:
 
 
 def across_runs(rates: Sequence[float], games: int) -> tuple[float, float]:
-    """Student's interval for the mean of two or more independent rates, from `games` in all.
+    """Student's interval for the mean of independent rates, from `games` in all.
 
-    Runs that agree by chance are no surer than their games allow.
+    Runs that agree by chance are no surer than their games allow. One run has only its games'.
     """
-    mean, margin = statistics.fmean(rates), runs_margin(rates)
+    mean, margin = statistics.fmean(rates), runs_margin(rates) if len(rates) > 1 else 0
     low, high = rate_interval(mean * games, games)
     return max(0.0, min(low, mean - margin)), min(1.0, max(high, mean + margin))
 

@@ -1,6 +1,5 @@
 """`zenv train`"""
 
-import shlex
 import sys
 from collections import deque
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from zenv.cli import arguments, output
 from zenv.cli.evaluate import print_evaluation
 from zenv.cli.output import interval, percent
 from zenv.errors import ZenvError
+from zenv.support.files import quoted
 from zenv.support.results import Estimate
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def command(
             else:
                 result = trainer.train(chosen, out=out, watch=watch)
     except trainer.TrainingInterrupted as stop:
-        hint = f"go on with: zenv train --resume {shlex.quote(str(stop.folder))}"
+        hint = f"go on with: zenv train --resume {quoted(stop.folder)}"
         print(f"Stopped and saved at step {stop.steps:,}; {hint}", file=sys.stderr)
         raise typer.Exit(128 + stop.signal) from None
 

@@ -123,6 +123,11 @@ def atomic(path: StrPath, overwrite: bool = True) -> Iterator[Path]:
         raise ZenvError(f"cannot write {path}: {error.strerror or error}") from error
 
 
+def is_draft(path: Path) -> bool:
+    """Whether `atomic` made it. A SIGKILL leaves one behind."""
+    return path.match(".*.draft*")
+
+
 def require_writable(path: StrPath, overwrite: bool = False) -> None:
     """Fail now, and not after the long work whose report or picture is to go there."""
     path = Path(path).absolute()

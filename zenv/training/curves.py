@@ -14,8 +14,9 @@ from zenv.training.metrics import Row
 
 def draw_curve(rows: Sequence[Row], title: str, path: Path) -> None:
     with _win_rate_axes(title, path) as axes:
-        training = _column(rows, "rollout/win_rate")
-        axes.plot(*training, color=plots.MUTED, lw=1, label="training games")
+        if any("rollout/win_rate" in row for row in rows):
+            training = _column(rows, "rollout/win_rate")
+            axes.plot(*training, color=plots.MUTED, lw=1, label="training games")
         steps, rates = _column(rows, "eval/win_rate")
         errors = rates - _column(rows, "eval/ci_low")[1], _column(rows, "eval/ci_high")[1] - rates
         label = "evaluation, with 95% interval"

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import itertools
 import math
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
@@ -38,7 +40,11 @@ EXACT_METRICS = {
     "exact/win_rate": "with `evaluation.exact`: the solver's figure for `eval/win_rate`",
     "exact/exploitability": "with `evaluation.exact`: what the best response wins, minus a half",
 }
+TRAINING_SECONDS = "time/training_seconds"
+"""Of a tracked run: `time/seconds` without the measurements."""
 MAX_CSV_BYTES = 1 << 30
+MAX_STEPS = 10**15
+_ALWAYS_THERE = ("steps", "time/seconds", "eval/win_rate")
 
 Row = dict[str, float]
 
@@ -46,12 +52,34 @@ Row = dict[str, float]
 def read_metrics(path: Path) -> list[Row]:
     rows = csv.DictReader(io.StringIO(files.read_text(path, MAX_CSV_BYTES), newline=""))
     try:
+        if missing := [name for name in _ALWAYS_THERE if name not in (rows.fieldnames or ())]:
+            raise ValueError(f"it has no {missing[0]} among its comma-separated names")
         return [
             {"steps": int(row.pop("steps")), **{name: float(x) for name, x in row.items() if x}}
             for row in rows
+            if any(row.values())
         ]
-    except (KeyError, TypeError, ValueError, csv.Error):
-        raise ZenvError(f"{path}, line {rows.line_num}: not a row of metrics") from None
+    except (TypeError, ValueError, csv.Error) as error:
+        cause = "it does not fit the header" if isinstance(error, TypeError) else str(error)[:100]
+        raise ZenvError(f"{path}, line {rows.line_num}: not a row of metrics: {cause}") from None
+
+
+def training_seconds(rows: Sequence[Row]) -> list[float]:
+    """Each row's time without the measurements, which a method may take as often as it likes.
+
+    Our trainer's rows do not state it. There, an update that ends in a measurement took as long
+    as its speed says.
+    """
+    times, measuring, steps, seconds = [], 0.0, 0.0, 0.0
+    for row in rows:
+        if TRAINING_SECONDS in row:
+            measuring = row["time/seconds"] - row[TRAINING_SECONDS]
+        elif "eval/win_rate" in row:
+            learning = (row["steps"] - steps) / row["time/steps_per_second"]
+            measuring += max(0.0, row["time/seconds"] - seconds - learning)
+        steps, seconds = row["steps"], row["time/seconds"]
+        times.append(seconds - measuring)
+    return times
 
 
 class Metrics:
@@ -67,8 +95,12 @@ class Metrics:
         self._append(Event(file_version="brain.Event:2"), restart)
 
     def add(self, row: Row) -> None:
+        """A row at the same step as the last one joins it."""
         row = {name: value for name, value in row.items() if math.isfinite(value)}
-        self.rows.append(row)
+        if self.rows and self.rows[-1]["steps"] == row["steps"]:
+            self.rows[-1] |= row
+        else:
+            self.rows.append(row)
         values = [Summary.Value(tag=k, simple_value=v) for k, v in row.items() if k != "steps"]
         self._append(Event(step=int(row["steps"]), summary=Summary(value=values)))
 
@@ -85,11 +117,9 @@ class Metrics:
 
     def save(self) -> None:
         text = io.StringIO()
-        exact = [name for name in EXACT_METRICS if any(name in row for row in self.rows)]
-        writer = csv.DictWriter(
-            text, [*METRICS, *exact], extrasaction="ignore", lineterminator="\n"
-        )
+        columns = dict.fromkeys(itertools.chain(METRICS, *self.rows))
+        writer = csv.DictWriter(text, list(columns), lineterminator="\n")
         writer.writeheader()
         for row in self.rows:
             writer.writerow({k: v if k == "steps" else f"{v:.6g}" for k, v in row.items()})
-        files.write(self._folder.metrics, text.getvalue())
+        files.write(self._folder.metrics, text.getvalue(), MAX_CSV_BYTES)

@@ -2,7 +2,6 @@
 
 import random
 import time
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,11 +10,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from zenv.analysis.exact_values import solve
-from zenv.arena.evaluation import Evaluation, evaluate
-from zenv.arena.solvers import has_solver, solver_for
+from zenv.arena.evaluation import Evaluation
 from zenv.envs.sb3 import GameVecEnv
-from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError, ZenvWarning
+from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names
 from zenv.players.loading import AgentLike, resolve
@@ -26,19 +23,16 @@ from zenv.support.documents import write_yaml
 from zenv.support.results import Result
 from zenv.support.signals import stop_requests
 from zenv.training.checkpoint import load_checkpoint, save_checkpoint
-from zenv.training.config import MAX_SEED, Config
+from zenv.training.config import Config
 from zenv.training.curves import draw_curve
 from zenv.training.initialising import Initialisation, Source, initialise, load_source
 from zenv.training.learner import CompiledLearner
 from zenv.training.metrics import Metrics, Row
 from zenv.training.opponents import Pool, load_opponents
-from zenv.training.presets import load_config
+from zenv.training.protocol import EvaluationProtocol
 from zenv.training.run_folder import RunFolder
 from zenv.training.sb3_learner import SB3Learner
 from zenv.training.sizes import require_room
-
-# Added to the run's seed. No run can have such a seed, so none has trained on these deals.
-_PERIODIC_GAMES, _FINAL_GAMES = MAX_SEED + 1, 2 * (MAX_SEED + 1)
 
 Watcher = Callable[[Row, int], None]
 """Called with each update's metrics, and the steps that the run will take in all."""
@@ -87,7 +81,9 @@ class Run:
         env.reset()
         self.seconds = 0.0
         self.init: Initialisation | None = None
-        self._is_exact = config.evaluation.exact and self._has_solver()
+        self._protocol = EvaluationProtocol(
+            self.setup, config.seed, config.evaluation, config.threads
+        )
 
     def initialise(self, source: Source | None = None) -> None:
         """Take the first weights from the config's `init`, or from `source` in its place."""
@@ -101,10 +97,14 @@ class Run:
             snapshot.load(self.network.weights)
         self.seconds += time.perf_counter() - began
 
-    def complete(self, folder: RunFolder, watch: Watcher | None) -> TrainingResult:
+    def complete(
+        self, folder: RunFolder, watch: Watcher | None, is_extended: bool = False
+    ) -> TrainingResult:
         """Train from the folder's checkpoint, if it has one, and play the final matches."""
         config, learner = self.config, self.learner
         self._begin_or_restore(folder)
+        if is_extended:  # only now, so that a refused resumption changes nothing
+            write_yaml(folder.config, config.model_dump(mode="json"))
         with stop_requests() as stop, _keeping_the_checkpoint(folder):
             metrics = Metrics(folder, learner.steps)
             if not folder.checkpoint.exists():  # so that no policy is ever without one
@@ -143,8 +143,6 @@ class Run:
             )
         else:
             self.initialise()
-        if load_config(folder.config).steps != self.config.steps:  # the run is being extended
-            write_yaml(folder.config, self.config.model_dump(mode="json"))
 
     def update(self) -> Row:
         config, learner, began = self.config, self.learner, time.perf_counter()
@@ -154,29 +152,13 @@ class Run:
         self.pool.take_snapshot_if_due(learner.steps)
         times = config.evaluation.times
         if times * learner.updates % config.updates < times:  # so many times, evenly spaced
-            row |= self._evaluate()
+            row |= self._protocol.measure(self.agent)
         self.seconds += time.perf_counter() - began
         return {"steps": learner.steps, "time/seconds": self.seconds, **row}
 
     def _require_finite(self) -> None:
         if not np.isfinite(self.network.flat_weights).all():
             raise DivergedError(f"diverged at step {self.learner.steps:,}: lower ppo.learning_rate")
-
-    def _evaluate(self) -> Row:
-        mine = self.match([], self.config.evaluation.games, _PERIODIC_GAMES).agents[0]
-        row = {f"eval/{key}": getattr(mine, key) for key in ("win_rate", "ci_low", "ci_high")}
-        if self._is_exact:
-            exact = solve(self.setup.game, self.agent, options=self.config.options)
-            row |= {f"exact/{key}": getattr(exact, key) for key in ("win_rate", "exploitability")}
-        return row
-
-    def _has_solver(self) -> bool:
-        try:
-            solver_for(self.setup)
-        except NoSolverError as error:
-            warnings.warn(f"evaluation.exact is ignored: {error}", ZenvWarning, stacklevel=2)
-            return False
-        return True
 
     def _save(self, folder: RunFolder, metrics: Metrics) -> None:
         """The checkpoint goes last, so that nothing else is ever older than it."""
@@ -192,28 +174,14 @@ class Run:
         save_checkpoint(folder, self.learner, self.pool, self.seconds, self.init)
 
     def final_matches(self) -> list[Evaluation]:
-        games, bots = self.config.evaluation, self._bots()
+        settings, bots, play = self.config.evaluation, self._bots(), self._protocol.final_match
         if self.setup.game.cooperative:
-            return [self.match(bots, games.final_games, _FINAL_GAMES)]
+            return [play(self.agent, settings.final_games, bots)]
         others = [bot for bot in bots if bot.name != self.setup.game.default_opponent]
         return [
-            self.match([], games.final_games, _FINAL_GAMES),
-            *(self.match([bot], games.games, _FINAL_GAMES) for bot in others),
+            play(self.agent, settings.final_games),
+            *(play(self.agent, settings.games, [bot]) for bot in others),
         ]
-
-    def match(self, others: list[Agent], games: int, seed_offset: int) -> Evaluation:
-        config, agents = self.config, [self.agent, *others]
-        seed = config.seed + seed_offset
-        adjust = seed_offset == _FINAL_GAMES and has_solver(self.setup)
-        return evaluate(
-            self.setup.game,
-            agents,
-            games,
-            seed,
-            threads=config.threads,
-            luck_adjusted=adjust,
-            options=config.options,
-        )
 
     def _bots(self) -> list[Agent]:
         bots = []

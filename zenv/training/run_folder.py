@@ -6,11 +6,12 @@ import json
 import platform
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -26,7 +27,14 @@ from zenv.training.presets import load_config, written_out
 RUN_VERSION = 1
 
 _LOCK = ".lock"
-_LIBRARIES = ("gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+_GAME_LIBRARIES = ("gymnasium", "numba", "numpy")
+_TRAINING_LIBRARIES = ("sb3-contrib", "stable-baselines3", "torch")
+
+
+class Resumption(NamedTuple):
+    config: Config
+    is_extended: bool
+    """Whether its steps differ from those in the folder's file."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,15 @@ class RunFolder:
     @property
     def config(self) -> Path:
         return self.path / "config.yaml"
+
+    @property
+    def tracking(self) -> Path:
+        """What a tracked run has in place of a config."""
+        return self.path / "tracker.json"
+
+    @property
+    def origin(self) -> Path:
+        return self.path / "run.json"
 
     @property
     def policy(self) -> Path:
@@ -68,17 +85,18 @@ class RunFolder:
     def kept_policy(self, steps: int) -> Path:
         return self.path / "policies" / f"step-{steps}.safetensors"
 
-    def read_config(self, steps: int | None = None) -> Config:
-        """As it stands now, which the user may have edited; or for another number of steps."""
-        config = load_config(self.config)
-        return config.changed(
-            written_out(config) | {"steps": config.steps if steps is None else steps}
+    def resumption(self, steps: int | None = None) -> Resumption:
+        """The config as it stands now, which the user may have edited; or for other `steps`."""
+        stored = load_config(self.config)
+        config = stored.changed(
+            written_out(stored) | {"steps": stored.steps if steps is None else steps}
         )
+        return Resumption(config, config.steps != stored.steps)
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """The system drops this lock when its process dies, however it dies."""
-        lock = FileLock(self.path / _LOCK, timeout=0)
+        lock = FileLock(self.path / _LOCK, timeout=0, thread_local=False)
         try:
             lock.acquire()
         except Timeout:
@@ -93,7 +111,12 @@ class RunFolder:
     def begin(self, config: Config) -> None:
         """Record what is about to run. Call it while the folder is held."""
         require_unused(self.path)
-        versions = {name: metadata.version(name) for name in _LIBRARIES}
+        write_yaml(self.config, config.model_dump(mode="json"))
+        self.record_origin(_TRAINING_LIBRARIES)
+
+    def record_origin(self, libraries: Iterable[str] = ()) -> None:
+        """Write `run.json`, with the versions of these libraries beside those that games need."""
+        versions = {name: metadata.version(name) for name in (*_GAME_LIBRARIES, *libraries)}
         record = {
             "version": RUN_VERSION,
             "command": shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]),
@@ -101,12 +124,18 @@ class RunFolder:
             "platform": platform.platform(),
             "versions": {"zenv": zenv.__version__, "python": platform.python_version(), **versions},
         }
-        write_yaml(self.config, config.model_dump(mode="json"))
-        files.write(self.path / "run.json", json.dumps(record, indent=2) + "\n")
+        files.write(self.origin, json.dumps(record, indent=2) + "\n")
+
+
+def is_unused(path: Path) -> bool:
+    """A process that was killed before it had written anything leaves its lock, or a draft."""
+    return not files.exists(path) or (
+        path.is_dir() and all(f.name == _LOCK or files.is_draft(f) for f in path.iterdir())
+    )
 
 
 def require_unused(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(f.name != _LOCK for f in path.iterdir())):
+    if not is_unused(path):
         raise ZenvError(f"{path} already exists: choose another folder, or go on with --resume")
 
 

@@ -19,7 +19,6 @@ from zenv.support.checking import check_int
 from zenv.support.files import StrPath
 from zenv.support.results import Result
 from zenv.support.workers import open_workers
-from zenv.training.config import Config
 from zenv.training.curves import draw_band
 from zenv.training.metrics import Row, read_metrics
 from zenv.training.opponents import load_opponents
@@ -32,7 +31,7 @@ from zenv.training.run import (
     own_randomness,
     start,
 )
-from zenv.training.run_folder import RunFolder, new_folder, require_unused
+from zenv.training.run_folder import Resumption, RunFolder, new_folder, require_unused
 
 MAX_SEEDS = 1000
 
@@ -69,7 +68,7 @@ def train_seeds(
 
     Args:
         config: A preset's name, a YAML file, or the same as a dict.
-        seeds: How many runs, from 2 on.
+        seeds: How many runs.
         steps: The learner's decisions in all, in place of the config's.
         seed: The first run's seed. The others count up from it.
         init: A stored policy whose weights to start from, or any other agent to imitate first.
@@ -86,7 +85,7 @@ def train_seeds(
     options = merge_options(options, more_options)
     settings = {"steps": steps, "seed": seed, "init": init, "overrides": overrides}
     first = configure(config, **settings, options=options)
-    offsets = range(check_int("seeds", seeds, 2, MAX_SEEDS))
+    offsets = range(check_int("seeds", seeds, 1, MAX_SEEDS))
     configs = [first.changed({"seed": first.seed + offset}) for offset in offsets]
     with own_randomness():
         run = start(first, init)  # any mistake in the config shows before a folder is made
@@ -122,22 +121,23 @@ def resume_seeds(
         A `SeedsResult`.
     """
     parent, runs = RunFolder(Path(folder)), [RunFolder(path) for path in seed_folders(folder)]
-    if len(runs) < 2:
+    if not runs:
         raise ZenvError(f"{folder} does not hold the run folders of several seeds")
-    configs = [run.read_config(steps) for run in runs]
+    plans = [run.resumption(steps) for run in runs]
     with parent.held():
         # A lock is an open file, and macOS allows 256. So each run is held only while it is used.
         for run in runs:
             with run.held():
                 pass
         if ray is None:
-            results = [_complete_here(configs, runs, number, watch) for number in range(len(runs))]
+            results = [_complete_here(plans, runs, number, watch) for number in range(len(runs))]
         else:
-            results = _complete_on_ray(configs, runs, ray, watch)
+            results = _complete_on_ray(plans, runs, ray, watch)
         summary = _summarise(parent.path, results)
-        title = f"{configs[0].setup().game.title}, {len(runs)} seeds"
+        config = plans[0].config
+        title = f"{config.setup().game.title}, {len(runs)} seed{'s' * (len(runs) > 1)}"
         curves = [read_metrics(run.metrics) for run in runs]
-        draw_band(curves, configs[0].evaluation.games, title, parent.curve)
+        draw_band(curves, config.evaluation.games, title, parent.curve)
         files.write(parent.results, summary.to_json() + "\n")
     return summary
 
@@ -152,15 +152,16 @@ def _summarise(folder: Path, results: list[TrainingResult]) -> SeedsResult:
 
 
 def _complete_here(
-    configs: list[Config], runs: list[RunFolder], number: int, watch: Watcher | None
+    plans: list[Resumption], runs: list[RunFolder], number: int, watch: Watcher | None
 ) -> TrainingResult:
     def watch_all(row: Row, total: int) -> None:
         if watch:
             watch({**row, "steps": number * total + row["steps"]}, len(runs) * total)
 
+    config, is_extended = plans[number]
     try:
         with runs[number].held(), own_randomness():
-            return Run(configs[number]).complete(runs[number], watch_all)
+            return Run(config).complete(runs[number], watch_all, is_extended)
     except TrainingInterrupted as stop:
         raise TrainingInterrupted(runs[number].path.parent, stop.steps, stop.signal) from None
 
@@ -170,18 +171,18 @@ Contents = dict[str, bytes]
 
 
 def _complete_on_ray(
-    configs: list[Config], runs: list[RunFolder], address: str, watch: Watcher | None
+    plans: list[Resumption], runs: list[RunFolder], address: str, watch: Watcher | None
 ) -> list[TrainingResult]:
     results: list[TrainingResult] = []
 
-    def pieces() -> Iterator[tuple[Config, Contents]]:
-        for config, run in zip(configs, runs, strict=True):
+    def pieces() -> Iterator[tuple[Resumption, Contents]]:
+        for plan, run in zip(plans, runs, strict=True):
             with run.held():
                 contents = _pack(run.path)
-            yield config, contents
+            yield plan, contents
 
     with open_workers(address) as workers:
-        finished = workers.map(_complete_elsewhere, load_opponents(configs[0]), pieces())
+        finished = workers.map(_complete_elsewhere, load_opponents(plans[0].config), pieces())
         for run, (contents, result) in zip(runs, finished, strict=True):
             results.append(replace(result, folder=run.path))
             contents[run.results.name] = f"{results[-1].to_json()}\n".encode()
@@ -194,12 +195,12 @@ def _complete_on_ray(
 
 
 def _complete_elsewhere(
-    opponents: Mapping[str, Agent], piece: tuple[Config, Contents]
+    opponents: Mapping[str, Agent], piece: tuple[Resumption, Contents]
 ) -> tuple[Contents, TrainingResult]:
-    config, contents = piece
+    (config, is_extended), contents = piece
     with tempfile.TemporaryDirectory() as scratch, own_randomness():
         _unpack(contents, Path(scratch))
-        result = Run(config, opponents).complete(RunFolder(Path(scratch)), None)
+        result = Run(config, opponents).complete(RunFolder(Path(scratch)), None, is_extended)
         return _pack(Path(scratch)), result
 
 

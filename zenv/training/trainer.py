@@ -89,4 +89,5 @@ def resume(
     if not files.exists(run_folder.config):
         raise ZenvError(f"{folder} is not a run folder: it has no {run_folder.config.name}")
     with run_folder.held(), own_randomness():
-        return Run(run_folder.read_config(steps)).complete(run_folder, watch)
+        config, is_extended = run_folder.resumption(steps)
+        return Run(config).complete(run_folder, watch, is_extended)

@@ -1,0 +1,73 @@
+"""How a learner is measured: the same matches for our trainer and for anybody else's."""
+
+import warnings
+from collections.abc import Sequence
+
+from zenv.analysis.exact_values import solve
+from zenv.arena.evaluation import Evaluation, evaluate
+from zenv.arena.solvers import has_solver
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvWarning
+from zenv.players.agent import Agent
+from zenv.players.bots import find_bot
+from zenv.players.roster import roster
+from zenv.support.checking import canonical_name
+from zenv.training.config import MAX_SEED, Evaluating
+from zenv.training.metrics import Row
+
+# Added to the run's seed. No run can have such a seed, so none has trained on these deals.
+_PERIODIC_DEALS, _FINAL_DEALS = MAX_SEED + 1, 2 * (MAX_SEED + 1)
+
+
+class EvaluationProtocol:
+    """The deals depend on the run's seed alone. With no `opponent`, it is the game's default."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        seed: int,
+        settings: Evaluating,
+        threads: int | None,
+        opponent: Agent | None = None,
+    ) -> None:
+        self._setup, self._seed, self._games, self._threads = setup, seed, settings.games, threads
+        self._opponent = opponent
+        self._is_exact = settings.exact and has_solver(setup)
+        if settings.exact and not self._is_exact:
+            cause = f"{setup.game.name} has no solver for these options"
+            warnings.warn(f"evaluation.exact is ignored: {cause}", ZenvWarning, stacklevel=3)
+
+    def measure(self, agent: Agent) -> Row:
+        """One point of the learning curve. Every point of a run has the same deals."""
+        match = self._match(agent, (), self._games, _PERIODIC_DEALS, luck_adjusted=False)
+        mine = match.agents[0]
+        row = {f"eval/{key}": getattr(mine, key) for key in ("win_rate", "ci_low", "ci_high")}
+        if self._is_exact:
+            setup = self._setup
+            exact = solve(setup.game, agent, self._opponent, options=setup.stored_options)
+            row |= {f"exact/{key}": getattr(exact, key) for key in ("win_rate", "exploitability")}
+        return row
+
+    def final_match(self, agent: Agent, games: int, others: Sequence[Agent] = ()) -> Evaluation:
+        """On deals that no measurement has used. `others` take the opponent's place."""
+        return self._match(agent, others, games, _FINAL_DEALS, has_solver(self._setup))
+
+    def _match(
+        self, agent: Agent, others: Sequence[Agent], games: int, deals: int, luck_adjusted: bool
+    ) -> Evaluation:
+        if self._opponent and not others:
+            others = [self._opponent]
+        return evaluate(
+            self._setup.game,
+            [agent, *others],
+            games,
+            self._seed + deals,
+            threads=self._threads,
+            luck_adjusted=luck_adjusted,
+            options=self._setup.stored_options,
+        )
+
+
+def is_shipped(name: str, setup: Setup) -> bool:
+    """Whether it names a built-in bot or a policy of the roster, and so no file and no code."""
+    return canonical_name(name) in roster(setup.game.name) or bool(find_bot(name, setup))
