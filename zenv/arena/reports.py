@@ -1,10 +1,8 @@
 """A tournament as tables of text, as CSV, and as one self-contained HTML page."""
 
-import base64
 import csv
 import dataclasses
 import io
-from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -23,6 +21,7 @@ from zenv.arena.wording import (
     with_margin,
 )
 from zenv.support import plots
+from zenv.support.reporting import html_image, html_page, html_table, inert
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -133,64 +132,28 @@ def to_csv(result: Tournament) -> str:
         numbers += [getattr(result.agents[i].adjusted, column) for column in adjusted]
         cells = (cell and cell.value for cell in (result.cross_table[i][j] for j in order))
         facts = (getattr(result.agents[i], column) for column in behaviour)
-        facts = (_inert(fact) if isinstance(fact, str) else fact for fact in facts)
-        writer.writerow([_inert(name), *numbers, *cells, *truncated.values(), *facts])
+        facts = (inert(fact) if isinstance(fact, str) else fact for fact in facts)
+        writer.writerow([inert(name), *numbers, *cells, *truncated.values(), *facts])
     return text.getvalue()
-
-
-def _inert(text: str) -> str:
-    """Spreadsheets run a cell that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1d2428; max-width: 68rem; margin: 2rem auto;
-  padding: 0 1rem; }
-h1 { margin-bottom: 0; } h1 + p, footer { color: #5a676d; } footer { margin-top: 2rem; }
-.wide { overflow-x: auto; } img { max-width: 100%; display: block; margin: 1rem 0; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: .3rem .7rem; text-align: right; white-space: nowrap; }
-tr { border-bottom: 1px solid #e0e5e8; } tr > :nth-child(2) { text-align: left; }
-pre { background: #fbf1e8; padding: .7rem 1rem; white-space: pre-wrap; }
-"""
 
 
 def to_html(result: Tournament) -> str:
     bots = conduct(result)  # a contest has many notes, which then go below it
     parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>Tournament: {escape(result.game)}</title><style>{_STYLE}</style>",
         f"<h1>Tournament</h1><p>{escape(heading(result))}</p>",
         *(f"<pre>{escape(note)}</pre>" for note in notes(result) if not bots),
         "<h2>Ratings</h2>",
-        _html_table(leaderboard(result)),
-        _html_image(_ratings_plot(result), "The ratings, with their intervals"),
+        html_table(leaderboard(result)),
+        html_image(_ratings_plot(result), "The ratings, with their intervals"),
         f"<h2>Head to head</h2><p>{escape(cross_caption(result))}, with its 95% margin.</p>",
-        _html_table(cross_table(result)),
-        _html_image(_cross_plot(result), "The cross table, in colour"),
-        *(f"<h2>{escape(text)}</h2>{_html_table(rows)}" for text, rows in adjusted_tables(result)),
-        *(["<h2>Time and faults</h2>", _html_table(bots)] if bots else []),
+        html_table(cross_table(result)),
+        html_image(_cross_plot(result), "The cross table, in colour"),
+        *(f"<h2>{escape(text)}</h2>{html_table(rows)}" for text, rows in adjusted_tables(result)),
+        *(["<h2>Time and faults</h2>", html_table(bots)] if bots else []),
         *(f"<pre>{escape(note)}</pre>" for note in notes(result) if bots),
-        "<footer>Bradley-Terry ratings on the Elo scale, with bootstrap intervals. Made by zenv.",
-        "</footer></html>",
     ]
-    return "\n".join(parts) + "\n"
-
-
-def _html_table(table: TextRows) -> str:
-    def row(cells: Sequence[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    rows = "\n".join([row(table[0], "th"), *(row(cells, "td") for cells in table[1:])])
-    return f'<div class="wide"><table>{rows}</table></div>'
-
-
-def _html_image(figure: "Figure", description: str) -> str:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", metadata={"Software": None})
-    data = base64.b64encode(picture.getvalue()).decode()
-    return f'<img alt="{description}" src="data:image/png;base64,{data}">'
+    footer = "Bradley-Terry ratings on the Elo scale, with bootstrap intervals. Made by zenv."
+    return html_page(f"Tournament: {result.game}", parts, footer)
 
 
 def _labels(result: Tournament) -> list[str]:
