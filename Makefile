@@ -11,7 +11,7 @@ QUICK = tests/support tests/engine tests/envs \
 	tests/training/test_datasets.py tests/training/test_seeds_and_tuning.py
 BIN = $(VENV)/bin
 
-.PHONY: train serve test test-cluster test-lowest test-newest lint docs bench integrations check-install install
+.PHONY: train serve test test-cluster test-lowest test-newest lint docs baseline bench integrations check-install install
 
 train: install  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
@@ -45,6 +45,9 @@ lint: install
 docs: install  ## Rewrite the docs' generated tables, and the API reference
 	$(BIN)/python -m tests.docs.tables
 	$(BIN)/python -m tests.docs.reference
+
+baseline: install  ## Train the runs behind `zenv compare baseline` again; it needs an idle machine
+	$(BIN)/python scripts/baseline.py $(ARGS)
 
 bench: install $(PEERS)/.installed  ## Measure zenv and its peers side by side
 	$(BIN)/python benchmarks/compare.py $(PEERS)/bin/python

@@ -74,6 +74,10 @@ def test_presets_decks_and_the_roster_are_there(home):
         assert match["agents"][0]["mean_decisions"] > 10
 
 
+def test_the_baseline_is_there(home):
+    assert len(zenv(home, "compare", "baseline")["scored_games"]) == 3
+
+
 def test_it_trains_and_solves(home):
     small = "--set", "evaluation.games=100", "--set", "evaluation.final_games=100"
     folder = zenv(home, "train", "zombie-dice", "--steps", 7e5, *small)["folder"]

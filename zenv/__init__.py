@@ -42,9 +42,11 @@ if TYPE_CHECKING:
     from zenv.players.agent import Agent
     from zenv.players.loading import load_agent
     from zenv.players.policy import Policy
+    from zenv.training.comparing import Comparison, compare
     from zenv.training.converting import Conversion, convert
     from zenv.training.datasets import Export, export
     from zenv.training.seeds import SeedsResult, resume_seeds, train_seeds
+    from zenv.training.tracker import Tracker
     from zenv.training.trainer import TrainingInterrupted, TrainingResult, resume, train
     from zenv.training.tuning import TuningResult, resume_tuning, tune
 
@@ -54,6 +56,7 @@ __all__ = [
     "Agent",
     "AgentError",
     "Benchmark",
+    "Comparison",
     "Conversion",
     "Evaluation",
     "Export",
@@ -69,6 +72,7 @@ __all__ = [
     "StopTraining",
     "Sweep",
     "Tournament",
+    "Tracker",
     "TrainingInterrupted",
     "TrainingResult",
     "TuningResult",
@@ -77,6 +81,7 @@ __all__ = [
     "ZenvWarning",
     "benchmark",
     "check_game",
+    "compare",
     "convert",
     "evaluate",
     "evaluate_groups",
@@ -121,6 +126,8 @@ _HOMES = {
     "players.loading": ("load_agent",),
     "players.policy": ("Policy",),
     "training.converting": ("Conversion", "convert"),
+    "training.tracker": ("Tracker",),
+    "training.comparing": ("Comparison", "compare"),
     "training.datasets": ("Export", "export"),
     "training.seeds": ("SeedsResult", "resume_seeds", "train_seeds"),
     "training.tuning": ("TuningResult", "resume_tuning", "tune"),

@@ -14,6 +14,7 @@ import zenv
 from zenv.cli import (
     bench,
     check,
+    compare,
     convert,
     deck,
     evaluate,
@@ -39,6 +40,7 @@ app = typer.Typer(
 app.command("list")(listing.command)
 app.command("train")(train.command)
 app.command("tune")(tune.command)
+app.command("compare")(compare.command)
 app.command("eval")(evaluate.command)
 app.command("tournament")(tournament.command)
 app.command("solve")(solve.command)

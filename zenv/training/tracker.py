@@ -1,0 +1,321 @@
+"""Our measurements and run folder, for a training loop of your own: `zenv.Tracker`."""
+
+import json
+import math
+import os
+import re
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from zenv.arena.evaluation import Evaluation
+from zenv.engine import Game
+from zenv.engine.setup import Setup, merge_options
+from zenv.errors import ZenvError, ZenvWarning, brief
+from zenv.players.agent import Agent
+from zenv.players.loading import AgentLike, anchored, resolve
+from zenv.support import files
+from zenv.support.checking import canonical_name, check_int
+from zenv.support.files import StrPath
+from zenv.support.threads import thread_count
+from zenv.training.config import Evaluating
+from zenv.training.curves import draw_curve
+from zenv.training.metrics import (
+    EXACT_METRICS,
+    MAX_STEPS,
+    METRICS,
+    TRAINING_SECONDS,
+    Metrics,
+    Row,
+    read_metrics,
+)
+from zenv.training.protocol import EvaluationProtocol, is_shipped
+from zenv.training.run_folder import RunFolder, is_unused, new_folder
+from zenv.training.tracking import Tracking, first_difference
+
+MAX_ROWS = 1_000_000
+MAX_SCALARS = 1000
+SECONDS_BETWEEN_SAVES = 30.0
+
+_SCALAR_NAME = re.compile(r"\w[^\0-\x1f\x7f-\x9f]{0,199}")  # a spreadsheet would run `=name`
+_RESERVED = {
+    name
+    for name in (*METRICS, *EXACT_METRICS, TRAINING_SECONDS)
+    if not name.startswith(("rollout/", "train/"))
+}
+
+
+class Tracker:
+    """Measures your own training loop as `train` measures ours, in a folder that `compare` reads.
+
+    Use it in a `with` block, or call `close`. Its clock starts when it is made. It imports no
+    deep-learning library.
+
+    Args:
+        game: A game's name, or a `Game`.
+        method: Your algorithm's name.
+        seed: The run's seed, which fixes the deals of its measurements.
+        out: The run folder, which must be new or empty; by default, `runs/METHOD-GAME-N`.
+        resume: Whether to go on with the run that `out` holds, if it holds one. Rows past the
+            first step that you then record are dropped, since your checkpoint was older.
+        opponent: The name or path of the agent to measure against; by default, the game's
+            default opponent. In a co-operative game, your agent takes every seat.
+        games: How many games each measurement plays.
+        exact: Whether each measurement also asks the solver, where there is one.
+        threads: The most threads to use; by default, every core. It changes no result.
+        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
+    """
+
+    folder: Path
+    """The run folder."""
+    steps: int
+    """The last step that was recorded, also before resuming; 0 in a new run."""
+
+    def __init__(
+        self,
+        game: Game | str,
+        method: str,
+        seed: int = 0,
+        *,
+        out: StrPath | None = None,
+        resume: bool = False,
+        opponent: StrPath | None = None,
+        games: int = 10_000,
+        exact: bool = False,
+        threads: int | None = None,
+        options: Mapping[str, Any] | None = None,
+        **more_options: Any,
+    ) -> None:
+        self._setup = setup = Setup(game, merge_options(options, more_options))
+        name, rival = _load_opponent(opponent, setup)
+        self._tracking = Tracking.check(
+            {
+                "method": method,
+                "game": setup.game.name,
+                "options": setup.stored_options,
+                "opponent": name,
+                "seed": seed,
+                "games": games,
+            }
+        )
+        settings = Evaluating.check({"games": games, "exact": exact})
+        self._protocol = EvaluationProtocol(
+            setup, self._tracking.seed, settings, thread_count(threads), rival
+        )
+        if resume and out is None:
+            raise ZenvError("resume needs out, the folder of the run")
+        self.folder = new_folder(None, self._name()) if out is None else Path(out)
+        self._files = RunFolder(self.folder.absolute())  # the loop may change its directory
+        self._require_ours(resume)  # before the lock, which would add a file to a stranger's folder
+        with ExitStack() as stack:
+            stack.enter_context(self._files.held())
+            self._require_ours(resume)
+            if not self._files.tracking.exists():
+                self._tracking.write(self._files.tracking)
+                self._files.record_origin()
+            saved = self._files.metrics
+            self._earlier = read_metrics(saved) if saved.exists() else []
+            self._lock: ExitStack | None = stack.pop_all()
+        self.steps = int(self._earlier[-1]["steps"]) if self._earlier else 0
+        self._metrics: Metrics | None = None
+        self._scalars = {name for row in self._earlier for name in row} - _RESERVED
+        self._seconds = self._training_seconds = 0.0
+        self._left_at = self._saved_at = time.perf_counter()
+        self._drawn_at = -math.inf
+
+    def measure(self, agent: AgentLike, steps: int) -> dict[str, float]:
+        """Play the standard match, and save its result with all that has been logged.
+
+        Args:
+            agent: A `Policy`, or any other agent that `load_agent` takes.
+            steps: The decisions that it has trained on so far. They may not go down.
+
+        Returns:
+            The row of metrics, with `eval/win_rate`, `eval/ci_low` and `eval/ci_high`; and with
+            `exact`, `exact/win_rate` and `exact/exploitability`.
+        """
+        with self._recording(steps) as steps:
+            metrics = self._add(steps, self._protocol.measure(resolve(agent, self._setup)))
+            self._save(metrics)
+            if time.perf_counter() - self._drawn_at >= SECONDS_BETWEEN_SAVES:  # drawing is slow
+                self._draw(metrics)
+        return dict(metrics.rows[-1])
+
+    def log(self, scalars: Mapping[str, float], steps: int) -> None:
+        """Record numbers of your own, such as a loss.
+
+        TensorBoard gets them at once, and `metrics.csv` with the next measurement, or the first
+        call after 30 seconds.
+
+        Args:
+            scalars: Numbers by name. NaN and infinity are left out. `rollout/win_rate` is also
+                drawn in the curve.
+            steps: The decisions that have been trained on so far. They may not go down.
+        """
+        with self._recording(steps) as steps:
+            metrics = self._add(steps, self._check_scalars(scalars))
+            if time.perf_counter() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+                self._save(metrics)
+
+    def finish(self, agent: AgentLike, steps: int, games: int = 100_000) -> Evaluation:
+        """Play the final match, on deals that no measurement has used, and close the tracker.
+
+        Without it, the run's result is its last measurement.
+
+        Args:
+            agent: The agent as training left it.
+            steps: The decisions that it has trained on in all.
+            games: How many games to play.
+
+        Returns:
+            The match, which `results.json` holds too.
+        """
+        with self._recording(steps) as steps:
+            match = self._protocol.final_match(resolve(agent, self._setup), games)
+            self._save(self._add(steps, {}))
+            results = {"steps": steps, "seconds": self._seconds, "evaluations": [match.to_dict()]}
+            files.write(self._files.results, json.dumps(results, indent=2) + "\n")
+        self.close()
+        return match
+
+    def close(self) -> None:
+        """Save, mark the run as finished, and let go of the folder."""
+        self._close(finished=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._close(finished=error is None)
+
+    def _close(self, finished: bool) -> None:
+        if self._lock is None:
+            return
+        lock, self._lock = self._lock, None
+        with lock:
+            if self._metrics:
+                self._metrics.save()
+                self._draw(self._metrics)
+            if finished:
+                self._tracking.model_copy(update={"finished": True}).write(self._files.tracking)
+
+    def _name(self) -> str:
+        """Not like the names of our trainer's folders, so that a pattern can tell them apart."""
+        words = re.findall(r"\w+", f"{self._tracking.method[:40]} {self._tracking.game}")
+        return "-".join(words)
+
+    def _require_ours(self, resume: bool) -> None:
+        if is_unused(self.folder):
+            return
+        if not files.exists(self._files.tracking):
+            raise ZenvError(f"{self.folder} already exists, and is no tracked run: choose another")
+        if not resume:
+            raise ZenvError(
+                f"{self.folder} already holds a run: choose another folder, or give resume=True"
+            )
+        stored, given = (
+            each.model_dump(exclude={"version", "finished"})
+            for each in (Tracking.read(self._files.tracking), self._tracking)
+        )
+        if difference := first_difference(stored, given):
+            key, there, here = difference
+            raise ZenvError(
+                f"{self.folder} holds another run: its {key} is {brief(there)}, not {brief(here)}"
+            )
+
+    def _check_scalars(self, scalars: Mapping[str, float]) -> Row:
+        if not isinstance(scalars, Mapping):
+            raise ZenvError(f"log takes a dict such as {{'loss': 0.5}}, not {brief(scalars)}")
+        row = {}
+        for name, value in scalars.items():
+            if name in _RESERVED:
+                raise ZenvError(f"the tracker writes {name} itself: choose another name")
+            if not (isinstance(name, str) and _SCALAR_NAME.fullmatch(name)):
+                raise ZenvError(
+                    f"a scalar's name starts with a letter or digit, and has up to 200 printable "
+                    f"characters, not {brief(name)}"
+                )
+            try:
+                row[name] = float(value.item() if hasattr(value, "item") else value)
+            except (TypeError, ValueError, OverflowError, RuntimeError):
+                raise ZenvError(f"{name}: {brief(value)} is not a single number") from None
+        if len(self._scalars | row.keys()) > MAX_SCALARS:
+            raise ZenvError(f"a run may log up to {MAX_SCALARS:,} different names")
+        self._scalars |= row.keys()
+        return row
+
+    @contextmanager
+    def _recording(self, steps: int) -> Iterator[int]:
+        """Yields the checked steps. The time in here is not training."""
+        if self._lock is None:
+            raise ZenvError(f"the tracker of {self.folder} is closed")
+        steps = check_int("steps", steps, 0, MAX_STEPS)
+        if self._metrics and steps < self.steps:
+            raise ZenvError(f"steps may not go down: {steps:,} comes after {self.steps:,}")
+        entered_at = time.perf_counter()
+        self._training_seconds += entered_at - self._left_at
+        self._seconds += entered_at - self._left_at
+        try:
+            yield steps
+        finally:
+            self._left_at = time.perf_counter()
+            self._seconds += self._left_at - entered_at
+
+    def _add(self, steps: int, values: Row) -> Metrics:
+        metrics = self._metrics = self._metrics or self._go_on_from(steps)
+        if len(metrics.rows) >= MAX_ROWS and steps > self.steps and "eval/win_rate" not in values:
+            raise ZenvError(f"a run may have up to {MAX_ROWS:,} rows: log less often")
+        times = {"time/seconds": self._seconds, TRAINING_SECONDS: self._training_seconds}
+        before = next((row for row in reversed(metrics.rows) if row["steps"] < steps), {})
+        if (took := self._training_seconds - before.get(TRAINING_SECONDS, 0)) > 0:
+            times["time/steps_per_second"] = (steps - before.get("steps", 0)) / took
+        metrics.add({"steps": steps, **times, **values})
+        self.steps = steps
+        return metrics
+
+    def _go_on_from(self, steps: int) -> Metrics:
+        """The first record shows how far a resumed loop's own checkpoint had got."""
+        if lost := sum("eval/win_rate" in row for row in self._earlier if row["steps"] > steps):
+            message = (
+                f"{self.folder} goes on from step {steps:,}; later measurements dropped: {lost}"
+            )
+            warnings.warn(message, ZenvWarning, stacklevel=4)
+        self._tracking.write(self._files.tracking)  # no longer finished
+        self._files.results.unlink(missing_ok=True)
+        metrics = Metrics(self._files, steps)
+        if metrics.rows:
+            last = metrics.rows[-1]
+            if last["steps"] == steps:  # the earlier process has timed the way here
+                self._seconds = self._training_seconds = 0.0
+            self._seconds += last.get("time/seconds", 0)
+            self._training_seconds += last.get(TRAINING_SECONDS, 0)
+        self._earlier = []
+        return metrics
+
+    def _save(self, metrics: Metrics) -> None:
+        metrics.save()
+        self._saved_at = time.perf_counter()
+
+    def _draw(self, metrics: Metrics) -> None:
+        title = f"{self._setup.game.title}, {self._tracking.method}, seed {self._tracking.seed}"
+        draw_curve(metrics.rows, title, self._files.curve)
+        self._drawn_at = time.perf_counter()
+
+
+def _load_opponent(opponent: StrPath | None, setup: Setup) -> tuple[str | None, Agent | None]:
+    """With a name that is the same in every run that meets it."""
+    game = setup.game
+    if game.cooperative:
+        if opponent is not None:
+            raise ZenvError(f"{game.name} is co-operative, so it has no opponent")
+        return None, None
+    if opponent is None:
+        return game.default_opponent, None
+    if not isinstance(opponent, str | os.PathLike):
+        raise ZenvError(f"opponent: give a name or a path, to be stored, not {brief(opponent)}")
+    name = opponent if isinstance(opponent, str) else str(Path(opponent).absolute())
+    agent = resolve(name, setup)
+    return canonical_name(name) if is_shipped(name, setup) else anchored(name, game), agent
