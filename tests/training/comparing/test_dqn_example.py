@@ -1,0 +1,13 @@
+import math
+import re
+
+from tests.conftest import ROOT
+
+
+def test_it_really_learns_and_ends_in_a_comparison(python, tmp_path):
+    """It stops at any illegal move, so finishing at all shows that it used the masks."""
+    printed = python(ROOT / "examples/masked_dqn.py", 60_000, 1, cwd=tmp_path, OMP_NUM_THREADS="1")
+    rate = float(re.search(r"won ([\d.]+)%", printed)[1]) / 100
+    assert rate > 0.5 + 4 * math.sqrt(0.25 / 50_000)  # better than its opponent
+    assert re.findall(r"(?m)^(\w+) scores", printed) == ["baseline", "dqn"]
+    assert "Overall score" in (tmp_path / "comparison.html").read_text()
