@@ -12,17 +12,18 @@ from zenv import ZenvError, ZenvWarning, catalogue
 from zenv.analysis import exact_values
 from zenv.engine._numba.build import build
 from zenv.engine.game import ARGUMENT_NAMES, find_game
-from zenv.envs import base, many, sb3, vector
+from zenv.envs import base, many, sb3, self_play, vector
 
 PUBLIC = [getattr(zenv, name) for name in zenv.__all__]
 ENVS = [base.BaseEnv, base.LearnerEnv, many.ManyGames, sb3.GameVecEnv, vector.GameVectorEnv]
+ENVS += [self_play.SelfPlayEnv]
 ZOMBIE_DICE = find_game("zombie-dice")
 
 
 def with_keywords():
     """The parameters of each public function that takes further keywords."""
     functions = [each for each in PUBLIC if inspect.isfunction(each)]
-    for function in (*functions, zenv.Simulator, exact_values.best_response, *ENVS):
+    for function in (*functions, zenv.Simulator, zenv.Tracker, exact_values.best_response, *ENVS):
         parameters = inspect.signature(function).parameters
         if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
             yield function, parameters

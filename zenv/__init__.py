@@ -44,9 +44,11 @@ if TYPE_CHECKING:
     from zenv.players.agent import Agent
     from zenv.players.loading import load_agent
     from zenv.players.policy import Policy
+    from zenv.training.comparing import Comparison, compare
     from zenv.training.converting import Conversion, convert
     from zenv.training.datasets import Export, export
     from zenv.training.seeds import SeedsResult, resume_seeds, train_seeds
+    from zenv.training.tracker import Tracker
     from zenv.training.trainer import TrainingInterrupted, TrainingResult, resume, train
     from zenv.training.tuning import TuningResult, resume_tuning, tune
 
@@ -57,6 +59,7 @@ __all__ = [
     "Agent",
     "AgentError",
     "Benchmark",
+    "Comparison",
     "Conversion",
     "Evaluation",
     "Export",
@@ -72,6 +75,7 @@ __all__ = [
     "StopTraining",
     "Sweep",
     "Tournament",
+    "Tracker",
     "TrainingInterrupted",
     "TrainingResult",
     "TuningResult",
@@ -81,6 +85,7 @@ __all__ = [
     "advise",
     "benchmark",
     "check_game",
+    "compare",
     "convert",
     "evaluate",
     "evaluate_groups",
@@ -130,6 +135,8 @@ _HOMES = {
     "players.loading": ("load_agent",),
     "players.policy": ("Policy",),
     "training.converting": ("Conversion", "convert"),
+    "training.tracker": ("Tracker",),
+    "training.comparing": ("Comparison", "compare"),
     "training.datasets": ("Export", "export"),
     "training.seeds": ("SeedsResult", "resume_seeds", "train_seeds"),
     "training.tuning": ("TuningResult", "resume_tuning", "tune"),

@@ -15,6 +15,7 @@ from zenv.cli import (
     advise,
     bench,
     check,
+    compare,
     convert,
     deck,
     evaluate,
@@ -40,6 +41,7 @@ app = typer.Typer(
 app.command("list")(listing.command)
 app.command("train")(train.command)
 app.command("tune")(tune.command)
+app.command("compare")(compare.command)
 app.command("eval")(evaluate.command)
 app.command("tournament")(tournament.command)
 app.command("solve")(solve.command)

@@ -31,11 +31,12 @@ MaxTurns = Annotated[
 
 ARGUMENT_NAMES = frozenset(
     """against agent agents autoreset_mode batch_size batch_sizes bots chart coach config
-    dataset_id disable_env_checker encoding envs fields game games groups id illegal info init
-    luck_adjusted mask_in_obs max_episode_steps max_faults max_memory max_output move_time
-    num_envs num_games opponents options out overrides overwrite parts position progress rarest ray
-    record render_mode repeats reward rollouts seat seconds seed seeds start_time steps
-    teammates threads top trials vary vector_kwargs vectorization_mode watch wrappers""".split()  # noqa: SIM905
+    dataset_id disable_env_checker encoding envs exact fields game games groups id illegal
+    info init luck_adjusted mask_in_obs max_episode_steps max_faults max_memory max_output
+    method move_time num_envs num_games opponent opponents options out overrides overwrite
+    parts position progress rarest ray record render_mode repeats resume reward rollouts
+    seat seconds seed seeds start_time steps teammates threads top trials vary vector_kwargs
+    vectorization_mode watch wrappers""".split()  # noqa: SIM905
 )
 """The arguments of the functions that also take a game's options as keywords."""
 
