@@ -27,6 +27,7 @@ from zenv.players.sources import SourceFile
 from zenv.support.threads import thread_count
 
 ROOT = Path(__file__).resolve().parents[1]
+GAMES = zenv.game_names()  # before Pig registers itself
 SECONDS, TURNS = 0.25, 13
 
 MEASURED = """
@@ -108,7 +109,7 @@ def same_games():
 def our_games():
     row("game", "single", "PettingZoo", "single ÷ PettingZoo", "vector", "self-play")
     row(*["---"] * 6)
-    for game in zenv.game_names():
+    for game in GAMES:
         alone = workloads.single(env_id(game), {}), workloads.aec(Setup(game))
         single, aec, (_, ratio, _) = in_turns(*map(ours, alone))
         batches = workloads.vector(env_id(game), 4096, {}), workloads.self_play(Setup(game), 4096)
@@ -126,7 +127,7 @@ def labelling():
     }
     row("game", "`step`, ns", *questions)
     row(*["---"] * (2 + len(questions)))
-    for game in zenv.game_names():
+    for game in GAMES:
         games = zenv.Simulator(game, 4096, seed=0)
         for _ in range(15):
             games.step(games.actions("heuristic"))
@@ -156,7 +157,7 @@ def other_games():
 def training():
     """Each preset's rollouts and updates, against sb3-contrib's update at its best thread count."""
     ratio_table()
-    for game in zenv.game_names():
+    for game in GAMES:
         setup, counts = Setup(game), sorted({1, thread_count()})
         theirs = [ours(workloads.ppo(setup, "sb3", threads)) for threads in counts]
         best = max(theirs, key=lambda turn: median(turn() for _ in range(3)))
@@ -170,7 +171,7 @@ def training():
 def whole_commands():
     row("command", "training", "in all", "peak memory", "wins")
     row(*["---"] * 5)
-    for game in zenv.game_names():
+    for game in GAMES:
         with tempfile.TemporaryDirectory() as folder:
             run, seconds, memory = command("train", game, "--out", folder)
         wins = run["evaluations"][0]["agents"][0]["win_rate"]
@@ -203,7 +204,7 @@ def command(*arguments):
 def scaling_and_start_up():
     row("game", "bytes a game", "cost of a step, 40,960 ÷ 4,096", "warm start", "cold start")
     row(*["---"] * 5)
-    for game in zenv.game_names():
+    for game in GAMES:
         sizes = (ours(workloads.vector(env_id(game), size, {})) for size in (4096, 40_960))
         cost, full_id = in_turns(*sizes)[2][1], f"zenv:{env_id(game)}"
         starts = (

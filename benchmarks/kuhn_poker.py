@@ -49,7 +49,7 @@ def apply(s: Record, action: int) -> None:
     folds, shows = s.bets[other] > bets, s.opened & (s.bets[other] == bets)
     s.bets[s.actor] = bets
     if folds | shows:
-        win(s, other if folds else int(s.cards[1] > s.cards[0]))
+        win(s, folds * other + shows * (s.cards[1] > s.cards[0]))
     s.actor, s.opened = other, True
 
 
@@ -61,8 +61,9 @@ def observe(s: Record, seat: int, view: Record) -> None:
 
 @inlined
 def chips_won(s: Record, seat: int) -> float:
-    stake = 1.0 + min(s.bets[0], s.bets[1])
-    return is_over(s) * (stake if s.won[seat] else -stake)
+    if not is_over(s):
+        return 0.0
+    return (2.0 * s.won[seat] - 1) * (1 + min(s.bets[0], s.bets[1]))
 
 
 @inlined

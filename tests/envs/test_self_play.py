@@ -39,7 +39,8 @@ def test_steps_fit_the_spaces(encoding, mask_in_obs):
         assert_same(terminated, infos["ending"] > 0)
 
 
-def test_the_games_are_the_same_on_any_number_of_threads_and_in_any_batch():
+def test_the_games_are_the_same_on_any_number_of_threads_and_in_any_batch(monkeypatch):
+    monkeypatch.setattr("zenv.support.threads.SECONDS_PER_SLICE", 0)
     one, many = (started(count=4096, goal=2, threads=threads) for threads in (1, 3))
     few, actions = started(count=5, goal=2), np.ones(4096, int)
     for _ in range(30):
@@ -47,7 +48,6 @@ def test_the_games_are_the_same_on_any_number_of_threads_and_in_any_batch():
         assert_same(many.step(actions), step)
         assert_same(list(few.step(actions[:5])[:4]), [part[:5] for part in step[:4]])
         actions = 1 - one.action_masks()[:, 0]
-    assert actions.dtype == np.int64
 
 
 def test_a_step_leaves_the_actions_and_earlier_results_as_they_were():

@@ -31,8 +31,9 @@ MAX_REDEALS = 10_000  # games in a row that may end before the learner's first d
 
 def visit(states: np.ndarray, rows: np.ndarray, i: int) -> Record:
     """The game in `rows[i]`. A batch outgrows the cache, so the next is fetched meanwhile."""
-    prefetch(states[rows[min(i + 1, len(rows) - 1)]])
-    return states[rows[i]]
+    # An unsigned index is not tested for counting from the end.
+    prefetch(states[np.uint64(rows[np.uint64(min(i + 1, len(rows) - 1))])])
+    return states[np.uint64(rows[i])]
 
 
 def begin(s: Record, blank: Record, key: Any) -> None:
@@ -314,24 +315,27 @@ def step_self_play(
     due, count = commands, 0  # the rows to deal overwrite the commands that have been carried out
     for i in range(len(rows)):
         s, command = visit(states, rows, i), commands[i]
-        moves = command != NEW_GAME and not is_over(s)  # a finished game ignores its action
-        if moves:
-            move(s, command)
-        endings[i], actors[i] = s.ending * moves, s.actor
-        for seat in range(seat_count(s)):
-            rewards[i, seat] = collect(s, seat, shaped) if moves else 0.0
-            won[i, seat] = s.won[seat] * moves
         due[count] = i
-        count += int(not moves) | int(is_over(s) & at_once)
+        if command == NEW_GAME or is_over(s):  # a finished game ignores its action
+            endings[i], count = RUNNING, count + 1
+            for seat in range(seat_count(s)):
+                rewards[i, seat], won[i, seat] = 0.0, False
+            continue
+        move(s, command)
+        endings[i], actors[i] = s.ending, s.actor
+        count += is_over(s) & at_once
+        for seat in range(seat_count(s)):
+            rewards[i, seat], won[i, seat] = collect(s, seat, shaped), s.won[seat]
 
     # In a loop of their own, deals are not mispredicted, and so overlap in the processor.
-    for i in due[:count]:
-        s = states[rows[i]]
-        if endings[i] != RUNNING:
-            assign(finished[rows[i]], s)
-        if not deal_a_decision(s, slots[rows[i]], settings[0]):
+    for place in range(count):
+        dealt = np.uint64(due[place])
+        row = np.uint64(rows[dealt])
+        if endings[dealt] != RUNNING:
+            assign(finished[row], states[row])
+        if not deal_a_decision(states[row], slots[row], settings[0]):
             return False
-        actors[i] = s.actor
+        actors[dealt] = states[row].actor
     return True
 
 
@@ -340,7 +344,7 @@ def deal_a_decision(s: Record, slot: Record, settings: Record) -> bool:
     for _ in range(MAX_REDEALS):
         begin(s, settings.blank, next_key(slot))
         if not is_over(s):
-            for seat in range(seat_count(s)):
-                collect(s, seat, settings.shaped)  # what the deal itself gave is nobody's reward
+            for seat in range(seat_count(s) if settings.shaped else 0):
+                s.paid[seat] = game.shaped(s, seat)  # what the deal itself gave is nobody's reward
             return True
     return False

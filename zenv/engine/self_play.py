@@ -12,7 +12,7 @@ from zenv.engine.kernels import NEW_GAME, THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.state import record_dtype
 from zenv.errors import ZenvError
-from zenv.support.threads import map_slices
+from zenv.support.threads import Pacer
 
 
 class Results(NamedTuple):
@@ -31,10 +31,11 @@ class SelfPlayEpisodes(BaseEpisodes):
 
     def __init__(self, setup: Setup, count: int, **settings: Any) -> None:
         super().__init__(setup, np.zeros(count, record_dtype(self.SLOT)), **settings)
+        self._pacer = Pacer()  # a move may take 20 nanoseconds, or a microsecond
 
     def blank_results(self, count: int) -> Results:
         by_seat = count, self.setup.players
-        endings, actors = np.zeros(count, np.int64), np.zeros(count, np.int64)
+        endings, actors = np.zeros(count, np.int8), np.zeros(count, np.int64)
         return Results(np.zeros(by_seat), endings, np.zeros(by_seat, bool), actors)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, Results]:
@@ -46,7 +47,7 @@ class SelfPlayEpisodes(BaseEpisodes):
             self._play(rows[part], actions[part], *(array[part] for array in results))
             encoder.fill(states, rows[part], THE_ACTOR, numbers[part], masks[part])
 
-        map_slices(step_part, len(rows), self.threads)
+        self._pacer.map_slices(step_part, len(rows), self.threads)
         return numbers, masks, results
 
     def single_stepper(self, results: Results) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:

@@ -8,6 +8,7 @@ import functools
 import itertools
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -17,6 +18,7 @@ from zenv.support.checking import check_int
 
 MAX_THREADS = 256
 GAMES_PER_THREAD = 1024  # below this, waking a thread costs more than it saves
+SECONDS_PER_SLICE = 2e-4  # the same bound, for a job whose cost has been measured
 SLICES_PER_THREAD = 4  # so that a thread on a busy core can leave some of its share to others
 
 Item = TypeVar("Item")
@@ -54,6 +56,26 @@ def map_slices(
     parts = parts - parts % threads if parts > threads else max(parts, 1)
     ends = (count * part // parts for part in range(parts + 1))
     return map_in_threads(job, [slice(*pair) for pair in itertools.pairwise(ends)], threads)
+
+
+class Pacer:
+    """`map_slices` for a job that comes again and again. Its last cost sets the size of a slice."""
+
+    def __init__(self) -> None:
+        self._min_slice = GAMES_PER_THREAD
+
+    def map_slices(self, job: Callable[[slice], None], count: int, threads: int) -> None:
+        def timed(part: slice) -> float:
+            began = time.thread_time()
+            job(part)
+            return time.thread_time() - began
+
+        if count < 2 * self._min_slice:
+            seconds = timed(slice(count))
+        else:
+            seconds = sum(map_slices(timed, count, threads, self._min_slice))
+        if seconds:  # some systems' clocks tick only every few milliseconds
+            self._min_slice = max(int(count * SECONDS_PER_SLICE / seconds), GAMES_PER_THREAD)
 
 
 def map_in_threads(

@@ -74,8 +74,12 @@ def _span(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Any, Any]:
 def _assign(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     to, room = _span(context, builder, signature.args[0], values[0])
     origin, size = _span(context, builder, signature.args[1], values[1])
-    fitting = builder.select(builder.icmp_signed("<", size, room), size, room)
-    cgutils.raw_memmove(builder, to, origin, fitting, 1)
+    # A branch, so that a size that is known when compiling gets a few moves, and no call.
+    with builder.if_else(builder.icmp_signed("<=", size, room), likely=True) as (fits, is_cut):
+        with fits:
+            cgutils.raw_memmove(builder, to, origin, size, 1)
+        with is_cut:
+            cgutils.raw_memmove(builder, to, origin, room, 1)
     return context.get_dummy_value()
 
 
