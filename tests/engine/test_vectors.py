@@ -7,7 +7,7 @@ from zenv.engine import compiled
 from zenv.engine._numba.bits import count, lowest
 from zenv.engine._numba.memory import clear
 from zenv.engine._numba.vectors import LANES, add_flags, copy_clipped, copy_scaled
-from zenv.engine.encodings import _copies
+from zenv.engine.encodings import _block_copies
 from zenv.engine.state import record_dtype
 
 RECORD = record_dtype(
@@ -47,7 +47,7 @@ def test_copies_gather_every_number_and_stay_inside_both_arrays(share):
     for available in range(1, 60):
         sources = np.flatnonzero(rng.random(available) < share)
         gathered = np.full(len(sources), -1)
-        for source, target, is_block in _copies(sources, available).tolist():
+        for source, target, is_block in _block_copies(sources, available).tolist():
             lanes = np.arange(LANES if is_block else 1)
             gathered[target + lanes] = np.arange(available)[source + lanes]
         assert gathered.tolist() == sources.tolist()
