@@ -140,6 +140,7 @@ BROKEN_FOR = [
     ),
     (interfaces.check_vector_envs, UNREPEATABLE, "single and vector environments disagree"),
     (interfaces.check_aec_env, UNREPEATABLE, "single and AEC environments disagree"),
+    (interfaces.check_self_play_env, UNREPEATABLE, "self-play and AEC environments disagree"),
     (interfaces.check_copies, UNREPEATABLE, "a copy of an environment plays differently"),
     (interfaces.check_with_gymnasium, UNREPEATABLE, "AssertionError"),
     (interfaces.check_with_pettingzoo, UNREPEATABLE, "AssertionError"),
