@@ -51,7 +51,7 @@ class Batch:
                 raise ZenvError(f"{brief(view)} is not a View; zenv.position makes one from fields")
         setup, *others = {id(view._worlds.setup): view._worlds.setup for view in views}.values()
         for other in others:
-            setup.require_same(other, "the first view", "another")
+            setup.require_same(other, "the first", "another view")
         # NumPy would compare the record types of every piece, field by field.
         records = bytearray().join(view._worlds.states[view._row].tobytes() for view in views)
         return cls(setup, np.frombuffer(records, setup.dtype))

@@ -54,9 +54,8 @@ class Encoder:
         numbers: np.ndarray,
         masks: np.ndarray,
     ) -> None:
-        self._kernel(
-            states, rows, observer, self._blank, self._copies, self._bounds, numbers, masks
-        )
+        plan = self._blank, self._copies, self._bounds
+        self._kernel(states, rows, observer, *plan, numbers, masks)
 
     def read(
         self, states: np.ndarray, rows: np.ndarray, observer: int

@@ -16,7 +16,7 @@ from zenv.errors import ZenvError
 from zenv.moved import renamed
 from zenv.support.threads import map_slices
 
-# Checkpoints hold these.
+# What each slot knows of its episodes. Checkpoints hold these.
 _SLOT = record_dtype(
     [
         ("reward", "f8"),  # of the last step

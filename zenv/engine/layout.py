@@ -69,7 +69,7 @@ class Layout:
         self.slices: dict[str, slice] = {}
         self.size = 0
         for field in fields:
-            width = int(field.high - field.low) + 1 if one_hot else 1
+            width = int(field.high) - int(field.low) + 1 if one_hot else 1
             end = self.size + field.size_for(players) * width
             self.slices[field.name] = slice(self.size, end)
             self.size = end

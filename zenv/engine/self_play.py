@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
+from zenv.engine import self_play_kernel
+from zenv.engine._numba.build import build
 from zenv.engine._numba.jit import bind_arguments
 from zenv.engine.base_episodes import NO_DECISION, BaseEpisodes
 from zenv.engine.kernels import NEW_GAME, THE_ACTOR
@@ -33,6 +35,10 @@ class SelfPlayEpisodes(BaseEpisodes):
         super().__init__(setup, np.zeros(count, record_dtype(self.SLOT)), **settings)
         self._pacer = Pacer()  # a move may take 20 nanoseconds, or a microsecond
 
+    def _derive(self) -> None:
+        super()._derive()
+        self._kernel = build(self.setup.game, self_play_kernel).step_self_play
+
     def blank_results(self, count: int) -> Results:
         by_seat = count, self.setup.players
         endings, actors = np.zeros(count, np.int8), np.zeros(count, np.int64)
@@ -54,7 +60,7 @@ class SelfPlayEpisodes(BaseEpisodes):
         """For a batch of one: `step` for one command, which overwrites `results`."""
         commands = np.zeros(1, np.int64)
         arguments = self._arguments(self.batch.rows, commands)
-        play = bind_arguments(self.setup.kernels.step_self_play, *arguments, *results)
+        play = bind_arguments(self._kernel, *arguments, *results)
         read = self.encoder.bound_to(self.batch.states, THE_ACTOR)
 
         def step(command: int) -> tuple[np.ndarray, np.ndarray]:
@@ -69,7 +75,7 @@ class SelfPlayEpisodes(BaseEpisodes):
         self._play(rows, np.full(len(rows), NEW_GAME, np.int64), *self.blank_results(len(rows)))
 
     def _play(self, rows: np.ndarray, commands: np.ndarray, *results: np.ndarray) -> None:
-        if not self.setup.kernels.step_self_play(*self._arguments(rows, commands), *results):
+        if not self._kernel(*self._arguments(rows, commands), *results):
             self._give_up()
 
     def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[np.ndarray, ...]:
