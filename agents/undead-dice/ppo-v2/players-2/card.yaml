@@ -3,14 +3,14 @@ game: undead-dice
 players: 2
 command: zenv train agents/undead-dice/ppo-v2/players-2/config.yaml
 seed: 0
-steps: 170000384
-cpu_minutes: 18.9
-machine: one core of an Intel Xeon (Ice Lake)
+steps: 300023808
+cpu_minutes: 35.5
+machine: two cores of an AMD EPYC (Zen 5), for 17.8 minutes
 results:
 - against: heuristic
   games: 100000
   seed: 2028
-  win_rate: 0.54751
+  win_rate: 0.55015
   interval:
-  - 0.5444
-  - 0.5506
+  - 0.5471
+  - 0.5532

@@ -4,21 +4,21 @@ options: {players: 2}
 reward: shaped
 opponents:
 - {agent: heuristic}
-steps: 170000000
+steps: 300000000
 num_envs: 4096
 network:
   kind: shared
-  hidden: [64, 64]
+  hidden: [128, 128]
   row_hidden: [64, 64]
   activation: relu
   separate_value: false
 ppo:
   n_steps: 8
-  batch_size: 8192
+  batch_size: 16384
   optimizer: soap
   precondition_frequency: 100
-  learning_rate: {start: 0.004, end: 0.0}
-  ent_coef: {start: 0.08, end: 0.015}
+  learning_rate: {start: 0.003, end: 0.0}
+  ent_coef: {start: 0.06, end: 0.008}
   gae_lambda: 0.0
   vf_coef: 10.0
 evaluation: {times: 5}

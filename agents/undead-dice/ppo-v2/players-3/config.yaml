@@ -9,7 +9,7 @@ steps: 8000000
 num_envs: 4096
 network:
   kind: shared
-  hidden: [64, 64]
+  hidden: [128, 128]
   row_hidden: [64, 64]
   activation: relu
   separate_value: false

@@ -4,13 +4,13 @@ players: 4
 command: zenv train agents/undead-dice/ppo-v2/players-4/config.yaml
 seed: 0
 steps: 8028160
-cpu_minutes: 1.3
-machine: one core of an Intel Xeon (Ice Lake)
+cpu_minutes: 1.4
+machine: one core of an AMD EPYC (Zen 5)
 results:
 - against: heuristic
   games: 100000
   seed: 2028
-  win_rate: 0.26562
+  win_rate: 0.26678
   interval:
-  - 0.2629
-  - 0.2684
+  - 0.264
+  - 0.2695
