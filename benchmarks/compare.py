@@ -125,7 +125,7 @@ def labelling():
         '`actions("ppo")`': lambda games: games.actions("ppo"),
         '`probabilities("ppo")`': lambda games: games.probabilities("ppo"),
     }
-    row("game", "`step`, ns", *questions)
+    row("game", "`step`, ns a game", *questions)
     row(*["---"] * (2 + len(questions)))
     for game in GAMES:
         games = zenv.Simulator(game, 4096, seed=0)

@@ -17,14 +17,15 @@ from zenv.training.comparing.baseline import Baseline, write_baseline
 from zenv.training.comparing.runs import read_run
 from zenv.training.comparing.scales import measure_scale
 
-SEEDS, MEASUREMENTS, SCALE_GAMES = 5, 20, 500_000
+SEEDS, SCALE_GAMES = 5, 500_000
+SETTINGS = {"evaluation.times": 20, "threads": 1}
 
 
 def train(preset: str, out: Path) -> None:
     if not out.exists():
         with tempfile.TemporaryDirectory() as scratch:  # so that no seed's time includes compiling
             zenv.train(preset, steps=1, out=scratch, overrides={"evaluation.final_games": 1})
-        zenv.train_seeds(preset, SEEDS, out=out, overrides={"evaluation.times": MEASUREMENTS})
+        zenv.train_seeds(preset, SEEDS, out=out, overrides=SETTINGS)
     elif not (out / "results.json").exists():
         zenv.resume_seeds(out)
 
@@ -37,7 +38,7 @@ def main(folder: Path) -> None:
         train(preset, folder / preset)
         runs += map(read_run, seed_folders(folder / preset))
         scales.append((runs[-1].task, measure_scale(runs[-1].task, SCALE_GAMES, notes=[])))
-    write_baseline(Baseline(machine(), runs, scales))
+    write_baseline(Baseline(f"{machine()}; one thread", runs, scales))
 
 
 if __name__ == "__main__":

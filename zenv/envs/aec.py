@@ -51,8 +51,9 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         self._action_count = len(self.action_names)
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self._no_moves = np.zeros(self._action_count, np.int8)
-        # The actor's numbers and mask come with every move, and wait here for `observe`.
-        self._seen: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        # The actor, its numbers and its mask come with every move, and wait here for `observe`.
+        self._seen: tuple[str, np.ndarray, np.ndarray] | None = None
+        self._is_bare = self._encoding != "dict" and not self._keys
         self.state_space = episodes.joint_space()
 
     def _upgrade_released_pickle(self) -> None:
@@ -153,8 +154,10 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
 
     def _hand_to(self, actor: str, numbers: np.ndarray, mask: np.ndarray) -> None:
         self.agent_selection: str = actor
-        self._seen = {actor: (numbers, mask)}
-        self.infos[actor] = {"action_mask": mask, **self._running_info}
+        self._seen = actor, numbers, mask
+        self.infos[actor] = {"action_mask": mask}
+        if self._numeric:
+            self.infos[actor] |= self._running_info
         if self.render_mode == "human":
             self.render()
 
@@ -178,8 +181,10 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         Returns:
             Its observation, of shape (size,) unless it is a dict.
         """
-        if agent in self._seen:
-            numbers, mask = self._seen.pop(agent)
+        if self._seen and self._seen[0] == agent:
+            (_, numbers, mask), self._seen = self._seen, None
+            if self._is_bare:  # the hot path
+                return numbers
             return self._with_mask(self._episodes.encoder.finish(numbers), mask)
         seat, s = self.possible_agents.index(agent), self.batch.states[0]
         observations, masks = self.batch.observe(self.batch.rows, self._encoding, seat)
