@@ -1,15 +1,17 @@
-"""Confidence intervals, all at 95%, and none much below that at any size."""
+"""95% confidence intervals, whose true coverage is at least 93% at every sample size."""
 
 import math
 import statistics
 from collections.abc import Sequence
 
+from zenv.support.results import Estimate
+
 Z = statistics.NormalDist().inv_cdf(0.975)
-MOST_IN_A_TAIL = 0.035
+MAX_TAIL_PROBABILITY = 0.035
 
 
 def wilson(successes: float, trials: float) -> tuple[float, float]:
-    """Wilson's score interval for a rate. Unlike the normal one, it holds up near 0 and 1."""
+    """Wilson's score interval for a rate. Unlike the normal interval, it is valid near 0 and 1."""
     centre = (successes + Z**2 / 2) / (trials + Z**2)
     margin = Z * math.sqrt(successes * (trials - successes) / trials + Z**2 / 4) / (trials + Z**2)
     return (
@@ -19,80 +21,89 @@ def wilson(successes: float, trials: float) -> tuple[float, float]:
 
 
 def rate_interval(successes: float, trials: float) -> tuple[float, float]:
-    """Wilson's, widened where it is narrower than Clopper and Pearson's exact 93% interval.
+    """Wilson's interval, widened to contain the exact (Clopper-Pearson) 93% interval.
 
-    With few games, or few wins or losses, Wilson's alone covers some rates only 84% of the time.
+    With few successes or few failures, Wilson's interval alone has a coverage as low as 84%.
     """
     (low, high), failures = wilson(successes, trials), trials - successes
-    if min(successes, failures) > 500:  # Wilson's is the wider, and SciPy is slow to import
+    if min(successes, failures) > 500:  # Wilson's is the wider here, so skip SciPy's slow import
         return low, high
     from scipy.special import betaincinv
 
     if successes > 0:
-        low = min(low, float(betaincinv(successes, failures + 1, MOST_IN_A_TAIL)))
+        low = min(low, float(betaincinv(successes, failures + 1, MAX_TAIL_PROBABILITY)))
     if failures > 0:
-        high = max(high, float(betaincinv(successes + 1, failures, 1 - MOST_IN_A_TAIL)))
+        high = max(high, float(betaincinv(successes + 1, failures, 1 - MAX_TAIL_PROBABILITY)))
     return low, high
 
 
 def paired_difference(only_first: int, only_second: int, trials: int) -> tuple[float, float]:
-    """Bonett and Price's interval for the difference of two rates over the same trials.
+    """The interval for the difference of two success rates, measured on the same trials.
 
-    It is too narrow for a few lopsided trials, so it is widened to hold the two counts' own
-    intervals, combined as Newcombe does.
+    The arguments count the trials in which only one of the two succeeded. The result is Bonett and
+    Price's interval, which is too narrow for a few lopsided trials, widened to contain Newcombe's.
     """
+    # Bonett and Price: the normal interval, after adding one to each count.
     first, second = (only_first + 1) / (trials + 2), (only_second + 1) / (trials + 2)
     margin = Z * math.sqrt((first + second - (first - second) ** 2) / (trials + 2))
     low, high = first - second - margin, first - second + margin
+    # Newcombe: combine each count's own margins x and y as sqrt(x² + y² - 2 correlation x y).
     (a_low, a_high), (b_low, b_high) = (rate_interval(n, trials) for n in (only_first, only_second))
     a, b = only_first / trials, only_second / trials
-    opposition = math.sqrt(first * second / ((1 - first) * (1 - second)))  # minus their correlation
+    correlation = -math.sqrt(first * second / ((1 - first) * (1 - second)))
     below, above = (
-        math.sqrt(x * x + y * y + 2 * opposition * x * y)
+        math.sqrt(x * x + y * y - 2 * correlation * x * y)
         for x, y in ((a - a_low, b_high - b), (a_high - a, b - b_low))
     )
     return max(-1.0, min(low, a - b - below)), min(1.0, max(high, a - b + above))
 
 
-def mean_margin(deviation: float, count: int, surprise: float) -> float:
-    """Student's margin for a mean, as if two more values had been seen `surprise` away from it.
+def mean_margin(deviation: float, count: int, outlier: float) -> float:
+    """Half the width of Student's t interval for the mean of `count` values.
 
-    A sample that happens to lack the rare, large values would otherwise look far too sure.
-    `deviation` is the sample's own standard deviation, with no correction.
+    `deviation` is their standard deviation, without Bessel's correction. The variance includes two
+    imaginary values at the distance `outlier` from the mean, because a small sample that happens to
+    lack the rare, large values would give too narrow an interval.
     """
-    freedom = max(count - 1, 1)
-    variance = (count * deviation**2 + 2 * surprise**2) / freedom
-    return _student(freedom) * math.sqrt(variance / count)
+    degrees_of_freedom = max(count - 1, 1)
+    variance = (count * deviation**2 + 2 * outlier**2) / degrees_of_freedom
+    return _t_quantile(degrees_of_freedom) * math.sqrt(variance / count)
 
 
 def skewed_mean_margins(
-    variance: float, third_moment: float, count: int, surprise: float
+    variance: float, third_moment: float, count: int, outlier: float
 ) -> tuple[float, float]:
-    """`mean_margin` below and above, with Cornish and Fisher's term added on the long tail's side.
+    """The margins below and above the mean of a skewed sample, given its central moments.
 
-    The moments are the sample's own central ones.
+    Both are `mean_margin`, and the side with the long tail also gets the Cornish-Fisher correction.
     """
-    margin = mean_margin(math.sqrt(variance), count, surprise)
+    margin = mean_margin(math.sqrt(variance), count, outlier)
     shift = (2 * Z**2 + 1) / (6 * count) * third_moment / variance if variance else 0.0
     return margin + max(-shift, 0.0), margin + max(shift, 0.0)
 
 
 def runs_margin(rates: Sequence[float]) -> float:
-    """Student's margin for the mean of two or more independent rates."""
-    return _student(len(rates) - 1) * statistics.stdev(rates) / math.sqrt(len(rates))
+    """Half the width of Student's t interval for the mean of two or more independent rates."""
+    return _t_quantile(len(rates) - 1) * statistics.stdev(rates) / math.sqrt(len(rates))
 
 
 def across_runs(rates: Sequence[float], games: int) -> tuple[float, float]:
-    """Student's interval for the mean of independent rates, from `games` in all.
+    """Student's t interval for the mean of independent runs' win rates, from `games` in all.
 
-    Runs that agree by chance are no surer than their games allow. One run has only its games'.
+    Runs can agree by chance, so it is never narrower than the binomial interval of the pooled
+    games. A single run has only that binomial interval.
     """
     mean, margin = statistics.fmean(rates), runs_margin(rates) if len(rates) > 1 else 0
     low, high = rate_interval(mean * games, games)
     return max(0.0, min(low, mean - margin)), min(1.0, max(high, mean + margin))
 
 
-def _student(freedom: int) -> float:
+def mean_over_seeds(rates: Sequence[float], games: int) -> Estimate:
+    """The mean of one win rate for each seed, with its interval. `games` counts all the seeds'."""
+    return Estimate(statistics.fmean(rates), *across_runs(rates, games))
+
+
+def _t_quantile(degrees_of_freedom: int) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(freedom, 0.975))
+    return float(stdtrit(degrees_of_freedom, 0.975))
