@@ -136,7 +136,7 @@ def _point(values: Mapping[str, Any], match: Evaluation) -> Point:
 
     def course(agent: AgentResult) -> Course:
         mean = agent.mean_turns
-        margin = mean_margin(agent.sd_turns, match.games, surprise=max(mean, 1))
+        margin = mean_margin(agent.sd_turns, match.games, outlier=max(mean, 1))
         turns = Estimate(mean, max(mean - margin, 0), mean + margin)
         return Course(turns, {ending: share(count) for ending, count in agent.endings.items()})
 

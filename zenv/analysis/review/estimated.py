@@ -149,7 +149,7 @@ def _total_cost(
     each = max(1, 4 * budget // max(len(rows), 1))
     better, worse = trials.run(Candidates(rows, advice[rows]), each, "trying the coach's moves")
     by_game = np.bincount(sample.games[rows], (better - worse) * sample.weight / each, games)
-    return float(by_game.mean()), mean_margin(float(by_game.std()), games, surprise=1)
+    return float(by_game.mean()), mean_margin(float(by_game.std()), games, outlier=1)
 
 
 def _first_candidates(
