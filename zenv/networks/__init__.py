@@ -1,1 +1,1 @@
-"""Policy networks: one description, which compiled code and torch both follow."""
+"""Policy networks: one graph of layers, run by compiled code, by torch or in ONNX."""

@@ -1,4 +1,4 @@
-"""Which network to build, as configs and policy files say it."""
+"""A network's kind and sizes, as configs and policy files store them."""
 
 from typing import Annotated, Any
 
@@ -27,7 +27,7 @@ class Architecture(Checked):
     """For `flat`: give the value its own hidden layers."""
 
     def blueprint(self, setup: Setup, encoding: str) -> dict[str, Any]:
-        """All that a `Graph` needs, as plain data."""
+        """These settings plus the game's sizes and symmetry: plain data for building a `Graph`."""
         layout = setup.encoder(encoding).layout
         blueprint = {**self.model_dump(), "inputs": layout.size, "actions": len(setup.action_names)}
         if self.kind == "shared":

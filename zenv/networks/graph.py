@@ -1,7 +1,7 @@
-"""What each kind of network computes, as a list of layers. Every form of a network follows it.
+"""Each kind of network as a list of layers, which the compiled, torch and ONNX forms all follow.
 
-For one position, a layer's output is a matrix of `rows` by `width`. Only the shared network has
-layers with several rows: one for each thing that the rules treat alike, such as a rank.
+For one position, a layer's output is `[rows, width]`. Only the shared network has layers with
+several rows: one for each of the things that the rules treat alike, such as the ranks of cards.
 """
 
 import enum
@@ -17,15 +17,15 @@ class Op(enum.IntEnum):
     INPUT = enum.auto()
     """The observation."""
     SELECT = enum.auto()
-    """For each row of `columns`, those columns of an input with one row."""
+    """`y[row] = x[columns[row]]`, for an input with one row."""
     LINEAR = enum.auto()
-    """Each row times the weights, plus the bias."""
+    """`y = x @ weight.T + bias`"""
     POOL = enum.auto()
-    """The sum of the rows, over the root of their number."""
+    """`y = x.sum(axis=0) / sqrt(rows)`"""
     ADD = enum.auto()
-    """The second input, added to each row of the first."""
+    """`y[row] = a[row] + b`"""
     CONCAT = enum.auto()
-    """The rows of both inputs, end to end."""
+    """`y = concatenate([a.ravel(), b.ravel()])`"""
 
 
 class Activation(enum.IntEnum):
@@ -38,28 +38,31 @@ class Activation(enum.IntEnum):
 class Layer:
     op: Op
     inputs: tuple[int, ...]
-    """Earlier layers, by their places in the graph."""
+    """The indices of earlier layers."""
     rows: int
     width: int
     activation: Activation = Activation.NONE
     name: str = ""
-    """Of a linear layer. Stored policies hold its `NAME.weight` and `NAME.bias`."""
+    """A linear layer's name. Stored policies hold its `NAME.weight` and `NAME.bias`."""
     gain: float = 0
-    """The scale of a linear layer's first, orthogonal weights."""
+    """The gain of a linear layer's orthogonal initialisation."""
     columns: np.ndarray | None = None
 
 
 class Graph:
-    """The layers that `Architecture.blueprint` stands for. The last two are logits and value."""
+    """The layers for an `Architecture.blueprint`. The last two are the logits and the value.
+
+    Each method that adds a layer takes the indices of its inputs, and returns the new index.
+    """
 
     def __init__(self, blueprint: Mapping[str, Any]) -> None:
         self.layers = [Layer(Op.INPUT, (), 1, blueprint["inputs"])]
         self.features_of: dict[str, np.ndarray] = {}
-        """For a linear layer that reads the observation, the features that are its first inputs."""
+        """For a linear layer that reads the observation, the features at its first inputs."""
         self.actions_of: dict[str, np.ndarray] = {}
-        """For a linear layer that gives logits, the actions that they are for."""
+        """For a linear layer that gives logits, the action of each output."""
         self._activation = Activation[blueprint["activation"].upper()]
-        {"flat": self._flat, "shared": self._shared}[blueprint["kind"]](blueprint)
+        (self._shared if blueprint["kind"] == "shared" else self._flat)(blueprint)
 
     def _flat(self, blueprint: Mapping[str, Any], observation: int = 0) -> None:
         body = value_body = self._stack("body", observation, blueprint["hidden"])
@@ -71,23 +74,25 @@ class Graph:
         self.actions_of = {"logits": np.arange(blueprint["actions"])}
 
     def _shared(self, blueprint: Mapping[str, Any], observation: int = 0) -> None:
-        """Encodes every row with the same weights, and pools the codes into a context.
+        """A Deep Sets network: embed every row with the same weights, and pool them into a context.
 
-        The context also sees the features that all rows or none take alike. A row's actions are
-        scored from its code and the context; the other actions from the context alone.
+        The context also reads the features that belong to no single row. A row's actions are scored
+        from its embedding and the context, and the other actions from the context alone.
         """
         row_features = np.array(blueprint["row_features"])
         row_actions = np.array(blueprint["row_actions"])
-        differing = row_features[:, (row_features != row_features[0]).any(axis=0)]
-        other_features = np.setdiff1d(np.arange(blueprint["inputs"]), differing)
+        per_row = row_features[:, (row_features != row_features[0]).any(axis=0)]
+        other_features = np.setdiff1d(np.arange(blueprint["inputs"]), per_row)
         other_actions = np.setdiff1d(np.arange(blueprint["actions"]), row_actions)
 
         rows = self._select(observation, row_features)
-        codes = self._stack("encode", rows, blueprint["row_hidden"])
-        summary = self._concat(self._select(observation, other_features), self._pool(codes))
+        embedded = self._stack("encode", rows, blueprint["row_hidden"])
+        others, width = self._select(observation, other_features), self.layers[embedded].width
+        summary = self._concat(others, self._append(Layer(Op.POOL, (embedded,), 1, width)))
         context = self._stack("context", summary, blueprint["hidden"])
-        to_row = self._linear("context_to_row", context, self.layers[codes].width, gain=1)
-        in_context = self._add(codes, to_row)
+        to_row = self._linear("context_to_row", context, width, gain=1)
+        added = Layer(Op.ADD, (embedded, to_row), len(row_features), width, self._activation)
+        in_context = self._append(added)
         logits = self._concat(
             self._linear("row_logits", in_context, row_actions.shape[1], gain=0.01),
             self._linear("other_logits", context, len(other_actions), gain=0.01),
@@ -114,13 +119,6 @@ class Graph:
         rows, width = (columns := np.atleast_2d(columns)).shape
         return self._append(Layer(Op.SELECT, (layer,), rows, width, columns=columns))
 
-    def _pool(self, layer: int) -> int:
-        return self._append(Layer(Op.POOL, (layer,), 1, self.layers[layer].width))
-
-    def _add(self, layer: int, other: int) -> int:
-        rows, width = self.layers[layer].rows, self.layers[layer].width
-        return self._append(Layer(Op.ADD, (layer, other), rows, width, self._activation))
-
     def _concat(self, *inputs: int) -> int:
         width = sum(self.layers[each].rows * self.layers[each].width for each in inputs)
         return self._append(Layer(Op.CONCAT, inputs, 1, width))
@@ -130,7 +128,7 @@ class Graph:
         return len(self.layers) - 1
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        """Of the stored tensors, by name. A weight is outputs by inputs, as in torch."""
+        """The shape of each stored tensor. A weight is `[outputs, inputs]`, as in torch."""
         shapes: dict[str, tuple[int, ...]] = {}
         for layer in self.layers:
             if layer.op == Op.LINEAR:

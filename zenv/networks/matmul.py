@@ -4,38 +4,39 @@ The result is cut into tiles that fit the processor's registers. Each row of a t
 vector, which LLVM splits over whatever registers there are. Every element adds its terms in the
 same order, whichever tile it falls in, so a row's result does not depend on the other rows.
 
-BLAS promises no such thing, and it brings threads of its own.
+BLAS does not guarantee that, and it starts threads of its own.
 """
 
 import platform
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite.ir import FloatType, FunctionType, IntType, IRBuilder, Value, VectorType
 from numba.core import cgutils, registry, types
+from numba.core.base import BaseContext
 from numba.extending import intrinsic, overload
+from numpy import float32, ndarray
 
 MAX_HEIGHT = 8  # more rows would need more address registers than x86 has
 
 _MATRIX = types.float32[:, :]
 
 
-def matmul(out: np.ndarray, start: np.ndarray, a: np.ndarray, b: np.ndarray, floor: Any) -> None:
-    """`out = maximum(start + a @ b, floor)`. `start` may be `out`.
+def matmul(out: ndarray, start: ndarray, a: ndarray, b: ndarray, floor: float32) -> None:
+    """`out = maximum(start + a @ b, floor)`. A floor of 0 is a ReLU. `start` may be `out`.
 
-    Rows may lie at any stride, but only in `a` may columns. This body serves NUMBA_DISABLE_JIT=1.
+    Each row must be contiguous, except in `a`. This Python body runs only with NUMBA_DISABLE_JIT=1.
     """
     out[:] = np.maximum(start + a @ b, floor)
 
 
-def add(out: np.ndarray, start: np.ndarray, b: np.ndarray, scale: Any, floor: Any) -> None:
-    """`out = maximum(start + scale * b, floor)`, likewise."""
+def add(out: ndarray, start: ndarray, b: ndarray, scale: float32, floor: float32) -> None:
+    """`out = maximum(start + scale * b, floor)`, where each row is contiguous."""
     out[:] = np.maximum(start + scale * b, floor)
 
 
 def _largest_tile() -> tuple[int, int]:
-    """Rows and columns whose sums leave enough registers for one row of `b`."""
+    """The tile's (height, width): its accumulators and one row of `b` must fit in registers."""
     _, processor, features = registry.cpu_target.target_context.codegen().magic_tuple()
     if "+avx512f" in features:
         return 4, 64
@@ -44,8 +45,11 @@ def _largest_tile() -> tuple[int, int]:
     return 6, 16  # AVX2 and NEON
 
 
-def _tiles(builder: Any, length: Any, sizes: Sequence[int]) -> Iterator[tuple[Any, int]]:
-    """Emit loops that cover `length`, largest size first. Yields each loop's position and size."""
+def _tiles(builder: IRBuilder, length: Value, sizes: Sequence[int]) -> Iterator[tuple[Value, int]]:
+    """Emit a loop for each tile size, largest first, so that together they cover `length`.
+
+    Yields the tile's offset and size, while `builder` is inside that loop's body.
+    """
     first = length.type(0)
     for size in sizes:
         step = length.type(size)
@@ -58,49 +62,47 @@ def _tiles(builder: Any, length: Any, sizes: Sequence[int]) -> Iterator[tuple[An
 class _Matrix:
     """Emits the loads and stores of a two-dimensional array."""
 
-    def __init__(self, context: Any, builder: Any, value: Any) -> None:
+    def __init__(self, context: BaseContext, builder: IRBuilder, value: Value) -> None:
         array = context.make_array(_MATRIX)(context, builder, value)
         self.builder, self.data = builder, array.data
         self.rows, self.columns = cgutils.unpack_tuple(builder, array.shape)
         self.strides = cgutils.unpack_tuple(builder, array.strides)
 
-    def address(self, row: Any, column: Any, width: int) -> Any:
-        column_stride = self.strides[1] if width == 1 else column.type(4)
-        down, across = (
-            self.builder.mul(row, self.strides[0]),
-            self.builder.mul(column, column_stride),
-        )
-        vector = ir.VectorType(ir.FloatType(), width).as_pointer()
-        address = self.builder.bitcast(self.data, cgutils.voidptr_t)
-        return self.builder.bitcast(
-            self.builder.gep(address, [self.builder.add(down, across)]), vector
-        )
+    def address(self, row: Value, column: Value, width: int) -> Value:
+        """A pointer to the vector `matrix[row, column : column + width]`."""
+        builder, column_stride = self.builder, self.strides[1] if width == 1 else column.type(4)
+        offset = builder.add(builder.mul(row, self.strides[0]), builder.mul(column, column_stride))
+        address = builder.gep(builder.bitcast(self.data, cgutils.voidptr_t), [offset])
+        return builder.bitcast(address, VectorType(FloatType(), width).as_pointer())
 
-    def load(self, row: Any, column: Any, width: int) -> Any:
+    def load(self, row: Value, column: Value, width: int) -> Value:
         return self.builder.load(self.address(row, column, width), align=4)
 
-    def store(self, row: Any, column: Any, vector: Any, floor: Any) -> None:
+    def store(self, row: Value, column: Value, vector: Value, floor: Value) -> None:
+        """Store `maximum(vector, floor)`."""
         is_below = self.builder.fcmp_ordered("<", vector, floor)  # so that NaN stays NaN
         address = self.address(row, column, vector.type.count)
         self.builder.store(self.builder.select(is_below, floor, vector), address, align=4)
 
 
-def _broadcast(builder: Any, number: Any, width: int) -> Any:
-    vector = builder.bitcast(number, ir.VectorType(ir.FloatType(), 1))
-    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), width)(None))
+def _broadcast(builder: IRBuilder, number: Value, width: int) -> Value:
+    vector = builder.bitcast(number, VectorType(FloatType(), 1))
+    return builder.shuffle_vector(vector, vector, VectorType(IntType(32), width)(None))
 
 
-def _multiply_add(builder: Any, *terms: Any) -> Any:
+def _multiply_add(builder: IRBuilder, *terms: Value) -> Value:
     vector = terms[0].type
-    signature, name = ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{vector.count}f32"
+    signature, name = FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{vector.count}f32"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), terms)
 
 
 def _halves(width: int) -> list[int]:
+    """64 gives [64, 32, 16, 8, 4, 2, 1]."""
     return [width >> halvings for halvings in range(width.bit_length())]
 
 
-def _emit_product(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _emit_product(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
+    """Emit `matmul`. Each tile of `out` accumulates `a[i, k] * b[k]` over k, in registers."""
     out, start, a, b = (_Matrix(context, builder, value) for value in values[:4])
     tile_height, tile_width = _largest_tile()
     for column, width in _tiles(builder, out.columns, _halves(tile_width)):
@@ -119,7 +121,8 @@ def _emit_product(context: Any, builder: Any, signature: Any, values: Any) -> An
     return context.get_dummy_value()
 
 
-def _emit_sum(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _emit_sum(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
+    """Emit `add`, as one vector operation for each row of each strip of columns."""
     out, start, b = (_Matrix(context, builder, value) for value in values[:3])
     for column, width in _tiles(builder, out.columns, _halves(_largest_tile()[1])):
         scale, floor = (_broadcast(builder, number, width) for number in values[3:])
@@ -129,13 +132,13 @@ def _emit_sum(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _product(_: Any, out: Any, start: Any, a: Any, b: Any, floor: Any) -> Any:
+@intrinsic
+def _product(_, out, start, a, b, floor):  # type: ignore[no-untyped-def]
     return types.void(*[_MATRIX] * 4, types.float32), _emit_product
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _sum(_: Any, out: Any, start: Any, b: Any, scale: Any, floor: Any) -> Any:
+@intrinsic
+def _sum(_, out, start, b, scale, floor):  # type: ignore[no-untyped-def]
     return types.void(*[_MATRIX] * 3, types.float32, types.float32), _emit_sum
 
 

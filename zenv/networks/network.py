@@ -6,24 +6,39 @@ import sys
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from zenv.engine._numba.jit import kernel, specialise
 from zenv.networks.graph import Graph
 from zenv.networks.passes import forward, log_softmax
-from zenv.networks.program import LINE, OBSERVATIONS, Assembler, Buffers, Program, weight_places
+from zenv.networks.program import CACHE_LINE, OBSERVATIONS, Assembler, Buffers, Program, weight_slices
 
 Tensors = Mapping[str, np.ndarray]
 
-# Kernels take empty arrays for what is not given.
-_LIKELIEST, _UNWANTED, _NOTHING = np.empty(0), np.empty((0, 0), np.float32), np.empty(0, np.float32)
+# A kernel cannot take None, so an empty array stands for an argument that is left out.
+_NO_DRAWS, _NO_VECTOR, _NO_MATRIX = np.empty(0), np.empty(0, "f4"), np.empty((0, 0), "f4")
 _thread = threading.local()
 
 
+class Workspace(NamedTuple):
+    """What a kernel needs to run a network on one thread."""
+
+    program: Program
+    buffers: Buffers
+    legal: np.ndarray  # [actions + 1], where `log_softmax` lists one position's legal actions
+    log_probs: np.ndarray  # [actions + 1], and their log-probabilities
+
+
+class Choices(NamedTuple):
+    actions: np.ndarray  # [batch]
+    log_probs: np.ndarray  # [batch], of those actions
+    values: np.ndarray  # [batch]
+
+
 class Network:
-    """All weights start at zero. Threads may share a network."""
+    """A policy and value network, whose weights start at zero. Threads may share one."""
 
     def __init__(self, blueprint: Mapping[str, Any]) -> None:
         self.blueprint, self.graph = blueprint, Graph(blueprint)
@@ -38,12 +53,12 @@ class Network:
         """Views of the weights, named and shaped as torch has them."""
         return self.by_name(self.flat_weights)
 
-    def by_name(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        """Views of an array that is laid out like the weights, such as their gradient."""
+    def by_name(self, flat: np.ndarray) -> dict[str, np.ndarray]:
+        """Named views of an array that is laid out like `flat_weights`, such as the gradient."""
         views: dict[str, np.ndarray] = {}
-        for place, at in weight_places(self.graph)[0].items():
-            layer = self.graph.layers[place]
-            matrix = numbers[at].reshape(self.graph.layers[layer.inputs[0]].width + 1, layer.width)
+        for index, span in weight_slices(self.graph)[0].items():
+            layer = self.graph.layers[index]
+            matrix = flat[span].reshape(self.graph.layers[layer.inputs[0]].width + 1, layer.width)
             views |= {f"{layer.name}.weight": matrix[:-1].T, f"{layer.name}.bias": matrix[-1]}
         return views
 
@@ -51,108 +66,94 @@ class Network:
         copy_tensors(self.weights, weights)
 
     def copy(self) -> "Network":
-        twin = Network(self.blueprint)
-        twin.load(self.weights)
-        return twin
+        copy = Network(self.blueprint)
+        copy.load(self.weights)
+        return copy
 
     def evaluate(
         self, observations: np.ndarray, masks: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For each observation, every action's probability, and the value."""
+        """The probabilities `[batch, actions]` and the values `[batch]`."""
         probabilities = np.zeros(masks.shape, np.float32)
-        return probabilities, self._run(observations, masks, _LIKELIEST, probabilities)[2]
+        return probabilities, self.choose(observations, masks, _NO_DRAWS, probabilities).values
 
     def choose(
-        self, observations: np.ndarray, masks: np.ndarray, draws: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Legal actions, their log-probabilities, and the values.
-
-        The likeliest actions are chosen, unless `draws` gives numbers in [0, 1) to sample with.
-        """
-        return self._run(observations, masks, _LIKELIEST if draws is None else draws, _UNWANTED)
-
-    def _run(
         self,
-        observations: np.ndarray,
-        masks: np.ndarray,
-        draws: np.ndarray,
-        probabilities: np.ndarray,
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        count = len(masks)
-        answers = (
-            np.empty(count, np.int64),
-            np.empty(count, np.float32),
-            np.empty(count, np.float32),
-        )
+        observations: np.ndarray,  # [batch, features]
+        masks: np.ndarray,  # [batch, actions]
+        draws: np.ndarray | None = None,  # [batch], uniform in [0, 1)
+        probabilities: np.ndarray = _NO_MATRIX,  # [batch, actions], zeros to be filled in
+    ) -> Choices:
+        """Sample a legal action with each of `draws`, or without them take the likeliest."""
+        count, draws = len(masks), _NO_DRAWS if draws is None else draws
+        out = Choices(np.empty(count, np.int64), np.empty(count, "f4"), np.empty(count, "f4"))
         inputs = observations, masks.view(np.int8), np.arange(count), draws
-        kernels_of(__name__).choose(*self.workspace(), *inputs, probabilities, *answers)
-        return answers
+        kernels_of(__name__).choose(self.workspace(), *inputs, probabilities, out)
+        return out
 
     def workspace(
-        self, transposed: np.ndarray = _NOTHING, gradient: np.ndarray = _NOTHING
-    ) -> tuple[Program, Buffers, np.ndarray, np.ndarray]:
-        """What kernels need, with room for a position's legal actions and log-probabilities.
-
-        The scratch buffer is this thread's own, and is kept, so it stays in that core's cache.
-        """
+        self, transposed: np.ndarray = _NO_VECTOR, gradient: np.ndarray = _NO_VECTOR
+    ) -> Workspace:
+        """Only a backward pass needs the arguments, which are laid out like `flat_weights`."""
+        # Each thread reuses one scratch buffer, which therefore stays in its core's cache.
         if len(getattr(_thread, "scratch", ())) < self._scratch_size:
             _thread.scratch = aligned_zeros(self._scratch_size)
         buffers = Buffers(_thread.scratch, self._constants, self.flat_weights, transposed, gradient)
-        room = self.actions + 1
-        return self.program, buffers, np.empty(room, np.uint32), np.empty(room, np.float32)
+        size = self.actions + 1
+        return Workspace(self.program, buffers, np.empty(size, np.uint32), np.empty(size, "f4"))
 
 
 @kernel
 def choose(
-    program: Program,
-    buffers: Buffers,
-    legal: np.ndarray,
-    log_probs: np.ndarray,
+    workspace: Workspace,
     observations: np.ndarray,
     masks: np.ndarray,
     rows: np.ndarray,
     draws: np.ndarray,
     probabilities: np.ndarray,
-    actions: np.ndarray,
-    chosen_log_probs: np.ndarray,
-    values: np.ndarray,
+    out: Choices,
 ) -> None:
+    """Run the network on these `rows` of the batch, a block at a time, and fill in `out`.
+
+    With empty `draws`, it takes the likeliest actions. Empty `probabilities` are not filled in.
+    """
+    program, buffers, legal, log_probs = workspace
     block_size = program.ports[OBSERVATIONS].rows
     for start in range(0, len(rows), block_size):
         block = rows[start : start + block_size]
-        logits, block_values = forward(program, buffers, observations, block)
+        logits, values = forward(program, buffers, observations, block)
         for i, row in enumerate(block):
             count, choice = log_softmax(logits, i, masks[row], legal, log_probs), 0
-            if len(draws):
+            if len(draws):  # the first action whose cumulative probability exceeds the draw
                 left = draws[row]
                 while choice < count - 1 and (left := left - math.exp(log_probs[choice])) >= 0:
                     choice += 1
             else:
                 for k in range(1, count):
                     choice = k if log_probs[k] > log_probs[choice] else choice
-            actions[row], chosen_log_probs[row] = legal[choice], log_probs[choice]
-            values[row] = block_values[i, 0]
+            out.actions[row], out.log_probs[row] = legal[choice], log_probs[choice]
+            out.values[row] = values[i, 0]
             for k in range(count if len(probabilities) else 0):
                 probabilities[row, legal[k]] = math.exp(log_probs[k])
 
 
 @functools.cache
 def kernels_of(module: str) -> Any:
-    """The `@kernel` functions of a module that uses the networks' compiled code."""
+    """A module's `@kernel` functions, compiled. An edit in this package invalidates the cache."""
     sources = Path(__file__).parent.glob("*.py")
     return specialise(sys.modules[module], module.rpartition(".")[2], {}, sources)
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
-    """Of float32, starting on a cache line."""
+    """A float32 array of zeros that starts at the start of a cache line."""
     size = math.prod(shape)
-    padded = np.zeros(size + LINE, np.float32)
-    start = -padded.ctypes.data // padded.itemsize % LINE
+    padded = np.zeros(size + CACHE_LINE, np.float32)
+    start = -padded.ctypes.data // padded.itemsize % CACHE_LINE
     return padded[start : start + size].reshape(shape)
 
 
 def copy_tensors(targets: Tensors, sources: Tensors) -> None:
-    """Raises `ValueError` unless the names and shapes are the same."""
+    """Copy in place. Raises `ValueError` unless the names and shapes are the same."""
     shapes = [{name: array.shape for name, array in each.items()} for each in (targets, sources)]
     if shapes[0] != shapes[1]:
         raise ValueError("the tensors have other names or shapes")

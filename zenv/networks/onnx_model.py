@@ -19,7 +19,7 @@ _ACTIVATIONS = {Activation.RELU: "Relu", Activation.TANH: "Tanh"}
 def to_onnx(network: Network, metadata: Mapping[str, str]) -> onnx.ModelProto:
     """Inputs `observations` and `action_mask`; outputs `probabilities` and `value`."""
     nodes, layers = _Nodes(), network.graph.layers
-    # Every layer's output is batch by rows by width.
+    # Every layer's output is [batch, rows, width].
     outputs = [nodes.add("Unsqueeze", "observations", np.array([1]))]
     for layer in layers[1:]:
         output = _apply(nodes, network, layer, [outputs[each] for each in layer.inputs])
@@ -48,6 +48,7 @@ def to_onnx(network: Network, metadata: Mapping[str, str]) -> onnx.ModelProto:
 
 
 def _apply(nodes: "_Nodes", network: Network, layer: Layer, inputs: list[str]) -> str:
+    """Add the nodes of one layer, without its activation. Returns the name of their output."""
     sources = [network.graph.layers[each] for each in layer.inputs]
     match layer.op:
         case Op.LINEAR:
@@ -76,7 +77,7 @@ class _Nodes:
         self.constants: list[TensorProto] = []
 
     def add(self, op: str, *inputs: str | np.ndarray, output: str = "", **attributes: Any) -> str:
-        """Returns the name of the node's output. An input is such a name, or a constant."""
+        """Add a node, and return its output's name. Each input is such a name, or a constant."""
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         output = output or f"{op}_{len(self.nodes)}"
         self.nodes.append(helper.make_node(op, names, [output], **attributes))

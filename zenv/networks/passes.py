@@ -8,19 +8,7 @@ from numpy.lib.stride_tricks import as_strided
 from zenv.engine._numba.jit import compiled, inlined
 from zenv.engine.state import Record
 from zenv.networks.matmul import add, matmul
-from zenv.networks.program import (
-    LOGITS,
-    OBSERVATIONS,
-    PRODUCT,
-    RELU_GRADIENT,
-    SUM,
-    TANH,
-    TANH_GRADIENT,
-    TRANSPOSE,
-    VALUES,
-    Buffers,
-    Program,
-)
+from zenv.networks.program import LOGITS, OBSERVATIONS, VALUES, Buffers, Opcode, Program
 
 ZERO, ONE = np.float32(0), np.float32(1)
 
@@ -29,7 +17,10 @@ ZERO, ONE = np.float32(0), np.float32(1)
 def forward(
     program: Program, buffers: Buffers, observations: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A block of logits and one of values. The first rows are for these rows of `observations`."""
+    """The logits `[block, actions]` and values `[block, 1]` of `observations[rows]`.
+
+    If there are too few rows to fill the block, the last one is repeated.
+    """
     port = program.ports[OBSERVATIONS]
     for i in range(port.rows):
         source = observations[rows[min(i, len(rows) - 1)]]
@@ -42,15 +33,16 @@ def forward(
 
 @compiled
 def run(instructions: np.ndarray, buffers: Buffers) -> None:
+    """Execute a pass of a `Program`. Each instruction writes to its first operand."""
     for instruction in instructions:
         code, operands = instruction.code, instruction.operands
         out, x = operand(operands[0], buffers), operand(operands[1], buffers)
-        if code == PRODUCT:
+        if code == Opcode.PRODUCT:
             a, b = operand(operands[2], buffers), operand(operands[3], buffers)
             matmul(out, x, a, b, instruction.floor)
-        elif code == SUM:
+        elif code == Opcode.SUM:
             add(out, x, operand(operands[2], buffers), instruction.scale, instruction.floor)
-        elif code == TRANSPOSE:
+        elif code == Opcode.TRANSPOSE:
             transpose(out, x)
         else:
             start, other = operands[0].start, operands[1].start
@@ -59,21 +51,21 @@ def run(instructions: np.ndarray, buffers: Buffers) -> None:
 
 @compiled
 def _activate(code: int, out: np.ndarray, y: np.ndarray) -> None:
-    """ReLU itself is not here: it is the floor of a product or a sum."""
-    if code == TANH:
+    """Apply tanh to `out`, or multiply it by the derivative of the activation whose output is y."""
+    if code == Opcode.TANH:
         for i in range(len(out)):
             out[i] = _tanh(out[i])
-    elif code == RELU_GRADIENT:
+    elif code == Opcode.RELU_GRADIENT:
         for i in range(len(out)):
             out[i] *= ONE if y[i] > 0 else ZERO
-    elif code == TANH_GRADIENT:
+    elif code == Opcode.TANH_GRADIENT:
         for i in range(len(out)):
             out[i] *= ONE - y[i] * y[i]
 
 
 @inlined
 def _tanh(x: np.float32) -> np.float32:
-    """Lambert's continued fraction, to float32's precision. The C library's does not vectorise."""
+    """`x / (1 + x² / (3 + x² / (5 + ...)))`, because the C library's tanh does not vectorise."""
     x = np.float32(9) if x > 9 else np.float32(-9) if x < -9 else x
     numerator, denominator = np.float32(27), ONE
     for odd in range(25, 0, -2):
@@ -85,7 +77,10 @@ def _tanh(x: np.float32) -> np.float32:
 def log_softmax(
     logits: np.ndarray, row: int, mask: np.ndarray, legal: np.ndarray, log_probs: np.ndarray
 ) -> int:
-    """List one row's legal actions and their log-probabilities, and return how many there are."""
+    """The log-softmax of `logits[row]`, over the actions that `mask` allows. Returns their count.
+
+    The actions are written to `legal[:count]`, and their log-probabilities to `log_probs[:count]`.
+    """
     count = 0
     for action in range(len(mask)):
         legal[count] = action  # written whether or not it is legal: a branch would be mispredicted
@@ -110,12 +105,13 @@ def transpose(out: np.ndarray, source: np.ndarray) -> None:
 
 
 @inlined
-def clear(place: Record, buffers: Buffers) -> None:
-    """An operand whose rows lie end to end."""
-    buffers[place.buffer][place.start :][: place.rows * place.columns].fill(0)
+def clear(location: Record, buffers: Buffers) -> None:
+    """Fill a contiguous operand with zeros."""
+    buffers[location.buffer][location.start :][: location.rows * location.columns].fill(0)
 
 
 @inlined
-def operand(place: Record, buffers: Buffers) -> np.ndarray:
-    shape, strides = (place.rows, place.columns), (place.row_stride, place.column_stride)
-    return as_strided(buffers[place.buffer][place.start :], shape, strides)
+def operand(location: Record, buffers: Buffers) -> np.ndarray:
+    """The matrix that an instruction's operand refers to, as a view of its buffer."""
+    shape, strides = (location.rows, location.columns), (location.row_stride, location.column_stride)
+    return as_strided(buffers[location.buffer][location.start :], shape, strides)

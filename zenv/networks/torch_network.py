@@ -1,7 +1,7 @@
 """A network in torch, for sb3-contrib. `model.zip` names `NetworkPolicy` by its import path."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,17 +13,19 @@ from torch import Tensor, nn
 from zenv.networks.architecture import Architecture
 from zenv.networks.graph import Activation, Graph, Layer, Op
 
+Masks = np.ndarray | Tensor | None
+
 _ACTIVATIONS = {Activation.RELU: torch.relu_, Activation.TANH: torch.tanh}
-_NEVER = -1e8  # the logit of an illegal action; -inf would make the entropy NaN
+_ILLEGAL_LOGIT = -1e8  # -inf would make the entropy NaN
 
 
 class TorchNetwork(nn.Module):
-    """Maps a batch of observations to logits and values."""
+    """Maps observations `[batch, features]` to logits `[batch, actions]` and values."""
 
     def __init__(self, blueprint: Mapping[str, Any]) -> None:
         super().__init__()
         self._layers = Graph(blueprint).layers
-        for place, layer in enumerate(self._layers):
+        for index, layer in enumerate(self._layers):
             if layer.op == Op.LINEAR:
                 linear = nn.Linear(self._layers[layer.inputs[0]].width, layer.width)
                 nn.init.orthogonal_(linear.weight, layer.gain)
@@ -34,33 +36,32 @@ class TorchNetwork(nn.Module):
                 self.get_submodule(stack).add_module(depth, linear)
             elif layer.columns is not None:
                 columns = torch.from_numpy(layer.columns.ravel())
-                self.register_buffer(f"columns_{place}", columns, persistent=False)
+                self.register_buffer(f"columns_{index}", columns, persistent=False)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         outputs = [observations]
-        for place, layer in enumerate(self._layers[1:], start=1):
-            output = self._apply_layer(
-                place, layer, len(observations), *(outputs[i] for i in layer.inputs)
-            )
+        for index, layer in enumerate(self._layers[1:], start=1):
+            inputs = [outputs[each] for each in layer.inputs]
+            output = self._apply_layer(index, layer, len(observations), *inputs)
             activate = _ACTIVATIONS.get(layer.activation)
             outputs.append(activate(output) if activate else output)
         return outputs[-2], outputs[-1]
 
-    def _apply_layer(self, place: int, layer: Layer, count: int, *inputs: Tensor) -> Tensor:
+    def _apply_layer(self, index: int, layer: Layer, batch: int, *inputs: Tensor) -> Tensor:
         x = inputs[0]
         match layer.op:
             case Op.LINEAR:
                 return self.get_submodule(layer.name)(x.flatten(0, -2))
             case Op.SELECT:
-                chosen = x.index_select(1, self.get_buffer(f"columns_{place}"))
-                return chosen.view(count * layer.rows, layer.width)
+                chosen = x.index_select(1, self.get_buffer(f"columns_{index}"))
+                return chosen.view(batch * layer.rows, layer.width)
             case Op.POOL:
-                rows = x.view(count, -1, layer.width)
+                rows = x.view(batch, -1, layer.width)
                 return rows.sum(dim=1) / math.sqrt(rows.shape[1])
             case Op.ADD:
-                return x.view(count, layer.rows, layer.width) + inputs[1][:, None]
+                return x.view(batch, layer.rows, layer.width) + inputs[1][:, None]
             case _:
-                return torch.cat([each.reshape(count, -1) for each in inputs], dim=1)
+                return torch.cat([each.reshape(batch, -1) for each in inputs], dim=1)
 
 
 def weights_of(network: nn.Module) -> dict[str, np.ndarray]:
@@ -72,11 +73,12 @@ def set_weights(network: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
 
 
 class NetworkFunction:
-    """How the first release pickled a policy that plays inside an environment."""
+    """The class under which the first release pickled a policy. It only ever gets unpickled."""
 
     network: nn.Module
 
     def architecture(self) -> Architecture:
+        """Read the network's kind and sizes off the unpickled torch modules."""
         stacks = {name: [*stack.children()] for name, stack in self.network.named_children()}
         widths = {
             name: [each.out_features for each in stack[::2]] for name, stack in stacks.items()
@@ -88,16 +90,16 @@ class NetworkFunction:
         return Architecture.check(shape | {"separate_value": "value_body" in stacks})
 
 
-def log_probabilities(logits: Tensor, masks: Any) -> Tensor:
+def log_probabilities(logits: Tensor, masks: Masks) -> Tensor:
     if masks is not None:
         legal = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
-        logits = torch.where(legal.reshape(logits.shape), logits, _NEVER)
+        logits = torch.where(legal.reshape(logits.shape), logits, _ILLEGAL_LOGIT)
     return logits.log_softmax(dim=1)
 
 
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
-    """Sums depend on how torch splits them, so results repeat only at a fixed thread count."""
+    """Set torch's thread count meanwhile. Its rounding depends on how it splits each sum."""
     usual = torch.get_num_threads()
     if usual != count:
         torch.set_num_threads(count)
@@ -118,33 +120,33 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return {**super()._get_constructor_parameters(), "blueprint": self.blueprint}
 
-    def _build(self, lr_schedule: Any) -> None:
+    def _build(self, lr_schedule: Callable[[float], float]) -> None:
         self.network = TorchNetwork(self.blueprint)
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **settings)
 
     def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+        self, obs: Tensor, deterministic: bool = False, action_masks: Masks = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         logits, values = self.network(obs.float())
         log_probs = log_probabilities(logits, action_masks)
         if deterministic:
             actions = log_probs.argmax(dim=1)
-        else:
+        else:  # sample by inverting the cumulative distribution
             totals = log_probs.softmax(dim=1).cumsum(dim=1)
             draws = (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]
             actions = (totals < draws).sum(dim=1)
         return actions, values, log_probs.gather(1, actions[:, None])[:, 0]
 
     def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Any = None
+        self, obs: Tensor, actions: Tensor, action_masks: Masks = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         logits, values = self.network(obs.float())
         log_probs = log_probabilities(logits, action_masks)
         entropy = -(log_probs.softmax(dim=1) * log_probs).sum(dim=1)
         return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
 
-    def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
+    def get_distribution(self, obs: Any, action_masks: Masks = None) -> Any:
         distribution = self.action_dist.proba_distribution(self.network(obs.float())[0])
         if action_masks is not None:
             distribution.apply_masking(action_masks)

@@ -19,7 +19,7 @@ from zenv.training.run_folder import RunFolder
 CHECKPOINT_VERSION = 2
 
 
-class Progress(Checked):
+class CheckpointInfo(Checked):
     """A checkpoint's description. Version 1 has only the first three keys."""
 
     version: Annotated[int, Between(1, CHECKPOINT_VERSION)] = CHECKPOINT_VERSION
@@ -33,29 +33,29 @@ class Progress(Checked):
 def save_checkpoint(
     folder: RunFolder, learner: Learner, pool: Pool, seconds: float, init: Initialisation | None
 ) -> None:
-    groups = _groups(learner, pool)
+    groups = _state_views(learner, pool)
     groups |= {f"optimiser.{name}": state for name, state in learner.optimiser_state().items()}
     tensors = {f"{group}/{key}": v for group, arrays in groups.items() for key, v in arrays.items()}
     fixed = _fixed_values(learner.config)
-    progress = Progress(updates=learner.updates, seconds=seconds, init=init, fixed=fixed)
-    write_tensors(folder.checkpoint, tensors, progress.model_dump(mode="json"))
+    info = CheckpointInfo(updates=learner.updates, seconds=seconds, init=init, fixed=fixed)
+    write_tensors(folder.checkpoint, tensors, info.model_dump(mode="json"))
 
 
-def load_checkpoint(folder: RunFolder, learner: Learner, pool: Pool) -> Progress:
-    """Put the learner, its games and the pool back."""
+def load_checkpoint(folder: RunFolder, learner: Learner, pool: Pool) -> CheckpointInfo:
+    """Restore the learner, its games and the pool. Refuses a config that no longer fits them."""
     path, config = folder.checkpoint, learner.config
     tensors, description = read_tensors(path, "checkpoint")
     check_version(description, "checkpoint", CHECKPOINT_VERSION, path)
-    progress = Progress.check(description, path)
+    info = CheckpointInfo.check(description, path)
     try:
         stored: dict[str, dict[str, np.ndarray]] = {}
         for name, array in tensors.items():
             group, key = name.split("/")
             stored.setdefault(group, {})[key] = array
-        _refuse_edits(folder, config, progress.fixed or _guess_fixed_values(folder, stored, pool))
-        for group, targets in _groups(learner, pool).items():
+        _refuse_edits(folder, config, info.fixed or _version_1_values(folder, stored, pool))
+        for group, targets in _state_views(learner, pool).items():
             copy_tensors(targets, stored[group])
-        learner.updates = progress.updates
+        learner.updates = info.updates
         names = learner.network.weights
         learner.load_optimiser_state({name: stored.get(f"optimiser.{name}", {}) for name in names})
     except ZenvError:
@@ -68,11 +68,11 @@ def load_checkpoint(folder: RunFolder, learner: Learner, pool: Pool) -> Progress
         raise ZenvError(f"{path} is damaged: its games in progress are not possible ones")
     if learner.updates > config.updates:
         raise ZenvError(f"steps: this run has already made {learner.steps:,}, not {config.steps:,}")
-    return progress
+    return info
 
 
-def _groups(learner: Learner, pool: Pool) -> dict[str, Tensors]:
-    """Views of all the state but the optimiser's, by the names that it is stored under."""
+def _state_views(learner: Learner, pool: Pool) -> dict[str, Tensors]:
+    """Writable views of all state but the optimiser's, grouped as a checkpoint stores it."""
     groups: dict[str, Tensors] = {"network": learner.network.weights}
     for name, records in (
         ("games", learner.episodes.batch.states),
@@ -84,6 +84,7 @@ def _groups(learner: Learner, pool: Pool) -> dict[str, Tensors]:
 
 
 def _fixed_values(config: Config) -> dict[str, Any]:
+    """The settings that a checkpoint depends on, and that may not change on resuming."""
     opponents = [each.agent for each in config.opponents]
     plain = {"game", "encoding", "reward", "all_seats", "seed", "num_envs"}
     return {
@@ -97,8 +98,8 @@ def _fixed_values(config: Config) -> dict[str, Any]:
     }
 
 
-def _guess_fixed_values(folder: RunFolder, stored: dict[str, Any], pool: Pool) -> dict[str, Any]:
-    """Version 1 lists none, but its tensors, and the policy beside it, tell most of them."""
+def _version_1_values(folder: RunFolder, stored: dict[str, Any], pool: Pool) -> dict[str, Any]:
+    """Recover most `_fixed_values` of a version 1 checkpoint from its tensors and policy file."""
     snapshots, seated = sum(group.startswith("past") for group in stored), stored["games"]["agent"]
     is_soap = any("square" in tensors for tensors in stored.values())
     fixed: dict[str, Any] = {
@@ -120,6 +121,7 @@ def _dotted(parent: str, values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _refuse_edits(folder: RunFolder, config: Config, fixed: dict[str, Any]) -> None:
+    """Raise if the config differs from `fixed`, the values that the checkpoint was saved with."""
     now = _fixed_values(config)
     edits = [
         f"{key} was {brief(value, 60)} and is now {brief(now.get(key), 60)}"

@@ -10,7 +10,7 @@ from zenv.engine import Game
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, brief
 from zenv.networks.architecture import Architecture
-from zenv.players import loading
+from zenv.players.spec import with_absolute_paths
 from zenv.support.checking import Between, Checked, canonical_name, one_of
 from zenv.support.threads import MAX_THREADS
 
@@ -24,14 +24,14 @@ Games = Annotated[int, Between(1, 10**9)]
 
 
 class Schedule(Checked):
-    """A number, or `{start, end}` for one that changes evenly over the run."""
+    """A number, or `{start, end}` for one that changes linearly over the run."""
 
     start: Fraction
     end: Fraction
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _from_shorthand(cls, data: Any) -> Any:
+    def _from_shorthand(cls, data: object) -> object:
         if isinstance(data, list | tuple) and len(data) == 2:
             return {"start": data[0], "end": data[1]}
         return data if isinstance(data, Mapping | cls) else {"start": data, "end": data}
@@ -75,13 +75,13 @@ class Opponent(Checked):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _from_name(cls, data: Any) -> Any:
+    def _from_name(cls, data: object) -> object:
         return {"agent": str(data)} if isinstance(data, str | Path | int) else data
 
-    def anchored(self, game: Game) -> "Opponent":
-        """With a name that means the same from any folder, so that a run can resume anywhere."""
-        is_learner = canonical_name(self.agent) in (SELF, PAST)
-        name = canonical_name(self.agent) if is_learner else loading.anchored(self.agent, game)
+    def with_absolute_path(self, game: Game) -> "Opponent":
+        """A copy whose name means the same from any folder, so that a run can resume anywhere."""
+        if (name := canonical_name(self.agent)) not in (SELF, PAST):
+            name = with_absolute_paths(self.agent, game)
         return Opponent(agent=name, weight=self.weight)
 
 
@@ -116,7 +116,7 @@ class Dimension(Checked):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _from_list(cls, data: Any) -> Any:
+    def _from_list(cls, data: object) -> object:
         return {"choices": data} if isinstance(data, list | tuple) else data
 
     @pydantic.model_validator(mode="after")
@@ -129,6 +129,7 @@ class Dimension(Checked):
         return self
 
     def extremes(self) -> tuple[Any, ...]:
+        """All the choices, or both ends of the range."""
         kind: Any = int if self.whole else float
         return self.choices or (kind(self.low), kind(self.high))
 
@@ -185,7 +186,7 @@ class Config(Checked):
 
     @pydantic.field_validator("opponents", mode="before")
     @classmethod
-    def _as_list(cls, data: Any) -> Any:
+    def _as_list(cls, data: object) -> object:
         return data if isinstance(data, list | tuple) else [data] if data else []
 
     @pydantic.model_validator(mode="after")
@@ -203,6 +204,7 @@ class Config(Checked):
 
     @property
     def rollout(self) -> int:
+        """The steps in one rollout, over all games."""
         return self.num_envs * self.ppo.n_steps
 
     @property
@@ -217,7 +219,7 @@ class Config(Checked):
         return Setup(self.game, self.options)
 
     def changed(self, changes: Mapping[str, Any]) -> "Config":
-        """With other values at dotted keys, such as `ppo.gamma`."""
+        """A validated copy, with other values at dotted keys such as `ppo.gamma`."""
         data = self.model_dump(mode="json")
         for path, value in changes.items():
             *parents, last = path.split(".")
@@ -231,4 +233,5 @@ class Config(Checked):
 
 
 def _as_spelled_in(mapping: Mapping[str, Any], key: str) -> str:
+    """The mapping's own spelling of a key, ignoring case and separators; else the key itself."""
     return next((known for known in mapping if canonical_name(known) == canonical_name(key)), key)

@@ -1,7 +1,7 @@
 """A stored policy as an ONNX file: `zenv.convert`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from zenv.players.loading import AgentLike, find_policy, resolve
 from zenv.players.network import NetworkAgent
 from zenv.support import files
 from zenv.support.files import StrPath
+from zenv.support.reports import Part
 from zenv.support.results import Result
 
 
@@ -26,6 +27,10 @@ class Conversion(Result):
     encoding: str
     observation_size: int
     actions: list[str]
+
+    def _report(self) -> Iterator[Part]:
+        size = f"{self.observation_size} numbers of {self.encoding}"
+        yield f"Wrote {self.path}: from {size} and a mask, to {len(self.actions)} actions"
 
 
 def convert(

@@ -26,7 +26,10 @@ from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.envs.vector import GameVectorEnv
 from zenv.errors import ZenvError, brief, missing_extra
 from zenv.players.agent import Agent
-from zenv.players.loading import AgentLike, anchored, as_list, resolve
+from zenv.players.loading import AgentLike, as_list, resolve
+from zenv.players.spec import with_absolute_paths
+from zenv.arena.wording import unfinished
+from zenv.support.reports import Part
 from zenv.support import files
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
@@ -51,6 +54,11 @@ class Export(Result):
     win_rate: float
     truncated: int = 0
     forfeited: int = 0
+
+    def _report(self) -> Iterator[Part]:
+        size = f"{self.episodes:,} episodes ({self.steps:,} steps, {self.win_rate:.1%} won)"
+        yield f"Wrote {size} to {self.folder}"
+        yield from unfinished(self.truncated, self.forfeited)
 
 
 def export(
@@ -93,74 +101,74 @@ def export(
     Returns:
         An `Export`, with the data set's folder and size.
     """
-    options = merge_options(options, more_options)
-    minari = _minari()
+    try:
+        import h5py  # noqa: F401
+        import minari
+    except ModuleNotFoundError:
+        raise missing_extra("minari", "exporting") from None
     game, games = find_game(game), check_int("games", games, 1, MAX_EPISODES)
-    arguments: dict[str, Any] = {
-        "seat": seat,
-        "encoding": encoding,
-        "reward": reward,
-        "mask_in_obs": True,
-    }
+    arguments: dict[str, Any] = {"seat": seat, "encoding": encoding, "reward": reward}
+    arguments["mask_in_obs"] = True
     if opponents is not None:
         if not all(isinstance(name, str) for name in as_list(opponents)):
             raise ZenvError("opponents: a data set stores its environment, so give them by name")
-        arguments["opponents"] = [anchored(name, game) for name in as_list(opponents)]
-    env = GameVectorEnv(game, **arguments, options=options)
+        arguments["opponents"] = [with_absolute_paths(name, game) for name in as_list(opponents)]
+    env = GameVectorEnv(game, **arguments, options=merge_options(options, more_options))
     arguments |= env.options if ARGUMENT_NAMES.isdisjoint(env.options) else {"options": env.options}
     player, seed = resolve(agent, env.episodes.setup), check_seed(seed)
-    spec = replace(
-        gymnasium.spec(catalogue.env_id(game.name)), kwargs={"game": game.name, **arguments}
-    )
-    folder = _new_folder(minari, dataset_id, out, overwrite)
+    folder = _dataset_folder(dataset_id, out, overwrite)
 
     wins, endings = 0, Counter[int]()
-    try:
-        # h5py swallows exceptions that signals raise inside it, so they wait for a safe point.
-        with unwinding_on_sigterm(), _draft_of(folder, overwrite) as draft, _stopping() as stop:
-            _require_room(draft, 0)
-            spaces = env.single_observation_space, env.single_action_space
-            storage = minari.dataset.minari_storage.MinariStorage.new(draft / "data", *spaces, spec)
-            storage.update_metadata(_metadata(minari, dataset_id, game, player))
-            for piece in pieces(games, min(EPISODES_AT_ONCE, player.games_at_once)):
-                seeds = (game_keys(seed, piece) >> np.uint64(1)).tolist()
-                played = list(_episodes(game, player, seeds, arguments, stop))
-                wins += sum(bool(last["success"]) for _, last in played)
-                endings.update(int(last["outcome"]) for _, last in played)
-                _require_room(draft, sum(_stored_size(episode) for episode, _ in played))
-                buffer = minari.data_collector.EpisodeBuffer
-                storage.update_episodes([buffer(**episode) for episode, _ in played])
-                if progress:
-                    progress(piece.stop, games)
-            steps = int(storage.total_steps)
-        for namespace in folder.parents[: dataset_id.count("/")]:
-            if not (note := namespace / minari.namespace.NAMESPACE_METADATA_FILENAME).exists():
-                files.write(note, "{}")
-    except OSError as error:
-        raise ZenvError(f"cannot write {folder}: {error.strerror or error}") from error
-    return Export(
-        dataset_id, folder, games, steps, wins / games, endings[TRUNCATED], endings[FORFEIT]
-    )
+    with _new_dataset(folder, dataset_id, overwrite) as (data, stop):
+        storage = _new_storage(data, dataset_id, env, arguments, player)
+        for piece in pieces(games, min(EPISODES_AT_ONCE, player.games_at_once)):
+            seeds = (game_keys(seed, piece) >> np.uint64(1)).tolist()  # HDF5 stores int64
+            episodes, last_slots = zip(*_play(game, player, seeds, arguments, stop), strict=True)
+            wins += sum(bool(slot["success"]) for slot in last_slots)
+            endings.update(int(slot["outcome"]) for slot in last_slots)
+            _require_room(data, episodes)
+            storage.update_episodes([minari.data_collector.EpisodeBuffer(**e) for e in episodes])
+            if progress:
+                progress(piece.stop, games)
+        steps = int(storage.total_steps)
+    cut_short = endings[TRUNCATED], endings[FORFEIT]
+    return Export(dataset_id, folder, games, steps, wins / games, *cut_short)
 
 
 @contextmanager
-def _stopping() -> Iterator[StopRequest]:
-    """A signal that was noted in the block is delivered as it ends."""
+def _new_dataset(
+    folder: Path, dataset_id: str, overwrite: bool
+) -> Iterator[tuple[Path, StopRequest]]:
+    """Yield a draft's data folder, which becomes that of the data set if the block succeeds.
+
+    h5py swallows exceptions that signal handlers raise inside it. So a signal only sets the request
+    that is yielded too, and is raised again when the block ends.
+    """
+    from minari.namespace import NAMESPACE_METADATA_FILENAME
+
+    stop = StopRequest()
     try:
-        with stop_requests() as stop:
-            yield stop
-    finally:
-        if stop:
-            signal.raise_signal(stop.signal)
+        with unwinding_on_sigterm(), _draft_of(folder, overwrite) as draft:
+            try:
+                with stop_requests() as stop:
+                    yield draft / "data", stop
+            finally:
+                if stop:
+                    signal.raise_signal(stop.signal)
+        for namespace in folder.parents[: dataset_id.count("/")]:
+            if not (marker := namespace / NAMESPACE_METADATA_FILENAME).exists():
+                files.write(marker, "{}")
+    except OSError as error:
+        raise ZenvError(f"cannot write {folder}: {error.strerror or error}") from error
 
 
 @contextmanager
 def _draft_of(folder: Path, overwrite: bool) -> Iterator[Path]:
-    """A hidden folder that becomes `folder` if all goes well: none is ever found half written."""
+    """Yield a hidden folder, which is renamed to `folder` if the block succeeds."""
     parent = folder.parent.absolute()  # Minari fails on a relative path
     parent.mkdir(parents=True, exist_ok=True)
     for lock in parent.glob(f"{_DRAFT}*/lock"):
-        # A draft whose lock is free is that of an export that was killed.
+        # A draft whose lock is free was left by an export that was killed.
         with suppress(OSError):
             if (lock.parent / "new").exists():
                 with FileLock(lock, timeout=0):
@@ -176,33 +184,29 @@ def _draft_of(folder: Path, overwrite: bool) -> Iterator[Path]:
         draft.rename(folder)
 
 
-def _require_room(draft: Path, more: int) -> None:
-    """HDF5 crashes the process when a write fails, so first grow a file as it will grow its own."""
-    with tempfile.TemporaryFile(dir=draft) as probe:
-        probe.seek(sum(file.stat().st_size for file in draft.glob("data/*")))
-        probe.write(bytes(more + (256 << 10)))
+def _require_room(data: Path, episodes: Sequence[dict[str, Any]] = ()) -> None:
+    """Raise `OSError` unless the HDF5 file in the folder `data` can grow by these episodes.
+
+    A failed write makes HDF5 crash the process, so try the same write on a temporary file first.
+    """
+
+    def upper_bound(part: object) -> int:  # HDF5 gives each array an index, and pads it to chunks
+        if isinstance(part, dict):
+            return sum(map(upper_bound, part.values()))
+        return 4096 + 2 * np.asarray(part).nbytes
+
+    with tempfile.TemporaryFile(dir=data.parent) as probe:
+        probe.seek(sum(file.stat().st_size for file in data.glob("*")))
+        probe.write(bytes(sum(map(upper_bound, episodes)) + (256 << 10)))
 
 
-def _stored_size(part: Any) -> int:
-    """About twice what HDF5 takes, in which each array has an index and is padded to chunks."""
-    if isinstance(part, dict):
-        return sum(map(_stored_size, part.values()))
-    return 4096 + 2 * np.asarray(part).nbytes
+def _dataset_folder(dataset_id: str, out: StrPath | None, overwrite: bool) -> Path:
+    """Where a data set goes. Only another data set may be there, and only with `overwrite`."""
+    from minari.storage import get_dataset_path
 
-
-def _minari() -> Any:
-    try:
-        import h5py  # noqa: F401
-        import minari
-    except ModuleNotFoundError:
-        raise missing_extra("minari", "exporting") from None
-    return minari
-
-
-def _new_folder(minari: Any, dataset_id: str, out: StrPath | None, overwrite: bool) -> Path:
     if not re.fullmatch(r"([\w-]{2,}/)*[\w-]+-v\d+", dataset_id):
         raise ZenvError(f"a data set's id looks like zenv/village-v0, not {brief(dataset_id)}")
-    folder = minari.storage.get_dataset_path(dataset_id) if out is None else Path(out, dataset_id)
+    folder = get_dataset_path(dataset_id) if out is None else Path(out, dataset_id)
     if files.exists(folder) and not overwrite:
         raise ZenvError(f"{folder} already exists: choose another id, or ask with --overwrite")
     if files.exists(folder) and not (folder / "data" / "metadata.json").is_file():
@@ -210,19 +214,27 @@ def _new_folder(minari: Any, dataset_id: str, out: StrPath | None, overwrite: bo
     return folder
 
 
-def _metadata(minari: Any, dataset_id: str, game: Game, player: Agent) -> dict[str, str]:
-    return {
-        "dataset_id": dataset_id,
-        "minari_version": minari.__version__,
-        "algorithm_name": player.name,
-        "description": f"{game.title} as played by {player.name}, from zenv {zenv.__version__}.",
-    }
+def _new_storage(
+    data: Path, dataset_id: str, env: GameVectorEnv, arguments: dict[str, Any], player: Agent
+) -> Any:
+    """An empty `MinariStorage`, which can recover the environment that has these `arguments`."""
+    import minari
+
+    _require_room(data)
+    game, spaces = player.setup.game, (env.single_observation_space, env.single_action_space)
+    spec = gymnasium.spec(catalogue.env_id(game.name))
+    spec = replace(spec, kwargs={"game": game.name, **arguments})
+    storage = minari.dataset.minari_storage.MinariStorage.new(data, *spaces, spec)
+    about = f"{game.title} as played by {player.name}, from zenv {zenv.__version__}."
+    metadata = {"dataset_id": dataset_id, "minari_version": minari.__version__}
+    storage.update_metadata(metadata | {"algorithm_name": player.name, "description": about})
+    return storage
 
 
-def _episodes(
+def _play(
     game: Game, player: Agent, seeds: list[int], arguments: dict[str, Any], stop: StopRequest
-) -> Iterator[tuple[dict[str, Any], Any]]:
-    """The first episode of each seed, as Minari's fields, and its slot after the last step."""
+) -> Iterator[tuple[dict[str, Any], np.void]]:
+    """Play an episode for each seed. Yields its Minari fields, and its slot after the last step."""
     episodes = GameVectorEnv(game, len(seeds), **arguments).episodes
     episodes.seed(seeds)
     episodes.reset(episodes.batch.rows)
@@ -232,8 +244,8 @@ def _episodes(
     while len(live):
         if stop:
             raise KeyboardInterrupt
-        # The player draws its random numbers from a copy: the opponents' must stay as they will be
-        # when somebody replays these actions.
+        # The player gets a copy with a random stream of its own. Drawing from the opponents' stream
+        # would make them play differently when somebody replays these actions.
         shown = episodes.batch.take(episodes.batch.rows)
         shown.states["bot_stream"] = derive(shown.states["bot_stream"], len(steps))
         actions = seen[-1][1].argmax(axis=1)
@@ -242,8 +254,8 @@ def _episodes(
         steps.append((actions, episodes.slots.copy()))
         live = live[episodes.slots["outcome"][live] == RUNNING]
 
-    numbers, masks = map(np.array, zip(*seen, strict=True))
-    actions, slots = map(np.array, zip(*steps, strict=True))
+    numbers, masks = map(np.array, zip(*seen, strict=True))  # [steps + 1, games, ...]
+    actions, slots = map(np.array, zip(*steps, strict=True))  # [steps, games]
     for row, seed in enumerate(seeds):
         length = int((slots["outcome"][:, row] != RUNNING).argmax()) + 1
         own, shown_at = slots[:length, row], (slice(length + 1), row)

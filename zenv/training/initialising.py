@@ -1,7 +1,10 @@
 """`init`: starting a run from a stored policy's weights, or by imitating any other agent."""
 
-import dataclasses
-from dataclasses import dataclass
+import itertools
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +13,6 @@ from zenv.engine.kernels import SAME_STEP
 from zenv.engine.setup import Setup
 from zenv.networks.network import Network
 from zenv.networks.torch_network import torch_threads
-from zenv.networks.transfer import transfer
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, find_policy, resolve
 from zenv.players.stored import StoredPolicy
@@ -34,12 +36,22 @@ class Initialisation(Result):
     """How many the network has."""
     weights_kept: int | None = None
     """From a stored policy, how many of them came from it."""
-    new: list[str] = dataclasses.field(default_factory=list)
+    new: list[str] = field(default_factory=list)
     """Fields of the observation that have grown, and actions, which start at zero."""
-    dropped: list[str] = dataclasses.field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)
     """Fields that have shrunk, and actions that have gone."""
     agreement: float | None = None
     """From any other agent, the share of its choices in new games that the imitation repeats."""
+
+    def _in_words(self) -> str:
+        if self.agreement is not None:
+            agreed = f"agreed with {self.agreement:.1%} of its choices"
+            return f"Began by imitating {self.agent}, and {agreed}."
+        return (
+            f"Began with {self.weights_kept:,} of {self.weights:,} weights from {self.agent}."
+            + f" New, and starting at zero: entries of {', '.join(self.new)}." * bool(self.new)
+            + f" Dropped: entries of {', '.join(self.dropped)}." * bool(self.dropped)
+        )
 
 
 def load_source(init: AgentLike, setup: Setup) -> Source:
@@ -49,27 +61,72 @@ def load_source(init: AgentLike, setup: Setup) -> Source:
 def initialise(
     config: Config, source: Source, network: Network, pool: Pool, threads: int
 ) -> Initialisation:
-    start = Initialisation(config.init or "", sum(each.size for each in network.weights.values()))
+    """Set the network's weights from a stored policy, or train them to imitate any other agent."""
+    name, size = config.init or "", sum(each.size for each in network.weights.values())
     if isinstance(source, Agent):
         agreement = _imitate(config, source.fresh(), network, pool, threads)
-        return dataclasses.replace(start, agreement=agreement)
+        return Initialisation(name, size, agreement=agreement)
+    old, new = (_Names.of(setup, config.encoding) for setup in (source.setup(), config.setup()))
+    kept = _transfer(source.network(source.setup()), old, network, new)
+    return Initialisation(name, size, kept, new.missing_from(old), old.missing_from(new))
 
-    setups = source.setup(), config.setup()
-    old, new = (setup.encoder(config.encoding).layout.names() for setup in setups)
-    actions = setups[0].action_names, setups[1].action_names
-    kept = transfer(source.network(setups[0]), network, (old, new), actions)
-    before, after = (
-        {*old, *((name,) for name in actions[0])},
-        {*new, *((name,) for name in actions[1])},
-    )
-    added, dropped = (
-        sorted({name for name, *_ in a - b}) for a, b in ((after, before), (before, after))
-    )
-    return dataclasses.replace(start, weights_kept=kept, new=added, dropped=dropped)
+
+class _Names(NamedTuple):
+    """A name for each input and output of a network. Each name starts with a field or an action."""
+
+    features: Sequence[tuple]
+    actions: Sequence[tuple]
+
+    @classmethod
+    def of(cls, setup: Setup, encoding: str) -> Self:
+        return cls(setup.encoder(encoding).layout.names(), [(a,) for a in setup.action_names])
+
+    def missing_from(self, other: Self) -> list[str]:
+        """The fields and actions that have entries here which `other` lacks."""
+        extra = {*self.features, *self.actions} - {*other.features, *other.actions}
+        return sorted({name[0] for name in extra})
+
+
+def _transfer(source: Network, old: _Names, target: Network, new: _Names) -> int:
+    """Copy each weight whose input and output exist in both networks. Returns how many there are.
+
+    The other weights become zero, so that the target begins by playing as the source did.
+    """
+    copied = 0
+    for key, weights in target.weights.items():
+        before, after = _unit_indices(source, old, key), _unit_indices(target, new, key)
+        common = [[unit for unit in b if unit in a] for a, b in zip(before, after, strict=True)]
+        source_at, target_at = (
+            np.ix_(*([at[unit] for unit in units] for at, units in zip(axes, common, strict=True)))
+            for axes in (before, after)
+        )
+        weights[...] = 0
+        weights[target_at] = source.weights[key][source_at]
+        copied += weights[target_at].size
+    return copied
+
+
+def _unit_indices(network: Network, names: _Names, key: str) -> list[dict[Hashable, int]]:
+    """For each axis of a tensor `[outputs]` or `[outputs, inputs]`: each unit's index, by name.
+
+    An action or feature is named (its name, how often it has come before), a hidden unit by number.
+    """
+    layer, graph = key.rpartition(".")[0], network.graph
+    actions = [names.actions[i] for i in graph.actions_of.get(layer, ())]
+    features = [names.features[i] for i in graph.features_of.get(layer, ())]
+    axes = []
+    for size, named in zip(network.weights[key].shape, (actions, features), strict=False):
+        repeats: defaultdict[tuple, Iterator[int]] = defaultdict(itertools.count)
+        units = [*((name, next(repeats[name])) for name in named), *range(size - len(named))]
+        axes.append({unit: index for index, unit in enumerate(units)})
+    return axes
 
 
 def _imitate(config: Config, teacher: Agent, network: Network, pool: Pool, threads: int) -> float:
-    """Behaviour cloning, in the teacher's own games. The value learns what its play is worth."""
+    """Behaviour cloning on the teacher's own games, which also fits the value to their returns.
+
+    Returns how often the network then agrees with the teacher, where there is a choice.
+    """
     episodes = Episodes(
         config.setup(),
         config.num_envs,
@@ -94,5 +151,5 @@ def _imitate(config: Config, teacher: Agent, network: Network, pool: Pool, threa
 
     samples, rows, _ = rollout.collect(rng, teacher)
     rows = rows[samples.masks[rows].sum(axis=1) > 1]
-    chosen = network.choose(samples.observations[rows], samples.masks[rows])[0]
+    chosen = network.choose(samples.observations[rows], samples.masks[rows]).actions
     return float(np.mean(chosen == samples.actions[rows])) if len(rows) else 1.0

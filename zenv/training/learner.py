@@ -14,21 +14,21 @@ from zenv.envs.sb3 import GameVecEnv
 from zenv.networks.network import Network, Tensors, copy_tensors
 from zenv.networks.torch_network import NetworkPolicy, set_weights, torch_threads, weights_of
 from zenv.training.config import Config
-from zenv.training.optimisers import ADAM_RATES
+from zenv.training.optimisers import ADAM
 from zenv.training.ppo import CompiledPPO, shuffled_minibatches
 from zenv.training.rollout import Rollout, Tally
 from zenv.training.soap import Soap
 
 
 class Learner(ABC):
-    """`network` holds the weights. `model` gives the first ones, and is what `model.zip` saves."""
+    """`network` holds the weights. The torch `model` initialises them, and writes `model.zip`."""
 
     def __init__(self, config: Config, env: GameVecEnv) -> None:
         self.config, self.env, self.episodes = config, env, env.episodes
         blueprint = config.network.blueprint(env.episodes.setup, config.encoding)
         with torch_threads(1):
             self.model = _maskable_ppo(config, env, blueprint)
-        self.policy = cast(Any, self.model.policy)
+        self.policy = cast(NetworkPolicy, self.model.policy)
         self.network = Network(blueprint)
         self.network.load(weights_of(self.policy.network))
         self.updates = 0
@@ -39,15 +39,15 @@ class Learner(ABC):
         return self.updates * self.config.rollout
 
     def update(self) -> dict[str, float]:
-        """One rollout, and one round of learning from it. Returns their metrics."""
+        """Collect one rollout and train on it. Returns the metrics of both."""
         # Seeding each update afresh leaves no generator state for a checkpoint to carry.
         seed = int(np.random.SeedSequence([self.config.seed, self.updates]).generate_state(1)[0])
         progress, ppo = self.updates / self.config.updates, self.config.ppo
-        rate, ent_coef = ppo.learning_rate.at(progress), ppo.ent_coef.at(progress)
-        tally, losses = self._update(seed, rate, ent_coef)
+        lr, ent_coef = ppo.learning_rate.at(progress), ppo.ent_coef.at(progress)
+        tally, losses = self._update(seed, lr, ent_coef)
         self.updates += 1
 
-        losses |= {"learning_rate": rate, "ent_coef": ent_coef}
+        losses |= {"learning_rate": lr, "ent_coef": ent_coef}
         metrics = {f"train/{name}": value for name, value in losses.items()}
         metrics["rollout/games"] = tally.games
         if tally.games:
@@ -57,18 +57,18 @@ class Learner(ABC):
         return metrics
 
     @abstractmethod
-    def _update(self, seed: int, rate: float, ent_coef: float) -> tuple[Tally, dict[str, float]]:
-        """Collect a rollout, and learn from it."""
+    def _update(self, seed: int, lr: float, ent_coef: float) -> tuple[Tally, dict[str, float]]:
+        """Collect a rollout and train on it. Returns its totals, and the losses."""
 
     @abstractmethod
     def optimiser_state(self) -> Mapping[str, Tensors]:
-        """For each tensor of weights, what torch's optimiser keeps about it."""
+        """The optimiser's state for each tensor of weights, under the names that torch uses."""
 
     @abstractmethod
     def load_optimiser_state(self, state: Mapping[str, Tensors]) -> None: ...
 
     def save_model(self, path: Path) -> None:
-        """A `model.zip` for plain `MaskablePPO.load`, set to go on at the first learning rate."""
+        """Write a `model.zip` for `MaskablePPO.load`, with the schedule's first learning rate."""
         set_weights(self.policy.network, self.network.weights)
         self._set_torch_state(self.optimiser_state())
         self.model.num_timesteps = self.steps
@@ -90,14 +90,14 @@ class CompiledLearner(Learner):
         self.carried = self.rollout.carried
         self.ppo = CompiledPPO(self.network, config.ppo, config.batch_size, self.episodes.threads)
 
-    def _update(self, seed: int, rate: float, ent_coef: float) -> tuple[Tally, dict[str, float]]:
+    def _update(self, seed: int, lr: float, ent_coef: float) -> tuple[Tally, dict[str, float]]:
         rng, config = np.random.default_rng(seed), self.config
         samples, rows, tally = self.rollout.collect(rng)
-        if not len(rows):  # a tiny rollout, in which no seat was asked twice
+        if not len(rows):  # a tiny rollout, in which no decision is complete yet
             return tally, {}
         epochs = shuffled_minibatches(rows, config.batch_size, config.ppo.n_epochs, rng)
         with torch_threads(1):  # for SOAP's eigenvectors
-            losses = self.ppo.train(samples, epochs, rate, ent_coef)
+            losses = self.ppo.train(samples, epochs, lr, ent_coef)
         returns = samples.returns[rows]
         explained = explained_variance(returns - samples.advantages[rows], returns)
         return tally, losses | {"explained_variance": float(explained)}
@@ -111,9 +111,10 @@ class CompiledLearner(Learner):
 
 
 def _maskable_ppo(config: Config, env: GameVecEnv, blueprint: Mapping[str, Any]) -> MaskablePPO:
+    """An sb3-contrib model with the config's settings, and our network as its policy."""
     ppo = config.ppo
     optimisers: dict[str, dict[str, Any]] = {
-        "adam": {"optimizer_kwargs": {"eps": ADAM_RATES.epsilon, "fused": True}},
+        "adam": {"optimizer_kwargs": {"eps": ADAM.eps, "fused": True}},
         "soap": {
             "optimizer_class": Soap,
             "optimizer_kwargs": {"precondition_frequency": ppo.precondition_frequency},
@@ -122,7 +123,7 @@ def _maskable_ppo(config: Config, env: GameVecEnv, blueprint: Mapping[str, Any])
     model = MaskablePPO(
         NetworkPolicy,
         env,
-        n_steps=2,  # for now: it allocates a buffer, which neither backend uses
+        n_steps=2,  # keeps small the buffer that it allocates, which neither backend uses
         batch_size=2,
         n_epochs=ppo.n_epochs,
         gamma=ppo.gamma,

@@ -41,18 +41,22 @@ EXACT_METRICS = {
     "exact/exploitability": "with `evaluation.exact`: what the best response wins, minus a half",
 }
 TRAINING_SECONDS = "time/training_seconds"
-"""Of a tracked run: `time/seconds` without the measurements."""
+"""A tracked run's `time/seconds`, without the time spent on measurements."""
+RESERVED = {"steps", TRAINING_SECONDS, *EXACT_METRICS}
+RESERVED |= {name for name in METRICS if name.startswith(("time/", "eval/"))}
+"""What a `Tracker` records itself, and its user may not log."""
 MAX_CSV_BYTES = 1 << 30
 MAX_STEPS = 10**15
-_ALWAYS_THERE = ("steps", "time/seconds", "eval/win_rate")
+_REQUIRED_COLUMNS = ("steps", "time/seconds", "eval/win_rate")
 
 Row = dict[str, float]
 
 
 def read_metrics(path: Path) -> list[Row]:
+    """The rows of a `metrics.csv`. Empty cells are left out of their rows."""
     rows = csv.DictReader(io.StringIO(files.read_text(path, MAX_CSV_BYTES), newline=""))
     try:
-        if missing := [name for name in _ALWAYS_THERE if name not in (rows.fieldnames or ())]:
+        if missing := [name for name in _REQUIRED_COLUMNS if name not in (rows.fieldnames or ())]:
             raise ValueError(f"it has no {missing[0]} among its comma-separated names")
         return [
             {"steps": int(row.pop("steps")), **{name: float(x) for name, x in row.items() if x}}
@@ -64,38 +68,44 @@ def read_metrics(path: Path) -> list[Row]:
         raise ZenvError(f"{path}, line {rows.line_num}: not a row of metrics: {cause}") from None
 
 
-def training_seconds(rows: Sequence[Row]) -> list[float]:
-    """Each row's time without the measurements, which a method may take as often as it likes.
+def training_seconds(rows: Sequence[Row], source: Path) -> list[float]:
+    """For each row of the file `source`, the time so far without the time spent on evaluations.
 
-    Our trainer's rows do not state it. There, an update that ends in a measurement took as long
-    as its speed says.
+    A tracked run records it. For `train`, an evaluation's time is what its row took beyond
+    `steps / steps_per_second`.
     """
-    times, measuring, steps, seconds = [], 0.0, 0.0, 0.0
+    times: list[float] = []
+    evaluating, steps, seconds = 0.0, 0.0, 0.0
     for row in rows:
+        if times and row["steps"] <= steps:
+            raise ZenvError(f"{source}: steps must rise, but {row['steps']} follows {steps}")
+        if "time/seconds" not in row:
+            raise ZenvError(f"{source}: a row has no time/seconds")
         if TRAINING_SECONDS in row:
-            measuring = row["time/seconds"] - row[TRAINING_SECONDS]
+            evaluating = row["time/seconds"] - row[TRAINING_SECONDS]
         elif "eval/win_rate" in row:
-            learning = (row["steps"] - steps) / row["time/steps_per_second"]
-            measuring += max(0.0, row["time/seconds"] - seconds - learning)
+            if not (speed := row.get("time/steps_per_second")):
+                raise ZenvError(f"{source}: time/steps_per_second is 0 or missing in a row")
+            evaluating += max(0.0, row["time/seconds"] - seconds - (row["steps"] - steps) / speed)
         steps, seconds = row["steps"], row["time/seconds"]
-        times.append(seconds - measuring)
+        times.append(seconds - evaluating)
     return times
 
 
 class Metrics:
-    """Rows up to `steps` are taken over from an earlier process; later ones were not saved."""
+    """A run's rows. On resuming at `steps`, the saved rows up to there are kept."""
 
     def __init__(self, folder: RunFolder, steps: int = 0) -> None:
         self._folder = folder
         earlier = read_metrics(folder.metrics) if steps and folder.metrics.exists() else []
         self.rows = [row for row in earlier if row["steps"] <= steps]
-        self._events = folder.tensorboard / f"events.out.tfevents.{time.time_ns()}.zenv"
+        self._events = folder.path / "tensorboard" / f"events.out.tfevents.{time.time_ns()}.zenv"
         # This tells TensorBoard to drop what a killed process logged past its checkpoint.
         restart = Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
         self._append(Event(file_version="brain.Event:2"), restart)
 
     def add(self, row: Row) -> None:
-        """A row at the same step as the last one joins it."""
+        """Add a row, or merge it into the last one if their steps are equal. NaN is left out."""
         row = {name: value for name, value in row.items() if math.isfinite(value)}
         if self.rows and self.rows[-1]["steps"] == row["steps"]:
             self.rows[-1] |= row
@@ -105,7 +115,7 @@ class Metrics:
         self._append(Event(step=int(row["steps"]), summary=Summary(value=values)))
 
     def _append(self, *events: Event) -> None:
-        """Written at once: torch's writer has a thread, which dies silently on a full disk."""
+        """Write to TensorBoard's file directly: torch's writer thread hides a full disk."""
         try:
             self._events.parent.mkdir(exist_ok=True)
             with self._events.open("ab") as file:

@@ -14,13 +14,13 @@ from zenv.training.config import PAST, SELF, Config
 
 
 def load_opponents(config: Config) -> dict[str, Agent]:
-    """The opponents that are not the learner, loaded so that they can be sent to a worker."""
+    """Load the config's opponents, other than `self` and `past`. They can be sent to a worker."""
     names = (each.agent for each in config.opponents if each.agent not in (SELF, PAST))
     return {name: resolve(name, config.setup()) for name in names}
 
 
 class Pool:
-    """Each other seat of each game draws one member, by weight."""
+    """A run's opponents. Each seat but the learner's draws one of them for each game, by weight."""
 
     def __init__(self, config: Config, network: Network, loaded: Mapping[str, Agent]) -> None:
         self._config, self._network, self._loaded = config, network, loaded
@@ -43,7 +43,7 @@ class Pool:
         ]
 
     def seat(self, episodes: Episodes, stand_in: Agent | None = None) -> None:
-        """`stand_in` plays for `self` and `past`, while the learner cannot play yet."""
+        """Make these the opponents in `episodes`. A `stand_in` replaces `self` and `past`."""
         members: list[Agent] = []
         weights, own_weight = [], 0.0
         for opponent in self._config.opponents:
@@ -58,6 +58,7 @@ class Pool:
         episodes.seat_opponents(members, np.tile(weights, (self._setup.players - 1, 1)), own_weight)
 
     def take_snapshot_if_due(self, steps: int) -> None:
+        """If the last rollout passed a multiple of `past.every`, overwrite the oldest snapshot."""
         every = max(self._config.past.every, self._config.rollout)
         if self.snapshots and steps // every > (steps - self._config.rollout) // every:
             oldest = self.snapshots[steps // every % len(self.snapshots)]

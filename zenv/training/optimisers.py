@@ -1,6 +1,6 @@
-"""Adam and SOAP, compiled. Their state is named and shaped as torch's optimisers have theirs.
+"""Adam and SOAP, compiled. Their `state` has the names and shapes that torch's optimisers use.
 
-Like the weights, each matrix of that state is the transposed view of what the kernels work on.
+Kernels work on matrices `[inputs, outputs]`, so `state` holds transposed views of those.
 """
 
 import math
@@ -17,163 +17,145 @@ from zenv.support.threads import map_in_threads
 from zenv.training import soap
 from zenv.training.config import PPO
 
-TINY = np.float32(1e-30)  # below this, averages are flushed: subnormal floats are very slow
+
+class AdamSettings(NamedTuple):
+    beta1: float
+    beta2: float
+    eps: float
 
 
-class Rates(NamedTuple):
-    momentum: float
-    memory: float
-    epsilon: float
+ADAM = AdamSettings(0.9, 0.999, 1e-5)
+SOAP = AdamSettings(soap.BETA1, soap.BETA2, soap.EPSILON)
 
 
-ADAM_RATES = Rates(0.9, 0.999, 1e-5)
-SOAP_RATES = Rates(soap.MOMENTUM, soap.MEMORY, soap.EPSILON)
+class Parameter(NamedTuple):
+    """One tensor of weights, its gradient and Adam's moments, all of one shape."""
+
+    w: np.ndarray
+    g: np.ndarray
+    m: np.ndarray  # the moving average of g
+    v: np.ndarray  # the moving average of g²
 
 
 class AdamTensor:
-    """Adam, for one tensor of weights. It is also SOAP, for a vector."""
+    """Adam for one tensor. SOAP uses it for vectors, with its own settings and names."""
 
-    def __init__(self, weights: np.ndarray, gradient: np.ndarray, as_soap: bool) -> None:
-        self.cost = weights.size
-        self._rates = SOAP_RATES if as_soap else ADAM_RATES
-        self._step = np.zeros((), np.int64 if as_soap else np.float32)
-        mean, square = aligned_zeros(*weights.T.shape), aligned_zeros(*weights.T.shape)
-        names = ("mean", "square") if as_soap else ("exp_avg", "exp_avg_sq")
-        self.state = {"step": self._step, names[0]: mean.T, names[1]: square.T}
-        self._arrays = weights.T.ravel(), gradient.T.ravel(), mean.ravel(), square.ravel()
+    def __init__(self, weights: np.ndarray, gradient: np.ndarray, in_soap: bool) -> None:
+        self.cost, self._settings = weights.size, SOAP if in_soap else ADAM
+        m, v = aligned_zeros(*weights.T.shape), aligned_zeros(*weights.T.shape)
+        self._parameter = Parameter(weights.T.ravel(), gradient.T.ravel(), m.ravel(), v.ravel())
+        self._t = np.zeros((), np.int64 if in_soap else np.float32)
+        m_name, v_name = ("mean", "square") if in_soap else ("exp_avg", "exp_avg_sq")
+        self.state = {"step": self._t, m_name: m.T, v_name: v.T}
 
-    def step(self, rate: float) -> None:
-        self._step += 1
-        kernels_of(__name__).adam_step(*self._arrays, self._rates, int(self._step), rate)
+    def step(self, lr: float) -> None:
+        self._t += 1
+        kernels_of(__name__).adam_step(self._parameter, self._settings, int(self._t), lr)
 
 
 class SoapMatrix:
-    """SOAP, for one matrix of weights: see `soap.py`."""
+    """SOAP for one matrix. `soap.py` explains it, and has the same steps in torch."""
 
-    def __init__(self, weights: np.ndarray, gradient: np.ndarray, steps_per_basis: int) -> None:
+    def __init__(self, weights: np.ndarray, gradient: np.ndarray, frequency: int) -> None:
         self.cost = weights.size * sum(weights.shape)
-        self._steps_per_basis, self._step = steps_per_basis, np.zeros((), np.int64)
+        self._frequency, self._t = frequency, np.zeros((), np.int64)
         outputs, inputs = weights.shape
-        mean, square, *scratch = (aligned_zeros(inputs, outputs) for _ in range(5))
-        self._arrays = weights.T, gradient.T, mean, square, tuple(scratch)
+        m, v, *scratch = (aligned_zeros(inputs, outputs) for _ in range(5))
+        self._parameter = Parameter(weights.T, gradient.T, m, v)
+        self._scratch = *scratch, aligned_zeros(outputs, outputs)
         self._covariances = aligned_zeros(inputs, inputs), aligned_zeros(outputs, outputs)
         self._axes = aligned_zeros(inputs, inputs), aligned_zeros(outputs, outputs)
-        self._spare_axes = aligned_zeros(outputs, outputs)
-        self.state = {"step": self._step, "mean": mean.T, "square": square.T}
-        for side, covariance, axes in zip(
-            ("right", "left"), self._covariances, self._axes, strict=True
-        ):
-            self.state |= {f"{side}_covariance": covariance, f"{side}_axes": axes}
+        self.state = {"step": self._t, "mean": m.T, "square": v.T}
+        for i, side in enumerate(("right", "left")):  # swapped, since torch has the transpose
+            self.state[f"{side}_covariance"] = self._covariances[i]
+            self.state[f"{side}_axes"] = self._axes[i]
 
-    def step(self, rate: float) -> None:
-        self._step += 1
-        kernels, step = kernels_of(__name__), int(self._step)
-        _, gradient, _, _, scratch = self._arrays
-        kernels.track_covariances(gradient, *self._covariances, scratch[0])
-        if soap.is_basis_due(step, self._steps_per_basis):
+    def step(self, lr: float) -> None:
+        self._t += 1
+        kernels, t = kernels_of(__name__), int(self._t)
+        kernels.update_covariances(self._parameter.g, *self._covariances, self._scratch[0])
+        if soap.is_basis_due(t, self._frequency):
             for covariance, axes in zip(self._covariances, self._axes, strict=True):
                 axes[:] = soap.principal_axes(covariance).numpy()
-        kernels.soap_step(*self._arrays, *self._axes, self._spare_axes, step, rate)
+        kernels.soap_step(self._parameter, *self._axes, self._scratch, t, lr)
 
 
 class Optimiser:
-    def __init__(self, tensors: dict[str, AdamTensor | SoapMatrix]) -> None:
-        self.state = {name: tensor.state for name, tensor in tensors.items()}
-        self._costliest_first = sorted(tensors.values(), key=lambda tensor: -tensor.cost)
+    """Updates `weights` in place, from whatever `gradients` holds at each step."""
 
-    def step(self, rate: float, threads: int) -> None:
-        is_small = sum(tensor.cost for tensor in self._costliest_first[1:]) < 1 << 19
-        threads = 1 if is_small else threads  # waking a thread would take longer than the step
-        map_in_threads(lambda tensor: tensor.step(rate), self._costliest_first, threads)
-
-
-def make_optimiser(settings: PPO, weights: Tensors, gradients: Tensors) -> Optimiser:
-    is_soap = settings.optimizer == "soap"
-    return Optimiser(
-        {
+    def __init__(self, settings: PPO, weights: Tensors, gradients: Tensors) -> None:
+        is_soap = settings.optimizer == "soap"
+        tensors: dict[str, AdamTensor | SoapMatrix] = {
             name: SoapMatrix(tensor, gradients[name], settings.precondition_frequency)
             if is_soap and tensor.ndim == 2
             else AdamTensor(tensor, gradients[name], is_soap)
             for name, tensor in weights.items()
         }
-    )
+        self.state = {name: tensor.state for name, tensor in tensors.items()}
+        self._costliest_first = sorted(tensors.values(), key=lambda tensor: -tensor.cost)
+
+    def step(self, lr: float, threads: int) -> None:
+        is_small = sum(tensor.cost for tensor in self._costliest_first[1:]) < 1 << 19
+        threads = 1 if is_small else threads  # waking a thread would take longer than the step
+        map_in_threads(lambda tensor: tensor.step(lr), self._costliest_first, threads)
 
 
 @kernel
-def adam_step(
-    weights: np.ndarray,
-    gradient: np.ndarray,
-    mean: np.ndarray,
-    square: np.ndarray,
-    rates: Rates,
-    step: int,
-    rate: float,
-) -> None:
-    track_mean(mean, gradient, rates)
-    descend(weights, mean, gradient, square, rates, step, rate)
+def adam_step(p: Parameter, settings: AdamSettings, t: int, lr: float) -> None:
+    update_mean(p.m, p.g, settings.beta1)
+    descend(p, settings, t, lr)
 
 
 @kernel
 def soap_step(
-    weights: np.ndarray,
-    gradient: np.ndarray,
-    mean: np.ndarray,
-    square: np.ndarray,
-    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
-    left: np.ndarray,
-    right: np.ndarray,
-    right_transposed: np.ndarray,
-    step: int,
-    rate: float,
+    p: Parameter, left: np.ndarray, right: np.ndarray, scratch: tuple, t: int, lr: float
 ) -> None:
-    """Rotate onto the axes `left` and `right`, take Adam's step there, and rotate it back."""
-    spare, rotated_mean, rotated_gradient = scratch
-    track_mean(flat(mean), flat(gradient), SOAP_RATES)
-    for source, rotated in ((mean, rotated_mean), (gradient, rotated_gradient)):
-        product(spare, left.T, source)
-        product(rotated, spare, right)
-    flat(spare).fill(0)
-    rotated_moments = flat(rotated_mean), flat(rotated_gradient), flat(square)
-    descend(flat(spare), *rotated_moments, SOAP_RATES, step, rate)
+    """Adam's step in the eigenbases `left` `[inputs, inputs]` and `right` `[outputs, outputs]`.
+
+    With m' = left.T @ m @ right, g' likewise, and v the moving average of g'²:
+    `w -= left @ (lr * m' / (sqrt(v) + eps)) @ right.T`
+    """
+    step, rotated_m, rotated_g, right_transposed = scratch
+    update_mean(flat(p.m), flat(p.g), SOAP.beta1)
+    for source, rotated in ((p.m, rotated_m), (p.g, rotated_g)):
+        product(step, left.T, source)
+        product(rotated, step, right)
+    flat(step).fill(0)
+    descend(Parameter(flat(step), flat(rotated_g), flat(rotated_m), flat(p.v)), SOAP, t, lr)
     transpose(right_transposed, right)
-    product(rotated_mean, spare, right_transposed)
-    add_product(weights, left, rotated_mean)
+    product(rotated_m, step, right_transposed)
+    add_product(p.w, left, rotated_m)
 
 
 @kernel
-def track_covariances(
-    gradient: np.ndarray, of_rows: np.ndarray, of_columns: np.ndarray, spare: np.ndarray
+def update_covariances(
+    g: np.ndarray, left: np.ndarray, right: np.ndarray, scratch: np.ndarray
 ) -> None:
-    transposed = spare.reshape(gradient.shape[1], gradient.shape[0])
-    transpose(transposed, gradient)
-    scale(flat(transposed), 1 - SOAP_RATES.memory)
-    for covariance, a, b in ((of_rows, gradient, transposed), (of_columns, transposed, gradient)):
-        scale(flat(covariance), SOAP_RATES.memory)
+    """`left = beta2 * left + (1 - beta2) * g @ g.T`, and `right` likewise with `g.T @ g`."""
+    transposed = scratch.reshape(g.shape[1], g.shape[0])
+    transpose(transposed, g)
+    scale(flat(transposed), 1 - SOAP.beta2)
+    for covariance, a, b in ((left, g, transposed), (right, transposed, g)):
+        scale(flat(covariance), SOAP.beta2)
         add_product(covariance, a, b)
 
 
-def track_mean(mean: np.ndarray, gradient: np.ndarray, rates: Rates) -> None:
-    weight = np.float32(1 - rates.momentum)
-    for i in range(len(mean)):
-        mean[i] = flushed(mean[i] + weight * (gradient[i] - mean[i]))
+def update_mean(m: np.ndarray, g: np.ndarray, beta1: float) -> None:
+    """`m = beta1 * m + (1 - beta1) * g`"""
+    weight = np.float32(1 - beta1)
+    for i in range(len(m)):
+        m[i] = flush_to_zero(m[i] + weight * (g[i] - m[i]))
 
 
-def descend(
-    weights: np.ndarray,
-    mean: np.ndarray,
-    gradient: np.ndarray,
-    square: np.ndarray,
-    rates: Rates,
-    step: int,
-    rate: float,
-) -> None:
-    """Track the gradient's square, and step against its mean over the root of that."""
-    weight, epsilon = np.float32(1 - rates.memory), np.float32(rates.epsilon)
-    size = np.float32(rate / (1 - rates.momentum**step))
-    unbias = np.float32(1 / (1 - rates.memory**step))
-    for i in range(len(weights)):
-        square[i] = flushed(square[i] + weight * (gradient[i] * gradient[i] - square[i]))
-        weights[i] -= size * mean[i] / (math.sqrt(square[i] * unbias) + epsilon)
+def descend(p: Parameter, settings: AdamSettings, t: int, lr: float) -> None:
+    """`v = beta2 * v + (1 - beta2) * g²`, and `w -= lr * m / (sqrt(v) + eps)`, at step `t`."""
+    w, g, m, v = p
+    weight, eps = np.float32(1 - settings.beta2), np.float32(settings.eps)
+    step_size = np.float32(lr / (1 - settings.beta1**t))  # includes the bias correction of m
+    v_correction = np.float32(1 / (1 - settings.beta2**t))
+    for i in range(len(w)):
+        v[i] = flush_to_zero(v[i] + weight * (g[i] * g[i] - v[i]))
+        w[i] -= step_size * m[i] / (math.sqrt(v[i] * v_correction) + eps)
 
 
 def product(out: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
@@ -182,22 +164,24 @@ def product(out: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
 
 
 def add_product(out: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
-    """All views have one type, so that the product is compiled only once."""
-    matmul(view(out), view(out), view(a), view(b), np.float32(-np.inf))
+    """`out += a @ b`"""
+    matmul(strided(out), strided(out), strided(a), strided(b), np.float32(-np.inf))
 
 
 @inlined
-def view(matrix: np.ndarray) -> np.ndarray:
+def strided(matrix: np.ndarray) -> np.ndarray:
+    """The matrix, typed as having any layout, so that Numba compiles `matmul` only once."""
     return as_strided(matrix, matrix.shape, matrix.strides)
 
 
 def scale(numbers: np.ndarray, factor: float) -> None:
     for i in range(len(numbers)):
-        numbers[i] = flushed(numbers[i] * np.float32(factor))
+        numbers[i] = flush_to_zero(numbers[i] * np.float32(factor))
 
 
-def flushed(number: np.float32) -> np.float32:
-    return np.float32(0) if abs(number) < TINY else number
+def flush_to_zero(number: np.float32) -> np.float32:
+    """Keep a decaying average from becoming a subnormal float, on which arithmetic is very slow."""
+    return np.float32(0) if abs(number) < np.float32(1e-30) else number
 
 
 @inlined

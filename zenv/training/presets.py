@@ -7,11 +7,13 @@ from typing import Any
 
 from zenv.catalogue import game_names
 from zenv.errors import ZenvError, unknown
-from zenv.players.loading import AgentLike, anchored, find_policy, name_of
+from zenv.players.loading import AgentLike, find_policy, name_of
+from zenv.players.spec import with_absolute_paths
 from zenv.players.stored import Description, StoredPolicy
 from zenv.support.checking import canonical_name, check_version
 from zenv.support.documents import read_yaml
 from zenv.support.files import StrPath, shipped
+from zenv.support.folder_kinds import kind_of, wrong_kind
 from zenv.training.config import CONFIG_VERSION, Config, Opponent
 
 ConfigLike = StrPath | Mapping[str, Any] | Config
@@ -27,14 +29,17 @@ def _preset_file(source: ConfigLike) -> Path | None:
 
 
 def load_config(source: ConfigLike) -> Config:
+    """Read and validate a config. A game that has no preset gets the default settings."""
     if isinstance(source, Config | Mapping):
         return Config.check(source, "config")
     if (path := _preset_file(source)) is None:
         path = Path(source)
         if not path.suffix and len(path.parts) <= 1:
-            if canonical_name(path.name) in game_names():  # a user's game has no preset
+            if canonical_name(path.name) in game_names():
                 return Config(game=canonical_name(path.name))
             raise ZenvError(f"{unknown('preset', str(source), presets())}; or give a YAML file")
+    if kind_of(path):
+        raise wrong_kind(path, "a config file")
     data = read_yaml(path)
     check_version(data, "config", CONFIG_VERSION, path)
     return Config.check(data, path)
@@ -42,10 +47,9 @@ def load_config(source: ConfigLike) -> Config:
 
 def configure(
     config: ConfigLike,
-    *,
     steps: int | None = None,
     seed: int | None = None,
-    init: AgentLike = None,
+    init: AgentLike | None = None,
     overrides: Mapping[str, Any] | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> Config:
@@ -56,31 +60,31 @@ def configure(
     written = load_config(config)
     chosen = written.changed(changes)
     setup = chosen.setup()
-    resolved = written_out(chosen)
+    resolved = explicit_defaults(chosen)
     if chosen.init is not None:
         init = chosen.init if init is None else init
         if isinstance(init, str | os.PathLike):
-            resolved["init"] = anchored(chosen.init, setup.game)
+            resolved["init"] = with_absolute_paths(chosen.init, setup.game)
         if policy := find_policy(init, setup):
-            stated = _stated(None if _preset_file(config) else written, changes)
+            stated = _keys_set_by_user(None if _preset_file(config) else written, changes)
             resolved |= _network_of(policy, chosen, stated)
     return chosen.changed(resolved)
 
 
-def written_out(config: Config) -> dict[str, Any]:
-    """The changes that spell out a config's game, options and opponents."""
+def explicit_defaults(config: Config) -> dict[str, Any]:
+    """Changes for `Config.changed` that make the game's options and the opponents explicit."""
     setup = config.setup()
     default = [Opponent(agent=setup.game.default_opponent)] if setup.players > 1 else []
     return {
         "version": CONFIG_VERSION,
         "game": setup.game.name,
         "options": setup.stored_options,
-        "opponents": [each.anchored(setup.game) for each in config.opponents or default],
+        "opponents": [each.with_absolute_path(setup.game) for each in config.opponents or default],
     }
 
 
-def _stated(own_config: Config | None, changes: Mapping[str, Any]) -> set[str]:
-    """The dotted keys that the user wrote. A preset's are only defaults."""
+def _keys_set_by_user(own_config: Config | None, changes: Mapping[str, Any]) -> set[str]:
+    """The dotted keys in the user's overrides, and in their own config if they gave one."""
     keys = set(changes)
     for key, value in changes.items():
         keys |= {f"{key}.{inner}" for inner in value} if isinstance(value, Mapping) else set()
@@ -91,7 +95,7 @@ def _stated(own_config: Config | None, changes: Mapping[str, Any]) -> set[str]:
 
 
 def _network_of(policy: StoredPolicy, config: Config, stated: set[str]) -> dict[str, Any]:
-    """The changes that give a config a stored policy's network, unless the user said otherwise."""
+    """The changes that give a config a policy's network. `stated` keys must agree with them."""
 
     def values(of: Config | Description) -> dict[str, Any]:
         network = of.network.model_dump(mode="json")

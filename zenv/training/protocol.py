@@ -9,9 +9,7 @@ from zenv.engine.setup import Setup
 from zenv.engine.solver import has_solver
 from zenv.errors import ZenvWarning
 from zenv.players.agent import Agent
-from zenv.players.bots import find_bot
-from zenv.players.roster import roster
-from zenv.support.checking import canonical_name
+from zenv.players.spec import Kind, parse_agent
 from zenv.training.config import MAX_SEED, Evaluating
 from zenv.training.metrics import Row
 
@@ -20,7 +18,7 @@ _PERIODIC_DEALS, _FINAL_DEALS = MAX_SEED + 1, 2 * (MAX_SEED + 1)
 
 
 class EvaluationProtocol:
-    """The deals depend on the run's seed alone. With no `opponent`, it is the game's default."""
+    """Plays a run's evaluations, on deals fixed by its seed, against the default `opponent`."""
 
     def __init__(
         self,
@@ -49,14 +47,13 @@ class EvaluationProtocol:
         return row
 
     def final_match(self, agent: Agent, games: int, others: Sequence[Agent] = ()) -> Evaluation:
-        """On deals that no measurement has used. `others` take the opponent's place."""
+        """Play deals that `measure` never uses. `others`, if given, replace the opponent."""
         return self._match(agent, others, games, _FINAL_DEALS, has_solver(self._setup))
 
     def _match(
         self, agent: Agent, others: Sequence[Agent], games: int, deals: int, luck_adjusted: bool
     ) -> Evaluation:
-        if self._opponent and not others:
-            others = [self._opponent]
+        others = others or ([self._opponent] if self._opponent else [])
         return evaluate(
             self._setup.game,
             [agent, *others],
@@ -69,5 +66,6 @@ class EvaluationProtocol:
 
 
 def is_shipped(name: str, setup: Setup) -> bool:
-    """Whether it names a built-in bot or a policy of the roster, and so no file and no code."""
-    return canonical_name(name) in roster(setup.game.name) or bool(find_bot(name, setup))
+    """Whether this is just the name of a built-in bot or roster policy, and so runs no user code."""
+    spec = parse_agent(name, setup.game)
+    return spec.kind in (Kind.BOT, Kind.ROSTER) and spec.target == name.strip()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,8 +20,10 @@ from zenv.players.loading import AgentLike, resolve
 from zenv.players.network import NetworkAgent
 from zenv.players.stored import Description, save_policy
 from zenv.support import files
-from zenv.support.documents import write_yaml
-from zenv.support.results import Result
+from zenv.support.reports import Heading, Part
+from zenv.support.results import Estimate, Result
+from zenv.support.tables import Column, Table, title
+from zenv.arena.wording import unfinished
 from zenv.support.signals import stop_requests
 from zenv.training.checkpoint import load_checkpoint, save_checkpoint
 from zenv.training.config import Config
@@ -29,6 +32,7 @@ from zenv.training.initialising import Initialisation, Source, initialise, load_
 from zenv.training.learner import CompiledLearner
 from zenv.training.metrics import Metrics, Row
 from zenv.training.opponents import Pool, load_opponents
+from zenv.training.presets import load_config
 from zenv.training.protocol import EvaluationProtocol
 from zenv.training.run_folder import RunFolder
 from zenv.training.sb3_learner import SB3Learner
@@ -54,6 +58,42 @@ class TrainingResult(Result):
         """In the first of the final matches."""
         return self.evaluations[0].agents[0].win_rate
 
+    def __fspath__(self) -> str:
+        """The result stands for its folder, and so is an agent."""
+        return str(self.folder)
+
+    def _report(self) -> Iterator[Part]:
+        first = self.evaluations[0]
+        if self.init:
+            yield self.init._in_words()
+        yield f"Trained for {self.steps:,} steps in {self.seconds:.0f} s."
+        if first.cooperative:
+            yield from first._report()
+        else:
+            rows = [
+                {"against": match.agents[1].name, **win_rate_cells(match.agents[0])}
+                | {"games": match.games, "truncated": match.truncated}
+                for match in self.evaluations
+            ]
+            counts = [Column.number(key, key) for key in ("games", "truncated")]
+            yield Heading(f"{title(first.game, first.options)}, on new games")
+            yield Table(rows, [Column.text("against", "against"), *win_rate_columns(first), *counts])
+            forfeits = ((a.name, a.forfeits) for match in self.evaluations for a in match.agents)
+            yield from unfinished(0, sum(match.forfeited for match in self.evaluations), forfeits)
+        yield f"Saved in {self.folder}"
+
+
+def win_rate_cells(result: Any) -> dict[str, object]:
+    """The values for `win_rate_columns`, from an `AgentResult` or a `SeedsResult`."""
+    cells = {key: getattr(result, key) for key in ("win_rate", "ci_low", "ci_high")}
+    rate = result.adjusted
+    return cells | {"adjusted": rate and Estimate(rate.win_rate, rate.ci_low, rate.ci_high)}
+
+
+def win_rate_columns(match: Evaluation) -> list[Column]:
+    adjusted = [Column.margin("luck-adjusted %", "adjusted")] if match.agents[0].adjusted else []
+    return [Column.percent("policy wins", "win_rate"), Column.interval(), *adjusted]
+
 
 class TrainingInterrupted(KeyboardInterrupt):
     """A signal stopped the run, which has been saved."""
@@ -64,6 +104,8 @@ class TrainingInterrupted(KeyboardInterrupt):
 
 
 class Run:
+    """A learner with its games and opponents. It is at step 0 until `complete` restores it."""
+
     def __init__(self, config: Config, opponents: Mapping[str, Agent] | None = None) -> None:
         self.config, self.setup = config, config.setup()
         require_room(config)
@@ -97,15 +139,14 @@ class Run:
             snapshot.load(self.network.weights)
         self.seconds += time.perf_counter() - began
 
-    def complete(
-        self, folder: RunFolder, watch: Watcher | None, is_extended: bool = False
-    ) -> TrainingResult:
+    def complete(self, folder: RunFolder, watch: Watcher | None) -> TrainingResult:
         """Train from the folder's checkpoint, if it has one, and play the final matches."""
         config, learner = self.config, self.learner
         self._begin_or_restore(folder)
-        if is_extended:  # only now, so that a refused resumption changes nothing
-            write_yaml(folder.config, config.model_dump(mode="json"))
-        with stop_requests() as stop, _keeping_the_checkpoint(folder):
+        # An extension is written only now, so that a refused resumption changes nothing.
+        if load_config(folder.config).steps != config.steps:
+            folder.write_settings(config)
+        with stop_requests() as stop, _suggesting_resume(folder):
             metrics = Metrics(folder, learner.steps)
             if not folder.checkpoint.exists():  # so that no policy is ever without one
                 self.save_checkpoint(folder)
@@ -114,7 +155,7 @@ class Run:
                 while learner.updates < config.updates and not stop:
                     metrics.add(row := self.update())
                     if config.evaluation.keep_policies and "eval/win_rate" in row:
-                        self._save_policy(folder.kept_policy(learner.steps))
+                        self._save_policy(folder.path / f"policies/step-{learner.steps}.safetensors")
                     if watch:
                         watch(row, config.updates * config.rollout)
                     if time.monotonic() - last_saved >= config.checkpoint_seconds:
@@ -129,13 +170,13 @@ class Run:
 
         matches = self.final_matches()
         result = TrainingResult(folder.path, learner.steps, self.seconds, matches, self.init)
-        files.write(folder.results, result.to_json() + "\n")
+        folder.write_results(result.to_dict())
         return result
 
     def _begin_or_restore(self, folder: RunFolder) -> None:
         if folder.checkpoint.exists():
-            progress = load_checkpoint(folder, self.learner, self.pool)
-            self.seconds, self.init = progress.seconds, progress.init
+            info = load_checkpoint(folder, self.learner, self.pool)
+            self.seconds, self.init = info.seconds, info.init
         elif folder.policy.exists() or folder.model.exists():
             raise ZenvError(
                 f"{folder.path} has a policy but no checkpoint, so it cannot be resumed; to train "
@@ -145,13 +186,14 @@ class Run:
             self.initialise()
 
     def update(self) -> Row:
+        """One PPO update, then any snapshot or evaluation that is due. Returns its metrics."""
         config, learner, began = self.config, self.learner, time.perf_counter()
         row = learner.update()
         self._require_finite()
         row["time/steps_per_second"] = config.rollout / (time.perf_counter() - began)
         self.pool.take_snapshot_if_due(learner.steps)
         times = config.evaluation.times
-        if times * learner.updates % config.updates < times:  # so many times, evenly spaced
+        if times * learner.updates % config.updates < times:  # true at `times` evenly spaced updates
             row |= self._protocol.measure(self.agent)
         self.seconds += time.perf_counter() - began
         return {"steps": learner.steps, "time/seconds": self.seconds, **row}
@@ -161,7 +203,7 @@ class Run:
             raise DivergedError(f"diverged at step {self.learner.steps:,}: lower ppo.learning_rate")
 
     def _save(self, folder: RunFolder, metrics: Metrics) -> None:
-        """The checkpoint goes last, so that nothing else is ever older than it."""
+        """Save the checkpoint last, so that a crash never leaves the other files behind it."""
         metrics.save()
         self._save_policy(folder.policy)
         self.save_checkpoint(folder)
@@ -174,7 +216,11 @@ class Run:
         save_checkpoint(folder, self.learner, self.pool, self.seconds, self.init)
 
     def final_matches(self) -> list[Evaluation]:
-        settings, bots, play = self.config.evaluation, self._bots(), self._protocol.final_match
+        """A match against each bot, the default opponent first; in co-op, one with them all."""
+        settings, play, bots = self.config.evaluation, self._protocol.final_match, []
+        for name in bot_names(self.setup.game):
+            with suppress(NoSolverError):  # a solver's bot may not exist for these options
+                bots.append(resolve(name, self.setup))
         if self.setup.game.cooperative:
             return [play(self.agent, settings.final_games, bots)]
         others = [bot for bot in bots if bot.name != self.setup.game.default_opponent]
@@ -183,16 +229,9 @@ class Run:
             *(play(self.agent, settings.games, [bot]) for bot in others),
         ]
 
-    def _bots(self) -> list[Agent]:
-        bots = []
-        for name in bot_names(self.setup.game):
-            with suppress(NoSolverError):
-                bots.append(resolve(name, self.setup))
-        return bots
 
-
-def start(config: Config, init: AgentLike = None) -> Run:
-    """A run at step 0. `init` is the agent itself, since a config can hold only its name."""
+def start(config: Config, init: AgentLike | None = None) -> Run:
+    """A run with its initial weights. `init` may be a live agent, which no config can name."""
     source = None if init is None else load_source(init, config.setup())
     run = Run(config)
     run.initialise(source)
@@ -201,7 +240,7 @@ def start(config: Config, init: AgentLike = None) -> Run:
 
 @contextmanager
 def own_randomness() -> Iterator[None]:
-    """Stable-Baselines3 seeds and uses the global generators; the caller gets theirs back."""
+    """Restore the global random generators afterwards, since Stable-Baselines3 reseeds them."""
     python_state, numpy_state = random.getstate(), np.random.get_state()
     try:
         with torch.random.fork_rng(devices=[]):
@@ -212,7 +251,8 @@ def own_randomness() -> Iterator[None]:
 
 
 @contextmanager
-def _keeping_the_checkpoint(folder: RunFolder) -> Iterator[None]:
+def _suggesting_resume(folder: RunFolder) -> Iterator[None]:
+    """Add to the message of a failed write, as on a full disk, how to go on with the run."""
     try:
         yield
     except ZenvError as error:

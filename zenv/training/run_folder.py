@@ -1,4 +1,4 @@
-"""The folder that a run writes. One process holds it at a time, and none overwrites another's."""
+"""The folder of a run, of several seeds, of a study or of a tracked run: its files and its lock."""
 
 import datetime
 import itertools
@@ -6,97 +6,83 @@ import json
 import platform
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Any, Self
 
+import pydantic
 from filelock import FileLock, Timeout
 
 import zenv
 from zenv.errors import ZenvError
 from zenv.players.stored import POLICY_FILE
-from zenv.support import files
-from zenv.support.documents import write_yaml
+from zenv.support import files, folder_kinds
+from zenv.support.checking import Between, Checked, check_name, check_version
+from zenv.support.documents import parse_json, write_yaml
 from zenv.support.files import StrPath
-from zenv.training.config import Config
-from zenv.training.presets import load_config, written_out
+from zenv.support.folder_kinds import FolderKind, how_to_resume, kind_of, wrong_kind
+from zenv.training.config import MAX_SEED, Config, Games
+from zenv.training.presets import explicit_defaults, load_config
 
-RUN_VERSION = 1
+RUN_VERSION = TRACKING_VERSION = 1
 
 _LOCK = ".lock"
-_GAME_LIBRARIES = ("gymnasium", "numba", "numpy")
-_TRAINING_LIBRARIES = ("sb3-contrib", "stable-baselines3", "torch")
 
 
-class Resumption(NamedTuple):
-    config: Config
-    is_extended: bool
-    """Whether its steps differ from those in the folder's file."""
+class Tracking(Checked):
+    """`tracker.json`, which a tracked run has in place of a config."""
+
+    version: Annotated[int, Between(1, TRACKING_VERSION)] = TRACKING_VERSION
+    method: Annotated[str, pydantic.BeforeValidator(check_name)]
+    game: str
+    options: dict[str, Any]
+    opponent: str | None  # None in a co-operative game
+    seed: Annotated[int, Between(0, MAX_SEED)]
+    games: Games  # in each measurement
+    finished: bool = False
 
 
-@dataclass(frozen=True)
 class RunFolder:
-    path: Path
+    """Whoever writes to a folder holds its lock. Readers need none, since writes are atomic."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.path = path = Path(path)
+        self.config = path / folder_kinds.CONFIG_FILE
+        self.tracking = path / folder_kinds.TRACKER_FILE
+        self.study = path / folder_kinds.STUDY_FILE
+        self.origin = path / "run.json"
+        self.policy = path / POLICY_FILE
+        self.model = path / "model.zip"
+        self.checkpoint = path / "checkpoint.safetensors"
+        self.metrics = path / "metrics.csv"
+        self.curve = path / "learning-curve.png"
+        self.results = path / "results.json"
 
     @property
-    def config(self) -> Path:
-        return self.path / "config.yaml"
+    def kind(self) -> FolderKind | None:
+        return kind_of(self.path)
 
-    @property
-    def tracking(self) -> Path:
-        """What a tracked run has in place of a config."""
-        return self.path / "tracker.json"
+    @classmethod
+    def existing(cls, path: StrPath, kind: FolderKind) -> Self:
+        """The folder at `path`. One of any other kind is refused, and is not touched."""
+        if (folder := cls(path)).kind is not kind:
+            raise wrong_kind(folder.path, kind.value)
+        return folder
 
-    @property
-    def origin(self) -> Path:
-        return self.path / "run.json"
-
-    @property
-    def policy(self) -> Path:
-        return self.path / POLICY_FILE
-
-    @property
-    def model(self) -> Path:
-        return self.path / "model.zip"
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.path / "checkpoint.safetensors"
-
-    @property
-    def metrics(self) -> Path:
-        return self.path / "metrics.csv"
-
-    @property
-    def curve(self) -> Path:
-        return self.path / "learning-curve.png"
-
-    @property
-    def results(self) -> Path:
-        return self.path / "results.json"
-
-    @property
-    def tensorboard(self) -> Path:
-        return self.path / "tensorboard"
-
-    def kept_policy(self, steps: int) -> Path:
-        return self.path / "policies" / f"step-{steps}.safetensors"
-
-    def resumption(self, steps: int | None = None) -> Resumption:
-        """The config as it stands now, which the user may have edited; or for other `steps`."""
-        stored = load_config(self.config)
-        config = stored.changed(
-            written_out(stored) | {"steps": stored.steps if steps is None else steps}
-        )
-        return Resumption(config, config.steps != stored.steps)
+    @classmethod
+    @contextmanager
+    def create(cls, out: StrPath | None, name: str) -> Iterator[Self]:
+        """A `new_folder`, which is locked meanwhile."""
+        with (folder := cls(new_folder(out, name))).locked():
+            require_unused(folder.path)  # again: another process may have had the lock first
+            yield folder
 
     @contextmanager
-    def held(self) -> Iterator[None]:
-        """The system drops this lock when its process dies, however it dies."""
-        lock = FileLock(self.path / _LOCK, timeout=0, thread_local=False)
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out. The system releases the lock even if this process is killed."""
+        lock = FileLock(self.path.absolute() / _LOCK, timeout=0, thread_local=False)
         try:
             lock.acquire()
         except Timeout:
@@ -108,39 +94,60 @@ class RunFolder:
         finally:
             lock.release()
 
-    def begin(self, config: Config) -> None:
-        """Record what is about to run. Call it while the folder is held."""
-        require_unused(self.path)
-        write_yaml(self.config, config.model_dump(mode="json"))
-        self.record_origin(_TRAINING_LIBRARIES)
-
-    def record_origin(self, libraries: Iterable[str] = ()) -> None:
-        """Write `run.json`, with the versions of these libraries beside those that games need."""
-        versions = {name: metadata.version(name) for name in (*_GAME_LIBRARIES, *libraries)}
-        record = {
+    def begin(self, settings: Config | Tracking) -> None:
+        """Write the settings of what is about to run, and `run.json`."""
+        libraries: Iterable[str] = "gymnasium", "numba", "numpy"
+        if isinstance(settings, Config):
+            libraries = *libraries, "sb3-contrib", "stable-baselines3", "torch"
+        versions = {name: metadata.version(name) for name in libraries}
+        origin = {
             "version": RUN_VERSION,
             "command": shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]),
             "started": datetime.datetime.now().astimezone().isoformat(timespec="seconds"),
             "platform": platform.platform(),
             "versions": {"zenv": zenv.__version__, "python": platform.python_version(), **versions},
         }
-        files.write(self.origin, json.dumps(record, indent=2) + "\n")
+        self.write_settings(settings)
+        files.write(self.origin, json.dumps(origin, indent=2) + "\n")
+
+    def write_settings(self, settings: Config | Tracking) -> None:
+        if isinstance(settings, Config):
+            write_yaml(self.config, settings.model_dump(mode="json"))
+        else:
+            text = settings.model_dump_json(indent=2) + "\n"
+            files.write(self.tracking, text, files.MAX_TEXT_BYTES)
+
+    def write_results(self, results: Mapping[str, object]) -> None:
+        files.write(self.results, json.dumps(results, indent=2) + "\n")
+
+    def read_config(self, steps: int | None = None) -> Config:
+        """The config to resume with, which the user may have edited. `steps` replaces its own."""
+        stored = load_config(self.config)
+        steps = stored.steps if steps is None else steps
+        return stored.changed(explicit_defaults(stored) | {"steps": steps})
+
+    def read_tracking(self) -> Tracking:
+        data = read_json(self.tracking)
+        check_version(data, "tracked run", TRACKING_VERSION, self.tracking)
+        return Tracking.check(data, self.tracking)
 
 
-def is_unused(path: Path) -> bool:
-    """A process that was killed before it had written anything leaves its lock, or a draft."""
-    return not files.exists(path) or (
-        path.is_dir() and all(f.name == _LOCK or files.is_draft(f) for f in path.iterdir())
-    )
+def read_json(path: Path) -> Any:
+    return parse_json(files.read_text(path), path)
 
 
 def require_unused(path: Path) -> None:
-    if not is_unused(path):
-        raise ZenvError(f"{path} already exists: choose another folder, or go on with --resume")
+    """Refuse a folder with files in it, other than the lock or draft that a killed process left."""
+    if kind := kind_of(path):
+        raise ZenvError(f"{path} already exists, and holds {kind.value}. {how_to_resume(path)}")
+    if files.exists(path) and not (
+        path.is_dir() and all(file.name == _LOCK or files.is_draft(file) for file in path.iterdir())
+    ):
+        raise ZenvError(f"{path} already exists: choose a new or empty folder")
 
 
 def new_folder(out: StrPath | None, name: str) -> Path:
-    """`out`, which must be new or empty, or else `runs/NAME-1`, `runs/NAME-2`, ..."""
+    """Make `out`, which must be new or empty; or else the first free `runs/NAME-1`, `-2`, ..."""
     try:
         if out is not None:
             require_unused(Path(out))
@@ -154,3 +161,13 @@ def new_folder(out: StrPath | None, name: str) -> Path:
     except OSError as error:
         raise ZenvError(f"cannot make {error.filename}: {error.strerror}") from None
     return path
+
+
+def first_difference(a: dict[str, Any], b: dict[str, Any]) -> tuple[str, object, object] | None:
+    """The first dotted key at which two runs' nested settings differ, and its value in each."""
+    for key in a | b:
+        x, y = a.get(key), b.get(key)
+        if x != y:
+            inner = isinstance(x, dict) and isinstance(y, dict) and first_difference(x, y)
+            return (f"{key}.{inner[0]}", *inner[1:]) if inner else (key, x, y)
+    return None

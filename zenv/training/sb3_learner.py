@@ -23,22 +23,23 @@ _LOGGED = ("policy_gradient_loss", "value_loss", "approx_kl", "clip_fraction", "
 
 
 class _Buffer(MaskableRolloutBuffer):
-    """Without the copies: each rollout overwrites every row, and minibatches are shuffled."""
+    """sb3-contrib's rollout buffer, changed to reuse its arrays and never copy them."""
 
-    _SHAPED = ("observations", "actions", "values", "log_probs", "advantages", "action_masks")
+    _VECTORS = ("observations", "actions", "action_masks")
+    _SCALARS = ("values", "log_probs", "advantages")
 
     def rewind(self) -> None:
+        """Prepare for a new rollout, by undoing the flattening that training has applied."""
         if self.generator_ready:
-            for name in self._SHAPED:
+            for name in self._VECTORS + self._SCALARS:
                 array = getattr(self, name)
-                tail = (
-                    array.shape[1:] if name in ("observations", "actions", "action_masks") else ()
-                )
+                tail = array.shape[1:] if name in self._VECTORS else ()
                 setattr(self, name, array.reshape(self.buffer_size, self.n_envs, *tail))
         self.pos, self.full, self.generator_ready = 0, False, False
 
     @staticmethod
     def swap_and_flatten(arr: np.ndarray) -> np.ndarray:
+        """Flatten without swapping the axes, which would copy. Minibatches are shuffled anyway."""
         return arr.reshape(arr.shape[0] * arr.shape[1], -1)
 
     def to_torch(self, array: np.ndarray, copy: bool = True) -> torch.Tensor:
@@ -53,10 +54,10 @@ class SB3Learner(Learner):
         self.model.rollout_buffer = self._buffer
         self.model.set_logger(Logger(None, []))
 
-    def _update(self, seed: int, rate: float, ent_coef: float) -> tuple[Tally, dict[str, float]]:
+    def _update(self, seed: int, lr: float, ent_coef: float) -> tuple[Tally, dict[str, float]]:
         torch.manual_seed(seed)
         np.random.seed(seed)
-        self.model.lr_schedule, self.model.ent_coef = ConstantSchedule(rate), ent_coef
+        self.model.lr_schedule, self.model.ent_coef = ConstantSchedule(lr), ent_coef
         set_weights(self.policy.network, self.network.weights)
         with torch_threads(self.episodes.threads):
             tally = self._collect()
@@ -68,6 +69,7 @@ class SB3Learner(Learner):
 
     @torch.no_grad()
     def _collect(self) -> Tally:
+        """Fill the buffer as `MaskablePPO.collect_rollouts` would."""
         episodes, buffer, games, wins, reward = self.episodes, self._buffer, 0, 0, 0.0
         buffer.rewind()
         numbers, masks = episodes.read()
@@ -81,9 +83,9 @@ class SB3Learner(Learner):
             rewards = episodes.slots["reward"].astype(np.float32)
             outcomes = episodes.slots["outcome"]
             reward += float(rewards.sum())
-            if len(cut_short := np.flatnonzero(outcomes == TRUNCATED)):
-                last = self._values(episodes.read_finished(cut_short)[0])
-                rewards[cut_short] += buffer.gamma * last[:, 0].numpy()
+            if len(truncated := np.flatnonzero(outcomes == TRUNCATED)):  # bootstrap from the value
+                last = self._values(episodes.read_finished(truncated)[0])
+                rewards[truncated] += buffer.gamma * last[:, 0].numpy()
             step = observations, actions.numpy(), rewards, done, values, log_probs
             buffer.add(*step, action_masks=masks)
             masks, done = next_masks, outcomes != RUNNING
@@ -104,11 +106,7 @@ class SB3Learner(Learner):
 
     def load_optimiser_state(self, state: Mapping[str, Tensors]) -> None:
         weights, moments = self.network.weights, ("exp_avg", "exp_avg_sq", "mean", "square")
-        if any(
-            v.shape != weights[name].shape
-            for name in state
-            for k, v in state[name].items()
-            if k in moments
-        ):
-            raise ValueError("the optimiser's state has other shapes")  # fused Adam checks none
+        for name, tensors in state.items():  # torch's fused Adam does not check shapes
+            if any(tensors[key].shape != weights[name].shape for key in moments if key in tensors):
+                raise ValueError("the optimiser's state has other shapes")
         self._set_torch_state(state)

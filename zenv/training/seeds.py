@@ -1,6 +1,5 @@
 """One config trained with several seeds: `zenv.train_seeds`."""
 
-import statistics
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -8,17 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from zenv.arena.adjusted import Adjusted, over_runs
-from zenv.arena.intervals import across_runs
+from zenv.arena.intervals import mean_over_seeds
+from zenv.arena.wording import unfinished
 from zenv.engine.setup import merge_options
-from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike
-from zenv.players.stored import seed_folders
 from zenv.support import files
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
+from zenv.support.folder_kinds import FolderKind, seed_folders
+from zenv.support.reports import Heading, Part
 from zenv.support.results import Result
+from zenv.support.tables import Column, Table, title
 from zenv.support.workers import open_workers
+from zenv.training.config import Config
 from zenv.training.curves import draw_band
 from zenv.training.metrics import Row, read_metrics
 from zenv.training.opponents import load_opponents
@@ -30,8 +32,10 @@ from zenv.training.run import (
     Watcher,
     own_randomness,
     start,
+    win_rate_cells,
+    win_rate_columns,
 )
-from zenv.training.run_folder import Resumption, RunFolder, new_folder, require_unused
+from zenv.training.run_folder import RunFolder, require_unused
 
 MAX_SEEDS = 1000
 
@@ -49,6 +53,24 @@ class SeedsResult(Result):
     adjusted: Adjusted | None = None
     """The same mean with the luck of the deals taken out, where a solver applies."""
 
+    def __fspath__(self) -> str:
+        """The result stands for its folder, as in `compare` and `evaluate_groups`."""
+        return str(self.folder)
+
+    def _report(self) -> Iterator[Part]:
+        first, *_ = finals = [run.evaluations[0] for run in self.runs]
+        against = "" if first.cooperative else f" against {first.agents[1].name}"
+        yield Heading(f"{title(first.game, first.options)}: {first.games:,} new games{against}")
+        rows = [
+            {"run": run.folder.name, **win_rate_cells(final.agents[0]), "seconds": run.seconds}
+            for run, final in zip(self.runs, finals, strict=True)
+        ]
+        name, seconds = Column.text("run", "run"), Column.number("seconds", "seconds", ".0f")
+        mean = {"run": "mean", **win_rate_cells(self)}
+        yield Table([*rows, mean], [name, *win_rate_columns(first), seconds])
+        yield from unfinished(sum(m.truncated for m in finals), sum(m.forfeited for m in finals))
+        yield f"Saved in {self.folder}"
+
 
 def train_seeds(
     config: ConfigLike,
@@ -56,7 +78,7 @@ def train_seeds(
     *,
     steps: int | None = None,
     seed: int | None = None,
-    init: AgentLike = None,
+    init: AgentLike | None = None,
     out: StrPath | None = None,
     overrides: Mapping[str, Any] | None = None,
     ray: str | None = None,
@@ -82,22 +104,20 @@ def train_seeds(
     Returns:
         A `SeedsResult`, with each run, and their mean win rate with its interval.
     """
-    options = merge_options(options, more_options)
-    settings = {"steps": steps, "seed": seed, "init": init, "overrides": overrides}
-    first = configure(config, **settings, options=options)
+    first = configure(config, steps, seed, init, overrides, merge_options(options, more_options))
     offsets = range(check_int("seeds", seeds, 1, MAX_SEEDS))
     configs = [first.changed({"seed": first.seed + offset}) for offset in offsets]
+    if out is not None:
+        require_unused(Path(out))  # now, since imitation may take long
     with own_randomness():
         run = start(first, init)  # any mistake in the config shows before a folder is made
-    parent = RunFolder(new_folder(out, first.game))
-    with parent.held(), own_randomness():
-        require_unused(parent.path)
-        folders = [RunFolder(parent.path / f"seed-{each.seed}") for each in configs]
-        for each, folder in zip(configs, folders, strict=True):
-            folder.begin(each)
-        if first.init is not None:  # now, so that no seed needs the source later or elsewhere
+        with RunFolder.create(out, first.game) as parent:
+            folders = [RunFolder(parent.path / f"seed-{each.seed}") for each in configs]
             for each, folder in zip(configs, folders, strict=True):
-                (run if each is configs[0] else start(each, init)).save_checkpoint(folder)
+                folder.begin(each)
+            if first.init is not None:  # store the initial weights, to resume without their source
+                for each, folder in zip(configs, folders, strict=True):
+                    (run if each is configs[0] else start(each, init)).save_checkpoint(folder)
     return resume_seeds(parent.path, ray=ray, watch=watch)
 
 
@@ -120,97 +140,91 @@ def resume_seeds(
     Returns:
         A `SeedsResult`.
     """
-    parent, runs = RunFolder(Path(folder)), [RunFolder(path) for path in seed_folders(folder)]
-    if not runs:
-        raise ZenvError(f"{folder} does not hold the run folders of several seeds")
-    plans = [run.resumption(steps) for run in runs]
-    with parent.held():
-        # A lock is an open file, and macOS allows 256. So each run is held only while it is used.
+    parent = RunFolder.existing(folder, FolderKind.SEEDS)
+    runs = {run: run.read_config(steps) for run in map(RunFolder, seed_folders(folder))}
+    with parent.locked():
+        # Fail now if a run is in use. Holding all their locks could pass the limit on open files.
         for run in runs:
-            with run.held():
+            with run.locked():
                 pass
-        if ray is None:
-            results = [_complete_here(plans, runs, number, watch) for number in range(len(runs))]
-        else:
-            results = _complete_on_ray(plans, runs, ray, watch)
-        summary = _summarise(parent.path, results)
-        config = plans[0].config
-        title = f"{config.setup().game.title}, {len(runs)} seed{'s' * (len(runs) > 1)}"
+        results = [*(_train_here(runs, watch) if ray is None else _train_on_ray(runs, ray, watch))]
+        config = next(iter(runs.values()))
+        heading = f"{config.setup().game.title}, {len(runs)} seed{'s' * (len(runs) > 1)}"
         curves = [read_metrics(run.metrics) for run in runs]
-        draw_band(curves, config.evaluation.games, title, parent.curve)
-        files.write(parent.results, summary.to_json() + "\n")
+        draw_band(curves, config.evaluation.games, heading, parent.curve)
+        parent.write_results((summary := _summarise(parent.path, results)).to_dict())
     return summary
 
 
 def _summarise(folder: Path, results: list[TrainingResult]) -> SeedsResult:
     finals = [result.evaluations[0] for result in results]
-    rates, games = [result.win_rate for result in results], sum(final.games for final in finals)
-    low, high = across_runs(rates, games)
-    matches = [rate for final in finals if (rate := final.agents[0].adjusted)]
-    adjusted = over_runs(matches, len(matches), games, high - low) if matches else None
-    return SeedsResult(folder, statistics.fmean(rates), low, high, results, adjusted)
+    games = sum(final.games for final in finals)
+    mean = mean_over_seeds([result.win_rate for result in results], games)
+    rates = [rate for final in finals if (rate := final.agents[0].adjusted)]
+    adjusted = over_runs(rates, len(rates), games, mean.ci_high - mean.ci_low) if rates else None
+    return SeedsResult(folder, mean.value, mean.ci_low, mean.ci_high, results, adjusted)
 
 
-def _complete_here(
-    plans: list[Resumption], runs: list[RunFolder], number: int, watch: Watcher | None
-) -> TrainingResult:
-    def watch_all(row: Row, total: int) -> None:
-        if watch:
-            watch({**row, "steps": number * total + row["steps"]}, len(runs) * total)
+def _train_here(runs: dict[RunFolder, Config], watch: Watcher | None) -> Iterator[TrainingResult]:
+    """Finish the runs one after another. `watch` sees steps counted over all of them."""
+    for done, (run, config) in enumerate(runs.items()):
 
-    config, is_extended = plans[number]
-    try:
-        with runs[number].held(), own_randomness():
-            return Run(config).complete(runs[number], watch_all, is_extended)
-    except TrainingInterrupted as stop:
-        raise TrainingInterrupted(runs[number].path.parent, stop.steps, stop.signal) from None
+        def watch_all(row: Row, total: int, done: int = done) -> None:
+            if watch:
+                watch({**row, "steps": done * total + row["steps"]}, len(runs) * total)
+
+        try:
+            with run.locked(), own_randomness():
+                yield Run(config).complete(run, watch_all)
+        except TrainingInterrupted as stop:
+            raise TrainingInterrupted(run.path.parent, stop.steps, stop.signal) from None
 
 
 Contents = dict[str, bytes]
-"""A run folder's files by relative path: workers share no disk with us."""
+"""A run folder's files, by relative path."""
 
 
-def _complete_on_ray(
-    plans: list[Resumption], runs: list[RunFolder], address: str, watch: Watcher | None
-) -> list[TrainingResult]:
-    results: list[TrainingResult] = []
+def _train_on_ray(
+    runs: dict[RunFolder, Config], address: str, watch: Watcher | None
+) -> Iterator[TrainingResult]:
+    """Finish the runs on Ray. Workers share no disk with us, so folders are sent both ways."""
 
-    def pieces() -> Iterator[tuple[Resumption, Contents]]:
-        for plan, run in zip(plans, runs, strict=True):
-            with run.held():
-                contents = _pack(run.path)
-            yield plan, contents
+    def jobs() -> Iterator[tuple[Config, Contents]]:
+        for run, config in runs.items():
+            with run.locked():
+                contents = _pack(run)
+            yield config, contents
 
     with open_workers(address) as workers:
-        finished = workers.map(_complete_elsewhere, load_opponents(plans[0].config), pieces())
-        for run, (contents, result) in zip(runs, finished, strict=True):
-            results.append(replace(result, folder=run.path))
-            contents[run.results.name] = f"{results[-1].to_json()}\n".encode()
-            with run.held():
-                _unpack(contents, run.path)
+        finished = workers.map(_train_on_worker, load_opponents(next(iter(runs.values()))), jobs())
+        for done, (run, (contents, result)) in enumerate(zip(runs, finished, strict=True), 1):
+            result = replace(result, folder=run.path)
+            contents[run.results.name] = f"{result.to_json()}\n".encode()  # with our path in it
+            with run.locked():
+                _unpack(contents, run)
             if watch:
                 last = read_metrics(run.metrics)[-1]
-                watch({**last, "steps": len(results) * result.steps}, len(runs) * result.steps)
-    return results
+                watch({**last, "steps": done * result.steps}, len(runs) * result.steps)
+            yield result
 
 
-def _complete_elsewhere(
-    opponents: Mapping[str, Agent], piece: tuple[Resumption, Contents]
+def _train_on_worker(
+    opponents: Mapping[str, Agent], job: tuple[Config, Contents]
 ) -> tuple[Contents, TrainingResult]:
-    (config, is_extended), contents = piece
+    config, contents = job
     with tempfile.TemporaryDirectory() as scratch, own_randomness():
-        _unpack(contents, Path(scratch))
-        result = Run(config, opponents).complete(RunFolder(Path(scratch)), None, is_extended)
-        return _pack(Path(scratch)), result
+        _unpack(contents, folder := RunFolder(scratch))
+        result = Run(config, opponents).complete(folder, None)
+        return _pack(folder), result
 
 
-def _pack(folder: Path) -> Contents:
-    """The checkpoint comes last, as when a run saves."""
-    found = (file for file in folder.rglob("[!.]*") if file.is_file())
-    in_order = sorted(found, key=lambda file: file == RunFolder(folder).checkpoint)
-    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in in_order}
+def _pack(folder: RunFolder) -> Contents:
+    """Read a folder. The checkpoint comes last, so that it is also the last to be written."""
+    found = (file for file in folder.path.rglob("[!.]*") if file.is_file())
+    in_order = sorted(found, key=lambda file: file == folder.checkpoint)
+    return {file.relative_to(folder.path).as_posix(): file.read_bytes() for file in in_order}
 
 
-def _unpack(contents: Contents, folder: Path) -> None:
+def _unpack(contents: Contents, folder: RunFolder) -> None:
     for name, data in contents.items():
-        files.write(folder / name, data)
+        files.write(folder.path / name, data)

@@ -1,4 +1,4 @@
-"""What a run will need, worked out before anything is built. This module needs no torch."""
+"""A run's memory and checkpoint size, estimated before anything is built and without torch."""
 
 import math
 
@@ -11,8 +11,8 @@ from zenv.support.capacity import in_units, require_memory
 from zenv.training.config import PAST, Config
 
 MIN_SHARD, MAX_SHARDS = 256, 16
-FLOAT = 4
-BYTES_A_STEP = 64  # its action, value, reward, advantage and the like
+FLOAT_BYTES = 4
+BYTES_PER_STEP = 64  # its action, value, reward, advantage and the like
 
 
 def shard_count(batch_size: int) -> int:
@@ -29,16 +29,16 @@ def require_room(config: Config) -> None:
     setup, ppo = config.setup(), config.ppo
     graph = Graph(config.network.blueprint(setup, config.encoding))
     shapes = graph.shapes().values()
-    weights = FLOAT * sum(map(math.prod, shapes))
+    weights = FLOAT_BYTES * sum(map(math.prod, shapes))
     sides = [side for shape in shapes if len(shape) == 2 for side in shape]
-    optimiser = 2 * weights + (ppo.optimizer == "soap") * 2 * FLOAT * sum(n * n for n in sides)
+    optimiser = 2 * weights + (ppo.optimizer == "soap") * 2 * FLOAT_BYTES * sum(n * n for n in sides)
     snapshots = weights * config.past.keep * any(each.agent == PAST for each in config.opponents)
     space, actions = setup.encoder(config.encoding).space(), len(setup.action_names)
-    step = np.dtype(space.dtype).itemsize * math.prod(space.shape or ()) + actions + BYTES_A_STEP
+    step = np.dtype(space.dtype).itemsize * math.prod(space.shape or ()) + actions + BYTES_PER_STEP
     carried = config.num_envs * setup.players * config.all_seats * step
     games = config.num_envs * setup.dtype.itemsize
 
-    checkpoint = {
+    checkpoint = {  # bytes, by the config key that would lower them
         "network.hidden": weights + optimiser,
         "past.keep": snapshots,
         "num_envs": games + carried,
@@ -52,8 +52,8 @@ def require_room(config: Config) -> None:
     memory = {key: 4 * size for key, size in checkpoint.items()}  # saving makes three more copies
     rollout = (config.rollout + config.num_envs) * step
     if ppo.backend == "sb3":
-        rollout += config.rollout * actions * FLOAT
-        outputs = FLOAT * sum(layer.rows * layer.width for layer in graph.layers)
+        rollout += config.rollout * actions * FLOAT_BYTES
+        outputs = FLOAT_BYTES * sum(layer.rows * layer.width for layer in graph.layers)
         memory["ppo.batch_size"] = 3 * outputs * max(config.batch_size, config.num_envs)
     else:
         memory["network.hidden"] += (shard_count(config.batch_size) + 6) * weights

@@ -1,7 +1,7 @@
 """SOAP (Vyas and others, 2024): Adam, along the principal axes of each weight matrix's gradients.
 
-Dice drown the small differences between good moves. Those differences lie in directions where the
-gradient hardly varies, and Adam, which scales each weight alone, is slow to follow them.
+The noise of dice hides the small differences between good moves. Those lie in directions where the
+gradient hardly varies, and Adam, which scales each weight separately, is slow to follow them.
 
 This is the form for torch, which `model.zip` names by its import path; `optimisers.py` has the
 compiled one. All state is tensors, so that a checkpoint stores it as it does Adam's.
@@ -14,12 +14,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-MOMENTUM, MEMORY, EPSILON = 0.9, 0.99, 1e-7
+BETA1, BETA2, EPSILON = 0.9, 0.99, 1e-7
 STEPS_PER_BASIS = 20
 
 
 class Soap(torch.optim.Optimizer):
-    """For vectors, which it treats as Adam does, and matrices."""
+    """SOAP for matrices, and plain Adam for vectors."""
 
     def __init__(
         self, parameters: Iterable[Tensor], lr: float, precondition_frequency: int = STEPS_PER_BASIS
@@ -37,38 +37,39 @@ class Soap(torch.optim.Optimizer):
 
 
 def _direction(gradient: Tensor, state: dict[str, Tensor], frequency: int) -> Tensor:
+    """Adam's `m / (sqrt(v) + eps)`; for a matrix, computed in the eigenbasis and rotated back."""
     if not state:
         state["step"] = torch.zeros((), dtype=torch.int64)
         state["mean"], state["square"] = torch.zeros_like(gradient), torch.zeros_like(gradient)
     step = int(state["step"].add_(1))
-    mean = state["mean"].lerp_(gradient, 1 - MOMENTUM) / (1 - MOMENTUM**step)
+    mean = state["mean"].lerp_(gradient, 1 - BETA1) / (1 - BETA1**step)
 
-    def scaled(mean: Tensor, gradient: Tensor) -> Tensor:
-        square = state["square"].lerp_(gradient.square(), 1 - MEMORY) / (1 - MEMORY**step)
+    def adam(mean: Tensor, gradient: Tensor) -> Tensor:
+        square = state["square"].lerp_(gradient.square(), 1 - BETA2) / (1 - BETA2**step)
         return mean / square.sqrt_().add_(EPSILON)
 
     if gradient.ndim == 1:
-        return scaled(mean, gradient)
+        return adam(mean, gradient)
     left = _axes(gradient, state, "left", step, frequency)
     right = _axes(gradient.T, state, "right", step, frequency)
-    return left @ scaled(left.T @ mean @ right, left.T @ gradient @ right) @ right.T
+    return left @ adam(left.T @ mean @ right, left.T @ gradient @ right) @ right.T
 
 
 def _axes(
     gradient: Tensor, state: dict[str, Tensor], side: str, step: int, frequency: int
 ) -> Tensor:
-    """The eigenvectors of the rows' running covariance. Finding them is slow, so they are kept."""
+    """Update the moving average of `gradient @ gradient.T`, and return its cached eigenvectors."""
     if step == 1:
         state[f"{side}_covariance"] = gradient.new_zeros(len(gradient), len(gradient))
     covariance = state[f"{side}_covariance"]
-    covariance.addmm_(gradient, gradient.T, beta=MEMORY, alpha=1 - MEMORY)
+    covariance.addmm_(gradient, gradient.T, beta=BETA2, alpha=1 - BETA2)
     if is_basis_due(step, frequency):
         state[f"{side}_axes"] = principal_axes(covariance)
     return state[f"{side}_axes"]
 
 
 def is_basis_due(step: int, frequency: int) -> bool:
-    """The axes move fastest at first: they are found at every step, and then ever less often."""
+    """Whether to recompute the eigenvectors: always at first, while they move fast; then rarely."""
     return (
         step < STEPS_PER_BASIS
         or step % frequency == 0
@@ -77,6 +78,6 @@ def is_basis_due(step: int, frequency: int) -> bool:
 
 
 def principal_axes(covariance: Tensor | np.ndarray) -> Tensor:
-    """By torch, which can be held to one thread. NumPy's result would depend on the cores."""
+    """The eigenvectors, as columns. NumPy's would depend on the core count; torch's need not."""
     axes = torch.linalg.eigh(torch.as_tensor(covariance).nan_to_num().double()).eigenvectors
-    return axes.float().contiguous()  # laid out as a checkpoint's would be
+    return axes.float().contiguous()  # the same memory layout as after resuming

@@ -1,6 +1,5 @@
 """Our measurements and run folder, for a training loop of your own: `zenv.Tracker`."""
 
-import json
 import math
 import os
 import re
@@ -16,36 +15,23 @@ from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
 from zenv.errors import ZenvError, ZenvWarning, brief
 from zenv.players.agent import Agent
-from zenv.players.loading import AgentLike, anchored, resolve
-from zenv.support import files
+from zenv.players.loading import AgentLike, resolve
+from zenv.players.spec import with_absolute_paths
+from zenv.support.folder_kinds import FolderKind, kind_of
 from zenv.support.checking import canonical_name, check_int
 from zenv.support.files import StrPath
 from zenv.support.threads import thread_count
 from zenv.training.config import Evaluating
 from zenv.training.curves import draw_curve
-from zenv.training.metrics import (
-    EXACT_METRICS,
-    MAX_STEPS,
-    METRICS,
-    TRAINING_SECONDS,
-    Metrics,
-    Row,
-    read_metrics,
-)
+from zenv.training.metrics import MAX_STEPS, RESERVED, TRAINING_SECONDS, Metrics, Row, read_metrics
 from zenv.training.protocol import EvaluationProtocol, is_shipped
-from zenv.training.run_folder import RunFolder, is_unused, new_folder
-from zenv.training.tracking import Tracking, first_difference
+from zenv.training.run_folder import RunFolder, Tracking, first_difference
 
 MAX_ROWS = 1_000_000
 MAX_SCALARS = 1000
 SECONDS_BETWEEN_SAVES = 30.0
 
 _SCALAR_NAME = re.compile(r"\w[^\0-\x1f\x7f-\x9f]{0,199}")  # a spreadsheet would run `=name`
-_RESERVED = {
-    name
-    for name in (*METRICS, *EXACT_METRICS, TRAINING_SECONDS)
-    if not name.startswith(("rollout/", "train/"))
-}
 
 
 class Tracker:
@@ -90,40 +76,33 @@ class Tracker:
         **more_options: Any,
     ) -> None:
         self._setup = setup = Setup(game, merge_options(options, more_options))
-        name, rival = _load_opponent(opponent, setup)
-        self._tracking = Tracking.check(
-            {
-                "method": method,
-                "game": setup.game.name,
-                "options": setup.stored_options,
-                "opponent": name,
-                "seed": seed,
-                "games": games,
-            }
-        )
+        name, opponent_agent = _load_opponent(opponent, setup)
+        task = {"game": setup.game.name, "options": setup.stored_options, "opponent": name}
+        self._tracking = Tracking.check({"method": method, "seed": seed, "games": games, **task})
         settings = Evaluating.check({"games": games, "exact": exact})
         self._protocol = EvaluationProtocol(
-            setup, self._tracking.seed, settings, thread_count(threads), rival
+            setup, self._tracking.seed, settings, thread_count(threads), opponent_agent
         )
         if resume and out is None:
             raise ZenvError("resume needs out, the folder of the run")
-        self.folder = new_folder(None, self._name()) if out is None else Path(out)
-        self._files = RunFolder(self.folder.absolute())  # the loop may change its directory
-        self._require_ours(resume)  # before the lock, which would add a file to a stranger's folder
         with ExitStack() as stack:
-            stack.enter_context(self._files.held())
-            self._require_ours(resume)
-            if not self._files.tracking.exists():
-                self._tracking.write(self._files.tracking)
-                self._files.record_origin()
-            saved = self._files.metrics
-            self._earlier = read_metrics(saved) if saved.exists() else []
+            if resume and out is not None and kind_of(out):
+                folder = RunFolder.existing(out, FolderKind.TRACKED)
+                stack.enter_context(folder.locked())
+                self._require_same_run(folder)
+            else:
+                words = re.findall(r"\w+", f"{self._tracking.method[:40]} {setup.game.name}")
+                folder = stack.enter_context(RunFolder.create(out, "-".join(words)))
+                folder.begin(self._tracking)
+            self._earlier = read_metrics(folder.metrics) if folder.metrics.exists() else []
             self._lock: ExitStack | None = stack.pop_all()
+        self.folder = folder.path
+        self._files = RunFolder(folder.path.absolute())  # the loop may change the working directory
         self.steps = int(self._earlier[-1]["steps"]) if self._earlier else 0
         self._metrics: Metrics | None = None
-        self._scalars = {name for row in self._earlier for name in row} - _RESERVED
+        self._scalars = {name for row in self._earlier for name in row} - RESERVED
         self._seconds = self._training_seconds = 0.0
-        self._left_at = self._saved_at = time.perf_counter()
+        self._last_call_end = self._saved_at = time.perf_counter()
         self._drawn_at = -math.inf
 
     def measure(self, agent: AgentLike, steps: int) -> dict[str, float]:
@@ -177,7 +156,7 @@ class Tracker:
             match = self._protocol.final_match(resolve(agent, self._setup), games)
             self._save(self._add(steps, {}))
             results = {"steps": steps, "seconds": self._seconds, "evaluations": [match.to_dict()]}
-            files.write(self._files.results, json.dumps(results, indent=2) + "\n")
+            self._files.write_results(results)
         self.close()
         return match
 
@@ -200,30 +179,17 @@ class Tracker:
                 self._metrics.save()
                 self._draw(self._metrics)
             if finished:
-                self._tracking.model_copy(update={"finished": True}).write(self._files.tracking)
+                self._files.write_settings(self._tracking.model_copy(update={"finished": True}))
 
-    def _name(self) -> str:
-        """Not like the names of our trainer's folders, so that a pattern can tell them apart."""
-        words = re.findall(r"\w+", f"{self._tracking.method[:40]} {self._tracking.game}")
-        return "-".join(words)
-
-    def _require_ours(self, resume: bool) -> None:
-        if is_unused(self.folder):
-            return
-        if not files.exists(self._files.tracking):
-            raise ZenvError(f"{self.folder} already exists, and is no tracked run: choose another")
-        if not resume:
-            raise ZenvError(
-                f"{self.folder} already holds a run: choose another folder, or give resume=True"
-            )
+    def _require_same_run(self, folder: RunFolder) -> None:
         stored, given = (
             each.model_dump(exclude={"version", "finished"})
-            for each in (Tracking.read(self._files.tracking), self._tracking)
+            for each in (folder.read_tracking(), self._tracking)
         )
         if difference := first_difference(stored, given):
             key, there, here = difference
             raise ZenvError(
-                f"{self.folder} holds another run: its {key} is {brief(there)}, not {brief(here)}"
+                f"{folder.path} holds another run: its {key} is {brief(there)}, not {brief(here)}"
             )
 
     def _check_scalars(self, scalars: Mapping[str, float]) -> Row:
@@ -231,7 +197,7 @@ class Tracker:
             raise ZenvError(f"log takes a dict such as {{'loss': 0.5}}, not {brief(scalars)}")
         row = {}
         for name, value in scalars.items():
-            if name in _RESERVED:
+            if name in RESERVED:
                 raise ZenvError(f"the tracker writes {name} itself: choose another name")
             if not (isinstance(name, str) and _SCALAR_NAME.fullmatch(name)):
                 raise ZenvError(
@@ -249,23 +215,24 @@ class Tracker:
 
     @contextmanager
     def _recording(self, steps: int) -> Iterator[int]:
-        """Yields the checked steps. The time in here is not training."""
+        """Yield the validated steps. Time outside this block counts as training; inside, not."""
         if self._lock is None:
             raise ZenvError(f"the tracker of {self.folder} is closed")
         steps = check_int("steps", steps, 0, MAX_STEPS)
         if self._metrics and steps < self.steps:
             raise ZenvError(f"steps may not go down: {steps:,} comes after {self.steps:,}")
         entered_at = time.perf_counter()
-        self._training_seconds += entered_at - self._left_at
-        self._seconds += entered_at - self._left_at
+        self._training_seconds += entered_at - self._last_call_end
+        self._seconds += entered_at - self._last_call_end
         try:
             yield steps
         finally:
-            self._left_at = time.perf_counter()
-            self._seconds += self._left_at - entered_at
+            self._last_call_end = time.perf_counter()
+            self._seconds += self._last_call_end - entered_at
 
     def _add(self, steps: int, values: Row) -> Metrics:
-        metrics = self._metrics = self._metrics or self._go_on_from(steps)
+        """Record these values at `steps`, with the times and the speed since the last row."""
+        metrics = self._metrics = self._metrics or self._open_metrics(steps)
         if len(metrics.rows) >= MAX_ROWS and steps > self.steps and "eval/win_rate" not in values:
             raise ZenvError(f"a run may have up to {MAX_ROWS:,} rows: log less often")
         times = {"time/seconds": self._seconds, TRAINING_SECONDS: self._training_seconds}
@@ -276,19 +243,22 @@ class Tracker:
         self.steps = steps
         return metrics
 
-    def _go_on_from(self, steps: int) -> Metrics:
-        """The first record shows how far a resumed loop's own checkpoint had got."""
+    def _open_metrics(self, steps: int) -> Metrics:
+        """Open the metrics at the first call's `steps`, and carry over the earlier times.
+
+        A resumed loop may restart from an older checkpoint, so rows after `steps` are dropped.
+        """
         if lost := sum("eval/win_rate" in row for row in self._earlier if row["steps"] > steps):
             message = (
                 f"{self.folder} goes on from step {steps:,}; later measurements dropped: {lost}"
             )
             warnings.warn(message, ZenvWarning, stacklevel=4)
-        self._tracking.write(self._files.tracking)  # no longer finished
+        self._files.write_settings(self._tracking)  # which says that it is not finished
         self._files.results.unlink(missing_ok=True)
         metrics = Metrics(self._files, steps)
         if metrics.rows:
             last = metrics.rows[-1]
-            if last["steps"] == steps:  # the earlier process has timed the way here
+            if last["steps"] == steps:  # that row already holds the time up to this step
                 self._seconds = self._training_seconds = 0.0
             self._seconds += last.get("time/seconds", 0)
             self._training_seconds += last.get(TRAINING_SECONDS, 0)
@@ -306,7 +276,7 @@ class Tracker:
 
 
 def _load_opponent(opponent: StrPath | None, setup: Setup) -> tuple[str | None, Agent | None]:
-    """With a name that is the same in every run that meets it."""
+    """The name to store for an opponent, however it was spelled; and its agent, unless default."""
     game = setup.game
     if game.cooperative:
         if opponent is not None:
@@ -318,4 +288,5 @@ def _load_opponent(opponent: StrPath | None, setup: Setup) -> tuple[str | None, 
         raise ZenvError(f"opponent: give a name or a path, to be stored, not {brief(opponent)}")
     name = opponent if isinstance(opponent, str) else str(Path(opponent).absolute())
     agent = resolve(name, setup)
-    return canonical_name(name) if is_shipped(name, setup) else anchored(name, game), agent
+    stored = canonical_name(name) if is_shipped(name, setup) else with_absolute_paths(name, game)
+    return stored, agent

@@ -5,24 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from zenv.engine.setup import merge_options
-from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike
-from zenv.players.stored import seed_folders
-from zenv.support import files
 from zenv.support.files import StrPath
+from zenv.support.folder_kinds import FolderKind, kind_of
 from zenv.training.presets import ConfigLike, configure
-from zenv.training.run import (
-    Run,
-    TrainingInterrupted,
-    TrainingResult,
-    Watcher,
-    own_randomness,
-    start,
-)
-from zenv.training.run_folder import RunFolder, new_folder, require_unused
+from zenv.training.run import Run, TrainingResult, Watcher, own_randomness, start
+from zenv.training.run_folder import RunFolder, require_unused
 from zenv.training.seeds import SeedsResult, resume_seeds
-
-__all__ = ["Run", "TrainingInterrupted", "TrainingResult", "Watcher", "resume", "train"]
 
 
 def train(
@@ -30,7 +19,7 @@ def train(
     *,
     steps: int | None = None,
     seed: int | None = None,
-    init: AgentLike = None,
+    init: AgentLike | None = None,
     out: StrPath | None = None,
     overrides: Mapping[str, Any] | None = None,
     watch: Watcher | None = None,
@@ -57,15 +46,13 @@ def train(
         TrainingInterrupted: After Ctrl-C or SIGTERM, once the run has been saved.
     """
     options = merge_options(options, more_options)
-    settings = {"steps": steps, "seed": seed, "init": init, "overrides": overrides}
-    chosen = configure(config, **settings, options=options)
+    chosen = configure(config, steps, seed, init, overrides, options)
     if out is not None:
-        require_unused(Path(out))
+        require_unused(Path(out))  # now, since imitation may take long
     with own_randomness():
         run = start(chosen, init)  # any mistake in the config shows before a folder is made
-        folder = RunFolder(new_folder(out, chosen.game))
-        with folder.held():
-            folder.begin(run.config)
+        with RunFolder.create(out, chosen.game) as folder:
+            folder.begin(chosen)
             return run.complete(folder, watch)
 
 
@@ -83,11 +70,8 @@ def resume(
     Returns:
         What `train` returns, or for a folder of seeds what `train_seeds` returns.
     """
-    run_folder = RunFolder(Path(folder))
-    if seed_folders(folder):
+    if kind_of(folder) is FolderKind.SEEDS:
         return resume_seeds(folder, steps=steps, watch=watch)
-    if not files.exists(run_folder.config):
-        raise ZenvError(f"{folder} is not a run folder: it has no {run_folder.config.name}")
-    with run_folder.held(), own_randomness():
-        config, is_extended = run_folder.resumption(steps)
-        return Run(config).complete(run_folder, watch, is_extended)
+    run = RunFolder.existing(folder, FolderKind.RUN)
+    with run.locked(), own_randomness():
+        return Run(run.read_config(steps)).complete(run, watch)

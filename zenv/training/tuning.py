@@ -1,7 +1,7 @@
 """Searching for hyper-parameters with Optuna: `zenv.tune`.
 
-Trials are asked for a few at a time, and each is told beforehand the win rates at which to give up.
-A trial is then a pure piece of work that needs no access to the study, here or on Ray.
+Trials are sampled a few at a time, and each is given its pruning thresholds before it starts. A
+trial therefore needs no access to the study, and runs alike here and on Ray.
 """
 
 import json
@@ -11,7 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from zenv.engine.setup import merge_options
 from zenv.errors import DivergedError, ZenvError, missing_extra
@@ -21,17 +22,22 @@ from zenv.support import files
 from zenv.support.checking import canonical_name
 from zenv.support.documents import write_yaml
 from zenv.support.files import StrPath
+from zenv.support.folder_kinds import STUDY_FILE, WINNER_FILE, FolderKind
 from zenv.support.progress import Progress
+from zenv.support.reports import Heading, Part
 from zenv.support.results import Result
+from zenv.support.tables import Column, Table
 from zenv.support.workers import open_workers
 from zenv.training.config import Config
 from zenv.training.initialising import Source, load_source
 from zenv.training.opponents import load_opponents
 from zenv.training.presets import ConfigLike, configure, load_config
 from zenv.training.run import Run, own_randomness
-from zenv.training.run_folder import RunFolder, new_folder
+from zenv.training.run_folder import RunFolder
 
-STUDY_FILE, WINNER_FILE = "study.db", "best.yaml"
+if TYPE_CHECKING:
+    from optuna import Study, Trial
+
 TRIALS_BEFORE_PRUNING = 4
 
 
@@ -52,6 +58,30 @@ class TuningResult(Result):
     preset: Path
     best: TrialResult
     trials: list[TrialResult]
+
+    def _report(self) -> Iterator[Part]:
+        complete = [trial for trial in self.trials if trial.state == "complete"]
+        pruned = sum(trial.state == "pruned" for trial in self.trials)
+        yield Heading(f"{len(complete)} trials ran to their end, and {pruned} were pruned.")
+        yield self._table(sorted(complete, key=lambda trial: -(trial.win_rate or 0))[:10])
+        again = f"zenv train {files.quoted(self.preset)} --seeds 3"
+        yield f"The best of many looks better than it is. Measure it afresh:\n{again}"
+
+    def _csv_table(self) -> Table:
+        return self._table(self.trials)
+
+    def _table(self, trials: list[TrialResult]) -> Table:
+        rows = (
+            {"trial": trial.number, "state": trial.state, "win_rate": trial.win_rate}
+            # A list or dict stays in one column, as text.
+            | {k: v if isinstance(v, int | float) else str(v) for k, v in trial.values.items()}
+            for trial in trials
+        )
+        columns = [Column.text("trial", "trial"), Column.percent("wins", "win_rate")]
+        for key in self.best.values:
+            is_real = all(isinstance(trial.values.get(key), float) for trial in trials)
+            columns.append(Column.number(key, key, ".3g" if is_real else ""))
+        return Table(rows, columns)
 
 
 def tune(
@@ -93,18 +123,16 @@ def tune(
         raise ZenvError("tuning judges trials by their evaluations: evaluation.times cannot be 0")
     source = _source(chosen)
     for key, dimension in chosen.tune.space.items():
-        if isinstance(source, StoredPolicy) and canonical_name(key).startswith(
-            ("network", "encoding")
-        ):
+        shapes_network = canonical_name(key).startswith(("network", "encoding"))
+        if shapes_network and isinstance(source, StoredPolicy):
             raise ZenvError(f"tune.space: {key} cannot vary, since it comes from {chosen.init}")
         for value in dimension.extremes():
-            chosen.changed({key: value})
+            chosen.changed({key: value})  # raises if the value is not allowed
     with own_randomness():
-        Run(chosen)
-    folder = RunFolder(new_folder(out, f"{chosen.game}-tuning"))
-    with folder.held():
+        Run(chosen)  # any other mistake shows here, before a folder is made
+    with RunFolder.create(out, f"{chosen.game}-tuning") as folder:
+        files.write(folder.study, b"")  # first, since with only a config it would be a run
         folder.begin(chosen)
-        files.write(folder.path / STUDY_FILE, b"")  # an empty database
     return resume_tuning(folder.path, ray=ray, progress=progress)
 
 
@@ -126,30 +154,26 @@ def resume_tuning(
     Returns:
         A `TuningResult`.
     """
-    optuna, home = _optuna(), RunFolder(Path(folder))
-    if not (home.path / STUDY_FILE).is_file():
-        raise ZenvError(f"{folder} is not a tuning folder: it has no {STUDY_FILE}")
+    home, optuna = RunFolder.existing(folder, FolderKind.STUDY), _optuna()
+    complete, pruned = optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.PRUNED
     config = load_config(home.config)
     wanted = config.changed({"tune.trials": trials or config.tune.trials}).tune.trials
-    with home.held(), _open_study(home.path) as study, open_workers(ray) as workers:
+    with home.locked(), _open_study(home.path) as study, open_workers(ray) as workers:
         agents = load_opponents(config), _source(config)
-        for orphan in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
-            study.tell(orphan.number, state=optuna.trial.TrialState.FAIL)
-            study.enqueue_trial(orphan.params)
+        for interrupted in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
+            study.tell(interrupted.number, state=optuna.trial.TrialState.FAIL)
+            study.enqueue_trial(interrupted.params)
 
-        while (done := len(_in_states(study, "COMPLETE", "PRUNED"))) < wanted:
+        while (done := len(study.get_trials(False, [complete, pruned]))) < wanted:
             seed = (config.seed + len(study.trials)) % 2**32
             study.sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True)
             asked = [study.ask() for _ in range(min(config.tune.at_once, wanted - done))]
-            pieces = [(config, _suggest(trial, config), _medians(study)) for trial in asked]
-            outcomes = workers.map(_run_trial, agents, pieces)
+            jobs = [(config, _suggest(trial, config), _medians(study)) for trial in asked]
+            outcomes = workers.map(_run_trial, agents, jobs)
             for number, (trial, (rates, finished)) in enumerate(zip(asked, outcomes, strict=True)):
                 for step, rate in enumerate(rates):
                     trial.report(rate, step)
-                if finished:
-                    study.tell(trial, rates[-1])
-                else:
-                    study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+                study.tell(trial, rates[-1] if finished else None, complete if finished else pruned)
                 if progress:
                     progress(done + number + 1, wanted)
         return _conclude(study, config, home)
@@ -159,7 +183,7 @@ def _source(config: Config) -> Source | None:
     return None if config.init is None else load_source(config.init, config.setup())
 
 
-def _optuna() -> Any:
+def _optuna() -> ModuleType:
     try:
         import optuna
     except ModuleNotFoundError:
@@ -168,8 +192,8 @@ def _optuna() -> Any:
 
 
 @contextmanager
-def _open_study(folder: Path) -> Iterator[Any]:
-    """Afterwards the database is closed, and Optuna logs as much as it did before."""
+def _open_study(folder: Path) -> Iterator["Study"]:
+    """Open a folder's study, with Optuna's logging turned down meanwhile."""
     import sqlalchemy
 
     optuna, path = _optuna(), (folder / STUDY_FILE).absolute()
@@ -192,27 +216,25 @@ def _open_study(folder: Path) -> Iterator[Any]:
         optuna.logging.set_verbosity(usual)
 
 
-def _in_states(study: Any, *states: str) -> list[Any]:
-    return [trial for trial in study.trials if trial.state.name in states]
-
-
-def _suggest(trial: Any, config: Config) -> dict[str, Any]:
+def _suggest(trial: "Trial", config: Config) -> dict[str, Any]:
+    """Sample a value for each dotted key of the search space."""
     for key, dimension in config.tune.space.items():
         if dimension.choices:  # as JSON, because Optuna stores only scalars
             trial.suggest_categorical(key, [json.dumps(value) for value in dimension.choices])
         else:
             suggest = trial.suggest_int if dimension.whole else trial.suggest_float
             suggest(key, *dimension.extremes(), log=dimension.log)
-    return _values(trial.params)
+    return _decoded(trial.params)
 
 
-def _values(stored: Mapping[str, Any]) -> dict[str, Any]:
+def _decoded(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A trial's parameters, with the choices that Optuna holds as JSON text decoded."""
     return {key: json.loads(v) if isinstance(v, str) else v for key, v in stored.items()}
 
 
-def _medians(study: Any) -> list[float]:
-    """At each evaluation, the median win rate of the trials that went on to finish."""
-    curves = [list(trial.intermediate_values.values()) for trial in _in_states(study, "COMPLETE")]
+def _medians(study: "Study") -> list[float]:
+    """The pruning thresholds: at each evaluation, the median win rate of the complete trials."""
+    curves = [[*t.intermediate_values.values()] for t in study.trials if t.state.name == "COMPLETE"]
     if len(curves) < TRIALS_BEFORE_PRUNING:
         return []
     return [statistics.median(rates) for rates in zip(*curves, strict=False)]
@@ -220,10 +242,10 @@ def _medians(study: Any) -> list[float]:
 
 def _run_trial(
     agents: tuple[Mapping[str, Agent], Source | None],
-    piece: tuple[Config, Mapping[str, Any], Sequence[float]],
+    job: tuple[Config, Mapping[str, Any], Sequence[float]],
 ) -> tuple[list[float], bool]:
-    """The trial's evaluations, and whether it ran to its end."""
-    (opponents, source), (base, values, medians) = agents, piece
+    """Train one trial. Returns its evaluations, and False if it was pruned or diverged."""
+    (opponents, source), (base, values, medians) = agents, job
     rates: list[float] = []
     try:
         config = base.changed({"steps": base.tune.steps or base.steps, **values})
@@ -235,17 +257,18 @@ def _run_trial(
         for update in range(1, config.updates + 1):
             if (rate := run.update().get("eval/win_rate")) is not None:
                 rates.append(rate)
-                # The first third is spared: a low rate starts slowly, and may end best.
-                is_judged = config.updates / 3 <= update < config.updates
-                if is_judged and len(rates) <= len(medians) and rate < medians[len(rates) - 1]:
+                # Never prune in the first third: a low learning rate starts slowly.
+                may_prune = config.updates / 3 <= update < config.updates
+                if may_prune and len(rates) <= len(medians) and rate < medians[len(rates) - 1]:
                     return rates, False
         return rates, True
     return rates, False
 
 
-def _conclude(study: Any, config: Config, home: RunFolder) -> TuningResult:
+def _conclude(study: "Study", config: Config, home: RunFolder) -> TuningResult:
+    """Pick the best trial, and write its config and the results to the study's folder."""
     trials = [
-        TrialResult(trial.number, trial.state.name.lower(), trial.value, _values(trial.params))
+        TrialResult(trial.number, trial.state.name.lower(), trial.value, _decoded(trial.params))
         for trial in study.trials
     ]
     complete = [trial for trial in trials if trial.state == "complete"]
@@ -254,5 +277,5 @@ def _conclude(study: Any, config: Config, home: RunFolder) -> TuningResult:
     best = max(complete, key=lambda trial: trial.win_rate or 0)
     result = TuningResult(home.path, home.path / WINNER_FILE, best, trials)
     write_yaml(result.preset, config.changed(best.values).model_dump(mode="json"))
-    files.write(home.results, result.to_json() + "\n")
+    home.write_results(result.to_dict())
     return result

@@ -1,7 +1,7 @@
 """Statistics over runs and games, after Agarwal et al. (2021), "Deep Reinforcement Learning at the
 Edge of the Statistical Precipice".
 
-Each takes an array for every game, with its runs along the last axis.
+Each statistic takes one array `[..., runs]` for each game, and reduces the last axis.
 """
 
 import math
@@ -28,27 +28,27 @@ def interquartile_mean(*games: np.ndarray) -> np.ndarray:
     scores = np.concatenate(games, axis=-1)
     order = scores.argsort(axis=-1)
     ends = np.clip(repeats[order].cumsum(axis=-1), float(cut), float(total - cut))
-    kept = np.diff(ends, axis=-1, prepend=float(cut))
+    kept = np.diff(ends, axis=-1, prepend=float(cut))  # each run's repeats in the middle half
     return np.average(np.take_along_axis(scores, order, -1), axis=-1, weights=kept)
 
 
 def probability_of_improvement(*games: np.ndarray) -> np.ndarray:
-    """One method's games come first, and then the other's, in the same order."""
+    """P(a run of X beats a run of Y), averaged over games. `games` is X's arrays, then Y's."""
     half = len(games) // 2
     return np.mean(list(map(_share_of_pairs_won, games[:half], games[half:])), axis=0)
 
 
 def _share_of_pairs_won(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    """Mann and Whitney's U, over the number of pairs."""
+    """The Mann-Whitney U statistic, divided by the number of pairs. A tie counts half."""
     n, m = ours.shape[-1], theirs.shape[-1]
     ranks = stats.rankdata(np.concatenate([ours, theirs], axis=-1), axis=-1)
     return (ranks[..., :n].sum(axis=-1) - n * (n + 1) / 2) / (n * m)
 
 
-def with_interval(
+def bootstrap(
     statistic: Callable[..., np.ndarray], games: Sequence[Sequence[float]], seed: int
 ) -> tuple[float, float | None, float | None]:
-    """The statistic, and its 95% percentile interval when runs are redrawn within each game.
+    """The statistic, and its 95% stratified bootstrap interval: runs are redrawn in each game.
 
     One run shows nothing of the spread between runs, so it gives no interval.
     """
