@@ -49,6 +49,8 @@ MODULES = {
     "games.zombie_dice.odds": "games.zombie_dice.roll_chances",
     "games.zombie_dice.solved": "games.zombie_dice.solver_bots games.zombie_dice.numbering",
     "players.architecture": "networks.architecture",
+    "players.loading": "players.spec",
+    "players.names": "players.spec",
     "players.networks": "networks.torch_network",
     "players.stored": "players.roster networks.torch_network",
     "progress": "support.progress",
@@ -96,6 +98,7 @@ NAMES = {
     "games.zombie_dice.rules": {"Happened": "EventKind"},
     "games.zombie_dice.solver.best": {"greedy_odds": "greedy_bank_probs"},
     "games.zombie_dice.solver.scoreboard": {"best_odds": "best_bank_probs"},
+    "players.loading": {"anchored": "with_absolute_paths"},
     "players.networks": {
         "FlatNetwork": "TorchNetwork",
         "SharedNetwork": "TorchNetwork",
@@ -105,7 +108,7 @@ NAMES = {
     "playing.coach": {
         "Advice": "Hint",
         "advise": "hint",
-        "usual_coach": "players.coaches:default_coach",
+        "usual_coach": "players.loading:default_coach",
     },
     "playing.rulebook": {"rules_text": "engine.game:Game.rules_text"},
     "progress": {"unheard": "no_progress"},

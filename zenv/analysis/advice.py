@@ -15,8 +15,7 @@ from zenv.engine.solver import has_solver, solver_for
 from zenv.engine.view import View
 from zenv.errors import AgentError, ZenvError, brief
 from zenv.players.agent import Agent, Opinion
-from zenv.players.coaches import default_coach
-from zenv.players.loading import AgentLike, known_names, resolve
+from zenv.players.loading import AgentLike, default_coach, known_names, resolve
 from zenv.support.files import StrPath
 from zenv.support.results import Result
 
@@ -52,7 +51,7 @@ class Advice(Result):
 def advise(
     game: Game | str,
     position: View | Mapping[str, Any] | StrPath,
-    agent: AgentLike = None,
+    agent: AgentLike | None = None,
     *,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,

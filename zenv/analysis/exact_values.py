@@ -63,8 +63,8 @@ class Solution(Result):
 
 def solve(
     game: Game | str,
-    agent: AgentLike = None,
-    against: AgentLike = None,
+    agent: AgentLike | None = None,
+    against: AgentLike | None = None,
     *,
     rarest: float | None = None,
     progress: StagedProgress | None = None,

@@ -21,8 +21,8 @@ from zenv.engine import Game
 from zenv.engine.game import find_game
 from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike, as_list, known_names
-from zenv.players.names import split_arguments, split_path
 from zenv.players.processes.limits import Limits
+from zenv.players.spec import split_arguments
 from zenv.players.stored import seed_folders
 from zenv.support.checking import canonical_name
 from zenv.support.files import StrPath, exists, quoted
@@ -151,7 +151,7 @@ def names_groups(agents: Sequence[str], game: Game | str) -> bool:
 def _label(agent: object) -> tuple[str, str] | None:
     if not isinstance(agent, str) or not (found := re.fullmatch(r"([\w -]+)=(.+)", agent)):
         return None
-    is_path = exists(agent) or split_path(split_arguments(agent)[0])
+    is_path = exists(agent) or exists(split_arguments(agent)[0])
     return None if is_path else (found[1], found[2])
 
 

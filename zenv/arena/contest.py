@@ -14,7 +14,7 @@ from zenv.arena.replay import check_name
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup
 from zenv.players.agent import Agent
-from zenv.players.loading import AgentLike, as_list, is_python_bot, name_of, resolve
+from zenv.players.loading import AgentLike, as_list, is_python_bot, name_of, resolve, spec_of
 from zenv.players.processes.agent import Conduct, ProcessAgent, side_by_side
 from zenv.players.processes.folders import Submission, submissions
 from zenv.players.processes.limits import Limits
@@ -73,8 +73,10 @@ class Contest:
     def load(self, source: AgentLike, setup: Setup) -> Agent:
         """Like `resolve`, for one of `entries`."""
         name, source = (source.name, source.source) if isinstance(source, _Named) else ("", source)
-        is_python = isinstance(source, Submission) or is_python_bot(source)
+        is_python = isinstance(source, Submission) or is_python_bot(source, setup.game)
         if is_python and self.isolates:
+            if not isinstance(source, Agent) and (spec := spec_of(source, setup.game)):
+                name, source = name or spec.name, spec
             name = name or name_of(source)
             self.bots.append(ProcessAgent(name, setup, PythonBot(name, source), self.limits))
         elif isinstance(agent := resolve(source, setup), ProcessAgent):

@@ -106,7 +106,7 @@ def evaluate(
     games: int = 10_000,
     seed: int | None = DEFAULT_SEED,
     *,
-    teammates: AgentLike | Sequence[AgentLike] = None,
+    teammates: AgentLike | Sequence[AgentLike] | None = None,
     batch_size: int | None = None,
     threads: int | None = None,
     progress: Progress | None = None,

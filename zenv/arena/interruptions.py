@@ -45,6 +45,6 @@ def _thinker(innermost: FrameType | None) -> str | None:
             where = f" ({Path(frame.f_code.co_filename).name}, line {line})"
         if frame.f_code.co_name == "choose":
             agent = frame.f_locals.get("self")
-            if isinstance(agent, Agent) and is_python_bot(agent):
+            if isinstance(agent, Agent) and is_python_bot(agent, agent.setup.game):
                 return f"{agent.name} was choosing a move{where}"
     return None

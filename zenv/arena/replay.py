@@ -1,8 +1,6 @@
 """A game as a small file: what was dealt, who played, and every action."""
 
 import json
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -15,35 +13,25 @@ from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.engine.state import RUNNING
 from zenv.errors import ZenvError, brief
-from zenv.support.checking import Between, Checked, canonical_name, check_version
+from zenv.support.checking import (
+    MAX_NAME,
+    Between,
+    Checked,
+    canonical_name,
+    check_name,
+    check_version,
+    is_visible,
+)
 from zenv.support.documents import parse_json
 from zenv.support.files import StrPath, read_text, write
 
 FORMAT, VERSION = "zenv-replay", 1
 MAX_BYTES = 64 << 20
-MAX_NAME = 200
-
-_JOINERS = re.compile("[\u200c\u200d\U000e0020-\U000e007f]")
-"""What holds together a family's emoji, a region's flag or a Persian word."""
-
-
-def _is_text(character: str) -> bool:
-    """Any kind of space will do, and so will an emoji that is newer than Python's tables."""
-    is_harmless = unicodedata.category(character) in ("Zs", "Cn") or _JOINERS.match(character)
-    return character.isprintable() or bool(is_harmless)
-
-
-def check_name(name: object) -> str:
-    """A player's name, which is safe to print in a terminal."""
-    is_text = isinstance(name, str) and all(map(_is_text, name))
-    if not (is_text and _JOINERS.sub("", str(name)).strip() and len(str(name).strip()) <= MAX_NAME):
-        raise ZenvError(f"{brief(name)} is not a name of 1 to {MAX_NAME} printable characters")
-    return str(name).strip()
 
 
 def seat_names(names: Sequence[str]) -> tuple[str, ...]:
     """Names that fit in a replay, with those that occur twice told apart by their seats."""
-    short = ["".join(filter(_is_text, name))[10 - MAX_NAME :] or "?" for name in names]
+    short = ["".join(filter(is_visible, name))[10 - MAX_NAME :] or "?" for name in names]
     return tuple(
         f"{name} #{seat + 1}" if short.count(name) > 1 else name for seat, name in enumerate(short)
     )

@@ -110,7 +110,7 @@ def training_config(
 ) -> "Config":
     """Checked before torch is imported, so that a mistake shows at once."""
     from zenv.catalogue import game_names
-    from zenv.players.names import parse_assignments
+    from zenv.players.spec import parse_assignments
     from zenv.training.presets import configure
     from zenv.training.sizes import require_room
 
@@ -136,7 +136,7 @@ def refuse_beside_resume(*settings: object) -> None:
 def game_options(game: str, assignments: list[str] | None) -> dict[str, Any]:
     """`--option` values under the options' proper names."""
     from zenv.engine.game import find_game
-    from zenv.players.names import parse_assignments
+    from zenv.players.spec import parse_assignments
     from zenv.support.checking import choice
 
     known = find_game(game).options.model_fields

@@ -89,8 +89,7 @@ def _deal(
 
 def _coach(name: str | None, setup: "Setup") -> Callable[[], "Agent"]:
     """A named coach is loaded at once, so that a mistake shows before the game begins."""
-    from zenv.players.coaches import default_coach
-    from zenv.players.loading import known_names, resolve
+    from zenv.players.loading import default_coach, known_names, resolve
 
     load = functools.partial(resolve, setup=setup)
     if name is None:

@@ -54,7 +54,7 @@ def command(
 
 
 def _values(assignments: list[str]) -> dict[str, list[Any]]:
-    from zenv.players.names import parse_value
+    from zenv.players.spec import parse_value
 
     varied: dict[str, list[Any]] = {}
     for assignment in assignments:

@@ -45,13 +45,19 @@ def bot_names(game: Game) -> list[str]:
     ]
 
 
-def find_bot(name: str, setup: Setup) -> BotAgent | None:
+def match_bot(name: str, game: Game) -> tuple[Bot, int] | None:
+    """The bot that has this name, and its setting: `brains-4` is `brains-N` with setting 4."""
     name = canonical_name(name)
-    for bot in all_bots(setup.game):
+    for bot in all_bots(game):
         if bot.settings is None:
             if name == bot.name:
-                return BotAgent(name, setup, bot, bot.setting or 0)
+                return bot, bot.setting or 0
         elif found := re.fullmatch(re.escape(bot.name.removesuffix("N")) + r"(\d+|n)", name):
-            setting = check_int(f"the N of {bot.name}", found[1], bot.settings[0], bot.settings[-1])
-            return BotAgent(name, setup, bot, setting)
+            low, high = bot.settings[0], bot.settings[-1]
+            return bot, check_int(f"the N of {bot.name}", found[1], low, high)
     return None
+
+
+def find_bot(name: str, setup: Setup) -> BotAgent | None:
+    found = match_bot(name, setup.game)
+    return BotAgent(canonical_name(name), setup, *found) if found else None

@@ -1,6 +1,8 @@
 """Checking options, configs and arguments, with errors that fit on one line."""
 
 import numbers
+import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -10,6 +12,25 @@ import pydantic
 from pydantic_core import core_schema
 
 from zenv.errors import ZenvError, brief, unknown
+
+MAX_NAME = 200
+
+_JOINERS = re.compile("[\u200c\u200d\U000e0020-\U000e007f]")
+"""Invisible characters that join the parts of an emoji, a region's flag or a Persian word."""
+
+
+def is_visible(character: str) -> bool:
+    """Whether it is safe to print. Spaces are, and so are emoji that Python does not know yet."""
+    is_harmless = unicodedata.category(character) in ("Zs", "Cn") or _JOINERS.match(character)
+    return character.isprintable() or bool(is_harmless)
+
+
+def check_name(name: object) -> str:
+    """Check a player's name or a label, so that it is safe to print in a terminal."""
+    is_text = isinstance(name, str) and all(map(is_visible, name))
+    if not (is_text and _JOINERS.sub("", str(name)).strip() and len(str(name).strip()) <= MAX_NAME):
+        raise ZenvError(f"{brief(name)} is not a name of 1 to {MAX_NAME} printable characters")
+    return str(name).strip()
 
 
 def canonical_name(name: str) -> str:

@@ -1,12 +1,50 @@
 """The base class of the results that public functions return."""
 
 import dataclasses
+import io
 import json
+from collections.abc import Iterable
 from typing import Any
+
+from zenv.support import files
+from zenv.support.reports import Part, html_fragment, html_page, print_report
+from zenv.support.tables import Column, Table, to_row
 
 
 @dataclasses.dataclass(frozen=True)
 class Result:
+    """Printing a result shows the report that its command prints. A notebook shows it as HTML."""
+
+    def _report(self) -> Iterable[Part]:
+        """The one description from which text, HTML and CSV are made. By default, the fields."""
+        rows = ({"field": key, "value": value} for key, value in to_row(self).items())
+        yield Table(rows, [Column.text("field", "field"), Column.text("value", "value")])
+
+    def _csv_table(self) -> Table:
+        """The table that `to_csv` writes."""
+        return self.tables()[0]
+
+    def tables(self) -> list[Table]:
+        """The report's tables, with the main one first."""
+        main, *others = (part for part in self._report() if isinstance(part, Table))
+        return [main, *filter(None, others)]
+
+    def to_csv(self, path: files.StrPath | None = None) -> str:
+        """The main table as CSV, with unrounded numbers.
+
+        Args:
+            path: A file to write it to as well.
+        """
+        return _saved(self._csv_table().to_csv(), path)
+
+    def to_html(self, path: files.StrPath | None = None) -> str:
+        """The report as one self-contained page, with its plots.
+
+        Args:
+            path: A file to write it to as well.
+        """
+        return _saved(html_page(type(self).__name__, self._report()), path)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `--json` prints it."""
         return json.loads(self.to_json())
@@ -14,6 +52,17 @@ class Result:
     def to_json(self) -> str:
         """The text that `--json` prints."""
         return json.dumps(dataclasses.asdict(self), indent=2, default=str, allow_nan=False)
+
+    def __str__(self) -> str:
+        print_report(self._report(), text := io.StringIO())
+        return text.getvalue().rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return html_fragment(self._report())
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        """IPython's text form, which would otherwise be the dataclass's long `repr`."""
+        printer.text(str(self))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,3 +72,10 @@ class Estimate(Result):
     value: float
     ci_low: float
     ci_high: float
+
+
+def _saved(text: str, path: files.StrPath | None) -> str:
+    if path is not None:
+        files.require_writable(path)
+        files.write(path, text)
+    return text

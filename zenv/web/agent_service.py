@@ -19,8 +19,7 @@ from zenv.engine.setup import Setup
 from zenv.engine.solution_cache import UnsolvedError, without_solving
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
-from zenv.players.coaches import default_coach
-from zenv.players.loading import resolve
+from zenv.players.loading import default_coach, resolve
 from zenv.playing.coach import Hint, hint
 from zenv.support.checking import choice
 from zenv.web.background_solver import BackgroundSolver

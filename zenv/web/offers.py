@@ -12,8 +12,8 @@ from zenv.errors import ZenvError
 from zenv.players import search
 from zenv.players.bots import bot_names
 from zenv.players.loading import known_names, resolve
-from zenv.players.names import split_arguments
 from zenv.players.roster import roster
+from zenv.players.spec import split_arguments
 from zenv.players.stored import POLICY_FILE
 from zenv.support import files
 from zenv.support.checking import canonical_name

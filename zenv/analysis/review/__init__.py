@@ -24,9 +24,9 @@ from zenv.support.threads import thread_count
 def review(
     game: Game | str,
     agent: AgentLike,
-    coach: AgentLike = None,
+    coach: AgentLike | None = None,
     *,
-    against: AgentLike = None,
+    against: AgentLike | None = None,
     chart: StrPath | None = None,
     top: int = 5,
     games: int = 1000,

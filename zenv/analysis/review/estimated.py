@@ -21,8 +21,7 @@ from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names
-from zenv.players.coaches import default_coach
-from zenv.players.loading import resolve
+from zenv.players.loading import default_coach, resolve
 from zenv.support.progress import StagedProgress, stage
 
 SHORTLISTS = (64, 16, 4)

@@ -32,7 +32,7 @@ SMALLEST_MISTAKE = 5e-5
 
 def review_replay(
     replay: Replay | StrPath,
-    coach: AgentLike = None,
+    coach: AgentLike | None = None,
     *,
     chart: StrPath | None = None,
     top: int = 5,

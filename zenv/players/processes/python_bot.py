@@ -19,7 +19,6 @@ from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.view import view_encoder
 from zenv.errors import ZenvError, ZenvWarning, printable
-from zenv.players.names import split_arguments, split_path
 from zenv.players.processes import board
 from zenv.players.processes.agent import Connection
 from zenv.players.processes.disguise import disguised
@@ -27,6 +26,7 @@ from zenv.players.processes.folders import Submission
 from zenv.players.processes.limits import Limits
 from zenv.players.processes.process import COMPILE_TIME, Fault
 from zenv.players.processes.shipping import Parcel, moved
+from zenv.players.spec import AgentSpec
 
 # Bots run side by side, so each keeps to one core. Threads would also stand in the way of a fork.
 _ONE_THREAD = dict.fromkeys(
@@ -38,7 +38,7 @@ class PythonBot:
     games_at_once = 2048
 
     def __init__(self, name: str, source: Any) -> None:
-        """`source` is a `Submission`, an agent's name, or an object. None of its code runs here."""
+        """`source` is a `Submission`, an `AgentSpec`, or an object. None of its code runs here."""
         self._name, self._source, self._folder = name, source, Path.cwd()
         self._search_path = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100
         self._parcel: Parcel | None = None
@@ -46,11 +46,12 @@ class PythonBot:
         if isinstance(source, Submission):
             self._file = source.path
             self._folder = source.path if source.path.is_dir() else source.path.parent
-        elif not isinstance(source, str):
+        elif not isinstance(source, AgentSpec):
             self._source = _pickled(name, source)
-        elif parts := split_path(what := split_arguments(source)[0]):
-            self._file = Path(parts[1]).absolute()
-            self._source = parts[0], parts[2] + source.strip()[len(what) :]
+        elif source.path:
+            self._file = source.path.absolute()
+        else:
+            self._source = source.text
 
     def pack(self) -> None:
         self._parcel = Parcel.of([self._file] if self._file else [], self._name)
@@ -61,7 +62,9 @@ class PythonBot:
             moved(self._folder, root).mkdir(parents=True, exist_ok=True)
         if self._file:
             file = moved(self._file, root)
-            source = Submission(file) if isinstance(source, Submission) else str(file).join(source)
+            source = (
+                Submission(file) if isinstance(source, Submission) else source.with_target(file)
+            )
         game_module = sys.modules[setup.game.start.__module__]
         is_loaded_by_path = game_module.__name__.startswith("zenv_file_")
         order = {

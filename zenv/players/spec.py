@@ -1,0 +1,212 @@
+"""The grammar of an agent's name: `[LABEL=][PREFIX:]TARGET[:MEMBER][:key=value,key=value]`."""
+
+import enum
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from zenv.engine import Game
+from zenv.errors import ZenvError, brief
+from zenv.players.bots import bot_names, match_bot
+from zenv.players.roster import roster
+from zenv.support.checking import canonical_name, check_name
+from zenv.support.documents import parse_yaml
+from zenv.support.files import StrPath, exists
+
+MAX_LENGTH = 4096
+
+_PYTHON_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE)
+_START_OF_ARGUMENTS = re.compile(r"(?<=.):\s*\w[\w-]*\s*=")
+
+
+class Kind(enum.Enum):
+    BOT = enum.auto()
+    """One of the game's compiled bots."""
+    SEARCH = enum.auto()
+    ROSTER = enum.auto()
+    """A trained policy that ships with zenv."""
+    STORED = enum.auto()
+    """A run folder or a policy file."""
+    MODEL = enum.auto()
+    """A Stable-Baselines3 `model.zip`."""
+    PYTHON = enum.auto()
+    ZOMBIEDICE = enum.auto()
+    """A class that was written for the `zombiedice` package."""
+    PROGRAM = enum.auto()
+    UNKNOWN = enum.auto()
+
+
+_PREFIXES = {
+    "exec": Kind.PROGRAM,
+    "py": Kind.PYTHON,
+    "sb3": Kind.MODEL,
+    "zombiedice": Kind.ZOMBIEDICE,
+}
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    """An agent's name, parsed. Nothing has been loaded or run."""
+
+    text: str
+    """The name as it was given, less its label."""
+    kind: Kind
+    target: str
+    """A built-in name, a path, a module or a command, as it stands in `text` after `prefix`."""
+    prefix: str = ""
+    member: str | None = None
+    """The function or class to take from a Python file or module."""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    label: str | None = None
+
+    @property
+    def name(self) -> str:
+        """What reports call the agent."""
+        return self.label or self.text
+
+    @property
+    def is_python(self) -> bool:
+        return self.kind in (Kind.PYTHON, Kind.ZOMBIEDICE)
+
+    @property
+    def path(self) -> Path | None:
+        """The file or folder that `target` names, if it names one. It may not exist."""
+        is_python_file = self.is_python and self.target.lower().endswith(".py")
+        is_path = is_python_file or self.kind in (Kind.STORED, Kind.MODEL)
+        return _expanded(self.target) if is_path else None
+
+    def with_target(self, target: StrPath) -> str:
+        """The name of the same agent in another place, with no label."""
+        rest = self.text[len(self.prefix) + len(self.target) :]
+        return f"{self.prefix}{os.fspath(target)}{rest}"
+
+
+def parse_agent(name: StrPath, game: Game) -> AgentSpec:
+    """Parse an agent's name. A path object is taken whole: it is never a built-in name."""
+    if not isinstance(name, str):
+        path = os.fspath(name)
+        if path.lower().endswith(".zip") and not _expanded(path).is_dir():
+            return AgentSpec(path, Kind.UNKNOWN, path)
+        is_code = path.lower().endswith(".py") and not _expanded(path).is_dir()
+        return AgentSpec(path, Kind.PYTHON if is_code else Kind.STORED, path)
+    if not 0 < len(name.strip()) <= MAX_LENGTH or not name.isprintable():
+        raise ZenvError(f"an agent's name is 1 to {MAX_LENGTH} printable characters: {brief(name)}")
+    label, text = split_label(name.strip(), _has_no_label)
+    head, arguments = split_arguments(text)
+    if kind := _built_in_kind(head, game):
+        return AgentSpec(text, kind, head, arguments=arguments, label=label)
+    return replace(_classify(head), text=text, arguments=arguments, label=label)
+
+
+def split_label(text: str, is_unlabelled: Callable[[str], object]) -> tuple[str | None, str]:
+    """Split `LABEL=REST` at the first `=`, unless the whole text has a meaning as it stands."""
+    label, equals, rest = text.partition("=")
+    if not equals or is_unlabelled(text):
+        return None, text
+    if not rest.strip():
+        raise ZenvError(f"{brief(text)} is a label with nothing after it")
+    return check_name(label), rest.strip()
+
+
+def _has_no_label(name: str) -> bool:
+    """Whether the name's first `=` is part of a command, of an argument, or of a path."""
+    before = name.partition("=")[0]
+    if _classify(before).prefix or _START_OF_ARGUMENTS.search(f"{before}="):
+        return True
+    is_in_a_folder = (folder := os.path.dirname(before)) and exists(_expanded(folder))  # noqa: PTH120
+    return bool(is_in_a_folder) or any(_is_on_disk(name[:end]) for end in _possible_ends(name))
+
+
+def split_arguments(name: str) -> tuple[str, dict[str, Any]]:
+    """The name without its `:key=value,...`, and those arguments."""
+    ends = _possible_ends(name)
+    if _classify(name).kind is Kind.PROGRAM:  # all of the text belongs to the command
+        return name, {}
+    # A path that exists may itself look like arguments, as runs/ppo:lr=0.1 does.
+    end = next((end for end in reversed(ends) if _is_on_disk(name[:end])), ends[0])
+    if end == len(name):
+        return name, {}
+    return name[:end], parse_assignments(name[end + 1 :].split(","), brief(name))
+
+
+def _possible_ends(name: str) -> list[int]:
+    """The indices at which arguments could begin, and then the name's length."""
+    return [*(found.start() for found in _START_OF_ARGUMENTS.finditer(name)), len(name)]
+
+
+def known_names(game: Game) -> list[str]:
+    """The agents that can be named without a path."""
+    return [*bot_names(game), "search", *roster(game.name)]
+
+
+def _built_in_kind(name: str, game: Game) -> Kind | None:
+    if match_bot(name, game):
+        return Kind.BOT
+    if canonical_name(name) == "search":
+        return Kind.SEARCH
+    return Kind.ROSTER if canonical_name(name) in roster(game.name) else None
+
+
+def _classify(name: str) -> AgentSpec:
+    """Parse a name that has no label and no arguments, and is not built in."""
+    if os.path.isdir(_expanded(name)):  # noqa: PTH112 (Path's raises for text that is too long)
+        return AgentSpec(name, Kind.STORED, name)
+    word, colon, target = name.partition(":")
+    kind, prefix = _PREFIXES.get(word.lower() if colon else ""), word + colon
+    if kind is None:
+        prefix, target = "", name
+    if kind in (Kind.PROGRAM, Kind.MODEL):
+        return AgentSpec(name, kind, target, prefix)
+    if found := _PYTHON_FILE.fullmatch(target):
+        return AgentSpec(name, kind or Kind.PYTHON, found[1], prefix, found[2])
+    if kind:
+        module, _, member = target.partition(":")
+        return AgentSpec(name, kind, module, prefix, member or None)
+    is_stored = exists(_expanded(name)) and not name.lower().endswith(".zip")
+    return AgentSpec(name, Kind.STORED if is_stored else Kind.UNKNOWN, name)
+
+
+def _is_on_disk(name: str) -> bool:
+    return exists(_classify(name).path or _expanded(name))
+
+
+def _expanded(path: str) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for an unknown user)
+
+
+def with_absolute_paths(name: str, game: Game) -> str:
+    """An agent's name with any relative path in it made absolute, to be loaded from anywhere."""
+    spec = parse_agent(name, game)
+    if spec.kind is Kind.SEARCH and isinstance(bot := spec.arguments.get("bot"), str):
+        absolute = f"bot={with_absolute_paths(bot, game)}"
+        return re.sub(rf"(?<=[:,])\s*bot\s*=\s*{re.escape(bot)}", lambda _: absolute, name)
+    if spec.path is None or not exists(spec.path):
+        return name
+    return (f"{spec.label}=" if spec.label else "") + spec.with_target(spec.path.absolute())
+
+
+def parse_assignments(assignments: list[str], source: str) -> dict[str, Any]:
+    """Parse `key=value` texts, reading values as YAML. `source` starts any error message."""
+    values: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals and text):
+            raise ZenvError(f"{source}: expected key=value, not {brief(assignment)}")
+        if key in values:
+            raise ZenvError(f"{source}: {key} is given twice")
+        values[key] = parse_value(text, f"{source}: {key}")
+    return values
+
+
+def parse_value(text: str, source: str) -> Any:
+    """Read a value as YAML. The path of a file stays as it is, even if it has `: `, `#` or `?`."""
+    if not exists(text):
+        return parse_yaml(text, source)
+    with suppress(ZenvError):
+        if isinstance(value := parse_yaml(text, source), int | float):
+            return value
+    return text
