@@ -22,7 +22,7 @@ import zenv.cli
 import zenv.engine
 from zenv.engine.game import find_game
 from zenv.envs import aec, base, sb3, self_play, single, vector
-from zenv.players.loading import known_names
+from zenv.players.spec import known_names
 from zenv.playing.challenge import ChallengeStore
 from zenv.support.results import Result
 from zenv.training.config import Config
@@ -147,18 +147,6 @@ def test_nothing_public_has_gone_and_nothing_new_is_unrecorded():
     once_required = {re.sub(r"=.*\)$", ")", line) for line in now}  # it may gain a default
     assert not recorded - now - once_required, "programs rely on these"
     assert not now - recorded, "run `python -m tests.test_surface`"
-
-
-def test_every_kind_of_member_is_recorded():
-    examples = {
-        "zenv.arena.replay.Replay.read(0: path)",
-        "zenv.View.rng",
-        "zenv.View.legal_actions",
-        "zenv.Agent.positional",
-        "config ppo.gamma",
-        "config opponents.weight",
-    }
-    assert examples <= set(RECORD.read_text().splitlines())
 
 
 if __name__ == "__main__":

@@ -14,8 +14,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 MODULES = {
     # A released module, relative to the package; and the modules that hold its names now.
+    "arena.evaluation": "arena.schedule",
     "arena.groups": "analysis.groups",
     "arena.plots": "support.plots",
+    "arena.replay": "support.checking",
+    "arena.reports": "arena.standings support.tables",
     "arena.results": "support.results",
     "arena.review": "analysis.review",
     "arena.reviewing": "analysis.review",
@@ -25,10 +28,12 @@ MODULES = {
     "arena.reviewing.watching": "analysis.review.sampling",
     "arena.signals": "support.signals",
     "arena.solving": "analysis.exact_values engine.solver",
-    "arena.standings": "arena.ratings",
+    "arena.standings": "arena.ratings arena.tournaments",
+    "arena.wording": "support.tables",
     "arena.workers": "support.workers",
     "catalogue": "engine.game",
     "checking": "support.checking",
+    "cli.groups": "cli.output",
     "documents": "support.documents",
     "engine.build": "engine._numba.build",
     "engine.jit": "engine._numba.jit engine._numba.code_cache",
@@ -62,11 +67,19 @@ MODULES = {
 
 NAMES = {
     # A released module, and those of its names that have changed. `module:name` is one elsewhere.
-    "arena.reports": {"Table": "TextRows"},
+    "arena.counts": {"Piece": "Outcomes", "count_piece": "read_outcomes"},
+    "arena.reports": {
+        "to_csv": "support.results:Result.to_csv",
+        "to_html": "support.results:Result.to_html",
+    },
     "arena.reviewing.estimated": {"HEATS": "SHORTLISTS"},
     "arena.reviewing.watching": {"Watched": "DecisionSample", "watch": "sample_decisions"},
     "checking": {"real": "check_float", "spelling": "canonical_name", "whole": "check_int"},
+    "cli.evaluate": {"print_evaluation": "cli.output:print_result"},
+    "cli.groups": {"print_footnotes": "print_result", "print_groups": "print_result"},
     "cli.output": {"table": "print_table"},
+    "cli.review": {"print_review": "cli.output:print_result"},
+    "cli.solve": {"print_solution": "cli.output:print_result"},
     "engine.encodings": {"Reader": "Encoder"},
     "engine.jit": {"prepared": "bind_arguments"},
     "engine.kernels": {

@@ -13,7 +13,6 @@ import pytest
 
 import zenv
 from tests.arena.classroom import BROKEN, NAMES, SOUND, hand_in
-from zenv.arena import reports
 from zenv.arena.replay import Replay
 
 GAME = "zombie-dice"
@@ -69,11 +68,11 @@ def test_a_broken_bot_is_withdrawn_and_named(contest, name, cause):
 
 
 def test_every_report_has_the_time_and_the_faults(contest):
-    rows = {row["name"]: row for row in csv.DictReader(io.StringIO(reports.to_csv(contest)))}
+    rows = {row["name"]: row for row in csv.DictReader(io.StringIO(contest.to_csv()))}
     assert (rows["sleep"]["faults"], rows["sleep"]["withdrawn"]) == ("2", "True")
     assert float(rows["sleep"]["seconds_per_move"]) > 0.2
     assert "SyntaxError" in rows["syntax"]["first_fault"]
-    assert all(text in reports.to_html(contest) for text in ("time a move", "SyntaxError"))
+    assert all(text in contest.to_html() for text in ("time a move", "SyntaxError"))
     assert sum(agent["withdrawn"] for agent in contest.to_dict()["agents"]) == len(BROKEN)
 
 

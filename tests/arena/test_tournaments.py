@@ -11,7 +11,7 @@ import pytest
 
 import zenv
 from zenv import Policy, ZenvError
-from zenv.arena import reports, schedule
+from zenv.arena import schedule
 from zenv.arena.ratings import bradley_terry
 from zenv.engine.setup import Setup
 
@@ -113,7 +113,7 @@ def test_a_failing_bot_forfeits_those_games_and_the_tournament_goes_on():
     assert faulty.win_rate + sound.win_rate == pytest.approx(1)
     assert faulty.win_rate <= 1 - faulty.forfeits / 100
     assert (sound.forfeits, sound.first_fault) == (0, None)
-    assert "ZeroDivisionError" in reports.notes(results[0])[0]
+    assert "ZeroDivisionError" in str(results[0])
     assert {result.agents[0].forfeits for result in results} == {faulty.forfeits}
 
 
@@ -126,7 +126,7 @@ def test_ctrl_c_keeps_the_deals_that_all_tables_have_finished():
     whole = zenv.tournament("zombie-dice", BOTS, stopped.games)
     assert (stopped.complete, whole.complete) == (False, True)
     assert stopped.agents == whole.agents
-    assert "Stopped early" in reports.notes(stopped)[0]
+    assert "Stopped early" in str(stopped)
 
 
 def test_memory_does_not_grow_with_the_number_of_games():
@@ -145,10 +145,10 @@ def test_reports_keep_a_users_text_as_text():
     name = "=1+1,<script>$\\x$"
     odd = Policy(lambda seen, masks: np.zeros(len(masks)), name=name)
     result = zenv.tournament("zombie-dice", [odd, "heuristic"], 100)
-    rows = list(csv.DictReader(io.StringIO(reports.to_csv(result))))
+    rows = list(csv.DictReader(io.StringIO(result.to_csv())))
     assert [row["name"] for row in rows] == ["heuristic", f"'{name}"]
     assert float(rows[0][f"against {name}"]) == result.cross_table[1][0].value
-    page = reports.to_html(result)
+    page = result.to_html()
     assert "<script>" not in page
     assert "&lt;script&gt;" in page
     assert page.count("src=") == page.count('src="data:image/png') == 2
@@ -159,7 +159,7 @@ def test_the_command_writes_all_formats(cli, tmp_path):
     status, out, _ = cli("tournament", "zombie-dice", *BOTS, "--games", 500, *outputs, "--json")
     result = zenv.tournament("zombie-dice", BOTS, 500)
     assert (status, json.loads(out)) == (0, result.to_dict())
-    assert (tmp_path / "t.csv").read_bytes().decode() == reports.to_csv(result)
+    assert (tmp_path / "t.csv").read_bytes().decode() == result.to_csv()
     assert "stop-at-2" in (tmp_path / "t.html").read_text()
     assert "1  heuristic" in cli("tournament", "zombie-dice", *BOTS, "--games", 500)[1]
     assert cli("tournament", "zombie-dice", *BOTS, "--games", 1e9, "--csv", tmp_path)[0] == 2

@@ -1,7 +1,7 @@
 """What an agent would do in a position, and what each move is worth: `zenv.advise`."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,9 +15,12 @@ from zenv.engine.solver import has_solver, solver_for
 from zenv.engine.view import View
 from zenv.errors import AgentError, ZenvError, brief
 from zenv.players.agent import Agent, Opinion
-from zenv.players.loading import AgentLike, default_coach, known_names, resolve
+from zenv.players.loading import AgentLike, default_coach, resolve
+from zenv.players.spec import known_names
 from zenv.support.files import StrPath
+from zenv.support.reports import Heading, Part, Preformatted
 from zenv.support.results import Result
+from zenv.support.tables import Column, Table, title
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,18 @@ class Advice(Result):
     value: float | None
     """A network's estimate of the reward to come, in the units that it was trained on."""
 
+    def _report(self) -> Iterator[Part]:
+        yield Heading(title(self.game, self.options))
+        drawing = find_game(self.game).drawing
+        yield Preformatted(self.drawing, drawing.highlights if drawing else {})
+        columns = [Column.text("move", "move"), Column.number("probability", "probability", ".1%")]
+        if self.moves[0].win_chance is not None:
+            columns.append(Column.percent("wins with best play", "win_chance"))
+        yield Table(self.moves, columns)
+        yield Heading(f"{self.agent} would play {self.move}.")
+        if self.value is not None:
+            yield f"It values the position at {self.value:+.2f}."
+
 
 def advise(
     game: Game | str,
@@ -71,7 +86,7 @@ def advise(
     """
     options = merge_options(options, more_options)
     if isinstance(position, View):
-        world = _world_of(position, game, options)
+        world = _batch_from_view(position, game, options)
     else:
         world = view_from_fields(game, position, options=options).world()
     setup = world.setup
@@ -91,7 +106,7 @@ def advise(
 
 
 def rate_moves(agent: Agent, position: Batch) -> tuple[list[Rating], float | None]:
-    """The ratings and a network's value for the first game of a batch, which is left as it was."""
+    """Rate the legal moves in a batch's first game. A network also gives the position's value."""
     batch, setup = position.take(position.rows[:1]), position.setup
     chances = solver_for(setup).win_chances(batch, batch.rows)[0] if has_solver(setup) else None
     opinion = _opinion(agent.fresh(), batch)
@@ -112,11 +127,11 @@ def _opinion(agent: Agent, batch: Batch) -> Opinion:
         return agent.opinion(batch, batch.rows)
     except AgentError:
         raise
-    except ZenvError:  # a bot that rolls its own dice cannot tell its chances, but it can choose
+    except ZenvError:  # a bot that uses `view.rng` has no probabilities, but it can choose
         return Opinion(np.eye(len(batch.setup.action_names))[agent.choose(batch, batch.rows)])
 
 
-def _world_of(view: View, game: Game | str, options: Mapping[str, Any]) -> Batch:
+def _batch_from_view(view: View, game: Game | str, options: Mapping[str, Any]) -> Batch:
     world: Batch = view.world()
     setup = world.setup
     if find_game(game) is not setup.game:

@@ -1,7 +1,8 @@
 """Exact values, where a game has a solver: `zenv.solve`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,9 @@ from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.plain import PlainAgent
 from zenv.support.progress import StagedProgress, stage
+from zenv.support.reports import Heading, Part
 from zenv.support.results import Result
+from zenv.support.tables import Column, Table, title
 
 RAREST = 1e-10
 RAREST_IN_PYTHON = 1e-8
@@ -39,7 +42,7 @@ class Statistic(Result):
 
 @dataclass(frozen=True)
 class Solution(Result):
-    """Rates are with seats alternating. Those of the agent are None if there is no agent."""
+    """What `solve` returns. Win rates are means over both seats. Without an agent, its are None."""
 
     game: str
     options: dict[str, Any]
@@ -59,6 +62,44 @@ class Solution(Result):
     """What the best reply to the agent wins, minus a half."""
     reply_by_seat: list[float] | None = None
     """What that reply wins in each of its seats."""
+
+    def _report(self) -> Iterator[Part]:
+        yield Heading(f"{title(self.game, self.options)}: exact values")
+        matches = [("best reply", self.against, self.best_by_seat)]
+        if self.agent and self.by_seat and self.reply_by_seat:
+            matches.insert(0, (self.agent, self.against, self.by_seat))
+            matches.append(("best reply", self.agent, self.reply_by_seat))
+        rows = (
+            {"player": player, "against": rival, "win_rate": fmean(rates), "by_seat": rates}
+            for player, rival, rates in matches
+        )
+        seats = range(len(self.best_by_seat))
+        columns = [
+            Column.text("player", "player"),
+            Column.text("against", "against"),
+            Column.number("wins", "win_rate", ".4%"),
+            *(Column.number(f"seat {seat}", f"by_seat_{seat}", ".4%") for seat in seats),
+        ]
+        yield Table(rows, columns)
+        first_seat = "first_seat_win_rate", "seat 0 wins under best play", self.first_seat_win_rate
+        yield Table([Statistic(*first_seat, True, None), *self.statistics], _STATISTIC_COLUMNS)
+        if self.exploitability is not None:
+            yield f"{self.agent} is exploitable by {self.exploitability:z.6f}."
+        if self.error_bound:
+            yield f"Cut-offs move no win rate by more than {self.error_bound:.1e}."
+
+
+_STATISTIC_COLUMNS = (
+    Column(
+        "figure",
+        "meaning",
+        lambda row: row["meaning"] + (f" ({row['agent']})" if row["agent"] else ""),
+        is_text=True,
+    ),
+    Column(
+        "value", "value", lambda row: format(row["value"], ".4%" if row["is_chance"] else ".5f")
+    ),
+)
 
 
 def solve(
@@ -95,8 +136,8 @@ def solve(
     player = None if agent is None else positional(agent, setup)
     rival = positional(setup.game.default_opponent if against is None else against, setup)
     strategy = player and study(solver, player, progress, rarest)
-    theirs = study(solver, rival, progress, rarest)
-    best = _reply(solver, theirs, rival, progress).win_rates
+    rival_strategy = study(solver, rival, progress, rarest)
+    best = _reply(solver, rival_strategy, rival, progress).win_rates
     solution = Solution(
         game=setup.game.name,
         options=setup.stored_options,
@@ -104,13 +145,14 @@ def solve(
         against=rival.name,
         best_win_rate=best.mean,
         best_by_seat=list(best.by_seat),
-        statistics=_statistics(solver.figures()) + _statistics(solver.figures(theirs), rival.name),
+        statistics=_statistics(solver.figures())
+        + _statistics(solver.figures(rival_strategy), rival.name),
         error_bound=best.error,
     )
     if player is None:
         return solution
 
-    rates = solver.win_rates(strategy, theirs)
+    rates = solver.win_rates(strategy, rival_strategy)
     reply = _reply(solver, strategy, player, progress).win_rates
     own = [] if player.name == rival.name else _statistics(solver.figures(strategy), player.name)
     return replace(
@@ -185,6 +227,7 @@ def win_chances(
 
 
 def positional(source: AgentLike, setup: Setup) -> Agent:
+    """Load an agent, and refuse one whose moves depend on more than the position."""
     agent = resolve(source, setup)
     if not agent.positional:
         raise NoSolverError(
@@ -197,6 +240,7 @@ def positional(source: AgentLike, setup: Setup) -> Agent:
 def study(
     solver: Solver, agent: Agent, progress: StagedProgress | None, rarest: float | None = None
 ) -> Any:
+    """Ask an agent about the positions that it can reach. The result is the solver's own table."""
     if rarest is None:
         rarest = RAREST_IN_PYTHON if isinstance(agent, PlainAgent) else RAREST
     elif not (isinstance(rarest, float) and 1e-15 <= rarest <= 1e-3):

@@ -3,9 +3,8 @@
 import itertools
 import math
 import os
-import re
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,21 +12,23 @@ from typing import Any
 import numpy as np
 
 from zenv.arena.adjusted import Adjusted, over_runs
-from zenv.arena.contest import DEFAULT_SEED, Contest
-from zenv.arena.evaluation import AgentResult, Difference, Evaluation, evaluate
+from zenv.arena.contest import DEFAULT_SEED, Contest, given_limits
+from zenv.arena.evaluation import AgentResult, Difference, Evaluation, evaluate, footnotes
 from zenv.arena.intervals import across_runs, rate_interval
 from zenv.arena.recording import old_replays
+from zenv.arena.summaries import AGENT, WINS
 from zenv.engine import Game
 from zenv.engine.game import find_game
 from zenv.errors import ZenvError
-from zenv.players.loading import AgentLike, as_list, known_names
+from zenv.players.loading import AgentLike, as_list, name_of
 from zenv.players.processes.limits import Limits
-from zenv.players.spec import split_arguments
+from zenv.players.spec import Kind, parse_agent
 from zenv.players.stored import seed_folders
-from zenv.support.checking import canonical_name
-from zenv.support.files import StrPath, exists, quoted
+from zenv.support.files import StrPath, quoted
 from zenv.support.progress import Progress, part
+from zenv.support.reports import Heading, Part
 from zenv.support.results import Result
+from zenv.support.tables import Column, Table, interval, title
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,22 @@ class GroupEvaluation(Result):
     """For each pair of groups, in a co-operative game."""
     forfeited: int = 0
 
+    def _report(self) -> Iterator[Part]:
+        matches = f"{self.matches} × {self.games:,} games, from seed {self.seed}"
+        yield Heading(f"{title(self.game, self.options)}: {matches}")
+        rows = []
+        for group in self.agents:
+            rates = [rate for _, rate in group.members]
+            spread = {"worst_run": min(rates), "best_run": max(rates)} if len(rates) > 1 else {}
+            rows.append({**vars(group), "members": len(rates), **spread})
+        worst_to_best = Column(
+            "worst to best run",
+            "worst_run",
+            lambda row: interval(row["worst_run"], row["best_run"]),
+        )
+        yield Table(rows, [AGENT, Column.number("runs", "members"), *WINS, worst_to_best])
+        yield from footnotes(self.agents, self.truncated, self.forfeited, self.differences)
+
 
 def evaluate_groups(
     game: Game | str,
@@ -95,92 +112,103 @@ def evaluate_groups(
         arguments: Further arguments of `evaluate`.
 
     Returns:
-        A `GroupEvaluation`, with an entry in `agents` for each group.
+        A `GroupEvaluation`, with an entry in `agents` for each group, or for each of its seats.
     """
-    limits: dict[str, Any] = {name: arguments.get(name) for name in Limits.model_fields}
-    game, seed = find_game(game), Contest(**limits).seed(seed)
-    labelled = groups if isinstance(groups, Mapping) else _by_label(as_list(groups))
-    members = [
-        [run for agent in as_list(group) for run in _runs(agent, game) or [agent]]
-        for group in labelled.values()
-    ]
-    if not members or not all(members):
+    limits = given_limits(**{name: arguments.get(name) for name in Limits.model_fields})
+    game, seed = find_game(game), Contest(limits).seed(seed)
+    members = {
+        label: [run for agent in as_list(group) for run in _seed_runs(agent, game) or [agent]]
+        for label, group in _by_label(groups, game).items()
+    }
+    if not members or not all(members.values()):
         raise ZenvError("name at least one group, and at least one agent in each")
-    count = max(map(len, members))
-    for i in range(count if record else 0):  # refused now, and not after some of the matches
-        old_replays(Path(record or "", f"match-{i}"), overwrite)
-    arguments |= {"overwrite": overwrite, "options": options}
-    matches: list[Evaluation] = []
-    for i in range(count):
-        agents = [group[i % len(group)] for group in members]
-        arguments["record"] = record and Path(record, f"match-{i}")
-        arguments["progress"] = part(progress, i, count)
-        matches.append(evaluate(game, agents, games, seed + i, **arguments))
-
-    first, results = matches[0], []
-    # Matches that share a rival's run share its luck: only so many sets of them are independent.
-    fewest = min((len(group) for group in members if len(group) > 1), default=1)
-    for place, agent in enumerate(first.agents):
-        name, size = agent.name, 1
-        if place < len(members):
-            name, size = list(labelled)[place], len(members[place])
-        own = [match.agents[place] for match in matches]
-        results.append(_group(name, own, size, size if first.cooperative else fewest, first.games))
-    pairs = itertools.combinations(results, 2) if first.cooperative else ()
-    truncated = sum(match.truncated for match in matches)
-    forfeited = sum(match.forfeited for match in matches)
-    differences = [_difference(*pair) for pair in pairs]
-    return GroupEvaluation(
-        first.game,
-        first.options,
-        first.games,
-        count,
-        seed,
-        truncated,
-        results,
-        differences,
-        forfeited,
-    )
+    count = max(map(len, members.values()))
+    folders = [Path(record, f"match-{i}") if record else None for i in range(count)]
+    for folder in filter(None, folders):  # refused now, and not after some of the matches
+        old_replays(folder, overwrite)
+    matches = [
+        evaluate(
+            game,
+            [group[i % len(group)] for group in members.values()],
+            games,
+            seed + i,
+            progress=part(progress, i, count),
+            record=folders[i],
+            overwrite=overwrite,
+            options=options,
+            **arguments,
+        )
+        for i in range(count)
+    ]
+    return _summarise(matches, [(label, len(group)) for label, group in members.items()])
 
 
 def names_groups(agents: Sequence[str], game: Game | str) -> bool:
     """Whether a command line's agents have labels or folders of seeds among them."""
-    return any(_label(agent) or _runs(agent, find_game(game)) for agent in agents)
+    game = find_game(game)
+    return any(parse_agent(agent, game).label or _seed_runs(agent, game) for agent in agents)
 
 
-def _label(agent: object) -> tuple[str, str] | None:
-    if not isinstance(agent, str) or not (found := re.fullmatch(r"([\w -]+)=(.+)", agent)):
-        return None
-    is_path = exists(agent) or exists(split_arguments(agent)[0])
-    return None if is_path else (found[1], found[2])
+def _by_label(groups: Mapping[str, Any] | Sequence[AgentLike], game: Game) -> Mapping[str, Any]:
+    """Gather a list of `LABEL=AGENT` by label. An agent without one is a group of its own."""
+    if isinstance(groups, Mapping):
+        return groups
+    gathered: dict[str, list[AgentLike]] = {}
+    unlabelled = []
+    for agent in as_list(groups):
+        if isinstance(agent, str) and (spec := parse_agent(agent, game)).label:
+            gathered.setdefault(spec.name, []).append(spec.text)
+        else:
+            unlabelled.append(name_of(agent))
+            gathered.setdefault(unlabelled[-1], []).append(agent)
+    for name in unlabelled:
+        if len(gathered[name]) > 1:
+            raise ZenvError(f"{name} is named twice: give each a label, as in a={quoted(name)}")
+    return gathered
 
 
-def _by_label(agents: Sequence[AgentLike]) -> dict[str, list[AgentLike]]:
-    groups: dict[str, list[AgentLike]] = {}
-    for agent in agents:
-        label, member = _label(agent) or (str(getattr(agent, "__name__", agent)), agent)
-        groups.setdefault(label, []).append(member)
-    for agent in agents:
-        if len(groups.get(str(agent), ())) > 1:
-            raise ZenvError(f"{agent} is named twice: give each a label, as in a={quoted(agent)}")
-    return groups
-
-
-def _runs(agent: AgentLike, game: Game) -> list[AgentLike]:
-    """The runs that a folder of seeds stands for, each with the folder's arguments."""
+def _seed_runs(agent: AgentLike, game: Game) -> Sequence[AgentLike]:
+    """If `agent` is a folder of seeds: its runs, each with the arguments that the folder has."""
     if isinstance(agent, os.PathLike):
-        return list(seed_folders(agent))
-    if not isinstance(agent, str):
+        return seed_folders(agent)
+    spec = parse_agent(agent, game) if isinstance(agent, str) else None
+    if not (spec and spec.kind is Kind.STORED and spec.path):
         return []
-    folder = split_arguments(agent)[0]
-    if canonical_name(folder) in known_names(game):  # a bot's name wins over a folder's
-        return []
-    runs, arguments = seed_folders(os.path.expanduser(folder)), agent.strip()[len(folder) :]  # noqa: PTH111
-    return [os.path.join(folder, run.name) + arguments for run in runs]  # noqa: PTH118 (keeps a ./)
+    names = (run.name for run in seed_folders(spec.path))
+    return [spec.with_target(os.path.join(spec.target, name)) for name in names]  # noqa: PTH118 (keeps a ./)
+
+
+def _summarise(matches: list[Evaluation], groups: list[tuple[str, int]]) -> GroupEvaluation:
+    """`groups` holds each group's label and its number of members."""
+    first = matches[0]
+    # Seats beyond those of the groups go to the second group, or else to the default opponent.
+    filler = groups[1] if len(groups) > 1 else (first.agents[-1].name, 1)
+    seated = [*groups, *[filler] * (len(first.agents) - len(groups))]
+    # Matches against the same run of a rival share its luck, so only `fewest` sets are independent.
+    fewest = min((size for _, size in groups if size > 1), default=1)
+    results = []
+    for place, (label, size) in enumerate(seated):
+        own = [match.agents[place] for match in matches]
+        results.append(_group(label, own, size, size if first.cooperative else fewest, first.games))
+    pairs = itertools.combinations(results, 2) if first.cooperative else ()
+    return GroupEvaluation(
+        game=first.game,
+        options=first.options,
+        games=first.games,
+        matches=len(matches),
+        seed=first.seed,
+        truncated=sum(match.truncated for match in matches),
+        agents=results,
+        differences=[_difference(*pair) for pair in pairs],
+        forfeited=sum(match.forfeited for match in matches),
+    )
 
 
 def _group(name: str, own: list[AgentResult], size: int, sets: int, games: int) -> GroupResult:
-    """`own` has a result for each match, and they fall into so many independent `sets`."""
+    """Pool a group's results, one from each match of `games` games.
+
+    Match i was played by member `i % size`, and is in set `i % sets`. The sets are independent.
+    """
 
     def means(count: int) -> list[float]:
         return [statistics.fmean(each.win_rate for each in own[i::count]) for i in range(count)]
@@ -191,19 +219,23 @@ def _group(name: str, own: list[AgentResult], size: int, sets: int, games: int) 
         low, high = across_runs(means(sets), games)
     else:
         low, high = rate_interval(sum(result.wins for result in own), games)
-    seats = np.array([result.by_seat for result in own], float).mean(axis=0).tolist()
-    by_seat = [None if math.isnan(rate) else rate for rate in seats]
-    members = [(result.name, rate) for result, rate in zip(own, rates, strict=False)]
-    forfeits = sum(result.forfeits for result in own)
-    matches = [result.adjusted for result in own if result.adjusted]
-    adjusted = over_runs(matches, sets, games, high - low) if matches else None
-    low, high = min(low, mean), max(high, mean)
-    fault = next(filter(None, (result.first_fault for result in own)), None)
-    return GroupResult(name, mean, low, high, by_seat, members, forfeits, adjusted, fault)
+    by_seat = np.array([result.by_seat for result in own], float).mean(axis=0).tolist()
+    adjusted = [result.adjusted for result in own if result.adjusted]
+    return GroupResult(
+        name=name,
+        win_rate=mean,
+        ci_low=min(low, mean),
+        ci_high=max(high, mean),
+        by_seat=[None if math.isnan(rate) else rate for rate in by_seat],
+        members=[(result.name, rate) for result, rate in zip(own, rates, strict=False)],
+        forfeits=sum(result.forfeits for result in own),
+        adjusted=over_runs(adjusted, sets, games, high - low) if adjusted else None,
+        first_fault=next(filter(None, (result.first_fault for result in own)), None),
+    )
 
 
 def _difference(a: GroupResult, b: GroupResult) -> Difference:
-    """The two intervals combined as if independent; shared deals only make that cautious."""
+    """`a - b`, with the margins added in quadrature. Shared deals only make that cautious."""
     gap = a.win_rate - b.win_rate
     below = math.hypot(a.win_rate - a.ci_low, b.ci_high - b.win_rate)
     above = math.hypot(a.ci_high - a.win_rate, b.win_rate - b.ci_low)

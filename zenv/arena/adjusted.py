@@ -10,9 +10,9 @@ import numpy as np
 from zenv.arena.intervals import runs_margin, skewed_mean_margins
 from zenv.support.results import Estimate, Result
 
-SURPRISE = 0.05
-"""The size of the mistake that an interval allows for, though its games showed none."""
-_UNITS = 1 << 40
+ASSUMED_OUTLIER = 0.05
+"""An interval allows for results this far from the mean, even if its sample has none."""
+_FIXED_POINT = 1 << 40
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,21 @@ class Adjusted(Result):
 
 
 class AdjustedTotals:
-    """One agent's running totals. They are integers, so that no batch size changes a digit."""
+    """One agent's sums of its results, their squares and their cubes.
+
+    They are kept as fixed-point integers, so that the order of adding, which depends on the batch
+    size, cannot change a digit.
+    """
 
     def __init__(self) -> None:
         self._count = self._given_up = 0
         self._powers = [0, 0, 0]
 
     def add(self, results: np.ndarray, given_up: np.ndarray) -> None:
-        """Each has a number for each deal, and deals are independent."""
+        """Add independent observations. Both arrays are `[deals]`."""
         values, losses = (
-            np.rint(each * _UNITS).astype(np.int64).astype(object) for each in (results, given_up)
+            np.rint(each * _FIXED_POINT).astype(np.int64).astype(object)
+            for each in (results, given_up)
         )
         self._count += len(values)
         self._given_up += losses.sum()
@@ -46,20 +51,24 @@ class AdjustedTotals:
 
     def estimate(self) -> Estimate:
         count, (first, second, third) = self._count, self._powers
-        scale = count * _UNITS
+        scale = count * _FIXED_POINT
         variance = (count * second - first**2) / scale**2
         third_moment = (count**2 * third - 3 * count * first * second + 2 * first**3) / scale**3
-        surprise = max(SURPRISE, 2 / count)  # a handful of games can hide much more
-        return _rate(first / scale, *skewed_mean_margins(variance, third_moment, count, surprise))
+        outlier = max(ASSUMED_OUTLIER, 2 / count)  # a handful of games can hide much more
+        return _rate(first / scale, *skewed_mean_margins(variance, third_moment, count, outlier))
 
     def result(self, games: int, counted_width: float) -> Adjusted:
-        """`counted_width` is that of the counted rate's interval, from so many `games`."""
-        given_up = self._given_up / (self._count * _UNITS)
+        """`counted_width` is the width of the interval that counting wins in `games` gave."""
+        given_up = self._given_up / (self._count * _FIXED_POINT)
         return _adjusted(self.estimate(), given_up, games, counted_width)
 
 
 def over_runs(matches: Sequence[Adjusted], sets: int, games: int, counted_width: float) -> Adjusted:
-    """The mean of matches of one size, with `games` in all, that fall into independent `sets`."""
+    """The mean of equally long matches, which have `games` in all.
+
+    Match i belongs to set `i % sets`, and the sets are independent. Each side of the interval is
+    the wider of Student's margin between the sets, and the matches' own margins in quadrature.
+    """
     rates = [match.win_rate for match in matches]
     below = math.hypot(*(match.win_rate - match.ci_low for match in matches)) / len(matches)
     above = math.hypot(*(match.ci_high - match.win_rate for match in matches)) / len(matches)
@@ -77,5 +86,6 @@ def _rate(mean: float, below: float, above: float) -> Estimate:
 
 
 def _adjusted(rate: Estimate, given_up: float, games: int, counted_width: float) -> Adjusted:
-    as_good = round(games * (counted_width / (rate.ci_high - rate.ci_low)) ** 2)
-    return Adjusted(rate.value, rate.ci_low, rate.ci_high, given_up, as_good - games)
+    # An interval narrows with the square root of the number of games.
+    equivalent_games = round(games * (counted_width / (rate.ci_high - rate.ci_low)) ** 2)
+    return Adjusted(rate.value, rate.ci_low, rate.ci_high, given_up, equivalent_games - games)

@@ -1,18 +1,18 @@
-"""What a match or tournament needs when other people's bots take part."""
+"""What a match or a tournament needs when other people's bots take part."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from zenv.arena.counts import BLOCKS, Piece
+from zenv.arena.counts import Forfeit, Outcomes, entrants_of
 from zenv.arena.match import Match
-from zenv.arena.replay import check_name
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup
+from zenv.engine.state import FORFEIT
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, as_list, is_python_bot, name_of, resolve, spec_of
 from zenv.players.processes.agent import Conduct, ProcessAgent, side_by_side
@@ -20,44 +20,55 @@ from zenv.players.processes.folders import Submission, submissions
 from zenv.players.processes.limits import Limits
 from zenv.players.processes.process import Halted
 from zenv.players.processes.python_bot import PythonBot
+from zenv.support.checking import check_name
 from zenv.support.files import StrPath
 from zenv.support.signals import StopRequest
 
 CONTEST_GAMES = 1000
 
 
-class _Default(int):
-    """A default that can be told from the same number, given."""
+class _Omitted(int):
+    """A default value that also serves as a sentinel: it shows that the caller gave no value."""
 
 
-DEFAULT_SEED, DEFAULT_GAMES = _Default(0), _Default(10_000)
+DEFAULT_SEED, DEFAULT_GAMES = _Omitted(0), _Omitted(10_000)
 
 
 @dataclass(frozen=True)
-class _Named:
-    name: str
-    source: AgentLike
+class Entry:
+    """An agent that is yet to be loaded."""
+
+    source: AgentLike | Submission
+    label: str | None = None
 
 
 def entries(
     agents: AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike], bots: StrPath | None = None
-) -> list[AgentLike]:
-    """Sources for `Contest.load`: `agents` in any of their forms, then the folder `bots`."""
+) -> list[Entry]:
+    """The `agents` in any of the forms that a caller may give, and then the folder `bots`."""
     if isinstance(agents, Mapping):
-        agents = [_Named(check_name(name), source) for name, source in agents.items()]
-    found = submissions(bots) if bots is not None else {}
-    return [*as_list(agents), *(_Named(name, source) for name, source in found.items())]
+        found = [Entry(source, check_name(label)) for label, source in agents.items()]
+    else:
+        found = [Entry(source) for source in as_list(agents)]
+    if bots is not None:
+        found += [Entry(source, label) for label, source in submissions(bots).items()]
+    return found
+
+
+def given_limits(**limits: float | None) -> Limits | None:
+    """The limits of a contest, or None if the caller set none of them."""
+    given = {name: value for name, value in limits.items() if value is not None}
+    return Limits.check(given) if given else None
 
 
 class Contest:
-    """Loads agents, looks after those in other processes, and ends these on leaving."""
+    """Loads agents, and owns those that run in other processes. Leaving it ends the processes."""
 
-    def __init__(self, has_folder: bool = False, **limits: float | None) -> None:
-        """With a folder of bots or any of the `Limits`, all Python bots leave our process."""
-        given = {name: value for name, value in limits.items() if value is not None}
-        self.isolates, self.limits = has_folder or bool(given), Limits.check(given)
+    def __init__(self, limits: Limits | None = None) -> None:
+        """With `limits`, every Python bot gets a process of its own. `exec:` bots always do."""
+        self._isolates, self._limits = limits is not None, limits or Limits()
+        self._has_python_bot_here = False
         self.bots: list[ProcessAgent] = []
-        self._keeps_python_bots = False
 
     def __enter__(self) -> Self:
         return self
@@ -67,36 +78,40 @@ class Contest:
             bot.pool.close()
 
     def seed(self, seed: int | None) -> int:
-        """A secret one unless it was given, since a bot could deal a known seed's games itself."""
-        return check_seed(None if self.isolates and seed is DEFAULT_SEED else seed)
+        """Check the seed. A contest's default is secret, or a bot could deal the games itself."""
+        return check_seed(None if self._isolates and seed is DEFAULT_SEED else seed)
 
-    def load(self, source: AgentLike, setup: Setup) -> Agent:
-        """Like `resolve`, for one of `entries`."""
-        name, source = (source.name, source.source) if isinstance(source, _Named) else ("", source)
-        is_python = isinstance(source, Submission) or is_python_bot(source, setup.game)
-        if is_python and self.isolates:
-            if not isinstance(source, Agent) and (spec := spec_of(source, setup.game)):
-                name, source = name or spec.name, spec
-            name = name or name_of(source)
-            self.bots.append(ProcessAgent(name, setup, PythonBot(name, source), self.limits))
-        elif isinstance(agent := resolve(source, setup), ProcessAgent):
-            launcher = copy.copy(agent.launcher)
-            self.bots.append(ProcessAgent(name or agent.name, setup, launcher, self.limits))
-        else:
-            self._keeps_python_bots |= is_python
-            if name:
-                agent = copy.copy(agent.fresh())
-                agent.name = name
-            return agent
-        self.bots[-1].in_contest = True
-        return self.bots[-1]
+    def load(self, entry: Entry | AgentLike, setup: Setup) -> Agent:
+        """Like `resolve`, but with the entry's label, and under this contest's limits."""
+        source, label = (entry.source, entry.label) if isinstance(entry, Entry) else (entry, None)
+        if isinstance(source, Submission):
+            return self._enter(label or "", setup, PythonBot(label or "", source))
+        is_python = is_python_bot(source, setup.game)
+        if is_python and self._isolates:
+            spec = None if isinstance(source, Agent) else spec_of(source, setup.game)
+            name = label or (spec.name if spec else name_of(source))
+            return self._enter(name, setup, PythonBot(name, spec or source))
+        agent = resolve(source, setup)
+        if isinstance(agent, ProcessAgent):
+            return self._enter(label or agent.name, setup, copy.copy(agent.launcher))
+        self._has_python_bot_here |= is_python
+        if label:
+            agent = copy.copy(agent.fresh())
+            agent.name = label
+        return agent
+
+    def _enter(self, name: str, setup: Setup, launcher: Any) -> ProcessAgent:
+        bot = ProcessAgent(name, setup, launcher, self._limits)
+        bot.in_contest = True
+        self.bots.append(bot)
+        return bot
 
     def tables_at_once(self, tables: int, threads: int) -> int:
-        """Python bots in our own process cannot be asked from several threads."""
-        return min(tables, threads) if self.bots and not self._keeps_python_bots else 1
+        """Tables that wait for other processes can overlap, unless a Python bot runs in ours."""
+        return min(tables, threads) if self.bots and not self._has_python_bot_here else 1
 
     def prepare(self, tables: Sequence[Match], threads: int, remote: bool = False) -> None:
-        """Start the bots, with `threads` processes for each table; or pack them, if `remote`."""
+        """Start the bots, with up to `threads` processes a table; or if `remote`, pack them."""
         seated = [agent for t in tables for agent in {t.agents[each] for each in t.seatings[0]}]
         for bot in self.bots:
             bot.lanes, bot.forgets = threads, seated.count(bot) > 1
@@ -120,13 +135,13 @@ class Contest:
 
 
 def conduct_fields(agent: Agent) -> dict[str, Any]:
-    """What a result says about a bot in another process; nothing, for any other agent."""
+    """A result's fields about a bot in another process. Any other agent has none."""
     if not isinstance(agent, ProcessAgent):
         return {}
     conduct = agent.conduct
     return {
         "seconds_per_move": conduct.seconds / conduct.moves if conduct.moves else None,
-        # Games in flight may add a few more, depending on the number of cores.
+        # Capped, since games in flight can add more faults, depending on the number of cores.
         "faults": min(len(conduct.faults), 1 if conduct.cannot_start else agent.limits.max_faults),
         "withdrawn": conduct.is_out(agent.limits),
         "first_fault": conduct.faults[0] if conduct.faults else None,
@@ -134,55 +149,36 @@ def conduct_fields(agent: Agent) -> dict[str, Any]:
 
 
 def withdrawn(agents: Sequence[Agent]) -> frozenset[int]:
-    """The numbers of those that play no more."""
-    return frozenset(
-        number
-        for number, agent in enumerate(agents)
-        if isinstance(agent, ProcessAgent) and agent.conduct.is_out(agent.limits)
-    )
+    """The indices of the agents that play no more."""
+    return frozenset(i for i, agent in enumerate(agents) if conduct_fields(agent).get("withdrawn"))
 
 
 def for_round(table: Match, deals: range) -> tuple[Match, dict[int, Conduct]]:
-    """The table for one piece of work, and where its bots' conduct in that piece will be noted."""
-    twins = {
-        number: agent.for_round(deals.start)
-        for number in np.unique(table.seatings).tolist()
-        if isinstance(agent := table.agents[number], ProcessAgent)
-    }
-    agents = [twins.get(number, agent) for number, agent in enumerate(table.agents)]
-    return replace(table, agents=agents), {number: twin.conduct for number, twin in twins.items()}
+    """A copy of the table for one round, and the records of its bots' conduct in that round."""
+    copies = {}
+    for number in np.unique(table.seatings).tolist():
+        if isinstance(agent := table.agents[number], ProcessAgent):
+            copies[number] = agent.for_round(deals.start)
+            copies[number].conduct.cannot_start = agent.conduct.cannot_start
+    agents = [copies.get(number, agent) for number, agent in enumerate(table.agents)]
+    return replace(table, agents=agents), {number: bot.conduct for number, bot in copies.items()}
 
 
-def settle(
-    tables: Sequence[Match], deals: range, pieces: Sequence[Piece], luck_adjusted: bool
-) -> list[Piece]:
-    """Note the bots' conduct in a round, and return the pieces that count.
-
-    A bot that is withdrawn forfeits the whole round, at every table. So it does not matter to its
-    rivals which of them it happened to meet first.
-    """
-    agents = tables[0].agents
-    for piece in pieces:
-        for number, conduct in piece.conduct.items():
-            agents[number].conduct.add(conduct)  # type: ignore[attr-defined]
-    out = withdrawn(agents)
-    return [
-        walkover(table, deals, out, luck_adjusted) if is_walkover(table, out) else piece
-        for table, piece in zip(tables, pieces, strict=True)
-    ]
-
-
-def is_walkover(table: Match, out: Iterable[int]) -> bool:
-    return not set(out).isdisjoint(table.seatings[0].tolist())
-
-
-def walkover(table: Match, deals: range, out: Iterable[int], luck_adjusted: bool) -> Piece:
-    """Games that are not played: the agents that are `out` forfeit, and any others win."""
-    numbers = np.arange(deals.start, deals.stop)
-    seats = 1 if table.setup.game.cooperative else table.setup.players
-    seated = table.seatings[numbers % len(table.seatings), :seats].astype(np.intp)
-    won = ~np.isin(seated, list(out))
-    games = numbers[np.nonzero(~won)[0]].tolist()
-    faults = [(n, a, "it was withdrawn") for n, a in zip(games, seated[~won].tolist(), strict=True)]
-    adjusted = np.stack([won, ~won / 2]) if luck_adjusted else None
-    return Piece(numbers % BLOCKS, seated, won, 0, faults, adjusted)
+def walkover(
+    table: Match, number: int, deals: range, out: Collection[int], luck_adjusted: bool
+) -> Outcomes | None:
+    """If any of table `number`'s agents is `out`: unplayed games, won by all of the others."""
+    if set(out).isdisjoint(table.seatings[0].tolist()):
+        return None
+    entrants = entrants_of(table, number, deals)
+    won = ~np.isin(entrants, list(out))
+    losers = zip(np.nonzero(~won)[0].tolist(), entrants[~won].tolist(), strict=True)
+    return Outcomes(
+        deals,
+        entrants,
+        won,
+        endings=np.full(len(deals), FORFEIT),
+        turns=np.zeros(len(deals), np.int64),
+        forfeits=[Forfeit(deals[row], agent, "it was withdrawn") for row, agent in losers],
+        adjusted=np.stack([won, ~won / 2]) if luck_adjusted else None,
+    )

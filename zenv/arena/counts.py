@@ -1,107 +1,164 @@
-"""A tournament's games as running totals.
-
-Games are counted in a fixed number of blocks, by deal. That keeps memory flat, and lets the
-bootstrap draw whole deals, which is what tables that share deals require.
-"""
+"""The outcomes of games, and running totals of them whose size does not grow with their number."""
 
 import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from zenv.arena.adjusted import AdjustedTotals
-from zenv.arena.match import Match, count_endings, forfeiters, winners
+from zenv.arena.match import Match, forfeiters, winners
 from zenv.engine.batch import Batch
-from zenv.engine.state import TRUNCATED
 from zenv.errors import AgentError
 from zenv.players.processes.agent import Conduct
 
 BLOCKS = 251
-"""Deal n is in block n % BLOCKS. It is prime, so every block goes through all seatings."""
+"""Deal n is counted in block `n % BLOCKS`. It is prime, so every block gets every seating."""
+
+
+class Forfeit(NamedTuple):
+    game: int
+    agent: int
+    """An index into the table's agents."""
+    cause: str
 
 
 @dataclass(frozen=True)
-class Piece:
-    """Some games of one table: by game, its block, and by seat, who sat there and who won."""
+class Outcomes:
+    """How some consecutive games at one table ended.
 
-    blocks: np.ndarray
-    seated: np.ndarray
+    The *entrants* are the agents that are being judged. In a competitive game each seat has one.
+    A co-operative table has just one, which is given the table's number, and `sides` is 1.
+    """
+
+    deals: range
+    entrants: np.ndarray
+    """int `[games, sides]`"""
     won: np.ndarray
-    truncated: int
-    faults: list[tuple[int, int, str]]
-    """The game, the agent and the message."""
+    """bool `[games, sides]`"""
+    endings: np.ndarray
+    """int `[games]`: indices into `Setup.endings`."""
+    turns: np.ndarray
+    """int `[games]`"""
+    decisions: int = 0
+    """Of all games and seats together."""
+    forfeits: Sequence[Forfeit] = ()
     adjusted: np.ndarray | None = None
-    """From `LuckAccounts.close`."""
-    conduct: dict[int, Conduct] = field(default_factory=dict)
-    """Of each bot in another process."""
-    histories: dict[int, list[int]] = field(default_factory=dict)
+    """float `[2, games, sides]`: the luck-adjusted results, and the win chances given up."""
+    conduct: Mapping[int, Conduct] = field(default_factory=dict)
+    """For each of the table's agents that runs in another process."""
+    histories: Mapping[int, list[int]] = field(default_factory=dict)
     """The actions of the games that may be recorded, by game."""
 
 
-def count_piece(
-    table: Match, deals: range, batch: Batch, faults: Mapping[int, AgentError]
-) -> Piece:
-    states = batch.states
-    seats = 1 if table.setup.game.cooperative else table.setup.players
-    rows, culprits = forfeiters(batch)
-    return Piece(
-        blocks=np.arange(deals.start, deals.stop) % BLOCKS,
-        seated=states["agent"][:, :seats].astype(np.intp),
-        won=winners(batch)[:, :seats].copy(),
-        truncated=int(count_endings(batch)[TRUNCATED]),
-        faults=[
-            (deals[row], agent, str(faults.get(row, "it played an illegal action")))
-            for row, agent in zip(rows.tolist(), culprits.tolist(), strict=True)
+def read_outcomes(
+    table: Match, number: int, deals: range, batch: Batch, errors: Mapping[int, AgentError]
+) -> Outcomes:
+    """From the finished games of table `number`. `errors` holds agents' failures, by row."""
+    states, entrants = batch.states, entrants_of(table, number, deals)
+    rows, agents = forfeiters(batch)
+    return Outcomes(
+        deals,
+        entrants,
+        won=winners(batch)[:, : entrants.shape[1]].copy(),
+        endings=states["ending"].copy(),
+        turns=states["turns"].astype(np.int64),
+        decisions=int(states["decisions"].sum()),
+        forfeits=[
+            Forfeit(deals[row], agent, str(errors.get(row, "it played an illegal action")))
+            for row, agent in zip(rows.tolist(), agents.tolist(), strict=True)
         ],
     )
 
 
+def entrants_of(table: Match, number: int, deals: range) -> np.ndarray:
+    """The `Outcomes.entrants` of table `number`."""
+    if table.setup.game.cooperative:
+        return np.full((len(deals), 1), number)
+    return table.seated(deals)
+
+
+class TableTotals:
+    """The totals of one table."""
+
+    def __init__(self, table: Match) -> None:
+        self.played = np.zeros(len(table.seatings), np.int64)  # [seatings]
+        self.wins = np.zeros(table.seatings.shape, np.int64)  # [seatings, seats]
+        self.endings = np.zeros(len(table.setup.endings), np.int64)  # [endings]
+        self.forfeits = np.zeros(len(table.agents), np.int64)  # [agents]
+        self.first_forfeits: dict[int, Forfeit] = {}
+        self.turns = self.squared_turns = self.decisions = 0
+
+    def add(self, outcomes: Outcomes) -> None:
+        cycle, won = len(self.played), np.ascontiguousarray(outcomes.won.T)  # [sides, games]
+        for seating in range(cycle):
+            games = won[:, (seating - outcomes.deals.start) % cycle :: cycle]
+            self.played[seating] += games.shape[1]
+            self.wins[seating] += games.sum(axis=1)  # a team's win counts for all of its seats
+        self.endings += np.bincount(outcomes.endings, minlength=len(self.endings))
+        for forfeit in outcomes.forfeits:
+            self.forfeits[forfeit.agent] += 1
+            self.first_forfeits.setdefault(forfeit.agent, forfeit)
+        self.turns += int(outcomes.turns.sum())
+        self.squared_turns += int(outcomes.turns @ outcomes.turns)
+        self.decisions += outcomes.decisions
+
+
 class Counts:
-    def __init__(self, agents: int) -> None:
-        self.deals = self.truncated = 0
-        self.played = np.zeros((BLOCKS, agents), np.int64)
-        self.won = np.zeros((BLOCKS, agents), np.int64)
-        self.beats = np.zeros((BLOCKS, agents, agents), np.int64)
-        self.forfeits = [0] * agents
-        self.first_faults: dict[int, tuple[int, str]] = {}
-        self.adjusted: dict[tuple[int, int | None], AdjustedTotals] = defaultdict(AdjustedTotals)
-        """By agent and rival, and with None for all its rivals. Empty unless asked for."""
+    """The totals of all tables. Every table plays the same deals."""
 
-    def add_round(self, pieces: Sequence[Piece], deals: int, cooperative: bool) -> None:
-        """One piece from each table, all of the same deals."""
-        self.deals += deals
-        for piece in pieces:
-            self.truncated += piece.truncated
-            for game, agent, message in piece.faults:
-                self.forfeits[agent] += 1
-                earliest = self.first_faults.get(agent, (game, message))
-                self.first_faults[agent] = min(earliest, (game, message))
-        contests = [(piece.seated, piece.won) for piece in pieces]
-        if cooperative:  # everybody has played each deal, and beats those who lost it
-            seated, won = (np.hstack(parts) for parts in zip(*contests, strict=True))
-            contests = [(seated, won)]
-        for seated, won in contests:
-            self._add(pieces[0].blocks, seated, won)
-        self._add_adjusted(pieces)
+    def __init__(self, tables: Sequence[Match], rated: int = 0) -> None:
+        """`rated` is the number of entrants whose games against each other to count, if any.
 
-    def _add_adjusted(self, pieces: Sequence[Piece]) -> None:
-        """Tables share deals, so an agent's mean over its tables counts as one result."""
-        by_agent = defaultdict(list)
-        for piece in pieces:
-            if piece.adjusted is not None:
-                for agent, rival in itertools.permutations(piece.seated[0].tolist()):
-                    by_agent[agent].append(piece.adjusted[:, piece.seated == agent])
-                    self.adjusted[agent, rival].add(*by_agent[agent][-1])
-        for agent, tables in by_agent.items():
-            self.adjusted[agent, None].add(*np.mean(tables, axis=0))
+        Those are counted by block of deals, so that a bootstrap can resample whole deals.
+        """
+        self.deals, self._is_cooperative = 0, tables[0].setup.game.cooperative
+        self.tables = [TableTotals(table) for table in tables]
+        self.played = np.zeros((BLOCKS, rated), np.int64)  # [blocks, entrants]
+        self.won = np.zeros((BLOCKS, rated), np.int64)  # [blocks, entrants]
+        self.beats = np.zeros((BLOCKS, rated, rated), np.int64)  # [blocks, winners, losers]
+        self.adjusted: dict[int, AdjustedTotals] = defaultdict(AdjustedTotals)
+        self.adjusted_against: dict[tuple[int, int], AdjustedTotals] = defaultdict(AdjustedTotals)
 
-    def _add(self, blocks: np.ndarray, seated: np.ndarray, won: np.ndarray) -> None:
-        agents = self.played.shape[1]
-        places = blocks[:, None] * agents + seated
-        np.add.at(self.played.reshape(-1), places.ravel(), 1)
-        np.add.at(self.won.reshape(-1), places[won], 1)
-        for seat in range(seated.shape[1]):
-            beaten = won[:, [seat]] & ~won & (seated != seated[:, [seat]])
-            np.add.at(self.beats.reshape(-1), (places[:, [seat]] * agents + seated)[beaten], 1)
+    def ended_by(self, ending: int) -> int:
+        """How many games had this ending, at all tables."""
+        return sum(int(table.endings[ending]) for table in self.tables)
+
+    def add_round(self, by_table: Sequence[Outcomes]) -> None:
+        """Count the same deals at every table."""
+        deals = by_table[0].deals
+        self.deals += len(deals)
+        for totals, outcomes in zip(self.tables, by_table, strict=True):
+            totals.add(outcomes)
+        self._add_adjusted(by_table)
+        if not self.played.size:
+            return
+        meetings = [(outcomes.entrants, outcomes.won) for outcomes in by_table]
+        if self._is_cooperative:  # a winner beats all who lost that deal
+            entrants, won = map(np.hstack, zip(*meetings, strict=True))
+            meetings = [(entrants, won)]
+        for entrants, won in meetings:
+            self._add_meetings(np.arange(deals.start, deals.stop) % BLOCKS, entrants, won)
+
+    def _add_adjusted(self, by_table: Sequence[Outcomes]) -> None:
+        """Tables share their deals, so an entrant's mean over its tables is one observation."""
+        results = defaultdict(list)
+        for outcomes in by_table:
+            if outcomes.adjusted is not None:
+                for agent, rival in itertools.permutations(outcomes.entrants[0].tolist()):
+                    results[agent].append(outcomes.adjusted[:, outcomes.entrants == agent])
+                    self.adjusted_against[agent, rival].add(*results[agent][-1])
+        for agent, tables in results.items():
+            self.adjusted[agent].add(*np.mean(tables, axis=0))
+
+    def _add_meetings(self, blocks: np.ndarray, entrants: np.ndarray, won: np.ndarray) -> None:
+        """`blocks` is `[games]`, and the others are `[games, sides]`."""
+        count = self.played.shape[1]
+        cells = blocks[:, None] * count + entrants  # indices into the flattened [blocks, entrants]
+        np.add.at(self.played.reshape(-1), cells.ravel(), 1)
+        np.add.at(self.won.reshape(-1), cells[won], 1)
+        for side in range(entrants.shape[1]):
+            beaten = won[:, [side]] & ~won & (entrants != entrants[:, [side]])
+            np.add.at(self.beats.reshape(-1), (cells[:, [side]] * count + entrants)[beaten], 1)

@@ -2,40 +2,31 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from zenv.arena.adjusted import Adjusted, AdjustedTotals
-from zenv.arena.contest import DEFAULT_SEED, Contest, conduct_fields, entries
-from zenv.arena.interruptions import naming_stuck_bots
+from zenv.arena.adjusted import Adjusted
+from zenv.arena.contest import DEFAULT_SEED, Contest, conduct_fields, entries, given_limits
+from zenv.arena.counts import Counts
 from zenv.arena.intervals import paired_difference, rate_interval
-from zenv.arena.luck import LuckAccounts, require_best_play
-from zenv.arena.match import (
-    MAX_MATCH_GAMES,
-    Match,
-    count_endings,
-    forfeiters,
-    pieces,
-    rotations,
-    winners,
-)
-from zenv.arena.recording import Recorder
+from zenv.arena.match import MAX_MATCH_GAMES, Match, pieces
+from zenv.arena.recording import Recorder, Selection
+from zenv.arena.runner import Runner
+from zenv.arena.schedule import plan_matches
+from zenv.arena.summaries import AGENT, WINS, adjusted_table, conduct_table, unfinished_notes
 from zenv.engine import Game
-from zenv.engine.batch import MAX_GAMES, Batch
-from zenv.engine.game import find_game
-from zenv.engine.setup import Setup, merge_options
+from zenv.engine.batch import MAX_GAMES
+from zenv.engine.setup import merge_options
 from zenv.engine.state import FIRST_GAME_ENDING, FORFEIT, TRUNCATED
-from zenv.errors import ZenvError
-from zenv.players.agent import Agent
-from zenv.players.loading import AgentLike, for_other_seats, resolve
+from zenv.players.loading import AgentLike
 from zenv.support.capacity import require_memory
-from zenv.support.checking import canonical_name, check_int
+from zenv.support.checking import check_int
 from zenv.support.files import StrPath
 from zenv.support.progress import Progress
+from zenv.support.reports import Heading, Part, Preformatted
 from zenv.support.results import Result
+from zenv.support.tables import Column, Table, percent, title
 from zenv.support.threads import thread_count
 
 
@@ -53,11 +44,11 @@ class AgentResult(Result):
     """The win rate in each seat; None for one that it never had."""
     games_by_seat: list[int]
     endings: dict[str, int]
-    """How its games ended."""
+    """How many of its games ended in each way."""
     mean_turns: float
     sd_turns: float
     mean_decisions: float
-    """A game's decisions, of all seats."""
+    """The mean number of decisions in a game, by all seats together."""
     forfeits: int = 0
     """The games that its own illegal action ended."""
     adjusted: Adjusted | None = None
@@ -98,6 +89,39 @@ class Evaluation(Result):
     """For each pair of agents, in a co-operative game."""
     forfeited: int = 0
     """The games that anybody's illegal action ended, a teammate's included."""
+
+    def _report(self) -> Iterator[Part]:
+        yield Heading(f"{title(self.game, self.options)}: {self.games:,} games, seed {self.seed}")
+        columns = [AGENT, *WINS]
+        if self.teammates or not self.cooperative:
+            seats = range(self.options["players"])
+            columns += [Column.percent(f"seat {seat}", f"by_seat_{seat}") for seat in seats]
+        if self.cooperative:
+            endings = dict.fromkeys(name for agent in self.agents for name in agent.endings)
+            columns += [self._share_column(name) for name in endings if name != "won"]
+        yield Table(self.agents, columns)
+        yield conduct_table(self.agents)
+        if self.teammates:
+            yield f"Teammates: {', '.join(self.teammates)}"
+        yield from footnotes(self.agents, self.truncated, self.forfeited, self.differences)
+
+    def _share_column(self, ending: str) -> Column:
+        key = f"endings_{ending}"
+        return Column(ending, key, lambda row: percent(row[key] / self.games))
+
+
+def footnotes(
+    agents: Sequence[Any], truncated: int, forfeited: int, differences: Iterable[Difference]
+) -> Iterator[Part]:
+    """What follows the win rates of `agents`, which are the results of agents or of groups."""
+    yield adjusted_table(agents)
+    yield from unfinished_notes(truncated, forfeited, agents)
+    yield from (Preformatted(agent.first_fault) for agent in agents if agent.first_fault)
+    pair = Column("on the same deals", "first", "{first} minus {second}".format_map, is_text=True)
+    yield Table(
+        differences,
+        [pair, Column.percent("difference", "difference", "+"), Column.interval(sign="+")],
+    )
 
 
 def evaluate(
@@ -156,164 +180,82 @@ def evaluate(
     options = merge_options(options, more_options)
     games = check_int("games", games, 1, MAX_MATCH_GAMES)
     contest = Contest(
-        move_time=move_time,
-        start_time=start_time,
-        max_memory=max_memory,
-        max_output=max_output,
-        max_faults=max_faults,
+        given_limits(
+            move_time=move_time,
+            start_time=start_time,
+            max_memory=max_memory,
+            max_output=max_output,
+            max_faults=max_faults,
+        )
     )
     seed = contest.seed(seed)
-    matches = plan_matches(game, entries(agents), seed, teammates, options, contest.load)
-    size = min(match.games_at_once for match in matches)
+    tables = plan_matches(game, entries(agents), seed, teammates, options, contest.load)
+    rounds = pieces(games, _games_at_once(tables, games, batch_size))
+    runner = Runner(tables, thread_count(threads), luck_adjusted)
+    recorder = None if record is None else Recorder(record, tables, Selection(games), overwrite)
+    return _evaluation(tables, runner.run(games, rounds, contest, recorder, progress))
+
+
+def _games_at_once(tables: Sequence[Match], games: int, batch_size: int | None) -> int:
+    """The size of a round: `batch_size`, or else what suits the agents. It must fit in memory."""
+    size = min(table.games_at_once for table in tables)
     size = size if batch_size is None else check_int("batch_size", batch_size, 1, MAX_GAMES)
-    at_once = min(size, games)
-    needed = at_once * max(match.bytes_per_game for match in matches)
-    require_memory(needed, f"{at_once:,} games at once", "batch_size")
-    threads = thread_count(threads)
-    if luck_adjusted:
-        require_best_play(matches[0].setup)
-    play = Match.play if record is None else Recorder(record, matches, games, overwrite).play
+    size = min(size, games)
+    needed = size * max(table.bytes_per_game for table in tables)
+    require_memory(needed, f"{size:,} games at once", "batch_size")
+    return size
 
-    tallies = [_Tally(match, luck_adjusted) for match in matches]
-    won_together = np.zeros((len(matches), len(matches)), np.int64)
-    with contest, naming_stuck_bots():
-        contest.prepare(matches, threads)
-        for piece in pieces(games, size):
-            wins = np.array([tally.play(piece, play, threads) for tally in tallies])
-            won_together += wins @ wins.T
-            if progress:
-                progress(piece.stop, games)
 
-    setup, cooperative = matches[0].setup, matches[0].setup.game.cooperative
-    contestants = range(1 if cooperative else setup.players)
-    results = [tally.result(agent) for tally in tallies for agent in contestants]
+def _evaluation(tables: Sequence[Match], counts: Counts) -> Evaluation:
+    setup, cooperative = tables[0].setup, tables[0].setup.game.cooperative
+    sides = 1 if cooperative else setup.players  # a table's further agents are teammates
+    results = [
+        _agent_result(table, counts, number, agent)
+        for number, table in enumerate(tables)
+        for agent in range(sides)
+    ]
+    beats, differences = counts.beats.sum(axis=0).tolist(), []
+    for i, j in itertools.combinations(range(len(beats)), 2):
+        interval = paired_difference(beats[i][j], beats[j][i], counts.deals)
+        gap = (beats[i][j] - beats[j][i]) / counts.deals
+        differences.append(Difference(results[i].name, results[j].name, gap, *interval))
     return Evaluation(
         game=setup.game.name,
         options=setup.stored_options,
-        games=games,
-        seed=matches[0].seed,
+        games=counts.deals,
+        seed=tables[0].seed,
         cooperative=cooperative,
         agents=results,
-        truncated=sum(int(tally.endings[TRUNCATED]) for tally in tallies),
-        teammates=[agent.name for agent in matches[0].agents[len(contestants) :]],
-        differences=_differences(results, won_together, games),
-        forfeited=sum(int(tally.endings[FORFEIT]) for tally in tallies),
+        truncated=counts.ended_by(TRUNCATED),
+        teammates=[agent.name for agent in tables[0].agents[sides:]],
+        differences=differences,
+        forfeited=counts.ended_by(FORFEIT),
     )
 
 
-def plan_matches(
-    game: Game | str,
-    sources: Sequence[AgentLike],
-    seed: int,
-    teammates: AgentLike | Sequence[AgentLike],
-    options: Mapping[str, Any],
-    load: Callable[[AgentLike, Setup], Agent] = resolve,
-) -> list[Match]:
-    """The one match of a competitive game, or a match for each agent of a co-operative one."""
-    game = find_game(game)
-    if not sources:
-        raise ZenvError("name at least one agent")
-    if game.cooperative:
-        return _team_matches(Setup(game, options), sources, seed, teammates, load)
-    if teammates is not None:
-        raise ZenvError(f"{game.name} is not co-operative, so it has no teammates")
-
-    if len(sources) > 2 and "players" not in map(canonical_name, options):
-        options = {**options, "players": len(sources)}
-    setup = Setup(game, options)
-    if len(sources) not in (1, 2, setup.players):
-        raise ZenvError(f"{len(sources)} agents cannot fill {setup.players} seats")
-    others = for_other_seats(list(sources[1:]) or None, setup, "opponents", load)
-    agents = [load(sources[0], setup), *others * ((setup.players - 1) // len(others))]
-    return [Match(setup, agents, rotations(range(setup.players)), seed)]
-
-
-def _team_matches(
-    setup: Setup,
-    sources: Sequence[AgentLike],
-    seed: int,
-    teammates: AgentLike,
-    load: Callable[[AgentLike, Setup], Agent],
-) -> list[Match]:
-    if teammates is None:
-        team, seatings = [], np.zeros((1, setup.players), int)
-    else:
-        team = for_other_seats(teammates, setup, "teammates", load)
-        seatings = rotations([0, *(1 + k % len(team) for k in range(setup.players - 1))])
-    return [Match(setup, [load(source, setup), *team], seatings, seed) for source in sources]
-
-
-class _Tally:
-    """Running totals of one match, whose size does not grow with the number of games."""
-
-    def __init__(self, match: Match, luck_adjusted: bool) -> None:
-        self.match = match
-        self.adjusted = [AdjustedTotals() for _ in match.agents if luck_adjusted]
-        self.played = np.zeros(len(match.seatings), np.int64)
-        self.wins = np.zeros(match.seatings.shape, np.int64)
-        self.endings = np.zeros(len(match.setup.endings), np.int64)
-        self.forfeits = np.zeros(len(match.agents), np.int64)
-        self.turns = self.squared_turns = self.decisions = 0
-
-    def play(self, piece: range, play: Callable[..., Batch], threads: int) -> np.ndarray:
-        """Play some games as `Match.play` does, and `add` them."""
-        if not self.adjusted:
-            return self.add(piece, play(self.match, piece, threads))
-        accounts = LuckAccounts(self.match.setup, len(piece))
-        batch = play(self.match, piece, threads, on_move=[accounts.on_move])
-        by_seat = accounts.close(batch)
-        for agent, totals in enumerate(self.adjusted):
-            totals.add(*by_seat[:, batch.states["agent"][:, :2] == agent])
-        return self.add(piece, batch)
-
-    def add(self, piece: range, batch: Batch) -> np.ndarray:
-        """Count finished games. Returns 1 for each that seat 0, and so a whole team, won."""
-        states, cycle = batch.states, len(self.played)
-        won = np.ascontiguousarray(winners(batch).T)
-        for seating in range(cycle):
-            games = won[:, (seating - piece.start) % cycle :: cycle]
-            self.played[seating] += games.shape[1]
-            self.wins[seating] += games.sum(axis=1)
-        self.endings += count_endings(batch)
-        self.forfeits += np.bincount(forfeiters(batch)[1], minlength=len(self.forfeits))
-        turns = states["turns"].astype(np.int64)
-        self.turns += int(turns.sum())
-        self.squared_turns += int(turns @ turns)
-        self.decisions += int(states["decisions"].sum())
-        return won[0].astype(np.int64)
-
-    def result(self, agent: int) -> AgentResult:
-        seated, games = self.match.seatings == agent, int(self.played.sum())
-        wins_by_seat = (self.wins * seated).sum(axis=0).tolist()
-        games_by_seat = (self.played[:, None] * seated).sum(axis=0).tolist()
-        wins = sum(wins_by_seat) // int(seated[0].sum())  # a team's win counts once
-        low, high = rate_interval(wins, games)
-        counts = enumerate(zip(self.match.setup.endings, self.endings.tolist(), strict=True))
-        return AgentResult(
-            name=self.match.agents[agent].name,
-            wins=wins,
-            win_rate=wins / games,
-            ci_low=low,
-            ci_high=high,
-            by_seat=[
-                w / n if n else None for w, n in zip(wins_by_seat, games_by_seat, strict=True)
-            ],
-            games_by_seat=games_by_seat,
-            endings={name: n for code, (name, n) in counts if n or code >= FIRST_GAME_ENDING},
-            mean_turns=self.turns / games,
-            sd_turns=math.sqrt(self.squared_turns * games - self.turns**2) / games,
-            mean_decisions=self.decisions / games,
-            forfeits=int(self.forfeits[agent]),
-            adjusted=self.adjusted[agent].result(games, high - low) if self.adjusted else None,
-            **conduct_fields(self.match.agents[agent]),
-        )
-
-
-def _differences(results: list[AgentResult], both: np.ndarray, games: int) -> list[Difference]:
-    differences = []
-    for i, j in itertools.combinations(range(len(both)), 2):
-        only_i, only_j = int(both[i, i] - both[i, j]), int(both[j, j] - both[i, j])
-        interval = paired_difference(only_i, only_j, games)
-        names = results[i].name, results[j].name
-        differences.append(Difference(*names, (only_i - only_j) / games, *interval))
-    return differences
+def _agent_result(table: Match, counts: Counts, number: int, agent: int) -> AgentResult:
+    """The result of `table.agents[agent]`, where `table` is the one with this `number`."""
+    totals, games = counts.tables[number], counts.deals
+    seated = table.seatings == agent  # [seatings, seats]
+    wins_by_seat = (totals.wins * seated).sum(axis=0).tolist()
+    games_by_seat = (totals.played[:, None] * seated).sum(axis=0).tolist()
+    wins = sum(wins_by_seat) // int(seated[0].sum())  # a team's win counts once
+    low, high = rate_interval(wins, games)
+    endings = enumerate(zip(table.setup.endings, totals.endings.tolist(), strict=True))
+    adjusted = counts.adjusted.get(number if table.setup.game.cooperative else agent)
+    return AgentResult(
+        name=table.agents[agent].name,
+        wins=wins,
+        win_rate=wins / games,
+        ci_low=low,
+        ci_high=high,
+        by_seat=[w / n if n else None for w, n in zip(wins_by_seat, games_by_seat, strict=True)],
+        games_by_seat=games_by_seat,
+        endings={name: n for code, (name, n) in endings if n or code >= FIRST_GAME_ENDING},
+        mean_turns=totals.turns / games,
+        sd_turns=math.sqrt(totals.squared_turns * games - totals.turns**2) / games,
+        mean_decisions=totals.decisions / games,
+        forfeits=int(totals.forfeits[agent]),
+        adjusted=adjusted.result(games, high - low) if adjusted else None,
+        **conduct_fields(table.agents[agent]),
+    )

@@ -1,8 +1,12 @@
 """Each game's result with the luck taken out, where a solver knows every position's value.
 
-A seat's win chance under best play changes by what a move gives up, and by what the dice then do.
-The second has a mean of zero whoever plays. Leaving it out keeps the result's mean, and little of
-its variance. Only the moves are looked at, so it does not matter how an agent chose them.
+A seat's win chance under best play changes in two ways: by what a move gives up, and by what the
+dice then do. The second has a mean of zero whoever plays, so leaving it out keeps the result's mean
+and removes most of its variance:
+
+    adjusted result = 0.5 - (what the seat's moves gave up) + (what its opponent's moves gave up)
+
+Only the moves are looked at, so it does not matter how an agent chose them.
 """
 
 import functools
@@ -19,7 +23,7 @@ from zenv.players.agent import Agent
 from zenv.players.loading import resolve
 
 EVEN = 0.5
-"""The start's value over both seats. Each seat's own would only add the variance between them."""
+"""The start's mean value over both seats. Using each seat's own value would only add variance."""
 MOVES_AT_ONCE = 1 << 16
 
 
@@ -41,26 +45,26 @@ class LuckAccounts:
     def __init__(self, setup: Setup, games: int) -> None:
         self._setup, self._best = setup, require_best_play(setup)
         self._given_up = np.zeros((games, setup.players))
-        self._unpriced: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
-        self._waiting, self._lock = 0, threading.Lock()
+        self._queued: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self._queued_moves, self._lock = 0, threading.Lock()
         self._last_states = np.zeros(games, setup.dtype)
         self._last_actions = np.zeros(games, np.int64)
 
     def on_move(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
-        """Most moves are the best, and the solver's bot tells that sooner than its values."""
+        """Queue the moves that differ from best play. Finding those is quicker than valuing all."""
         states = batch.states
         late = 2 * states["turns"][rows] >= states["max_turns"][0]  # these may be truncated
         self._last_states[rows[late]] = states.take(rows[late])
         self._last_actions[rows[late]] = actions[late]
-        other = actions != self._best.choose(batch, rows)
+        differs = actions != self._best.choose(batch, rows)
         with self._lock:
-            self._unpriced.append((rows[other], states.take(rows[other]), actions[other]))
-            self._waiting += len(self._unpriced[-1][0]) + 1
-            if self._waiting >= MOVES_AT_ONCE:
+            self._queued.append((rows[differs], states.take(rows[differs]), actions[differs]))
+            self._queued_moves += len(self._queued[-1][0]) + 1
+            if self._queued_moves >= MOVES_AT_ONCE:
                 self._charge()
 
     def close(self, batch: Batch) -> np.ndarray:
-        """Once all are over: the adjusted results, and the chance given up. (2, games, seats)"""
+        """Once all games are over: the results, and the chances given up. `[2, games, seats]`"""
         self._charge()
         results = EVEN - self._given_up + self._given_up[:, ::-1]
         if len(cut := np.flatnonzero(batch.states["ending"] == TRUNCATED)):
@@ -70,7 +74,8 @@ class LuckAccounts:
         return np.stack([results, self._given_up])
 
     def _charge(self) -> None:
-        moves, self._unpriced, self._waiting = self._unpriced, [], 0
+        """Value the queued moves, and add their losses to the seats that made them."""
+        moves, self._queued, self._queued_moves = self._queued, [], 0
         if not any(len(rows) for rows, _, _ in moves):
             return
         rows, states, actions = (
@@ -91,7 +96,7 @@ def move_losses(positions: Batch, actions: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def seat_win_chances(positions: Batch) -> np.ndarray:
-    """Each seat's chance under best play, or its result in a finished game. (games, seats)"""
+    """Each seat's chance under best play, or its result in a finished game. `[games, seats]`"""
     chances, rows = positions.states["won"][:, :2].astype(float), positions.running()
     if len(rows):
         best = np.nanmax(solver_for(positions.setup).win_chances(positions, rows), axis=1)

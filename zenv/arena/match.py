@@ -17,24 +17,30 @@ from zenv.support.threads import map_slices
 MAX_MATCH_GAMES = 10**10
 
 OnMove = Callable[[Batch, np.ndarray, np.ndarray], None]
-"""Told a batch, some rows and the actions about to be played there, perhaps by several threads."""
+"""Called as `on_move(batch, rows, actions)` before the moves are made, perhaps by many threads."""
 
 
 @dataclass(frozen=True)
 class Match:
+    """One table: who plays, in which seats, and on which deals."""
+
     setup: Setup
     agents: Sequence[Agent]
     seatings: np.ndarray
-    """Rows of agents' numbers by seat. Game n takes row `n % len(seatings)`."""
+    """Indices into `agents`, as `[seatings, seats]`. Game n takes row `n % len(seatings)`."""
     seed: int
+
+    def seated(self, games: range) -> np.ndarray:
+        """The index of the agent in each seat, as `[games, seats]`."""
+        numbers = np.arange(games.start, games.stop, games.step)
+        return self.seatings.astype(np.int8).take(numbers % len(self.seatings), axis=0)
 
     def deal(self, games: range, threads: int = 1) -> Batch:
         numbers = np.arange(games.start, games.stop, games.step)
         batch = Batch(self.setup, np.zeros(len(numbers), self.setup.dtype))
         keys = game_keys(self.seed, numbers)
         map_slices(lambda part: batch.deal(batch.rows[part], keys[part]), len(batch), threads)
-        seatings = self.seatings.astype(np.int8).take(numbers % len(self.seatings), axis=0)
-        batch.states["agent"][:, : self.setup.players] = seatings
+        batch.states["agent"][:, : self.setup.players] = self.seated(games)
         return batch
 
     def play(
@@ -44,9 +50,9 @@ class Match:
         on_fault: OnFault | None = None,
         on_move: Sequence[OnMove] = (),
     ) -> Batch:
-        """These games, each played to its end: stopping early would favour the short ones."""
+        """Play each of these games to its end: stopping early would favour the short ones."""
         batch = self.deal(games, threads)
-        agents = [_Watched(agent, on_move) if on_move else agent for agent in self.agents]
+        agents = [ObservedAgent(agent, on_move) if on_move else agent for agent in self.agents]
         Lineup(agents).play_out(batch, threads, on_fault)
         return batch
 
@@ -56,16 +62,16 @@ class Match:
 
     @property
     def bytes_per_game(self) -> int:
-        """Its record and keys; with an agent in Python, a copy of it and what that agent sees."""
-        own = self.setup.dtype.itemsize + 64
+        """The memory for a game in flight. An agent in Python adds a copy and an observation."""
+        record = self.setup.dtype.itemsize + 64
         if all(agent.compiled for agent in self.agents):
-            return own
-        seen = 4 * self.setup.encoder("features").layout.size + 32 * len(self.setup.action_names)
-        return 2 * own + seen
+            return record
+        observation = 4 * self.setup.encoder("features").layout.size
+        return 2 * record + observation + 32 * len(self.setup.action_names)
 
 
-class _Watched(Agent):
-    """Plays as its agent does, and reports each move. So even a built-in bot is asked in Python."""
+class ObservedAgent(Agent):
+    """Wraps an agent to report its moves. A wrapped built-in bot is therefore asked from Python."""
 
     def __init__(self, agent: Agent, on_move: Sequence[OnMove]) -> None:
         super().__init__(agent.name, agent.setup)
@@ -85,13 +91,8 @@ class _Watched(Agent):
 
 
 def winners(batch: Batch) -> np.ndarray:
-    """By game and seat, whether that seat won. A team's seats all win together."""
+    """Whether each seat won, as `[games, seats]`. A team's seats all win together."""
     return batch.states["won"][:, : batch.setup.players].view(bool)
-
-
-def count_endings(batch: Batch) -> np.ndarray:
-    """How many games ended in each way, in the order of `Setup.endings`."""
-    return np.bincount(batch.states["ending"], minlength=len(batch.setup.endings))
 
 
 def forfeiters(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
@@ -107,4 +108,5 @@ def rotations(order: Sequence[int]) -> np.ndarray:
 
 
 def pieces(games: int, size: int) -> Iterator[range]:
+    """Split `range(games)` into consecutive ranges of at most `size`."""
     return (range(first, min(first + size, games)) for first in range(0, games, size))

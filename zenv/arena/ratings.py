@@ -12,18 +12,22 @@ RESAMPLES = 1000
 
 
 def bradley_terry(beats: np.ndarray, prior: float | np.ndarray = PRIOR_WINS) -> np.ndarray:
-    """The likeliest ratings if i beat j `beats[..., i, j]` times. Leading axes are a batch."""
+    """The maximum-likelihood ratings, `[..., agents]`, if i beat j `beats[..., i, j]` times.
+
+    The model is `P(i beats j) = 1 / (1 + exp(strength[j] - strength[i]))`, fitted by Newton's
+    method. Any leading axes are a batch.
+    """
     agents = beats.shape[-1]
     beats = beats + prior * (1 - np.eye(agents))
     meetings = beats + beats.swapaxes(-1, -2)
     strength = np.zeros(beats.shape[:-1])
     for _ in range(200):
         expected = 1 / (1 + np.exp(strength[..., None, :] - strength[..., :, None]))
-        slope = (beats - meetings * expected).sum(axis=-1)
+        gradient = (beats - meetings * expected).sum(axis=-1)
         weights = meetings * expected * (1 - expected)
-        curvature = weights.sum(axis=-1)[..., None] * np.eye(agents) - weights
-        # Newton's step. Only differences matter, so the added ones hold the mean at zero.
-        step = np.linalg.solve(curvature + 1, slope[..., None])[..., 0]
+        hessian = weights.sum(axis=-1)[..., None] * np.eye(agents) - weights
+        # Only differences matter, so the Hessian is singular. Adding 1 pins the mean at zero.
+        step = np.linalg.solve(hessian + 1, gradient[..., None])[..., 0]
         longest = np.abs(step).max(axis=-1, keepdims=True)
         strength += step / np.maximum(longest, 1)
         if longest.max() < 1e-6:
@@ -34,11 +38,15 @@ def bradley_terry(beats: np.ndarray, prior: float | np.ndarray = PRIOR_WINS) -> 
 def rating_intervals(
     beats: np.ndarray, most_in_a_deal: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """From `beats` by block of deals, and how often each agent could beat one rival in a deal.
+    """The low and high ends of each rating's 95% interval, both `[agents]`.
 
-    This is Rubin's Bayesian bootstrap, since tables share deals. Alone it would be sure that what
-    a few deals have not shown cannot happen. So each agent also has half a win of random weight,
-    as in Jeffreys's interval for a rate, and its interval grows by what one more deal could do.
+    `beats` is `[blocks, winners, losers]`, by block of deals. `most_in_a_deal` is `[agents]`: how
+    often each agent could beat one rival in a single deal.
+
+    This is Rubin's Bayesian bootstrap over the blocks, since tables share their deals. A bootstrap
+    gives no weight to outcomes that a small sample lacks. So each agent also gets half a win of
+    random weight, as in Jeffreys's interval for a rate, and each interval is widened by the most
+    that one more deal could move the rating.
     """
     agents, total = beats.shape[-1], beats.sum(axis=0)
     resampled = np.tensordot(rng.exponential(size=(RESAMPLES, len(beats))), beats, 1)
@@ -46,7 +54,7 @@ def rating_intervals(
     low, high = np.quantile(bradley_terry(resampled, prior), [0.025, 0.975], axis=0)
 
     rating, own = bradley_terry(total), np.arange(agents)
-    sweeps = np.zeros((agents, agents, agents))
+    sweeps = np.zeros((agents, agents, agents))  # sweeps[i]: a deal in which i beats everybody
     sweeps[own, own] = most_in_a_deal[:, None]
     after_a_win = bradley_terry(total + sweeps)[own, own]
     after_a_loss = bradley_terry(total + sweeps.swapaxes(1, 2))[own, own]

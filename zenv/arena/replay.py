@@ -10,6 +10,7 @@ import pydantic
 
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
+from zenv.engine.game import Game
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.engine.state import RUNNING
 from zenv.errors import ZenvError, brief
@@ -37,7 +38,7 @@ def seat_names(names: Sequence[str]) -> tuple[str, ...]:
     )
 
 
-class _File(Checked):
+class _ReplayFile(Checked):
     format: str
     version: Annotated[int, Between(1, VERSION)]
     game: str
@@ -50,7 +51,7 @@ class _File(Checked):
     actions: list[pydantic.StrictStr | pydantic.StrictInt]
 
 
-def _check_seats(file: _File, setup: Setup) -> None:
+def _check_seats(file: _ReplayFile, setup: Setup) -> None:
     if len(file.players) != setup.players:
         raise ZenvError(f"players: expected {setup.players} names, not {len(file.players)}")
 
@@ -94,14 +95,14 @@ class Replay:
         if not any(canonical_name(key) == "format" and value == FORMAT for key, value in keys):
             raise ZenvError(f'{source} is not a zenv replay: it lacks "format": "{FORMAT}"')
         check_version(data, "replay", VERSION, source)
-        file = _File.check(data, source)
+        file = _ReplayFile.check(data, source)
         try:
             return cls._from_file(file)
         except ZenvError as error:
             raise ZenvError(f"{source}: {error}") from None
 
     @classmethod
-    def _from_file(cls, file: _File) -> "Replay":
+    def _from_file(cls, file: _ReplayFile) -> "Replay":
         setup = setup_without_files(file.game, file.options)
         _check_seats(file, setup)
         actions = [setup.check_action(action) for action in file.actions]
@@ -142,7 +143,7 @@ class Replay:
             **outcome(self.position(), 0),
             "actions": [self.setup.action_names[action] for action in self.actions],
         }
-        _check_seats(_File.check(fields, "cannot write this replay"), self.setup)
+        _check_seats(_ReplayFile.check(fields, "cannot write this replay"), self.setup)
         lines = (f'  "{key}": {json.dumps(value)}' for key, value in fields.items())
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
@@ -161,6 +162,12 @@ def text_for_people(batch: Batch, row: int, names: Sequence[str]) -> str:
     if not (drawing and drawing.headline):
         return text
     return "\n".join([drawing.headline(batch.scene(row), names), *text.splitlines()[1:]])
+
+
+def ending_in_words(game: Game, ending: str, won: bool) -> str:
+    """How a game ended for a team, or for somebody who played alone."""
+    words = game.drawing.endings if game.drawing else {}
+    return words.get(ending, "Won" if won else f"Lost ({ending})")
 
 
 def outcome(batch: Batch, row: int) -> dict[str, Any]:

@@ -1,18 +1,23 @@
-"""From a tournament's counts to its ratings, win rates and cross table."""
+"""What a tournament finds, and its report."""
 
-import itertools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from zenv.arena.adjusted import Adjusted
-from zenv.arena.counts import Counts
-from zenv.arena.intervals import paired_difference, rate_interval
-from zenv.arena.ratings import bradley_terry, rating_intervals
-from zenv.engine.setup import Setup
+from zenv.arena.summaries import AGENT, WINS, adjusted_table, conduct_table, unfinished_notes
+from zenv.support import plots
+from zenv.support.reports import Heading, Part, Picture, Preformatted
 from zenv.support.results import Estimate, Result
+from zenv.support.tables import Column, Table, title, to_row
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PLACE = Column.text("", "place")
+_CONDUCT = ("seconds_per_move", "faults", "withdrawn", "first_fault")
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,32 @@ class Standing(Result):
     """Whether it did not load or failed too often, and so forfeited the rest of its games."""
 
 
+class _CallableCount(int):
+    """A number that, when called, returns the report's tables of its `result`."""
+
+    result: Result
+
+    def __call__(self) -> list[Table]:
+        return Result.tables(self.result)
+
+    def __reduce__(self) -> tuple[type[int], tuple[int]]:
+        return int, (int(self),)
+
+
+class _TablesField:
+    """Makes `Tournament.tables` both a released count and the method that every result has."""
+
+    def __get__(self, result: Result | None, owner: type) -> _CallableCount:
+        if result is None:
+            raise AttributeError("tables")  # which tells `dataclass` that there is no default
+        count = _CallableCount(vars(result)["tables"])
+        count.result = result
+        return count
+
+    def __set__(self, result: Result, count: int) -> None:
+        vars(result)["tables"] = int(count)
+
+
 @dataclass(frozen=True)
 class Tournament(Result):
     """What `tournament` returns."""
@@ -46,7 +77,8 @@ class Tournament(Result):
     options: dict[str, Any]
     games: int
     """At each table."""
-    tables: int
+    tables: _TablesField = _TablesField()  # type: ignore[assignment]
+    """How many tables played, as an `int`. Calling it gives the report's, as in every result."""
     seed: int
     cooperative: bool
     complete: bool
@@ -64,94 +96,131 @@ class Tournament(Result):
         keys = [(agent.withdrawn, -agent.rating) for agent in self.agents]
         return sorted(range(len(keys)), key=keys.__getitem__)
 
+    def _report(self) -> Iterator[Part]:
+        yield Heading(heading(self))
+        yield leaderboard(self)
+        yield Picture(lambda: _ratings_plot(self), "The ratings, with their intervals")
+        yield cross_table(self)
+        yield Picture(lambda: _cross_plot(self), "The cross table, in colour")
+        if cells := self.adjusted_cross_table:
+            rates = [agent.adjusted.win_rate for agent in self.agents if agent.adjusted]
+            order = sorted(range(len(rates)), key=lambda agent: -rates[agent])
+            yield adjusted_table(self.agents[agent] for agent in order)
+            caption = "The row's luck-adjusted win rate against the column"
+            yield _matrix(self, cells, order, caption, digits=2)
+        yield conduct_table(self.agents[agent] for agent in self.ranking())
+        yield from (Preformatted(note) if "\n" in note else note for note in notes(self))
 
-def summarise(
-    setup: Setup,
-    names: Sequence[str],
-    counts: Counts,
-    seed: int,
-    tables: int,
-    complete: bool,
-    conduct: Sequence[Mapping[str, Any]] = (),
-) -> Tournament:
-    """`conduct` has, for each agent of a contest, the fields that say how it behaved."""
-    conduct = conduct or [{}] * len(names)
-    played, won, beats = (
-        each[: counts.deals] for each in (counts.played, counts.won, counts.beats)
-    )
-    total, rivals = beats.sum(axis=0), len(names) - 1
-    beaten_by_a_win = rivals if setup.game.cooperative else setup.players - 1
-    most_in_a_deal = played.sum(axis=0) / counts.deals * beaten_by_a_win / rivals
-    ratings = bradley_terry(total)
-    lows, highs = rating_intervals(beats, most_in_a_deal, np.random.default_rng(seed))
-    stayed = [agent for agent, facts in enumerate(conduct) if not facts.get("withdrawn")]
-    if 2 <= len(stayed) < len(names):
-        # Walkovers say nothing of the others' strength, and would make every interval vast.
-        among = beats[:, stayed][:, :, stayed]
-        own = bradley_terry(among.sum(axis=0))
-        shift = own.mean() - ratings[stayed].mean()
-        ratings, lows, highs = ratings + shift, lows + shift, highs + shift
-        ratings[stayed], rng = own, np.random.default_rng(seed)
-        lows[stayed], highs[stayed] = rating_intervals(among, most_in_a_deal[stayed], rng)
-
-    standings = []
-    for agent, name in enumerate(names):
-        rate = _rate(won[:, agent], played[:, agent], counts.deals)
-        games, totals = int(played[:, agent].sum()), counts.adjusted.get((agent, None))
-        standings.append(
-            Standing(
-                name=name,
-                rating=float(ratings[agent]),
-                rating_low=float(lows[agent]),
-                rating_high=float(highs[agent]),
-                games=games,
-                win_rate=rate.value,
-                ci_low=rate.ci_low,
-                ci_high=rate.ci_high,
-                forfeits=counts.forfeits[agent],
-                first_fault=counts.first_faults.get(agent, (0, None))[1],
-                adjusted=totals.result(games, rate.ci_high - rate.ci_low) if totals else None,
-            )
-        )
-        standings[-1] = replace(standings[-1], **conduct[agent])
-
-    cross_table: list[list[Estimate | None]] = [[None] * len(names) for _ in names]
-    for i, j in itertools.permutations(range(len(names)), 2):
-        if setup.game.cooperative:
-            ahead, behind = int(total[i, j]), int(total[j, i])
-            interval = paired_difference(ahead, behind, counts.deals)
-            cross_table[i][j] = Estimate((ahead - behind) / counts.deals, *interval)
-        elif (decided := beats[:, i, j] + beats[:, j, i]).any():
-            cross_table[i][j] = _rate(beats[:, i, j], decided, counts.deals)
-    return Tournament(
-        game=setup.game.name,
-        options=setup.stored_options,
-        games=counts.deals,
-        tables=tables,
-        seed=seed,
-        cooperative=setup.game.cooperative,
-        complete=complete,
-        truncated=counts.truncated,
-        agents=standings,
-        cross_table=cross_table,
-        adjusted_cross_table=_adjusted_cross_table(counts, len(names)) if counts.adjusted else None,
-    )
+    def _csv_table(self) -> Table:
+        """A row for each agent, best first, with its line of the cross table."""
+        order, rows = self.ranking(), []
+        for agent in order:
+            row = to_row(self.agents[agent])
+            conduct = {key: row.pop(key) for key in _CONDUCT}
+            row.pop("adjusted", None)  # which is there only if it is None
+            for rival in order:
+                key, cell = f"against {self.agents[rival].name}", self.cross_table[agent][rival]
+                while key in row:  # two agents of one name
+                    key += " "
+                row[key] = cell and cell.value
+            row |= {"truncated in all": self.truncated} if self.truncated else {}
+            rows.append(row | conduct if conduct_table(self.agents) else row)
+        return Table(rows, [])
 
 
-def _adjusted_cross_table(counts: Counts, agents: int) -> list[list[Estimate | None]]:
-    return [
-        [None if i == j else counts.adjusted[i, j].estimate() for j in range(agents)]
-        for i in range(agents)
+def heading(result: Tournament) -> str:
+    where = "at 1 table" if result.tables == 1 else f"at each of {result.tables:,} tables"
+    games = f"{result.games:,} games {'for each agent' if result.cooperative else where}"
+    return f"{title(result.game, result.options)}: {games}, seed {result.seed}"
+
+
+def leaderboard(result: Tournament) -> Table:
+    ranked = enumerate((result.agents[agent] for agent in result.ranking()), 1)
+    rating = Column.number("rating", "rating", ".0f")
+    interval = Column.range("95% interval", "rating_low", "rating_high", ".0f")
+    columns = [
+        rating._replace(format=lambda row: "-" if row["withdrawn"] else rating.format(row)),
+        interval._replace(
+            format=lambda row: "withdrawn" if row["withdrawn"] else interval.format(row)
+        ),
     ]
+    rows = ({"place": place, **vars(agent)} for place, agent in ranked)
+    return Table(rows, [_PLACE, AGENT, *columns, *WINS])
 
 
-def _rate(successes: np.ndarray, trials: np.ndarray, deals: int) -> Estimate:
-    """A rate from counts by block. Tables share deals, so it uses the effective sample size.
+def cross_caption(result: Tournament) -> str:
+    if result.cooperative:
+        return "The row's win rate minus the column's, on the same deals"
+    return "The row's share of the games that it or the column won"
 
-    The +1 adds one imagined deal whose games all go alike, which keeps a small sample cautious.
-    """
-    rate, per_deal = float(successes.sum() / trials.sum()), max(trials.sum() / deals, 1)
-    games = trials.sum() / per_deal  # if a deal's games always went alike
-    scatter = np.square((successes - rate * trials) / per_deal).sum()
-    games = float(games * (games * rate * (1 - rate) + 1) / (scatter + 1))
-    return Estimate(rate, *rate_interval(rate * games, games))
+
+def cross_table(result: Tournament) -> Table:
+    return _matrix(result, result.cross_table, _compared(result), cross_caption(result), digits=1)
+
+
+def _matrix(
+    result: Tournament,
+    cells: Sequence[Sequence[Estimate | None]],
+    order: list[int],
+    caption: str,
+    digits: int,
+) -> Table:
+    """The `cells` of each pair of the agents in `order`, in percent with their 95% margins."""
+    places, sign = dict(enumerate(order, 1)), "+" if result.cooperative else ""
+    rows = (
+        {"place": place, "name": result.agents[agent].name}
+        | {f"against_{column}": cells[agent][rival] for column, rival in places.items()}
+        for place, agent in places.items()
+    )
+    columns = (Column.margin(f"v. {n}", f"against_{n}", digits, sign=sign) for n in places)
+    return Table(rows, [_PLACE, Column.text("%", "name"), *columns], caption)
+
+
+def _compared(result: Tournament) -> list[int]:
+    """The ranking without those that were withdrawn, if that leaves a pair."""
+    stayed = [agent for agent in result.ranking() if not result.agents[agent].withdrawn]
+    return stayed if len(stayed) > 1 else result.ranking()
+
+
+def notes(result: Tournament) -> list[str]:
+    found = [] if result.complete else ["Stopped early: these are the deals that all had finished."]
+    found += unfinished_notes(result.truncated)
+    for agent in result.agents:
+        count = f"{agent.forfeits:,} of {agent.games:,} games"
+        if agent.withdrawn:
+            found.append(f"{agent.name} was withdrawn, and forfeited {count}.\n{agent.first_fault}")
+        elif agent.forfeits:
+            found.append(f"{agent.name} forfeited {count}. In the first, {agent.first_fault}")
+    if conduct_table(result.agents):  # a contest, whose seed was secret unless it was given
+        found.append(f"To play the same deals again, add --seed {result.seed}")
+    return found
+
+
+def _labels(result: Tournament) -> list[str]:
+    return [plots.label(result.agents[agent].name) for agent in _compared(result)]
+
+
+def _ratings_plot(result: Tournament) -> "Figure":
+    ranked = [result.agents[agent] for agent in _compared(result)]
+    figure, (axes,) = plots.figure(size=(7, 0.9 + 0.32 * len(ranked)))
+    errors = np.transpose([(a.rating - a.rating_low, a.rating_high - a.rating) for a in ranked])
+    axes.errorbar([a.rating for a in ranked], range(len(ranked)), xerr=errors, fmt="o", capsize=4)
+    axes.set_yticks(range(len(ranked)), _labels(result))
+    axes.set_xlabel("Bradley-Terry rating on the Elo scale, with 95% interval")
+    axes.set_ylim(len(ranked) - 0.5, -0.5)
+    return figure
+
+
+def _cross_plot(result: Tournament) -> "Figure":
+    order = _compared(result)
+    cells = [[result.cross_table[i][j] for j in order] for i in order]
+    values = np.array([[cell.value if cell else np.nan for cell in row] for row in cells])
+    even = 0 if result.cooperative else 0.5
+    reach = max(0.01, np.nan_to_num(abs(values - even)).max())
+    figure, (axes,) = plots.figure(size=(7, 1.2 + 0.4 * len(order)))
+    colours = {"cmap": "RdBu", "vmin": even - reach, "vmax": even + reach}
+    plots.as_percent(figure.colorbar(axes.imshow(values, aspect="auto", **colours)).ax.yaxis)
+    axes.set_yticks(range(len(order)), _labels(result))
+    axes.set_xticks(range(len(order)), _labels(result), rotation=30, ha="right")
+    axes.grid(False)
+    return figure

@@ -2,15 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zenv.arena.evaluation import AgentResult, Evaluation, evaluate, plan_matches
+from zenv.arena.evaluation import AgentResult, Evaluation, evaluate
 from zenv.arena.intervals import mean_margin, rate_interval
-from zenv.arena.wording import option_value
+from zenv.arena.schedule import plan_matches
+from zenv.arena.summaries import AGENT, WINS, unfinished_notes
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.game import find_game
@@ -21,14 +22,19 @@ from zenv.support import plots
 from zenv.support.checking import choice
 from zenv.support.files import StrPath
 from zenv.support.progress import Progress, part
+from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Estimate, Result
+from zenv.support.tables import Column, Table, option_value
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_POINTS = 1000
 
 
 @dataclass(frozen=True)
 class Course(Result):
-    """How one match's games went."""
+    """How long one match's games were, and the share of them that had each ending."""
 
     turns: Estimate
     endings: dict[str, Estimate]
@@ -61,6 +67,36 @@ class Sweep(Result):
         Args:
             path: A PNG, SVG or PDF file to write.
         """
+        plots.save(self._figure(), path)
+
+    def _report(self) -> Iterator[Part]:
+        yield Heading(f"{self.game}: {self.games:,} games a point, seed {self.seed}")
+        label = Column.text(", ".join(self.varied), "point")
+        rates = ({"point": p.label, **vars(a)} for p in self.points for a in p.evaluation.agents)
+        yield Table(rates, [label, AGENT, *WINS])
+
+        rows = [
+            {"point": point.label, "name": agent.name, "seat": point.seats, **vars(course)}
+            for point in self.points
+            for agent, course in zip(point.evaluation.agents, point.courses, strict=False)
+        ]
+        seats = range(max(len(point.seats) for point in self.points))
+        endings = dict.fromkeys(e for p in self.points for c in p.courses for e in c.endings)
+        columns = [
+            *([label] if seats else [label, AGENT]),
+            Column.margin("turns", "turns", scale=1),
+            *(Column.margin(f"seat {seat}", f"seat_{seat}") for seat in seats),
+            *(Column.margin(ending, f"endings_{ending}") for ending in endings),
+        ]
+        caption = "Turns a game, and in % the seats' wins and the endings, with 95% margins"
+        yield Table(rows, columns, caption)
+        yield Picture(self._figure, "The win rates, lengths and endings at each point")
+        matches = [point.evaluation for point in self.points]
+        yield from unfinished_notes(
+            sum(match.truncated for match in matches), sum(match.forfeited for match in matches)
+        )
+
+    def _figure(self) -> "Figure":
         panels = _series(self)
         figure, axes = plots.figure(1, len(panels), size=(3.6 * len(panels), 3.8))
         labels = [plots.label(point.label, 16) for point in self.points]
@@ -77,7 +113,7 @@ class Sweep(Result):
             if any(lines):
                 panel.legend(frameon=False, fontsize=8)
         figure.suptitle(f"{self.game}: {self.games:,} games a point, with 95% intervals")
-        plots.save(figure, path)
+        return figure
 
 
 def sweep(
@@ -136,7 +172,7 @@ def _point(values: Mapping[str, Any], match: Evaluation) -> Point:
 
     def course(agent: AgentResult) -> Course:
         mean = agent.mean_turns
-        margin = mean_margin(agent.sd_turns, match.games, surprise=max(mean, 1))
+        margin = mean_margin(agent.sd_turns, match.games, max(mean, 1))
         turns = Estimate(mean, max(mean - margin, 0), mean + margin)
         return Course(turns, {ending: share(count) for ending, count in agent.endings.items()})
 
@@ -153,7 +189,7 @@ Lines = dict[str, dict[int, tuple[float, float, float]]]
 
 
 def _series(result: Sweep) -> dict[str, Lines]:
-    """By panel and by line: each point's value and interval."""
+    """What the plot shows: `panels[title][line][point]` is a value with its interval's ends."""
     panels: dict[str, Lines] = {"games won": {}, "games won, by seat": {}, TURNS: {}, "endings": {}}
 
     def add(panel: str, line: str, x: int, at: Estimate) -> None:

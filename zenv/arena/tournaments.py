@@ -1,9 +1,10 @@
 """All against all: `zenv.tournament`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from zenv.arena import schedule
 from zenv.arena.contest import (
@@ -13,28 +14,27 @@ from zenv.arena.contest import (
     Contest,
     conduct_fields,
     entries,
-    for_round,
-    is_walkover,
-    settle,
-    walkover,
+    given_limits,
     withdrawn,
 )
-from zenv.arena.counts import Counts, Piece, count_piece
-from zenv.arena.highlights import Highlights, MoveLog, may_have_highlights
-from zenv.arena.interruptions import naming_stuck_bots
-from zenv.arena.luck import LuckAccounts, require_best_play
+from zenv.arena.counts import Counts
+from zenv.arena.intervals import paired_difference, rate_interval
 from zenv.arena.match import MAX_MATCH_GAMES, Match
-from zenv.arena.standings import Tournament, summarise
+from zenv.arena.ratings import bradley_terry, rating_intervals
+from zenv.arena.recording import TOURNAMENT_SAMPLE, Recorder
+from zenv.arena.runner import Runner
+from zenv.arena.standings import Standing, Tournament
 from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
-from zenv.errors import AgentError, ZenvError
+from zenv.engine.state import TRUNCATED
+from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike
+from zenv.players.processes.limits import Limits
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
 from zenv.support.progress import Progress
-from zenv.support.signals import stop_requests
+from zenv.support.results import Estimate
 from zenv.support.threads import thread_count
-from zenv.support.workers import open_workers
 
 MAX_ENTRANTS = 64
 FIRST_ROUND = 32
@@ -91,66 +91,37 @@ def tournament(
     Returns:
         A `Tournament`, with ratings, win rates and a cross table.
     """
-    options = merge_options(options, more_options)
-    contest = Contest(
-        bots is not None,
+    limits = given_limits(
         move_time=move_time,
         start_time=start_time,
         max_memory=max_memory,
         max_output=max_output,
         max_faults=max_faults,
     )
-    setup, seed, sources = Setup(game, options), contest.seed(seed), entries(agents, bots)
-    if not 2 <= len(sources) <= MAX_ENTRANTS:
-        raise ZenvError(f"a tournament takes 2 to {MAX_ENTRANTS} agents, not {len(sources)}")
-    entrants = [contest.load(source, setup) for source in sources]
-    tables = schedule.tables(setup, entrants, seed)
+    contest = Contest(limits if bots is None else limits or Limits())
+    setup, seed = Setup(game, merge_options(options, more_options)), contest.seed(seed)
+    entered = entries(agents, bots)
+    if not 2 <= len(entered) <= MAX_ENTRANTS:
+        raise ZenvError(f"a tournament takes 2 to {MAX_ENTRANTS} agents, not {len(entered)}")
+    tables = schedule.tables(setup, [contest.load(entry, setup) for entry in entered], seed)
     cycle = len(tables[0].seatings)
     games = CONTEST_GAMES if games is DEFAULT_GAMES and bots is not None else games
     games = -(-check_int("games", games, 1, MAX_MATCH_GAMES) // cycle) * cycle
-    threads = 1 if ray else thread_count(threads)
-    at_once = contest.tables_at_once(len(tables), threads)
-    if luck_adjusted:
-        require_best_play(setup)
-    highlights = None if record is None else Highlights(record, tables, overwrite)
-    shared = tables, threads // at_once, luck_adjusted, bool(highlights)
-
-    def rounds() -> Iterator[range]:
-        return _rounds(games, cycle, tables[0].games_at_once, 4 if contest.bots else 2)
-
-    counts = Counts(len(entrants))
-    pieces = ((n, deals, withdrawn(entrants)) for deals in rounds() for n in range(len(tables)))
-    with contest, open_workers(ray, at_once) as workers:
-        contest.prepare(tables, threads // at_once, remote=bool(ray))
-        with (
-            stop_requests() as stop,
-            naming_stuck_bots(),
-            closing(workers.map(_play, shared, pieces)) as played,
-            contest.halting(stop),
-        ):
-            for deals in rounds():
-                this_round: list[Piece] = []
-                while len(this_round) < len(tables) and not stop:
-                    this_round.append(next(played))
-                    if progress:
-                        done = deals.start * len(tables) + len(deals) * len(this_round)
-                        progress(done, games * len(tables))
-                if len(this_round) < len(tables):
-                    break
-                if highlights:
-                    highlights.add_round(this_round)
-                this_round = settle(tables, deals, this_round, luck_adjusted)
-                counts.add_round(this_round, len(deals), setup.game.cooperative)
+    rounds = _rounds(games, cycle, tables[0].games_at_once, growth=4 if contest.bots else 2)
+    runner = Runner(tables, 1 if ray else thread_count(threads), luck_adjusted, is_tournament=True)
+    recorder = None if record is None else Recorder(record, tables, TOURNAMENT_SAMPLE, overwrite)
+    counts = runner.run(games, rounds, contest, recorder, progress, ray)
     if counts.deals == 0:
         raise KeyboardInterrupt
-    if highlights:
-        highlights.write()
-    names, conduct = [agent.name for agent in entrants], list(map(conduct_fields, entrants))
-    return summarise(setup, names, counts, seed, len(tables), counts.deals == games, conduct)
+    return summarise(tables, counts, complete=counts.deals == games)
 
 
 def _rounds(games: int, cycle: int, largest: int, growth: int) -> Iterator[range]:
-    """Whole cycles of seatings. The first are small, so that an early Ctrl-C keeps something."""
+    """Split the deals into rounds, each a multiple of the `cycle` of seatings.
+
+    The first round is small, so that an early Ctrl-C keeps something. Each is `growth` times as
+    large as the one before, up to `largest`.
+    """
     first, size = 0, FIRST_ROUND
     while first < games:
         last = min(first + max(1, min(size, largest) // cycle) * cycle, games)
@@ -158,21 +129,93 @@ def _rounds(games: int, cycle: int, largest: int, growth: int) -> Iterator[range
         first, size = last, min(growth * size, largest)
 
 
-def _play(
-    shared: tuple[list[Match], int, bool, bool], piece: tuple[int, range, frozenset[int]]
-) -> Piece:
-    (tables, threads, luck_adjusted, recorded), (number, deals, out) = shared, piece
-    if is_walkover(tables[number], out):
-        return walkover(tables[number], deals, out, luck_adjusted)
-    table, conduct = for_round(tables[number], deals)
-    faults: dict[int, AgentError] = {}
-    accounts = LuckAccounts(table.setup, len(deals)) if luck_adjusted else None
-    log = MoveLog() if recorded and may_have_highlights(table, deals) else None
-    on_move = [each.on_move for each in (accounts, log) if each]
-    batch = table.play(deals, threads, faults.__setitem__, on_move)
-    return replace(
-        count_piece(table, deals, batch, faults),
-        adjusted=accounts.close(batch) if accounts else None,
-        conduct=conduct,
-        histories=log.highlights(deals, batch, faults) if log else {},
+def summarise(tables: Sequence[Match], counts: Counts, complete: bool) -> Tournament:
+    setup, agents = tables[0].setup, range(len(tables[0].agents))
+    ratings = _ratings(tables[0], counts).T.tolist()
+    adjusted = [
+        [None if i == j else counts.adjusted_against[i, j].estimate() for j in agents]
+        for i in agents
+        if counts.adjusted
+    ]
+    return Tournament(
+        game=setup.game.name,
+        options=setup.stored_options,
+        games=counts.deals,
+        tables=len(tables),
+        seed=tables[0].seed,
+        cooperative=setup.game.cooperative,
+        complete=complete,
+        truncated=counts.ended_by(TRUNCATED),
+        agents=[_standing(tables[0], counts, agent, *ratings[agent]) for agent in agents],
+        cross_table=[[_head_to_head(setup, counts, i, j) for j in agents] for i in agents],
+        adjusted_cross_table=adjusted or None,
     )
+
+
+def _ratings(table: Match, counts: Counts) -> np.ndarray:
+    """Each agent's rating, and the low and high end of its interval, as `[3, agents]`."""
+    beats, rivals = counts.beats[: counts.deals], len(table.agents) - 1
+    beaten_by_a_win = rivals if table.setup.game.cooperative else table.setup.players - 1
+    most_in_a_deal = counts.played.sum(axis=0) / counts.deals * beaten_by_a_win / rivals
+
+    def among(agents: list[int]) -> np.ndarray:
+        own, rng = beats[:, agents][:, :, agents], np.random.default_rng(table.seed)
+        interval = rating_intervals(own, most_in_a_deal[agents], rng)
+        return np.array([bradley_terry(own.sum(axis=0)), *interval])
+
+    everybody = list(range(len(table.agents)))
+    ratings, stayed = among(everybody), sorted(set(everybody) - withdrawn(table.agents))
+    if 2 <= len(stayed) < len(everybody):
+        # Walkovers say nothing of the others' strength, and would make every interval vast.
+        own = among(stayed)
+        ratings += own[0].mean() - ratings[0, stayed].mean()
+        ratings[:, stayed] = own
+    return ratings
+
+
+def _standing(
+    table: Match, counts: Counts, agent: int, rating: float, low: float, high: float
+) -> Standing:
+    rate = _clustered_rate(counts.won[:, agent], counts.played[:, agent], counts.deals)
+    games, adjusted = int(counts.played[:, agent].sum()), counts.adjusted.get(agent)
+    forfeits = [each.first_forfeits[agent] for each in counts.tables if each.forfeits[agent]]
+    standing = Standing(
+        name=table.agents[agent].name,
+        rating=rating,
+        rating_low=low,
+        rating_high=high,
+        games=games,
+        win_rate=rate.value,
+        ci_low=rate.ci_low,
+        ci_high=rate.ci_high,
+        forfeits=sum(int(each.forfeits[agent]) for each in counts.tables),
+        first_fault=min(forfeits).cause if forfeits else None,
+        adjusted=adjusted.result(games, rate.ci_high - rate.ci_low) if adjusted else None,
+    )
+    return replace(standing, **conduct_fields(table.agents[agent]))
+
+
+def _head_to_head(setup: Setup, counts: Counts, agent: int, rival: int) -> Estimate | None:
+    """One cell of `Tournament.cross_table`."""
+    wins, losses = counts.beats[:, agent, rival], counts.beats[:, rival, agent]  # [blocks]
+    if setup.game.cooperative and agent != rival:
+        ahead, behind = int(wins.sum()), int(losses.sum())
+        interval = paired_difference(ahead, behind, counts.deals)
+        return Estimate((ahead - behind) / counts.deals, *interval)
+    return _clustered_rate(wins, wins + losses, counts.deals) if (wins + losses).any() else None
+
+
+def _clustered_rate(successes: np.ndarray, trials: np.ndarray, deals: int) -> Estimate:
+    """A rate and its interval from counts by block, `[blocks]`, where games share their deals.
+
+    Games of one deal are correlated, so the interval uses an effective sample size:
+    `n * (n * p * (1 - p) + 1) / (scatter + 1)`. Here `n` is the sample size if the games of a deal
+    always ended alike, and `scatter` is the sum of the blocks' squared residuals. The two ones add
+    an imagined deal whose games do end alike, which keeps a small sample cautious.
+    """
+    successes, trials = successes[:deals], trials[:deals]
+    p, per_deal = float(successes.sum() / trials.sum()), max(trials.sum() / deals, 1)
+    n = trials.sum() / per_deal
+    scatter = np.square((successes - p * trials) / per_deal).sum()
+    effective = float(n * (n * p * (1 - p) + 1) / (scatter + 1))
+    return Estimate(p, *rate_interval(p * effective, effective))

@@ -1,11 +1,18 @@
 """What a benchmark finds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from zenv.bench.timing import Rate
 from zenv.support import plots
 from zenv.support.files import StrPath
+from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Result
+from zenv.support.tables import Column, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,30 @@ class Benchmark(Result):
         Args:
             path: A PNG, SVG or PDF file to write.
         """
+        plots.save(self._figure(), path)
+
+    def _report(self) -> Iterator[Part]:
+        yield Heading(f"{self.machine}; the median of {self.repeats} × {self.seconds:g} s")
+        name = Column.text("subject", "name")
+        columns = [
+            Column("", "part", "{part} {unit}".format_map, is_text=True),
+            Column.number("at once", "num_envs"),
+            Column.number("threads", "threads"),
+            Column.number("a second", "rate_median", ",.0f"),
+            Column.range("slowest to fastest", "rate_low", "rate_high", ",.0f"),
+            Column.number("warm-up, s", "rate_warm_up_seconds", ".1f"),
+        ]
+        rows = ({"name": s.name, **vars(each)} for s in self.subjects for each in s.measurements)
+        yield Table(rows, [name, *columns])
+        columns = [
+            Column.number("bytes a game", "bytes_a_game"),
+            Column.number("first step with a warm cache, s", "warm_start_seconds", ".1f"),
+            Column.number("with a cold one, s", "cold_start_seconds", ".1f"),
+        ]
+        yield Table(({**vars(s), "measurements": ()} for s in self.subjects), [name, *columns])
+        yield Picture(self._figure, "Steps a second, by batch size")
+
+    def _figure(self) -> "Figure":
         figure, (axes,) = plots.figure(size=(7.5, 4.2))
         for number, subject in enumerate(self.subjects):
             colour = plots.COLOURS[number % len(plots.COLOURS)]
@@ -61,4 +92,4 @@ class Benchmark(Result):
         axes.set_title(self.machine, fontsize=10)
         if axes.lines:
             axes.legend(frameon=False, fontsize=8)
-        plots.save(figure, path)
+        return figure

@@ -1,10 +1,11 @@
 """Choosing what to time, and timing it: `zenv.benchmark`."""
 
+import itertools
 import os
 import platform
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,8 @@ OTHER_BATCH_SIZES = (8, 64, 512)  # most environments are vectorised by a loop i
 
 @dataclass(frozen=True)
 class _Job:
+    """One figure to measure. `prepare` sets it up, and returns the work to time."""
+
     part: str
     prepare: Callable[[], Work]
     unit: str = "steps"
@@ -42,6 +45,8 @@ class _Job:
 
 @dataclass(frozen=True)
 class _Plan:
+    """The jobs for one game, or for one of another library's environments."""
+
     name: str
     jobs: list[_Job]
     importable_id: str | None
@@ -87,21 +92,30 @@ def benchmark(
     plans = [_game_plan(Setup(each, options), sizes or BATCH_SIZES) for each in games]
     plans += [_env_plan(env_id, sizes or OTHER_BATCH_SIZES) for env_id in envs]
 
-    subjects, done = [], 0
-    total = sum(job.part in parts for plan in plans for job in plan.jobs)
+    plans = [replace(p, jobs=[job for job in p.jobs if job.part in parts]) for p in plans]
+    total, done = sum(len(plan.jobs) for plan in plans), itertools.count(1)
+
+    def run(job: _Job) -> Measurement:
+        with own_randomness():
+            rate = measure(job.prepare, seconds, repeats)
+        if progress:
+            progress(next(done), total)
+        return Measurement(job.part, job.unit, rate, job.num_envs, job.threads)
+
+    subjects = []
     for plan in plans:
-        measurements = []
-        for job in (job for job in plan.jobs if job.part in parts):
-            with own_randomness():
-                rate = measure(job.prepare, seconds, repeats)
-            measurements.append(Measurement(job.part, job.unit, rate, job.num_envs, job.threads))
-            if progress:
-                progress(done := done + 1, total)
-        starts = "start-up" in parts and plan.importable_id
-        cold = startup.cold_start(starts) if starts and plan.record_bytes else None
-        warm = startup.warm_start(starts, min(repeats, 3)) if starts else None
-        subjects.append(Subject(plan.name, measurements, plan.record_bytes, cold, warm))
+        measurements = list(map(run, plan.jobs))
+        starts = _start_up_seconds(plan, repeats) if "start-up" in parts else (None, None)
+        subjects.append(Subject(plan.name, measurements, plan.record_bytes, *starts))
     return Benchmark(machine(), seconds, repeats, subjects)
+
+
+def _start_up_seconds(plan: _Plan, repeats: int) -> tuple[float | None, float | None]:
+    """The time to a new process's first step, with a cold cache (our games only) and a warm one."""
+    if plan.importable_id is None:
+        return None, None
+    cold = startup.cold_start(plan.importable_id) if plan.record_bytes else None
+    return cold, startup.warm_start(plan.importable_id, min(repeats, 3))
 
 
 def _game_plan(setup: Setup, sizes: Sequence[int]) -> _Plan:
@@ -135,9 +149,8 @@ def _env_plan(env_id: str, sizes: Sequence[int]) -> _Plan:
         raise ZenvError(f"cannot make {env_id}: {' '.join(str(error).split())}") from None
     jobs = [_Job("single", partial(workloads.single, env_id, {}))]
     jobs += [_Job("vector", partial(workloads.vector, env_id, n, {}), num_envs=n) for n in sizes]
-    if ":" in env_id or str(gymnasium.spec(env_id).entry_point).startswith("gymnasium."):
-        return _Plan(env_id, jobs, env_id)
-    return _Plan(env_id, jobs, None)
+    known = ":" in env_id or str(gymnasium.spec(env_id).entry_point).startswith("gymnasium.")
+    return _Plan(env_id, jobs, env_id if known else None)
 
 
 def _thread_counts(games: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""The stopwatch. It needs only the standard library, so it can time other libraries too."""
+"""Timing. This module needs only the standard library, so it can time other libraries too."""
 
 import statistics
 import time

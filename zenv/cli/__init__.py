@@ -1,8 +1,9 @@
-"""The command line: a file a command, which parses and prints and does nothing else.
+"""The command line: one file for each command, which only parses arguments and prints.
 
 Commands import what they need when they run, so that `--help` stays quick.
 """
 
+import importlib
 import sys
 import warnings
 from collections.abc import Sequence
@@ -11,26 +12,6 @@ from typing import Annotated, Any
 import typer
 
 import zenv
-from zenv.cli import (
-    advise,
-    bench,
-    check,
-    compare,
-    convert,
-    deck,
-    evaluate,
-    export,
-    listing,
-    play,
-    replay,
-    review,
-    serve,
-    solve,
-    sweep,
-    tournament,
-    train,
-    tune,
-)
 from zenv.cli.streams import forgiving_streams, require_delivered
 from zenv.errors import ZenvError, ZenvWarning, printable
 from zenv.support.signals import unwinding_on_sigterm
@@ -38,24 +19,13 @@ from zenv.support.signals import unwinding_on_sigterm
 app = typer.Typer(
     name="zenv", add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-app.command("list")(listing.command)
-app.command("train")(train.command)
-app.command("tune")(tune.command)
-app.command("compare")(compare.command)
-app.command("eval")(evaluate.command)
-app.command("tournament")(tournament.command)
-app.command("solve")(solve.command)
-app.command("review")(review.command)
-app.command("advise")(advise.command)
-app.command("sweep")(sweep.command)
-app.command("bench")(bench.command)
-app.command("export")(export.command)
-app.command("convert")(convert.command)
-app.command("check")(check.command)
-app.command("deck")(deck.command)
-app.command("play")(play.command)
-app.command("replay")(replay.command)
-app.command("serve")(serve.command)
+_COMMANDS = (
+    "list train tune compare eval tournament solve review advise sweep bench export convert check "
+    "deck play replay serve"
+)
+for _name in _COMMANDS.split():
+    _module = {"list": "listing", "eval": "evaluate"}.get(_name, _name)
+    app.command(_name)(importlib.import_module(f"zenv.cli.{_module}").command)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,14 +1,11 @@
 """`zenv bench`"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from zenv.cli import arguments, output
 from zenv.errors import ZenvError
-
-if TYPE_CHECKING:
-    from zenv.bench.report import Subject
 
 
 def command(
@@ -53,34 +50,4 @@ def command(
         )
     if plot:
         result.plot(plot)
-    if json:
-        print(result.to_json())
-    else:
-        output.say(f"{result.machine}; the median of {result.repeats} × {result.seconds:g} s")
-        for subject in result.subjects:
-            _print(subject)
-
-
-def _print(subject: "Subject") -> None:
-    output.say(f"\n{subject.name}\n", "bold")
-    rows = [
-        [
-            f"{each.part} {each.unit}",
-            f"{each.num_envs:,}" if each.num_envs else "",
-            str(each.threads or ""),
-            f"{each.rate.median:,.0f}",
-            f"{each.rate.low:,.0f} to {each.rate.high:,.0f}",
-            f"{each.rate.warm_up_seconds:.1f} s",
-        ]
-        for each in subject.measurements
-    ]
-    if rows:
-        output.print_table(
-            ["", "at once", "threads", "a second", "slowest to fastest", "warm-up"], rows
-        )
-    facts = {
-        "{} bytes a game": subject.bytes_a_game,
-        "first step after {:.1f} s with a warm cache": subject.warm_start_seconds,
-        "{:.1f} s with a cold one": subject.cold_start_seconds,
-    }
-    output.say("\n" + "; ".join(text.format(value) for text, value in facts.items() if value))
+    output.print_result(result, json)

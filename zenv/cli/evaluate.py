@@ -1,15 +1,10 @@
 """`zenv eval`"""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from zenv.arena.wording import conduct_table
-from zenv.cli import arguments, groups, output
-from zenv.cli.output import interval, percent
-
-if TYPE_CHECKING:
-    from zenv.arena.evaluation import Evaluation
+from zenv.cli import arguments, output
 
 
 def command(
@@ -47,54 +42,25 @@ def command(
     from zenv.arena.contest import DEFAULT_SEED
     from zenv.arena.evaluation import evaluate
 
-    settings: dict[str, Any] = {
-        "teammates": teammate or None,
-        "batch_size": batch_size,
-        "threads": threads,
-        "move_time": move_time,
-        "start_time": start_time,
-        "max_memory": max_memory,
-        "max_output": max_output,
-        "max_faults": max_faults,
-    }
-    settings |= {"luck_adjusted": luck_adjusted, "options": arguments.game_options(game, option)}
-    seed = DEFAULT_SEED if seed is None else seed
-    labelled = names_groups(agents, game)
+    play = evaluate_groups if names_groups(agents, game) else evaluate
     with output.progress("playing") as show:
-        play: Any = evaluate_groups if labelled else evaluate
         result = play(
-            game, agents, games, seed, progress=show, record=record, overwrite=overwrite, **settings
+            game,
+            agents,
+            games,
+            DEFAULT_SEED if seed is None else seed,
+            teammates=teammate or None,
+            batch_size=batch_size,
+            threads=threads,
+            progress=show,
+            record=record,
+            overwrite=overwrite,
+            luck_adjusted=luck_adjusted,
+            move_time=move_time,
+            start_time=start_time,
+            max_memory=max_memory,
+            max_output=max_output,
+            max_faults=max_faults,
+            options=arguments.game_options(game, option),
         )
-    if json:
-        print(result.to_json())
-    elif labelled:
-        groups.print_groups(result)
-    else:
-        print_evaluation(result)
-
-
-def print_evaluation(result: "Evaluation") -> None:
-    heading = output.title(result.game, result.options)
-    output.say(f"{heading}: {result.games:,} games, seed {result.seed}\n", "bold")
-    rows = [
-        [agent.name, percent(agent.win_rate), interval(agent.ci_low, agent.ci_high)]
-        for agent in result.agents
-    ]
-    headings = ["agent", "wins", "95% interval"]
-    if result.teammates or not result.cooperative:
-        headings += [f"seat {seat}" for seat in range(result.options["players"])]
-        for row, agent in zip(rows, result.agents, strict=True):
-            row += map(percent, agent.by_seat)
-    if result.cooperative:
-        losses = {name: None for agent in result.agents for name in agent.endings if name != "won"}
-        headings += losses
-        for row, agent in zip(rows, result.agents, strict=True):
-            row += [percent(agent.endings.get(name, 0) / result.games) for name in losses]
-    output.print_table(headings, rows)
-
-    if bots := conduct_table(result.agents):
-        output.say()
-        output.print_table(bots[0], bots[1:], text_columns=2)
-    if result.teammates:
-        output.say(f"\nTeammates: {', '.join(result.teammates)}")
-    groups.print_footnotes(result)
+    output.print_result(result, json)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from zenv.arena.summaries import unfinished_notes
 from zenv.cli import arguments, output
 
 
@@ -53,4 +54,4 @@ def command(
     else:
         size = f"{result.episodes:,} episodes ({result.steps:,} steps, {result.win_rate:.1%} won)"
         output.say(f"Wrote {size} to {result.folder}")
-        output.say_unfinished(result.truncated, result.forfeited)
+        output.say("\n".join(unfinished_notes(result.truncated, result.forfeited)))

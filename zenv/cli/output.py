@@ -4,52 +4,42 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from zenv.arena.wording import interval as interval
-from zenv.arena.wording import percent as percent
-from zenv.arena.wording import title as title
-from zenv.arena.wording import unfinished
 from zenv.errors import printable
+from zenv.support import tables
+from zenv.support.reports import print_report
+from zenv.support.results import Result
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 
 def console(stderr: bool = False) -> "Console":
-    from rich.console import Console
-
-    # No markup, so that a user's names print as they are. Pipes get whole lines.
-    stream = sys.stderr if stderr else sys.stdout
-    width = None if stream.isatty() else 200
-    return Console(file=stream, width=width, markup=False, highlight=False, emoji=False)
+    return tables.console(sys.stderr if stderr else sys.stdout)
 
 
 def say(text: str = "", style: str | None = None) -> None:
     console().print(printable(text), style=style, soft_wrap=True)
 
 
+def print_result(result: Result, json: bool = False) -> None:
+    """Print what `print(result)` would, but with styles, and fitted to a terminal."""
+    if json:
+        print(result.to_json())
+    else:
+        print_report(result._report(), sys.stdout)
+
+
 def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1
 ) -> None:
-    """The first `text_columns` are set left, and the others, which hold numbers, right."""
-    from rich import box
-    from rich.table import Table
-
-    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column, heading in enumerate(headings):
-        is_text = column < text_columns
-        justify: Any = "left" if is_text else "right"
-        made.add_column(printable(heading), justify=justify, overflow="fold", no_wrap=not is_text)
-    for row in rows:
-        made.add_row(*map(printable, row))
-    console().print(made)
-
-
-def say_unfinished(truncated: int, forfeited: int, agents: Iterable[Any] = ()) -> None:
-    """Under a table: the games that did not end by the rules, and which agents forfeited."""
-    for note in unfinished(truncated, forfeited, ((each.name, each.forfeits) for each in agents)):
-        say(f"\n{note}")
+    """Print rows of text. The first `text_columns` are aligned left, and the others right."""
+    columns = [
+        tables.Column.text(heading, str(i))._replace(is_text=i < text_columns)
+        for i, heading in enumerate(headings)
+    ]
+    console().print(tables.Table(rows, columns))
 
 
 @contextmanager

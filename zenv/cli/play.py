@@ -11,6 +11,7 @@ import typer
 
 from zenv.cli import arguments, output
 from zenv.errors import ZenvError
+from zenv.support.tables import title
 
 if TYPE_CHECKING:
     from zenv.engine import Game
@@ -57,7 +58,7 @@ def command(
         return
     live = _deal(find_game(game), others or [], arguments.game_options(game, option), seat, seed)
     terminal = Terminal(output.console(), _coach(coach, live.setup))
-    output.say(output.title(live.setup.game.title, live.setup.stored_options) + "\n", "bold")
+    output.say(title(live.setup.game.title, live.setup.stored_options) + "\n", "bold")
     try:
         terminal.play(live)
     finally:

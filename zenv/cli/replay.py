@@ -17,8 +17,9 @@ def command(
     """Step through a recorded game."""
     from zenv.arena.replay import Replay
     from zenv.playing.terminal import Terminal
+    from zenv.support.tables import title
 
     replay = Replay.read(file)
-    output.say(output.title(replay.setup.game.title, replay.setup.stored_options), "bold")
+    output.say(title(replay.setup.game.title, replay.setup.stored_options), "bold")
     output.say(f"{', '.join(replay.names)}; game {replay.slot} of seed {replay.seed}\n")
     Terminal(output.console()).watch(replay, pause=not whole)

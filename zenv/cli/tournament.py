@@ -47,15 +47,12 @@ def command(
 
     Ctrl-C stops early, and reports what is finished.
     """
-    from zenv.arena import reports
     from zenv.arena.contest import DEFAULT_GAMES, DEFAULT_SEED
     from zenv.arena.tournaments import tournament
     from zenv.support import files
 
     options = arguments.game_options(game, option)
-    formats = (csv, reports.to_csv), (html, reports.to_html)
-    wanted = [(path, report) for path, report in formats if path]
-    for path, _ in wanted:
+    for path in filter(None, (csv, html)):
         files.require_writable(path, overwrite)
     if csv and html and csv.resolve() == html.resolve():
         raise ZenvError("--csv and --html name the same file")
@@ -79,27 +76,9 @@ def command(
             max_faults=max_faults,
             options=options,
         )
-    for path, report in wanted:
-        files.write(path, report(result))
-
-    if json:
-        print(result.to_json())
-    else:
-        output.say(reports.heading(result) + "\n", "bold")
-        headings, *rows = reports.leaderboard(result)
-        output.print_table(headings, rows, text_columns=2)
-        output.say(f"\n{reports.cross_caption(result)}:\n")
-        headings, *rows = reports.cross_table(result)
-        output.print_table(headings, rows, text_columns=2)
-        for caption, (headings, *rows) in reports.adjusted_tables(result):
-            output.say(f"\n{caption}:\n")
-            output.print_table(headings, rows, text_columns=2)
-        if conduct := reports.conduct(result):
-            output.say()
-            output.print_table(conduct[0], conduct[1:], text_columns=2)
-        for note in reports.notes(result):
-            output.say(f"\n{note}")
-        if conduct and seed is None:
-            output.say(f"\nTo play the same deals again, add --seed {result.seed}")
+    for file, report in (csv, result.to_csv), (html, result.to_html):
+        if file:
+            files.write(file, report())
+    output.print_result(result, json)
     if not result.complete:
         raise typer.Exit(130)

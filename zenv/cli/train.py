@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from zenv.arena.wording import with_margin
+from zenv.arena.summaries import unfinished_notes
 from zenv.cli import arguments, output
-from zenv.cli.evaluate import print_evaluation
-from zenv.cli.output import interval, percent
 from zenv.errors import ZenvError
 from zenv.support.files import quoted
 from zenv.support.results import Estimate
+from zenv.support.tables import interval, percent, title, with_margin
 
 if TYPE_CHECKING:
     from zenv.arena.evaluation import AgentResult, Evaluation
@@ -131,22 +130,26 @@ def _print_run(result: "TrainingResult") -> None:
     output.say(f"Trained for {result.steps:,} steps in {result.seconds:.0f} s.\n")
     first = result.evaluations[0]
     if first.cooperative:
-        print_evaluation(first)
+        output.print_result(first)
     else:
-        output.say(f"{output.title(first.game, first.options)}, on new games:\n", "bold")
+        output.say(f"{title(first.game, first.options)}, on new games:\n", "bold")
         rows = []
         for match in result.evaluations:
             mine, bot = match.agents[:2]
             rows.append([bot.name, *_rates(mine), f"{match.games:,}", f"{match.truncated:,}"])
         output.print_table(["against", *_rate_headings(first), "games", "truncated"], rows)
         agents = [agent for match in result.evaluations for agent in match.agents]
-        output.say_unfinished(0, sum(match.forfeited for match in result.evaluations), agents)
+        output.say(
+            "\n".join(
+                unfinished_notes(0, sum(match.forfeited for match in result.evaluations), agents)
+            )
+        )
 
 
 def _print_seeds(result: "SeedsResult") -> None:
     first = result.runs[0].evaluations[0]
     against = "" if first.cooperative else f" against {first.agents[1].name}"
-    heading = f"{output.title(first.game, first.options)}: {first.games:,} new games{against}"
+    heading = f"{title(first.game, first.options)}: {first.games:,} new games{against}"
     output.say(heading + "\n", "bold")
     rows = []
     for run in result.runs:
@@ -154,4 +157,8 @@ def _print_seeds(result: "SeedsResult") -> None:
     rows.append(["mean", *_rates(result), ""])
     output.print_table(["run", *_rate_headings(first), "seconds"], rows)
     matches = [run.evaluations[0] for run in result.runs]
-    output.say_unfinished(sum(m.truncated for m in matches), sum(m.forfeited for m in matches))
+    output.say(
+        "\n".join(
+            unfinished_notes(sum(m.truncated for m in matches), sum(m.forfeited for m in matches))
+        )
+    )

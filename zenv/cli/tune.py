@@ -7,6 +7,7 @@ import typer
 
 from zenv.cli import arguments, output
 from zenv.support.files import quoted
+from zenv.support.tables import percent
 
 
 def command(
@@ -46,7 +47,7 @@ def command(
     output.print_table(
         ["trial", "wins", *result.best.values],
         (
-            [str(trial.number), output.percent(trial.win_rate), *map(_short, trial.values.values())]
+            [str(trial.number), percent(trial.win_rate), *map(_short, trial.values.values())]
             for trial in sorted(complete, key=lambda trial: -(trial.win_rate or 0))[:10]
         ),
     )

@@ -17,8 +17,9 @@ class Opinion(NamedTuple):
     """What an agent thinks of some positions."""
 
     probabilities: np.ndarray
+    """`[games, actions]`"""
     values: np.ndarray | None = None
-    """A network's estimate of the reward to come, in the units that it was trained on."""
+    """`[games]`: a network's estimate of the return, in the units that it was trained on."""
 
 
 class Agent(ABC):

@@ -17,7 +17,7 @@ OBSERVATION_BYTES = 1 << 19  # encoded at a time, so that the network finds them
 
 
 class NetworkAgent(Agent):
-    """It plays the likeliest move, or with `sample` draws one from the game's stream for agents."""
+    """Plays the network's most probable move, or with `sample` a random one by its probability."""
 
     thread_safe = True
 
@@ -70,6 +70,7 @@ class NetworkAgent(Agent):
     def _in_pieces(
         self, job: Callable[[np.ndarray], tuple[np.ndarray, ...]], rows: np.ndarray
     ) -> tuple[np.ndarray, ...]:
+        """`job(rows)`, computed on threads, in pieces whose observations fit the cache."""
         if len(rows) <= self._piece:
             return job(rows)
         pieces = [rows[first : first + self._piece] for first in range(0, len(rows), self._piece)]

@@ -14,7 +14,7 @@ from zenv.engine.setup import Setup
 from zenv.engine.view import View
 from zenv.errors import AgentError, NoSolverError, ZenvError, brief
 from zenv.players.agent import Agent
-from zenv.players.sources import SourceFile, describe, imports_of
+from zenv.players.sources import SourceFile, describe, running
 
 
 class PlainAgent(Agent):
@@ -31,6 +31,7 @@ class PlainAgent(Agent):
         self._file = file  # first, so that unpickling runs the file before it looks for the bot
         super().__init__(name, setup)
         self._bot, self._arguments = bot, dict(arguments or {})
+        # By (row, seat): the serial number of that row's game, and the class's instance for it.
         self._instances: dict[tuple[int, int], tuple[int, Any]] = {}
         self._check_signature()
 
@@ -55,9 +56,9 @@ class PlainAgent(Agent):
         return inspect.isclass(self._bot)
 
     def fresh(self) -> Self:
-        twin = copy.copy(self)
-        twin._instances = {}
-        return twin
+        copied = copy.copy(self)
+        copied._instances = {}
+        return copied
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
         over = set(rows.tolist())
@@ -67,7 +68,7 @@ class PlainAgent(Agent):
         actions = np.empty(len(rows), np.int64)
         seats, serials = batch.states["actor"][rows].tolist(), batch.states["serial"][rows].tolist()
         views = batch.views(rows)
-        with self.own_imports():
+        with self.running():
             for i, (row, view) in enumerate(zip(rows.tolist(), views, strict=True)):
                 try:
                     actions[i] = self.ask(view, (row, seats[i]), serials[i])
@@ -76,9 +77,9 @@ class PlainAgent(Agent):
         return actions
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """Each position is asked of a new instance, so a class cannot bring its memory to bear."""
+        """A new instance answers for each position, so the result cannot depend on memory."""
         actions, views = np.empty(len(rows), np.int64), batch.views(rows)
-        with self.own_imports():
+        with self.running():
             for i, view in enumerate(views):
                 actions[i] = self.fresh().ask(view, (0, 0), 0)
                 if "rng" in vars(view):
@@ -86,11 +87,11 @@ class PlainAgent(Agent):
                     raise NoSolverError(f"{self.name} {complaint}")
         return np.eye(len(self.setup.action_names))[actions]
 
-    def own_imports(self) -> AbstractContextManager[None]:
-        return imports_of(self._file)
+    def running(self) -> AbstractContextManager[None]:
+        return running(self.name, self._file)
 
     def ask(self, view: View, place: tuple[int, int], serial: int) -> int:
-        """The bot's action, or `AgentError`. `place` is the game's row and the seat."""
+        """Call the bot, and check its action. `place` is the game's row and the seat."""
         try:
             answer = self._act_for(place, serial)(view)
         except (Exception, SystemExit) as error:
@@ -104,7 +105,8 @@ class PlainAgent(Agent):
             raise self.blame(f"played the illegal action {action} ({name})", view)
         return action
 
-    def _act_for(self, place: tuple[int, int], serial: int) -> Callable[[View], Any]:
+    def _act_for(self, place: tuple[int, int], serial: int) -> Callable[[View], object]:
+        """The function to call. A class gets a new instance for each seat of each game."""
         if not inspect.isclass(self._bot):
             return lambda view: getattr(self._bot, "act", self._bot)(view, **self._arguments)
         if place not in self._instances or self._instances[place][0] != serial:

@@ -13,11 +13,11 @@ from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent, Opinion
-from zenv.players.sources import SourceFile, describe, imports_of
+from zenv.players.sources import SourceFile, describe, running
 from zenv.support.checking import choice
 
 BLOCK = 256
-"""The one batch size that a function gets: torch's last digits vary with the batch size."""
+"""The fixed batch size for a user's function, since torch's last digits vary with that size."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class PolicyAgent(Agent):
         return Opinion(weights / weights.sum(axis=1, keepdims=True))
 
     def _scores(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each action's score, -inf if it is illegal; and whether each row allows a choice."""
+        """Scores `[games, actions]`, with -inf for illegal actions; and which rows are usable."""
         count = len(rows)
         observations, masks = batch.observe(rows, self.policy.encoding)
         blocks = np.arange(-(-count // BLOCK) * BLOCK).reshape(-1, BLOCK) % count
@@ -106,14 +106,16 @@ class PolicyAgent(Agent):
         scores = np.where(masks, answer, -np.inf)
         best = scores.max(axis=1)
         are_probabilities = (answer >= 0).all(axis=1)
+        # Probabilities that are all on illegal actions are a fault. All-zero scores are just a tie.
         usable = np.isfinite(best) & ((best > 0) | ~are_probabilities | ~answer.any(axis=1))
         if self.policy.sample:
             usable &= are_probabilities & (best > 0)
         return scores, usable
 
     def _ask(self, observations: Any, masks: np.ndarray) -> np.ndarray:
+        """Call the function on one block. Returns `[games, actions]`: an action becomes one-hot."""
         try:
-            with imports_of(self._file):
+            with running(self.name, self._file):
                 answer = self.policy.function(observations, masks)
             answer = np.asarray(
                 answer.detach().cpu() if hasattr(answer, "detach") else answer, float

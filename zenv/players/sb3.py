@@ -56,7 +56,7 @@ def model_agent(name: str, setup: Setup, model: Any, sample: bool = False) -> Po
             encoder = setup.encoder(encoding)
             if (keys := _keys(policy.observation_space, encoder.space())) is not None:
                 function = _ModelFunction(policy, keys)
-                _try_out(name, function, setup, encoding)
+                _require_scores(name, function, setup, encoding)
                 return _ModelAgent(name, setup, Policy(function, encoding, sample=sample))
     raise ZenvError(
         f"{name} was made for other observations or actions than those of {setup.game.name} with "
@@ -64,12 +64,12 @@ def model_agent(name: str, setup: Setup, model: Any, sample: bool = False) -> Po
     )
 
 
-def _try_out(name: str, function: "_ModelFunction", setup: Setup, encoding: str) -> None:
-    """A kind of policy that we cannot read should fail now, and not in the middle of a match."""
+def _require_scores(name: str, function: "_ModelFunction", setup: Setup, encoding: str) -> None:
+    """Call the model once, so that an unsupported kind fails now, and not during a match."""
     batch = Batch.dealt(setup, game_keys(0, range(2)))
-    question = batch.observe(batch.rows, encoding)
+    inputs = batch.observe(batch.rows, encoding)
     try:
-        function(*question)
+        function(*inputs)
     except Exception as error:
         raise ZenvError(
             f"{name}: zenv cannot get the actions' scores from a {type(function.policy).__name__} "
@@ -78,7 +78,10 @@ def _try_out(name: str, function: "_ModelFunction", setup: Setup, encoding: str)
 
 
 def _keys(given: spaces.Space, ours: spaces.Space) -> tuple[str, ...] | None:
-    """() if the spaces match, the keys of observation and mask if they do under `mask_in_obs`."""
+    """How a model's observation space holds ours; None if it does not.
+
+    That is `()` if they are equal, or with `mask_in_obs` the keys of the observation and the mask.
+    """
     if given == ours:
         return ()
     if isinstance(given, spaces.Dict) and len(given) == 2:
@@ -96,6 +99,8 @@ class _ModelAgent(PolicyAgent):
 
 
 class _ModelFunction:
+    """A Stable-Baselines3 policy, as the function that a `Policy` wraps."""
+
     def __init__(self, policy: Any, keys: tuple[str, ...]) -> None:
         self.policy, self.keys = policy, keys
 

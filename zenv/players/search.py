@@ -1,6 +1,6 @@
 """`search`: a bot's or a policy's play, improved by trying each move in many possible worlds."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,22 @@ class SearchArguments(Checked):
     """By how many standard errors a move must beat the bot's."""
 
 
+class _Search(NamedTuple):
+    """The state of the search in some games. Arrays are updated in place."""
+
+    batch: Batch
+    rows: np.ndarray
+    """`[games]`"""
+    keys: np.ndarray
+    """`[games]`: the seeds from which the worlds are drawn."""
+    usual: np.ndarray
+    """`[games]`: the bot's own moves."""
+    candidates: np.ndarray
+    """bool `[games, actions]`: the other moves that are still being tried."""
+    gains: np.ndarray
+    """`[games, actions, 2]`: the sum over worlds of a move's gain on `usual`, and of its square."""
+
+
 class SearchAgent(Agent):
     positional = False
     games_at_once = 64
@@ -43,12 +59,13 @@ class SearchAgent(Agent):
         candidates = batch.masks(rows).copy()
         candidates[np.arange(len(rows)), usual] = False
         gains = np.zeros((*candidates.shape, 2))
+        search = _Search(batch, rows, keys, usual, candidates, gains)
 
         tried, budget = 0, self._arguments.rollouts
         while tried < budget and candidates.any():
             worlds = tried, min(max(2 * tried, FIRST_LOOK), budget)
             try_moves = self._try_with_bot if self._bot.compiled else self._try_with_network
-            try_moves(batch, rows, keys, worlds, usual, candidates, gains)
+            try_moves(search, worlds)
             tried = worlds[1]
             candidates &= self._promising(candidates, *_mean_and_error(gains, tried), tried)
         if tried == 0:
@@ -70,20 +87,13 @@ class SearchAgent(Agent):
         best = np.where(candidates, mean, -np.inf).max(axis=1, keepdims=True)
         return mean + error > np.maximum(self._arguments.evidence * final_error, best - error)
 
-    def _try_with_bot(
-        self,
-        batch: Batch,
-        rows: np.ndarray,
-        keys: np.ndarray,
-        worlds: tuple[int, int],
-        usual: np.ndarray,
-        candidates: np.ndarray,
-        gains: np.ndarray,
-    ) -> None:
+    def _try_with_bot(self, search: _Search, worlds: tuple[int, int]) -> None:
+        """Add to `search.gains` the results in the worlds numbered `range(*worlds)`."""
+        batch, rows, keys, usual, candidates, gains = search
         kernel = build(self.setup.game, search_kernels).try_moves
         undecided, bots = np.flatnonzero(candidates.any(axis=1)), pack([self._bot.compiled])
 
-        def search(part: slice) -> None:
+        def try_games(part: slice) -> None:
             for i in undecided[part].tolist():
                 one = slice(i, i + 1)
                 for first in range(*worlds, WORLDS_PER_CALL):
@@ -91,19 +101,11 @@ class SearchAgent(Agent):
                     position = batch.states, rows[one], keys[one], some
                     kernel(*position, usual[one], candidates[one], *bots, gains[one])
 
-        map_slices(search, len(undecided), thread_count(), min_slice=4)
+        map_slices(try_games, len(undecided), thread_count(), min_slice=4)
 
-    def _try_with_network(
-        self,
-        batch: Batch,
-        rows: np.ndarray,
-        keys: np.ndarray,
-        worlds: tuple[int, int],
-        usual: np.ndarray,
-        candidates: np.ndarray,
-        gains: np.ndarray,
-    ) -> None:
-        """The same worlds as with a bot, but many at once, since a network wants batches."""
+    def _try_with_network(self, search: _Search, worlds: tuple[int, int]) -> None:
+        """Like `_try_with_bot`, but many worlds at once, since a network needs large batches."""
+        batch, rows, keys, usual, candidates, gains = search
         undecided, numbers = np.flatnonzero(candidates.any(axis=1)), np.arange(*worlds)
         games, numbers = np.repeat(undecided, len(numbers)), np.tile(numbers, len(undecided))
 
@@ -121,7 +123,7 @@ class SearchAgent(Agent):
             np.add.at(gains, (game, move), np.column_stack([gain, gain**2]))
 
     def _roll_out(self, starts: Batch, keys: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        """What each actor gets from its action, in the world that its key draws."""
+        """The actor's return from each action, `[games]`, in the world that its key draws."""
         kernel = build(self.setup.game, search_kernels).step_rollouts
         worlds, rows = starts.take(starts.rows), starts.rows
         worlds.resample(rows, keys)
@@ -135,6 +137,7 @@ class SearchAgent(Agent):
 
 
 def _mean_and_error(gains: np.ndarray, worlds: int) -> tuple[np.ndarray, np.ndarray]:
+    """The mean gain and its standard error, both `[games, actions]`, from `_Search.gains`."""
     mean = gains[..., 0] / worlds
     variance = np.maximum(gains[..., 1] / worlds - mean**2, 0)
     return mean, np.sqrt(variance / (worlds - 1))

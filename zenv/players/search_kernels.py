@@ -27,7 +27,11 @@ def try_moves(
     lookups: np.ndarray,
     gains: np.ndarray,
 ) -> None:
-    """In each world, add up what every candidate gains on the usual move, and its square."""
+    """In each of `range(*worlds)`, play out the usual move and every candidate.
+
+    `rows`, `keys` and `usual` are `[games]`, and `candidates` is bool `[games, actions]`. Each
+    candidate's gain on the usual move, and its square, are added to `gains`, `[games, actions, 2]`.
+    """
     for i in range(len(rows)):
         for number in range(*worlds):
             key = derive(keys[i], number)
@@ -42,7 +46,7 @@ def try_moves(
 
 
 def roll_out(world: Record, key: Any, action: int, bot: Record, lookups: np.ndarray) -> float:
-    """What the actor gets from this action, if the bot then plays every seat."""
+    """The actor's return from this action, if the bot then plays every seat."""
     s = clone(world)
     for _ in range(MAX_ROLLOUT_MOVES):
         if not play_on(s, world, key, action):

@@ -22,6 +22,8 @@ POLICY_VERSION = 1
 
 
 class Description(Checked):
+    """The metadata in a policy file."""
+
     version: Annotated[int, Between(1, POLICY_VERSION)]
     game: str
     options: dict[str, Any]
@@ -65,7 +67,7 @@ def read_policy(path: Path) -> tuple[dict[str, np.ndarray], Description]:
 
 
 class StoredPolicy:
-    """A policy's file, read but not yet put to a game."""
+    """A policy file that has been read, but not yet checked against any options."""
 
     def __init__(self, name: str, path: Path, game: Game) -> None:
         self.name, self.path, self._game = name, path, game
@@ -75,18 +77,18 @@ class StoredPolicy:
             raise ZenvError(f"{name} was trained on {made_for}, not on {game.name!r}")
 
     def setup(self) -> Setup:
-        """The one that it was trained with."""
+        """The game and options that the policy was trained with."""
         return setup_without_files(self._game, self.description.options)
 
     def network(self, setup: Setup) -> Network:
-        made = self.description
-        here = Description.of(setup, made.encoding, made.network)
-        if (made.layout, made.actions) != (here.layout, here.actions):
+        trained = self.description
+        here = Description.of(setup, trained.encoding, trained.network)
+        if (trained.layout, trained.actions) != (here.layout, here.actions):
             cause = f": it was trained with {changes}" if (changes := self._changes(setup)) else ""
             raise ZenvError(
                 f"{self.name} was made for another layout of observations or actions{cause}"
             )
-        blueprint = made.network.blueprint(setup, made.encoding)
+        blueprint = trained.network.blueprint(setup, trained.encoding)
         if Graph(blueprint).shapes() != {
             name: array.shape for name, array in self._weights.items()
         }:
@@ -104,11 +106,12 @@ class StoredPolicy:
         return NetworkAgent(self.name, setup, network, self.description.encoding, sample)
 
     def _changes(self, setup: Setup) -> str:
-        made = self.description.options
+        """The options that differ between training and `setup`, in words; or an empty string."""
+        trained = self.description.options
         return ", ".join(
-            f"{option}={brief(made.get(option), 40)} (here {brief(value, 40)})"
+            f"{option}={brief(trained.get(option), 40)} (here {brief(value, 40)})"
             for option, value in setup.stored_options.items()
-            if made.get(option, value) != value
+            if trained.get(option, value) != value
         )
 
 

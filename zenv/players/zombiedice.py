@@ -27,7 +27,7 @@ from zenv.games.zombie_dice.rules import (
     EventKind,
 )
 from zenv.players.agent import Agent
-from zenv.players.sources import SourceFile, describe, import_module, imports_of
+from zenv.players.sources import SourceFile, describe, import_module, running
 from zenv.players.zombiedice_package import package
 from zenv.players.zombiedice_turns import Turn
 
@@ -171,7 +171,7 @@ class ZombieDiceAgent(Agent):
             for i, row in enumerate(rows.tolist()):
                 random.seed(seeds[i])  # these bots use `random`, and a match must repeat
                 try:
-                    with imports_of(self._file):
+                    with running(self.name, self._file):
                         actions[i] = self._decide(batch, row)
                 except (Exception, SystemExit) as error:
                     actions[i] = resign(row, self._fault(batch, row, error), on_fault)
@@ -189,7 +189,7 @@ class ZombieDiceAgent(Agent):
     def show_bust(self, batch: Batch, row: int) -> None:
         """Let the bot see one of `busts`, and end its turn."""
         try:
-            with imports_of(self._file):
+            with running(self.name, self._file):
                 self._seat(batch, row).see_bust(batch.states[row])
         except (Exception, SystemExit) as error:
             raise self._fault(batch, row, error) from error
@@ -213,7 +213,7 @@ class ZombieDiceAgent(Agent):
             seat = self._seats.pop(place)
             if hasattr(seat.bot, "endGame"):
                 try:
-                    with imports_of(self._file):
+                    with running(self.name, self._file):
                         seat.bot.endGame(seat.publish(batch.states[place[0]]))
                 except Exception as error:  # the game is over, and its result stands
                     warnings.warn(f"{self.name}.endGame raised {describe(error)}", ZenvWarning, 2)

@@ -118,10 +118,10 @@ class Table(list[Row]):
     def to_csv(self) -> str:
         """Every value of every row, under a line of their keys."""
         keys = [key for row in self for key in row] or [column.key for column in self._columns]
-        keys, text = list(dict.fromkeys(keys)), io.StringIO()
-        writer = csv.writer(text)
-        for line in [keys, *([row.get(key) for key in keys] for row in self)]:
-            writer.writerow(map(_escape_formula, line))
+        keys = list(dict.fromkeys(keys))
+        writer = csv.writer(text := io.StringIO())
+        writer.writerow(map(_escape_formula, keys))
+        writer.writerows([_escape_formula(row.get(key)) for key in keys] for row in self)
         return text.getvalue()
 
     def __str__(self) -> str:

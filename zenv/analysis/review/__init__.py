@@ -1,4 +1,4 @@
-"""Why is my agent weak? `zenv.review`"""
+"""An agent's costliest mistakes: `zenv.review`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ from zenv.analysis.exact_values import positional
 from zenv.analysis.review.estimated import review_by_rollouts, rollout_coach
 from zenv.analysis.review.exact import review_exactly
 from zenv.analysis.review.report import Review
-from zenv.arena.evaluation import plan_matches
+from zenv.arena.schedule import plan_matches
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup, merge_options
@@ -83,13 +83,13 @@ def review(
                 result.save_chart(chart)
             return result
 
-    together = setup.game.cooperative
-    sources = [player, rival] if rival and not together else [player]
-    (match,) = plan_matches(setup.game, sources, seed, rival if together else None, options)
+    is_team = setup.game.cooperative
+    sources = [player, rival] if rival and not is_team else [player]
+    (match,) = plan_matches(setup.game, sources, seed, rival if is_team else None, options)
     return review_by_rollouts(match, resolve(coach, setup), top, games, rollouts, threads, progress)
 
 
-def _check_chart(path: StrPath, setup: Setup, coach: AgentLike) -> None:
+def _check_chart(path: StrPath, setup: Setup, coach: AgentLike | None) -> None:
     plots.check_path(path)
     if coach is not None:
         raise ZenvError("only an exact review has a chart; leave out the coach")

@@ -1,8 +1,9 @@
 """A review by rollouts, for any game.
 
-A candidate is a decision with another move to try. Both moves are played in the same resampled
-worlds, and the coach takes over the agent's seat from there. The candidates that look worst are
-partly just unlucky, so the figures come from games and rollouts that had no say in the choice.
+A candidate is one of the agent's decisions, with another move to try there. Both moves are played
+in the same resampled worlds, and the coach then takes over the agent's seat. Successive rounds of
+rollouts shorten the list of candidates. Those that look worst were partly just unlucky, so the
+reported figures come from fresh games and rollouts, which avoids that selection bias.
 """
 
 import functools
@@ -25,19 +26,21 @@ from zenv.players.loading import default_coach, resolve
 from zenv.support.progress import StagedProgress, stage
 
 SHORTLISTS = (64, 16, 4)
-"""Candidates in each round, for each mistake to report. They share the round's rollouts."""
+"""The number of candidates in each round, for each mistake that is to be reported."""
 
 
 class Candidates(NamedTuple):
     rows: np.ndarray
+    """int `[candidates]`: the decisions."""
     alternatives: np.ndarray
+    """int `[candidates]`: the move to try at each."""
 
     def take(self, places: np.ndarray) -> "Candidates":
         return Candidates(self.rows[places], self.alternatives[places])
 
 
-class Trials:
-    """Rollouts from sampled decisions. No two calls share a world."""
+class Rollouts:
+    """Plays out `positions`, after the agent's `actions` or others. No two calls share a world."""
 
     def __init__(
         self,
@@ -53,18 +56,20 @@ class Trials:
         self._seed, self._calls = seed, itertools.count(1)
 
     def run(self, candidates: Candidates, rollouts: int, name: str) -> np.ndarray:
-        """By candidate, the worlds won only by the alternative, and only by the agent's move."""
+        """The worlds that only the other move wins, and only the agent's: `[2, candidates]`."""
         count, call = len(candidates.rows), next(self._calls)
-        only, report = np.zeros((2, count), np.int64), stage(self._progress, name)
+        counts, report = np.zeros((2, count), np.int64), stage(self._progress, name)
         for piece in pieces(count * rollouts, min(a.games_at_once for a in self._agents)):
             numbers = np.arange(piece.start, piece.stop)
             which, keys = numbers // rollouts, derive(game_keys(self._seed, numbers), 100 + call)
             rows = candidates.rows[which]
             other = self._wins(rows, candidates.alternatives[which], keys)
             own = self._wins(rows, self._actions[rows], keys)
-            only += [np.bincount(which[won], minlength=count) for won in (other > own, own > other)]
+            counts += [
+                np.bincount(which[won], minlength=count) for won in (other > own, own > other)
+            ]
             report(piece.stop, count * rollouts)
-        return only
+        return counts
 
     def _wins(self, rows: np.ndarray, actions: np.ndarray, keys: np.ndarray) -> np.ndarray:
         worlds = self._positions.take(rows)
@@ -86,27 +91,18 @@ def review_by_rollouts(
 ) -> Review:
     sample = sample_decisions(match, range(games), stage(progress, "watching it play"))
     agents = [coach, *match.agents[1:]]
-    trials = Trials(agents, sample.batch, sample.actions, match.seed, threads, progress)
+    trials = Rollouts(agents, sample.batch, sample.actions, match.seed, threads, progress)
     advice = coach_actions(coach, sample.batch)
     total, margin = _total_cost(trials, sample, advice, games, rollouts * top)
 
-    prints = sample.fingerprints()
-    _, _, same, counts = np.unique_all(prints)
-    candidates = _first_candidates(sample, same, advice, SHORTLISTS[0] * top, match.seed)
-    for number, places in enumerate([*SHORTLISTS[1:], 1], 1):
-        each = max(1, rollouts * top // max(len(candidates.rows), top))
-        better, worse = trials.run(candidates, each, f"trying other moves, round {number}")
-        evidence = better - worse - np.sqrt(better + worse)  # less its standard error
-        order = np.argsort(-evidence * counts[same[candidates.rows]], kind="stable")
-        if places == 1:  # one alternative for each decision
-            order = order[np.sort(np.unique(candidates.rows[order], return_index=True)[1])]
-        candidates = candidates.take(order[: places * top])
+    hashes = sample.hashes()
+    candidates = _first_candidates(sample, hashes, advice, SHORTLISTS[0] * top, match.seed)
+    candidates = _shortlist(trials, candidates, hashes, top, rollouts)
 
     later = sample_decisions(match, range(games, 2 * games), stage(progress, "counting positions"))
-    repeats = (later.fingerprints() == prints[candidates.rows, None]).sum(axis=1) * later.weight
-    results = zip(
-        *candidates, *trials.run(candidates, rollouts, "confirming"), repeats / games, strict=True
-    )
+    repeats = (later.hashes() == hashes[candidates.rows, None]).sum(axis=1) * later.weight
+    better, worse = trials.run(candidates, rollouts, "confirming")
+    results = zip(*candidates, better, worse, repeats / games, strict=True)
     mistakes = [_mistake(sample, rollouts, *result) for result in results]
     return Review(
         game=match.setup.game.name,
@@ -133,6 +129,7 @@ def rollout_coach(setup: Setup) -> Agent:
 
 
 def coach_actions(coach: Agent, positions: Batch) -> np.ndarray:
+    """The coach's move in each position, as `[positions]`."""
     advice = np.empty(len(positions), np.int64)
     for piece in pieces(len(advice), coach.games_at_once):
         batch = positions.take(np.array(piece))
@@ -141,27 +138,44 @@ def coach_actions(coach: Agent, positions: Batch) -> np.ndarray:
 
 
 def _total_cost(
-    trials: Trials, sample: DecisionSample, advice: np.ndarray, games: int, budget: int
+    trials: Rollouts, sample: DecisionSample, advice: np.ndarray, games: int, budget: int
 ) -> tuple[float, float]:
-    """What departing from the coach costs in a game, and the half-width of its interval."""
+    """The win chance that the agent loses in a game by not following the coach, and its margin."""
     rows = np.flatnonzero(advice != sample.actions)
     each = max(1, 4 * budget // max(len(rows), 1))
     better, worse = trials.run(Candidates(rows, advice[rows]), each, "trying the coach's moves")
     by_game = np.bincount(sample.games[rows], (better - worse) * sample.weight / each, games)
-    return float(by_game.mean()), mean_margin(float(by_game.std()), games, surprise=1)
+    return float(by_game.mean()), mean_margin(float(by_game.std()), games, 1)
 
 
 def _first_candidates(
-    sample: DecisionSample, same: np.ndarray, advice: np.ndarray, most: int, seed: int
+    sample: DecisionSample, hashes: np.ndarray, advice: np.ndarray, most: int, seed: int
 ) -> Candidates:
-    """The coach's moves come before any others, and common positions before rare ones."""
-    _, first, counts = np.unique(same, return_index=True, return_counts=True)
+    """Up to `most` candidates: the coach's moves first, and common decisions before rare ones."""
+    _, first, counts = np.unique(hashes, return_index=True, return_counts=True)
     masks = sample.batch.masks(first)
     masks[np.arange(len(first)), sample.actions[first]] = False
     places, alternatives = np.nonzero(masks)
-    rows, luck = first[places], np.random.default_rng(seed).random(len(places))
-    order = np.lexsort([luck, -counts[places], alternatives != advice[rows]])
+    rows, tie_break = first[places], np.random.default_rng(seed).random(len(places))
+    order = np.lexsort([tie_break, -counts[places], alternatives != advice[rows]])
     return Candidates(rows, alternatives).take(order[:most])
+
+
+def _shortlist(
+    trials: Rollouts, candidates: Candidates, hashes: np.ndarray, top: int, rollouts: int
+) -> Candidates:
+    """Narrow the candidates down to `top`, in rounds that each spend `top * rollouts` rollouts."""
+    _, inverse, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    occurrences = counts[inverse]  # [decisions]
+    for number, places in enumerate([*SHORTLISTS[1:], 1], 1):
+        each = max(1, rollouts * top // max(len(candidates.rows), top))
+        better, worse = trials.run(candidates, each, f"trying other moves, round {number}")
+        gain = better - worse - np.sqrt(better + worse)  # less one standard error
+        order = np.argsort(-gain * occurrences[candidates.rows], kind="stable")
+        if places == 1:  # in the last round, keep only the best alternative at each decision
+            order = order[np.sort(np.unique(candidates.rows[order], return_index=True)[1])]
+        candidates = candidates.take(order[: places * top])
+    return candidates
 
 
 def _mistake(

@@ -17,10 +17,11 @@ def review_exactly(
     solver: Solver, agent: Agent, rival: Agent, top: int, progress: StagedProgress | None
 ) -> Review:
     strategies = study(solver, agent, progress), study(solver, rival, progress)
-    tally = solver.chart and _ChartTally(solver.chart)
+    chart = solver.chart and _ChartTotals(solver.chart)
     mistakes: list[Mistake] = []
     total = 0.0
     for decisions in solver.decisions(*strategies, stage(progress, "judging its moves")):
+        # Both [positions, actions]: loss = best win chance - the move's; cost = loss * how often.
         losses = np.nanmax(decisions.win_chances, axis=1, keepdims=True) - decisions.win_chances
         losses = np.where(losses > ROUNDING, losses, 0)
         costs = losses * decisions.probabilities * decisions.frequencies[:, None]
@@ -30,8 +31,8 @@ def review_exactly(
         for row, action in found[np.argsort(-costs[costs > to_beat])[:top]]:
             mistakes.append(_mistake(decisions, row, action, float(losses[row, action])))
         mistakes = sorted(mistakes, key=lambda mistake: -mistake.cost)[:top]
-        if tally:
-            tally.add(decisions, losses)
+        if chart:
+            chart.add(decisions, losses)
     return Review(
         game=agent.setup.game.name,
         options=agent.setup.stored_options,
@@ -43,7 +44,7 @@ def review_exactly(
         ci_low=total,
         ci_high=total,
         mistakes=mistakes,
-        chart=tally.result(agent.setup) if tally else None,
+        chart=chart.result(agent.setup) if chart else None,
     )
 
 
@@ -55,13 +56,16 @@ def _mistake(decisions: Decisions, row: int, action: int, loss: float) -> Mistak
     return Mistake(position, *moves, loss, loss, loss, frequency, frequency * loss)
 
 
-class _ChartTally:
+class _ChartTotals:
+    """For each cell of the chart: how often the agent gets there, and who takes the action."""
+
     def __init__(self, chart: Chart) -> None:
         self._chart = chart
         self._shape = len(chart.panels), len(chart.y_range), len(chart.x_range)
-        self._sums = np.zeros((3, np.prod(self._shape)))
+        self._sums = np.zeros((3, np.prod(self._shape)))  # visits, the agent's share, best play's
 
     def add(self, decisions: Decisions, losses: np.ndarray) -> None:
+        """`losses` is `[positions, actions]`. Where no move loses, best play is the agent's."""
         chart = self._chart
         panel, x, y = chart.place(decisions.batch)
         at = np.array([panel, y - chart.y_range.start, x - chart.x_range.start])
@@ -73,9 +77,9 @@ class _ChartTally:
             sums += np.bincount(cells, decisions.frequencies * inside * share, len(sums))
 
     def result(self, setup: Setup) -> ChartData:
-        chart, (met, *taken) = self._chart, self._sums.reshape(3, *self._shape)
-        shares = (each / np.where(met > 0, met, 1) for each in taken)
-        agent, optimal = (np.where(met > 0, each, None).tolist() for each in shares)  # type: ignore[call-overload]
+        chart, (visits, *taken) = self._chart, self._sums.reshape(3, *self._shape)
+        shares = (each / np.where(visits > 0, visits, 1) for each in taken)
+        agent, optimal = (np.where(visits > 0, each, None).tolist() for each in shares)  # type: ignore[call-overload]
         return ChartData(
             setup.action_names[chart.action],
             list(chart.panels),

@@ -1,4 +1,4 @@
-"""How did I play? `zenv.review_replay`"""
+"""The mistakes in one recorded game: `zenv.review_replay`."""
 
 import math
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from zenv.analysis.review.estimated import Candidates, Trials, coach_actions, rollout_coach
+from zenv.analysis.review.estimated import Candidates, Rollouts, coach_actions, rollout_coach
 from zenv.analysis.review.replay_report import ReplayMistake, ReplayReview, SeatReview
 from zenv.arena.intervals import Z, paired_difference
 from zenv.arena.luck import move_losses, seat_win_chances, without_turn_limit
@@ -73,7 +73,7 @@ def review_replay(
         coach_name, seats = "optimal", list(_exact_seats(game, top))
     else:
         agent = resolve(rollout_coach(setup) if coach is None else coach, setup)
-        trials = Trials([agent], game.decisions, game.actions, seed, threads, progress)
+        trials = Rollouts([agent], game.decisions, game.actions, seed, threads, progress)
         coach_name, seats = agent.name, list(_estimated_seats(game, agent, trials, top, rollouts))
     result = ReplayReview(
         game=setup.game.name,
@@ -117,6 +117,7 @@ class _Game:
 
 
 def _exact_seats(game: _Game, top: int) -> Iterator[SeatReview]:
+    """Each seat's review by the solver, with its result split as `start + skill + luck`."""
     first_seat = solver_for(game.positions.setup).first_seat_win_rate()
     chances = seat_win_chances(game.positions)
     if game.positions.states["ending"][-1] == TRUNCATED:
@@ -125,7 +126,7 @@ def _exact_seats(game: _Game, top: int) -> Iterator[SeatReview]:
     losses, best = move_losses(game.decisions, game.actions)
     for seat, start in enumerate((first_seat, 1 - first_seat)):
         own = np.where(game.actors == seat, losses, 0)
-        skill = np.cumsum(np.append(0, losses - 2 * own))
+        skill = np.cumsum(np.append(0, losses - 2 * own))  # the opponent's losses, less its own
         worst = [
             row for row in np.argsort(-own, kind="stable")[:top] if own[row] > SMALLEST_MISTAKE
         ]
@@ -144,9 +145,9 @@ def _exact_seats(game: _Game, top: int) -> Iterator[SeatReview]:
 
 
 def _estimated_seats(
-    game: _Game, coach: Agent, trials: Trials, top: int, rollouts: int
+    game: _Game, coach: Agent, trials: Rollouts, top: int, rollouts: int
 ) -> Iterator[SeatReview]:
-    """Every departure from the coach is tried, and fresh rollouts measure the worst-looking."""
+    """Try the coach's move wherever it differs. Fresh rollouts then measure the worst cases."""
     advice = coach_actions(coach, game.decisions)
     for seat, name in enumerate(game.names):
         rows = np.flatnonzero((game.actors == seat) & (advice != game.actions))

@@ -1,12 +1,21 @@
 """What a review finds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from zenv.arena.summaries import unfinished_notes
 from zenv.engine.batch import Batch
 from zenv.errors import ZenvError
 from zenv.support import files, plots
+from zenv.support.reports import Heading, Part, Picture, Preformatted
 from zenv.support.results import Result
+from zenv.support.tables import Column, Table, interval, percent, title
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,7 @@ class ChartData(Result):
     y_label: str
     y: list[int]
     agent: list[list[list[float | None]]]
-    """By panel, y and x; None where the agent never gets."""
+    """`[panels, y, x]`, with None for a cell that the agent never reaches."""
     optimal: list[list[list[float | None]]]
 
 
@@ -69,27 +78,81 @@ class Review(Result):
         Args:
             path: A PNG, SVG or PDF file to write.
         """
-        if (chart := self.chart) is None:
+        if self.chart is None:
             raise ZenvError("only an exact review has a chart, and only in a game that draws one")
-        made, axes = plots.figure(2, len(chart.panels), (3.6 * len(chart.panels), 5.4))
-        for row, (name, grids) in enumerate(
-            [(self.agent, chart.agent), (self.coach, chart.optimal)]
-        ):
-            for each, panel, grid in zip(
-                axes.reshape(2, -1)[row], chart.panels, grids, strict=True
-            ):
-                cells = [[float("nan") if cell is None else cell for cell in line] for line in grid]
+        plots.save(self._figure(self.chart), path)
+
+    def _report(self) -> Iterator[Part]:
+        yield Heading(f"{title(self.game, self.options)}: {self.agent}")
+        company = f" with {', '.join(self.against)} at the table" if self.against else ""
+        if self.exact:
+            yield f"Exact, for games{company}. Its mistakes cost {self.total_cost:.4%} a game."
+        else:
+            yield (
+                f"Estimated from {self.games:,} games{company}, seed {self.seed}.\n"
+                f"Next to {self.coach}'s, its moves cost {percent(self.total_cost)} of win chance "
+                f"a game (95% interval {interval(self.ci_low, self.ci_high)})."
+            )
+        yield from unfinished_notes(self.truncated, self.forfeited)
+        confirmed = dict(enumerate((each for each in self.mistakes if each.ci_low > 0), 1))
+        columns = [
+            Column.text("", "number"),
+            *mistake_columns(self.exact),
+            Column.number("times a game", "frequency", ".3g"),
+            Column.number("cost a game", "cost", ".4%"),
+        ]
+        yield Table(({"number": n, **vars(each)} for n, each in confirmed.items()), columns)
+        for number, mistake in confirmed.items():
+            yield Heading(f"{number}. It plays {mistake.move}; {mistake.better_move} is better.")
+            yield Preformatted(mistake.position, indent=3)
+        if not confirmed:
+            yield "No mistake was found."
+        if cleared := len(self.mistakes) - len(confirmed):
+            yield f"Suspected moves that fresh rollouts did not confirm: {cleared} (see --json)."
+        if chart := self.chart:
+            description = f"How often the move is {chart.action}"
+            yield Picture(lambda: self._figure(chart), description, "\n".join(_text_chart(chart)))
+
+    def _figure(self, chart: ChartData) -> "Figure":
+        figure, axes = plots.figure(2, len(chart.panels), (3.6 * len(chart.panels), 5.4))
+        players = (self.agent, chart.agent), (self.coach, chart.optimal)
+        for row, (name, grids) in zip(axes.reshape(2, -1), players, strict=True):
+            for each, panel, grid in zip(row, chart.panels, grids, strict=True):
+                cells = np.array(grid, float)  # None becomes NaN, which is left blank
                 mesh = each.pcolormesh(chart.x, chart.y, cells, cmap="RdYlBu", vmin=0, vmax=1)
                 each.set_title(plots.literal(f"{name}: {panel}"), fontsize=10)
                 each.set(xlabel=chart.x_label, ylabel=chart.y_label)
                 each.label_outer()
-        bar = made.colorbar(mesh, ax=axes, label=f"how often the move is {chart.action}")
+        bar = figure.colorbar(mesh, ax=axes, label=f"how often the move is {chart.action}")
         plots.as_percent(bar.ax.yaxis)
-        plots.save(made, path)
+        return figure
+
+
+def mistake_columns(exact: bool) -> list[Column]:
+    moves = Column.text("played", "move"), Column.text("better", "better_move")
+    return [*moves, Column.percent("win chance lost", "loss"), *[Column.interval()] * (not exact)]
+
+
+def _text_chart(chart: ChartData) -> Iterator[str]:
+    """The chart's lines for a terminal, with the agent's grid beside that of best play."""
+
+    def cells(shares: list[float | None]) -> str:
+        return "".join(" " if share is None else ".+#"[int(share * 2.999)] for share in shares)
+
+    width, left = len(chart.x), str(chart.x[0])
+    scale = f"{left}{chart.x[-1]:>{width - len(left)}}"
+    yield f"Where the move is {chart.action}: # mostly, + sometimes, . seldom"
+    yield f"Up: {chart.y_label}. Across: {chart.x_label}."
+    for panel, own, best in zip(chart.panels, chart.agent, chart.optimal, strict=True):
+        yield f"\n    {f'agent, {panel}':<{width}}    optimal"
+        for y, first, second in reversed(list(zip(chart.y, own, best, strict=True))):
+            if cells(first).strip():
+                yield f"{y:>3} {cells(first)}    {cells(second)}".rstrip()
+        yield f"    {scale}    {scale}"
 
 
 def in_words(batch: Batch, row: int) -> str:
-    """A position, with the actor as the agent."""
+    """A position as text, in which the player to move is called the agent."""
     other = "Teammate" if batch.setup.game.cooperative else "Opponent"
     players, actor = batch.setup.players, batch.states["actor"][row]
     names = [other if players == 2 else f"{other} {seat}" for seat in range(players)]

@@ -1,16 +1,15 @@
 """Playing a match, and keeping a sample of one agent's decisions."""
 
 import dataclasses
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from zenv.arena.match import Match, count_endings, pieces
+from zenv.arena.match import Match, ObservedAgent, pieces
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive
-from zenv.engine.lineup import OnFault
+from zenv.engine.setup import Setup
 from zenv.engine.state import FORFEIT, TRUNCATED
-from zenv.players.agent import Agent
 from zenv.support.progress import Progress
 
 MOST_KEPT = 100_000
@@ -29,58 +28,51 @@ class DecisionSample(NamedTuple):
     truncated: int
     forfeited: int
 
-    def fingerprints(self) -> np.ndarray:
-        """Equal where the agent saw the same, and did the same."""
-        prints = self.actions.astype(np.uint64)
+    def hashes(self) -> np.ndarray:
+        """A hash of each decision's observation and action, as uint64 `[decisions]`."""
+        hashes = self.actions.astype(np.uint64)
         for field in self.batch.observe(self.batch.rows, "dict")[0].values():
             for column in field.T:
-                prints = derive(prints, column.astype(np.uint64))
-        return prints
+                hashes = derive(hashes, column.astype(np.uint64))
+        return hashes
 
 
 def sample_decisions(match: Match, games: range, progress: Progress) -> DecisionSample:
-    """The decisions of the match's first agent."""
-    sampler = _Sampler(match.agents[0], np.random.default_rng([match.seed, games.start]))
-    sampled = dataclasses.replace(match, agents=[sampler, *match.agents[1:]])
-    endings = np.zeros(len(match.setup.endings), np.int64)
+    """Play these games, and keep the decisions of the match's first agent."""
+    sampler = _Sampler(match.setup, np.random.default_rng([match.seed, games.start]))
+    observed = ObservedAgent(match.agents[0], [sampler.on_move])
+    match = dataclasses.replace(match, agents=[observed, *match.agents[1:]])
+    truncated = forfeited = 0
     for piece in pieces(len(games), min(match.games_at_once, GAMES_AT_ONCE)):
         sampler.first_game = piece.start
-        played = sampled.play(games[piece.start : piece.stop])
-        endings += count_endings(played)
+        endings = match.play(games[piece.start : piece.stop]).states["ending"]
+        truncated += int((endings == TRUNCATED).sum())
+        forfeited += int((endings == FORFEIT).sum())
         progress(piece.stop, len(games))
     states, actions, numbers = sampler.kept()
-    unfinished = endings[[TRUNCATED, FORFEIT]].tolist()
-    return DecisionSample(Batch(match.setup, states), actions, numbers, sampler.weight, *unfinished)
+    batch = Batch(match.setup, states)
+    return DecisionSample(batch, actions, numbers, sampler.weight, truncated, forfeited)
 
 
-class _Sampler(Agent):
-    def __init__(self, agent: Agent, rng: np.random.Generator) -> None:
-        super().__init__(agent.name, agent.setup)
-        self._agent, self._rng = agent, rng
-        self._parts = [(agent.setup.blank[:0], np.empty(0, np.int64), np.empty(0, np.int64))]
-        self._count, self.weight, self.first_game = 0, 1.0, 0
+class _Sampler:
+    """Keeps each decision with chance `1 / weight`. When full, it drops half and doubles that."""
 
-    def fresh(self) -> Self:
-        self._agent = self._agent.fresh()
-        return self
+    def __init__(self, setup: Setup, rng: np.random.Generator) -> None:
+        self._parts = [(setup.blank[:0], np.empty(0, np.int64), np.empty(0, np.int64))]
+        self._rng, self._count, self.weight, self.first_game = rng, 0, 1.0, 0
 
-    def finish(self, batch: Batch, rows: np.ndarray) -> None:
-        self._agent.finish(batch, rows)
-
-    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
-        actions = self._agent.choose(batch, rows, on_fault)
+    def on_move(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
         keep = (batch.masks(rows).sum(axis=1) > 1) & (self._rng.random(len(rows)) * self.weight < 1)
-        self._parts.append(
-            (batch.states.take(rows[keep]), actions[keep], rows[keep] + self.first_game)
-        )
-        self._count += int(keep.sum())
+        games = rows[keep] + self.first_game
+        self._parts.append((batch.states.take(rows[keep]), actions[keep], games))
+        self._count += len(games)
         if self._count > MOST_KEPT:
             half = np.flatnonzero(self._rng.random(self._count) < 0.5)
             states, chosen, games = (column.take(half) for column in self.kept())
             self._parts, self._count = [(states, chosen, games)], len(half)
             self.weight *= 2
-        return actions
 
     def kept(self) -> list[np.ndarray]:
+        """The records, the actions and the games' numbers, each `[decisions]`."""
         columns = zip(*self._parts, strict=True)
         return [np.concatenate(column, dtype=column[0].dtype) for column in columns]

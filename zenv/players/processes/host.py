@@ -65,7 +65,7 @@ class _Requests:
             worlds = self._worlds(states)
             columns = rows, worlds.states["actor"], worlds.states["serial"], *seen
             positions = zip(*(column.tolist() for column in columns), strict=True)
-            with agent.own_imports():
+            with agent.running():
                 for i, (row, seat, serial, numbers, mask, key) in enumerate(positions):
                     note(i, agent.ask(View(worlds, i, numbers, mask, key), (row, seat), serial))
             return

@@ -5,8 +5,8 @@ import io
 from html import escape
 from typing import NamedTuple
 
-from zenv.arena.wording import interval, percent, title
 from zenv.support.reporting import html_image, html_page, html_table, inert
+from zenv.support.tables import interval, percent, title
 from zenv.training.comparing import pictures
 from zenv.training.comparing.results import Comparison, GameComparison, Improvement
 

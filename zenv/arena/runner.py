@@ -1,0 +1,126 @@
+"""Playing the same deals at some tables, and counting them. A match is the case of one table."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
+
+from zenv.arena.contest import Contest, for_round, walkover, withdrawn
+from zenv.arena.counts import Counts, Outcomes, read_outcomes
+from zenv.arena.luck import LuckAccounts, require_best_play
+from zenv.arena.match import Match
+from zenv.arena.recording import MoveLog, Recorder, Selection
+from zenv.errors import AgentError
+from zenv.players.sources import naming_stuck_bots
+from zenv.support.progress import Progress
+from zenv.support.signals import StopRequest, stop_requests
+from zenv.support.workers import open_workers
+
+
+@dataclass(frozen=True)
+class Runner:
+    """The tables, and how to play at them. It is pickled for Ray's workers."""
+
+    tables: Sequence[Match]
+    threads: int
+    luck_adjusted: bool = False
+    is_tournament: bool = False
+    """A tournament goes on where a match would stop: an agent's exception only forfeits the game,
+    and Ctrl-C keeps the finished rounds. A withdrawn bot forfeits whole rounds, at every table."""
+
+    def __post_init__(self) -> None:
+        if self.luck_adjusted:
+            require_best_play(self.tables[0].setup)
+
+    def run(
+        self,
+        games: int,
+        rounds: Iterable[range],
+        contest: Contest,
+        recorder: Recorder | None = None,
+        progress: Progress | None = None,
+        ray: str | None = None,
+    ) -> Counts:
+        """Play each round of deals at every table. The rounds add up to `games` deals."""
+        tables = self.tables
+        at_once = contest.tables_at_once(len(tables), self.threads) if self.is_tournament else 1
+        worker = replace(self, threads=self.threads // at_once)
+        shared = worker, recorder and recorder.selection
+        rounds, rounds_ahead = itertools.tee(rounds)
+        jobs = (
+            (number, deals, self._withdrawn())
+            for deals in rounds_ahead
+            for number in range(len(tables))
+        )
+        counts = Counts(tables, self._rated())
+        with contest, open_workers(ray, at_once) as workers:
+            contest.prepare(tables, worker.threads, remote=bool(ray))
+            with (
+                stop_requests() if self.is_tournament else nullcontext(StopRequest()) as stop,
+                naming_stuck_bots(),
+                closing(workers.map(_play, shared, jobs)) as played,
+                contest.halting(stop),
+            ):
+                for deals in rounds:
+                    by_table: list[Outcomes] = []
+                    while len(by_table) < len(tables) and not stop:
+                        by_table.append(next(played))
+                        done = deals.start * len(tables) + len(deals) * len(by_table)
+                        if progress:
+                            progress(done, games * len(tables))
+                    if len(by_table) < len(tables):
+                        break
+                    if recorder:
+                        # A replay holds the seed, from which a bot could work out the next deals.
+                        recorder.add_round(by_table, write_now=not contest.bots)
+                    counts.add_round(self._apply_withdrawals(by_table))
+        if recorder:
+            recorder.write()
+        return counts
+
+    def _rated(self) -> int:
+        """The number of entrants to compare in pairs. A competitive match has no use for that."""
+        if self.tables[0].setup.game.cooperative:
+            return len(self.tables)
+        return len(self.tables[0].agents) if self.is_tournament else 0
+
+    def _withdrawn(self) -> frozenset[int]:
+        return withdrawn(self.tables[0].agents if self.is_tournament else ())
+
+    def _apply_withdrawals(self, by_table: Sequence[Outcomes]) -> list[Outcomes]:
+        """Add a round's faults to the bots' records, and return the outcomes that count.
+
+        A bot that has now been withdrawn forfeits the whole round. So it does not matter to its
+        rivals which of them it happened to meet first.
+        """
+        for table, outcomes in zip(self.tables, by_table, strict=True):
+            for agent, conduct in outcomes.conduct.items():
+                table.agents[agent].conduct.add(conduct)  # type: ignore[attr-defined]
+        out = self._withdrawn()
+        return [
+            walkover(self.tables[number], number, outcomes.deals, out, self.luck_adjusted)
+            or outcomes
+            for number, outcomes in enumerate(by_table)
+        ]
+
+
+def _play(
+    shared: tuple[Runner, Selection | None], job: tuple[int, range, frozenset[int]]
+) -> Outcomes:
+    """Play some deals at one table. `job` is the table's number, the deals, and the withdrawn."""
+    (runner, selection), (number, deals, out) = shared, job
+    if unplayed := walkover(runner.tables[number], number, deals, out, runner.luck_adjusted):
+        return unplayed
+    table, conduct = for_round(runner.tables[number], deals)
+    errors: dict[int, AgentError] = {}
+    accounts = LuckAccounts(table.setup, len(deals)) if runner.luck_adjusted else None
+    log = MoveLog(selection) if selection and selection.may_include(table, deals) else None
+    on_fault = errors.__setitem__ if runner.is_tournament else None
+    observers = [each.on_move for each in (accounts, log) if each]
+    batch = table.play(deals, runner.threads, on_fault, observers)
+    return replace(
+        read_outcomes(table, number, deals, batch, errors),
+        adjusted=accounts.close(batch) if accounts else None,
+        conduct=conduct,
+        histories=log.histories(deals, batch, errors) if log else {},
+    )
