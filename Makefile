@@ -6,12 +6,10 @@ LOWEST ?= .venv-lowest
 NEWEST ?= .venv-newest
 # Versions to hold in those two, such as PIN=torch==2.13.0
 PIN ?=
-QUICK = tests/support tests/engine tests/envs \
-	tests/cli tests/arena/test_tournaments.py tests/players/test_agents.py tests/web/test_games.py \
-	tests/training/test_datasets.py tests/training/test_seeds_and_tuning.py
+QUICK = -m "not slow"
 BIN = $(VENV)/bin
 
-.PHONY: train serve test test-cluster test-lowest test-newest lint docs baseline bench integrations check-install install
+.PHONY: train serve test test-quick test-cluster test-lowest test-newest lint docs baseline bench integrations check-install install
 
 train: install  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
@@ -21,6 +19,9 @@ serve: install  ## Play in the browser
 
 test: lint  ## Everything that CI checks
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-quick: install  ## All tests but those that are marked as slow
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(QUICK) $(ARGS)
 
 test-cluster: install  ## Contests on a two-node Ray cluster on loopback, joined in all three ways
 	$(BIN)/pytest tests/arena/cluster_check.py $(ARGS)

@@ -14,6 +14,13 @@ settings.register_profile(
 )
 settings.load_profile("zenv")
 
+# Idle BLAS threads spin, which costs far more CPU time than these small matrices need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# Without cached bytecode, each of the many subprocesses would spend a second compiling zenv.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
 # Subprocesses import this checkout, whether or not it is installed.
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
 

@@ -55,7 +55,7 @@ def test_the_estimated_total_covers_the_exact_one(most_kept, monkeypatch):
     assert review.mistakes[0].ci_low > 0
 
 
-def test_luck_in_the_heats_does_not_convict_a_perfect_player():
+def test_selecting_the_worst_candidates_finds_no_false_mistakes_in_perfect_play():
     settings = {"against": "optimal", "top": 40, "games": 200, "rollouts": 100, **SHORT}
     mistakes = zenv.review("zombie-dice", "optimal", "optimal", **settings).mistakes
     assert len(mistakes) == 40

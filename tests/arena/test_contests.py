@@ -16,6 +16,7 @@ from tests.arena.classroom import BROKEN, NAMES, SOUND, hand_in
 from zenv.arena.replay import Replay
 
 GAME = "zombie-dice"
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

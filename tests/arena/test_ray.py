@@ -13,13 +13,15 @@ from tests.conftest import ROOT
 from tests.training import TINY
 from zenv.support.workers import open_workers
 
-MORTAL_BOT = """
+pytestmark = pytest.mark.slow
+
+CRASHING_BOT = """
 import os, pathlib, signal
 
 def act(view):
-    grave = pathlib.Path({grave!r})
-    if os.getpid() != {driver} and view.turn_brains == 5 and not grave.exists():
-        grave.touch()
+    marker = pathlib.Path({marker!r})
+    if os.getpid() != {driver} and view.turn_brains == 5 and not marker.exists():
+        marker.touch()
         os.kill(os.getpid(), signal.SIGKILL)
     return view.rng.choice(view.legal_actions)
 """
@@ -53,15 +55,15 @@ def test_luck_is_taken_out_alike(cluster):
 def test_a_tournament_is_identical_though_files_are_gone_and_a_worker_dies(cluster, tmp_path):
     local = tmp_path / "only-here"
     shutil.copytree(ROOT / "tests/samples/run-v1", local)
-    grave = tmp_path / "grave"
-    (local / "bot.py").write_text(MORTAL_BOT.format(grave=str(grave), driver=os.getpid()))
+    marker = tmp_path / "marker"
+    (local / "bot.py").write_text(CRASHING_BOT.format(marker=str(marker), driver=os.getpid()))
     names = [f"{local}:sample=true", f"{local}/bot.py:act", "heuristic", "search:rollouts=8"]
     agents = [zenv.load_agent(name, "zombie-dice") for name in names]
     shutil.rmtree(local)
     expected = zenv.tournament("zombie-dice", agents, 100)
-    assert not grave.exists()
+    assert not marker.exists()
     assert zenv.tournament("zombie-dice", agents, 100, ray=cluster) == expected
-    assert grave.exists()
+    assert marker.exists()
 
 
 def test_a_users_deck_travels_to_the_workers(cluster, cli, tmp_path):

@@ -75,7 +75,7 @@ def test_labels_on_the_command_line(cli):
     assert "weak minus heuristic" in cli(*arguments)[1]
 
 
-def test_runs_that_agree_are_no_surer_than_their_games():
+def test_a_groups_interval_is_never_narrower_than_that_of_its_pooled_games():
     group = zenv.evaluate_groups("zombie-dice", {"a": ["brains-100"] * 3}, 200).agents[0]
     assert (group.ci_low, group.ci_high) == (0, pytest.approx(3.84 / 603.84, rel=1e-3))
 
@@ -90,3 +90,11 @@ def test_python_takes_the_groups_that_the_command_takes(cli, tmp_path, arguments
     for groups in [{"a": folder}, {"a": [folder]}, [f"a={folder}"]]:
         assert zenv.evaluate_groups("zombie-dice", groups, 9, 0.0).to_dict() == printed
     assert zenv.evaluate_groups("zombie-dice", {"a": tmp_path}, 9).matches == 2
+
+
+def test_a_group_that_fills_several_seats_has_its_label_in_each_row():
+    groups = {"a": ["stop-at-1", "stop-at-2"], "b": ["random", "heuristic"]}
+    rows = zenv.evaluate_groups("zombie-dice", groups, 60, players=3).agents
+    assert [(row.name, [name for name, _ in row.members]) for row in rows] == [
+        (label, groups[label]) for label in "abb"
+    ]

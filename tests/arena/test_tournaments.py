@@ -71,6 +71,7 @@ def test_a_co_operative_tournament_pairs_the_deals():
     assert result.ranking()[0] == 1
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_solvers_exact_values_95_times_in_100():
     bots, repeats = ["stop-at-1", "stop-at-2", "cup-reader"], 300
     exact = np.zeros((3, 3))

@@ -44,6 +44,7 @@ def test_train_takes_its_flags(cli, tmp_path):
     assert "cup-reader" in out
 
 
+@pytest.mark.slow
 def test_train_py_alone_means_zombie_dice(python, tmp_path):
     small = [f"--set=evaluation.{key}=10" for key in ("games", "final_games")]
     result = json.loads(python(ROOT / "train.py", "--steps", 1, *small, "--json", cwd=tmp_path))

@@ -51,6 +51,7 @@ def snippets(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(snippets, PAGES)), ids=lambda page: page.name)
 def test_python_snippets_run(page, tmp_path, monkeypatch):
     """A page's snippets are one program, run in an empty folder with the shipped folders linked."""

@@ -33,6 +33,7 @@ def test_the_card_describes_the_policy_and_how_to_train_it_again(game, name, pla
     assert (card["seed"], card["steps"]) == (config.seed, config.updates * config.rollout)
 
 
+@pytest.mark.slow
 @every_policy
 def test_the_policy_plays_as_its_card_says(game, name, players):
     for result in card_of(game, name, players)["results"]:
@@ -45,6 +46,7 @@ def test_the_policy_plays_as_its_card_says(game, name, players):
         assert result["interval"] == pytest.approx(interval, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "most"), [("ppo", 0.005), ("ppo-v2", 0.0003)])
 def test_the_zombie_dice_policy_learnt_alone_and_is_hard_to_exploit(name, most):
     config = configure(for_players(roster("zombie-dice")[name], 2) / "config.yaml")

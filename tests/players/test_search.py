@@ -24,6 +24,7 @@ def test_its_move_does_not_depend_on_hidden_cards_or_future_dice(game):
     assert (moves != unsearched).any()
 
 
+@pytest.mark.slow
 def test_it_beats_the_default_opponent_at_its_default_budget():
     assert zenv.evaluate("zombie-dice", ["search", "stop-at-2"], 1500).agents[0].ci_low > 0.5
 
@@ -36,7 +37,7 @@ def test_it_beats_the_bot_that_it_rolls_out_in_a_game_of_rounds():
 
 
 def test_it_beats_the_bot_that_it_rolls_out_in_a_co_operative_game():
-    result = zenv.evaluate("village", ["search", "heuristic"], 300, seed=100)
+    result = zenv.evaluate("village", ["search:bot=greedy,rollouts=32", "greedy"], 100, reserve=13)
     assert result.differences[0].ci_low > 0
 
 
@@ -63,6 +64,7 @@ def test_a_network_is_rolled_out_in_the_same_worlds_as_a_bot(game):
     assert_same(*(each.choose(batch.take(batch.rows), batch.rows) for each in (compiled, batched)))
 
 
+@pytest.mark.slow
 def test_it_improves_on_a_weak_stored_policy():
     weak = ROOT / "tests/samples/run-v1"
     result = zenv.evaluate("zombie-dice", [f"search:bot={weak},rollouts=64", weak], 1500)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -43,32 +43,6 @@ class Standing(Result):
     """Whether it did not load or failed too often, and so forfeited the rest of its games."""
 
 
-class _CallableCount(int):
-    """A number that, when called, returns the report's tables of its `result`."""
-
-    result: Result
-
-    def __call__(self) -> list[Table]:
-        return Result.tables(self.result)
-
-    def __reduce__(self) -> tuple[type[int], tuple[int]]:
-        return int, (int(self),)
-
-
-class _TablesField:
-    """Makes `Tournament.tables` both a released count and the method that every result has."""
-
-    def __get__(self, result: Result | None, owner: type) -> _CallableCount:
-        if result is None:
-            raise AttributeError("tables")  # which tells `dataclass` that there is no default
-        count = _CallableCount(vars(result)["tables"])
-        count.result = result
-        return count
-
-    def __set__(self, result: Result, count: int) -> None:
-        vars(result)["tables"] = int(count)
-
-
 @dataclass(frozen=True)
 class Tournament(Result):
     """What `tournament` returns."""
@@ -77,8 +51,8 @@ class Tournament(Result):
     options: dict[str, Any]
     games: int
     """At each table."""
-    tables: _TablesField = _TablesField()  # type: ignore[assignment]
-    """How many tables played, as an `int`. Calling it gives the report's, as in every result."""
+    tables: int = field()  # type: ignore[assignment]
+    """How many tables played. Calling it, as `tables()`, gives those of the report."""
     seed: int
     cooperative: bool
     complete: bool
@@ -120,12 +94,35 @@ class Tournament(Result):
             row.pop("adjusted", None)  # which is there only if it is None
             for rival in order:
                 key, cell = f"against {self.agents[rival].name}", self.cross_table[agent][rival]
-                while key in row:  # two agents of one name
+                while key in row:  # two agents of one name; the CSV's heading drops the space
                     key += " "
                 row[key] = cell and cell.value
             row |= {"truncated in all": self.truncated} if self.truncated else {}
             rows.append(row | conduct if conduct_table(self.agents) else row)
         return Table(rows, [])
+
+
+class _TableCount(int):
+    """`Tournament.tables`, which is both a released number and the method of every result."""
+
+    _result: Result
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        count = cls(vars(result)["tables"])
+        count._result = result
+        return count
+
+    def __call__(self) -> list[Table]:
+        return Result.tables(self._result)
+
+    def __reduce__(self) -> tuple[type[int], tuple[int]]:
+        return int, (int(self),)
+
+
+Tournament.tables = property(  # type: ignore[assignment]
+    _TableCount.of, lambda result, count: vars(result).update(tables=int(count))
+)
 
 
 def heading(result: Tournament) -> str:

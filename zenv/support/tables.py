@@ -120,7 +120,7 @@ class Table(list[Row]):
         keys = [key for row in self for key in row] or [column.key for column in self._columns]
         keys = list(dict.fromkeys(keys))
         writer = csv.writer(text := io.StringIO())
-        writer.writerow(map(_escape_formula, keys))
+        writer.writerow(_escape_formula(key.rstrip()) for key in keys)
         writer.writerows([_escape_formula(row.get(key)) for key in keys] for row in self)
         return text.getvalue()
 
