@@ -1,4 +1,4 @@
-"""The environments, one for each library's interface, and the simulator. None knows a rule."""
+"""The simulator, and an environment for each library's interface. They contain no game rules."""
 
 from typing import TYPE_CHECKING, Any
 

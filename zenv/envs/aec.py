@@ -1,7 +1,6 @@
 """One game as a PettingZoo AEC environment, with every seat played from outside."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,15 @@ from pettingzoo import AECEnv
 
 from zenv import catalogue
 from zenv.engine import Game
-from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
-from zenv.engine.kernels import NEW_GAME
 from zenv.engine.self_play import SelfPlayEpisodes
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.engine.view import View
-from zenv.envs.base import BaseEnv, metadata
-from zenv.envs.resets import is_ordinary, starts_of
+from zenv.envs.base import Action, Info, SingleGame, Stepper, metadata
+from zenv.envs.resets import ResetOptions
 from zenv.errors import ZenvError
 
 
-class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
+class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
     """What `pettingzoo_env` returns. Only the agent to act has a legal action in its mask.
 
     Args:
@@ -30,6 +26,7 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
     """
 
     metadata = metadata()
+    _episodes: SelfPlayEpisodes
 
     def __init__(self, game: Game | str, **arguments: Any) -> None:
         super().__init__(game, **arguments)
@@ -42,33 +39,30 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         for agent in self.possible_agents:
             self.observation_spaces[agent], self.action_spaces[agent] = self._new_spaces()
         self.agents: list[str] = []
-        self._prepare()
+        self._create_episodes()
         self.batch = self._episodes.batch
 
-    def _prepare(self) -> None:
+    def _create_episodes(self) -> None:
         episodes = SelfPlayEpisodes(self._setup, 1, shaped=self._shaped, encoding=self._encoding)
         self._episodes, self._results = episodes, episodes.blank_results(1)
-        self._action_count = len(self.action_names)
+
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self._no_moves = np.zeros(self._action_count, np.int8)
-        # The actor, its numbers and its mask come with every move, and wait here for `observe`.
+        # Each move returns (next actor, encoded observation, mask). `observe` reuses that once.
         self._seen: tuple[str, np.ndarray, np.ndarray] | None = None
-        self._is_bare = self._encoding != "dict" and not self._keys
+
         self.state_space = episodes.joint_space()
 
     def _upgrade_released_pickle(self) -> None:
         super()._upgrade_released_pickle()
-        self._prepare()
+        self._create_episodes()
         self._episodes.batch, self._episodes.started = self.batch, "agent_selection" in vars(self)
         for field in ("origin", "episode"):
             self._episodes.slots[field] = self.__dict__.pop(f"_{field}")
 
     @functools.cached_property
-    def _move(self) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
+    def _move(self) -> Stepper:  # type: ignore[override]
         return self._episodes.single_stepper(self._results)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_move"}
 
     def observation_space(self, agent: str) -> spaces.Space:
         """An agent's observation space.
@@ -92,7 +86,7 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         """
         return self.action_spaces[agent]
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+    def reset(self, seed: int | None = None, options: ResetOptions = None) -> None:
         """Deal a game, and play on to its first decision.
 
         Args:
@@ -101,22 +95,15 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
             options: `{"date": "2027-01-31"}` deals that day's game, and `{"position": view}` starts
                 from a `View`. Other keys are ignored.
         """
-        episodes = self._episodes
-        starts = [] if is_ordinary(options) else starts_of(options, episodes, episodes.batch.rows)
-        if seed is not None:
-            episodes.seed(check_seed(seed))
-        for start in starts:
-            episodes.reset(*start)
-        numbers, mask = (part[0] for part in episodes.read()) if starts else self._move(NEW_GAME)
-        episodes.started = True
+        encoded, mask = self._reset(seed, options)
         agents = self.agents = list(self.possible_agents)
         self.rewards, self._cumulative_rewards = self._no_rewards.copy(), self._no_rewards.copy()
         self.terminations = dict.fromkeys(agents, False)
         self.truncations = dict.fromkeys(agents, False)
         self.infos = {agent: self._waiting_info() for agent in agents}
-        self._hand_to(agents[self.batch.states["actor"][0]], numbers, mask)
+        self._set_actor(agents[self.batch.states["actor"][0]], encoded, mask)
 
-    def step(self, action: Any) -> None:
+    def step(self, action: Action) -> None:
         """Make the move of `agent_selection`.
 
         Args:
@@ -128,14 +115,8 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        if type(action) is np.int64:
-            action = int(action)
-        if type(action) is not int or not 0 <= action < self._action_count:
-            action = self._setup.check_action(action)
-        if self._raises and not self.batch.states["legal"][0, action]:
-            self.batch.require_legal(self.batch.rows, np.array([action]))
 
-        numbers, mask = self._move(action)
+        encoded, mask = self._move(self._check_action(action))
         rewards, endings, won, actors = self._results
         self._cumulative_rewards[agent] = 0.0
         if any(paid := rewards.tolist()[0]):
@@ -145,26 +126,27 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
             self.rewards = self._no_rewards.copy()
 
         actor = self.possible_agents[actors.item()]
-        self.infos = self.infos.copy()  # the caller may have kept the last step's
+        self.infos = self.infos.copy()  # the caller may still hold the previous step's dict
         if actor != agent:
             self.infos[agent] = self._waiting_info()
-        self._hand_to(actor, numbers, mask)
+        self._set_actor(actor, encoded, mask)
         if (ending := endings.item()) != RUNNING:
-            self._end(ending, won[0].tolist(), mask)
+            self._end_game(ending, won[0].tolist(), mask)
 
-    def _hand_to(self, actor: str, numbers: np.ndarray, mask: np.ndarray) -> None:
+    def _set_actor(self, actor: str, encoded: np.ndarray, mask: np.ndarray) -> None:
+        """Make `actor` the agent to act, and store its observation and its info."""
         self.agent_selection: str = actor
-        self._seen = actor, numbers, mask
-        self.infos[actor] = {"action_mask": mask}
-        if self._numeric:
-            self.infos[actor] |= self._running_info
+        self._seen = actor, encoded, mask
+        self.infos[actor] = {"action_mask": mask, **self._running_info}
         if self.render_mode == "human":
             self.render()
 
-    def _waiting_info(self) -> dict[str, Any]:
+    def _waiting_info(self) -> Info:
+        """The info of an agent that is not to act: its mask is all zeros."""
         return {"action_mask": self._no_moves.copy(), **self._running_info}
 
-    def _end(self, ending: int, won: list[bool], mask: np.ndarray) -> None:
+    def _end_game(self, ending: int, won: list[bool], mask: np.ndarray) -> None:
+        """Mark every agent as terminated or truncated. `won` has an entry for each seat."""
         self.terminations = dict.fromkeys(self.agents, ending != TRUNCATED)
         self.truncations = dict.fromkeys(self.agents, ending == TRUNCATED)
         self.infos = {
@@ -179,17 +161,15 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
             agent: A name such as `player_0`.
 
         Returns:
-            Its observation, of shape (size,) unless it is a dict.
+            Its observation, of shape `[size]` unless it is a dict.
         """
         if self._seen and self._seen[0] == agent:
-            (_, numbers, mask), self._seen = self._seen, None
-            if self._is_bare:  # the hot path
-                return numbers
-            return self._with_mask(self._episodes.encoder.finish(numbers), mask)
-        seat, s = self.possible_agents.index(agent), self.batch.states[0]
+            (_, encoded, mask), self._seen = self._seen, None
+            return self._observation(encoded, mask) if self._needs_postprocessing else encoded
+        seat, state = self.possible_agents.index(agent), self.batch.states[0]
         observations, masks = self.batch.observe(self.batch.rows, self._encoding, seat)
-        is_waiting = s["ending"] == RUNNING and seat != s["actor"]
-        return self._with_mask(select(observations, 0), (masks[0] & (not is_waiting)).view(np.int8))
+        may_act = state["ending"] != RUNNING or seat == state["actor"]
+        return self._with_mask(select(observations, 0), (masks[0] & may_act).view(np.int8))
 
     def state(self) -> np.ndarray:
         """For a central critic: the actor as a one-hot, then each seat's `features` in seat order.
@@ -199,18 +179,5 @@ class GameAECEnv(BaseEnv, AECEnv):  # type: ignore[misc]
         self._episodes.require_started()
         return self._episodes.joint_observations()[0]
 
-    def action_masks(self) -> np.ndarray:
-        """The legal actions of the agent to act, as bools of shape (actions,)."""
-        return self.batch.masks(self.batch.rows)[0]
-
-    def view(self) -> View:
-        """The position of the agent to act, as a plain bot or `Agent.act` takes it."""
-        return self.batch.view(0)
-
-    def render(self) -> Any:
-        """Text under `ansi`, or uint8 of shape (height, width, 3) under `rgb_array`."""
-        return self._render(self.batch, 0)
-
     def close(self) -> None:
         """Do nothing: there is nothing to release."""
-        pass

@@ -1,37 +1,45 @@
-"""What the environments share: their arguments, spaces, infos and rendering."""
+"""What the environments share: arguments, spaces, resets, action checks, infos and rendering."""
 
 import copy
-import difflib
 import functools
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from zenv.engine import Game
+from zenv.engine.base_episodes import BaseEpisodes
 from zenv.engine.batch import MAX_GAMES, Batch
+from zenv.engine.chance import check_seed
 from zenv.engine.episodes import Episodes
 from zenv.engine.game import find_game
-from zenv.engine.kernels import RANDOM_SEAT, SAME_STEP
+from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP
 from zenv.engine.layout import Layout
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.state import FORFEIT, RUNNING
+from zenv.engine.view import View
+from zenv.envs.resets import ResetOptions, reset_games
 from zenv.errors import ZenvError, ZenvWarning, brief
-from zenv.moved import renamed
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, for_other_seats
 from zenv.support.capacity import require_memory
-from zenv.support.checking import canonical_name, check_int, choice
+from zenv.support.checking import check_int, choice
 from zenv.support.threads import thread_count
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
+Info = dict[str, Any]
+Action = int | np.integer | str
+Stepper = Callable[[int], tuple[np.ndarray, np.ndarray]]
+"""Plays one action in a single game, and returns the encoded observation and the int8 mask."""
+
 
 def metadata(**more: Any) -> dict[str, Any]:
-    """A new dict each time, since wrappers write into it."""
+    """Build an environment's `metadata`. It is a fresh copy, because wrappers modify it."""
     return copy.deepcopy(METADATA) | more
 
 
@@ -54,6 +62,7 @@ class BaseEnv:
     _KEYWORDS: tuple[str, ...] = (
         "encoding", "mask_in_obs", "reward", "illegal", "info", "render_mode", "options",
     )  # fmt: skip
+    _episodes: BaseEpisodes
 
     def __init__(
         self,
@@ -70,7 +79,7 @@ class BaseEnv:
         **more_options: Any,
     ) -> None:
         game = find_game(game)
-        for key in more_options:  # a misspelt keyword may be meant for either
+        for key in more_options:  # so that a typo's suggestion covers arguments and options
             choice("option", key, [*game.options.model_fields, *self._KEYWORDS])
         self._setup = Setup(game, merge_options(options, more_options))
         self._encoding = self._setup.encoder(encoding).name
@@ -80,8 +89,12 @@ class BaseEnv:
         self.render_mode = render_mode and choice("render_mode", render_mode, RENDER_MODES)
         self._numeric = choice("value of info", info, ("named", "numeric")) == "numeric"
         self._warned = False
-        # What an info holds beside the mask while the game runs.
+        # What an info holds besides the mask while the game is running.
         self._running_info = self._final_info(RUNNING, False) if self._numeric else {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out `SingleGame._move`, a cached closure that cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_move"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -89,10 +102,8 @@ class BaseEnv:
             self._upgrade_released_pickle()
 
     def _upgrade_released_pickle(self) -> None:
-        """The first release kept these arguments in an object of their own."""
-        arguments = vars(vars(self).pop("conventions"))
-        private = {name: f"_{name}" for name in ("setup", "encoding", "keys", "shaped", "raises")}
-        vars(self).update(renamed(arguments, **private), _numeric=False, _running_info={})
+        """Convert a first-release pickle, which kept the arguments in a `Conventions` object."""
+        vars(self).update(vars(vars(self).pop("conventions")))
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -111,7 +122,7 @@ class BaseEnv:
 
     @functools.cached_property
     def _layout(self) -> Layout:
-        """A copy, because the encoder's is shared with every copy of the environment."""
+        """A private copy of the layout, because all copies of an environment share one encoder."""
         return copy.deepcopy(self._setup.encoder(self._encoding).layout)
 
     @property
@@ -120,6 +131,7 @@ class BaseEnv:
         return self._setup.stored_options
 
     def _check_count(self, num_envs: object, autoreset: int) -> int:
+        """Return `num_envs` as an int, or raise if that many games would not fit in memory."""
         setup, count = self._setup, check_int("num_envs", num_envs, 1, MAX_GAMES)
         needed = count * bytes_per_game(setup, self._encoding, autoreset)
         require_memory(needed, f"{count:,} games of {setup.game.name}", "num_envs")
@@ -133,13 +145,42 @@ class BaseEnv:
             space = spaces.Dict({self._keys[0]: space, self._keys[1]: mask})
         return space, spaces.Discrete(actions)
 
+    def _games(self) -> Batch:
+        """The games being played. Raises unless `reset` has been called."""
+        self._episodes.require_started()
+        return self._episodes.batch
+
+    def _check_actions(self, actions: ArrayLike) -> np.ndarray:
+        """Return `actions` as int64 `[games]`. One bad action raises before any game moves."""
+        batch = self._games()
+        checked = self._setup.check_actions(actions, len(batch))
+        if self._raises:
+            batch.require_legal(batch.rows, checked)
+        return checked
+
+    def action_masks(self) -> np.ndarray:
+        """The legal actions, as bools of shape `[num_envs, actions]`. sb3-contrib calls this."""
+        batch = self._games()
+        return batch.masks(batch.rows)
+
+    def _observation(self, encoded: np.ndarray, mask: np.ndarray) -> Any:
+        """Convert the encoder's output, for one game or a batch, to the observation space."""
+        return self._with_mask(self._episodes.encoder.finish(encoded), mask)
+
+    def _present(self, encoded: np.ndarray, mask: np.ndarray) -> Any:
+        """The observation that `reset` or `step` returns. In `human` mode, also print the games."""
+        if self.render_mode == "human":
+            self.render()  # type: ignore[attr-defined]
+        return self._observation(encoded, mask)
+
     def _with_mask(self, observation: Any, mask: np.ndarray) -> Any:
-        """The observation as the user gets it, for one game or a batch."""
+        """Put the observation and the mask into one dict, if `mask_in_obs` asked for that."""
         if self._keys is None:
             return observation
         return {self._keys[0]: observation, self._keys[1]: mask.copy()}
 
-    def _final_info(self, ending: int, won: bool) -> dict[str, Any]:
+    def _final_info(self, ending: int, won: bool) -> Info:
+        """The info keys that say how a game ended. `ending` is an index into `ending_names`."""
         if ending == FORFEIT:
             self._warn_of_illegal_action()
         name = int(ending) if self._numeric else self._setup.endings[ending]
@@ -154,7 +195,7 @@ class BaseEnv:
                 stacklevel=4,
             )
 
-    def _render(self, batch: Batch, row: int) -> Any:
+    def _render(self, batch: Batch, row: int) -> str | np.ndarray | None:
         if self.render_mode == "rgb_array":
             return batch.picture(row)
         if self.render_mode == "ansi":
@@ -162,6 +203,53 @@ class BaseEnv:
         if self.render_mode == "human":
             print(batch.text(row), end="\n\n")
         return None
+
+
+class SingleGame(BaseEnv):
+    """Base of the two environments that hold one game. Their `step` avoids batched NumPy calls."""
+
+    _move: Stepper
+
+    @functools.cached_property
+    def _action_count(self) -> int:
+        return len(self.action_names)
+
+    @functools.cached_property
+    def _needs_postprocessing(self) -> bool:
+        """False if the encoder's array can be returned as it is, which saves calls in `step`."""
+        return self._encoding == "dict" or bool(self._keys) or self.render_mode == "human"
+
+    def _reset(self, seed: int | None, options: ResetOptions) -> tuple[np.ndarray, np.ndarray]:
+        """Start the next game. Returns its encoded observation `[size]` and mask `[actions]`."""
+        episodes, seed = self._episodes, None if seed is None else check_seed(seed)
+        if seed is not None or options:
+            reset_games(episodes, episodes.batch.rows, seed, options)
+            (encoded,), (mask,) = episodes.read()
+        else:  # the usual case in training, and several times faster
+            encoded, mask = self._move(NEW_GAME)
+            episodes.started = True
+        return encoded, mask
+
+    def _check_action(self, action: Action) -> int:
+        """Return an action's number. Under `illegal="raise"`, raise if it is not legal."""
+        number = int(action) if type(action) is np.int64 else action
+        if type(number) is not int or not 0 <= number < self._action_count:
+            number = self._setup.check_action(number)
+        if self._raises and not (batch := self._episodes.batch).states["legal"][0, number]:
+            batch.require_legal(batch.rows, np.array([number]))
+        return number
+
+    def action_masks(self) -> np.ndarray:
+        """The legal actions, as bools of shape `[actions]`. sb3-contrib calls this."""
+        return super().action_masks()[0]
+
+    def view(self) -> View:
+        """The position in which you are to move, as a plain bot or `Agent.act` takes it."""
+        return self._games().view(0, self._episodes.observer)
+
+    def render(self) -> Any:
+        """Text under `ansi`, or uint8 of shape `[height, width, 3]` under `rgb_array`."""
+        return self._render(self._games(), 0)
 
 
 class LearnerEnv(BaseEnv):
@@ -200,7 +288,7 @@ class LearnerEnv(BaseEnv):
             encoding=self._encoding,
             threads=thread_count(threads),
         )
-        self.episodes.seat_opponents(*_with_weights(opponents, setup))
+        self.episodes.seat_opponents(*_load_opponents(opponents, setup))
         self._opponents = opponents
 
     def _upgrade_released_pickle(self) -> None:
@@ -211,8 +299,10 @@ class LearnerEnv(BaseEnv):
 
     @property
     def table(self) -> Episodes:
-        """The released name of `episodes`, the engine's object inside."""
+        """The first release's name for `episodes`, the engine object that holds the games."""
         return self.episodes
+
+    _episodes = table  # type: ignore[assignment]
 
     @property
     def opponents(self) -> AgentLike:
@@ -223,24 +313,22 @@ class LearnerEnv(BaseEnv):
 
     @opponents.setter
     def opponents(self, opponents: AgentLike) -> None:
-        self.episodes.change_opponents(*_with_weights(opponents, self._setup))
+        self.episodes.change_opponents(*_load_opponents(opponents, self._setup))
         self._opponents = list(opponents) if isinstance(opponents, list) else opponents
-        vars(self).pop("_move", None)  # `GameEnv` caches a call that is bound to the old ones
+        vars(self).pop("_move", None)  # the cached stepper is bound to the old opponents
 
-    def _require_plain_attribute(self, name: str, *kinds: type) -> None:
-        """Refuse to set an attribute that looks like a setting, since it would have no effect."""
-        settings = [*self._KEYWORDS, "max_episode_steps", *self.options]
-        members = {"action_space", "observation_space", "num_envs", "episodes"}
-        key = canonical_name(name).replace("-", "_")
-        is_member = name in members or any(hasattr(kind, name) for kind in (type(self), *kinds))
-        if is_member or difflib.get_close_matches(key, settings, 1, 0.8):
+    def _require_settable(self, name: str, *other_classes: type) -> None:
+        """Refuse to set an argument, option or member, since that would not change the games."""
+        fixed = {*self._KEYWORDS, *self.options, "max_episode_steps", "num_envs", "episodes"}
+        is_member = any(hasattr(kind, name) for kind in (type(self), *other_classes))
+        if is_member or name.lower() in fixed | {"action_space", "observation_space"}:
             raise AttributeError(
                 f"{name!r} cannot be set. Only 'opponents' can change: make a new environment"
             )
 
 
 def bytes_per_game(setup: Setup, encoding: str = "features", autoreset: int = SAME_STEP) -> int:
-    """Its records, the bounds of a batched space, and the observations of two steps."""
+    """Estimate one game's memory: its state, two observations and a batched space's bounds."""
     encoder = setup.encoder(encoding)
     size, width = encoder.layout.size, 1 if encoder.name == "onehot" else 4
     records = setup.dtype.itemsize * (2 if autoreset == SAME_STEP else 1)
@@ -248,12 +336,14 @@ def bytes_per_game(setup: Setup, encoding: str = "features", autoreset: int = SA
     return records + size * (4 * width + 4) + masks + bookkeeping
 
 
-def _with_weights(opponents: AgentLike, setup: Setup) -> tuple[list[Agent], np.ndarray]:
+def _load_opponents(opponents: AgentLike, setup: Setup) -> tuple[list[Agent], np.ndarray]:
+    """The agents, and weights `[other seats, agents]` that say which agent takes which seat."""
     agents, others = for_other_seats(opponents, setup, "opponents"), setup.players - 1
     return agents, np.ones((others, 1)) if len(agents) == 1 else np.eye(others)
 
 
 def _observation_keys(mask_in_obs: object) -> tuple[str, str] | None:
+    """The dict keys of the observation and of the mask, or None if the mask is kept apart."""
     match mask_in_obs:
         case False:
             return None

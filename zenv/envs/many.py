@@ -1,4 +1,4 @@
-"""What the two vector environments share, including a stand-in for each game's environment."""
+"""What the two batched environments with opponents share, and a proxy for one of their games."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,20 +7,24 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import seeding
+from numpy.typing import ArrayLike
 
 from zenv import catalogue
 from zenv.engine import Game
-from zenv.engine.episodes import Episodes
 from zenv.engine.kernels import RANDOM_SEAT, THE_LEARNER
 from zenv.engine.view import View
-from zenv.envs.base import LearnerEnv, metadata
-from zenv.envs.resets import ResetOptions, starts_of
+from zenv.envs.base import Info, LearnerEnv, metadata
+from zenv.envs.resets import ResetOptions, Seed, reset_games
 from zenv.envs.time_limit import TimeLimit
 from zenv.support.checking import check_int
 
 
 class ManyGames(LearnerEnv):
-    """Gymnasium and Stable-Baselines3 keep an environment for each game; here they are rows."""
+    """Base of the Gymnasium and Stable-Baselines3 vector environments.
+
+    Both libraries expect one environment object for each game. Here a game is a row of a batch, so
+    `envs`, `get_attr` and `set_attr` reach a `_OneGame` proxy instead.
+    """
 
     _limit: TimeLimit | None
 
@@ -36,18 +40,19 @@ class ManyGames(LearnerEnv):
         **arguments: Any,
     ) -> None:
         super().__init__(game, count, autoreset, **arguments)
-        self._prepare(arguments)
+        self._init_attributes(arguments)
         if max_episode_steps not in (None, -1):
             steps = check_int("max_episode_steps", max_episode_steps, 1, 2**62)
             self._limit = TimeLimit(self.episodes, steps)
 
-    def _prepare(self, arguments: dict[str, Any]) -> None:
+    def _init_attributes(self, arguments: dict[str, Any]) -> None:
         self._arguments, self._spaces = arguments, self._new_spaces()
         self._limit = None
-        self._stand_ins: dict[int, _OneGame] = {}
-        self._first_seed: int | None = None
+        self._stand_ins: dict[int, _OneGame] = {}  # the proxies made so far, by row
+        self._first_seed: int | None = None  # the proxy of row i seeds `np_random` with this + i
 
     def _upgrade_released_pickle(self) -> None:
+        """Reconstruct the constructor's arguments, which the first release did not store."""
         super()._upgrade_released_pickle()
         seat = self.episodes.seat
         arguments = {
@@ -60,28 +65,25 @@ class ManyGames(LearnerEnv):
             "opponents": self._opponents,
             "seat": "random" if seat == RANDOM_SEAT else seat,
         }
-        self._prepare(arguments)
+        self._init_attributes(arguments)
 
     @property
     def envs(self) -> list[Any]:
         """For each game, the attributes and methods of a single environment, except `step`."""
         return [self._game(row) for row in range(len(self.episodes.batch))]
 
-    def action_masks(self) -> np.ndarray:
-        """The legal actions, as bools of shape (num_envs, actions)."""
-        self.episodes.require_started()
-        return self.episodes.batch.masks(self.episodes.batch.rows)
-
     def _game(self, index: int) -> "_OneGame":
+        """The proxy for one game, created on first use. A negative index counts from the end."""
         row = range(len(self.episodes.batch))[index]
         if row not in self._stand_ins:
             self._stand_ins[row] = _OneGame(self, row)
         return self._stand_ins[row]
 
-    def _set(self, name: str, rows: list[int], values: list[Any]) -> None:
+    def _set_on_games(self, name: str, rows: list[int], values: list[Any]) -> None:
+        """Set an attribute on some games' proxies. Only `opponents` affects play."""
         games = [self._game(row) for row in rows]
         if name != "opponents":
-            self._require_plain_attribute(name, _OneGame)
+            self._require_settable(name, _OneGame)
             for game, value in zip(games, values, strict=True):
                 vars(game)[name] = value
         elif len(set(games)) < len(self.episodes.batch) or any(v != values[0] for v in values):
@@ -89,41 +91,38 @@ class ManyGames(LearnerEnv):
         else:
             self.opponents = values[0]
 
-    def _deal(self, rows: np.ndarray, seed: Any, options: ResetOptions) -> None:
-        """`seed` is None, a number, or a list with an entry for every game."""
-        starts = starts_of(options, self.episodes, rows)
+    def _reset(self, rows: np.ndarray, seed: Seed, options: ResetOptions) -> None:
+        """Start new episodes in the games `rows`."""
+        reset_games(self.episodes, rows, seed, options)
         if seed is not None:
-            self.episodes.seed(seed, rows)
             self._seed_generators(rows, seed)
-        for start in starts:
-            self.episodes.reset(*start)
         if self._limit:
             self._limit.restart(rows)
 
     def _seed_generators(self, rows: np.ndarray, seed: Any) -> None:
-        """No game draws from its `np_random`, but a user's code may."""
+        """Seed each game's `np_random` as Gymnasium would. Only a user's code draws from it."""
         is_list = np.ndim(seed) > 0
         if not is_list and len(rows) == len(self.episodes.batch):
-            self._first_seed = int(seed)  # stand-ins seed themselves from this, if ever made
+            self._first_seed = int(seed)  # proxies that do not exist yet will use this
             rows = np.array(list(self._stand_ins), int)
         for row in rows.tolist():
             if (own := seed[row] if is_list else int(seed) + row) is not None:
                 self._game(row).reseed(int(own))
 
-    def _check(self, actions: Any) -> np.ndarray:
-        """A step's actions. One bad action refuses them all, before any game moves."""
-        if self._limit:
+    def _check_actions(self, actions: ArrayLike) -> np.ndarray:
+        if self._limit:  # first, because the action for a truncated game need not be legal
             self._limit.end_overdue_games()
-        self.episodes.require_started()
-        batch = self.episodes.batch
-        checked = self._setup.check_actions(actions, len(batch))
-        if self._raises:
-            batch.require_legal(batch.rows, checked)
-        return checked
+        return super()._check_actions(actions)
+
+    def _step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Play checked actions. Returns encoded observations, masks, and which games timed out."""
+        if self._limit:
+            return self._limit.step(actions)
+        return *self.episodes.step(actions), np.zeros(len(actions), bool)
 
 
 class _OneGame:
-    """What `get_attr`, `set_attr`, `call` and `env_method` reach for one row."""
+    """A proxy that gives one row of a batch the interface of a single environment, except `step`."""
 
     def __init__(self, games: ManyGames, row: int) -> None:
         self._games, self._row = games, row
@@ -136,13 +135,14 @@ class _OneGame:
             raise AttributeError(f"a game of a batch has no {name!r} of its own")
         return getattr(self._games, name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name.startswith("_"):
             super().__setattr__(name, value)
         else:
             self.set_wrapper_attr(name, value)
 
     def reseed(self, seed: int | None) -> None:
+        """Set the seed of `np_random`, which is created when it is first used."""
         self._seed = seed
         self._generator: np.random.Generator | None = None
 
@@ -187,25 +187,20 @@ class _OneGame:
     def seat(self) -> int:
         return int(self._games.episodes.slots["seat"][self._row])
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        games, episodes = self._games, self._started()
-        rows = np.array([self._row])
-        seeds = None if seed is None else [seed] * len(episodes.batch)
-        games._deal(rows, seeds, options)
-        (numbers,), (mask,) = episodes.encoder.read(episodes.batch.states, rows, THE_LEARNER)
-        observation = games._with_mask(episodes.encoder.finish(numbers), mask)
-        return observation, {"action_mask": mask, **games._running_info}
+    def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> tuple[Any, Info]:
+        games, batch, rows = self._games, self._games._games(), np.array([self._row])
+        games._reset(rows, None if seed is None else [seed] * len(batch), options)
+        (encoded,), (mask,) = games.episodes.encoder.read(batch.states, rows, THE_LEARNER)
+        return games._observation(encoded, mask), {"action_mask": mask, **games._running_info}
 
     def action_masks(self) -> np.ndarray:
-        return self._started().batch.masks(np.array([self._row]))[0]
+        return self._games._games().masks(np.array([self._row]))[0]
 
     def view(self) -> View:
-        return self._started().batch.view(self._row, THE_LEARNER)
+        return self._games._games().view(self._row, THE_LEARNER)
 
-    def render(self) -> Any:
-        return self._games._render(self._started().batch, self._row)
+    def render(self) -> str | np.ndarray | None:
+        return self._games._render(self._games._games(), self._row)
 
     def close(self) -> None:
         pass
@@ -216,11 +211,7 @@ class _OneGame:
     def get_wrapper_attr(self, name: str) -> Any:
         return getattr(self, name)
 
-    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+    def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
         if force or hasattr(self, name):
-            self._games._set(name, [self._row], [value])
+            self._games._set_on_games(name, [self._row], [value])
         return force or hasattr(self, name)
-
-    def _started(self) -> Episodes:
-        self._games.episodes.require_started()
-        return self._games.episodes

@@ -1,88 +1,54 @@
-"""What `reset` may be asked for, and when finished games are reset on their own."""
+"""The `seed` and `options` of `reset`, for every kind of environment."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode
 
 from zenv.engine.base_episodes import BaseEpisodes
 from zenv.engine.batch import Batch
-from zenv.engine.kernels import NEXT_STEP, SAME_STEP
-from zenv.engine.state import RUNNING
-from zenv.errors import ZenvError, unknown
-from zenv.support.checking import canonical_name
+from zenv.engine.view import View
+from zenv.errors import ZenvError
+
+Seed = int | Sequence[int | None] | None
+"""One seed for all games, a list with one for each game, or None to continue the sequence."""
 
 ResetOptions = Mapping[str, Any] | None
-"""Keys that we do not know are ignored: wrappers and API tests pass their own."""
+"""Unknown keys are ignored, because wrappers and API tests pass their own."""
 
 
-class Start(NamedTuple):
-    """Some games, and how they begin: the arguments of `BaseEpisodes.reset`."""
-
-    rows: np.ndarray
-    date: Any = None
-    positions: Batch | None = None
-
-
-def date_of(options: ResetOptions) -> Any:
-    return options.get("date") if options else None
-
-
-def position_of(options: ResetOptions) -> Any:
-    return options.get("position") if options else None
+def reset_games(
+    episodes: BaseEpisodes, rows: np.ndarray, seed: Seed, options: ResetOptions
+) -> None:
+    """Start a new episode in the games `rows`: from `options["position"]`, or with a fresh deal."""
+    date, position = (options or {}).get("date"), (options or {}).get("position")
+    has_position, positions = _start_positions(episodes, rows, position)
+    if seed is not None:
+        episodes.seed(seed, rows)
+    episodes.reset(rows[~has_position], date)
+    if positions is not None:
+        episodes.reset(rows[has_position], date, positions)
 
 
-def is_ordinary(options: ResetOptions) -> bool:
-    return date_of(options) is None and position_of(options) is None
+def _start_positions(
+    episodes: BaseEpisodes, rows: np.ndarray, position: View | Sequence[View | None] | None
+) -> tuple[np.ndarray, Batch | None]:
+    """Check the `position` option: one view for all games, or a view or None for each game.
 
-
-def starts_of(options: ResetOptions, episodes: BaseEpisodes, rows: np.ndarray) -> list[Start]:
-    """`position` is one view for all these rows, or a list with a view or None for every game."""
-    date, position = date_of(options), position_of(options)
-    if position is None:
-        return [Start(rows, date)]
-    if not isinstance(position, list | tuple):
-        return [Start(rows, date, _positions([position], episodes).take(np.zeros_like(rows)))]
-    if len(position) != len(episodes.batch):
-        raise ZenvError(f"position: give one view or {len(episodes.batch)}, not {len(position)}")
-    is_given = np.array([position[row] is not None for row in rows.tolist()], bool)
-    views = [position[row] for row in rows[is_given].tolist()]
-    positions = _positions(views, episodes) if views else None
-    return [Start(rows[~is_given], date), Start(rows[is_given], date, positions)]
-
-
-def _positions(views: list[Any], episodes: BaseEpisodes) -> Batch:
+    Returns a mask `[rows]` of the games that were given a position, and those positions in order.
+    """
+    is_list = isinstance(position, list | tuple)
+    if isinstance(position, list | tuple):
+        if len(position) != (count := len(episodes.batch)):
+            raise ZenvError(f"position: give one view or {count}, not {len(position)}")
+        has_position = np.array([position[row] is not None for row in rows.tolist()], bool)
+        views = [position[row] for row in rows[has_position].tolist()]
+    else:
+        has_position, views = np.full(len(rows), position is not None), [position]
+    if not has_position.any():
+        return has_position, None
     positions = Batch.of_views(views)
     episodes.setup.require_same(positions.setup, "the environment", "the position")
     if len(positions.running()) < len(positions):
         raise ZenvError("position: that game is over")
-    return positions
-
-
-def rows_to_reset(options: ResetOptions, episodes: BaseEpisodes) -> np.ndarray:
-    """All, or those in a vector environment's `reset_mask`."""
-    rows = episodes.batch.rows
-    if not options or "reset_mask" not in options:
-        return rows
-    chosen = np.asarray(options["reset_mask"])
-    if chosen.shape != rows.shape or chosen.dtype != bool:
-        raise ZenvError(f"reset_mask must be {len(rows)} bools")
-    if not chosen.all():
-        episodes.require_started()
-    return rows[chosen]
-
-
-def check_autoreset_mode(mode: AutoresetMode | str) -> tuple[AutoresetMode, int]:
-    """The mode as Gymnasium names it, and as the engine does."""
-    name = canonical_name(str(mode))
-    for known in AutoresetMode:
-        if mode is known or name in (canonical_name(known.name), known.value.lower()):
-            return known, SAME_STEP if known is AutoresetMode.SAME_STEP else NEXT_STEP
-    raise unknown("autoreset_mode", mode, (canonical_name(known.name) for known in AutoresetMode))
-
-
-def require_all_running(batch: Batch) -> None:
-    """For a step without autoreset."""
-    for row in np.flatnonzero(batch.states["ending"] != RUNNING)[:1]:
-        raise ZenvError(f"game {row} is over: reset it with options={{'reset_mask': ...}}")
+    return has_position, positions if is_list else positions.take(np.zeros_like(rows))

@@ -12,9 +12,9 @@ from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.envs.base import metadata
+from zenv.envs.base import Info, metadata
 from zenv.envs.many import ManyGames
-from zenv.envs.resets import date_of, position_of
+from zenv.envs.resets import Seed
 
 
 class GameVecEnv(ManyGames, VecEnv):
@@ -33,7 +33,7 @@ class GameVecEnv(ManyGames, VecEnv):
         ManyGames.__init__(self, game, num_envs, SAME_STEP, **arguments)
         VecEnv.__init__(self, len(self.episodes.batch), *self._spaces)
         self.metadata = metadata()
-        self._next_seed: Any = None
+        self._next_seed: Seed = None
         if seed is not None:
             self.seed(seed)
 
@@ -60,63 +60,51 @@ class GameVecEnv(ManyGames, VecEnv):
         return [self._next_seed] * self.num_envs
 
     def reset(self) -> Any:
-        """Deal every game. Returns observations of shape (num_envs, size), or a dict of them."""
-        dates, positions = [*map(date_of, self._options)], [*map(position_of, self._options)]
+        """Deal every game. Returns observations of shape `[num_envs, size]`, or a dict of them."""
+        dates = [options.get("date") for options in self._options]
+        positions = [options.get("position") for options in self._options]
         for date in set(dates):
             rows = np.flatnonzero([each == date for each in dates])
-            self._deal(rows, self._next_seed, {"date": date, "position": positions})
+            self._reset(rows, self._next_seed, {"date": date, "position": positions})
         self._next_seed = None
         self._reset_options()
-        numbers, masks = self.episodes.read()
-        running = self._running_info
-        self.reset_infos = [{"action_mask": mask, **running} for mask in masks]
-        return self._present(numbers, masks)
+        encoded, masks = self.episodes.read()
+        self.reset_infos = [{"action_mask": mask, **self._running_info} for mask in masks]
+        return self._present(encoded, masks)
 
     def step_async(self, actions: np.ndarray) -> None:
         """Check the actions for `step_wait`, and keep them.
 
         Args:
-            actions: Of shape (num_envs,).
+            actions: Of shape `[num_envs]`.
         """
-        self.actions = self._check(actions)
+        self.actions = self._check_actions(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
         """Make your move in every game, and deal finished games anew.
 
         Returns:
-            Observations; float32 rewards and bool dones, each of shape (num_envs,); and a list of
+            Observations; float32 rewards and bool dones, each of shape `[num_envs]`; and a list of
             infos.
         """
-        episodes, limit = self.episodes, self._limit
-        numbers, masks, *reached = (limit or episodes).step(self.actions)
-        running = self._running_info
-        infos = [{"action_mask": mask, "TimeLimit.truncated": False} for mask in masks]
-        for info in infos if running else ():
-            info.update(running)
-        over = episodes.slots["outcome"] != RUNNING
-        done = over | reached[0] if reached else over
+        encoded, masks, timed_out = self._step(self.actions)
+        slots, running = self.episodes.slots, {"TimeLimit.truncated": False, **self._running_info}
+        infos = [{"action_mask": mask, **running} for mask in masks]
+        done = (slots["outcome"] != RUNNING) | timed_out
         if len(rows := np.flatnonzero(done)):
-            last_numbers, last_masks = episodes.read_finished(rows)
-            last = self._with_mask(episodes.encoder.finish(last_numbers), last_masks)
-            results = episodes.slots[["outcome", "success"]][rows].tolist()
-            first_masks = masks[rows]
-            for i, (row, (ending, won)) in enumerate(zip(rows.tolist(), results, strict=True)):
-                if ending != RUNNING:
-                    infos[row].update(self._final_info(ending, won))
-                infos[row]["terminal_observation"] = select(last, i)
-                infos[row]["TimeLimit.truncated"] = ending in (RUNNING, TRUNCATED)
-                self.reset_infos[row] = {"action_mask": first_masks[i], **running}
-        return (
-            self._present(numbers, masks),
-            episodes.slots["reward"].astype(np.float32),
-            done,
-            infos,
-        )
+            self._add_final_infos(infos, rows, masks[rows])
+        return self._present(encoded, masks), slots["reward"].astype(np.float32), done, infos
 
-    def _present(self, numbers: np.ndarray, masks: np.ndarray) -> Any:
-        if self.render_mode == "human":
-            self.env_method("render")
-        return self._with_mask(self.episodes.encoder.finish(numbers), masks)
+    def _add_final_infos(self, infos: list[Info], rows: np.ndarray, new_masks: np.ndarray) -> None:
+        """Describe the games `rows`, which have just ended and been reset, in their infos."""
+        last_observations = self._observation(*self.episodes.read_finished(rows))
+        results = self.episodes.slots[["outcome", "success"]][rows].tolist()
+        for i, (row, (ending, won)) in enumerate(zip(rows.tolist(), results, strict=True)):
+            if ending != RUNNING:  # otherwise `max_episode_steps` cut it short
+                infos[row].update(self._final_info(ending, won))
+            infos[row]["terminal_observation"] = select(last_observations, i)
+            infos[row]["TimeLimit.truncated"] = ending in (RUNNING, TRUNCATED)
+            self.reset_infos[row] = {"action_mask": new_masks[i], **self._running_info}
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
@@ -133,7 +121,7 @@ class GameVecEnv(ManyGames, VecEnv):
             A list of results.
         """
         rows = list(self._get_indices(indices))
-        if method_name == "action_masks":  # sb3-contrib calls this at every step, so be quick
+        if method_name == "action_masks":  # sb3-contrib calls this at every step: skip the proxies
             return list(self.action_masks()[rows])
         if method_name == "set_wrapper_attr" and arguments[:1] == ("opponents",):
             self.set_attr("opponents", arguments[1], rows)
@@ -163,11 +151,11 @@ class GameVecEnv(ManyGames, VecEnv):
         Returns:
             A list of values.
         """
-        if attr_name == "render_mode" and indices is None:  # `VecEnv.__init__` asks
+        if attr_name == "render_mode" and indices is None:  # avoids a proxy for every game
             return [self.render_mode] * self.num_envs
         return [getattr(self._game(row), attr_name) for row in self._get_indices(indices)]
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         """Set an attribute. Only `opponents` changes the games, from each one's next deal.
 
         Args:
@@ -176,9 +164,9 @@ class GameVecEnv(ManyGames, VecEnv):
             indices: A game's index, a list of them, or None for all.
         """
         rows = list(self._get_indices(indices))
-        self._set(attr_name, rows, [value] * len(rows))
+        self._set_on_games(attr_name, rows, [value] * len(rows))
 
-    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """Whether some games have a wrapper, which none has.
 
         Args:
@@ -191,7 +179,7 @@ class GameVecEnv(ManyGames, VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[np.ndarray]:
-        """Each game's picture, as uint8 of shape (height, width, 3)."""
+        """Each game's picture, as uint8 of shape `[height, width, 3]`."""
         return [self.episodes.batch.picture(row) for row in range(self.num_envs)]
 
     def render(self, mode: str | None = None) -> Any:
@@ -209,4 +197,3 @@ class GameVecEnv(ManyGames, VecEnv):
 
     def close(self) -> None:
         """Do nothing: there is nothing to release."""
-        pass

@@ -1,26 +1,24 @@
 """Many games as one vector environment, with every seat played from outside."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
+from gymnasium.vector import AutoresetMode
+from numpy.typing import ArrayLike
 
 from zenv.engine import Game
-from zenv.engine.batch import Batch
 from zenv.engine.encodings import among_zeros
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.self_play import Results, SelfPlayEpisodes
 from zenv.engine.state import FIRST_GAME_ENDING, FORFEIT, RUNNING, TRUNCATED
-from zenv.engine.view import View
-from zenv.envs import resets
-from zenv.envs.base import BaseEnv, metadata
+from zenv.envs.base import BaseEnv, Info, metadata
+from zenv.envs.resets import ResetOptions, Seed, reset_games
+from zenv.envs.vector import BaseVectorEnv
 from zenv.errors import ZenvError
 from zenv.support.threads import thread_count
 
 
-class SelfPlayEnv(BaseEnv, VectorEnv):
+class SelfPlayEnv(BaseVectorEnv):
     """What `self_play_env` returns. A step is one move in each game, by whichever seat is to act.
 
     Args:
@@ -34,6 +32,7 @@ class SelfPlayEnv(BaseEnv, VectorEnv):
 
     metadata = metadata(autoreset_mode=AutoresetMode.SAME_STEP)
     _KEYWORDS = ("num_envs", "autoreset_mode", "threads", *BaseEnv._KEYWORDS)
+    _episodes: SelfPlayEpisodes
 
     def __init__(
         self,
@@ -46,20 +45,16 @@ class SelfPlayEnv(BaseEnv, VectorEnv):
         **arguments: Any,
     ) -> None:
         super().__init__(game, info=info, **arguments)
-        self.autoreset_mode, autoreset = resets.check_autoreset_mode(autoreset_mode)
-        self.metadata = metadata(autoreset_mode=self.autoreset_mode)
-        self.num_envs = self._check_count(num_envs, autoreset)
+        autoreset = self._set_autoreset_mode(autoreset_mode)
         self._episodes = SelfPlayEpisodes(
             self._setup,
-            self.num_envs,
+            self._check_count(num_envs, autoreset),
             shaped=self._shaped,
             autoreset=autoreset,
             encoding=self._encoding,
             threads=thread_count(threads),
         )
-        self.single_observation_space, self.single_action_space = self._new_spaces()
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._set_spaces(self._new_spaces())
         self.single_state_space = self._episodes.joint_space()
 
     @property
@@ -67,12 +62,7 @@ class SelfPlayEnv(BaseEnv, VectorEnv):
         """The number of seats in each game."""
         return self._setup.players
 
-    def reset(
-        self,
-        *,
-        seed: int | Sequence[int | None] | None = None,
-        options: dict[str, Any] | None = None,
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: Seed = None, options: ResetOptions = None) -> tuple[Any, Info]:
         """Deal every game, or those in `options["reset_mask"]`.
 
         Args:
@@ -81,67 +71,43 @@ class SelfPlayEnv(BaseEnv, VectorEnv):
             options: `reset_mask`, `date` and `position`, as for `GameVectorEnv`.
 
         Returns:
-            The actors' observations, of shape (num_envs, size) or a dict of such; and infos.
+            The actors' observations, of shape `[num_envs, size]` or a dict of such; and infos.
         """
         episodes = self._episodes
-        rows = resets.rows_to_reset(options, episodes)
-        starts = resets.starts_of(options, episodes, rows)
-        if seed is not None:
-            episodes.seed(seed, rows)
-        for start in starts:
-            episodes.reset(*start)
+        reset_games(episodes, self._rows_to_reset(options), seed, options)
+        encoded, masks = episodes.read()
         results = episodes.blank_results(self.num_envs)
         results.actors[:] = episodes.batch.states["actor"]
-        return self._present(*episodes.read(), results)
+        return self._present(encoded, masks), self._infos(masks, results)
 
-    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+    def step(self, actions: ArrayLike) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         """Make the actor's move in every game.
 
         Args:
-            actions: Of shape (num_envs,).
+            actions: Of shape `[num_envs]`.
 
         Returns:
-            The next actors' observations; rewards of shape (num_envs, players), by seat; terminated
-            and truncated, of shape (num_envs,); and infos. Their `actor` and `action_mask` belong
+            The next actors' observations; rewards of shape `[num_envs, players]`, by seat; terminated
+            and truncated, of shape `[num_envs]`; and infos. Their `actor` and `action_mask` belong
             to the observations. `ending`, `illegal_action` and `is_success`, which is by game and
             seat, are about the game in which the move was made.
         """
-        batch = self._games()
-        actions = self._setup.check_actions(actions, self.num_envs)
-        if self.autoreset_mode is AutoresetMode.DISABLED:
-            resets.require_all_running(batch)
-        if self._raises:
-            batch.require_legal(batch.rows, actions)
-        numbers, masks, results = self._episodes.step(actions)
-        observations, infos = self._present(numbers, masks, results)
+        encoded, masks, results = self._episodes.step(self._check_actions(actions))
+        observations, infos = self._present(encoded, masks), self._infos(masks, results)
         if np.count_nonzero(infos["illegal_action"]):
             self._warn_of_illegal_action()
         terminated = (results.endings >= FIRST_GAME_ENDING) | infos["illegal_action"]
         return observations, results.rewards, terminated, results.endings == TRUNCATED, infos
 
-    def _present(
-        self, numbers: np.ndarray, masks: np.ndarray, results: Results
-    ) -> tuple[Any, dict[str, Any]]:
-        if self.render_mode == "human":
-            self.render()
+    def _infos(self, masks: np.ndarray, results: Results) -> Info:
         endings = results.endings
-        infos = {
+        return {
             "action_mask": masks,
             "actor": results.actors,
             "is_success": results.won,
             "ending": endings if self._numeric else np.array(self.ending_names, object)[endings],
             "illegal_action": endings == FORFEIT,
         }
-        return self._with_mask(self._episodes.encoder.finish(numbers), masks), infos
-
-    def _games(self) -> Batch:
-        self._episodes.require_started()
-        return self._episodes.batch
-
-    def action_masks(self) -> np.ndarray:
-        """The actors' legal actions, as bools of shape (num_envs, actions)."""
-        batch = self._games()
-        return batch.masks(batch.rows)
 
     def observations(self, seat: int | None = None, *, final: bool = False) -> Any:
         """What one seat may know in each game, whether or not it is to act.
@@ -152,7 +118,7 @@ class SelfPlayEnv(BaseEnv, VectorEnv):
                 finished most recently. A slot that has finished none gets zeros.
 
         Returns:
-            An array of shape (num_envs, size), or a dict of such, without masks.
+            An array of shape `[num_envs, size]`, or a dict of such, without masks.
         """
         batch, observer = self._games(), self._setup.check_observer(seat)
         if not final:
@@ -166,14 +132,5 @@ class SelfPlayEnv(BaseEnv, VectorEnv):
 
     def state(self) -> np.ndarray:
         """For a central critic: a row for each game, as `GameAECEnv.state` gives it."""
-        self._games()
+        self._episodes.require_started()
         return self._episodes.joint_observations()
-
-    def views(self) -> list[View]:
-        """The actor's position in each game, as a plain bot or `Agent.act` takes it."""
-        batch = self._games()
-        return batch.views(batch.rows)
-
-    def render(self) -> Any:
-        """A tuple with each game's text or picture."""
-        return tuple(self._render(self._games(), row) for row in range(self.num_envs))

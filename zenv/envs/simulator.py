@@ -1,10 +1,11 @@
-"""All seats of many games, for a user's own search or imitation."""
+"""The simulator: many games in which the user moves for every seat, for search or imitation."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES, Batch
@@ -21,6 +22,9 @@ from zenv.support.capacity import require_memory
 from zenv.support.checking import check_int, choice
 from zenv.support.threads import thread_count
 
+GameIndex = ArrayLike | slice | None
+"""Any NumPy index into the games. None selects all of them."""
+
 
 class Simulator:
     """Many games in which you move for every seat, for a search of your own or to label positions.
@@ -36,7 +40,7 @@ class Simulator:
         options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
     """
 
-    _shaped = False  # for a pickle of the first release
+    _shaped = False  # the default for first-release pickles, which lack the attribute
 
     def __init__(
         self,
@@ -50,7 +54,7 @@ class Simulator:
     ) -> None:
         options = merge_options(options, more_options)
         setup, count = Setup(game, options), check_int("num_games", num_games, 1, MAX_GAMES)
-        _require_room(setup, count, "num_games")
+        _require_memory_for(setup, count, "num_games")
         self._shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
         self._batch = Batch.blank(setup, count)
         self.reset(seed)
@@ -58,7 +62,7 @@ class Simulator:
     def __len__(self) -> int:
         return len(self._batch)
 
-    def reset(self, seed: int | None = None, games: Any = None) -> None:
+    def reset(self, seed: int | None = None, games: GameIndex = None) -> None:
         """Deal some games anew.
 
         Args:
@@ -67,9 +71,9 @@ class Simulator:
         """
         rows = self._rows(games)
         self._batch.deal(rows, game_keys(check_seed(seed), rows))
-        self._forget_rewards(rows)
+        self._discard_rewards(rows)
 
-    def load(self, view: View | Sequence[View], games: Any = None) -> None:
+    def load(self, view: View | Sequence[View], games: GameIndex = None) -> None:
         """Put games in given positions, each with hidden cards and future dice of its own.
 
         Args:
@@ -86,14 +90,14 @@ class Simulator:
             raise ZenvError(f"give one view or a list of {len(rows):,}, not {len(positions):,}")
         self._batch.setup = positions.setup
         self._batch.put(rows, positions, derive(positions.bot_bits(positions.rows), rows))
-        self._forget_rewards(rows)
+        self._discard_rewards(rows)
 
-    def _forget_rewards(self, rows: np.ndarray) -> None:
-        """What a game has earned before its first step here is nobody's reward."""
+    def _discard_rewards(self, rows: np.ndarray) -> None:
+        """Drop the shaped rewards earned so far, so that the next `step` pays only for its move."""
         if self._shaped:
             self._batch.collect_rewards(rows, shaped=True)
 
-    def clone(self, games: Any = None) -> Self:
+    def clone(self, games: GameIndex = None) -> Self:
         """Copy some games.
 
         Args:
@@ -102,10 +106,10 @@ class Simulator:
         Returns:
             An independent `Simulator` of those games.
         """
-        twin, rows = object.__new__(type(self)), self._rows(games)
-        _require_room(self._batch.setup, len(rows), "the number of games to clone")
-        twin._batch, twin._shaped = self._batch.take(rows), self._shaped
-        return twin
+        clone, rows = object.__new__(type(self)), self._rows(games)
+        _require_memory_for(self._batch.setup, len(rows), "the number of games to clone")
+        clone._batch, clone._shaped = self._batch.take(rows), self._shaped
+        return clone
 
     def resample(self, seed: int | None = None) -> None:
         """Redraw, differently in each game, all that the players cannot know.
@@ -115,14 +119,14 @@ class Simulator:
         """
         self._batch.resample(self._batch.rows, game_keys(check_seed(seed), self._batch.rows))
 
-    def step(self, actions: Any) -> np.ndarray:
+    def step(self, actions: ArrayLike) -> np.ndarray:
         """Make one move in each game. A finished game ignores its action.
 
         Args:
-            actions: Of shape (num_games,).
+            actions: Of shape `[num_games]`.
 
         Returns:
-            What the move pays each seat, of shape (num_games, players); 0 in a finished game.
+            What the move pays each seat, of shape `[num_games, players]`; 0 in a finished game.
 
         Raises:
             IllegalActionError: If any action is illegal. No game has then moved.
@@ -139,7 +143,7 @@ class Simulator:
             agents: One agent for all seats, or a list with one for each.
 
         Returns:
-            `outcomes()`, of shape (num_games, players).
+            `outcomes()`, of shape `[num_games, players]`.
         """
         setup = self._batch.setup
         players = [self._agent(agent) for agent in as_list(agents)]
@@ -155,15 +159,15 @@ class Simulator:
         return self._batch.setup.action_names
 
     def actors(self) -> np.ndarray:
-        """The seat that is to act in each game, as int64 of shape (num_games,)."""
+        """The seat that is to act in each game, as int64 of shape `[num_games]`."""
         return self._batch.states["actor"].astype(np.int64)
 
     def done(self) -> np.ndarray:
-        """Whether each game is over, as bools of shape (num_games,)."""
+        """Whether each game is over, as bools of shape `[num_games]`."""
         return self._batch.states["ending"] != RUNNING
 
     def masks(self) -> np.ndarray:
-        """The actors' legal actions, as bools of shape (num_games, actions)."""
+        """The actors' legal actions, as bools of shape `[num_games, actions]`."""
         return self._batch.masks(self._batch.rows)
 
     def observations(self, encoding: str = "features", seat: int | None = None) -> Any:
@@ -174,7 +178,7 @@ class Simulator:
             seat: Whose observations; by default, each game's actor's.
 
         Returns:
-            An array of shape (num_games, size), or under `dict` a dict of such arrays.
+            An array of shape `[num_games, size]`, or under `dict` a dict of such arrays.
         """
         observer = self._batch.setup.check_observer(seat)
         needed = len(self) * self._batch.setup.encoder(encoding).layout.size * 4
@@ -182,7 +186,7 @@ class Simulator:
         return self._batch.observe(self._batch.rows, encoding, observer)[0]
 
     def outcomes(self) -> np.ndarray:
-        """The `win` rewards, as floats of shape (num_games, players). They are 0 until the end."""
+        """The `win` rewards, as floats of shape `[num_games, players]`. They are 0 until the end."""
         return self._batch.collect_rewards(self._batch.rows)
 
     def endings(self) -> list[str]:
@@ -196,9 +200,9 @@ class Simulator:
             agent: Any agent. Load a file once with `load_agent`, or it is read at every call.
 
         Returns:
-            Legal actions, as int64 of shape (num_games,); 0 in a finished game.
+            Legal actions, as int64 of shape `[num_games]`; 0 in a finished game.
         """
-        return self._ask(self._agent(agent).choose, np.zeros(len(self), np.int64))
+        return self._for_running_games(self._agent(agent).choose, np.zeros(len(self), np.int64))
 
     def probabilities(self, agent: AgentLike) -> np.ndarray:
         """How likely an agent finds each action. A policy gives its whole distribution.
@@ -207,12 +211,17 @@ class Simulator:
             agent: As for `actions`.
 
         Returns:
-            Floats of shape (num_games, actions), whose rows add up to 1. A finished game has 1 for
+            Floats of shape `[num_games, actions]`, whose rows add up to 1. A finished game has 1 for
             action 0, as its mask does.
         """
-        opinion, blank = self._agent(agent).opinion, np.zeros((len(self), len(self.action_names)))
-        blank[:, 0] = 1
-        return self._ask(lambda batch, rows: opinion(batch, rows).probabilities, blank)
+        opinion, defaults = (
+            self._agent(agent).opinion,
+            np.zeros((len(self), len(self.action_names))),
+        )
+        defaults[:, 0] = 1
+        return self._for_running_games(
+            lambda batch, rows: opinion(batch, rows).probabilities, defaults
+        )
 
     def values(self, agent: AgentLike) -> np.ndarray:
         """A network's estimate of the actor's reward to come, in the reward that it was trained on.
@@ -221,7 +230,7 @@ class Simulator:
             agent: A policy with a critic, such as `ppo-v2`, a run folder or a model.
 
         Returns:
-            Floats of shape (num_games,); 0 in a finished game.
+            Floats of shape `[num_games]`; 0 in a finished game.
         """
         player = self._agent(agent)
 
@@ -230,32 +239,34 @@ class Simulator:
                 raise ZenvError(f"{player.name} has no critic; play_out can estimate its values")
             return found
 
-        return self._ask(values, np.zeros(len(self)))
+        return self._for_running_games(values, np.zeros(len(self)))
 
     def win_chances(self) -> np.ndarray:
         """The actor's exact chance of winning after each action, if both sides then play best.
 
         Returns:
-            Floats of shape (num_games, actions), with NaN for illegal actions and finished games.
+            Floats of shape `[num_games, actions]`, with NaN for illegal actions and finished games.
 
         Raises:
             NoSolverError: If the game has no solver for these options.
         """
-        blank = np.full((len(self), len(self.action_names)), np.nan)
-        return self._ask(solver_for(self._batch.setup).win_chances, blank)
+        defaults = np.full((len(self), len(self.action_names)), np.nan)
+        return self._for_running_games(solver_for(self._batch.setup).win_chances, defaults)
 
     def _agent(self, agent: AgentLike) -> Agent:
         setup = self._batch.setup
         is_built_in = isinstance(agent, str) and agent in _built_in_names(setup.game)
         return (_load_once if is_built_in else resolve)(agent, setup)
 
-    def _ask(self, question: Callable[..., np.ndarray], blank: np.ndarray) -> np.ndarray:
-        """`blank`, with the answers in the rows of the games that are running."""
+    def _for_running_games(
+        self, compute: Callable[..., np.ndarray], defaults: np.ndarray
+    ) -> np.ndarray:
+        """Fill the running games' rows of `defaults` with `compute(batch, rows)`, and return it."""
         if len(rows := self._batch.running()):
-            blank[rows] = question(self._batch, rows)
-        return blank
+            defaults[rows] = compute(self._batch, rows)
+        return defaults
 
-    def views(self, games: Any = None) -> list[View]:
+    def views(self, games: GameIndex = None) -> list[View]:
         """Some games' positions, as plain bots take them.
 
         Args:
@@ -288,15 +299,17 @@ class Simulator:
         """
         return self._batch.text(self._rows(game)[0])
 
-    def _rows(self, games: Any) -> np.ndarray:
+    def _rows(self, games: GameIndex) -> np.ndarray:
         return self._batch.check_rows(games, "games")
 
 
-# A search asks at every move, and loading an agent takes longer than asking it.
+# Built-in agents are cached: a search names one at every move, and loading is the slow part.
 _built_in_names = functools.cache(known_names)
 _load_once = functools.lru_cache(maxsize=16)(resolve)
 
 
-def _require_room(setup: Setup, count: int, setting: str) -> None:
-    needed = count * (setup.dtype.itemsize + 48)  # a record, its row, and its keys as it is dealt
+def _require_memory_for(setup: Setup, count: int, setting: str) -> None:
+    needed = count * (
+        setup.dtype.itemsize + 48
+    )  # the state, its row index and the keys for dealing
     require_memory(needed, f"{count:,} games of {setup.game.name}", setting)

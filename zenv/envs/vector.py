@@ -1,24 +1,73 @@
 """Many games as a Gymnasium vector environment, stepped in one call."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
 
 from zenv.engine import Game
 from zenv.engine.encodings import among_zeros, select
-from zenv.engine.kernels import NEXT_STEP, THE_LEARNER
+from zenv.engine.kernels import NEXT_STEP, SAME_STEP
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs import resets
-from zenv.envs.base import metadata
+from zenv.envs.base import BaseEnv, Info, metadata
 from zenv.envs.many import ManyGames
-from zenv.errors import ZenvError, brief
+from zenv.envs.resets import ResetOptions, Seed
+from zenv.errors import ZenvError, brief, unknown
+from zenv.support.checking import canonical_name
 
 
-class GameVectorEnv(ManyGames, VectorEnv):
+class BaseVectorEnv(BaseEnv, VectorEnv):
+    """The part of Gymnasium's vector interface that `GameVectorEnv` and `SelfPlayEnv` share."""
+
+    def _set_autoreset_mode(self, mode: AutoresetMode | str) -> int:
+        """Store a mode given as an enum member or by name. Returns the engine's constant for it."""
+        name = canonical_name(str(mode))
+        for known in AutoresetMode:
+            if mode is known or name in (canonical_name(known.name), known.value.lower()):
+                self.autoreset_mode, self.metadata = known, metadata(autoreset_mode=known)
+                return SAME_STEP if known is AutoresetMode.SAME_STEP else NEXT_STEP
+        raise unknown("autoreset_mode", mode, (canonical_name(each.name) for each in AutoresetMode))
+
+    def _set_spaces(self, single_spaces: tuple[Space, Space]) -> None:
+        self.num_envs = len(self._episodes.batch)
+        self.single_observation_space, self.single_action_space = single_spaces
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def _rows_to_reset(self, options: ResetOptions) -> np.ndarray:
+        """The indices of the games in `options["reset_mask"]`; without that key, of all games."""
+        rows = self._episodes.batch.rows
+        if not options or "reset_mask" not in options:
+            return rows
+        chosen = np.asarray(options["reset_mask"])
+        if chosen.shape != rows.shape or chosen.dtype != bool:
+            raise ZenvError(f"reset_mask must be {len(rows)} bools")
+        if not chosen.all():
+            self._episodes.require_started()
+        return rows[chosen]
+
+    def _check_actions(self, actions: ArrayLike) -> np.ndarray:
+        """Also refuse to step a finished game when autoreset is disabled."""
+        if self.autoreset_mode is AutoresetMode.DISABLED:
+            for row in np.flatnonzero(self._games().states["ending"] != RUNNING)[:1]:
+                raise ZenvError(f"game {row} is over: reset it with options={{'reset_mask': ...}}")
+        return super()._check_actions(actions)
+
+    def views(self) -> list[View]:
+        """The position in which you are to move in each game, as a plain bot takes it."""
+        batch = self._games()
+        return batch.views(batch.rows, self._episodes.observer)
+
+    def render(self) -> Any:
+        """A tuple with each game's text or picture."""
+        return tuple(self._render(self._games(), row) for row in range(self.num_envs))
+
+
+class GameVectorEnv(ManyGames, BaseVectorEnv):
     """What `gymnasium.make_vec` returns: like `SyncVectorEnv`, but one call steps all games.
 
     Args:
@@ -39,117 +88,98 @@ class GameVectorEnv(ManyGames, VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **arguments: Any,
     ) -> None:
-        self.autoreset_mode, autoreset = resets.check_autoreset_mode(autoreset_mode)
-        self.metadata = metadata(autoreset_mode=self.autoreset_mode)
-        super().__init__(game, num_envs, autoreset, **arguments)
-        self.num_envs = len(self.episodes.batch)
-        self.single_observation_space, self.single_action_space = self._spaces
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._ending_names = np.array(self.episodes.setup.endings, object)
+        super().__init__(game, num_envs, self._set_autoreset_mode(autoreset_mode), **arguments)
+        self._set_spaces(self._spaces)
+        self._ending_names = np.array(self.ending_names, object)
 
-    def reset(
-        self,
-        *,
-        seed: int | Sequence[int | None] | None = None,
-        options: dict[str, Any] | None = None,
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: Seed = None, options: ResetOptions = None) -> tuple[Any, Info]:
         """Deal every game, or those in `options["reset_mask"]`.
 
         Args:
             seed: One seed for all games; or a list, with which each game plays as a single
                 environment with that seed would.
-            options: `reset_mask` takes bools of shape (num_envs,), and `date` deals that day's
+            options: `reset_mask` takes bools of shape `[num_envs]`, and `date` deals that day's
                 game. `position` takes a `View` to start from, or a list with a view or None for
                 each game.
 
         Returns:
-            Observations of shape (num_envs, size), or a dict of them; and infos, whose
-            `action_mask` is int8 of shape (num_envs, actions).
+            Observations of shape `[num_envs, size]`, or a dict of them; and infos, whose
+            `action_mask` is int8 of shape `[num_envs, actions]`.
         """
-        self._deal(resets.rows_to_reset(options, self.episodes), seed, options)
-        observations, infos = self._present(*self.episodes.read())
-        if self._numeric:
-            nobody = np.zeros(self.num_envs, bool)
-            infos.update(self._results(nobody, nobody))
-        return observations, infos
+        self._reset(self._rows_to_reset(options), seed, options)
+        encoded, masks = self.episodes.read()
+        no_game = np.zeros(self.num_envs, bool)
+        return self._present(encoded, masks), self._infos(masks, no_game, no_game)
 
-    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+    def step(self, actions: ArrayLike) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         """Make your move in every game.
 
         Args:
-            actions: Of shape (num_envs,).
+            actions: Of shape `[num_envs]`.
 
         Returns:
-            Observations; rewards, terminated and truncated, each of shape (num_envs,); and infos.
+            Observations; rewards, terminated and truncated, each of shape `[num_envs]`; and infos.
         """
-        episodes, limit = self.episodes, self._limit
-        actions = self._check(actions)
-        if self.autoreset_mode is AutoresetMode.DISABLED:
-            resets.require_all_running(episodes.batch)
+        encoded, masks, timed_out = self._step(self._check_actions(actions))
+        rewards, endings = (
+            self.episodes.slots["reward"].copy(),
+            self.episodes.slots["outcome"].copy(),
+        )
+        ended, hit_max_turns = endings != RUNNING, endings == TRUNCATED
+        terminated, truncated = ended ^ hit_max_turns, hit_max_turns | timed_out
+        infos = self._infos(masks, ended, ended | timed_out)
+        return self._present(encoded, masks), rewards, terminated, truncated, infos
 
-        numbers, masks, *reached = limit.step(actions) if limit else episodes.step(actions)
-        observations, infos = self._present(numbers, masks)
-        outcomes = episodes.slots["outcome"].copy()
-        done = over = outcomes != RUNNING
-        truncated = outcomes == TRUNCATED
-        terminated = over ^ truncated
-        if reached:
-            done, truncated = over | reached[0], truncated | reached[0]
-        if self._numeric or done.any():
-            infos.update(self._results(over, done))
-        return observations, episodes.slots["reward"].copy(), terminated, truncated, infos
+    def _infos(self, masks: np.ndarray, ended: np.ndarray, done: np.ndarray) -> Info:
+        """Build a step's infos, in which `infos["_key"]` says which games have `infos["key"]`.
 
-    def _present(self, numbers: np.ndarray, masks: np.ndarray) -> tuple[Any, dict[str, Any]]:
-        if self.render_mode == "human":
-            self.render()
-        observations = self._with_mask(self.episodes.encoder.finish(numbers), masks)
-        return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
-
-    def _results(self, over: np.ndarray, done: np.ndarray) -> dict[str, Any]:
-        """Infos beside the mask. `done` games are `over`, or have reached the time limit."""
-        numeric, everybody = self._numeric, np.ones(self.num_envs, bool)
+        `ended` marks the games that the rules have just ended, and `done` also those that reached
+        `max_episode_steps`. Both are bools `[games]`.
+        """
+        every_game = np.ones(self.num_envs, bool)
+        infos = {"action_mask": masks, "_action_mask": every_game}
+        if not (self._numeric or done.any()):
+            return infos
         if self.episodes.autoreset == NEXT_STEP:
-            return self._endings(over, everybody if numeric else over)
-        final = self._set_aside(done, self._endings(over, done if numeric else over))
-        return self._endings(~everybody, everybody) | final if numeric else final
+            return infos | self._ending_infos(ended, every_game if self._numeric else ended)
+        if self._numeric:  # the top level describes the new games, which are all running
+            infos |= self._ending_infos(~every_game, every_game)
+        return infos | self._final_infos(ended, done)
 
-    def _endings(self, over: np.ndarray, present: np.ndarray) -> dict[str, Any]:
-        slots, rows = self.episodes.slots, np.flatnonzero(over)
-        outcomes = slots["outcome"][rows]
-        won, illegal = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
-        won[rows], illegal[rows] = slots["success"][rows], outcomes == FORFEIT
-        if self._numeric:
-            endings = np.zeros(self.num_envs, np.int64)
-            endings[rows] = outcomes
-        elif len(rows):
-            endings = np.empty(self.num_envs, object)
-            endings[rows] = self._ending_names[outcomes]
-        else:
+    def _ending_infos(self, ended: np.ndarray, has_keys: np.ndarray) -> Info:
+        """`is_success`, `ending` and `illegal_action`, with `has_keys` as their `_key` masks."""
+        if not (self._numeric or ended.any()):
             return {}
-        if np.count_nonzero(illegal):
+        slots = self.episodes.slots
+        endings = np.multiply(slots["outcome"], ended, dtype=np.int64)  # RUNNING is 0
+        illegal = endings == FORFEIT
+        if illegal.any():
             self._warn_of_illegal_action()
-        values = {"is_success": won, "ending": endings, "illegal_action": illegal}
-        return {**values, **{f"_{key}": present.copy() for key in values}}
+        if not self._numeric:
+            indices, endings = endings[ended], np.empty(self.num_envs, object)
+            endings[ended] = self._ending_names[indices]
+        infos = {
+            "is_success": slots["success"] & ended,
+            "ending": endings,
+            "illegal_action": illegal,
+        }
+        return infos | {f"_{key}": has_keys.copy() for key in infos}
 
-    def _set_aside(self, done: np.ndarray, final: dict[str, Any]) -> dict[str, Any]:
-        """Under same-step autoreset, the finished games' last observations and infos."""
-        rows, finish = np.flatnonzero(done), self.episodes.encoder.finish
-        numbers, masks = self.episodes.read_finished(rows)
-        last = self._with_mask(finish(numbers), masks)
+    def _final_infos(self, ended: np.ndarray, done: np.ndarray) -> Info:
+        """For same-step autoreset: `final_obs` and `final_info` of the games that are `done`."""
+        rows = np.flatnonzero(done)
+        encoded, masks = self.episodes.read_finished(rows)
+        last = self._observation(encoded, masks)
         if self._numeric:
             observations = among_zeros(last, done)
         else:
             observations = np.empty(self.num_envs, object)
             for i, row in enumerate(rows.tolist()):
                 observations[row] = select(last, i)
-        final["action_mask"], final["_action_mask"] = among_zeros(masks, done), done.copy()
-        return {
-            "final_obs": observations,
-            "_final_obs": done.copy(),
-            "final_info": final,
-            "_final_info": done.copy(),
-        }
+        info = self._ending_infos(ended, done if self._numeric else ended)
+        info |= {"action_mask": among_zeros(masks, done), "_action_mask": done.copy()}
+        infos = {"final_obs": observations, "final_info": info}
+        return infos | {f"_{key}": done.copy() for key in infos}
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Call a single environment's method, or read its attribute, for each game.
@@ -187,7 +217,7 @@ class GameVectorEnv(ManyGames, VectorEnv):
             values = [values] * self.num_envs
         if len(values) != self.num_envs:
             raise ZenvError(f"expected a value for each of {self.num_envs} games: {brief(values)}")
-        self._set(name, list(range(self.num_envs)), list(values))
+        self._set_on_games(name, list(range(self.num_envs)), list(values))
 
     @property  # type: ignore[misc]
     def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
@@ -198,14 +228,3 @@ class GameVectorEnv(ManyGames, VectorEnv):
     def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
         """The seed of each of those generators."""
         return self.get_attr("np_random_seed")
-
-    def views(self) -> list[View]:
-        """The learner's position in each game, as a plain bot takes it."""
-        self.episodes.require_started()
-        return self.episodes.batch.views(self.episodes.batch.rows, THE_LEARNER)
-
-    def render(self) -> Any:
-        """A tuple with each game's text or picture."""
-        self.episodes.require_started()
-        batch = self.episodes.batch
-        return tuple(self._render(batch, row) for row in range(self.num_envs))
