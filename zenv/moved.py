@@ -37,7 +37,7 @@ MODULES = {
     "engine.solved": "engine.solution_cache",
     "engine.table": "engine.episodes",
     "engine.threads": "support.threads",
-    "envs.conventions": "envs.base envs.resets",
+    "envs.conventions": "envs.base",
     "envs.seating": "envs.base",
     "files": "support.files",
     "games.undead_dice.odds": "games.undead_dice.estimates",
@@ -83,7 +83,6 @@ NAMES = {
     "engine.table": {"Table": "Episodes"},
     "engine.threads": {"spread": "map_slices"},
     "engine.view": {"view_reader": "view_encoder"},
-    "envs.conventions": {"Conventions": "BaseEnv", "Described": "BaseEnv"},
     "games.undead_dice.odds": {
         "card_outlook": "expected_from_card",
         "hand_outlook": "expected_from_hand",
