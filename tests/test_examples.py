@@ -9,6 +9,8 @@ import pytest
 import zenv
 from tests.conftest import ROOT
 
+pytestmark = pytest.mark.slow
+
 GAMES = 2000
 
 
@@ -28,7 +30,7 @@ def heavy(example, steps, library):
         heavy("torchrl_ppo", 200_000, "TorchRL"),
     ],
 )
-def test_it_really_learns(example, steps, python, tmp_path):
+def test_an_example_learns_to_beat_random(example, steps, python, tmp_path):
     printed = python(ROOT / f"examples/{example}.py", steps, cwd=tmp_path, OMP_NUM_THREADS="1")
     rate = float(re.search(r"won ([\d.]+)% against random", printed)[1]) / 100
     assert rate > 0.5 + 4 * math.sqrt(0.25 / GAMES)

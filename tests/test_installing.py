@@ -18,6 +18,8 @@ import pytest
 
 from tests.conftest import ROOT
 
+pytestmark = pytest.mark.slow
+
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 
@@ -58,7 +60,7 @@ def zenv(home, *arguments, **environment):
     return json.loads(run(home / "env/bin/zenv", *arguments, "--json", cwd=home, **environment))
 
 
-def test_it_is_the_installed_package_with_one_top_level_name(home):
+def test_the_wheel_installs_one_top_level_package(home):
     (package,) = home.glob("env/lib/*/site-packages/zenv")
     script = "import zenv; print(zenv.__file__)"
     assert run(home / "env/bin/python", "-c", script, cwd=home).startswith(str(package))
@@ -66,7 +68,7 @@ def test_it_is_the_installed_package_with_one_top_level_name(home):
     assert not {"agents", "configs", "tests"} & {each.name for each in package.parent.iterdir()}
 
 
-def test_presets_decks_and_the_roster_are_there(home):
+def test_the_wheel_has_the_presets_decks_and_roster(home):
     for game in zenv(home, "list")["games"]:
         assert {game["name"], f"{game['name']}-plain"} <= set(game["presets"])
         # Two games are not worth compiling for.
@@ -74,17 +76,17 @@ def test_presets_decks_and_the_roster_are_there(home):
         assert match["agents"][0]["mean_decisions"] > 10
 
 
-def test_the_baseline_is_there(home):
+def test_the_wheel_has_the_baseline(home):
     assert len(zenv(home, "compare", "baseline")["scored_games"]) == 3
 
 
-def test_it_trains_and_solves(home):
+def test_the_installed_package_trains_and_solves(home):
     small = "--set", "evaluation.games=100", "--set", "evaluation.final_games=100"
     folder = zenv(home, "train", "zombie-dice", "--steps", 7e5, *small)["folder"]
     assert zenv(home, "solve", "zombie-dice", "--agent", folder)["win_rate"] > 0.55
 
 
-def test_it_serves_its_pages(home):
+def test_the_installed_package_serves_its_pages(home):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]

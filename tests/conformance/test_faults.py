@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import zenv
-from zenv.conformance import interfaces, leaks, observations, rules, sample, source, suite
+from zenv.conformance import faults, interfaces, observations, rules, sample, suite
 from zenv.engine.setup import Setup
 from zenv.players.sources import SourceFile
 
@@ -24,7 +24,7 @@ UNREPEATABLE = {**WITH_TICK, SHOW: "view.turn = tick()"}
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
     monkeypatch.setattr(sample, "MAX_DECISIONS", 50)
-    monkeypatch.setattr(source, "MAX_LINES", 1000)
+    monkeypatch.setattr(faults, "MAX_LINES", 1000)
     monkeypatch.setattr(sample.short_random_play, "__defaults__", (300, 40))
 
 
@@ -128,13 +128,25 @@ BROKEN_FOR = [
     ),
     (observations.check_pictures, {"(2, 2, 3)": "(1 + scene.turn, 2, 3)"}, "differ in size"),
     (observations.check_pictures, {"scene.turn, np": "0, np"}, "does not change"),
-    (leaks.check_hidden_fields, {"return 0": "return s.card"}, "first reads the hidden field card"),
-    (leaks.check_hidden_fields, {"mask[2] = True": "mask[s.card] = True"}, "legal actions leak"),
-    (leaks.check_hidden_fields, {"int(s.turns)": "int(s.card)"}, "the scene leaks"),
-    (leaks.check_resample, {"    resample=resample,\n": ""}, "card needs a resample"),
-    (leaks.check_resample, {SHOW: "view.turn = int(s.dice_stream) % 9"}, "leaks the future dice"),
     (
-        leaks.check_resample,
+        observations.check_hidden_fields,
+        {"return 0": "return s.card"},
+        "first reads the hidden field card",
+    ),
+    (
+        observations.check_hidden_fields,
+        {"mask[2] = True": "mask[s.card] = True"},
+        "legal actions leak",
+    ),
+    (observations.check_hidden_fields, {"int(s.turns)": "int(s.card)"}, "the scene leaks"),
+    (observations.check_resample, {"    resample=resample,\n": ""}, "card needs a resample"),
+    (
+        observations.check_resample,
+        {SHOW: "view.turn = int(s.dice_stream) % 9"},
+        "leaks the future dice",
+    ),
+    (
+        observations.check_resample,
         {"resample(s):\n    s.card = ": "resample(s):\n    s.card ^= "},
         "sort them",
     ),
@@ -164,16 +176,16 @@ def test_a_field_may_saturate_on_purpose(broken):
     assert suite.run_in_plain_python(Setup(game)) == []
 
 
-@pytest.mark.parametrize(("shown", "faults"), [("seat", 0), ("1 - seat", 1)])
-def test_a_field_may_be_hidden_from_some_seats_only(broken, shown, faults):
+@pytest.mark.parametrize(("shown", "count"), [("seat", 0), ("1 - seat", 1)])
+def test_a_field_may_be_hidden_from_some_seats_only(broken, shown, count):
     changes = {
         '"i1", 3)': '"i1", 3), ("hands", "i1", (2, 4))',
         "start(s):\n": "start(s):\n    s.hands[:] = range(4)\n",
         '["card"]': 'lambda s, seat: {"hands": 1 - seat}',
         SHOW: f"view.turn = s.hands[{shown}, 0]",
     }
-    found = suite.run_in_plain_python(Setup(broken(changes)), [leaks.check_hidden_fields])
-    assert ["turn leaks the hidden field hands" in fault for fault in found] == [True] * faults
+    found = suite.run_in_plain_python(Setup(broken(changes)), [observations.check_hidden_fields])
+    assert ["turn leaks the hidden field hands" in fault for fault in found] == [True] * count
 
 
 def test_a_misspelt_hidden_field_is_refused_at_once(broken):

@@ -19,7 +19,7 @@ def finish(env, action=STOP):
             return step
 
 
-def test_masks_come_three_ways():
+def test_the_masks_in_info_observation_and_method_agree():
     env = gymnasium.make("zenv/Village-v0", mask_in_obs=("obs", "mask"))
     observation, info = env.reset(seed=0)
     as_bools = env.get_wrapper_attr("action_masks")()
@@ -52,7 +52,7 @@ def test_an_illegal_action_can_raise_and_then_changes_nothing():
 
 
 @pytest.mark.parametrize("action", [1, np.int32(1), np.uint8(1), np.array(1), 1.0, "Roll"])
-def test_actions_of_any_whole_type(action):
+def test_an_action_may_be_a_name_or_a_whole_number_of_any_type(action):
     env, twin = make("zombie-dice"), make("zombie-dice")
     env.reset(seed=0), twin.reset(seed=0)
     assert_same(env.step(action), twin.step(ROLL))
@@ -73,7 +73,7 @@ def test_actions_of_any_whole_type(action):
         "rol",
     ],
 )
-def test_anything_else_raises_at_once(action):
+def test_a_value_that_is_no_action_raises(action):
     env = make("zombie-dice", illegal="lose")
     env.reset(seed=0)
     with pytest.raises(ZenvError, match="action"):
@@ -90,7 +90,7 @@ def test_a_bad_batch_raises_at_once(actions):
         envs.step(actions)
 
 
-def test_a_game_must_be_under_way():
+def test_step_raises_before_reset_and_after_the_end():
     env = make("zombie-dice")
     with pytest.raises(ZenvError, match="reset"):
         env.step(STOP)
@@ -132,7 +132,7 @@ def test_listed_opponents_take_the_other_seats_in_order():
     assert seats == {"first": {0}, "second": {2}}
 
 
-def test_random_seats_are_even():
+def test_random_seats_are_uniform():
     envs = make_vec("zombie-dice", 9000, players=3, encoding="dict")
     counts = np.bincount(envs.reset(seed=0)[0]["seat"][:, 0])
     assert (abs(counts - 3000) < 4 * np.sqrt(9000 * 2 / 9)).all()
@@ -211,7 +211,7 @@ def test_gymnasiums_vector_wrappers_work():
     assert results <= {(1, True), (-1, False)}
 
 
-def test_rendering(capsys):
+def test_each_render_mode_returns_or_prints_the_game(capsys):
     frames = {}
     for mode in ("ansi", "rgb_array", "human"):
         env = make("zombie-dice", render_mode=mode)

@@ -1,4 +1,4 @@
-"""The vector views, member by member beside SyncVectorEnv and DummyVecEnv over single games."""
+"""The vector environments, compared member by member with SyncVectorEnv and DummyVecEnv."""
 
 import copy
 import pickle
@@ -74,7 +74,7 @@ def test_the_docs_list_every_absent_member():
 
 
 @pytest.mark.parametrize("render_mode", [None, "ansi"])
-def test_gymnasiums_members(render_mode):
+def test_every_member_behaves_as_in_sync_vector_env(render_mode):
     pair = gymnasium_pair(render_mode=render_mode, players=3)
     same(pair, lambda envs: envs.reset(seed=SEEDS))
     assert_same_attributes(pair, {"envs", "unwrapped", "spec"})
@@ -97,7 +97,7 @@ def test_gymnasiums_members(render_mode):
     same(pair, lambda envs: (envs.close(), envs.closed))
 
 
-def test_stable_baselines3s_members():
+def test_every_member_behaves_as_in_dummy_vec_env():
     pair = sb3_pair(render_mode="rgb_array")
     same(pair, lambda env: env.reset())
     same(pair, lambda env: env.step(np.ones(3, np.int64)))
@@ -119,7 +119,7 @@ def test_stable_baselines3s_members():
 @pytest.mark.parametrize("mode", list(AutoresetMode))
 @pytest.mark.parametrize("limit", [None, 1, 3])
 @pytest.mark.parametrize("info", ["named", "numeric"])
-def test_gymnasiums_steps(mode, limit, info):
+def test_steps_equal_those_of_sync_vector_env(mode, limit, info):
     pair = gymnasium_pair(mode, max_episode_steps=limit, info=info, goal=3, reward="shaped")
     dense = info == "numeric" and mode is AutoresetMode.SAME_STEP
     assert plain(pair[0].reset(seed=SEEDS)[0]) == plain(pair[1].reset(seed=SEEDS)[0])
@@ -140,7 +140,7 @@ def test_gymnasiums_steps(mode, limit, info):
 
 @pytest.mark.parametrize("limit", [None, 3])
 @pytest.mark.parametrize("info", ["named", "numeric"])
-def test_stable_baselines3s_steps(limit, info):
+def test_steps_equal_those_of_dummy_vec_env(limit, info):
     pair = sb3_pair(max_episode_steps=limit, info=info, goal=3, max_turns=5, reward="shaped")
     same(pair, lambda env: env.reset())
     for actions in ACTIONS:
@@ -214,11 +214,18 @@ def test_opponents_change_alike_in_the_single_and_vector_views():
         same(pair, lambda envs, actions=actions: envs.step(actions))
 
 
-@pytest.mark.parametrize("name", ["goal", "seat", "reward", "render_mode", "oponents", "layout"])
-def test_what_cannot_be_set_raises(name):
+@pytest.mark.parametrize("name", ["goal", "seat", "reward", "render_mode", "Opponents", "layout"])
+def test_setting_an_argument_option_or_member_raises(name):
     for envs in (*gymnasium_pair(), zenv.sb3_env(ID, 3)):
         with pytest.raises(AttributeError, match=r"cannot be set|no setter"):
             envs.set_attr(name, 1)
+
+
+@pytest.mark.parametrize("name", ["rewards", "infos", "goals"])
+def test_a_name_that_only_resembles_an_argument_is_stored(name):
+    for envs in (*gymnasium_pair(), zenv.sb3_env(ID, 3)):
+        envs.set_attr(name, 1)
+        assert list(envs.get_attr(name)) == [1] * 3
 
 
 def test_a_refused_change_of_opponents_changes_nothing():

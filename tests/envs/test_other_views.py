@@ -50,7 +50,7 @@ def test_pettingzoos_registry_knows_the_games():
 @pytest.mark.parametrize(
     ("game", "rewards"), [("undead-dice", [-1, 0.5, 0.5]), ("village", [-1, -1, -1])]
 )
-def test_what_a_forfeit_pays(game, rewards):
+def test_a_forfeit_costs_the_offender_or_the_whole_team(game, rewards):
     env = zenv.pettingzoo_env(game, players=3)
     env.reset(seed=0)
     assert not env.infos["player_1"]["action_mask"].any()

@@ -131,19 +131,19 @@ def test_an_illegal_action_forfeits_or_raises():
         (lambda: started(autoreset_mode="next-step").observations(final=True), "same-step"),
     ],
 )
-def test_mistakes_are_named(mistake, message):
+def test_bad_arguments_and_actions_raise_with_the_cause(mistake, message):
     with pytest.raises(ZenvError, match=message):
         mistake()
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda e: pickle.loads(pickle.dumps(e))])
-def test_a_copy_plays_on_alike(duplicate):
+def test_a_copy_continues_with_the_same_games(duplicate):
     envs = started(goal=2, reward="shaped")
     play(envs, 9)
     assert_same(play(duplicate(envs), 30), play(envs, 30))
 
 
-def test_gymnasiums_wrappers_take_it():
+def test_gymnasiums_vector_wrappers_accept_the_self_play_environment():
     envs = gymnasium.wrappers.vector.DictInfoToList(zenv.self_play_env("zombie-dice", 2))
     assert [info["actor"] for info in envs.reset(seed=0)[1]] == [0, 0]
     assert [info["actor"] for info in envs.step([0, 0])[-1]] == [1, 1]

@@ -41,7 +41,7 @@ def test_a_loaded_view_gives_the_position_with_other_hidden_cards_in_every_game(
     assert len(np.unique(endings, axis=0)) == 51
 
 
-def test_a_simulator_refuses_mistakes_whole():
+def test_a_simulator_refuses_bad_input_without_changing_any_game():
     games = zenv.Simulator("village", 2, seed=0)
     before = games.observations()
     with pytest.raises(IllegalActionError, match="in game 1"):
@@ -76,7 +76,7 @@ def test_a_list_of_views_is_loaded_game_by_game_from_any_sources():
         (list, None, "a View or a list"),
     ],
 )
-def test_views_that_do_not_fit_are_refused_whole(views, games, message):
+def test_loading_unsuitable_views_raises_and_changes_no_game(views, games, message):
     simulator = scattered(count=2)
     before = simulator.observations()
     with pytest.raises(ZenvError, match=message):
@@ -149,7 +149,7 @@ def test_a_model_gives_its_critics_values():
     np.testing.assert_allclose(games.values(model), values.detach()[:, 0], atol=1e-6)
 
 
-def test_what_an_agent_or_a_game_lacks_is_named():
+def test_asking_for_a_missing_critic_or_solver_raises():
     with pytest.raises(ZenvError, match="heuristic has no critic"):
         scattered().values("heuristic")
     with pytest.raises(NoSolverError, match="village has no solver"):

@@ -1,6 +1,7 @@
 """`exec:`, and the parts that all bots in other processes share."""
 
 import json
+import pickle
 import shlex
 import shutil
 import sys
@@ -17,10 +18,12 @@ from tests.conftest import ROOT
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
-from zenv.players.processes.clock import Clock
-from zenv.players.processes.disguise import disguised
-from zenv.players.processes.folders import _find_bot, _main_file, submissions
-from zenv.players.processes.shipping import Parcel
+from zenv.players.processes import launcher
+from zenv.players.processes.agent import ProcessAgent
+from zenv.players.processes.folders import Submission, submissions
+from zenv.players.processes.limits import PATIENT
+from zenv.players.processes.process import Clock, without_secrets
+from zenv.players.processes.python_bot import PythonBot
 
 GAME = "zombie-dice"
 
@@ -91,10 +94,10 @@ def test_a_faulty_program_forfeits(script, body, cause):
     assert cause in bot.first_fault
 
 
-def test_a_disguised_game_looks_the_same_and_shares_no_stream_with_the_real_one():
+def test_a_game_sent_to_a_bot_looks_the_same_but_shares_no_random_stream():
     real = Batch.dealt(Setup(GAME), game_keys(0, range(200)))
     before = real.states.copy()
-    worlds, keys = disguised(real, real.rows)
+    worlds, keys = without_secrets(real, real.rows)
     assert (real.states == before).all()
     assert list(map(str, worlds.views(real.rows))) == list(map(str, real.views(real.rows)))
     theirs = np.concatenate([keys, worlds.states["dice_stream"], worlds.states["bot_stream"]])
@@ -103,7 +106,7 @@ def test_a_disguised_game_looks_the_same_and_shares_no_stream_with_the_real_one(
     assert len({*theirs.tolist(), *ours}) == 6 * len(real)
 
     real.states["dice_stream"] += np.uint64(1)
-    assert disguised(real, real.rows)[0].states.tobytes() == worlds.states.tobytes()
+    assert without_secrets(real, real.rows)[0].states.tobytes() == worlds.states.tobytes()
 
 
 def test_sleep_is_charged_and_a_wait_for_a_core_is_not():
@@ -117,29 +120,71 @@ def test_sleep_is_charged_and_a_wait_for_a_core_is_not():
         assert (charged == 1000) == (state == "sleeping")
 
 
-def test_bots_are_found_in_folders_and_files(tmp_path):
-    files = {"ann/ann.py": "", "ann/x.py": "", "zip/in/b.py": "", "data/x.txt": "", ".git/a.py": ""}
+def test_a_folder_enters_its_python_files_and_the_subfolders_that_have_one(tmp_path):
+    files = {"ann/ann.py": "", "zip/in/b.py": "", "data/x.txt": "", ".git/a.py": ""}
     with pytest.warns(zenv.ZenvWarning, match="data holds no"):
         found = submissions(hand_in(tmp_path, SOUND | files))
     assert list(found) == ["ann", "ann.py", "bob", "cat", "dan", "eve", "fay", "zip"]
-    mains = [_main_file(tmp_path / name).name for name in ("ann", "cat", "dan", "zip")]
-    assert mains == ["ann.py", "bot.py", "player.py", "b.py"]
-
-    def bot_in(code):
-        exec(code, vars(module := type(sys)("bot")))
-        return _find_bot(module, "bot.py").__name__
-
-    base = "class A:\n def act(self, view): pass\nclass B(A): pass\n"
-    assert bot_in(base) == "B"
-    assert bot_in(base + "class C(A): pass\nact = C") == "C"
-    with pytest.raises(zenv.ZenvError, match=r"several bots \(B, C\)"):
-        bot_in(base + "class C(A): pass")
-    with pytest.raises(zenv.ZenvError, match="no function act"):
-        bot_in("def play(view): pass")
 
 
-def test_a_file_travels_with_what_it_imports_or_names_and_no_more(tmp_path):
-    files = {"bot.py": "import a", "b/c.py": "", "other.py": ""}
-    hand_in(tmp_path, files | {"a.py": "from b.c import d\nopen('w.txt')", "w.txt": ""})
-    sent = {str(path.relative_to(tmp_path)) for path in Parcel.of([tmp_path / "bot.py"], "").files}
-    assert sent == {"bot.py", "a.py", "b/c.py", "w.txt"}
+@pytest.fixture
+def action_of(tmp_path, monkeypatch):
+    """Loads some files as the submission `ann`, and returns its bot's action."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def load(files):
+        agent = Submission(hand_in(tmp_path / "ann", files)).load("ann", Setup(GAME))
+        return agent.act(zenv.Simulator(GAME, seed=0).view())
+
+    return load
+
+
+STOPS, ROLLS = "def act(view): return 0", "def act(view): return 1"
+BASE = "class A:\n def act(self, view): return self.move\nclass B(A): move = 1\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"bot.py": ROLLS, "ann.py": STOPS},
+        {"ann.py": ROLLS, "x.py": STOPS},
+        {"main.py": "", "player.py": ROLLS},
+        {"archive/b.py": ROLLS},
+        {"bot.py": BASE},
+        {"bot.py": BASE + "class C(A): move = 0\nact = B"},
+    ],
+)
+def test_the_right_file_and_class_are_taken_for_the_bot(action_of, files):
+    assert action_of(files) == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"bot.py": BASE + "class C(A): pass"}, r"several bots \(B, C\)"),
+        ({"bot.py": "def play(view): pass"}, "no function act"),
+        ({"a.py": ROLLS, "b.py": STOPS}, "which of a.py, b.py"),
+    ],
+)
+def test_a_submission_without_exactly_one_bot_is_refused(action_of, files, message):
+    with pytest.raises(zenv.ZenvError, match=message):
+        action_of(files)
+
+
+def test_a_packed_bot_plays_with_its_neighbours_after_they_are_deleted(tmp_path, monkeypatch):
+    monkeypatch.setattr(launcher, "MAX_BYTES", 1000)
+    code = """
+import os
+from helpers.moves import MOVE
+assert open("data/" + "w.txt").read() and not os.path.exists(".env") and not os.path.exists("big")
+def act(view): return MOVE"""
+    files = {"helpers/moves.py": "MOVE = 1", "data/w.txt": "w", ".env": "", "big/a": "x" * 1000}
+    folder = hand_in(tmp_path / "bots", files | {"bot.py": code})
+    with pytest.raises(zenv.ZenvError, match="too much to send"):
+        PythonBot("whole", Submission(folder)).pack()
+    bot = PythonBot("bot", Submission(folder / "bot.py"))
+    bot.pack()
+    shutil.rmtree(folder)
+    agent = ProcessAgent("bot", Setup(GAME), pickle.loads(pickle.dumps(bot)), PATIENT)
+    assert agent.act(zenv.Simulator(GAME, seed=0).view()) == 1
+    agent.pool.close()

@@ -61,7 +61,7 @@ def wins(agent, games=150):
 
 
 @pytest.mark.parametrize("limit", [1, 2])
-def test_the_packages_own_bot_plays_the_very_games_of_ours(limit):
+def test_the_packages_bot_wins_the_same_games_as_our_equivalent(limit):
     theirs = f"{EXAMPLES}:MinNumShotgunsThenStopsZombie:minShotguns={limit}"
     assert wins(theirs) == wins(f"stop-at-{limit}")
 
@@ -104,7 +104,7 @@ def test_abandoned_turns_leave_no_thread_behind(file):
     assert threading.active_count() <= before
 
 
-def test_mistakes(file):
+def test_a_missing_argument_another_game_and_a_single_position_are_refused(file):
     with pytest.raises(ZenvError, match=r"missing a required argument: 'limit'"):
         zenv.load_agent(f"{file}:Diarist", "zombie-dice")
     with pytest.raises(ZenvError, match="not village"):

@@ -5,7 +5,7 @@ import pytest
 
 from tests.playing.positions import before_the_winning_bomb, legal_names, played_until, positions
 from zenv.games.zombie_dice.rules import SHOTGUN
-from zenv.playing.lookahead import final_moves
+from zenv.playing.coach import final_moves
 
 
 def verbs(live):

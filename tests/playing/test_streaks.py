@@ -2,7 +2,7 @@ import datetime
 
 import pytest
 
-from zenv.playing.streaks import Attempt, standing
+from zenv.playing.challenge import Attempt, standing
 
 TODAY = datetime.date(2028, 3, 1)
 MARKS = {"W": (9, "won", True), "L": (9, "overflow", False), "u": (3, None, False)}
@@ -25,7 +25,7 @@ MARKS["o"] = (0, None, False)
         ("WWu..", 0, 2, 0),
     ],
 )
-def test_streaks(days, streak, best, days_back):
+def test_streaks_count_consecutive_days_won(days, streak, best, days_back):
     """A letter a day, up to today: Won, Lost, unfinished, only opened, or a dot for missed."""
     attempts = [
         Attempt(TODAY - datetime.timedelta(age), *MARKS[mark])

@@ -50,7 +50,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
     ],
     ids=lambda value: str(getattr(value, "__name__", value))[:20],
 )
-def test_what_is_refused(parse, text, message):
+def test_a_bad_document_is_refused_with_its_file_and_cause(parse, text, message):
     with pytest.raises(ZenvError, match=f"my.file.*{message}"):
         parse(text, "my.file")
 

@@ -18,7 +18,7 @@ from zenv.support.documents import read_yaml, write_yaml
     ("size", "description", "cause"),
     [(2000, {}, "reads up to 1,000"), (990, {}, "reads up to 1,000"), (1, np.nan, "not a finite")],
 )
-def test_tensors(tmp_path, monkeypatch, size, description, cause):
+def test_tensors_that_could_not_be_read_back_are_not_written(tmp_path, monkeypatch, size, description, cause):
     monkeypatch.setattr(tensors, "MAX_BYTES", 1000)
     tensors.write_tensors(path := tmp_path / "t", {"a": np.ones(1)}, "old")
     with pytest.raises(ZenvError, match=cause):
@@ -27,7 +27,7 @@ def test_tensors(tmp_path, monkeypatch, size, description, cause):
 
 
 @pytest.mark.parametrize("data", [list(range(20_001)), "x" * 2**20], ids=["values", "bytes"])
-def test_yaml(tmp_path, data):
+def test_yaml_that_could_not_be_read_back_is_not_written(tmp_path, data):
     write_yaml(path := tmp_path / "config.yaml", "old")
     with pytest.raises(ZenvError, match="cannot write"):
         write_yaml(path, data)
@@ -37,7 +37,7 @@ def test_yaml(tmp_path, data):
 @pytest.mark.parametrize(
     "change", [{"seed": 2**300}, {"names": ["a"]}, {"names": ["a", "\x1b"]}, {"actions": [-1]}]
 )
-def test_replays(tmp_path, change):
+def test_a_replay_that_could_not_be_read_back_is_not_written(tmp_path, change):
     sound = replay.Replay(Setup("zombie-dice"), 0, 0, ["a", "b"], [0])
     sound.save(path := tmp_path / "game.json")
     with pytest.raises(ZenvError):

@@ -4,7 +4,7 @@ import os
 
 import pytest
 import ray
-from ray._private import ray_constants, services
+from ray._private import node, ray_constants, services
 
 from zenv import ZenvError
 from zenv.support.workers import open_workers
@@ -27,14 +27,17 @@ def started(monkeypatch):
     return seen
 
 
-def test_it_stays_on_loopback_and_puts_rays_switch_back(started):
+def test_a_local_ray_stays_on_loopback_with_no_api_server_and_is_restored_afterwards(started):
+    start_api_server = node.Node.start_api_server
     with open_workers("local"):
+        assert node.Node.start_api_server is not start_api_server
         assert started in ([("127.0.0.1", "0")], [("::1", "0")])
     assert ray_constants.ENABLE_RAY_CLUSTER
     assert SWITCH not in os.environ
+    assert node.Node.start_api_server is start_api_server
 
 
-def test_a_ray_without_that_switch_is_refused(started, monkeypatch):
+def test_a_ray_that_cannot_be_kept_on_loopback_is_refused(started, monkeypatch):
     monkeypatch.delattr(ray_constants, "ENABLE_RAY_CLUSTER")
     with pytest.raises(ZenvError, match="loopback"), open_workers("local"):
         pass

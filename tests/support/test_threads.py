@@ -26,6 +26,12 @@ def test_any_number_of_threads_plays_the_same_games(game):
     assert_same(play(game, 1), play(game, 3))
 
 
+def test_the_default_thread_count_is_what_joblib_finds_usable(python):
+    """joblib takes the least of the affinity, a container's quota and this variable."""
+    script = "from zenv.support.threads import thread_count; print(thread_count())"
+    assert python("-c", script, LOKY_MAX_CPU_COUNT="1", ZENV_THREADS="") == "1\n"
+
+
 def test_several_python_threads_can_each_run_a_batch():
     with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(play, ["zombie-dice"] * 3, [2] * 3))

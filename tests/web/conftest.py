@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from zenv.playing.challenge import ChallengeStore
 from zenv.web.app import create_app
-from zenv.web.hosted import HostedGames
+from zenv.web.games import HostedGames
 from zenv.web.server import address, listen, make_server
 
 FIRST_SEED = 2**62 + 12_345
@@ -28,6 +28,13 @@ OFFLINE = [
 ]
 
 expect.set_options(timeout=60_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def run_for(tmp_path, monkeypatch):
         folder.mkdir(parents=True)
         return folder
 
-    monkeypatch.setattr("zenv.web.offers.resolve", load)
+    monkeypatch.setattr("zenv.web.lobby.resolve", load)
     monkeypatch.setattr("zenv.web.agent_service.resolve", load)
     return make
 
@@ -73,7 +73,7 @@ def test_runs_for_different_numbers_of_players_share_a_name(serve, run_for):
     assert refusal == "best cannot play this game: it needs 2 or 3 players"
 
 
-def test_errors_lose_their_folders():
+def test_paths_in_errors_are_cut_to_their_last_part():
     assert (
         without_folders("cannot use /home/a b/data/x.sqlite: full") == "cannot use x.sqlite: full"
     )

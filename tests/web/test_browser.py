@@ -13,7 +13,7 @@ from tests.playing.positions import played_until
 from tests.web.conftest import LONG_SOLVE
 from tests.web.pages import DECISION, allow_status, open_game, play_move, press, set_up
 from zenv.arena.replay import Replay
-from zenv.web.hosted import IDLE_SECONDS
+from zenv.web.games import IDLE_SECONDS
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
 PHONE = {"width": 360, "height": 740}

@@ -16,8 +16,8 @@ from zenv.engine.setup import Setup
 from zenv.playing.live import LiveGame
 from zenv.web import messages
 from zenv.web.agent_service import AgentService
+from zenv.web.games import IDLE_SECONDS, IDLE_SECONDS_WHEN_FULL, HostedGames
 from zenv.web.guard import ANY_ADDRESS, MAX_REQUEST_BYTES
-from zenv.web.hosted import IDLE_SECONDS, IDLE_SECONDS_WHEN_FULL, HostedGames
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
 
@@ -200,7 +200,7 @@ def test_unreadable_and_oversized_requests_are_refused(client):
         assert client.post(route, content=chunks).status_code == 413
 
 
-def test_serve_says_what_is_wrong(cli, client, monkeypatch, tmp_path):
+def test_serve_refuses_bad_flags_with_the_cause(cli, client, monkeypatch, tmp_path):
     status, _, error = cli("serve", "--port", client.base_url.port, "--data", tmp_path)
     assert (status, "cannot listen on 127.0.0.1" in error) == (2, True)
     monkeypatch.setitem(sys.modules, "fastapi", None)

@@ -1,11 +1,11 @@
-"""Standard output and error that cannot fail a command's work."""
+"""Standard output and error that cannot make a command's work fail."""
 
 import codecs
+import io
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any, TextIO
 
 from zenv.errors import ZenvError
@@ -14,6 +14,7 @@ _IN_ASCII = str.maketrans({"±": "+-", "×": "x", "–": "-", "…": "...", "─
 
 
 def _spell_out(error: Any) -> tuple[str, int]:
+    """A codec error handler that writes a symbol's ASCII look-alike, or else its escape code."""
     text = error.object[error.start : error.end].translate(_IN_ASCII)
     return text.encode("ascii", "backslashreplace").decode(), error.end
 
@@ -21,48 +22,38 @@ def _spell_out(error: Any) -> tuple[str, int]:
 codecs.register_error("zenv-spell-out", _spell_out)
 
 
-class _Forgiving:
-    """A stream that spells out what its encoding lacks, and drops what it cannot deliver."""
+class _LossyFile(io.FileIO):
+    """Drops what it cannot write. A closed pipe, as after `head`, does not count as a failure."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-        self.failure: OSError | None = None
+    failure: OSError | None = None
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-    def write(self, text: str) -> int:
-        encoding = self._stream.encoding or "utf-8"
-        self._attempt(self._stream.write, text.encode(encoding, "zenv-spell-out").decode(encoding))
-        return len(text)
-
-    def flush(self) -> None:
-        self._attempt(self._stream.flush)
-
-    def _attempt(self, action: Callable[..., object], *arguments: str) -> None:
+    def write(self, data: Any) -> int:
         try:
-            action(*arguments)
+            return super().write(data)
         except OSError as error:
-            self.failure = error
-            # Otherwise Python would try the write again as it exits, and print an error.
-            with suppress(OSError), Path(os.devnull).open("w") as nowhere:
-                os.dup2(nowhere.fileno(), self._stream.fileno())
+            self.failure = None if isinstance(error, BrokenPipeError) else error
+            return len(data)
+
+
+def _forgiving(stream: TextIO | None) -> TextIO:
+    """The stream, changed to accept any character; if it is a pipe or file, to never raise."""
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream or io.TextIOWrapper(_LossyFile(os.devnull, "w"))  # None if it was closed
+    stream.reconfigure(errors="zenv-spell-out")
+    with suppress(io.UnsupportedOperation):  # it has no file descriptor
+        if not stream.isatty():
+            file = _LossyFile(stream.fileno(), "w", closefd=False)
+            return io.TextIOWrapper(file, stream.encoding, stream.errors, write_through=True)
+    return stream
 
 
 @contextmanager
 def forgiving_streams() -> Iterator[None]:
-    with ExitStack() as stack:
-        nowhere = stack.enter_context(Path(os.devnull).open("w"))  # for a stream that is closed
-        out, errors = (_Forgiving(stream or nowhere) for stream in (sys.stdout, sys.stderr))
-        stack.enter_context(redirect_stdout(out))
-        stack.enter_context(redirect_stderr(errors))
-        stack.callback(out.flush)
+    with redirect_stdout(_forgiving(sys.stdout)), redirect_stderr(_forgiving(sys.stderr)):
         yield
 
 
 def require_delivered() -> None:
-    """A reader that has left, such as `head`, is no error. A full disk is."""
-    sys.stdout.flush()
-    failure = getattr(sys.stdout, "failure", None)
-    if failure and not isinstance(failure, BrokenPipeError):
+    """Raise if some of standard output could not be written, as on a full disk."""
+    if failure := getattr(getattr(sys.stdout, "buffer", None), "failure", None):
         raise ZenvError(f"cannot write to standard output: {failure.strerror}")

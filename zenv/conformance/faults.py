@@ -1,25 +1,184 @@
-"""How a check fails."""
+"""How a check fails, and reading a game's bytecode to say on which line the mistake is."""
 
-from typing import Any
+import dis
+import inspect
+import random
+import sys
+import textwrap
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from zenv.engine._numba.compile_errors import location_of
+from zenv.engine import Game
+from zenv.engine._numba.build import dtype_of, source_files
+from zenv.engine._numba.compile_errors import location, location_of
+from zenv.errors import ZenvError, unknown
+
+MAX_LINES = 1_000_000
+"""A call to a game's function that runs more is reported as one that never returns."""
+
+_GENERATORS = random.Random, np.random.RandomState, np.random.Generator
+_SIGNATURES = {
+    "start": "s",
+    "legal": "s, mask",
+    "apply": "s, action",
+    "resample": "s",
+    "observe": "s, seat, view",
+    "featurize": "s, seat, features",
+    "shaped": "s, seat",
+    "chapter": "s",
+}
 
 
 class Fault(AssertionError):
-    """Mistakes in a game, one to an argument. Each starts with its file and line, if it has one."""
+    """Mistakes in a game, one in each argument. Each starts with its file and line, if known."""
 
 
-def require(condition: Any, message: str, function: Any = None) -> None:
-    """Raise unless `condition` is all true. `function` is the part of the game to look at."""
+def require(condition: ArrayLike, message: str, function: Callable | None = None) -> None:
+    """Raise `Fault` unless `condition` is all true, pointing to the game's `function` if given."""
     if not np.all(condition):
         raise Fault(f"{location_of(function)}: {message}" if function else message)
 
 
-def require_same(first: Any, second: Any, message: str, function: Any = None) -> None:
+def require_same(
+    first: object, second: object, message: str, function: Callable | None = None
+) -> None:
     """Like `require`, for equality through dicts, tuples and arrays."""
     try:
         np.testing.assert_equal(first, second)
     except AssertionError:
         require(False, message, function)
+
+
+class _Reference(NamedTuple):
+    """One use of a name in a game's code. `value` is the global that it refers to, or None."""
+
+    name: str
+    value: Any
+    code: CodeType
+    line: int
+
+    @property
+    def location(self) -> str:
+        return location(self.code.co_filename, self.line)
+
+
+def faults_in_source(game: Game) -> Iterator[str]:
+    """Faults that show without running the game: wrong signatures, and unseeded randomness."""
+    for part, arguments in _SIGNATURES.items():
+        if function := getattr(game, part):
+            try:
+                inspect.signature(function).bind(*arguments.split())
+            except TypeError:
+                yield f"{location_of(function)}: {part} must take ({arguments})"
+    for found in _references(_entry_points(game)):
+        owner = getattr(found.value, "__self__", found.value)
+        if owner is random or owner is np.random or isinstance(owner, _GENERATORS):
+            yield (
+                f"{found.location}: no seed repeats the numbers of np.random or random. Use "
+                "zenv.engine's randint(s, n) or shuffle(s, array), or in a bot bot_randint(s, n)"
+            )
+
+
+def where_written(function: Callable, field: str) -> str:
+    """The file and line that first names `field`, in `function` or in one that it calls."""
+    lines = (found.location for found in _references([function]) if found.name == field)
+    return next(lines, location_of(function))
+
+
+def describe(error: Exception, game: Game) -> list[str]:
+    """Turn an exception into fault messages, located at the game's last line in its traceback."""
+    files = {found.code.co_filename for found in _references(_entry_points(game))}
+    files |= set(map(str, source_files(game)))
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
+    where = f"{location(frames[-1].filename, frames[-1].lineno or 0)}: " if frames else ""
+    if isinstance(error, Fault):
+        return [where + message for message in error.args]
+    text = " ".join(str(error).split())
+    if isinstance(error, AttributeError) and text.startswith("'record' object"):
+        observed = (field.name for field in (*game.view, *game.features))
+        fields = dict.fromkeys([*(dtype_of(game).names or ()), *observed])
+        text = str(unknown("field", text.split("'")[-2], fields))
+    elif (
+        isinstance(error, OverflowError | RuntimeWarning) and "divi" not in text
+    ):  # not a division by 0
+        text += ". Give the field a wider type, or wrap it in int() before adding to it"
+    elif not isinstance(error, ZenvError):
+        text = f"{type(error).__name__}: {textwrap.shorten(text, 300)}"
+    return [where + text]
+
+
+@contextmanager
+def stopping_endless_loops(game: Game) -> Iterator[None]:
+    """Trace the game's functions in plain Python, and raise if one call runs too many lines."""
+    entries = {_uncompiled(function).__code__ for function in _entry_points(game)}
+    watched = entries | {found.code for found in _references(_entry_points(game))}
+    lines = 0
+
+    def on_call(frame: FrameType, *_: object) -> Callable | None:
+        nonlocal lines
+        # Restart the count when the engine calls the game, but not when the game calls itself. A
+        # `compiled` wrapper may stand in between, so look two frames up.
+        callers = frame.f_back, frame.f_back and frame.f_back.f_back
+        if frame.f_code in entries and not any(c and c.f_code in watched for c in callers):
+            lines = 0
+        return on_line if frame.f_code in watched else None
+
+    def on_line(frame: FrameType, *_: object) -> Callable | None:
+        nonlocal lines
+        lines += 1
+        if lines > MAX_LINES:
+            raise Fault(f"the game never ends: one call is still running after {lines - 1:,} lines")
+        return on_line
+
+    previous = sys.gettrace()
+    sys.settrace(on_call)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)
+
+
+def _entry_points(game: Game) -> list[Callable]:
+    """The game's functions that the engine calls directly: its rules and its bots."""
+    parts = (getattr(game, part) for part in _SIGNATURES)
+    return [*filter(None, parts), *(bot.play for bot in game.bots)]
+
+
+def _uncompiled(function: object) -> Any:
+    return getattr(function, "py_func", function)
+
+
+def _references(functions: Iterable[Callable]) -> Iterator[_Reference]:
+    """Every name used in these functions, and in those of the game's functions that they use."""
+    queue = list(map(_uncompiled, functions))
+    for function in queue:
+        for found in _names_in(function.__code__, function):
+            yield found
+            used = _uncompiled(found.value)
+            is_ours = str(getattr(used, "__module__", "")).startswith(("zenv.engine", "numpy"))
+            if isinstance(used, FunctionType) and not is_ours and used not in queue:
+                queue.append(used)
+
+
+def _names_in(code: CodeType, function: FunctionType) -> Iterator[_Reference]:
+    """The names in `code`, which is `function`'s or nested in it, with `np.x.y` resolved too."""
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    scope = {**function.__globals__, **{name: cell.cell_contents for name, cell in cells}}
+    value = None
+    for instruction in dis.get_instructions(code):
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            value = scope.get(instruction.argval)
+        elif instruction.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(value, ModuleType):
+            value = getattr(value, instruction.argval, None)
+        else:
+            value = None
+        if isinstance(instruction.argval, CodeType):
+            yield from _names_in(instruction.argval, function)
+        elif instruction.positions and instruction.positions.lineno:
+            yield _Reference(str(instruction.argval), value, code, instruction.positions.lineno)

@@ -7,6 +7,7 @@ import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import partial, wraps
 from typing import Any
 
 import gymnasium
@@ -21,32 +22,23 @@ from zenv.engine.chance import game_keys
 from zenv.engine.encodings import ENCODINGS
 from zenv.engine.game import find_game
 from zenv.engine.setup import Setup
+from zenv.engine.view import View
 from zenv.envs import pettingzoo_env, sb3_env, self_play_env
 from zenv.envs.simulator import Simulator
 from zenv.envs.single import GameEnv
 from zenv.envs.vector import GameVectorEnv
 from zenv.errors import ZenvWarning
+from zenv.players.agent import Agent
 from zenv.players.loading import resolve
 
-_REWARDS = ("win", "shaped")
 
+def _under_both_rewards(compare: Callable[[Sample, str], None]) -> Callable[[Sample], None]:
+    @wraps(compare)
+    def check(sample: Sample) -> None:
+        compare(sample, "win")
+        compare(sample, "shaped")
 
-def check_vector_envs(sample: Sample) -> None:
-    """The Gymnasium and Stable-Baselines3 vector environments agree with the single one."""
-    for reward in _REWARDS:
-        _compare_vector_envs(sample.setup, reward)
-
-
-def check_aec_env(sample: Sample) -> None:
-    """The PettingZoo environment and the simulator agree with the single environment."""
-    for reward in _REWARDS:
-        _compare_aec_env(sample.setup, reward)
-
-
-def check_self_play_env(sample: Sample) -> None:
-    """The self-play environment plays the games of the PettingZoo one."""
-    for reward in _REWARDS:
-        _compare_self_play_env(sample.setup, reward)
+    return check
 
 
 def check_copies(sample: Sample) -> None:
@@ -58,10 +50,10 @@ def check_copies(sample: Sample) -> None:
     for duplicate in duplicates:
         env = _single_env(sample.setup, reward="shaped")
         _play(env, 5, 0, env.reset(seed=4)[1]["action_mask"])
-        twin, stray, mask = duplicate(env), duplicate(env), env.action_masks()
-        _play(stray, 30, 1, mask)
+        clone, other_clone, mask = duplicate(env), duplicate(env), env.action_masks()
+        _play(other_clone, 30, 1, mask)  # this must affect neither of the other two
         message = "a copy of an environment plays differently"
-        require_same(_play(env, 150, 2, mask), _play(twin, 150, 2, mask), message)
+        require_same(_play(env, 150, 2, mask), _play(clone, 150, 2, mask), message)
 
 
 def check_with_gymnasium(sample: Sample) -> None:
@@ -91,19 +83,19 @@ def check_with_pettingzoo(sample: Sample) -> None:
     import pettingzoo.test
 
     for mask_in_obs in (False, True):
-
-        def make(mask_in_obs: bool = mask_in_obs) -> Any:
-            return pettingzoo_env(sample.game, **_arguments(sample.setup, mask_in_obs=mask_in_obs))
+        make = partial(
+            pettingzoo_env, sample.game, **_arguments(sample.setup, mask_in_obs=mask_in_obs)
+        )
 
         with _quietly():
             pettingzoo.test.api_test(make(), num_cycles=100)
             pettingzoo.test.seed_test(make, num_cycles=20)
 
 
-def _compare_vector_envs(setup: Setup, reward: str) -> None:
-    def same(first: Any, second: Any, what: str) -> None:
-        require_same(first, second, f"the single and vector environments disagree on {what}")
-
+@_under_both_rewards
+def check_vector_envs(sample: Sample, reward: str) -> None:
+    """The Gymnasium and Stable-Baselines3 vector environments agree with single ones."""
+    same, setup = partial(_require_agreement, "single and vector"), sample.setup
     seeds: Any = [5, 3, 8]
     arguments = _arguments(setup, reward=reward)
     singles = [_single_env(setup, reward=reward) for _ in seeds]
@@ -135,38 +127,37 @@ def _compare_vector_envs(setup: Setup, reward: str) -> None:
             same(info["action_mask"], infos["action_mask"][i], "a mask")
 
 
-def _compare_aec_env(setup: Setup, reward: str) -> None:
-    """The learner's reward is all that its seat was paid since its last move, and no more."""
+@_under_both_rewards
+def check_aec_env(sample: Sample, reward: str) -> None:
+    """The PettingZoo environment and the simulator agree with the single environment.
 
-    def same(first: Any, second: Any, what: str) -> None:
-        require_same(first, second, f"the single and AEC environments disagree on {what}")
-
+    Seat 0 moves at random in all three. `single` plays its opponents itself; for the other two
+    their moves are chosen in `mirror`, a copy of the game with the same random stream for bots.
+    """
+    same, setup = partial(_require_agreement, "single and AEC"), sample.setup
     single = _single_env(setup, reward=reward, seat=0)
     aec = pettingzoo_env(setup.game, **_arguments(setup, reward=reward))
     simulator = Simulator(setup.game, 1, 2, options=setup.stored_options)
-    # The opponent chooses in a game of its own, where its random choices are those of `single`.
-    opponent, mirror = (
-        resolve(setup.game.default_opponent, setup),
-        Batch.dealt(setup, game_keys(2, 0)),
-    )
+    opponent = resolve(setup.game.default_opponent, setup)
+    mirror = Batch.dealt(setup, game_keys(2, 0))
     if simulator.done()[0]:
-        return  # the environments deal again
+        return  # it ended in the deal, so the environments would play another game
     observation, info = single.reset(seed=2)
     aec.reset(seed=2)
     rng, has_moved, result, unpaid = np.random.default_rng(2), False, [0.0, False, False], 0.0
     for agent in aec.agent_iter():
         seen, paid, terminated, truncated, seen_info = aec.last()
         if not has_moved and (terminated or truncated):
-            return  # so does `single`, if the game ends before the learner's first move
+            return  # `single` skips a game that ends before seat 0's first move
         if agent == "player_0":
             same([seen, seen_info], [observation, info], "an observation or its info")
             same([terminated, truncated], result[1:], "whether the game is over")
             if has_moved or mirror.states["decisions"][0] == 0:
-                # The step that truncates pays 0, and in `single` that spans the others' moves.
+                # A truncating step pays 0, and in `single` it includes the opponents' moves.
                 paid, unpaid = 0 if truncated else paid + unpaid, 0.0
                 same(math.isclose(paid, result[0], rel_tol=1e-6, abs_tol=1e-12), True, "a reward")
             else:
-                unpaid = paid  # `single` adds it to the first step's reward
+                unpaid = paid  # earned before its first move: `single` pays it with that move
         if terminated or truncated:
             aec.step(None)
             continue
@@ -175,21 +166,28 @@ def _compare_aec_env(setup: Setup, reward: str) -> None:
             action, has_moved = any_legal(info["action_mask"], rng), True
             observation, *result, info = single.step(action)
         else:
-            stream = mirror.states["bot_stream"][0]
-            action = opponent.choose(mirror, mirror.rows)[0]
-            chose_at_random = mirror.states["bot_stream"][0] != stream
-            message = f"the bot {opponent.name} chooses differently from a View"
-            require(chose_at_random or opponent.act(aec.view()) == action, message)
+            action = _opponents_move(opponent, mirror, aec.view())
         aec.step(action)
         simulator.step([action])
         mirror.play(mirror.rows, np.array([action], np.int64))
     same(simulator.endings(), [info["ending"]], "the simulator's ending")
 
 
-def _compare_self_play_env(setup: Setup, reward: str) -> None:
-    def same(first: Any, second: Any, what: str) -> None:
-        require_same(first, second, f"the self-play and AEC environments disagree on {what}")
+def _opponents_move(bot: Agent, game: Batch, view: View) -> int:
+    """The bot's action in a batch of one. Unless it is random, `view` must give the same."""
+    stream = game.states["bot_stream"][0]
+    action = bot.choose(game, game.rows)[0]
+    is_random = game.states["bot_stream"][0] != stream
+    require(
+        is_random or bot.act(view) == action, f"the bot {bot.name} chooses differently from a View"
+    )
+    return action
 
+
+@_under_both_rewards
+def check_self_play_env(sample: Sample, reward: str) -> None:
+    """The self-play environment plays the same games as PettingZoo environments."""
+    same, setup = partial(_require_agreement, "self-play and AEC"), sample.setup
     seeds, arguments = [5, 3], _arguments(setup, reward=reward)
     envs = self_play_env(setup.game, len(seeds), **arguments)
     aecs = [pettingzoo_env(setup.game, **arguments) for _ in seeds]
@@ -215,17 +213,22 @@ def _compare_self_play_env(setup: Setup, reward: str) -> None:
                 aec.reset()
 
 
+def _require_agreement(pair: str, first: object, second: object, what: str) -> None:
+    require_same(first, second, f"the {pair} environments disagree on {what}")
+
+
 def _arguments(setup: Setup, **arguments: Any) -> dict[str, Any]:
     return {"illegal": "raise", "options": setup.stored_options, **arguments}
 
 
 def _single_env(setup: Setup, **arguments: Any) -> Any:
-    """Made from a spec, which Gymnasium's checker needs, so the game need not be registered."""
+    """An unwrapped `GameEnv` with a spec, which Gymnasium's checker needs, but unregistered."""
     spec = EnvSpec("zenv/Checked-v0", GameEnv, kwargs={"game": setup.game})  # type: ignore[arg-type]
     return gymnasium.make(spec, **_arguments(setup, **arguments)).unwrapped
 
 
 def _play(env: GameEnv, steps: int, seed: int, mask: np.ndarray) -> list[Any]:
+    """Play random legal moves from a position with this `mask`, and return each step's result."""
     rng, seen = np.random.default_rng(seed), []
     for _ in range(steps):
         seen.append(env.step(any_legal(mask, rng)))
@@ -236,7 +239,7 @@ def _play(env: GameEnv, steps: int, seed: int, mask: np.ndarray) -> list[Any]:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The checkers play masked actions on purpose, and PettingZoo's has advice for everybody."""
+    """Silence the checkers, which play illegal actions on purpose, and print advice."""
     with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
         warnings.filterwarnings("ignore", category=ZenvWarning)
         warnings.filterwarnings("ignore", category=UserWarning, module="pettingzoo")

@@ -1,21 +1,26 @@
-"""Checks of what a game shows: its observations and its pictures."""
+"""Checks of what a game shows: observations and pictures are valid, and leak nothing hidden.
 
-from collections.abc import Iterator
-from typing import Any
+A leak is found by comparing positions with copies in which only hidden information differs.
+"""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from zenv.conformance.faults import Fault, require, require_same
+from zenv.conformance.faults import Fault, require, require_same, where_written
 from zenv.conformance.sample import Sample
-from zenv.conformance.source import where_written
+from zenv.engine._numba.build import all_bots
+from zenv.engine.batch import Batch
+from zenv.engine.chance import game_keys
 from zenv.engine.encodings import ENCODINGS, Encoder, select
 from zenv.engine.setup import Setup
+from zenv.players.bots import bot_names
 
 _ROUNDING = 1e-5
 
 
-def unclipped_encoders(setup: Setup) -> Iterator[tuple[Encoder, Any]]:
-    """For the view, and for the features if the game has its own: an encoder and the function."""
+def _unclipped_encoders(setup: Setup) -> Iterator[tuple[Encoder, Callable]]:
+    """For the view and the features: an encoder that does not clip, and the game's function."""
     game = setup.game
     for features, function in ((False, game.observe), (True, game.featurize)):
         if function:
@@ -25,14 +30,14 @@ def unclipped_encoders(setup: Setup) -> Iterator[tuple[Encoder, Any]]:
 def check_bounds(sample: Sample) -> None:
     """Before clipping, each field is within its `low` and `high`, unless it `saturates`."""
     faults = {}
-    for encoder, function in unclipped_encoders(sample.setup):
+    for encoder, function in _unclipped_encoders(sample.setup):
         for batch in (sample.positions(5000), sample.finished):
             for seat in range(sample.setup.players):
                 before = batch.states.copy()
-                numbers, _ = encoder.read(batch.states, batch.rows, seat)
+                encoded, _ = encoder.read(batch.states, batch.rows, seat)
                 require_same(batch.states, before, "observing changes the game", function)
-                for field, at in encoder.layout:
-                    values = numbers[:, at]
+                for field, columns in encoder.layout:
+                    values = encoded[:, columns]
                     inside = (field.low - _ROUNDING <= values) & (values <= field.high + _ROUNDING)
                     wrong = values[np.isnan(values) if field.saturates else ~inside]
                     if len(wrong):
@@ -69,3 +74,111 @@ def check_pictures(sample: Sample) -> None:
     require(pictures[0].dtype == np.uint8, "a picture must be of np.uint8", draw)
     changes = len({picture.tobytes() for picture in pictures}) > 1
     require(changes or len(texts) == 1, "the picture does not change with the game", draw)
+
+
+def check_hidden_fields(sample: Sample) -> None:
+    """Changing a `hidden` field must change no observation, mask, bot's move or drawing."""
+    real, rng = sample.positions(sample.varied), np.random.default_rng(0)
+    for seat in range(sample.setup.players):
+        for name, is_hidden in _hidden_from(real, seat).items():
+            other = real.take(real.rows)
+            other.states[name] = _shuffle_hidden(real.states[name], is_hidden, rng)
+            other.refresh_masks()
+            what = f"the hidden field {name}"
+            _compare_observations(real, other, real.rows, seat, what)
+            acting = np.flatnonzero(real.states["actor"] == seat)
+            _compare_choices(sample, real, other, acting, what)
+            _compare_drawings(real, other, acting, what)
+
+
+def check_resample(sample: Sample) -> None:
+    """`resample` redraws every hidden field, and changes nothing that can be seen."""
+    real, game = sample.positions(sample.varied), sample.game
+    other = real.take(real.rows)
+    other.resample(other.rows, game_keys(1, other.rows))
+    other.states["bot_stream"] = real.states["bot_stream"]
+    require(other.states["dice_stream"] != real.states["dice_stream"], "the dice are not redrawn")
+
+    from_actor = _hidden_from(real, None)
+    for name, is_hidden in from_actor.items():
+        changed = (other.states[name] != real.states[name]).any() or not is_hidden.any()
+        message = f"the hidden field {name} needs a resample that redraws it, or search can read it"
+        require(changed, message, game.resample)
+
+    # `resample` redraws what the actor cannot know. Another seat may rightly know some of that,
+    # such as its own hand, so compare its observations only in positions where it does not.
+    what = "the future dice or what resample redraws"
+    for seat in range(sample.setup.players):
+        knows_no_more = np.ones(len(real), bool)
+        for name, is_hidden in _hidden_from(real, seat).items():
+            knows_more = from_actor.get(name, False) & ~is_hidden
+            knows_no_more &= ~knows_more.reshape(len(real), -1).any(axis=1)
+        _compare_observations(real, other, np.flatnonzero(knows_no_more), seat, what)
+    _compare_drawings(real, other, real.rows, what)
+    # A view holds a resampled game. That must not depend on the real hidden values either.
+    for views in zip(real.views(real.rows), other.views(other.rows), strict=True):
+        message = "the result of resample depends on how the cards lay: sort them, then shuffle"
+        require_same(views[0].world().states, views[1].world().states, message, game.resample)
+    _compare_choices(sample, real, other, real.rows, what)
+
+
+def _hidden_from(batch: Batch, seat: int | None) -> dict[str, np.ndarray]:
+    """By hidden field, bools `[games, ...]` for the values that `seat` (None: the actor) cannot
+    see.
+    """
+    hidden, states = batch.setup.game.hidden, batch.states
+    if not callable(hidden):
+        return {name: np.ones(states[name].shape, bool) for name in hidden}
+    found: dict[str, np.ndarray] = {}
+    for row, s in enumerate(states):
+        for name, index in hidden(s, int(s.actor) if seat is None else seat).items():
+            if name not in found:
+                found[name] = np.zeros(states[name].shape, bool)
+            found[name][row, ...][index] = True
+    return found
+
+
+def _shuffle_hidden(
+    values: np.ndarray, is_hidden: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Shuffle the hidden values of a field `[games, ...]` along its last axis.
+
+    That keeps the counts, which a card counter may know. A scalar field is shuffled across games.
+    """
+    varied = values.copy()
+    length = varied.size if varied.size == len(varied) else varied.shape[-1]
+    for line, places in zip(varied.reshape(-1, length), is_hidden.reshape(-1, length), strict=True):
+        line[places] = rng.permutation(line[places])
+    return varied
+
+
+def _compare_observations(
+    real: Batch, other: Batch, rows: np.ndarray, seat: int, what: str
+) -> None:
+    """Raise if `seat` observes two batches differently. `what` names how they differ."""
+    for encoder, function in _unclipped_encoders(real.setup):
+        seen, seen_instead = (encoder.read(batch.states, rows, seat)[0] for batch in (real, other))
+        for field, columns in encoder.layout:
+            if not np.array_equal(seen[:, columns], seen_instead[:, columns], equal_nan=True):
+                raise Fault(f"{where_written(function, field.name)}: {field.name} leaks {what}")
+
+
+def _compare_choices(
+    sample: Sample, real: Batch, other: Batch, rows: np.ndarray, what: str
+) -> None:
+    """Raise if the legal actions, or any bot's choice, differ between two batches."""
+    message = f"the legal actions leak {what}"
+    require_same(real.masks(rows), other.masks(rows), message, sample.game.legal)
+    parts = dict(zip(bot_names(sample.game), all_bots(sample.game), strict=True))
+    for bot in sample.bots():
+        copies = real.take(rows), other.take(rows)
+        first, second = (bot.choose(batch, batch.rows) for batch in copies)
+        require_same(first, second, f"the bot {bot.name} reads {what}", parts[bot.name].play)
+
+
+def _compare_drawings(real: Batch, other: Batch, rows: np.ndarray, what: str) -> None:
+    """Raise if the scene or the text differs between two batches."""
+    if drawing := real.setup.game.drawing:
+        for row in rows.tolist():
+            is_same = real.scene(row) == other.scene(row) and real.text(row) == other.text(row)
+            require(is_same, f"the scene leaks {what}", drawing.scene)

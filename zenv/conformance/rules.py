@@ -45,7 +45,7 @@ def check_bots(sample: Sample) -> None:
 
 
 def check_payoffs(sample: Sample) -> None:
-    """Nobody has won a game that goes on, a team wins together, and rewards follow the result."""
+    """Nobody has won a running game, a team wins together, and rewards follow the result."""
     running, finished, apply = sample.positions(400), sample.finished, sample.game.apply
     require(running.states["won"] == 0, "a seat has won a running game: call win or finish", apply)
     require(running.collect_rewards(running.rows) == 0, "a running game pays a reward", apply)
@@ -75,7 +75,7 @@ def check_limits(sample: Sample) -> None:
 
 
 def check_repeatable(sample: Sample) -> None:
-    """The seed and the moves settle the game."""
+    """The same seed and moves always give the same game."""
     keys = game_keys(0, np.arange(40))
     deals = [Batch.dealt(sample.setup, keys).states for _ in range(2)]
     require_same(deals[0], deals[1], "one seed deals two different games", sample.game.start)
@@ -88,7 +88,7 @@ def check_repeatable(sample: Sample) -> None:
 
 
 def check_endings(sample: Sample) -> None:
-    """Some game reaches a result, unless the options set a low `max_turns`."""
+    """Random play or some bot finishes a game by the rules, unless `max_turns` was lowered."""
     setup = sample.setup
     option = setup.game.options.model_fields.get("max_turns")
     if option and setup.blank[0].max_turns < option.default:
@@ -105,7 +105,7 @@ def check_endings(sample: Sample) -> None:
 
 
 def check_stalling(sample: Sample) -> None:
-    """A game ends even if its players take one action whenever they may."""
+    """The game ends even if its players always prefer one action. Game n prefers action n."""
     game, options = sample.game, sample.setup.stored_options
     setup = Setup(game, {**options, "max_turns": 2}) if "max_turns" in options else sample.setup
     favourites = np.eye(len(setup.action_names))
@@ -121,7 +121,7 @@ def check_stalling(sample: Sample) -> None:
 
 
 def check_events(sample: Sample) -> None:
-    """Logging changes nothing, and every event can be told and shown."""
+    """Logging events does not change the game, and each event has a text and a JSON scene."""
     plain, logged, setup = sample.positions(40), sample.positions(40), sample.setup
     actions = any_legal(plain.masks(plain.rows), np.random.default_rng(0))
     plain.play(plain.rows, actions)

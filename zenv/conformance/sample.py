@@ -1,4 +1,4 @@
-"""The positions that the checks look at."""
+"""Positions from random play, which the checks examine."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Sample:
     finished: Batch
     """The last position of each of those games."""
     varied: int = 150
-    """How many positions the checks for leaks, which are slow, vary."""
+    """How many positions to use in the checks for leaks, which are slow."""
 
     @property
     def setup(self) -> Setup:
@@ -39,7 +39,7 @@ class Sample:
         return self.setup.game
 
     def positions(self, count: int | None) -> Batch:
-        """A copy of at most so many running positions."""
+        """A copy of the first `count` running positions, or of all if there are fewer."""
         return self.running.take(self.running.rows[:count])
 
     def bots(self) -> list[Agent]:
@@ -61,11 +61,11 @@ def random_play(setup: Setup, games: Sequence[int] = range(40)) -> Sample:
 
 
 def short_random_play(setup: Setup, decisions: int = 3000, keep: int = 100) -> Sample:
-    """Whole games, one by one, until about so many decisions are made. For plain Python."""
+    """A sample small enough for plain Python: games are played until about `decisions` moves."""
     samples: list[Sample] = []
     while decisions > 0:
         samples.append(random_play(setup, [len(samples)]))
-        decisions -= 10 + len(samples[-1].running)
+        decisions -= 10 + len(samples[-1].running)  # dealing costs about as much as 10 moves
     running = np.concatenate([each.running.states for each in samples], dtype=setup.dtype)
     finished = np.concatenate([each.finished.states for each in samples], dtype=setup.dtype)
     kept = np.random.default_rng(_SEED).permutation(len(running))[:keep]
@@ -73,7 +73,7 @@ def short_random_play(setup: Setup, decisions: int = 3000, keep: int = 100) -> S
 
 
 def require_playable(batch: Batch, after: str) -> None:
-    """What the engine relies on once the function named `after` has returned."""
+    """Check what the engine relies on after the game's function named `after` has returned."""
     setup, actors, endings = batch.setup, batch.states["actor"], batch.states["ending"]
     culprit = getattr(setup.game, after)
     seats = f"s.actor is not one of the {setup.players} seats after {after}"
@@ -95,7 +95,7 @@ def never_ends(play: str) -> str:
 
 
 def any_legal(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A random legal action for each mask, or for one."""
+    """Draw a legal action uniformly for each of `masks` `[games, actions]`, or for one mask."""
     return np.asarray((rng.random(masks.shape) * masks).argmax(axis=-1))[()]
 
 

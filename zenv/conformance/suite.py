@@ -1,4 +1,4 @@
-"""Running the checks: first in plain Python, where a mistake has a line, and then compiled."""
+"""Running the checks: first in plain Python, where errors have line numbers, and then compiled."""
 
 import dataclasses
 import re
@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
-from zenv.conformance import interfaces, leaks, observations, rules
+from zenv.conformance import interfaces, observations, rules
+from zenv.conformance.faults import describe, faults_in_source, stopping_endless_loops
 from zenv.conformance.sample import Sample, random_play, short_random_play
-from zenv.conformance.source import describe, faults_in_source, stopping_endless_loops
 from zenv.engine import Game
 from zenv.engine._numba.jit import interpreted
 from zenv.engine.setup import Setup, merge_options
@@ -24,8 +24,8 @@ PLAIN_CHECKS: tuple[Check, ...] = (
     rules.check_bots,
     rules.check_payoffs,
     observations.check_bounds,
-    leaks.check_hidden_fields,
-    leaks.check_resample,
+    observations.check_hidden_fields,
+    observations.check_resample,
 )
 """These also run in plain Python. Between them, they call the rules, observations and bots."""
 
@@ -70,6 +70,7 @@ def check_game(
 
 
 def setups_to_check(game: Game | str, options: Mapping[str, Any]) -> list[Setup]:
+    """The given options with the default, fewest and most players, unless they fix `players`."""
     setup = Setup(game, options)
     if "players" in setup.options.model_fields_set:
         return [setup]
@@ -84,7 +85,7 @@ def setups_to_check(game: Game | str, options: Mapping[str, Any]) -> list[Setup]
 
 
 def find_faults(setups: Sequence[Setup], progress: Progress | None = None) -> list[str]:
-    """The faults of the first stage that has any. A later one might crash or hang on them."""
+    """Run the stages until one finds faults, on which a later stage might crash or hang."""
     faults = list(faults_in_source(setups[0].game))
     stages: Sequence[Callable[[Setup], list[str]]]
     stages = run_in_plain_python, run_compiled, partial(run_compiled, checks=INTERFACE_CHECKS)
@@ -103,7 +104,7 @@ def find_faults(setups: Sequence[Setup], progress: Progress | None = None) -> li
 
 
 def _without_values(fault: str) -> str:
-    """What is left is the same when one mistake shows with different numbers of players."""
+    """A fault without its numbers, to recognise the same mistake with another player count."""
     return re.sub(r"(?<!line) -?\d[\d.]*| \(with .*", "", fault)
 
 
@@ -113,11 +114,11 @@ def report(game: Game, faults: Sequence[str]) -> str:
 
 
 def run_in_plain_python(setup: Setup, checks: Sequence[Check] = PLAIN_CHECKS) -> list[str]:
-    """The faults in a twin of the game that compiles nothing, and so checks every index."""
+    """Run checks on an uncompiled copy of the game, in which a bad index raises."""
     with interpreted(), warnings.catch_warnings():
         warnings.simplefilter("error", RuntimeWarning)
-        twin = Setup(dataclasses.replace(setup.game), setup.stored_options)
-        return _run(twin, checks, short_random_play, stopping_endless_loops)
+        uncompiled = Setup(dataclasses.replace(setup.game), setup.stored_options)
+        return _run(uncompiled, checks, short_random_play, stopping_endless_loops)
 
 
 def run_compiled(setup: Setup, checks: Sequence[Check] = CHECKS) -> list[str]:
@@ -128,8 +129,9 @@ def _run(
     setup: Setup,
     checks: Sequence[Check],
     play: Callable[[Setup], Sample],
-    guard: Callable[[Game], AbstractContextManager[Any]],
+    guard: Callable[[Game], AbstractContextManager[object]],
 ) -> list[str]:
+    """Make a sample with `play`, and run each check on it inside `guard`. Returns the faults."""
     try:
         with guard(setup.game):
             sample = play(setup)

@@ -6,7 +6,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
-from gymnasium.utils import seeding
 from numpy.typing import ArrayLike
 
 from zenv import catalogue
@@ -16,6 +15,7 @@ from zenv.engine.view import View
 from zenv.envs.base import Info, LearnerEnv, metadata
 from zenv.envs.resets import ResetOptions, Seed, reset_games
 from zenv.envs.time_limit import TimeLimit
+from zenv.moved import renamed
 from zenv.support.checking import check_int
 
 
@@ -107,7 +107,7 @@ class ManyGames(LearnerEnv):
             rows = np.array(list(self._stand_ins), int)
         for row in rows.tolist():
             if (own := seed[row] if is_list else int(seed) + row) is not None:
-                self._game(row).reseed(int(own))
+                gymnasium.Env.reset(self._game(row), seed=int(own))  # only seeds `np_random`
 
     def _check_actions(self, actions: ArrayLike) -> np.ndarray:
         if self._limit:  # first, because the action for a truncated game need not be legal
@@ -121,13 +121,18 @@ class ManyGames(LearnerEnv):
         return *self.episodes.step(actions), np.zeros(len(actions), bool)
 
 
-class _OneGame:
-    """A proxy that gives one row of a batch the interface of a single environment, except `step`."""
+class _OneGame(gymnasium.Env):
+    """A proxy that gives one row of a batch a single environment's interface, except `step`."""
 
     def __init__(self, games: ManyGames, row: int) -> None:
-        self._games, self._row = games, row
-        self.reseed(None if games._first_seed is None else games._first_seed + row)
-        self._metadata = metadata()
+        self._games, self._row, self._metadata = games, row, metadata()
+        super().reset(seed=None if games._first_seed is None else games._first_seed + row)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The second release kept `np_random` under other names, and created it on first use."""
+        vars(self).update(renamed(state, _generator="_np_random", _seed="_np_random_seed"))
+        if self._np_random is None:
+            super().reset(seed=self._np_random_seed)
 
     def __getattr__(self, name: str) -> Any:
         """Attributes that all games share, such as `options`, come from the vector environment."""
@@ -139,36 +144,13 @@ class _OneGame:
         if name.startswith("_"):
             super().__setattr__(name, value)
         else:
-            self.set_wrapper_attr(name, value)
+            self._games._set_on_games(name, [self._row], [value])
 
-    def reseed(self, seed: int | None) -> None:
-        """Set the seed of `np_random`, which is created when it is first used."""
-        self._seed = seed
-        self._generator: np.random.Generator | None = None
-
-    @property
-    def metadata(self) -> dict[str, Any]:
-        return self._metadata
-
-    @property
-    def observation_space(self) -> gymnasium.Space:
-        return self._games._spaces[0]
-
-    @property
-    def action_space(self) -> gymnasium.Space:
-        return self._games._spaces[1]
-
-    @property
-    def np_random(self) -> np.random.Generator:
-        if self._generator is None:
-            self._generator, self._seed = seeding.np_random(self._seed)
-        return self._generator
-
-    @property
-    def np_random_seed(self) -> int | None:
-        if self._seed is None:
-            self._generator, self._seed = seeding.np_random()
-        return self._seed
+    step = property()  # an unreadable property, so that `__getattr__` refuses it
+    metadata = property(lambda self: self._metadata)
+    render_mode = property(lambda self: self._games.render_mode)
+    observation_space = property(lambda self: self._games._spaces[0])
+    action_space = property(lambda self: self._games._spaces[1])
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -178,10 +160,6 @@ class _OneGame:
         spec = gymnasium.spec(catalogue.env_id(name))
         steps = games._limit.steps if games._limit else None
         return replace(spec, kwargs=spec.kwargs | games._arguments, max_episode_steps=steps)
-
-    @property
-    def unwrapped(self) -> "_OneGame":
-        return self
 
     @property
     def seat(self) -> int:
@@ -201,17 +179,3 @@ class _OneGame:
 
     def render(self) -> str | np.ndarray | None:
         return self._games._render(self._games._games(), self._row)
-
-    def close(self) -> None:
-        pass
-
-    def has_wrapper_attr(self, name: str) -> bool:
-        return hasattr(self, name)
-
-    def get_wrapper_attr(self, name: str) -> Any:
-        return getattr(self, name)
-
-    def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
-        if force or hasattr(self, name):
-            self._games._set_on_games(name, [self._row], [value])
-        return force or hasattr(self, name)

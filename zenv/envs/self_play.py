@@ -87,10 +87,10 @@ class SelfPlayEnv(BaseVectorEnv):
             actions: Of shape `[num_envs]`.
 
         Returns:
-            The next actors' observations; rewards of shape `[num_envs, players]`, by seat; terminated
-            and truncated, of shape `[num_envs]`; and infos. Their `actor` and `action_mask` belong
-            to the observations. `ending`, `illegal_action` and `is_success`, which is by game and
-            seat, are about the game in which the move was made.
+            The next actors' observations; rewards of shape `[num_envs, players]`; terminated and
+            truncated, of shape `[num_envs]`; and infos. Their `actor` and `action_mask` belong to
+            the observations. `ending`, `illegal_action` and `is_success`, which has the shape of
+            the rewards, are about the game in which the move was made.
         """
         encoded, masks, results = self._episodes.step(self._check_actions(actions))
         observations, infos = self._present(encoded, masks), self._infos(masks, results)

@@ -186,7 +186,7 @@ class Simulator:
         return self._batch.observe(self._batch.rows, encoding, observer)[0]
 
     def outcomes(self) -> np.ndarray:
-        """The `win` rewards, as floats of shape `[num_games, players]`. They are 0 until the end."""
+        """The `win` rewards, as floats of shape `[num_games, players]`; 0 until the end."""
         return self._batch.collect_rewards(self._batch.rows)
 
     def endings(self) -> list[str]:
@@ -211,8 +211,8 @@ class Simulator:
             agent: As for `actions`.
 
         Returns:
-            Floats of shape `[num_games, actions]`, whose rows add up to 1. A finished game has 1 for
-            action 0, as its mask does.
+            Floats of shape `[num_games, actions]`, whose rows add up to 1. A finished game has 1
+            for action 0, as its mask does.
         """
         opinion, defaults = (
             self._agent(agent).opinion,

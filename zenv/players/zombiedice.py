@@ -2,11 +2,14 @@
 
 import copy
 import inspect
+import queue
 import random
+import threading
 import time
 import warnings
-from collections.abc import Mapping
-from typing import Any, Self
+import weakref
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -28,27 +31,79 @@ from zenv.games.zombie_dice.rules import (
 )
 from zenv.players.agent import Agent
 from zenv.players.sources import SourceFile, describe, import_module, imports_of
-from zenv.players.zombiedice_package import package
-from zenv.players.zombiedice_turns import Turn
+from zenv.players.zombiedice_package import package, this_thread
 
 ICONS = {BRAIN: "brains", FOOTPRINT: "footsteps", SHOTGUN: "shotgun"}
 MAX_ROLLS_AFTER_A_BUST = 1000
 
 
 def _bust_after_rolling(batch: Batch, row: int) -> Record | None:
-    """The bot has committed to rolling by now, so a look at the result gives nothing away."""
+    """The state at the moment of the bust, if the game's next roll is one; otherwise None.
+
+    Call it only once the bot has chosen to roll, so that looking ahead reveals nothing.
+    """
     events = batch.take(np.array([row])).play_logged(0, ROLL)
     return next((event.state for event in events if event.kind == EventKind.BUST), None)
 
 
 def busts(batch: Batch, rows: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, Batch]:
-    """The places of the actions that will end in three shotguns, and those games at that moment."""
+    """The indices of the actions that will end in a bust, and those games at that moment."""
     rolling = np.flatnonzero(actions == ROLL)
     after = batch.take(rows[rolling])
     after.play(after.rows, actions[rolling])
-    places = rolling[after.states["turns"] > batch.states["turns"][rows[rolling]]]
-    states = [_bust_after_rolling(batch, row) for row in rows[places].tolist()]
-    return places, Batch(batch.setup, np.array(states, batch.setup.dtype))
+    indices = rolling[after.states["turns"] > batch.states["turns"][rows[rolling]]]
+    states = [_bust_after_rolling(batch, row) for row in rows[indices].tolist()]
+    return indices, Batch(batch.setup, np.array(states, batch.setup.dtype))
+
+
+class _Abandoned(BaseException):
+    """Raised in a paused turn whose game is gone, to end its thread."""
+
+
+class Turn:
+    """One call of a bot's `turn` method, paused whenever it calls `zombiedice.roll()`.
+
+    Such a bot plays a whole turn in one call, whereas the engine asks for one decision at a time.
+    So the call runs in a thread of its own, in which `roll()` blocks until `show` supplies the
+    dice.
+    """
+
+    def __init__(self, play: Callable[[], None]) -> None:
+        self._to_bot: queue.SimpleQueue = queue.SimpleQueue()
+        self._from_bot: queue.SimpleQueue = queue.SimpleQueue()
+        arguments = play, self._to_bot, self._from_bot
+        threading.Thread(target=self._run, args=arguments, daemon=True).start()
+        weakref.finalize(self, self._to_bot.put, _Abandoned).atexit = False
+
+    @staticmethod
+    def _run(
+        play: Callable[[], None], to_bot: queue.SimpleQueue, from_bot: queue.SimpleQueue
+    ) -> None:
+        """The thread's body. It holds no reference to the `Turn`, so that can be collected."""
+
+        def roll() -> Any:
+            from_bot.put(ROLL)
+            if (dice := to_bot.get()) is _Abandoned:
+                raise _Abandoned
+            return dice
+
+        this_thread.roll = roll
+        try:
+            play()
+            from_bot.put(STOP)
+        except BaseException as error:
+            from_bot.put(error)
+
+    def decision(self) -> int:
+        """Wait for the bot's next decision: `ROLL` if it calls `roll()`, `STOP` if it returns."""
+        if isinstance(decision := self._from_bot.get(), BaseException):
+            raise decision
+        return decision
+
+    def show(self, dice: dict[str, Any] | None) -> int:
+        """Return `dice` from the bot's pending `roll()`, and wait for its next decision."""
+        self._to_bot.put(dice)
+        return self.decision()
 
 
 class _Seat:
@@ -63,22 +118,24 @@ class _Seat:
             bot.newGame()
 
     def decide(self, batch: Batch, row: int) -> int:
+        """Show the bot the latest roll, starting its turn if need be, and return its decision."""
         s = batch.states[row]
         self.rounds = max(self.rounds + (self.turn is None), s.turns // s.players + 1)
-        wish = ROLL
-        if self.turn is None:
+        decision = ROLL
+        if self.turn is None:  # the engine has made the first roll: show the state before it
             opening = batch.take(np.array([row])).states[0]
             opening.cup, opening.showing, opening.turn_brains = FULL_CUP, 0, 0
             state = self.publish(opening)
             self.turn = Turn(lambda bot=self.bot: bot.turn(state))  # type: ignore[misc]
-            wish = self.turn.wish()
-        if wish == ROLL:
-            wish = self._show(s)
-        if wish == STOP:
+            decision = self.turn.decision()
+        if decision == ROLL:
+            decision = self._show_roll(s)
+        if decision == STOP:
             self.turn = None
-        return wish
+        return decision
 
-    def _show(self, s: Record) -> int:
+    def _show_roll(self, s: Record) -> int:
+        """Give the bot the last roll in the package's format, and return its decision."""
         assert self.turn
         self.publish(s)
         dice = zip(s.rolled_colours, s.rolled_faces, strict=True)
@@ -87,18 +144,22 @@ class _Seat:
         return self.turn.show({**counts, "rolls": rolls})
 
     def see_bust(self, s: Record) -> None:
-        """The engine asks nothing after a bust, but the bot expects to see that roll."""
+        """Show the bot the roll that busts, and let its `turn` run to its end.
+
+        The engine asks for no decision after a bust. Any further `roll()` returns None, as it does
+        in the package.
+        """
         assert self.turn
-        wish = self._show(s)
+        decision = self._show_roll(s)
         for _ in range(MAX_ROLLS_AFTER_A_BUST):
-            if wish == STOP:
+            if decision == STOP:
                 self.turn = None
                 return
-            wish = self.turn.show(None)
+            decision = self.turn.show(None)
         raise RuntimeError("it keeps rolling after three shotguns")
 
     def publish(self, s: Record) -> dict[str, Any]:
-        """Write the position where the package keeps it, and return the bot's own copy."""
+        """Write a state into the package's global `GAME_STATE`, and return a copy for the bot."""
 
         def dice(counts: np.ndarray) -> list[str]:
             return [
@@ -128,7 +189,7 @@ class ZombieDiceAgent(Agent):
     positional = False
     games_at_once = 128
     looks_ahead = True
-    """False where the batch's dice are made up. The caller then uses `busts` and `show_bust`."""
+    """Whether it finds its own busts. In a contest it has no real dice: see `show_bust`."""
 
     def __init__(
         self,
@@ -159,13 +220,13 @@ class ZombieDiceAgent(Agent):
         return _blank, (None if self._file else self._class.__module__,), vars(self)
 
     def fresh(self) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _seats={})
-        return twin
+        clone = object.__new__(type(self))
+        vars(clone).update(vars(self), _seats={})
+        return clone
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         actions = np.empty(len(rows), np.int64)
-        callers_randomness = random.getstate()
+        callers_state = random.getstate()
         try:
             seeds = batch.bot_bits(rows).tolist()
             for i, row in enumerate(rows.tolist()):
@@ -176,15 +237,15 @@ class ZombieDiceAgent(Agent):
                 except (Exception, SystemExit) as error:
                     actions[i] = resign(row, self._fault(batch, row, error), on_fault)
         finally:
-            random.setstate(callers_randomness)
+            random.setstate(callers_state)
         return actions
 
     def _decide(self, batch: Batch, row: int) -> int:
-        wish = (seat := self._seat(batch, row)).decide(batch, row)
-        bust = _bust_after_rolling(batch, row) if wish == ROLL and self.looks_ahead else None
+        decision = (seat := self._seat(batch, row)).decide(batch, row)
+        bust = _bust_after_rolling(batch, row) if decision == ROLL and self.looks_ahead else None
         if bust is not None:
             seat.see_bust(bust)
-        return wish
+        return decision
 
     def show_bust(self, batch: Batch, row: int) -> None:
         """Let the bot see one of `busts`, and end its turn."""
@@ -195,30 +256,32 @@ class ZombieDiceAgent(Agent):
             raise self._fault(batch, row, error) from error
 
     def _fault(self, batch: Batch, row: int, error: BaseException) -> AgentError:
+        """Discard the bot's instance in this game, and turn its exception into an `AgentError`."""
         self._seats.pop((row, batch.states[row].actor), None)
         fault = self.blame(f"raised {describe(error)}", batch.view(row))
         fault.__cause__ = error
         return fault
 
     def _seat(self, batch: Batch, row: int) -> _Seat:
+        """The bot's instance for the acting seat of a game. Each new game gets a new one."""
         s = batch.states[row]
-        place = row, int(s.actor)
-        if place not in self._seats or self._seats[place].serial != s.serial:
-            self._seats[place] = _Seat(self._class(**self._arguments), s)
-        return self._seats[place]
+        key = row, int(s.actor)
+        if key not in self._seats or self._seats[key].serial != s.serial:
+            self._seats[key] = _Seat(self._class(**self._arguments), s)
+        return self._seats[key]
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
         over = set(rows.tolist())
-        for place in [place for place in self._seats if place[0] in over]:
-            seat = self._seats.pop(place)
+        for key in [key for key in self._seats if key[0] in over]:
+            seat = self._seats.pop(key)
             if hasattr(seat.bot, "endGame"):
                 try:
                     with imports_of(self._file):
-                        seat.bot.endGame(seat.publish(batch.states[place[0]]))
+                        seat.bot.endGame(seat.publish(batch.states[key[0]]))
                 except Exception as error:  # the game is over, and its result stands
                     warnings.warn(f"{self.name}.endGame raised {describe(error)}", ZenvWarning, 2)
 
-    def act(self, view: Any) -> Any:
+    def act(self, view: object) -> NoReturn:
         raise self._needs_whole_turns()
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
@@ -229,7 +292,7 @@ class ZombieDiceAgent(Agent):
 
 
 def _blank(module: str | None = None) -> ZombieDiceAgent:
-    """Unpickling starts here, so the package is imported our way before the bot's module is."""
+    """Create an empty agent for unpickling, importing the package before the bot's module does."""
     package()
     if module:
         import_module(module)

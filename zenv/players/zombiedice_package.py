@@ -14,18 +14,18 @@ from typing import Any
 from zenv.errors import missing_extra
 from zenv.players.sources import loading
 
-_SHOWS = ("runTournament", "runWebGui")
+_ENTRY_POINTS = ("runTournament", "runWebGui")
 
 this_thread = threading.local()
-"""Its `roll`, in a thread that runs a bot's turn."""
+"""In a thread that runs a bot's turn, `this_thread.roll` replaces the package's `roll`."""
 
 
 @cache
 def package() -> ModuleType:
-    """`zombiedice`, imported without its change of folder and its logging set-up.
+    """Import `zombiedice`, undoing its change of working directory and its logging set-up.
 
-    Its `roll` is replaced by one that asks the engine in our threads, and is the same elsewhere.
-    Its tournament and web page, which most bot files end by starting, do nothing while we load one.
+    Its `roll` is patched to get dice from zenv's engine, but only in threads that run a bot's turn.
+    Most bot files end by starting its tournament or web page, so those do nothing while one loads.
     """
     guard = logging.NullHandler()  # basicConfig does nothing if the root logger has a handler
     logging.root.addHandler(guard)
@@ -37,13 +37,15 @@ def package() -> ModuleType:
     finally:
         logging.root.removeHandler(guard)
 
-    theirs = zombiedice.roll
+    original_roll = zombiedice.roll
 
     def roll() -> Any:
-        return getattr(this_thread, "roll", theirs)()
+        return getattr(this_thread, "roll", original_roll)()
 
-    ours = {name: _unless_loading(getattr(zombiedice, name)) for name in _SHOWS} | {"roll": roll}
-    for name, replacement in ours.items():
+    patches = {name: _unless_loading(getattr(zombiedice, name)) for name in _ENTRY_POINTS} | {
+        "roll": roll
+    }
+    for name, replacement in patches.items():
         original = getattr(zombiedice, name)
         for module in list(sys.modules.values()):  # also wherever it was imported by name
             if getattr(module, "__dict__", {}).get(name) is original:
@@ -52,7 +54,7 @@ def package() -> ModuleType:
 
 
 def prepare_for(code: bytes) -> None:
-    """Call before running a bot's file, whose last line may start that package's server."""
+    """Patch the package before running a file that mentions it, and might start its server."""
     if b"zombiedice" in code and importlib.util.find_spec("zombiedice"):
         package()
 

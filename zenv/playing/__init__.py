@@ -1,1 +1,1 @@
-"""People at the table: what the terminal and the browser share, and the terminal itself."""
+"""Games that people play: what the terminal and the browser share, and the terminal itself."""

@@ -1,4 +1,4 @@
-"""Today's Challenge: one attempt a day for each player, kept move by move in SQLite.
+"""Today's Challenge: one attempt a day for each player, stored move by move in SQLite.
 
 Nothing is held in memory, so any number of tabs, terminals and servers can share a store.
 """
@@ -6,7 +6,7 @@ Nothing is held in memory, so any number of tabs, terminals and servers can shar
 import datetime
 import json
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,8 +22,9 @@ from zenv.engine.setup import Setup, setup_without_files
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.playing.live import LiveGame, Step, ending_in_words
-from zenv.playing.streaks import Attempt, Standing, has_closed, standing
 from zenv.support.files import StrPath
+
+_ONE_DAY = datetime.timedelta(days=1)
 
 FILE_NAME = "challenge.sqlite"
 VERSION = 1
@@ -56,6 +57,59 @@ class ClosedError(ZenvError):
     """The time to finish an attempt has passed."""
 
 
+@dataclass(frozen=True)
+class Attempt:
+    day: datetime.date
+    """The day on which it began."""
+    moves: int
+    ending: str | None
+    """None while it is unfinished."""
+    won: bool
+
+
+@dataclass(frozen=True)
+class Standing:
+    today: datetime.date
+    day_to_play: datetime.date
+    """Today, unless midnight interrupted yesterday's attempt."""
+    streak: int
+    """Consecutive days won. An unfinished or unplayed `day_to_play` does not break it."""
+    best_streak: int
+    history: list[Attempt]
+    """The latest first."""
+
+
+def has_closed(day: datetime.date, today: datetime.date) -> bool:
+    """Whether it is too late to finish the attempt of `day`, which is allowed until the next."""
+    return today - day > _ONE_DAY
+
+
+def standing(attempts: Iterable[Attempt], today: datetime.date) -> Standing:
+    """Work out a player's streaks, and which day they play next, from all their attempts."""
+    by_day = {attempt.day: attempt for attempt in attempts}
+    won = {day for day, attempt in by_day.items() if attempt.won}
+    day, yesterday = today, by_day.get(today - _ONE_DAY)
+    if today not in by_day and yesterday and yesterday.moves and not yesterday.ending:
+        day = yesterday.day
+    decided = day in by_day and by_day[day].ending is not None
+    return Standing(
+        today=today,
+        day_to_play=day,
+        streak=_streak_ending_on(day if decided else day - _ONE_DAY, won),
+        best_streak=max(
+            (_streak_ending_on(d, won) for d in won if d + _ONE_DAY not in won), default=0
+        ),
+        history=[by_day[day] for day in sorted(by_day, reverse=True)],
+    )
+
+
+def _streak_ending_on(day: datetime.date, won: Collection[datetime.date]) -> int:
+    length = 0
+    while day - length * _ONE_DAY in won:
+        length += 1
+    return length
+
+
 def data_folder(chosen: StrPath | None = None) -> Path:
     return Path(platformdirs.user_data_dir("zenv") if chosen is None else chosen)
 
@@ -71,7 +125,7 @@ class ChallengeStore:
             self._prepare(database)
 
     def begin(self, player: str, game: Game) -> datetime.date:
-        """The day to play: yesterday if midnight interrupted it, or else today, begun if new."""
+        """Return the day to play, creating its attempt if need be. See `Standing.day_to_play`."""
         today, options = self.today(), json.dumps(Setup(game).stored_options)
         with self._transaction() as database:
             day = standing(self._attempts(database, player, game), today).day_to_play
@@ -89,7 +143,7 @@ class ChallengeStore:
     def play(
         self, player: str, game: Game, day: datetime.date, at: int, action: int | str
     ) -> tuple[LiveGame, list[Step]]:
-        """Make a move, if `at` moves were made before it. It is on disk before anybody sees it."""
+        """Make a move and store it, provided that exactly `at` moves were made before."""
         with self._transaction() as database:
             live = LiveGame(self._load(database, player, game, day), retold=0)
             live.require_position(at)
@@ -110,13 +164,13 @@ class ChallengeStore:
 
     def would_spoil(self, player: str, replay: Replay) -> bool:
         """Whether a replay shows the cards of a challenge that the player has yet to finish."""
-        first_unplayed, slot = daily_deal(self.today())
+        todays_seed, slot = daily_deal(self.today())
         if replay.slot != slot:
             return False
         for attempt in self.standing(player, replay.setup.game).history:
             if daily_deal(attempt.day)[0] == replay.seed:
                 return attempt.ending is None and not has_closed(attempt.day, self.today())
-        return replay.seed >= first_unplayed
+        return replay.seed >= todays_seed  # daily seeds grow with the date
 
     @staticmethod
     def _attempts(database: sqlite3.Connection, player: str, game: Game) -> list[Attempt]:
@@ -132,6 +186,7 @@ class ChallengeStore:
 
     @staticmethod
     def _load(database: sqlite3.Connection, player: str, game: Game, day: datetime.date) -> Replay:
+        """An attempt's moves so far, as a replay."""
         row = database.execute(
             f"SELECT options, actions FROM attempts WHERE {_ONE_ATTEMPT}",
             (player, game.name, day.isoformat()),
@@ -142,6 +197,7 @@ class ChallengeStore:
         return replace(deal_of(setup_without_files(game, options), day), actions=actions)
 
     def _prepare(self, database: sqlite3.Connection) -> None:
+        """Create the schema in an empty database, or check that an existing one is readable."""
         (owner,) = database.execute("PRAGMA application_id").fetchone()
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
@@ -155,7 +211,7 @@ class ChallengeStore:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        """Takes the write lock first, so that of two moves at once the second sees the first."""
+        """A transaction that takes the write lock at once, so concurrent moves are serialised."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, timeout=10, isolation_level=None)) as database:
@@ -168,6 +224,7 @@ class ChallengeStore:
 
 
 def deal_of(setup: Setup, day: datetime.date) -> Replay:
+    """That day's game, as a replay with no moves yet."""
     return Replay(setup, *daily_deal(day), ["Player"] * setup.players)
 
 
@@ -190,6 +247,7 @@ def summary(game: Game, result: Attempt | Rival, today: datetime.date) -> str:
 
 
 def rival(agent: Agent, day: datetime.date) -> Rival:
+    """Let an agent play that day's deal to its end."""
     batch = Batch.dealt(agent.setup, deal_of(agent.setup, day).key)
     Lineup([agent]).play_out(batch)
     result, moves = outcome(batch, 0), int(batch.states["decisions"][0])

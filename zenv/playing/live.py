@@ -1,4 +1,4 @@
-"""One game in progress, told step by step."""
+"""One game in progress, with a log of its events in words."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class OutOfTurnError(ZenvError):
 
 @dataclass(frozen=True)
 class Step:
-    """Something that happened, in a sentence. `event` holds hidden cards: show its scene."""
+    """One line of the log. `event` includes hidden cards, so show players only its scene."""
 
     text: str
     seat: int
@@ -42,9 +42,9 @@ def ending_in_words(game: Game, ending: str, won: bool) -> str:
 
 
 class LiveGame:
-    """Goes on from the end of a replay. `agents` has None for each seat that a person plays.
+    """A game that continues from the end of a replay. `agents` has None for each person's seat.
 
-    The replay's last `retold` moves go into the log; earlier ones are skipped over, which is quick.
+    Only the replay's last `retold` moves are written to the log, since logging is the slow part.
     """
 
     def __init__(
@@ -58,7 +58,7 @@ class LiveGame:
             self.batch = replace(start, actions=self.actions).position()
         else:
             self.batch = Batch.blank(self.setup, 1)
-            self._tell(self.batch.deal_logged(0, start.key[0]))
+            self._log_events(self.batch.deal_logged(0, start.key[0]))
         for action in start.actions[len(self.actions) :]:
             self.play(action)
 
@@ -80,7 +80,7 @@ class LiveGame:
         return [] if self.over else np.flatnonzero(self.batch.masks(self.batch.rows)).tolist()
 
     def require_position(self, at: int) -> None:
-        """Refuse a move that was chosen when `at` moves had been made, unless that is now."""
+        """Refuse a stale request: raise unless the game is running with exactly `at` moves made."""
         if self.over:
             raise OutOfTurnError("this game is over")
         if at != len(self.actions):
@@ -93,7 +93,7 @@ class LiveGame:
             allowed = ", ".join(names[other] for other in legal) or "none; the game is over"
             raise IllegalActionError(f"{names[number]} is not legal now. Legal moves: {allowed}")
         self.actions.append(number)
-        steps = self._tell(self.batch.play_logged(0, number))
+        steps = self._log_events(self.batch.play_logged(0, number))
         if not (self.setup.game.drawing and self.setup.game.events):
             steps = [Step(f"{self.names[seat]} plays {names[number]}.", seat)]
             self.log += steps
@@ -125,7 +125,8 @@ class LiveGame:
         """The position, for a terminal."""
         return text_for_people(self.batch, 0, self.names)
 
-    def _tell(self, events: list[Event]) -> list[Step]:
+    def _log_events(self, events: list[Event]) -> list[Step]:
+        """Add a sentence to the log for each event that has one, and return the new steps."""
         drawing, options = self.setup.game.drawing, self.setup.options
         if drawing is None:
             return []

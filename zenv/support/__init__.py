@@ -1,1 +1,1 @@
-"""What any part of zenv may need, and that knows nothing of games."""
+"""Utilities that any part of zenv may need, and that know nothing of games."""

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from zenv.errors import ZenvError
 
-ALWAYS_FITS = 32 << 20  # asking the system would take longer than allocating this
+ALWAYS_FITS = 32 << 20  # bytes; querying the system takes longer than allocating these
 
 _OWN_CGROUPS, _CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-# By controller, for versions 2 and 1: the limit, the usage, and the part that can be reclaimed.
+# For cgroup v2 and v1, by controller: the limit's file, the usage's file, and reclaimable counters.
 _CGROUP_NAMES = {
     "": ("memory.max", "memory.current", ("active_file", "inactive_file")),
     "memory": (
@@ -21,7 +21,7 @@ _CGROUP_NAMES = {
 
 
 def require_memory(needed_bytes: int, what: str, setting_to_lower: str) -> None:
-    """Raise unless this process can allocate so much more. `what` is the message's subject."""
+    """Raise unless this process can allocate `needed_bytes`. `what` is the message's subject."""
     if needed_bytes > ALWAYS_FITS and needed_bytes > (available := available_memory()):
         raise ZenvError(
             f"{what} would need about {in_units(needed_bytes)} of memory, and "
@@ -30,7 +30,7 @@ def require_memory(needed_bytes: int, what: str, setting_to_lower: str) -> None:
 
 
 def available_memory() -> int:
-    """The least of what the machine, `ulimit` and a container or job scheduler leave us."""
+    """Free bytes: the least that the machine, `ulimit` and cgroups (containers, jobs) allow."""
     import psutil
 
     free = psutil.virtual_memory().available + psutil.swap_memory().free
@@ -53,7 +53,7 @@ def _room_under_ulimits() -> Iterator[int]:
 
 
 def _room_in_cgroups() -> Iterator[int]:
-    """Our group's limit binds, and so does that of each group above it."""
+    """Yield limit - usage + reclaimable page cache, for our cgroup and for each one above it."""
     for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
         _, controller, path = line.split(":", 2)
         if controller not in _CGROUP_NAMES:

@@ -144,6 +144,7 @@ class Checked(pydantic.BaseModel):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _spell_keys(cls, data: Any) -> Any:
+        """Replace each key by the name of the field that it matches, and refuse unknown keys."""
         if isinstance(data, cls):
             return data
         if not isinstance(data, Mapping):
@@ -158,7 +159,7 @@ class Checked(pydantic.BaseModel):
 
 
 def check_version(data: object, kind: str, newest: int, source: object) -> None:
-    """Refuse a stored `kind` of a later format, before its keys are judged by today's."""
+    """Refuse a stored `kind` of a newer format version. Call this before validating its keys."""
     stated = data.items() if isinstance(data, Mapping) else ()
     for key, version in stated:
         if canonical_name(str(key)) == "version" and isinstance(version, int) and version > newest:

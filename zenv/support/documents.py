@@ -19,8 +19,8 @@ def read_yaml(path: StrPath) -> Any:
     return parse_yaml(read_text(path), path)
 
 
-def write_yaml(path: StrPath, data: Any) -> None:
-    """Refuses, and leaves any old file, if `read_yaml` would refuse the result."""
+def write_yaml(path: StrPath, data: object) -> None:
+    """Write a YAML file. If `read_yaml` would refuse it, raise and leave any old file."""
     text = to_yaml(data)
     parse_yaml(text, f"cannot write {path}")
     write(path, text, MAX_TEXT_BYTES)
@@ -32,7 +32,7 @@ def parse_yaml(text: str, source: object) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         last = error.problem_mark.line + 1 if error.problem_mark else None
-        cause = _invisible_cause(text.splitlines()[:last]) or f"line {last}: {error.problem}"
+        cause = _whitespace_mistake(text.splitlines()[:last]) or f"line {last}: {error.problem}"
         raise ZenvError(f"{source}, {cause}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise ZenvError(f"{source}: {str(error).splitlines()[0]}") from None
@@ -53,12 +53,12 @@ def parse_json(text: str, source: object) -> Any:
     return data
 
 
-def to_yaml(data: Any) -> str:
+def to_yaml(data: object) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
-def _invisible_cause(lines: list[str]) -> str | None:
-    """White space that looks right and is not, which YAML's own messages never point to."""
+def _whitespace_mistake(lines: list[str]) -> str | None:
+    """A message about a tab or no-break space in these lines, which PyYAML's errors never name."""
     for number, line in enumerate(lines, 1):
         if re.match(r" *\t", line):
             return f"line {number}: indent with spaces, not tabs"
@@ -68,6 +68,7 @@ def _invisible_cause(lines: list[str]) -> str | None:
 
 
 def _unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    """Like `dict(pairs)`, but a repeated key raises `ValueError`."""
     mapping = {}
     for key, value in pairs:
         if key in mapping:
@@ -82,7 +83,7 @@ def _finite(text: str) -> float:
     return number
 
 
-def _check_depth(data: Any, allowed: int) -> None:
+def _check_depth(data: object, allowed: int) -> None:
     if isinstance(data, dict | list):
         if allowed == 0:
             raise RecursionError
@@ -91,24 +92,27 @@ def _check_depth(data: Any, allowed: int) -> None:
 
 
 def _check_expanded_size(events: Iterable[yaml.Event]) -> None:
-    """Measure the document as if its aliases were written out, before anything is built."""
+    """Check a YAML event stream's depth and size, counting each alias as what it expands to.
+
+    This refuses a "billion laughs" document before any of it is built.
+    """
     nodes = 0
-    anchored: dict[str | None, int] = {}
-    unfinished: list[tuple[str | None, int]] = []
+    anchor_sizes: dict[str | None, int] = {}  # by anchor, the number of nodes that it stands for
+    unfinished: list[tuple[str | None, int]] = []  # open collections: (anchor, nodes before it)
     for event in events:
         if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchored:
+            if event.anchor not in anchor_sizes:
                 raise ValueError(f"the alias *{event.anchor} has no finished anchor before it")
-            nodes += anchored[event.anchor]
+            nodes += anchor_sizes[event.anchor]
         elif isinstance(event, yaml.ScalarEvent):
             nodes += 1
-            anchored[event.anchor] = 1
+            anchor_sizes[event.anchor] = 1
         elif isinstance(event, yaml.CollectionStartEvent):
             unfinished.append((event.anchor, nodes))
             nodes += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, first = unfinished.pop()
-            anchored[anchor] = nodes - first
+            anchor_sizes[anchor] = nodes - first
         if getattr(event, "tag", None):
             raise ValueError("YAML tags (!name) are not accepted")
         if len(unfinished) > MAX_DEPTH:
@@ -132,7 +136,7 @@ class _Loader(yaml.SafeLoader):
 class _Dumper(yaml.SafeDumper):
     """Quotes any text that `_Loader` would take for a number, or would fold as a line break."""
 
-    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
         return super().represent_scalar(tag, value, style if value.isprintable() else '"')
 
 

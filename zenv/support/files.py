@@ -20,14 +20,14 @@ MAX_TEXT_BYTES = 1 << 20
 
 StrPath = str | os.PathLike[str]
 
-# How safetensors, model.zip, HDF5 and SQLite begin, and what a replay and Minari's metadata say.
-_WORK = re.compile(
+# The signatures of safetensors, zip, HDF5 and SQLite files, and of replays and Minari's metadata.
+_STORED_WORK = re.compile(
     rb'\A(.{4}\0{4}\{"|PK\x03\x04|\x89HDF|SQLite format)|"zenv-replay"|"minari_version"', re.DOTALL
 )
 
 
 def shipped(folder: str) -> Path:
-    """`agents` or `configs`: beside the package in a checkout, inside it in a wheel."""
+    """The folder `agents` or `configs`: beside the package in a checkout, inside in a wheel."""
     package = Path(__file__).parents[1]
     in_checkout = not (package / "data" / folder).is_dir()
     return package.parent / folder if in_checkout else package / "data" / folder
@@ -50,6 +50,7 @@ def cache_folder(name: str) -> Path:
 
 @functools.cache
 def _private_cache() -> Path:
+    """A temporary folder that replaces an unwritable cache, and is deleted on exit."""
     folder, owner = tempfile.mkdtemp(prefix="zenv-"), os.getpid()
 
     @atexit.register
@@ -66,24 +67,29 @@ def exists(path: StrPath) -> bool:
 
 
 def quoted(path: StrPath) -> str:
-    """A path as one word of a command that a message suggests."""
+    """Quote a path for a shell command that a message suggests."""
     return shlex.quote(os.fspath(path))
 
 
-def read_bytes(path: StrPath, limit: int) -> bytes:
-    """A regular file of at most `limit` bytes."""
+@contextmanager
+def reading(path: StrPath, limit: int) -> Iterator[None]:
+    """Require a regular file of at most `limit` bytes, and report the block's read errors."""
     try:
-        if not stat.S_ISREG(Path(path).stat().st_mode):
+        status = Path(path).stat()
+        if not stat.S_ISREG(status.st_mode):
             raise ZenvError(f"{path} is not a file")
-        with Path(path).open("rb") as file:
-            data = file.read(limit + 1)
+        if status.st_size > limit:
+            raise ZenvError(f"{path} is larger than the limit of {limit:,} bytes")
+        yield
     except ZenvError:
         raise
     except (OSError, ValueError) as error:
-        raise ZenvError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-    if len(data) > limit:
-        raise ZenvError(f"{path} is larger than the limit of {limit:,} bytes")
-    return data
+        raise ZenvError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from None
+
+
+def read_bytes(path: StrPath, limit: int) -> bytes:
+    with reading(path, limit), Path(path).open("rb") as file:
+        return file.read(limit)
 
 
 def decode(data: bytes, source: object) -> str:
@@ -124,30 +130,30 @@ def atomic(path: StrPath, overwrite: bool = True) -> Iterator[Path]:
 
 
 def is_draft(path: Path) -> bool:
-    """Whether `atomic` made it. A SIGKILL leaves one behind."""
+    """Whether this is a temporary file of `atomic`, which a SIGKILL can leave behind."""
     return path.match(".*.draft*")
 
 
 def require_writable(path: StrPath, overwrite: bool = False) -> None:
-    """Fail now, and not after the long work whose report or picture is to go there."""
+    """Check an output path before long work begins. Replacing stored work needs `overwrite`."""
     path = Path(path).absolute()
     folder = next(parent for parent in path.parents if exists(parent))
     if (exists(path) and path.is_dir()) or not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise ZenvError(f"cannot write {path}: give a file's name, in a folder that is writable")
-    if not overwrite and exists(path) and path.is_file() and _holds_work(path):
+    if not overwrite and exists(path) and path.is_file() and _holds_stored_work(path):
         raise ZenvError(f"{path} holds a policy, a data set or a replay: give another name")
 
 
-def _holds_work(path: Path) -> bool:
+def _holds_stored_work(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return bool(_WORK.search(file.read(1 << 16)))
+        return bool(_STORED_WORK.search(file.read(1 << 16)))
     return False
 
 
 def write(
     path: StrPath, content: str | bytes, limit: int | None = None, overwrite: bool = True
 ) -> None:
-    """Write a whole file, or leave the old one as it was. `limit` is that of the file's reader."""
+    """Write a file atomically. `limit` is the largest size that its reader accepts."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     if limit is not None:
         require_readable_size(path, len(data), limit)

@@ -1,4 +1,4 @@
-"""One look for every plot. Figures are made without pyplot, so no window or backend is involved."""
+"""One style for every plot. Figures are made without pyplot, so no window or backend is needed."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,6 +7,7 @@ from zenv.support import files
 from zenv.support.checking import choice
 
 if TYPE_CHECKING:
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which stay apart under colour blindness; brown replaces their yellow.
@@ -30,14 +31,14 @@ def figure(
     return made, axes
 
 
-def as_percent(axis: Any) -> None:
+def as_percent(axis: "Axis") -> None:
     from matplotlib.ticker import PercentFormatter
 
     axis.set_major_formatter(PercentFormatter(1))
 
 
 def literal(text: str) -> str:
-    """A user's text as a label: Matplotlib reads what stands between dollar signs as a formula."""
+    """Escape a user's text, since Matplotlib reads what is between dollar signs as a formula."""
     return text.replace("$", r"\$")
 
 
@@ -47,7 +48,7 @@ def label(name: str, limit: int = 28) -> str:
 
 
 def check_path(path: files.StrPath) -> str:
-    """The format that a picture's path asks for."""
+    """Check that a picture can be written there, and return the format that its suffix names."""
     files.require_writable(path)
     kind = Path(path).suffix.removeprefix(".") or "png"
     return choice("kind of picture", kind, ("png", "svg", "pdf"))

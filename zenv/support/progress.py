@@ -1,4 +1,4 @@
-"""How long work tells its caller how far it has got."""
+"""Callbacks through which long work reports its progress."""
 
 from collections.abc import Callable
 
@@ -14,6 +14,7 @@ def no_progress(done: int, total: int) -> None:
 
 
 def stage(progress: StagedProgress | None, name: str) -> Progress:
+    """Adapt a staged callback to work that reports only `(done, total)`."""
     return (lambda done, total: progress(done, total, name)) if progress else no_progress
 
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 @dataclass
 class StopRequest:
+    """True once a signal has arrived. `signal` is then its number."""
+
     signal: int = 0
 
     def __bool__(self) -> bool:
@@ -17,7 +19,7 @@ class StopRequest:
 
 @contextmanager
 def stop_requests() -> Iterator[StopRequest]:
-    """The first signal is noted; a second one interrupts at once."""
+    """Inside the block, the first Ctrl-C or SIGTERM only sets the request. A second one raises."""
     request = StopRequest()
 
     def note(number: int, frame: object) -> None:
@@ -27,21 +29,21 @@ def stop_requests() -> Iterator[StopRequest]:
 
     may_handle = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if may_handle else ()
-    usual = {number: signal.signal(number, note) for number in numbers}
+    previous = {number: signal.signal(number, note) for number in numbers}
     try:
         yield request
     finally:
-        for number, handler in usual.items():
+        for number, handler in previous.items():
             signal.signal(number, handler)
 
 
 class _Terminated(BaseException):
-    """Not `SystemExit`, which counts as a fault when it comes out of a bot."""
+    """Raised on SIGTERM. Not `SystemExit`, which inside a bot would count as the bot's fault."""
 
 
 @contextmanager
 def unwinding_on_sigterm() -> Iterator[None]:
-    """Exit through every `finally`: Python would die on the spot, and leave its drafts behind."""
+    """Turn SIGTERM into an exception, so that `finally` blocks run and delete temporary files."""
 
     def unwind(number: int, frame: object) -> None:
         raise _Terminated

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 
 from zenv.errors import ZenvError
 from zenv.support import files
@@ -19,8 +19,8 @@ MAX_BYTES = 1 << 30
 _KEY = "zenv"
 
 
-def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], description: Any) -> None:
-    """Refuses, and leaves any old file, if `read_tensors` would refuse the result."""
+def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], description: object) -> None:
+    """Write a file. If `read_tensors` would refuse it, raise and leave any old file."""
     files.require_readable_size(path, sum(array.nbytes for array in tensors.values()), MAX_BYTES)
     arrays = {name: np.array(array, order="C") for name, array in tensors.items()}
     # One metadata key, because safetensors writes several in a different order each time.
@@ -30,13 +30,15 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], description: An
 
 
 def read_tensors(path: Path, kind: str) -> tuple[dict[str, np.ndarray], Any]:
-    data = files.read_bytes(path, MAX_BYTES)
-    try:
-        tensors = safetensors.numpy.load(data)
-        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-    except (SafetensorError, ValueError, KeyError, TypeError) as error:
-        raise ZenvError(f"{path} is damaged, or is not a {kind}: {error}") from None
-    note = parse_json((header.get("__metadata__") or {}).get(_KEY, "null"), path)
+    """The tensors and the description in a file. `kind` names such a file in error messages."""
+    with files.reading(path, MAX_BYTES):
+        try:
+            with safe_open(path, "np") as file:
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                metadata = file.metadata() or {}
+        except (SafetensorError, ValueError, TypeError, AttributeError) as error:
+            raise ZenvError(f"{path} is damaged, or is not a {kind}: {error}") from None
+    note = parse_json(metadata.get(_KEY, "null"), path)
     if not isinstance(note, dict) or "description" not in note:
         raise ZenvError(f"{path} is not a zenv {kind}: it has no description")
     if note.get("sha256") != _checksum(tensors):

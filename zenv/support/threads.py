@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
+from zenv.moved import renamed_arguments
 from zenv.support.checking import check_int
 
 MAX_THREADS = 256
@@ -44,22 +45,30 @@ def thread_count(threads: int | None = None) -> int:
         return _job.threads
     if setting := os.environ.get("ZENV_THREADS"):
         return check_int("ZENV_THREADS", setting, 1, MAX_THREADS)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_THREADS)
+    return min(_usable_cores(), MAX_THREADS)
 
 
+@functools.cache
+def _usable_cores() -> int:
+    """The cores that CPU affinity and a container's quota allow. Cached, as it reads files."""
+    import joblib
+
+    return joblib.cpu_count()
+
+
+@renamed_arguments(grain="min_slice")
 def map_slices(
     job: Callable[[slice], Result], count: int, threads: int, min_slice: int = GAMES_PER_THREAD
 ) -> list[Result]:
     """Call `job` on slices that cover `range(count)`, each of at least `min_slice` items."""
     parts = min(count // min_slice, SLICES_PER_THREAD * threads) if threads > 1 else 1
-    parts = parts - parts % threads if parts > threads else max(parts, 1)
+    parts = parts - parts % threads if parts > threads else max(parts, 1)  # equal shares
     ends = (count * part // parts for part in range(parts + 1))
     return map_in_threads(job, [slice(*pair) for pair in itertools.pairwise(ends)], threads)
 
 
 class Pacer:
-    """`map_slices` for a job that comes again and again. Its last cost sets the size of a slice."""
+    """`map_slices` for a repeated job, with slices sized by the CPU time of its previous run."""
 
     def __init__(self) -> None:
         self._min_slice = GAMES_PER_THREAD
@@ -92,17 +101,17 @@ def map_in_threads(
             for place, item in pending:
                 results[place] = job(item)
         finally:
-            deque(pending, maxlen=0)  # after an error, nobody starts on another item
+            deque(pending, maxlen=0)  # after an error, drain the items so that no thread goes on
             _job.threads = outer
 
     others = [_pool().submit(work) for _ in range(workers - 1)]
     try:
         work()
         for other in others:
-            if not other.cancel():
+            if not other.cancel():  # one that has not started has nothing left to do
                 other.result()
     except BaseException:
-        wait(others)  # nothing may still write to the batch once we have left
+        wait(others)  # no thread may still be writing to the caller's arrays when we raise
         raise
     return results
 
@@ -114,3 +123,4 @@ def _pool() -> ThreadPoolExecutor:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
+    os.register_at_fork(after_in_child=_usable_cores.cache_clear)  # a worker may pin itself

@@ -19,9 +19,8 @@ from zenv.playing.live import OutOfTurnError
 from zenv.web.agent_service import AgentService
 from zenv.web.background_solver import StillSolvingError
 from zenv.web.challenges import challenge_routes, remember_player
-from zenv.web.games import game_routes
+from zenv.web.games import HostedGames, game_routes
 from zenv.web.guard import Guard, without_folders
-from zenv.web.hosted import HostedGames
 from zenv.web.lobby import describe
 from zenv.web.messages import GameOptions, reply
 from zenv.web.replays import replay_routes
@@ -38,7 +37,7 @@ _STATUSES: dict[type, int] = {
     StoreError: 503,
 }
 
-# Some Windows machines call it text/plain, which a browser will not run as a module.
+# Some Windows machines map .js to text/plain, which a browser will not run as a module.
 mimetypes.add_type("text/javascript", ".js")
 
 
@@ -50,7 +49,7 @@ def create_app(
     hosts: Collection[str] = (),
     new_seed: Callable[[], int] = lambda: check_seed(None),
 ) -> FastAPI:
-    """`hosts` are the names that it answers to besides localhost."""
+    """Build the application. `hosts` are the host names that it accepts besides localhost."""
     service = service or AgentService()
     games = [describe(game, service.offers(game)) for game in service.games]
     app = FastAPI(
@@ -71,7 +70,7 @@ def create_app(
 
     @app.api_route("/static/tables/{name}", methods=["GET", "HEAD"], include_in_schema=False)
     async def table_file(name: str) -> Response:
-        """Each game's own table. From here it can import `../js/dom.js` and the like."""
+        """Serve a game's own script or style sheet, at a path from which `../js/` resolves."""
         if name not in table_files or not table_files[name].is_file():
             raise HTTPException(404)
         return FileResponse(table_files[name])

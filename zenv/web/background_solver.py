@@ -19,11 +19,11 @@ from zenv.web.guard import RefusalError
 MAX_SOLVES = 4
 POLL_SECONDS = 1.0
 UNWANTED_SECONDS = 30.0
-"""A solve stops once nobody has asked for so long. It outlasts the pause between two decisions."""
+"""A solve is killed when no request has wanted it for this long, which outlasts a move."""
 
 
 class StillSolvingError(ZenvError):
-    """For a client that would rather ask again than wait."""
+    """The solve is still running, and the client chose to ask again instead of waiting."""
 
 
 @dataclass
@@ -41,7 +41,10 @@ class BackgroundSolver:
         self._stopping = False
 
     async def solve(self, table: str, agent: str, setup: Setup, wait: bool) -> None:
-        """Load `agent`, which needs `table`, elsewhere. Without `wait`, give up after a second."""
+        """Wait for the solution `table`, which loading `agent` in another process computes.
+
+        Without `wait`, raise `StillSolvingError` after a second, and leave the solve running.
+        """
         if (solve := self._solves.get(table)) is None:
             solve = self._solves[table] = _Solve()
             solve.task = asyncio.create_task(self._run(solve, agent, setup))
@@ -59,6 +62,8 @@ class BackgroundSolver:
         await asyncio.gather(*(solve.task for solve in self._solves.values()))
 
     async def _run(self, solve: _Solve, agent: str, setup: Setup) -> bool:
+        """Run the solving process for as long as somebody wants it. Returns whether it finished."""
+
         def wanted() -> bool:
             return not self._stopping and time.monotonic() < solve.last_wanted + UNWANTED_SECONDS
 
@@ -68,10 +73,10 @@ class BackgroundSolver:
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", __name__),
                 stdin=asyncio.subprocess.PIPE,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # this very zenv
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # import the same zenv
             )
-            order = json.dumps([agent, setup.game.name, setup.stored_options])
-            finished = asyncio.create_task(process.communicate(order.encode()))
+            request = json.dumps([agent, setup.game.name, setup.stored_options])
+            finished = asyncio.create_task(process.communicate(request.encode()))
             try:
                 while wanted() and not finished.done():
                     await asyncio.wait([finished], timeout=0.2)

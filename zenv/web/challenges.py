@@ -1,4 +1,4 @@
-"""Routes for Today's Challenge. It has no route to a coach."""
+"""Routes for Today's Challenge. None of them reaches a coach, since hints are not allowed."""
 
 import datetime
 import re
@@ -11,9 +11,9 @@ from fastapi import APIRouter, Request, Response
 from zenv.engine import Game
 from zenv.engine.game import find_game
 from zenv.errors import ZenvError, brief
-from zenv.playing.challenge import ChallengeStore, Rival, rival, summary
+from zenv.moved import renamed_arguments
+from zenv.playing.challenge import Attempt, ChallengeStore, Rival, has_closed, rival, summary
 from zenv.playing.live import LiveGame, OutOfTurnError
-from zenv.playing.streaks import Attempt, has_closed
 from zenv.web.agent_service import AgentService
 from zenv.web.guard import RefusalError
 from zenv.web.messages import Move, download, position, position_with_log, reply
@@ -23,16 +23,19 @@ COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow; every visit re
 
 
 def known_player(request: Request) -> str | None:
+    """The player's id from the cookie, or None if it is missing or malformed."""
     cookie = request.cookies.get(COOKIE, "")
     return cookie if re.fullmatch(r"[0-9a-f]{32}", cookie) else None
 
 
 def remember_player(request: Request, response: Response) -> Response:
+    """Set or renew the cookie that identifies the player."""
     player = known_player(request) or secrets.token_hex(16)
     response.set_cookie(COOKIE, player, COOKIE_SECONDS, httponly=True, samesite="lax")
     return response
 
 
+@renamed_arguments(stable="service")
 def challenge_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
     router = APIRouter(prefix="/api/daily/{game}")
 
@@ -40,19 +43,20 @@ def challenge_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
         return store.resume(_player(request), _game(game), _date(day))
 
     def finished(game: str, day: str, request: Request) -> LiveGame:
+        """The player's attempt, provided that it is over or can no longer be finished."""
         live = resume(game, day, request)
         if not (live.over or has_closed(_date(day), store.today())):
             raise OutOfTurnError("finish your own attempt first")
         return live
 
-    def described(game: str, result: Attempt | Rival) -> dict[str, Any]:
+    def with_summary(game: str, result: Attempt | Rival) -> dict[str, Any]:
         return {**vars(result), "text": summary(_game(game), result, store.today())}
 
     @router.get("")
     def standing(game: str, request: Request) -> Response:
         found = store.standing(known_player(request) or "", _game(game))
         history = [
-            {**described(game, attempt), "closed": has_closed(attempt.day, found.today)}
+            {**with_summary(game, attempt), "closed": has_closed(attempt.day, found.today)}
             for attempt in found.history
         ]
         return reply({**vars(found), "history": history})
@@ -62,7 +66,7 @@ def challenge_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
         return reply({"day": store.begin(_player(request), _game(game))})
 
     @router.get("/{day}")
-    def look(game: str, day: str, request: Request) -> Response:
+    def get_attempt(game: str, day: str, request: Request) -> Response:
         live = resume(game, day, request)
         if live.over or not has_closed(_date(day), store.today()):
             return reply(position_with_log(live))
@@ -80,11 +84,11 @@ def challenge_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
         return download(live.replay(), f"{live.setup.game.name}-{_date(day)}")
 
     @router.get("/{day}/rivals/{name}")
-    async def how_it_did(game: str, day: str, name: str, request: Request) -> Response:
+    async def rival_result(game: str, day: str, name: str, request: Request) -> Response:
         live = await to_thread.run_sync(finished, game, day, request)
         agent = await service.agent(name, live.setup)
         result = await service.think("challenge", agent, lambda: rival(agent, _date(day)))
-        return reply(described(game, result))
+        return reply(with_summary(game, result))
 
     return router
 

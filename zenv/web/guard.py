@@ -1,9 +1,8 @@
-"""What every request must pass, and what every response carries."""
+"""Checks on every request, and security headers on every response."""
 
 import ipaddress
 import re
 from collections.abc import Collection
-from typing import Any
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -16,7 +15,7 @@ from zenv.support.files import decode
 
 MAX_REQUEST_BYTES = 256 << 10
 ANY_ADDRESS = "*"
-"""Among the hosts, stands for every IP address. Only a name can be rebound by another site."""
+"""As an allowed host, it stands for every IP address. That is safe: DNS rebinding needs a name."""
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -27,7 +26,7 @@ _HEADERS = {
 
 
 class RefusalError(ZenvError):
-    """A mistake with an HTTP status of its own."""
+    """An error that is answered with the given HTTP status."""
 
     def __init__(self, status: int, cause: str) -> None:
         super().__init__(cause)
@@ -35,12 +34,12 @@ class RefusalError(ZenvError):
 
 
 def without_folders(message: str) -> str:
-    """An error's message with each path cut to its last part, which tells a visitor enough."""
+    """Cut each path in a message to its last part, so that visitors do not learn our folders."""
     return re.sub(r"(?:\S*[/\\](?:[^/\\:;,]*[/\\])*)(?=\S)", "", message)
 
 
 class Guard:
-    """Turns away requests for another host's name, and those that another site's page sends."""
+    """Middleware that refuses an unknown `Host` (DNS rebinding) or a foreign `Origin` (CSRF)."""
 
     def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
         self.app = app
@@ -52,21 +51,22 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        answer: Any = self.app
-        if scope["type"] == "http" and (objection := self._objection(Headers(scope=scope))):
-            answer = JSONResponse({"error": objection}, 403)
+        answer: ASGIApp = self.app
+        if scope["type"] == "http" and (reason := self._reason_to_refuse(Headers(scope=scope))):
+            answer = JSONResponse({"error": reason}, 403)
         await answer(scope, receive, send_with_headers)
 
-    def _objection(self, headers: Headers) -> str | None:
+    def _reason_to_refuse(self, headers: Headers) -> str | None:
         host = headers.get("host", "").lower()
-        if not self._is_ours(host):
+        if not self._is_allowed(host):
             return f"this server does not answer to {brief(host)}; see --allow-host"
         origin = headers.get("origin", f"http://{host}").lower()
         if origin not in (f"http://{host}", f"https://{host}"):
             return f"requests from {brief(origin)} are not accepted"
         return None
 
-    def _is_ours(self, host: str) -> bool:
+    def _is_allowed(self, host: str) -> bool:
+        """Whether a `Host` header, which may include a port, names an allowed host."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             if name != ANY_ADDRESS and name in self.hosts:
@@ -78,6 +78,7 @@ class Guard:
 
 
 async def body_text(request: Request) -> str:
+    """Read a request's body as text, refusing it as soon as it exceeds the size limit."""
     data = bytearray()
     try:
         async for chunk in request.stream():

@@ -1,4 +1,4 @@
-"""What passes between page and server. A game leaves the server only as its scenes."""
+"""The JSON between page and server. Only scenes are sent, never a game's hidden state."""
 
 import functools
 from collections.abc import Iterable
@@ -13,8 +13,8 @@ from starlette.responses import Response
 from zenv.arena.replay import Replay, check_name
 from zenv.engine import Record
 from zenv.engine.batch import Batch
+from zenv.playing.coach import final_moves
 from zenv.playing.live import LiveGame, Step
-from zenv.playing.lookahead import final_moves
 from zenv.support.checking import Between, Checked
 from zenv.support.documents import parse_json
 from zenv.web.guard import body_text
@@ -57,19 +57,22 @@ class Consultation(Turn):
     wait: bool = True
 
 
-def reply(data: Any, status: int = 200) -> Response:
-    text = pydantic_core.to_json(data, fallback=lambda from_numpy: from_numpy.tolist())
+def reply(data: object, status: int = 200) -> Response:
+    text = pydantic_core.to_json(data, fallback=lambda array: array.tolist())
     return Response(text, status, media_type="application/json")
 
 
 def download(replay: Replay, name: str) -> Response:
-    """The page never parses a replay, because a seed does not fit in a JavaScript number."""
+    """A replay as a file. The page keeps it as text, since a seed overflows a JavaScript number."""
     headers = {"Content-Disposition": f'attachment; filename="{name}.json"'}
     return Response(replay.to_json(), headers=headers, media_type="application/json")
 
 
 def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) -> dict[str, Any]:
-    """A game as it stands, with the steps that led to it from the last position."""
+    """The game's current position, and the `steps` that led to it from the one last sent.
+
+    `playable=False` skips the search for moves that end the game, which a replay does not need.
+    """
     persons_turn = not live.over and live.next_agent is None
     return {
         "game": live.setup.game.name,
@@ -89,7 +92,7 @@ def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) 
 
 
 def position_with_log(live: LiveGame) -> dict[str, Any]:
-    """For a page that has just arrived. Before the first move, it is shown the opening."""
+    """The position with the log so far. Before any move, the deal's steps are animated instead."""
     if not live.actions:
         return {**position(live, live.log), "log": []}
     return {**position(live), "log": [_line(step) for step in live.log]}
@@ -99,11 +102,13 @@ def _line(step: Step) -> dict[str, Any]:
     return {"kind": step.kind, "seat": step.seat, "text": step.text}
 
 
-def _table(live: LiveGame, state: Record) -> Any:
-    """What the game's table draws: its scene, or else the actor's view. With no table, its text."""
+def _table(live: LiveGame, state: Record) -> object:
+    """The data that the page draws: the game's scene, else the actor's view; text if it has no
+    script.
+    """
     game = live.setup.game
     if game.browser_table and game.drawing:
-        record = np.asarray(state).view(_quick(state.dtype))[()]
+        record = np.asarray(state).view(_with_fast_fields(state.dtype))[()]
         return game.drawing.scene(record, live.setup.options)
     batch = Batch(live.setup, np.array([state], live.setup.dtype))
     if not game.browser_table:
@@ -113,8 +118,8 @@ def _table(live: LiveGame, state: Record) -> Any:
 
 
 @functools.cache
-def _quick(dtype: np.dtype) -> np.dtype:
-    """The same record, with its fields as properties. NumPy's own lookup doubles a scene's time."""
+def _with_fast_fields(dtype: np.dtype) -> np.dtype:
+    """The same dtype, with fields as properties. `np.record`'s lookup doubles a scene's time."""
 
     def field(name: str) -> property:
         return property(lambda record: np.void.__getitem__(record, name))

@@ -15,15 +15,16 @@ from zenv.web.challenges import known_player
 from zenv.web.guard import RefusalError, body_text
 from zenv.web.messages import position, position_with_log, reply
 
-STRETCH = 25
+STRETCH = 25  # moves sent in one response
 MAX_MOVES = 5_000
 
 
-def replay_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
-    router = APIRouter()
+def replay_routes(store: ChallengeStore, service: AgentService | None = None) -> APIRouter:
+    router, agents = APIRouter(), service or AgentService()
     threads = CapacityLimiter(2)  # long replays queue here, and not in front of live games
 
-    def admit(text: str, player: str) -> Replay:
+    def parse(text: str, player: str) -> Replay:
+        """Parse a replay, refusing one that is too long or would reveal the player's challenge."""
         replay = Replay.parse(text, "this file")
         if len(replay.actions) > MAX_MOVES:
             raise RefusalError(413, f"over {MAX_MOVES:,} moves: open it with `zenv replay`")
@@ -31,8 +32,9 @@ def replay_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
             raise RefusalError(403, "this replay shows a challenge that you have yet to finish")
         return replay
 
-    def stretch(text: str, start: str, player: str) -> Response:
-        replay = admit(text, player)
+    def positions_from(text: str, start: str, player: str) -> Response:
+        """The position after `start` moves, and those after each of the next `STRETCH`."""
+        replay = parse(text, player)
         first = check_int("start", start, 0, total := len(replay.actions))
         live = LiveGame(replace(replay, actions=replay.actions[:first]))
         positions = [position_with_log(live)]
@@ -43,20 +45,20 @@ def replay_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
     @router.post("/api/replay")
     async def watch(request: Request, start: str = "0") -> Response:
         text, player = await body_text(request), known_player(request) or ""
-        return await to_thread.run_sync(stretch, text, start, player, limiter=threads)
+        return await to_thread.run_sync(positions_from, text, start, player, limiter=threads)
 
     @router.post("/api/review")
     async def review(request: Request, wait: str = "true") -> Response:
         text, player = await body_text(request), known_player(request) or ""
-        replay = await to_thread.run_sync(admit, text, player, limiter=threads)
-        result = await service.review(replay, choice("wait", wait, ("true", "false")) == "true")
+        replay = await to_thread.run_sync(parse, text, player, limiter=threads)
+        result = await agents.review(replay, choice("wait", wait, ("true", "false")) == "true")
         return await to_thread.run_sync(_with_positions, result, replay, limiter=threads)
 
     return router
 
 
 def _with_positions(review: ReplayReview, replay: Replay) -> Response:
-    """The page names a move from the position `before` it."""
+    """The review as JSON. Each mistake gets the position `before` it, to label its move."""
     answer = review.to_dict()
     for mistake in (each for seat in answer["seats"] for each in seat["mistakes"]):
         before = replace(replay, actions=replay.actions[: mistake["number"] - 1])

@@ -1,4 +1,4 @@
-"""Listening, and getting the games ready before the first visitor."""
+"""Opening the socket, preparing the games before the first visitor, and running uvicorn."""
 
 import gc
 import ipaddress
@@ -13,13 +13,13 @@ from zenv.catalogue import game_names
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players.loading import resolve
+from zenv.playing.coach import final_moves
 from zenv.playing.live import LiveGame
-from zenv.playing.lookahead import final_moves
 from zenv.web.guard import ANY_ADDRESS
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Port 0 takes any free one."""
+    """Open a listening socket. Port 0 takes any free one."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
@@ -31,20 +31,20 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _is_everywhere(listener: socket.socket) -> bool:
+def _listens_on_all_addresses(listener: socket.socket) -> bool:
     return ipaddress.ip_address(listener.getsockname()[0]).is_unspecified
 
 
 def host_names(listener: socket.socket) -> list[str]:
-    """What a browser may call a server that listens here."""
-    if _is_everywhere(listener):
+    """The hosts by which a browser may reach this socket, for `Guard`."""
+    if _listens_on_all_addresses(listener):
         return [ANY_ADDRESS, socket.gethostname()]
     return [listener.getsockname()[0]]
 
 
 def address(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    host = "localhost" if _is_everywhere(listener) else host
+    host = "localhost" if _listens_on_all_addresses(listener) else host
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 

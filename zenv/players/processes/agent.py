@@ -1,4 +1,4 @@
-"""The agent that stands for a bot in another process, and the processes that it keeps."""
+"""The agent that represents a bot in another process, and the pool of that bot's processes."""
 
 import copy
 import itertools
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,53 +20,21 @@ from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.errors import AgentError, printable
 from zenv.players.agent import Agent
+from zenv.players.processes.launcher import Launcher
 from zenv.players.processes.limits import Limits
 from zenv.players.processes.process import BotProcess, Fault
 
 POSITIONS_AT_ONCE = 2048
+GAMES_PER_PROCESS = 64  # fewer rarely pay for starting another process
 LINES_SHOWN = 10
 IDLE_SECONDS = 10
-
-_MOVES_A_GAME, _SECONDS_A_PROCESS = 20, 0.5  # roughly; less work does not pay for another start
-_NEIGHBOURS = 8  # rows that go together, so that each process gets every seating
 
 _sessions = itertools.count()
 
 
-class Connection(BotProcess):
-    """A process that can be asked for moves."""
-
-    def start(self) -> None:
-        """Wait until the bot has loaded, or raise `Fault`."""
-
-    def ask(
-        self, batch: Batch, rows: np.ndarray, session: int
-    ) -> tuple[np.ndarray, dict[int, str]]:
-        """Actions for the first of `rows`, one at least; and by place, what was wrong with any."""
-        raise NotImplementedError
-
-    def finish(self, batch: Batch, rows: np.ndarray) -> None:
-        """These games are over."""
-
-    def forget(self) -> None:
-        """Go back to how the bot was when it had loaded, or else close."""
-        self.close()
-
-
-class Launcher(Protocol):
-    """What a bot is, in a form that can be pickled."""
-
-    games_at_once: int
-
-    def launch(self, setup: Setup, limits: Limits, forgets: bool) -> Connection: ...
-
-    def pack(self) -> None:
-        """Take the bot's files along from now on."""
-
-
 @dataclass
 class Conduct:
-    """How a bot has behaved in some games."""
+    """A bot's moves, time and faults over some games."""
 
     moves: int = 0
     seconds: float = 0.0
@@ -80,32 +48,36 @@ class Conduct:
         self.cannot_start |= other.cannot_start
 
     def is_out(self, limits: Limits) -> bool:
+        """Whether this record is bad enough for the bot to be withdrawn."""
         return self.cannot_start or len(self.faults) >= limits.max_faults
 
 
 class Pool:
-    """One bot's processes, and what all who use them must know."""
+    """One bot's processes, and the state that all copies of its `ProcessAgent` share."""
 
     def __init__(self, name: str, token: str | None = None) -> None:
+        """`token` identifies the original pool, of which this is then a Ray worker's copy."""
         self.name, self._token, self._is_copy = name, token or uuid.uuid4().hex, bool(token)
         self.is_halted: Callable[[], bool] = lambda: False
-        self.fault_rounds: list[int] = []
-        self._idle: list[Connection] = []
-        self.started: weakref.WeakSet[Connection] = weakref.WeakSet()
+        self.fault_rounds: list[int] = []  # the tournament round of each fault so far
+        self._idle: list[BotProcess] = []
+        self.started: weakref.WeakSet[BotProcess] = weakref.WeakSet()
         self._timer: threading.Timer | None = None
         self._lines_shown, self._partial = 0, b""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _shared_pool, (self.name, self._token)
 
-    def take(self) -> Connection | None:
+    def take(self) -> BotProcess | None:
+        """Remove and return an idle process, if there is one."""
         with suppress(IndexError):  # another thread may take the last one
             return self._idle.pop()
         return None
 
-    def put(self, process: Connection) -> None:
+    def put(self, process: BotProcess) -> None:
+        """Keep a process for reuse."""
         self._idle.append(process)
-        if self._is_copy:  # nobody tells a Ray worker that the contest is over
+        if self._is_copy:  # a Ray worker never hears that the contest is over, so use a timeout
             if self._timer:
                 self._timer.cancel()
             self._timer = threading.Timer(IDLE_SECONDS, self._close_idle)
@@ -121,7 +93,7 @@ class Pool:
         while process := self.take():
             process.close()
 
-    def show(self, output: bytes) -> None:
+    def show_output(self, output: bytes) -> None:
         """Pass the bot's first lines on to standard error, under its name."""
         if self._lines_shown <= LINES_SHOWN:
             *lines, partial = (self._partial + output).split(b"\n")
@@ -133,21 +105,24 @@ class Pool:
                 print(printable(f"[{self.name}] {shown}"), file=sys.stderr)
 
 
-_copies: dict[str, Pool] = {}
+_worker_pools: dict[str, Pool] = {}
 
 
 def _shared_pool(name: str, token: str) -> Pool:
-    """A worker unpickles the agents for every piece of work, and need not start them each time."""
-    return _copies.setdefault(token, Pool(name, token))
+    """Unpickle a pool. A worker does so for every task, and reuses the pool with its processes."""
+    return _worker_pools.setdefault(token, Pool(name, token))
 
 
 class ProcessAgent(Agent):
-    """Starts its bot when first asked, and again after a fault that ends the process."""
+    """Starts its bot when first asked, and again after a fault that ends the process.
+
+    A large batch is split among several processes. Each such share of its games is a *lane*.
+    """
 
     in_contest = False
     """Whether a fault forfeits the game even in a match, and repeated ones withdraw the bot."""
     forgets = False
-    """Whether it meets a deal more than once, so that what it remembers would be future dice."""
+    """Whether to reset the bot between batches, so that it cannot remember a deal's dice."""
     lanes = 1
     """The most processes that share one batch of games."""
 
@@ -158,8 +133,8 @@ class ProcessAgent(Agent):
         self._begin_session()
 
     def _begin_session(self) -> None:
-        self._processes: dict[int, Connection] = {}
-        self._spread: tuple[int, int] | None = None
+        """Give this copy an id and processes of its own, by lane, for one batch at a time."""
+        self._processes: dict[int, BotProcess] = {}
         self._session, self._lock = next(_sessions), threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -173,10 +148,10 @@ class ProcessAgent(Agent):
         return copy.copy(self)
 
     def for_round(self, number: int) -> Self:
-        """A twin with a `conduct` of its own. Faults in later rounds do not withdraw it."""
-        twin = self.fresh()
-        twin.conduct, twin._round = Conduct(), number
-        return twin
+        """A copy for one round, with its own `conduct`. Faults in later rounds do not affect it."""
+        clone = self.fresh()
+        clone.conduct, clone._round = Conduct(), number
+        return clone
 
     @property
     def is_withdrawn(self) -> bool:
@@ -189,7 +164,8 @@ class ProcessAgent(Agent):
             self._process(0)
             self.pool.put(self._processes.pop(0))
 
-    def _process(self, lane: int) -> Connection:
+    def _process(self, lane: int) -> BotProcess:
+        """The process for a lane: its current one, else an idle one, else a newly started one."""
         process = self._processes.get(lane) or self.pool.take()
         if process and process.is_usable and self.forgets and lane not in self._processes:
             with suppress(Fault):
@@ -197,7 +173,7 @@ class ProcessAgent(Agent):
         if not (process and process.is_usable):
             process = self.launcher.launch(self.setup, self.limits, self.forgets)
             (pool := self.pool).started.add(process)
-            process.on_output = pool.show
+            process.on_output = pool.show_output
             process.is_halted = lambda: pool.is_halted()
             try:
                 process.start()
@@ -207,47 +183,34 @@ class ProcessAgent(Agent):
         self._processes[lane] = process
         return process
 
-    def _by_lane(self, rows: np.ndarray) -> list[tuple[int, np.ndarray]]:
-        """Places in `rows`. A game stays with one process, which may remember it."""
-        lanes, last_tried = self._spread or (1, 0)
-        if lanes == 1:
-            return [(0, np.arange(len(rows)))]
-        lane_of = np.where(rows <= last_tried, 0, rows // _NEIGHBOURS % lanes)
+    def _by_lane(self, batch: Batch, rows: np.ndarray) -> list[tuple[int, np.ndarray]]:
+        """Split `rows` into (lane, indices into `rows`). A game always falls in the same lane."""
+        lanes = min(self.lanes, -(-len(batch) // GAMES_PER_PROCESS))
+        lane_of = rows // 8 % lanes  # runs of 8 games, so that each lane gets every seating
         return [(lane, np.flatnonzero(lane_of == lane)) for lane in np.unique(lane_of).tolist()]
-
-    def _try_out(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None) -> np.ndarray:
-        """Play a first few moves, and by their time decide how many processes are worth a start."""
-        actions, seconds = self._choose_in(0, batch, rows, on_fault), 0.0
-        if process := self._processes.get(0):
-            seconds = process.take_seconds()
-            self.conduct.seconds += seconds
-        worth = seconds / len(rows) * _MOVES_A_GAME * len(batch) / _SECONDS_A_PROCESS
-        self._spread = max(1, min(self.lanes, int(worth))), int(rows.max())
-        return actions
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         actions = np.full(len(rows), RESIGN, np.int64)
         if on_fault is None and self.in_contest:
             on_fault = _forfeit_quietly
 
-        def play(lane: int, places: np.ndarray) -> None:
-            actions[places] = self._choose_in(lane, batch, rows[places], on_fault)
+        def play(lane: int, indices: np.ndarray) -> None:
+            actions[indices] = self._choose_in_lane(lane, batch, rows[indices], on_fault)
 
         with self._lock:
-            tried = 0
-            if self.lanes > 1 and self._spread is None and len(rows):
-                tried = max(2, len(rows) // 8)
-                actions[:tried] = self._try_out(batch, rows[:tried], on_fault)
-            shares = [(lane, places + tried) for lane, places in self._by_lane(rows[tried:])]
-            if len(shares) == 1:
+            if len(shares := self._by_lane(batch, rows)) == 1:
                 play(*shares[0])
             else:
                 side_by_side([(play, *share) for share in shares], len(shares), [self.pool])
         return actions
 
-    def _choose_in(
+    def _choose_in_lane(
         self, lane: int, batch: Batch, rows: np.ndarray, on_fault: OnFault | None
     ) -> np.ndarray:
+        """Get actions `[rows]` from one lane's process, which is restarted after a fatal fault.
+
+        A game in which the bot fails, or which comes after its withdrawal, gets `RESIGN`.
+        """
         actions, done = np.full(len(rows), RESIGN, np.int64), 0
         while done < len(rows) and not self.is_withdrawn:
             asked = rows[done : done + POSITIONS_AT_ONCE]
@@ -259,9 +222,9 @@ class ProcessAgent(Agent):
             answers, complaints = process.ask(batch, asked, self._session)
             actions[done : done + len(answers)] = answers
             self.conduct.moves += len(answers)
-            for place, complaint in complaints.items():
-                error = self.blame(complaint, batch.view(asked[place]))
-                actions[done + place] = resign(int(asked[place]), error, on_fault)
+            for index, complaint in complaints.items():
+                error = self.blame(complaint, batch.view(asked[index]))
+                actions[done + index] = resign(int(asked[index]), error, on_fault)
                 self.conduct.faults.append(str(error))
                 self.conduct.cannot_start |= process.failed_to_start
                 self.pool.fault_rounds.append(self._round)
@@ -271,10 +234,11 @@ class ProcessAgent(Agent):
         return actions
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
-        for lane, places in self._by_lane(rows):
+        """Tell the bot that games are over. If all are, return its processes to the pool."""
+        for lane, indices in self._by_lane(batch, rows):
             if (process := self._processes.get(lane)) and process.is_usable:
                 with suppress(Fault):  # the games are over, and their results stand
-                    process.finish(batch, rows[places])
+                    process.finish(batch, rows[indices])
         while len(rows) == len(batch) and self._processes:
             _, process = self._processes.popitem()
             self.conduct.seconds += process.take_seconds()
@@ -283,11 +247,11 @@ class ProcessAgent(Agent):
 
 
 def _forfeit_quietly(row: int, error: AgentError) -> None:
-    """`conduct` has the message."""
+    """An `OnFault` that does nothing, since the agent's `conduct` already records the fault."""
 
 
 def side_by_side(calls: list[tuple[Any, ...]], threads: int, pools: list[Pool]) -> None:
-    """Call each function with its arguments. After Ctrl-C, wait for no bot of these `pools`."""
+    """Run each `(function, *arguments)` on a thread. On any error, halt the bots of `pools`."""
     with ThreadPoolExecutor(max(threads, 1)) as executor:
         try:
             for future in [executor.submit(*call) for call in calls]:

@@ -24,12 +24,12 @@ _DEFINES_A_BOT = re.compile(rb"^\s*def (act|turn)\b|^act\s*=", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Submission:
-    """A file or folder in which a bot is yet to be found."""
+    """A file or folder in `--bots`, which has not been run yet."""
 
     path: Path
 
     def load(self, name: str, setup: Setup) -> Agent:
-        """Run its code. That changes `sys.path` for good, so it is for the bot's own process."""
+        """Run its code. This changes `sys.path` for good, so call it in the bot's own process."""
         file = _main_file(self.path) if self.path.is_dir() else self.path
         bot = _find_bot(_run(file), file.name)
         if isinstance(bot, Policy):
@@ -42,7 +42,7 @@ class Submission:
 
 
 def submissions(folder: StrPath) -> dict[str, Submission]:
-    """By name, each .py file and each subfolder with one. A leading `_` or `.` leaves it out."""
+    """By name, each .py file and each subfolder with one, unless it starts with `_` or `.`."""
     try:
         entries = sorted(Path(folder).expanduser().absolute().iterdir())
     except OSError as error:
@@ -62,29 +62,30 @@ def submissions(folder: StrPath) -> dict[str, Submission]:
 
 
 def _python_files(folder: Path) -> list[Path]:
-    """Those at its top, or else in the one folder that it wraps, as an unpacked archive does."""
+    """A folder's .py files; if it has none, those one level down, as in an unpacked archive."""
     return sorted(folder.glob("[!.]*.[pP][yY]")) or sorted(folder.glob("[!._]*/[!.]*.[pP][yY]"))
 
 
 def _main_file(folder: Path) -> Path:
+    """The file that holds a folder's bot, judged by its name and by whether it defines one."""
     files = _python_files(folder)
     defining = [file for file in files if _DEFINES_A_BOT.search(read_bytes(file, MAX_TEXT_BYTES))]
-    usual = ("bot", folder.name.lower(), "main", "__init__")
-    named = [file for stem in usual for file in files if file.stem.lower() == stem]
-    if named and named[0].stem.lower() == "bot":
-        return named[0]
-    if likeliest := [file for file in named if file in defining] or (
-        len(defining) == 1 and defining
-    ):
-        return likeliest[0]
-    if named or len(files) == 1:
-        return (named or files)[0]
-    names = ", ".join(file.name for file in files)
-    raise ZenvError(f"which of {names} is the bot? Call it bot.py")
+    usual_stems = ("bot", folder.name.lower(), "main", "__init__")
+    named = [file for stem in usual_stems for file in files if file.stem.lower() == stem]
+    best_first = [
+        *(file for file in named if file.stem.lower() == "bot" or file in defining),
+        *(defining if len(defining) == 1 else ()),
+        *named,
+        *(files if len(files) == 1 else ()),
+    ]
+    if not best_first:
+        names = ", ".join(file.name for file in files)
+        raise ZenvError(f"which of {names} is the bot? Call it bot.py")
+    return best_first[0]
 
 
 def _run(file: Path) -> ModuleType:
-    """As a module of a package, and with its folder on the path, so both kinds of import work."""
+    """Run a file so that it can import its neighbours, both relatively and by plain name."""
     code = read_bytes(file, MAX_TEXT_BYTES)
     prepare_for(code)
     sys.path.insert(0, str(file.parent))
@@ -102,22 +103,27 @@ def _run(file: Path) -> ModuleType:
     return module
 
 
-def _find_bot(module: ModuleType, file: str) -> Any:
+def _find_bot(module: ModuleType, file: str) -> object:
+    """The module's `act`, or else its only bot class, or else its only `Policy`."""
     if hasattr(module, "act"):
         return module.act
-    things = list(vars(module).values())
-    classes = {
-        each: None
-        for each in things
-        if inspect.isclass(each) and (hasattr(each, "act") or hasattr(each, "turn"))
-    }
-    own = [each for each in classes if each.__module__ == module.__name__] or list(classes)
-    own = [each for each in own if hasattr(each, "act")] or own
-    leaves = [each for each in own if not any(each in other.__mro__[1:] for other in own)]
-    found: list[Any] = [*leaves] or [each for each in things if isinstance(each, Policy)]
+    members = vars(module)
+    found = _bot_classes(module) or [each for each in members.values() if isinstance(each, Policy)]
     if not found:
         raise ZenvError(f"{file} has no function act, and no class with an act or turn method")
     if len(found) > 1:
-        names = ", ".join(name for name, each in vars(module).items() if id(each) in map(id, found))
+        names = ", ".join(name for name, each in members.items() if id(each) in map(id, found))
         raise ZenvError(f"{file} has several bots ({names}): choose one, with act = its name")
     return found[0]
+
+
+def _bot_classes(module: ModuleType) -> list[Any]:
+    """The module's classes that have `act` or `turn`, less any that is another one's base class.
+
+    Classes defined in the module take precedence over imported ones, and `act` over `turn`.
+    """
+    classes = dict.fromkeys(filter(inspect.isclass, vars(module).values()))  # without aliases
+    bots = [each for each in classes if hasattr(each, "act") or hasattr(each, "turn")]
+    bots = [each for each in bots if each.__module__ == module.__name__] or bots
+    bots = [each for each in bots if hasattr(each, "act")] or bots
+    return [each for each in bots if not any(each in other.__mro__[1:] for other in bots)]

@@ -24,52 +24,56 @@ from zenv.players.agent import Agent
 from zenv.players.loading import resolve
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import BLOCK, PolicyAgent
-from zenv.players.processes.board import Board
 from zenv.players.processes.folders import Submission
-from zenv.players.processes.warden import descendants, die_with_parent
+from zenv.players.processes.python_bot import LoadRequest, SharedProgress
+from zenv.players.processes.supervisor import descendants, die_with_parent
 
-_FORGOTTEN = 113  # an exit status
+_FORGET_STATUS = 113  # the exit status with which a fork asks to be replaced by a fresh one
 
 
-class _CompileWatch(event.Listener):  # type: ignore[misc]
-    def __init__(self, board: Board) -> None:
-        self._board = board
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    """Tells zenv when Numba is compiling, so that the bot is not charged for that time."""
+
+    def __init__(self, progress: SharedProgress) -> None:
+        self._progress = progress
 
     def on_start(self, _: object) -> None:
-        self._board.note_compiling(+1)
+        self._progress.compiling += 1
+        self._progress.has_compiled = True
 
     def on_end(self, _: object) -> None:
-        self._board.note_compiling(-1)
+        self._progress.compiling -= 1
 
 
-class _Requests:
-    """A method for each thing that zenv asks. They stop at the bot's first fault."""
+class _Handlers:
+    """A method for each of zenv's requests. Each raises `AgentError` at the bot's first fault."""
 
-    def __init__(self, agent: Agent, board: Board) -> None:
-        self._agent, self._board, self._setup = agent, board, agent.setup
+    def __init__(self, agent: Agent, progress: SharedProgress) -> None:
+        self._agent, self._progress, self._setup = agent, progress, agent.setup
         self._games = Batch.blank(agent.setup, 0)
 
-    def _worlds(self, states: bytes) -> Batch:
+    def _decode(self, states: bytes) -> Batch:
         return Batch(self._setup, np.frombuffer(bytearray(states), self._setup.dtype))
 
-    def _in_their_rows(self, rows: np.ndarray, states: bytes) -> Batch:
-        """An agent tells games apart by their rows."""
+    def _decode_into_rows(self, rows: np.ndarray, states: bytes) -> Batch:
+        """Put games at their original row numbers, by which an agent tells its games apart."""
         if rows.max() >= len(self._games):
             self._games = Batch.blank(self._setup, int(rows.max()) + 1)
-        self._games.states[rows] = self._worlds(states).states
+        self._games.states[rows] = self._decode(states).states
         return self._games
 
     def choose(self, rows: np.ndarray, states: bytes, *seen: np.ndarray) -> None:
-        agent, note = self._agent, self._board.note
-        if isinstance(agent, PlainAgent):  # it needs no compiled code, which is slow to load
-            worlds = self._worlds(states)
-            columns = rows, worlds.states["actor"], worlds.states["serial"], *seen
+        """Record the bot's action in each game. `seen` holds each view's numbers, mask and key."""
+        agent, record = self._agent, self._progress.record
+        if isinstance(agent, PlainAgent):  # use zenv's views, and so load no compiled code
+            games = self._decode(states)
+            columns = rows, games.states["actor"], games.states["serial"], *seen
             positions = zip(*(column.tolist() for column in columns), strict=True)
             with agent.own_imports():
                 for i, (row, seat, serial, numbers, mask, key) in enumerate(positions):
-                    note(i, agent.ask(View(worlds, i, numbers, mask, key), (row, seat), serial))
+                    record(i, agent.ask(View(games, i, numbers, mask, key), (row, seat), serial))
             return
-        games = self._in_their_rows(rows, states)
+        games = self._decode_into_rows(rows, states)
         step = BLOCK if isinstance(agent, PolicyAgent) else 1
         for first in range(0, len(rows), step):
             faults: dict[int, AgentError] = {}
@@ -77,37 +81,42 @@ class _Requests:
             for i, action in enumerate(agent.choose(games, some, faults.__setitem__).tolist()):
                 if some[i] in faults:
                     raise faults[some[i]]
-                note(first + i, action)
+                record(first + i, action)
 
     def show_busts(self, rows: np.ndarray, states: bytes) -> None:
-        games = self._in_their_rows(rows, states)
+        """Show a `zombiedice` bot the roll that ended its turn in each of these games."""
+        games = self._decode_into_rows(rows, states)
         for i, row in enumerate(rows.tolist()):
             self._agent.show_bust(games, row)  # type: ignore[attr-defined]
-            self._board.note(i, 0)
+            self._progress.record(i, 0)
 
     def finish(self, rows: np.ndarray, states: bytes) -> dict[str, str]:
         with warnings.catch_warnings(record=True) as caught:
-            self._agent.finish(self._in_their_rows(rows, states), rows)
+            self._agent.finish(self._decode_into_rows(rows, states), rows)
         return {"warning": str(caught[0].message)} if caught else {}
 
 
-def _load(order: dict[str, Any]) -> Agent:
-    sys.path += [entry for entry in order["search_path"] if entry not in sys.path]
-    if order["game_file"]:
-        sources.run(order["game_file"])
-    setup, source = pickle.loads(order["setup"]), order["source"]
-    sys.dont_write_bytecode = True  # into other people's folders
+def _load(request: LoadRequest) -> Agent:
+    sys.path += [entry for entry in request.search_path if entry not in sys.path]
+    if request.game_file:
+        sources.run(request.game_file)
+    setup, source = pickle.loads(request.pickled_setup), request.source
+    sys.dont_write_bytecode = True  # leave no __pycache__ in other people's folders
     if isinstance(source, Submission):
-        agent = source.load(order["name"], setup)
+        agent = source.load(request.name, setup)
     else:
         agent = resolve(pickle.loads(source) if isinstance(source, bytes) else source, setup)
-    agent.name = order["name"]
+    agent.name = request.name
     return agent
 
 
 def _traits(agent: Agent) -> dict[str, bool]:
-    whole_turns = hasattr(agent, "show_bust")
-    if whole_turns:
+    """What zenv must know about the bot.
+
+    `whole_turns`: it is a `zombiedice` bot, and must be shown its busts. `draws`: each move uses
+    up one number of the game's random stream for bots. `remembers`: it must hear when games end.
+    """
+    if whole_turns := hasattr(agent, "show_bust"):
         agent.looks_ahead = False  # type: ignore[attr-defined]
     is_function = isinstance(agent, PlainAgent) and not agent.remembers
     return {
@@ -117,31 +126,37 @@ def _traits(agent: Agent) -> dict[str, bool]:
     }
 
 
-def _fork_until_done(setup: Setup, board: Board) -> None:
-    """Return in a fork of the freshly loaded bot, and in another each time that one forgets."""
-    randomness, is_warm = random.getstate(), False
+def _run_as_fork_server(setup: Setup, progress: SharedProgress) -> None:
+    """Keep this process as a snapshot of the freshly loaded bot, and return only in forks of it.
+
+    A fork that exits with `_FORGET_STATUS` is replaced. If it ends in any other way, this process
+    ends in the same way, so that the supervisor reports the right cause.
+    """
+    random_state, is_warm = random.getstate(), False
     while True:
-        if board.has_compiled and not is_warm:  # or each fork would load the kernels again
+        if progress.has_compiled and not is_warm:  # load the kernels once, not in every fork
             resolve("random", setup).act(Batch.dealt(setup, np.zeros(1, np.uint64)).view(0))
             is_warm = True
-        gc.freeze()  # the collector would write to every page, and so copy it
+        gc.freeze()  # or a fork's collector would write to every page, and so copy it
         if (child := os.fork()) == 0:
             die_with_parent()
-            random.setstate(randomness)  # a fork reseeds it, though the bot may have chosen a seed
+            random.setstate(
+                random_state
+            )  # a fork reseeds it, though the bot may have chosen a seed
             return
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if status < 0:
             with suppress(OSError):
                 signal.signal(-status, signal.SIG_DFL)
             os.kill(os.getpid(), -status)
-        if status != _FORGOTTEN:
+        if status != _FORGET_STATUS:
             os._exit(status)
 
 
 def main() -> None:
     """Load the bot that zenv names, and answer requests until there are no more."""
-    board = Board(int(sys.argv.pop()))
-    event.register("numba:compiler_lock", _CompileWatch(board))
+    progress = SharedProgress.open(int(sys.argv.pop()))
+    event.register("numba:compiler_lock", _CompileListener(progress))
     requests, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what the bot prints must not be taken for an answer
@@ -149,29 +164,29 @@ def main() -> None:
     def reply(message: dict[str, Any]) -> None:
         os.write(replies, json.dumps(message).encode() + b"\n")
 
-    pickle.load(requests)
+    pickle.load(requests)  # an empty first request, whose reply says that the imports are done
     reply({})
-    (order,) = pickle.load(requests)
+    (request,) = pickle.load(requests)
     try:
-        agent = _load(order)
+        agent = _load(request)
     except Exception as error:
         cause = str(error) if isinstance(error, ZenvError) else sources.describe(error)
         reply({"complaint": cause[:1000]})
         return
     traits = _traits(agent)
     # A fork would lose the bot's threads, and share its helper processes.
-    is_alone = psutil.Process().num_threads() == 1 and not descendants(os.getpid())
-    if forks := order["forgets"] and is_alone:
-        _fork_until_done(agent.setup, board)
+    can_fork = psutil.Process().num_threads() == 1 and not descendants(os.getpid())
+    if forks := request.forgets and can_fork:
+        _run_as_fork_server(agent.setup, progress)
     reply({**traits, "forks": forks})
 
-    answers = _Requests(agent, board)
+    handlers = _Handlers(agent, progress)
     while requests.peek():
         verb, *arguments = pickle.load(requests)
         if verb == "forget":
-            os._exit(_FORGOTTEN)
+            os._exit(_FORGET_STATUS)
         try:
-            reply(getattr(answers, verb)(*arguments) or {})
+            reply(getattr(handlers, verb)(*arguments) or {})
         except AgentError as error:  # zenv adds the name and the position itself
             complaint = str(error).removeprefix(f"{agent.name} ").rpartition(", in this position:")
             reply({"complaint": (complaint[0] or complaint[2])[:1000]})

@@ -16,8 +16,8 @@ class Limits(Checked):
     max_output: Annotated[int, Between(1, 1 << 20)] = 64
     """KiB printed in one move."""
     max_faults: Annotated[int, Between(1, 1_000_000)] = 5
-    """So many faults get it withdrawn."""
+    """The number of faults at which it is withdrawn."""
 
 
 PATIENT = Limits(move_time=120, start_time=120, max_memory=1 << 24)
-"""For `exec:` outside matches and tournaments, where no flag can raise a limit."""
+"""Generous limits for `exec:` outside matches and tournaments, where no flag can raise one."""

@@ -1,5 +1,6 @@
-"""One running bot: lines to it and from it, under limits. Nothing that it does can block us."""
+"""A running bot: exchanging lines with it under limits, without ever blocking on it."""
 
+import hashlib
 import os
 import select
 import signal
@@ -7,31 +8,93 @@ import subprocess
 import sys
 import time
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+import psutil
+
+from zenv.engine.batch import Batch
 from zenv.errors import ZenvError, brief, printable
-from zenv.players.processes import warden
-from zenv.players.processes.clock import Clock
+from zenv.players.processes import supervisor
 from zenv.players.processes.limits import Limits
 
 COMPILE_TIME = 300
-"""Seconds for Numba, which a bot that leans on a built-in one may have to wait for."""
+"""Seconds that a bot may spend in Numba, uncharged: it may use a built-in bot, which compiles."""
 MAX_LINE = 1 << 20
 _PIPE_BYTES = 1 << 16
 
+Answers = tuple[np.ndarray, dict[int, str]]
+"""Actions, and by index into them, a message for each one at which the bot failed."""
+
 
 class Fault(Exception):
-    """The process is of no more use. The message goes after the bot's name."""
+    """The bot's process cannot be used any more. The message reads on from the bot's name."""
 
 
 class Halted(BaseException):
     """The contest was stopped while a bot was thinking."""
 
 
-class BotProcess:
-    """Subclasses know what the lines say."""
+def without_secrets(batch: Batch, rows: np.ndarray) -> tuple[Batch, np.ndarray]:
+    """Copy some games for a bot, redrawing hidden cards and future dice. Also returns the keys.
+
+    The engine's random mixer is invertible, so any of a game's streams would reveal its dice. Each
+    copy is therefore redrawn with key = BLAKE2s(bot stream, decision count), which is one-way but
+    still follows from the seed.
+    """
+    copies = batch.take(rows)
+    inputs = np.empty((len(rows), 2), "<u8")
+    inputs[:, 0], inputs[:, 1] = copies.states["bot_stream"], copies.states["decisions"]
+    digests = [hashlib.blake2s(pair).digest() for pair in inputs.view("V16").ravel().tolist()]
+    keys = np.frombuffer(b"".join(digests), "<u8")[::4].astype(np.uint64)  # 8 bytes of each 32
+    copies.resample(copies.rows, keys)
+    return copies, keys
+
+
+class Clock:
+    """Charges a process's descendants for computing and sleeping, but not for awaiting a core."""
+
+    def __init__(self, parent: int) -> None:
+        self._parent = parent
+        self._cpu_seconds: dict[int, float] = {}
+
+    def lap(self, waited: float = 0.0) -> float:
+        """The seconds to charge since the last call, of which zenv `waited` so many for a reply.
+
+        That is the CPU time used, unless no thread is runnable now: then the bot counts as having
+        slept for the whole wait.
+        """
+        before, now = self._cpu_seconds, {}
+        for pid in supervisor.descendants(self._parent):
+            with suppress(OSError, psutil.Error):
+                now[pid] = _cpu_seconds(pid)
+        self._cpu_seconds = now
+        used = sum(max(0.0, seconds - before.get(pid, 0.0)) for pid, seconds in now.items())
+        is_asleep = waited > used and not any(map(_is_runnable, now or [self._parent]))
+        return waited if is_asleep else used
+
+
+def _cpu_seconds(pid: int) -> float:
+    if sys.platform == "linux":  # the id that clock_getcpuclockid gives; psutil has 10 ms steps
+        return time.clock_gettime(~pid << 3 | 2)
+    return sum(psutil.Process(pid).cpu_times()[:2])
+
+
+def _is_runnable(pid: int) -> bool:
+    """Whether any thread of a process is running, or waiting for a core."""
+    if sys.platform == "linux":  # psutil reports only the main thread's state
+        stats = supervisor.read_thread_files(pid, "stat")  # "PID (NAME) STATE ..."
+        return any(stat.rpartition(b") ")[2][:1] == b"R" for stat in stats)
+    with suppress(psutil.Error):
+        return psutil.Process(pid).status() == psutil.STATUS_RUNNING
+    return False
+
+
+class BotProcess(ABC):
+    """A bot that runs under a supervisor process. Subclasses implement the protocol."""
 
     def __init__(
         self,
@@ -42,7 +105,7 @@ class BotProcess:
         environment: Mapping[str, str] | None = None,
         shared_files: Sequence[int] = (),
     ) -> None:
-        """Start `command` in `folder`. `scratch` is deleted when it ends."""
+        """Start `command` in `folder`. The folder `scratch` is deleted when it ends."""
         if os.name != "posix":
             raise ZenvError("bots in processes of their own need Linux or macOS; on Windows, WSL")
         self.limits, self.seconds, self.failed_to_start = limits, 0.0, False
@@ -50,33 +113,48 @@ class BotProcess:
         self.on_output: Callable[[bytes], None] = lambda output: None
         self.is_halted: Callable[[], bool] = lambda: False
         self._owner, self._last_output = os.getpid(), b""
-        self._report, report = os.pipe()
+        self._report, report = os.pipe()  # on which the supervisor says why the bot ended
         settings = self._owner, report, limits.max_memory, scratch or ""
         try:
-            self._warden = subprocess.Popen(
-                [sys.executable, "-P", warden.__file__, *map(str, settings), *command],
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-P", supervisor.__file__, *map(str, settings), *command],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=folder,
                 env=environment,
                 pass_fds=[report, *shared_files],
-                start_new_session=True,  # Ctrl-C is for us to handle
+                start_new_session=True,  # so that a terminal's Ctrl-C reaches only zenv
             )
         finally:
             os.close(report)
-        pipes = self._warden.stdin, self._warden.stdout, self._warden.stderr
-        self._input, self._answers, self._output = (pipe.fileno() for pipe in pipes if pipe)
-        for pipe in (self._input, self._answers, self._output, self._report):
+        pipes = self._supervisor.stdin, self._supervisor.stdout, self._supervisor.stderr
+        self._input, self._answers, self._stderr = (pipe.fileno() for pipe in pipes if pipe)
+        for pipe in (self._input, self._answers, self._stderr, self._report):
             os.set_blocking(pipe, False)
-        self._clock = Clock(self._warden.pid)
+        self._clock = Clock(self._supervisor.pid)
+        # The clock is read once every `_tick` seconds of waiting for the bot.
         self._tick = self._until_tick = min(max(limits.move_time / 8, 0.002), 0.025)
-        self.close = weakref.finalize(self, _end, self._warden, self._report, self._owner)
+        self.close = weakref.finalize(self, _terminate, self._supervisor, self._report, self._owner)
 
     @property
     def is_usable(self) -> bool:
-        """Not closed, and not inherited through a fork."""
+        """Whether it is still open, and belongs to this process and not to one that forked us."""
         return self.close.alive and self._owner == os.getpid()
+
+    def start(self) -> None:  # noqa: B027
+        """Wait until the bot has loaded, or raise `Fault`."""
+
+    @abstractmethod
+    def ask(self, batch: Batch, rows: np.ndarray, session: int) -> Answers:
+        """Get actions for a prefix of `rows`, at least one. `session` identifies the batch."""
+
+    def finish(self, batch: Batch, rows: np.ndarray) -> None:  # noqa: B027
+        """Tell the bot that these games are over."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Return the bot to its state just after loading, or close it if that is impossible."""
 
     def moves_done(self) -> int:
         """How many of the positions last sent have been answered."""
@@ -86,122 +164,138 @@ class BotProcess:
         return False
 
     def take_seconds(self) -> float:
-        """The time charged for moves since this was last called."""
+        """Return the time charged for moves since the last call, and reset the count."""
         seconds, self.seconds = self.seconds + (self._clock.lap() if self.is_usable else 0), 0.0
         return seconds
 
     def exchange(self, request: bytes, lines: int, start_time: float = 0) -> None:
-        """Send `request`, and gather so many `lines`, of which the first may take `start_time`.
+        """Send `request`, and collect that many `lines` of reply in `self.lines`.
 
-        After a `Fault` the process is closed, and `self.lines` holds what came before it.
+        With `start_time`, that limit applies until the first move is done. After a `Fault` the
+        process is closed, and `self.lines` holds the lines that came before it.
         """
-        self.lines = []
+        self.lines, self._partial_line = [], b""
+        self._printed = self._moves_at_output_check = self._moves_at_tick = 0
+        self._move_seconds = self._compile_seconds = 0.0
+        self._last_poll = self._last_tick = time.monotonic()
         try:
-            self._exchange(memoryview(request), lines, start_time)
+            with suppress(BlockingIOError):
+                if early := os.read(self._answers, _PIPE_BYTES).strip():
+                    raise Fault(f"sent {brief(early.decode(errors='replace'))} without being asked")
+            self._communicate(memoryview(request), lines, start_time)
         except BaseException:
             self.close()
             raise
+        if start_time:
+            self._clock.lap()  # discard the time spent starting, which is not a move's
 
-    def _exchange(self, unsent: memoryview, wanted: int, start_time: float) -> None:
-        poll, partial = select.poll(), b""
-        for pipe in (self._answers, self._output, self._report):
+    def _communicate(self, unsent: memoryview, wanted_lines: int, start_time: float) -> None:
+        """Serve whichever pipes are ready and enforce the limits, until the reply is complete."""
+        poll = select.poll()
+        for pipe in (self._answers, self._stderr, self._report):
             poll.register(pipe, select.POLLIN)
         poll.register(self._input, select.POLLOUT)
-        with suppress(BlockingIOError):
-            if unasked := os.read(self._answers, _PIPE_BYTES).strip():
-                raise Fault(f"sent {brief(unasked.decode(errors='replace'))} without being asked")
-        most_output, printed = self.limits.max_output << 10, 0
-        done = timed = 0  # the moves answered by the last look, and by the last tick
-        spent = compiling = 0.0
-        last_look = last_tick = time.monotonic()
-
-        while len(self.lines) < wanted:
+        while len(self.lines) < wanted_lines:
             ready = dict(poll.poll(1000 * max(self._until_tick, 0)))
             if self._input in ready and not (unsent := self._send(unsent)):
                 poll.unregister(self._input)
-            if self._output in ready:
-                printed += (count := self._read_output())
-                if not count:
-                    poll.unregister(self._output)
+            if self._stderr in ready and not self._read_stderr():
+                poll.unregister(self._stderr)
             if self._answers in ready:
-                if not (data := os.read(self._answers, _PIPE_BYTES)):
-                    raise self._ended()
-                *whole, partial = (partial + data).split(b"\n")
-                self.lines += filter(bytes.strip, whole)
-                printed += sum(len(line) + 1 for line in whole if not line.strip())
-                if len(partial) > MAX_LINE:
-                    raise Fault(f"sent a line of more than {MAX_LINE >> 20} MiB")
+                self._read_answers()
             elif self._report in ready:
-                raise self._ended()
-
-            if printed > 0:  # the pipe may still hold what earlier moves printed
-                done, before = self.moves_done(), done
-                printed = max(printed - most_output * (done - before), 0)
-                if printed > most_output + (_PIPE_BYTES if done > before else 0):
-                    raise Fault(f"printed more than {self.limits.max_output:,} KiB in one move")
-
+                raise self._exit_fault()
+            self._check_output_limit()
             now = time.monotonic()
-            self._until_tick, last_look = self._until_tick - (now - last_look), now
-            if self._until_tick > 0 or len(self.lines) >= wanted:
-                continue
-            if self.is_halted():
-                raise Halted
-            lap = self._clock.lap(waited=min(self._tick - self._until_tick, 2 * self._tick))
-            charge = min(lap, now - last_tick)  # several threads at once cost no more than one
-            self._until_tick, last_tick = self._tick, now
-            timed, before = self.moves_done(), timed
-            is_start = start_time and not timed
-            if self.is_compiling() and compiling < COMPILE_TIME:
-                compiling += charge
-                continue
-            self.seconds += 0 if is_start else lap
-            spent = spent + charge if timed == before else 0.0
-            if is_start and spent > start_time:
+            self._until_tick, self._last_poll = self._until_tick - (now - self._last_poll), now
+            if self._until_tick <= 0 and len(self.lines) < wanted_lines:
+                self._check_time_limit(now, start_time)
+
+    def _read_answers(self) -> None:
+        """Add complete lines to `self.lines`. Blank ones count as printed output instead."""
+        if not (data := os.read(self._answers, _PIPE_BYTES)):
+            raise self._exit_fault()
+        *complete, self._partial_line = (self._partial_line + data).split(b"\n")
+        self.lines += filter(bytes.strip, complete)
+        self._printed += sum(len(line) + 1 for line in complete if not line.strip())
+        if len(self._partial_line) > MAX_LINE:
+            raise Fault(f"sent a line of more than {MAX_LINE >> 20} MiB")
+
+    def _check_output_limit(self) -> None:
+        """Raise if the current move has printed too much. Each finished move has an allowance."""
+        if self._printed:
+            limit = self.limits.max_output << 10
+            new_moves = self.moves_done() - self._moves_at_output_check
+            self._moves_at_output_check += new_moves
+            self._printed = max(self._printed - limit * new_moves, 0)
+            # The pipe may still have held output of the moves that have just finished.
+            if self._printed > limit + (_PIPE_BYTES if new_moves > 0 else 0):
+                raise Fault(f"printed more than {self.limits.max_output:,} KiB in one move")
+
+    def _check_time_limit(self, now: float, start_time: float) -> None:
+        """Charge the time since the last tick, and raise if the start or move took too long."""
+        if self.is_halted():
+            raise Halted
+        lap = self._clock.lap(waited=min(self._tick - self._until_tick, 2 * self._tick))
+        charge = min(lap, now - self._last_tick)  # parallel threads cost no more than wall time
+        moves, previous_moves = self.moves_done(), self._moves_at_tick
+        self._until_tick, self._last_tick, self._moves_at_tick = self._tick, now, moves
+        if self.is_compiling() and self._compile_seconds < COMPILE_TIME:
+            self._compile_seconds += charge
+            return
+        self._move_seconds = self._move_seconds + charge if moves == previous_moves else 0.0
+        if start_time and not moves:
+            if self._move_seconds > start_time:
                 self.failed_to_start = True
                 raise Fault(f"took more than {start_time:g} s to start")
-            if not is_start and spent > self.limits.move_time:
+        else:
+            self.seconds += lap
+            if self._move_seconds > self.limits.move_time:
                 raise Fault(f"took more than {self.limits.move_time:g} s for a move")
-        if start_time:
-            self._clock.lap()
 
     def _send(self, unsent: memoryview) -> memoryview:
+        """Write as much as the pipe takes, and return the rest."""
         try:
             return unsent[os.write(self._input, unsent) :]
         except BlockingIOError:
             return unsent
-        except BrokenPipeError:  # what it has answered, and why it left, are still to be read
+        except BrokenPipeError:  # the bot has exited; its answers and the cause can still be read
             return unsent[:0]
 
-    def _read_output(self) -> int:
+    def _read_stderr(self) -> int:
+        """Pass on what the bot has printed, and keep its end. Returns the number of bytes read."""
         output = b""
         with suppress(BlockingIOError):
-            output = os.read(self._output, _PIPE_BYTES)
+            output = os.read(self._stderr, _PIPE_BYTES)
         self._last_output = (self._last_output + output)[-2000:]
+        self._printed += len(output)
         self.on_output(output)
         return len(output)
 
-    def _ended(self) -> Fault:
+    def _exit_fault(self) -> Fault:
+        """Say why the bot stopped, from the supervisor's report and the bot's last error line."""
         poll, cause = select.poll(), "closed its output"
         poll.register(self._report, select.POLLIN)
         if poll.poll(2000):
             cause = os.read(self._report, 1000).decode() or "was killed"
-        self._read_output()
-        said = self._last_output.decode(errors="replace").strip().splitlines()
-        telling = [line for line in said if "Error" in line] or said
-        if telling and not cause.startswith("used"):
-            cause += f' after printing "{printable(telling[-1].strip()[:200])}"'
+        self._read_stderr()
+        printed = self._last_output.decode(errors="replace").strip().splitlines()
+        errors = [line for line in printed if "Error" in line] or printed
+        if errors and not cause.startswith("used"):  # "used more than N MiB" says it all
+            cause += f' after printing "{printable(errors[-1].strip()[:200])}"'
         return Fault(cause)
 
 
-def _end(process: subprocess.Popen, report: int, owner: int) -> None:
+def _terminate(process: subprocess.Popen, report: int, owner: int) -> None:
+    """Have the supervisor `process` end the bot. Does nothing in a fork of the process `owner`."""
     if owner != os.getpid():
         return
     assert process.stdin
     process.stdin.close()
     for number in (signal.SIGTERM, signal.SIGCONT):
-        os.kill(process.pid, number)  # nobody has waited for it, so the id is still its own
+        os.kill(process.pid, number)  # it has not been reaped, so the id cannot have been reused
     with suppress(subprocess.TimeoutExpired):
         process.wait(10)
-    with process, suppress(OSError):  # in case the bot has killed its warden
+    with process, suppress(OSError):  # in case the bot has killed its supervisor
         os.killpg(process.pid, signal.SIGKILL)
     os.close(report)

@@ -11,17 +11,15 @@ import numpy as np
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, brief
-from zenv.players.processes.agent import Connection
-from zenv.players.processes.disguise import disguised
+from zenv.players.processes.launcher import Launcher, relocated
 from zenv.players.processes.limits import Limits
-from zenv.players.processes.process import Fault
-from zenv.players.processes.shipping import Parcel, moved
+from zenv.players.processes.process import Answers, BotProcess, Fault, without_secrets
 from zenv.support.files import exists
 
 PROTOCOL = 1
 
 
-class Program:
+class Program(Launcher):
     games_at_once = 512
 
     def __init__(self, command: str) -> None:
@@ -35,82 +33,77 @@ class Program:
         if not shutil.which(self._words[0]):
             raise ZenvError(f"exec:{command}: {self._words[0]} is not a program that can be run")
         self._folder = Path.cwd()
-        self._parcel: Parcel | None = None
 
-    def pack(self) -> None:
-        # A program given by its absolute path, such as an interpreter, is taken to be installed.
-        words = self._words[Path(self._words[0]).is_absolute() :]
-        named = (self._folder / word for word in words)
-        files = [path for path in named if exists(path) and path.is_file()]
-        self._parcel = Parcel.of(files, shlex.join(self._words))
+    def _paths(self) -> list[Path]:
+        # A program given by its absolute path, such as an interpreter, is assumed to be installed.
+        words = self._words[1:] if Path(self._words[0]).is_absolute() else self._words
+        return [path for word in words if exists(path := self._folder / word) and path.is_file()]
 
-    def launch(self, setup: Setup, limits: Limits, forgets: bool) -> Connection:
-        root, words = self._parcel.unpack() if self._parcel else None, self._words
-        if self._parcel:
-            moved(self._folder, root).mkdir(parents=True, exist_ok=True)
-            sent = self._parcel.files
-            words = [str(moved(Path(word), root)) if Path(word) in sent else word for word in words]
-        return _Running(words, limits, moved(self._folder, root), root)
+    def launch(self, setup: Setup, limits: Limits, forgets: bool) -> BotProcess:
+        root, sent = self._unpack(), self._parcel or {}
+        words = [str(relocated(Path(w), root)) if Path(w) in sent else w for w in self._words]
+        return _ProgramProcess(words, limits, relocated(self._folder, root), root)
 
 
-class _Running(Connection):
+class _ProgramProcess(BotProcess):
     _has_answered = False
 
     def forget(self) -> None:
         if self._has_answered:
             self.close()
 
-    def ask(
-        self, batch: Batch, rows: np.ndarray, session: int
-    ) -> tuple[np.ndarray, dict[int, str]]:
-        if not self._has_answered:  # one position alone, so that the start is timed apart
+    def ask(self, batch: Batch, rows: np.ndarray, session: int) -> Answers:
+        """Send a request for each game. After a fatal fault, the answers end at the failed game."""
+        if not self._has_answered:  # send one position alone, to time the start separately
             rows = rows[:1]
         lines = [json.dumps(request) + "\n" for request in _requests(batch, rows, session)]
-        last_complaint, start_time = None, 0 if self._has_answered else self.limits.start_time
+        fatal, start_time = None, 0 if self._has_answered else self.limits.start_time
         try:
             self.exchange("".join(lines).encode(), len(rows), start_time)
             if len(self.lines) > len(rows):
                 raise Fault("sent more lines than it was asked for")
         except Fault as fault:
-            last_complaint = str(fault)
+            fatal = str(fault)
         self._has_answered = True
 
         actions, complaints = np.zeros(len(rows), np.int64), {}
-        answered = min(len(self.lines), len(rows) - bool(last_complaint))
+        answered = min(len(self.lines), len(rows) - bool(fatal))
         masks = batch.masks(rows)
-        for place, line in enumerate(self.lines[: answered + 1][: len(rows)]):
+        for index, line in enumerate(self.lines[: answered + 1][: len(rows)]):
             try:
-                actions[place] = _action(line, batch.setup, masks[place])
+                actions[index] = _parse_action(line, batch.setup, masks[index])
             except ZenvError as error:
-                complaints[place] = str(error)
+                complaints[index] = str(error)
             except Fault as fault:  # its later lines can no longer be matched to positions
-                answered, last_complaint = place, str(fault)
+                answered, fatal = index, str(fault)
                 break
-        if last_complaint is None:
+        if fatal is None:
             return actions, complaints
         self.close()
-        return actions[: answered + 1], complaints | {answered: last_complaint}
+        return actions[: answered + 1], complaints | {answered: fatal}
 
 
 def _requests(batch: Batch, rows: np.ndarray, session: int) -> list[dict[str, Any]]:
-    (worlds, keys), setup = disguised(batch, rows), batch.setup
-    same = {"protocol": PROTOCOL, "game": setup.game.name, "options": setup.stored_options}
-    seats, serials = worlds.states["actor"].tolist(), worlds.states["serial"].tolist()
+    """The protocol's JSON request for each of some games."""
+    (games, keys), setup = without_secrets(batch, rows), batch.setup
+    common = {"protocol": PROTOCOL, "game": setup.game.name, "options": setup.stored_options}
+    seats, serials = games.states["actor"].tolist(), games.states["serial"].tolist()
     return [
         {
-            **same,
+            **common,
             "game_id": f"{session}-{rows[i]}-{serials[i]}",
             "seat": seats[i],
             "view": {field.name: getattr(view, field.name) for field in setup.game.view},
             "legal_actions": [setup.action_names[action] for action in view.legal_actions],
-            "text": worlds.text(i),
+            "text": games.text(i),
             "random": int(keys[i]) >> 32,
         }
-        for i, view in enumerate(worlds.views(worlds.rows))
+        for i, view in enumerate(games.views(games.rows))
     ]
 
 
-def _action(line: bytes, setup: Setup, mask: np.ndarray) -> int:
+def _parse_action(line: bytes, setup: Setup, mask: np.ndarray) -> int:
+    """The action in a line. Raises `ZenvError` for a bad move, and `Fault` for invalid JSON."""
     try:
         answer = json.loads(line)
     except (ValueError, RecursionError):

@@ -1,16 +1,18 @@
-"""A Python bot in a process of its own, from zenv's side. `host.py` is the other.
+"""zenv's side of a Python bot in a process of its own. `host.py` is the other side.
 
-Requests are pickles. What comes back is JSON, or numbers on the `Board`, and is checked.
+Requests are pickles. Replies are never unpickled: they are JSON, or numbers in `SharedProgress`.
 """
 
+import ctypes
 import json
+import mmap
 import os
 import pickle
 import sys
 import tempfile
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,63 +21,85 @@ from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.view import view_encoder
 from zenv.errors import ZenvError, ZenvWarning, printable
-from zenv.players.processes import board
-from zenv.players.processes.agent import Connection
-from zenv.players.processes.disguise import disguised
+from zenv.players.processes.agent import POSITIONS_AT_ONCE
 from zenv.players.processes.folders import Submission
+from zenv.players.processes.launcher import Launcher, relocated
 from zenv.players.processes.limits import Limits
-from zenv.players.processes.process import COMPILE_TIME, Fault
-from zenv.players.processes.shipping import Parcel, moved
+from zenv.players.processes.process import COMPILE_TIME, Answers, BotProcess, Fault, without_secrets
 from zenv.players.spec import AgentSpec
 
-# Bots run side by side, so each keeps to one core. Threads would also stand in the way of a fork.
+# Bots run in parallel, so each gets one core. Threads would also prevent resetting it by a fork.
 _ONE_THREAD = dict.fromkeys(
     ("ZENV_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
 )
 
 
-class PythonBot:
-    games_at_once = 2048
+class SharedProgress(ctypes.Structure):
+    """Shared memory in which the bot's process records each action as soon as it is chosen.
 
-    def __init__(self, name: str, source: Any) -> None:
-        """`source` is a `Submission`, an `AgentSpec`, or an object. None of its code runs here."""
-        self._name, self._source, self._folder = name, source, Path.cwd()
+    That costs no system call, and after a crash or a hang it shows which position was to blame.
+    """
+
+    _fields_ = (
+        ("actions", ctypes.c_int32 * POSITIONS_AT_ONCE),
+        ("done", ctypes.c_uint32),  # how many positions of this request have been answered
+        ("compiling", ctypes.c_int32),  # how many Numba compilations are under way
+        ("has_compiled", ctypes.c_bool),
+    )
+
+    @classmethod
+    def open(cls, file: int) -> Self:
+        return cls.from_buffer(mmap.mmap(file, ctypes.sizeof(cls)))
+
+    def record(self, index: int, action: int) -> None:
+        self.actions[index], self.done = action, index + 1
+
+
+class LoadRequest(NamedTuple):
+    """What the bot's process needs to load it."""
+
+    name: str
+    source: Submission | str | bytes
+    """A submission, an agent's name, or a pickled bot."""
+    search_path: list[str]
+    game_file: str | None
+    """A file to run first, for a game that was registered through `--load`."""
+    pickled_setup: bytes
+    """Unpickled only after that, since it refers to the game."""
+    forgets: bool
+
+
+class PythonBot(Launcher):
+    games_at_once = POSITIONS_AT_ONCE
+
+    def __init__(self, name: str, source: Submission | AgentSpec | object) -> None:
+        """None of the bot's code runs here. A function, class or `Policy` is pickled."""
+        self._name, self._folder = name, Path.cwd()
         self._search_path = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100
-        self._parcel: Parcel | None = None
-        self._file: Path | None = None
+        self._source = (
+            source if isinstance(source, Submission | AgentSpec) else _pickled(name, source)
+        )
         if isinstance(source, Submission):
-            self._file = source.path
             self._folder = source.path if source.path.is_dir() else source.path.parent
-        elif not isinstance(source, AgentSpec):
-            self._source = _pickled(name, source)
-        elif source.path:
-            self._file = source.path.absolute()
-        else:
-            self._source = source.text
 
-    def pack(self) -> None:
-        self._parcel = Parcel.of([self._file] if self._file else [], self._name)
+    def _paths(self) -> list[Path]:
+        source = self._source
+        return [] if isinstance(source, bytes) or not source.path else [self._folder / source.path]
 
-    def launch(self, setup: Setup, limits: Limits, forgets: bool) -> Connection:
-        root, source = self._parcel.unpack() if self._parcel else None, self._source
-        if root:
-            moved(self._folder, root).mkdir(parents=True, exist_ok=True)
-        if self._file:
-            file = moved(self._file, root)
-            source = (
-                Submission(file) if isinstance(source, Submission) else source.with_target(file)
-            )
-        game_module = sys.modules[setup.game.start.__module__]
-        is_loaded_by_path = game_module.__name__.startswith("zenv_file_")
-        order = {
-            "name": self._name,
-            "source": source,
-            "search_path": self._search_path,
-            "game_file": game_module.__file__ if is_loaded_by_path else None,
-            "setup": pickle.dumps(setup),
-            "forgets": forgets,
-        }
-        return _Hosted(order, limits, moved(self._folder, root), root)
+    def launch(self, setup: Setup, limits: Limits, forgets: bool) -> BotProcess:
+        root = self._unpack()
+        source: Submission | AgentSpec | str | bytes = self._source
+        file = next((relocated(path, root) for path in self._paths()), None)
+        if isinstance(source, AgentSpec):
+            source = source.with_target(file or source.target)
+        elif file:
+            source = Submission(file)
+        module = sys.modules[setup.game.start.__module__]
+        game_file = module.__file__ if module.__name__.startswith("zenv_file_") else None
+        request = LoadRequest(
+            self._name, source, self._search_path, game_file, pickle.dumps(setup), forgets
+        )
+        return _PythonProcess(request, limits, relocated(self._folder, root), root)
 
 
 def _pickled(name: str, bot: object) -> bytes:
@@ -89,28 +113,27 @@ def _pickled(name: str, bot: object) -> bytes:
         ) from None
 
 
-class _Hosted(Connection):
-    def __init__(
-        self, order: dict[str, Any], limits: Limits, folder: Path, scratch: Path | None
-    ) -> None:
-        self._order, self._has_played = order, False
-        self._traits: dict[str, Any] = {}
+class _PythonProcess(BotProcess):
+    def __init__(self, load: LoadRequest, limits: Limits, folder: Path, scratch: Path | None):
+        self._load, self._has_played = load, False
+        self._traits: dict[str, Any] = {}  # the reply to `load`: see `host._traits`
         ours = [str(Path(__file__).parents[3]), os.environ.get("PYTHONPATH")]
         environment = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, ours))}
         with tempfile.TemporaryFile() as file:
-            file.truncate(board.BYTES)
-            self._board = board.Board(shared := file.fileno())
+            file.truncate(ctypes.sizeof(SharedProgress))
+            self._progress = SharedProgress.open(shared := file.fileno())
             command = [sys.executable, "-P", "-u", "-m", f"{__package__}.host", str(shared)]
             super().__init__(command, limits, folder, scratch, environment, [shared])
 
     def moves_done(self) -> int:
-        return self._board.done
+        return self._progress.done
 
     def is_compiling(self) -> bool:
-        return self._board.is_compiling
+        return self._progress.compiling > 0
 
-    def _call(self, *request: Any, start_time: float = 0) -> dict[str, Any]:
-        self._board.clear()
+    def _call(self, *request: object, start_time: float = 0) -> dict[str, Any]:
+        """Send one request to the bot's process, and return its JSON reply."""
+        self._progress.done = 0
         self.exchange(pickle.dumps(request, pickle.HIGHEST_PROTOCOL), 1, start_time)
         try:
             return dict(json.loads(self.lines[0]))
@@ -119,14 +142,14 @@ class _Hosted(Connection):
             raise Fault("wrote into zenv's own pipe") from None
 
     def start(self) -> None:
-        self._call(start_time=COMPILE_TIME)  # zenv's own imports are not the bot's time
+        self._call(start_time=COMPILE_TIME)  # wait for zenv's own imports, which are not charged
         try:
-            self._traits = self._call(self._order, start_time=self.limits.start_time)
+            self._traits = self._call(self._load, start_time=self.limits.start_time)
         except Fault as fault:
             raise Fault(f"did not load: it {fault}") from None
         if "complaint" in self._traits:
             self.close()
-            raise Fault(f"did not load: {_complaint(self._traits)}")
+            raise Fault(f"did not load: {_error_in(self._traits)}")
 
     def forget(self) -> None:
         if self._has_played and self._traits.get("forks"):
@@ -135,54 +158,63 @@ class _Hosted(Connection):
             self.close()
         self._has_played = False
 
-    def ask(
-        self, batch: Batch, rows: np.ndarray, session: int
-    ) -> tuple[np.ndarray, dict[int, str]]:
+    def ask(self, batch: Batch, rows: np.ndarray, session: int) -> Answers:
+        """Have the bot choose in copies of the games. Its answers end at its first failure."""
         self._has_played = True
-        worlds, keys = disguised(batch, rows)
+        games, keys = without_secrets(batch, rows)
         encoder = view_encoder(batch.setup.game, batch.setup.players)
-        numbers, masks = encoder.read(worlds.states, worlds.rows, THE_ACTOR)
-        seen = numbers, masks, keys
-        done, complaint = self._go_through("choose", rows, worlds.states.tobytes(), *seen)
-        complaints = {done: complaint} if complaint else {}
-        actions = self._board.actions(done + len(complaints))
-        given, count = actions[:done], masks.shape[1]
-        is_legal = (given >= 0) & (given < count) & masks[np.arange(done), given % count].view(bool)
+        views, masks = encoder.read(games.states, games.rows, THE_ACTOR)
+        done, failure = self._call_for_rows(
+            "choose", rows, games.states.tobytes(), views, masks, keys
+        )
+        complaints = {done: failure} if failure else {}
+        actions = np.array(self._progress.actions, np.int64)[: done + len(complaints)]
+        # The bot can write anything to the shared memory, so check its actions again here.
+        chosen, count = actions[:done], masks.shape[1]
+        is_legal = (chosen >= 0) & (chosen < count) & (masks[np.arange(done), chosen % count] != 0)
         complaints |= dict.fromkeys(np.flatnonzero(~is_legal).tolist(), "played an illegal action")
-        if self._traits.get("draws"):  # as it would in our process, where other bots draw next
+        if self._traits.get("draws"):  # advance the bots' random stream, as in zenv's process
             batch.bot_bits(rows[: len(actions)])
         if self._traits.get("whole_turns") and self.is_usable:
-            complaints |= self._show_busts(batch, rows[:done], given)
+            complaints |= self._show_busts(batch, rows[:done], chosen)
         return actions, complaints
 
-    def _go_through(self, verb: str, rows: np.ndarray, *arguments: Any) -> tuple[int, str | None]:
-        """How many rows the bot got through, and what went wrong at the next."""
+    def _call_for_rows(
+        self, verb: str, rows: np.ndarray, *arguments: object
+    ) -> tuple[int, str | None]:
+        """Send a request about `rows`. Returns how many were done, and any failure at the next."""
         try:
-            complaint = _complaint(self._call(verb, rows, *arguments))
+            complaint = _error_in(self._call(verb, rows, *arguments))
         except Fault as fault:
             complaint = str(fault)
-        return (min(self._board.done, len(rows) - 1), complaint) if complaint else (len(rows), None)
+        return (
+            (min(self._progress.done, len(rows) - 1), complaint) if complaint else (len(rows), None)
+        )
 
     def _show_busts(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> dict[int, str]:
-        """A `zombiedice` bot sees the roll that ends its turn, once it cannot take it back."""
+        """Show a `zombiedice` bot the rolls that end its turns, now that it has committed to them.
+
+        Returns any failures, by index into `rows`.
+        """
         from zenv.players.zombiedice import busts
 
-        places, positions = busts(batch, rows, actions)
+        indices, positions = busts(batch, rows, actions)
         complaints: dict[int, str] = {}
-        states = disguised(positions, positions.rows)[0].states
-        while len(places) and self.is_usable:
-            done, complaint = self._go_through("show_busts", rows[places], states.tobytes())
+        states = without_secrets(positions, positions.rows)[0].states
+        while len(indices) and self.is_usable:
+            done, complaint = self._call_for_rows("show_busts", rows[indices], states.tobytes())
             if complaint:
-                complaints[int(places[done])] = complaint
-            places, states = places[done + 1 :], states[done + 1 :]
+                complaints[int(indices[done])] = complaint
+            indices, states = indices[done + 1 :], states[done + 1 :]
         return complaints
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
         if self._traits.get("remembers"):
-            states = disguised(batch, rows)[0].states
+            states = without_secrets(batch, rows)[0].states
             for message in self._call("finish", rows, states.tobytes()).values():
                 warnings.warn(printable(str(message)), ZenvWarning, 2)
 
 
-def _complaint(reply: dict[str, Any]) -> str:
+def _error_in(reply: dict[str, Any]) -> str:
+    """A reply's error message, made safe to print; "" if it has none."""
     return printable(str(reply.get("complaint", "")))[:1000]

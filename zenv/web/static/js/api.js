@@ -10,7 +10,7 @@ export class Refusal extends Error {
   }
 }
 
-async function ask(path, settings) {
+async function request(path, settings) {
   const response = await fetch(`api/${path}`, settings).catch(() => {
     throw new Refusal("The server does not answer. Is it still running?", 0);
   });
@@ -19,13 +19,13 @@ async function ask(path, settings) {
   throw new Refusal(answer.error ?? response.statusText, response.status);
 }
 
-export const get = async (path) => (await ask(path)).json();
+export const get = async (path) => (await request(path)).json();
 
-/** A file comes and goes as it is: parsing a replay here would round its seed. */
-export const getFile = async (path) => (await ask(path)).blob();
+/** Files are passed on unparsed, because a replay's seed does not fit in a JavaScript number. */
+export const getFile = async (path) => (await request(path)).blob();
 
 export async function post(path, body = {}) {
-  const response = await ask(path, {
+  const response = await request(path, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: body instanceof Blob ? body : JSON.stringify(body),
@@ -34,8 +34,8 @@ export async function post(path, body = {}) {
 }
 
 /**
- * A request that may need a long solve. `stillSolving` is called about once a second, and returns
- * whether to go on; if not, the answer is null. The server stops a solve that nobody asks for.
+ * POST, and repeat while the server is solving. `stillSolving` is called once a second, and returns
+ * whether to keep waiting; if not, the result is null. The server stops a solve that nobody polls.
  */
 export async function postPatiently(path, body, stillSolving) {
   for (;;) {

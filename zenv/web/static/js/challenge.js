@@ -45,7 +45,7 @@ const streaks = ({ streak, best_streak, history }) =>
 const showHistory = (game, standing) =>
   openDialog("Your challenges", streaks(standing), historyTable(game, standing.history));
 
-/** A line for the home page, which fills itself in. */
+/** The home page's line about today's attempt. It is empty until the server has answered. */
 export function challengeStatus(game) {
   const line = h("p.status");
   const show = (standing) => {

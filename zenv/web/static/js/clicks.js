@@ -1,4 +1,4 @@
-// A double click is one wish. Its second half must not land on whatever the first half brought up.
+// Ignores the second click of a double click, which would hit whatever the first one brought up.
 
 const DOUBLE_CLICK_MILLISECONDS = 350;
 const DOUBLE_CLICK_PIXELS = 30;
@@ -22,6 +22,6 @@ function onClick(event) {
 
 export const ignoreStrayClicks = () => addEventListener("click", onClick, { capture: true });
 
-/** Milliseconds until a click would no longer be the second half of the last one. */
+/** Milliseconds until a new click would no longer count as part of a double click. */
 export const untilNextClick = () =>
   Math.max(last.time + DOUBLE_CLICK_MILLISECONDS - performance.now(), 0);

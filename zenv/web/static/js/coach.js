@@ -42,7 +42,7 @@ export class Coach {
     this.panel.hidden = !this.toggle.checked;
     if (this.toggle.checked) {
       const disable = (unavailable) => disableUnavailable(this.menu, unavailable);
-      unavailableAgents(this.stage.game, this.options).then(disable, () => {}); // advice will report it
+      unavailableAgents(this.stage.game, this.options).then(disable, () => {}); // asking for advice shows any error
     }
     this.#refresh();
   }
@@ -55,7 +55,7 @@ export class Coach {
   async #refresh() {
     this.#unmark();
     if (!this.#asked) return;
-    const asked = (this.#asked = { ...this.#asked }); // so that an earlier answer is ignored
+    const asked = (this.#asked = { ...this.#asked }); // a new token, so stale replies are ignored
     if (!this.toggle.checked) return;
     put(this.body, h("p.dim", "Thinking…"));
     const isWanted = () => asked === this.#asked && !this.stage.signal.aborted;
@@ -76,7 +76,7 @@ export class Coach {
     if (isWanted()) this.toggle.ariaBusy = null;
   }
 
-  /** On a small screen the panel is out of sight, so each message is also a notice, once. */
+  /** Show a message in the panel, and once as a notice, since a small screen hides the panel. */
   #report(kind, message) {
     put(this.body, h(`p.${kind}`, message));
     const isOutOfSight = this.body.getBoundingClientRect().top > innerHeight - 20;

@@ -48,16 +48,16 @@ export function select(attributes, choices, chosen) {
   return h("select", attributes, choices.map(option));
 }
 
-/** A modal dialog, for `showModal`. A click beside it closes it, and reaches nothing beneath. */
+/** A dialog for `showModal`. A click on the backdrop closes it, and does not reach the page. */
 export function dialog(title, ...content) {
-  let pressedBeside = false; // dragging out of a field ends in a click there too
+  let pressedOnBackdrop = false; // a drag that starts inside must not close it
   const close = h("button.quiet", { "aria-label": "Close", onclick: () => element.close() }, "✕");
   const element = h(
     "dialog",
     {
       "aria-label": title,
-      onpointerdown: (event) => (pressedBeside = event.target === element),
-      onclick: (event) => pressedBeside && event.target === element && element.close(),
+      onpointerdown: (event) => (pressedOnBackdrop = event.target === element),
+      onclick: (event) => pressedOnBackdrop && event.target === element && element.close(),
     },
     h(".sheet", h("header", h("h2", title), close), content),
   );

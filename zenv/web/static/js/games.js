@@ -5,7 +5,7 @@
 //   ask(scene, frame)          {prompt, buttons} for a person's turn
 //   label(move, scene, frame)  a move in words
 //   cover()                   a picture for the home page
-//   beats                     by kind of step, how long it stays, if not the usual 1
+//   beats                     by kind of step, how long it is shown, relative to the default of 1
 // `frame` is {names, agents, moves, final_moves, step, before}. A click on an element with
 // `data-move` plays that move; see motion.js for `data-key`, `data-from` and `data-subject`.
 // A table fills the container `felt`, and sizes its pieces to fit in `cqw` and `cqh`.

@@ -16,7 +16,7 @@ const [GONE, STALE, CLOSED] = [404, 409, 410];
 
 const homeLink = () => h("a.button", { href: "#/" }, "All games");
 
-/** `path` is the game's place in the API; `day` is given for a challenge. */
+/** `path` is the game's URL in the API. `day` is given only for Today's Challenge. */
 export async function liveScreen(path, signal, day = null) {
   const position = await get(path);
   const game = games.get(position.game);
@@ -95,7 +95,7 @@ class Live {
       this.paused = watching;
       this.stage.hurry();
     };
-    // It stays put from move to move, so that a click cannot miss it.
+    // Keep the same button across moves: replacing it could swallow a click.
     this.waitButton ??= h("button.skip", { onclick, "aria-keyshortcuts": "Escape" }, watching ? "Pause" : "Skip");
     if (watching || this.stage.speed !== "Instant") this.stage.offerOnly(this.waitButton);
   }
@@ -130,11 +130,11 @@ class Live {
     this.stage.offer(caption, challengeButton(this.game), homeLink());
   }
 
-  /** The file is fetched at once, so that a restart of the server cannot take it away. */
+  /** The replay is fetched as soon as the game ends, so that it survives a server restart. */
   replayButtons() {
     const fetchFile = () => getFile(`${this.path}/replay`);
     let file = fetchFile();
-    file.catch(() => {}); // a click tries again, and reports
+    file.catch(() => {}); // a click retries, and shows any error
     const withFile = (use) => () => {
       file = file.catch(fetchFile);
       file.then(use).catch((error) => (error.status === GONE ? this.sayFailed(error) : notify(error.message)));

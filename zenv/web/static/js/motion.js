@@ -1,4 +1,4 @@
-// Tables are drawn afresh for every step. This makes the difference visible:
+// A table is redrawn for every step, and this module animates the change:
 // an element glides from where its `data-key` was, and a new one flies in from its `data-from`.
 // Where there is too little room, the `data-subject` is scrolled into sight within `data-scrolls`.
 
@@ -24,7 +24,7 @@ function glide(element, from, duration, isNew) {
   );
 }
 
-/** Unlike `scrollIntoView`, this leaves the page where the visitor put it. */
+/** Scroll the `data-subject` into view. Unlike `scrollIntoView`, this never scrolls the page. */
 export function revealSubject(root) {
   const subject = root.querySelector("[data-subject]");
   const scroller = subject?.closest("[data-scrolls]");

@@ -14,7 +14,7 @@ export const usualRequest = (game) => ({
   seats: times(game.default_players, (seat) => usualSeat(game, seat)),
 });
 
-/** The button stays disabled unless this fails, so that no second game can be started. */
+/** Create a game and open it. The button stays disabled meanwhile, to prevent a second game. */
 async function start(request, button, saySolving) {
   button.disabled = true;
   const stillSolving = () => {
@@ -125,7 +125,7 @@ class Form {
     put(this.options, game.options.map((each) => optionRow(each, game.defaults[count], request.options)));
   }
 
-  /** Keep the choices, and say at once what is wrong with them. */
+  /** Store the form's choices, and ask the server whether they are valid. */
   async #check() {
     const { game, request } = this;
     const check = ++this.#checks;
@@ -146,7 +146,7 @@ class Form {
     try {
       await start(structuredClone(this.request), this.submit, () => (this.progress.hidden = false));
     } catch (error) {
-      this.#checks += 1; // an earlier check must not wipe this out
+      this.#checks += 1; // so that a pending validation does not clear this error
       this.progress.hidden = true;
       this.problem.textContent = error.message;
     }

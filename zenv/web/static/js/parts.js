@@ -10,7 +10,7 @@ export const moveButton = (move, content, attributes = {}) =>
     attributes.hotkey && h("kbd", { "aria-hidden": "true" }, attributes.hotkey),
   );
 
-/** Say on its button that a move ends the game. Unless it wins, only that button plays it. */
+/** Label the buttons of moves that end the game, and remove the shortcuts of any that don't win. */
 export function markFinalMoves(root, finalMoves) {
   for (const button of root.querySelectorAll("[data-move]")) {
     const effect = finalMoves[button.dataset.move];
@@ -57,7 +57,7 @@ export const aimPanel = (game) =>
     ruleBlocks(game)[0],
   );
 
-/** The same above the table, for a screen on which the panels are out of sight. */
+/** The game's aim as a banner above the table, for screens too narrow for the side panels. */
 export const aimBanner = (game) => h(".aim-banner", ruleBlocks(game)[0]);
 
 export const rulesButton = (game) =>

@@ -1,4 +1,4 @@
-// Watching a replay. The server turns the file into positions, a stretch at a time.
+// Watching a replay. The server turns the file into positions, a few dozen for each request.
 
 import { post } from "./api.js";
 import { h, notify } from "./dom.js";
@@ -16,7 +16,7 @@ class Reel {
     this.file = file;
   }
 
-  /** The position after `at` moves: with the steps of the last, or with its log for a jump. */
+  /** The position after `at` moves. It has the last move's steps, or after a jump the whole log. */
   async position(at, jump) {
     if (!jump && this.#positions.has(at)) return this.#positions.get(at);
     const { total, positions } = await post(`replay?start=${jump ? at : at - 1}`, this.file);
@@ -101,7 +101,7 @@ class Projector {
     this.play.textContent = playing ? "Pause" : "Play";
   }
 
-  /** Catch up with the wanted move. One loop at a time, however fast the clicks come. */
+  /** Show positions until the requested move is reached. Only one such loop runs at a time. */
   async run() {
     if (this.busy) return;
     this.busy = true;
@@ -125,7 +125,7 @@ class Projector {
     tabMemory.remember("replay.at", this.at);
     this.slider.value = this.wanted;
     this.counter.textContent = `Move ${this.at} of ${this.reel.total}`;
-    await this.stage.perform({ ...position, moves: [], agents: null }); // a file does not say
+    await this.stage.perform({ ...position, moves: [], agents: null }); // replays omit agents
     const latest = this.stage.log.firstChild?.textContent ?? "The game is dealt.";
     this.stage.say(position.result?.text ?? mistakeCaption(this.stage.game, this.reel.file, this.at) ?? latest);
   }

@@ -14,7 +14,7 @@ function moveNames(game, { move, better_move, before }) {
   return [move, better_move].map((name) => game.table.label(name, before.table, before));
 }
 
-/** If the file has been reviewed, and the move after `at` moves is a listed mistake: what it was. */
+/** A caption for the move after `at` moves, if the file's review lists it as a mistake. */
 export function mistakeCaption(game, file, at) {
   const { seats = [], exact } = reviews.get(file) ?? {};
   for (const { name, mistakes } of seats) {
@@ -102,7 +102,7 @@ function estimate({ given_up: { value, ci_low, ci_high } }, coach) {
   ];
 }
 
-/** The lines stretch to any width, so the labels and dots lie over them as HTML. */
+/** The win-chance chart. Its SVG is stretched to fit, so labels and dots are HTML on top of it. */
 function chart({ name, win_chances, without_luck, mistakes }) {
   const moves = Math.max(win_chances.length - 1, 1);
   const [low, high] = [Math.min(0, ...without_luck), Math.max(1, ...without_luck)];

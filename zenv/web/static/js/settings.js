@@ -1,4 +1,4 @@
-// What this browser remembers. The pages work if it refuses to.
+// Settings kept in the browser's storage. The pages also work if storage is disabled.
 
 function memory(storage) {
   const recall = (key, otherwise) => {
@@ -18,8 +18,8 @@ function memory(storage) {
   return { recall, remember };
 }
 
-/** Between visits. */
+/** Kept between visits. */
 export const { recall, remember } = memory("localStorage");
 
-/** For this tab alone, across reloads. */
+/** Kept across reloads, in this tab only. */
 export const tabMemory = memory("sessionStorage");

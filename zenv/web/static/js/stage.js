@@ -1,5 +1,5 @@
-// The screen around a table: the bar, the table, the dock beneath it, and the log.
-// It shows what it is given. Live games and replays decide what that is.
+// The game screen: the top bar, the table, the dock (the row of buttons beneath it), and the log.
+// It only displays positions. live.js and replay.js decide which.
 
 import { untilNextClick } from "./clicks.js";
 import { h, put, select } from "./dom.js";
@@ -72,7 +72,7 @@ export class Stage {
     return this.#draw(position.table, position);
   }
 
-  /** Wait for so many milliseconds at the normal speed, or until somebody is in a hurry. */
+  /** Wait for some milliseconds, scaled by the speed setting, or until the visitor skips. */
   wait(milliseconds) {
     return new Promise((resolve) => {
       this.#wake = resolve;
@@ -96,12 +96,12 @@ export class Stage {
     if (document.activeElement === document.body) this.dock.focus({ preventScroll: true });
   }
 
-  /** Leave one control in the dock, undisturbed if it is there already. */
+  /** Show only this control in the dock, without replacing it if it is already there. */
   offerOnly(control) {
     if (!control.isConnected) this.offer("", control);
   }
 
-  /** A move is on its way, so no other can be played. The buttons stay, to keep the dock still. */
+  /** Disable the moves while one is being sent. The buttons remain, so the layout does not jump. */
   withdrawMoves() {
     this.dock.querySelector("dialog[open]")?.close();
     for (const button of this.element.querySelectorAll("[data-move], [aria-haspopup]")) {

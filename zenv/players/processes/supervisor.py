@@ -1,7 +1,7 @@
-"""A small process between zenv and a bot, which ends all that the bot has started.
+"""A small process between zenv and a bot, which kills every process that the bot has started.
 
-It does so when the bot exits or outgrows its memory, and when zenv asks or is gone, even by
-SIGKILL. It runs as a script, and imports nothing of zenv's, so that it starts at once.
+It does so when the bot exits or exceeds its memory limit, when zenv sends SIGTERM, and when zenv is
+gone, even through SIGKILL. It runs as a script and imports nothing from zenv, to start quickly.
 """
 
 import ctypes
@@ -17,15 +17,15 @@ from pathlib import Path
 
 import psutil
 
-LOOK_EVERY = 0.1
-GRACE = 0.25  # between SIGTERM, which a container's client passes on, and SIGKILL
+POLL_SECONDS = 0.1
+GRACE_SECONDS = 0.25  # from SIGTERM, which Docker's client forwards, to SIGKILL
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
-_LISTS_CHILDREN = Path(f"/proc/self/task/{os.getpid()}/children").exists()
+_PROC_LISTS_CHILDREN = Path(f"/proc/self/task/{os.getpid()}/children").exists()
 
 
-def of_each_thread(pid: int, name: str) -> Iterator[bytes]:
-    """One of Linux's files about a thread, for all of a process's. `Path` would be far slower."""
+def read_thread_files(pid: int, name: str) -> Iterator[bytes]:
+    """Read `/proc/PID/task/*/NAME` on Linux. This is polled often, and `Path` is far slower."""
     with suppress(OSError):
         for thread in os.listdir(f"/proc/{pid}/task"):  # noqa: PTH208
             with suppress(OSError), open(f"/proc/{pid}/task/{thread}/{name}", "rb", 0) as file:  # noqa: PTH123
@@ -34,27 +34,28 @@ def of_each_thread(pid: int, name: str) -> Iterator[bytes]:
 
 def descendants(pid: int) -> list[int]:
     """The ids of a process's children, of theirs, and so on."""
-    if _LISTS_CHILDREN:  # psutil would read every process on the machine
-        children = map(int, b" ".join(of_each_thread(pid, "children")).split())
+    if _PROC_LISTS_CHILDREN:  # quicker than psutil, which scans every process
+        children = map(int, b" ".join(read_thread_files(pid, "children")).split())
         return [each for child in children for each in (child, *descendants(child))]
     with suppress(psutil.Error):
         return [child.pid for child in psutil.Process(pid).children(recursive=True)]
     return []
 
 
-def how_it_ended(status: int) -> str:
+def _describe_exit(status: int) -> str:
     """A `subprocess` return code, in words."""
     if status >= 0:
         return f"exited with status {status}"
     return f"crashed ({signal.strsignal(-status)}, signal {-status})"
 
 
-def _outgrows(limit: int) -> bool:
+def _exceeds_memory(limit: int) -> bool:
+    """Whether our descendants together hold more than `limit` bytes."""
     with suppress(psutil.Error):
-        family = [psutil.Process(pid) for pid in descendants(os.getpid())]
-        if sum(each.memory_info().rss for each in family) > limit:
-            # Slower to find, but pages that a fork shares then count once.
-            shares = (each.memory_full_info() for each in family)
+        processes = [psutil.Process(pid) for pid in descendants(os.getpid())]
+        if sum(each.memory_info().rss for each in processes) > limit:
+            # RSS counts pages that forks share several times. PSS does not, but is slow to read.
+            shares = (each.memory_full_info() for each in processes)
             return sum(getattr(share, "pss", share.uss) for share in shares) > limit
     return False
 
@@ -70,49 +71,58 @@ def die_with_parent() -> None:
 
 
 def _signal_all(number: int) -> bool:
-    for pid in (family := descendants(os.getpid())):
+    """Send a signal to all our descendants. Returns whether there were any."""
+    for pid in (processes := descendants(os.getpid())):
         with suppress(OSError):
             os.kill(pid, number)
-    return bool(family)
+    return bool(processes)
 
 
 def _watch(bot: subprocess.Popen, parent: int, mebibytes: int, signals: int) -> str:
+    """Wait until the bot or zenv is done. Returns why the bot ended, or "" if it still runs.
+
+    `signals` is a pipe that receives the number of each signal, which ends the wait early.
+    """
     while bot.poll() is None and os.getppid() == parent:
-        if select.select([signals], [], [], LOOK_EVERY)[0]:
+        if select.select([signals], [], [], POLL_SECONDS)[0]:
             if signal.SIGTERM in os.read(signals, 256):
                 break
-        elif _outgrows(mebibytes << 20):
+        elif _exceeds_memory(mebibytes << 20):
             _signal_all(signal.SIGKILL)
             return f"used more than {mebibytes:,} MiB of memory"
-    return "" if bot.returncode is None else how_it_ended(bot.returncode)
+    return "" if bot.returncode is None else _describe_exit(bot.returncode)
 
 
-def _guard(parent: int, mebibytes: int, command: list[str]) -> str:
-    """Run the bot until it or zenv is done. Returns why it ended, if that was its own doing."""
+def _supervise(parent: int, mebibytes: int, command: list[str]) -> str:
+    """Run the bot, and then kill all its processes. Returns why it ended; "" if zenv ended it."""
     signals, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
     for number in (signal.SIGTERM, signal.SIGCHLD):
         signal.signal(number, lambda *_: None)
-    _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # so that a daemon which the bot starts stays ours
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # adopt the bot's daemons, so that we can kill them
     try:
         bot = subprocess.Popen(command, close_fds=False, preexec_fn=die_with_parent)
     except OSError as error:
         return f"could not be started ({error.strerror})"
-    os.closerange(0, 2)
+    os.closerange(0, 2)  # only the bot holds these pipes now, so zenv sees it close them
     try:
         return _watch(bot, parent, mebibytes, signals)
     finally:
         _signal_all(signal.SIGTERM)
         with suppress(subprocess.TimeoutExpired):
-            bot.wait(GRACE)
+            bot.wait(GRACE_SECONDS)
         while _signal_all(signal.SIGKILL):
             with suppress(ChildProcessError):
                 os.wait()
 
 
-def _leave_an_heir(scratch: str) -> None:
-    """Ray kills a worker's children outright, so a process that is not one clears up after us."""
+def _spawn_cleanup_process(scratch: str) -> None:
+    """Start a process that deletes `scratch` and kills our process group once we have exited.
+
+    Ray kills a worker's children with SIGKILL, so we cannot clean up ourselves. Forking twice makes
+    the new process nobody's child. It blocks on a pipe whose writing end closes when we exit.
+    """
     alive, _ = os.pipe()
     if child := os.fork():
         os.waitpid(child, 0)
@@ -127,16 +137,16 @@ def _leave_an_heir(scratch: str) -> None:
 
 
 def main(parent: str, report: str, mebibytes: str, scratch: str, *command: str) -> None:
-    """Guard `command`, write the cause of its end to the pipe `report`, and delete `scratch`."""
+    """Supervise `command`, write why it ended to the pipe `report`, and delete `scratch`."""
     os.set_inheritable(int(report), False)
     if scratch:
-        _leave_an_heir(scratch)
-    cause = _guard(int(parent), int(mebibytes), list(command))
+        _spawn_cleanup_process(scratch)
+    cause = _supervise(int(parent), int(mebibytes), list(command))
     if scratch:
         shutil.rmtree(scratch, ignore_errors=True)
     with suppress(OSError):
         os.write(int(report), cause.encode())
-    os.killpg(0, signal.SIGKILL)  # orphans too, on a system that does not hand them to us
+    os.killpg(0, signal.SIGKILL)  # reaches orphans too, on systems where we cannot adopt them
 
 
 if __name__ == "__main__":
