@@ -53,10 +53,12 @@ MODULES = {
     "players.names": "players.spec",
     "players.networks": "networks.torch_network",
     "players.stored": "players.roster networks.torch_network",
+    "players.zombiedice_turns": "players.zombiedice",
+    "playing.streaks": "playing.challenge",
     "progress": "support.progress",
     "tensors": "support.tensors",
     "web.lobby": "web.app",
-    "web.rooms": "web.hosted",
+    "web.rooms": "web.games",
     "web.stable": "web.agent_service",
 }
 
@@ -65,6 +67,7 @@ NAMES = {
     "arena.reports": {"Table": "TextRows"},
     "arena.reviewing.estimated": {"HEATS": "SHORTLISTS"},
     "arena.reviewing.watching": {"Watched": "DecisionSample", "watch": "sample_decisions"},
+    "arena.workers": {"Here": "Workers"},
     "checking": {"real": "check_float", "spelling": "canonical_name", "whole": "check_int"},
     "cli.output": {"table": "print_table"},
     "engine.encodings": {"Reader": "Encoder"},
@@ -103,7 +106,6 @@ NAMES = {
         "SharedNetwork": "TorchNetwork",
         "build_network": "TorchNetwork",
     },
-    "players.zombiedice_turns": {"package": "players.zombiedice_package:package"},
     "playing.coach": {
         "Advice": "Hint",
         "advise": "hint",

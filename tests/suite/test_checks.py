@@ -6,9 +6,9 @@ import json
 import pytest
 
 from tests.suite import every_game, every_variant
+from zenv.conformance.faults import faults_in_source
 from zenv.conformance.interfaces import check_render_modes
 from zenv.conformance.sample import random_play
-from zenv.conformance.source import faults_in_source
 from zenv.conformance.suite import CHECKS, INTERFACE_CHECKS
 from zenv.engine.game import find_game
 from zenv.engine.setup import Setup
