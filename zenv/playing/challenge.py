@@ -13,7 +13,7 @@ from pathlib import Path
 
 import platformdirs
 
-from zenv.arena.replay import Replay, outcome
+from zenv.arena.replay import Replay, ending_in_words, outcome
 from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.chance import daily_deal
@@ -21,7 +21,7 @@ from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
-from zenv.playing.live import LiveGame, Step, ending_in_words
+from zenv.playing.live import LiveGame, Step
 from zenv.support.files import StrPath
 
 _ONE_DAY = datetime.timedelta(days=1)

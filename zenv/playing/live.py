@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from zenv.arena.replay import Replay, outcome, text_for_people
-from zenv.engine import Event, Game
+from zenv.arena.replay import Replay, ending_in_words, outcome, text_for_people
+from zenv.engine import Event
 from zenv.engine.batch import Batch
 from zenv.engine.phrases import counted, verdict
 from zenv.engine.state import RUNNING, TRUNCATED
@@ -33,12 +33,6 @@ class Step:
     @property
     def kind(self) -> str:
         return self.event.kind.name.lower().replace("_", "-") if self.event else "move"
-
-
-def ending_in_words(game: Game, ending: str, won: bool) -> str:
-    """How a game ended for a team, or for somebody who played alone."""
-    words = game.drawing.endings if game.drawing else {}
-    return words.get(ending, "Won" if won else f"Lost ({ending})")
 
 
 class LiveGame:

@@ -69,7 +69,7 @@ class _Handlers:
             games = self._decode(states)
             columns = rows, games.states["actor"], games.states["serial"], *seen
             positions = zip(*(column.tolist() for column in columns), strict=True)
-            with agent.own_imports():
+            with agent.running():
                 for i, (row, seat, serial, numbers, mask, key) in enumerate(positions):
                     record(i, agent.ask(View(games, i, numbers, mask, key), (row, seat), serial))
             return
