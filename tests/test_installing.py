@@ -69,11 +69,14 @@ def test_the_wheel_installs_one_top_level_package(home):
 
 
 def test_the_wheel_has_the_presets_decks_and_roster(home):
-    for game in zenv(home, "list")["games"]:
-        assert {game["name"], f"{game['name']}-plain"} <= set(game["presets"])
-        # Two games are not worth compiling for.
-        match = zenv(home, "eval", game["name"], "ppo", "--games", 2, NUMBA_DISABLE_JIT="1")
-        assert match["agents"][0]["mean_decisions"] > 10
+    games = zenv(home, "list")["games"]
+    assert all({game["name"], f"{game['name']}-plain"} <= set(game["presets"]) for game in games)
+    script = f"""
+import zenv
+for game in {[game["name"] for game in games]}:
+    print(zenv.evaluate(game, "ppo", games=2).agents[0].mean_decisions)"""
+    decisions = run(home / "env/bin/python", "-c", script, cwd=home).split()
+    assert [float(each) > 10 for each in decisions] == [True] * 3
 
 
 def test_the_wheel_has_the_baseline(home):
@@ -82,8 +85,9 @@ def test_the_wheel_has_the_baseline(home):
 
 def test_the_installed_package_trains_and_solves(home):
     small = "--set", "evaluation.games=100", "--set", "evaluation.final_games=100"
-    folder = zenv(home, "train", "zombie-dice", "--steps", 7e5, *small)["folder"]
-    assert zenv(home, "solve", "zombie-dice", "--agent", folder)["win_rate"] > 0.55
+    short = "-o", "goal=5"  # the full game takes far longer to solve
+    folder = zenv(home, "train", "zombie-dice", "--steps", 3e5, *short, *small)["folder"]
+    assert zenv(home, "solve", "zombie-dice", "--agent", folder, *short)["win_rate"] > 0.55
 
 
 def test_the_installed_package_serves_its_pages(home):

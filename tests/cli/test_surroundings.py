@@ -76,6 +76,7 @@ def test_any_folder_is_an_ordinary_agent(cli, tmp_path, name):
     assert parse_assignments([f"deck={name}"], "--option") == {"deck": name}
 
 
+@pytest.mark.slow
 def test_every_path_may_be_relative_and_odd(cli):
     odd = Path("a b:c?")
     odd.mkdir()
@@ -128,6 +129,7 @@ for command in [
 """
 
 
+@pytest.mark.slow
 def test_every_table_shows_a_compiled_bots_forfeits(python, tmp_path):
     *tables, _ = python("-c", CHEATING, cwd=tmp_path, NUMBA_DISABLE_JIT="1").split("=====")
     assert [" forfeited " in table for table in tables] == [True] * 6

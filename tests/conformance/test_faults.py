@@ -165,6 +165,7 @@ def test_a_check_fails_on_a_game_that_is_broken_for_it(broken, check, changes, m
     assert message in "\n".join(suite.run_in_plain_python(Setup(broken(changes)), [check]))
 
 
+@pytest.mark.slow
 def test_every_check_has_a_broken_game_and_passes_the_sound_one(broken):
     checks = suite.CHECKS + suite.INTERFACE_CHECKS
     assert {check for check, *_ in BROKEN_FOR} == set(checks)
@@ -226,6 +227,7 @@ def test_a_rule_that_is_not_compiled_is_refused_with_its_line(broken):
     assert "def legal" in line_of(str(caught.value))
 
 
+@pytest.mark.slow
 def test_the_command_passes_pig(cli, monkeypatch):
     import examples.pig  # noqa: F401
 

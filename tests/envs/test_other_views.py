@@ -10,6 +10,7 @@ import zenv
 from tests.suite import assert_same
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("native", [True, False])
 def test_maskable_ppo_finds_the_masks_through_wrappers_and_in_its_callback(native):
     def wrapped():

@@ -113,6 +113,7 @@ def test_a_missing_argument_another_game_and_a_single_position_are_refused(file)
         zenv.load_agent(f"{file}:Endless", "zombie-dice").act(zenv.Simulator("zombie-dice").view())
 
 
+@pytest.mark.slow
 def test_the_packages_own_rules_give_the_same_win_rate():
     """It plays one tie-break round only, so its rare shared wins count half."""
     theirs, games = package(), 2500

@@ -47,7 +47,7 @@ def test_a_threaded_batch_works_in_a_child_forked_after_the_pool_was_used():
     child.join()
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", pytest.param("spawn", marks=pytest.mark.slow)])
 def test_gymnasiums_worker_processes_play_the_same_games(method):
     workers = gymnasium.make_vec(
         "zenv:zenv/ZombieDice-v0", 2, vectorization_mode="async", vector_kwargs={"context": method}

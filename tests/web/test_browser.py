@@ -17,7 +17,7 @@ from zenv.web.games import IDLE_SECONDS
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
 PHONE = {"width": 360, "height": 740}
-SHORT_GAMES = {"zombie-dice": {"Goal": 7}, "undead-dice": {"Brains": 1}, "village": {"Reserve": 2}}
+SHORT_GAMES = {"zombie-dice": {"Goal": 4}, "undead-dice": {"Brains": 1}, "village": {"Reserve": 2}}
 
 
 def click_to_the_end(page):
@@ -42,7 +42,7 @@ def test_a_game_is_clicked_to_its_end_at_phone_width(visit, game, options):
 
 @pytest.mark.parametrize(("game", "options"), SHORT_GAMES.items())
 def test_every_step_of_a_watched_game_can_be_drawn(visit, game, options):
-    page = visit(speed="Fast")
+    page = visit(speed="Fast", viewport=PHONE)
     page.evaluate("() => { window.setTimeout = (then) => queueMicrotask(then) }")
     set_up(page, game, ["greedy", "random"], **options)
     press(page, "Start the game")

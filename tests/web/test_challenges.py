@@ -109,6 +109,7 @@ make_server(app).run([listener])
 """
 
 
+@pytest.mark.slow
 def test_a_killed_server_loses_no_move(serve, calendar, tmp_path):
     command = [sys.executable, "-c", KILLABLE, tmp_path / "data", str(calendar.today)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

@@ -173,7 +173,7 @@ def check_aec_env(sample: Sample, reward: str) -> None:
     same(simulator.endings(), [info["ending"]], "the simulator's ending")
 
 
-def _opponents_move(bot: Agent, game: Batch, view: View) -> int:
+def _opponents_move(bot: Agent, game: Batch, view: View) -> np.ndarray:
     """The bot's action in a batch of one. Unless it is random, `view` must give the same."""
     stream = game.states["bot_stream"][0]
     action = bot.choose(game, game.rows)[0]

@@ -69,7 +69,7 @@ def check_pictures(sample: Sample) -> None:
     running, drawing = sample.positions(3), sample.game.drawing
     pictures = [*map(running.picture, range(len(running))), sample.finished.picture(0)]
     texts = {*map(running.text, range(len(running))), sample.finished.text(0)}
-    draw = drawing and drawing.picture
+    draw = drawing.picture if drawing else None
     require(len({picture.shape for picture in pictures}) == 1, "pictures differ in size", draw)
     require(pictures[0].dtype == np.uint8, "a picture must be of np.uint8", draw)
     changes = len({picture.tobytes() for picture in pictures}) > 1

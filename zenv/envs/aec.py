@@ -103,7 +103,7 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
         self.infos = {agent: self._waiting_info() for agent in agents}
         self._set_actor(agents[self.batch.states["actor"][0]], encoded, mask)
 
-    def step(self, action: Action) -> None:
+    def step(self, action: Action | None) -> None:
         """Make the move of `agent_selection`.
 
         Args:

@@ -33,7 +33,8 @@ RENDER_MODES = ("ansi", "rgb_array", "human")
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
 Info = dict[str, Any]
-Action = int | np.integer | str
+Action = int | np.integer | np.ndarray | str
+Opponents = AgentLike | Sequence[AgentLike] | None
 Stepper = Callable[[int], tuple[np.ndarray, np.ndarray]]
 """Plays one action in a single game, and returns the encoded observation and the int8 mask."""
 
@@ -230,7 +231,7 @@ class SingleGame(BaseEnv):
             episodes.started = True
         return encoded, mask
 
-    def _check_action(self, action: Action) -> int:
+    def _check_action(self, action: object) -> int:
         """Return an action's number. Under `illegal="raise"`, raise if it is not legal."""
         number = int(action) if type(action) is np.int64 else action
         if type(number) is not int or not 0 <= number < self._action_count:
@@ -271,7 +272,7 @@ class LearnerEnv(BaseEnv):
         autoreset: int,
         /,
         *,
-        opponents: AgentLike = None,
+        opponents: Opponents = None,
         seat: int | str = "random",
         threads: int | None = None,
         **arguments: Any,
@@ -302,17 +303,17 @@ class LearnerEnv(BaseEnv):
         """The first release's name for `episodes`, the engine object that holds the games."""
         return self.episodes
 
-    _episodes = table  # type: ignore[assignment]
+    _episodes = table
 
     @property
-    def opponents(self) -> AgentLike:
+    def opponents(self) -> Opponents:
         """The opponents, as they were given. Set it, and others play from each game's next deal."""
         if self._opponents is None and self._setup.players > 1:
             return self._setup.game.default_opponent
         return list(self._opponents) if isinstance(self._opponents, list) else self._opponents
 
     @opponents.setter
-    def opponents(self, opponents: AgentLike) -> None:
+    def opponents(self, opponents: Opponents) -> None:
         self.episodes.change_opponents(*_load_opponents(opponents, self._setup))
         self._opponents = list(opponents) if isinstance(opponents, list) else opponents
         vars(self).pop("_move", None)  # the cached stepper is bound to the old opponents
@@ -336,7 +337,7 @@ def bytes_per_game(setup: Setup, encoding: str = "features", autoreset: int = SA
     return records + size * (4 * width + 4) + masks + bookkeeping
 
 
-def _load_opponents(opponents: AgentLike, setup: Setup) -> tuple[list[Agent], np.ndarray]:
+def _load_opponents(opponents: Opponents, setup: Setup) -> tuple[list[Agent], np.ndarray]:
     """The agents, and weights `[other seats, agents]` that say which agent takes which seat."""
     agents, others = for_other_seats(opponents, setup, "opponents"), setup.players - 1
     return agents, np.ones((others, 1)) if len(agents) == 1 else np.eye(others)

@@ -153,7 +153,7 @@ class _OneGame(gymnasium.Env):
     action_space = property(lambda self: self._games._spaces[1])
 
     @property
-    def spec(self) -> EnvSpec | None:
+    def spec(self) -> EnvSpec | None:  # type: ignore[override]
         games, name = self._games, self._games.episodes.setup.game.name
         if name not in catalogue.game_names():
             return None

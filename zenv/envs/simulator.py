@@ -17,7 +17,8 @@ from zenv.engine.state import RUNNING
 from zenv.engine.view import View
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
-from zenv.players.loading import AgentLike, as_list, known_names, resolve
+from zenv.players.loading import AgentLike, as_list, resolve
+from zenv.players.spec import known_names
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_int, choice
 from zenv.support.threads import thread_count
@@ -255,8 +256,9 @@ class Simulator:
 
     def _agent(self, agent: AgentLike) -> Agent:
         setup = self._batch.setup
-        is_built_in = isinstance(agent, str) and agent in _built_in_names(setup.game)
-        return (_load_once if is_built_in else resolve)(agent, setup)
+        if isinstance(agent, str) and agent in _built_in_names(setup.game):
+            return _load_once(agent, setup)
+        return resolve(agent, setup)
 
     def _for_running_games(
         self, compute: Callable[..., np.ndarray], defaults: np.ndarray

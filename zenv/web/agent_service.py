@@ -104,7 +104,7 @@ class AgentService:
         return await self._run(task, agent.setup, agent.name, work)
 
     async def _run(self, task: str, setup: Setup, name: str, work: Callable[[], Answer]) -> Answer:
-        """Run `work` in the queue of this task, game and agent `name`, unless that queue is full."""
+        """Run `work` in the queue for this task, game and agent, unless that queue is full."""
         threads = self._threads[task, setup.game.name, name]
         if threads.statistics().tasks_waiting >= MAX_WAITING:
             raise RefusalError(429, f"{name} has too much to think about; try again soon")

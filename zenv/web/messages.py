@@ -10,12 +10,12 @@ import pydantic_core
 from starlette.requests import Request
 from starlette.responses import Response
 
-from zenv.arena.replay import Replay, check_name
+from zenv.arena.replay import Replay
 from zenv.engine import Record
 from zenv.engine.batch import Batch
 from zenv.playing.coach import final_moves
 from zenv.playing.live import LiveGame, Step
-from zenv.support.checking import Between, Checked
+from zenv.support.checking import Between, Checked, check_name
 from zenv.support.documents import parse_json
 from zenv.web.guard import body_text
 

@@ -41,11 +41,13 @@ class Launcher(ABC):
         named = self._paths()
         beside = {each for path in named if path.is_file() for each in path.parent.glob("[!.]*")}
         optional = sorted(map(_file_sizes, sorted(beside)), key=lambda sizes: sum(sizes.values()))
-        chosen: dict[Path, int] = {}
+        chosen: set[Path] = set()
+        total_bytes = 0
         for number, sizes in enumerate([*map(_file_sizes, named), *optional]):
-            together = chosen | sizes
-            if len(together) <= MAX_FILES and sum(together.values()) <= MAX_BYTES:
-                chosen = together
+            new = {file: size for file, size in sizes.items() if file not in chosen}
+            if len(chosen) + len(new) <= MAX_FILES and total_bytes + sum(new.values()) <= MAX_BYTES:
+                chosen.update(new)
+                total_bytes += sum(new.values())
             elif number < len(named):
                 limit = f"{MAX_BYTES >> 20} MiB or {MAX_FILES:,} files"
                 raise ZenvError(f"{named[number]} has more than {limit}, which is too much to send")

@@ -179,17 +179,13 @@ class _PythonProcess(BotProcess):
             complaints |= self._show_busts(batch, rows[:done], chosen)
         return actions, complaints
 
-    def _call_for_rows(
-        self, verb: str, rows: np.ndarray, *arguments: object
-    ) -> tuple[int, str | None]:
+    def _call_for_rows(self, verb: str, rows: np.ndarray, *arguments: object) -> tuple[int, str]:
         """Send a request about `rows`. Returns how many were done, and any failure at the next."""
         try:
             complaint = _error_in(self._call(verb, rows, *arguments))
         except Fault as fault:
             complaint = str(fault)
-        return (
-            (min(self._progress.done, len(rows) - 1), complaint) if complaint else (len(rows), None)
-        )
+        return min(self._progress.done, len(rows) - 1) if complaint else len(rows), complaint
 
     def _show_busts(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> dict[int, str]:
         """Show a `zombiedice` bot the rolls that end its turns, now that it has committed to them.
