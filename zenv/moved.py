@@ -42,7 +42,7 @@ MODULES = {
     "engine.solved": "engine.solution_cache",
     "engine.table": "engine.episodes",
     "engine.threads": "support.threads",
-    "envs.conventions": "envs.base envs.resets",
+    "envs.conventions": "envs.base",
     "envs.seating": "envs.base",
     "files": "support.files",
     "games.undead_dice.odds": "games.undead_dice.estimates",
@@ -58,10 +58,12 @@ MODULES = {
     "players.names": "players.spec",
     "players.networks": "networks.torch_network",
     "players.stored": "players.roster networks.torch_network",
+    "players.zombiedice_turns": "players.zombiedice",
+    "playing.streaks": "playing.challenge",
     "progress": "support.progress",
     "tensors": "support.tensors",
     "web.lobby": "web.app",
-    "web.rooms": "web.hosted",
+    "web.rooms": "web.games",
     "web.stable": "web.agent_service",
 }
 
@@ -74,6 +76,7 @@ NAMES = {
     },
     "arena.reviewing.estimated": {"HEATS": "SHORTLISTS"},
     "arena.reviewing.watching": {"Watched": "DecisionSample", "watch": "sample_decisions"},
+    "arena.workers": {"Here": "Workers"},
     "checking": {"real": "check_float", "spelling": "canonical_name", "whole": "check_int"},
     "cli.evaluate": {"print_evaluation": "cli.output:print_result"},
     "cli.groups": {"print_footnotes": "print_result", "print_groups": "print_result"},
@@ -98,7 +101,6 @@ NAMES = {
     "engine.table": {"Table": "Episodes"},
     "engine.threads": {"spread": "map_slices"},
     "engine.view": {"view_reader": "view_encoder"},
-    "envs.conventions": {"Conventions": "BaseEnv", "Described": "BaseEnv"},
     "games.undead_dice.odds": {
         "card_outlook": "expected_from_card",
         "hand_outlook": "expected_from_hand",
@@ -117,7 +119,6 @@ NAMES = {
         "SharedNetwork": "TorchNetwork",
         "build_network": "TorchNetwork",
     },
-    "players.zombiedice_turns": {"package": "players.zombiedice_package:package"},
     "playing.coach": {
         "Advice": "Hint",
         "advise": "hint",
