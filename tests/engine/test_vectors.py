@@ -4,9 +4,15 @@ import numpy as np
 import pytest
 
 from zenv.engine import compiled
-from zenv.engine._numba.bits import count, lowest
-from zenv.engine._numba.memory import clear
-from zenv.engine._numba.vectors import LANES, add_flags, copy_clipped, copy_scaled
+from zenv.engine._numba.intrinsics import (
+    LANES,
+    add_flags,
+    clear,
+    copy_clipped,
+    copy_scaled,
+    count,
+    lowest,
+)
 from zenv.engine.encodings import _block_copies
 from zenv.engine.state import record_dtype
 

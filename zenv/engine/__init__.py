@@ -1,7 +1,7 @@
 """The engine. This module exports what the author of a game needs."""
 
+from zenv.engine._numba.intrinsics import clone
 from zenv.engine._numba.jit import compiled, inlined
-from zenv.engine._numba.memory import clone
 from zenv.engine.chance import bot_randint, randint, shuffle
 from zenv.engine.events import Event, emit
 from zenv.engine.game import Bot, Drawing, Game, MaxTurns, Options, Symmetry

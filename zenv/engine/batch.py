@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from zenv.engine.chance import derive
+from zenv.engine.encodings import Observations
 from zenv.engine.events import Event, logged_dtype, read_log
+from zenv.engine.game import Scene
 from zenv.engine.kernels import NEW_GAME, THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.state import RUNNING
@@ -19,9 +21,10 @@ STATE_VERSION = 1
 
 
 class Batch:
-    """`states` holds a record for each game. Methods take `rows`, an int64 array of indices.
+    """Games of one setup: `states [games]` has a record for each.
 
-    They trust their rows and actions: whoever takes those from a user must check them first.
+    Methods take `rows`, an int64 array of indices into `states`. They check neither rows nor
+    actions, so a caller must validate any that come from a user.
     """
 
     def __init__(self, setup: Setup, states: np.ndarray) -> None:
@@ -31,7 +34,7 @@ class Batch:
 
     @classmethod
     def blank(cls, setup: Setup, count: int) -> "Batch":
-        """Games that hold their options and nothing else."""
+        """Games that have their options set, and are not dealt yet."""
         return cls(setup, np.repeat(setup.blank, count))
 
     @classmethod
@@ -42,7 +45,7 @@ class Batch:
 
     @classmethod
     def of_views(cls, views: View | Sequence[View]) -> "Batch":
-        """A game in each position, with made-up hidden cards and future dice. It checks `views`."""
+        """A game for each of a user's views, with resampled hidden cards and future dice."""
         views = [views] if isinstance(views, View) else views
         if not isinstance(views, list | tuple) or not views:
             raise ZenvError(f"give a View or a list of them, not {brief(views)}")
@@ -52,14 +55,14 @@ class Batch:
         setup, *others = {id(view._worlds.setup): view._worlds.setup for view in views}.values()
         for other in others:
             setup.require_same(other, "the first", "another view")
-        # NumPy would compare the record types of every piece, field by field.
+        # Joining bytes is faster than np.concatenate, which compares every piece's dtype.
         records = bytearray().join(view._worlds.states[view._row].tobytes() for view in views)
         return cls(setup, np.frombuffer(records, setup.dtype))
 
     def __len__(self) -> int:
         return len(self.states)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         fields = {name: self.states[name].copy() for name in self.setup.dtype.names or ()}
         return _restore, (self.setup, STATE_VERSION, fields, _checksum(fields))
 
@@ -75,7 +78,7 @@ class Batch:
         return Batch(self.setup, self.states.take(rows))
 
     def put(self, rows: np.ndarray, games: "Batch", keys: np.ndarray) -> None:
-        """Begin new games in some rows: these positions, in the worlds that the keys draw."""
+        """Start new games in `rows` from the positions `games`, resampling what is hidden."""
         serials = self.states["serial"][rows] + 1
         self.states.put(rows, games.states)
         self.states["serial"][rows] = serials
@@ -88,7 +91,7 @@ class Batch:
         return rows[self.states["ending"][rows] == RUNNING]
 
     def is_valid(self) -> bool:
-        """Whether compiled code can safely be given these records, which came from outside."""
+        """Whether these records, which came from outside, are safe for kernels to index with."""
         setup, states, blank = self.setup, self.states, self.setup.blank[0]
         limits = {
             "players": (setup.players, setup.players),
@@ -110,6 +113,7 @@ class Batch:
         return bool((dealt.states["legal"] == stored).all())
 
     def masks(self, rows: np.ndarray) -> np.ndarray:
+        """`[rows, actions]`: True for each legal action of the actor."""
         return self.states["legal"][rows, : len(self.setup.action_names)].view(bool)
 
     def deal(self, rows: np.ndarray, keys: np.ndarray) -> None:
@@ -120,13 +124,13 @@ class Batch:
         self.setup.kernels.play(self.states, rows, actions)
 
     def play_for_rewards(self, rows: np.ndarray, actions: np.ndarray, shaped: bool) -> np.ndarray:
-        """`play`, and by game and seat what the move pays."""
+        """Like `play`, and returns the move's rewards, `[rows, players]`."""
         rewards = np.zeros((len(rows), self.setup.players))
         self.setup.kernels.play_for_rewards(self.states, rows, actions, shaped, rewards)
         return rewards
 
     def refresh_masks(self) -> None:
-        """Call after writing positions into `states` by hand."""
+        """Recompute the legal actions. Call it after writing to `states` directly."""
         self.setup.kernels.refresh_masks(self.states, self.rows)
 
     def resample(self, rows: np.ndarray, keys: np.ndarray) -> None:
@@ -134,27 +138,27 @@ class Batch:
         self.setup.kernels.resample(self.states, rows, keys)
 
     def collect_rewards(self, rows: np.ndarray, shaped: bool = False) -> np.ndarray:
-        """By game and seat, the `win` reward, or the shaped reward since the last call."""
+        """`[rows, players]`: the `win` reward, or the shaped reward since the last call."""
         rewards = np.empty((len(rows), self.setup.players))
         self.setup.kernels.collect_all(self.states, rows, shaped, rewards)
         return rewards
 
     def bot_bits(self, rows: np.ndarray) -> np.ndarray:
-        """64 random bits from each game's stream for agents."""
+        """`[rows]`: the next 64 bits of each game's random stream for agents."""
         bits = np.empty(len(rows), np.uint64)
         self.setup.kernels.draw_bot_bits(self.states, rows, bits)
         return bits
 
     def observe(
         self, rows: np.ndarray, encoding: str, observer: int = THE_ACTOR
-    ) -> tuple[Any, np.ndarray]:
-        """Observations, and the actor's masks as bools."""
+    ) -> tuple[Observations, np.ndarray]:
+        """The observer's observations, and the actor's masks as bools, `[rows, actions]`."""
         encoder = self.setup.encoder(encoding)
         numbers, masks = encoder.read(self.states, rows, observer)
         return encoder.finish(numbers), masks.view(bool)
 
     def views(self, rows: np.ndarray, observer: int = THE_ACTOR) -> list[View]:
-        """Views of some games. Taking one leaves the game exactly as it was."""
+        """A view of each game, backed by a resampled copy. The games themselves are unchanged."""
         worlds = self.take(rows)
         encoder = view_encoder(self.setup.game, self.setup.players)
         numbers, masks = encoder.read(worlds.states, worlds.rows, observer)
@@ -177,14 +181,15 @@ class Batch:
             )
 
     def deal_logged(self, row: int, key: int) -> list[Event]:
-        """Deal one game, and say what happened before its first decision."""
+        """Deal one game, and return the events before its first decision."""
         return self._logged(row, key, NEW_GAME)
 
     def play_logged(self, row: int, action: int) -> list[Event]:
-        """One move in one running game, and all that followed from it."""
+        """Play one move in a running game, and return the events up to the next decision."""
         return self._logged(row, 0, action)
 
     def _logged(self, row: int, key: int, command: int) -> list[Event]:
+        """Run a command on a copy of one game that has an event log, and copy the result back."""
         setup = self.setup
         logged = np.zeros(1, logged_dtype(setup.dtype))
         state = logged.view(np.uint8)[: setup.dtype.itemsize].view(setup.dtype)
@@ -207,7 +212,7 @@ class Batch:
             return text_picture(self.text(row))
         return drawing.picture(self.scene(row), names or self._seat_names())
 
-    def scene(self, row: int) -> Any:
+    def scene(self, row: int) -> Scene:
         drawing = self.setup.game.drawing
         return drawing and drawing.scene(self.states[row], self.setup.options)
 
@@ -225,7 +230,7 @@ def _checksum(fields: dict[str, np.ndarray]) -> int:
 def _restore(
     setup: Setup, version: int, fields: dict[str, np.ndarray], checksum: int | None = None
 ) -> Batch:
-    """Compiled code will take these numbers as indices, so they must be as they were saved."""
+    """Unpickle a batch. Kernels use its fields as unchecked indices, so it is validated."""
     if version > STATE_VERSION:
         raise ZenvError(f"these games were saved in state format {version}; upgrade zenv")
     batch = Batch.blank(setup, len(fields["actor"]))

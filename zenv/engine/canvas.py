@@ -16,7 +16,7 @@ _SCALE = 2  # Pillow does not smooth edges, so draw large and shrink
 
 
 @functools.cache
-def _font(size: float) -> Any:
+def _font(size: float) -> Any:  # Pillow's font, whose import is delayed
     from PIL import ImageFont
 
     return ImageFont.load_default(size * _SCALE)

@@ -1,6 +1,6 @@
 """Random numbers: SplitMix64 counters that live in each game's record.
 
-A game's *key* comes from (seed, slot, episode) and starts three streams that never meet: the dice
+A game's *key* is derived from (seed, slot, episode), and seeds three independent streams: the dice
 and cards, the bots' own choices, and the seating. Stored replays and Today's Challenge depend on
 every constant here.
 """
@@ -12,9 +12,14 @@ from typing import Any
 
 import numpy as np
 from numba.extending import overload
+from numpy.typing import ArrayLike
 
-from zenv.engine._numba.jit import compiled, inlined
+from zenv.engine._numba.jit import Function, compiled, inlined
+from zenv.engine.state import Record
 from zenv.errors import ZenvError, brief
+
+Bits = Any
+"""A `np.uint64`, or in plain Python also an array of them."""
 
 DICE, BOTS, SEATING = 1, 2, 3
 
@@ -22,45 +27,46 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 _DAILY_SLOT = 2**63  # no batch is this large, so no ordinary seed deals a day's game
 
 
-def _wrapping(function: Any) -> Any:
-    """Like `compiled`, for a function that overflows on purpose, and that NumPy runs for Python."""
+def _wrapping(function: Function) -> Function:
+    """Like `compiled`, for uint64 arithmetic that overflows on purpose. Python calls use NumPy."""
     quiet = np.errstate(over="ignore")(function)
     overload(quiet, strict=False)(lambda *types: function)
     return quiet
 
 
 @_wrapping
-def _mix(bits: Any) -> Any:
+def _mix(bits: Bits) -> Bits:
+    """SplitMix64's output function."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
 
 
 @_wrapping
-def _tick(counter: Any) -> Any:
+def _tick(counter: Bits) -> Bits:
     return counter + _STEP
 
 
 @_wrapping
-def derive(key: Any, number: Any) -> Any:
+def derive(key: Bits, number: Bits) -> Bits:
     """The `number`-th child of a key."""
     return _mix(_mix(_tick(key)) + _STEP * np.uint64(number))
 
 
 @inlined
-def below(bits: Any, n: int) -> int:
-    """Random bits as a number from 0 to n - 1. The bias is under n in 2**32."""
+def below(bits: Bits, n: int) -> int:
+    """Map random bits to 0..n - 1, as `(top 32 bits * n) >> 32`. The bias is under n / 2**32."""
     return int(np.int64(((bits >> np.uint64(32)) * np.uint64(n)) >> np.uint64(32)))
 
 
 @_wrapping
-def fraction(bits: Any) -> Any:
-    """Random bits as a number in [0, 1)."""
+def fraction(bits: Bits) -> Any:
+    """Map random bits to a float in [0, 1), from the top 53."""
     return (bits >> np.uint64(11)) / 2.0**53
 
 
 @inlined
-def randint(s: Any, n: int) -> int:
+def randint(s: Record, n: int) -> int:
     """Draw the game's next chance event, such as a die's roll.
 
     Args:
@@ -75,7 +81,7 @@ def randint(s: Any, n: int) -> int:
 
 
 @compiled
-def shuffle(s: Any, items: np.ndarray) -> None:
+def shuffle(s: Record, items: np.ndarray) -> None:
     """Shuffle in place, with the game's chance.
 
     Args:
@@ -88,13 +94,13 @@ def shuffle(s: Any, items: np.ndarray) -> None:
 
 
 @compiled
-def bot_bits(s: Any) -> Any:
+def bot_bits(s: Record) -> Bits:
     s.bot_stream = _tick(s.bot_stream)
     return _mix(s.bot_stream)
 
 
 @compiled
-def bot_randint(s: Any, n: int) -> int:
+def bot_randint(s: Record, n: int) -> int:
     """Make a bot's own random choice. It leaves the game's dice and cards as they were.
 
     Args:
@@ -118,8 +124,8 @@ def check_seed(seed: object) -> int:
     return int(seed)
 
 
-def origins(seed: int, slots: Any) -> np.ndarray:
-    """For each slot, the key from which `derive(key, n)` gives the key of its n-th episode."""
+def origins(seed: int, slots: ArrayLike) -> np.ndarray:
+    """`[slots]`: each slot's root key. `derive(root, n)` is the key of its n-th episode."""
     seed = check_seed(seed)
     key = np.uint64(seed % 2**64)
     while seed := seed >> 64:
@@ -127,7 +133,7 @@ def origins(seed: int, slots: Any) -> np.ndarray:
     return derive(key, np.atleast_1d(np.asarray(slots, np.uint64)))
 
 
-def game_keys(seed: int, slots: Any) -> np.ndarray:
+def game_keys(seed: int, slots: ArrayLike) -> np.ndarray:
     """The keys of the first episode in each slot. A match's game n is slot n."""
     return derive(origins(seed, slots), 0)
 

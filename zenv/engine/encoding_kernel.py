@@ -1,18 +1,19 @@
-"""The loop that writes observations, as a template with a copy for each form that they take."""
+"""The kernel that writes observations: a template, copied for each game and each encoding."""
 
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from zenv.engine._numba.intrinsics import assign, clear, clone, copy_clipped
 from zenv.engine._numba.jit import inlined_in_kernel, kernel
-from zenv.engine._numba.memory import assign, clear, clone
-from zenv.engine._numba.vectors import copy_clipped
 from zenv.engine.kernels import LEARNER, THE_ACTOR, THE_LEARNER
 from zenv.engine.state import Record
 
-engine: Any = None  # the game's copy of `kernels.py`
+# Placeholders that `build` replaces.
+engine = ModuleType("engine")  # the game's copy of `kernels.py`
 fill_in: Any = None  # the game's `observe` or `featurize`
-write: Any = None  # one of the last three functions here
+write: Any = None  # one of the `write_*` functions below
 
 
 @kernel
@@ -20,16 +21,13 @@ def encode(
     states: np.ndarray,
     rows: np.ndarray,
     observer: int,
-    blank: np.ndarray,
-    copies: np.ndarray,
-    bounds: np.ndarray,
-    observations: np.ndarray,
-    masks: np.ndarray,
+    blank: np.ndarray,  # [1]: the scratch record, with room for the most players
+    copies: np.ndarray,  # which of the scratch record's numbers go where
+    bounds: np.ndarray,  # [2, numbers]: the low and high clipping bounds
+    observations: np.ndarray,  # [rows, size], output
+    masks: np.ndarray,  # [rows, actions], output
 ) -> None:
-    """The game fills in the fields of a scratch record, which has room for the most players.
-
-    `copies` says which of its numbers this game's players need. Each is clipped to its `bounds`.
-    """
+    """Have the game fill in a scratch record, and copy out the part for this number of players."""
     low, high = bounds[0], bounds[1]
     for i in range(len(rows)):
         s, scratch = engine.visit(states, rows, i), clone(blank[0])
@@ -40,7 +38,7 @@ def encode(
 
 
 def seat_of(s: Record, observer: int) -> int:
-    """For `THE_LEARNER`: the actor if that seat is the learner's, or else the first that is."""
+    """Resolve an observer to a seat. `THE_LEARNER` is its acting seat, or else its first seat."""
     if observer != THE_LEARNER:
         return s.actor if observer == THE_ACTOR else observer
     found = 0
@@ -50,9 +48,10 @@ def seat_of(s: Record, observer: int) -> int:
 
 
 @inlined_in_kernel
-def as_they_are(
+def write_clipped(
     numbers: np.ndarray, copies: np.ndarray, low: np.ndarray, high: np.ndarray, out: np.ndarray
 ) -> None:
+    """`out[target] = clip(numbers[source])` for each copy, of one number or a block of them."""
     for i in range(len(copies)):
         source, target = copies[i].source, copies[i].target
         if copies[i].is_block:
@@ -62,18 +61,20 @@ def as_they_are(
 
 
 @inlined_in_kernel
-def scaled(
+def write_scaled(
     numbers: np.ndarray, copies: np.ndarray, low: np.ndarray, high: np.ndarray, out: np.ndarray
 ) -> None:
+    """`out[i] = (clip(number) - low) / (high - low)`, which lies in [0, 1]."""
     for i in range(len(copies)):
         number = min(max(numbers[copies[i].source], low[i]), high[i])
         out[i] = (number - low[i]) / (high[i] - low[i])
 
 
 @inlined_in_kernel
-def one_hot(
+def write_one_hot(
     numbers: np.ndarray, copies: np.ndarray, low: np.ndarray, high: np.ndarray, out: np.ndarray
 ) -> None:
+    """Write each clipped number as a one-hot vector that starts at its copy's `target`."""
     clear(out)
     for i in range(len(copies)):
         number = min(max(numbers[copies[i].source], low[i]), high[i])

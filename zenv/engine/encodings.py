@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium import spaces
 
 from zenv.engine._numba.build import build
+from zenv.engine._numba.intrinsics import LANES
 from zenv.engine._numba.jit import bind_arguments
-from zenv.engine._numba.vectors import LANES
 from zenv.engine.game import Game
 from zenv.engine.layout import Field, Layout, fields_dtype
 from zenv.engine.state import record_dtype
@@ -17,13 +17,16 @@ from zenv.support.checking import choice
 
 ENCODINGS = ("features", "onehot", "dict")
 
+Observations = Any
+"""An array `[games, size]`, or under the `dict` encoding a dict of such arrays."""
+
 _COPY = record_dtype([("source", "u4"), ("target", "u4"), ("is_block", "?")])
 
 
 class Encoder:
-    """Runs a game's `featurize` or `observe`, to get a row of clipped *numbers* for each game.
+    """Runs a game's `featurize` or `observe`, to get a flat row of clipped numbers for each game.
 
-    They are the observations, except under `dict`, which must `finish` them into named parts.
+    The rows are the observations, except under `dict`, where `finish` splits them into fields.
     """
 
     name = "features"
@@ -42,7 +45,7 @@ class Encoder:
             self._bounds[0], self._bounds[1] = -(2**31), 2**31 - 1
 
     def allocate(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Empty arrays for the numbers and the masks of `count` games."""
+        """Uninitialised `numbers [count, size]` and `masks [count, actions]`."""
         numbers: np.ndarray = np.empty((count, self.layout.size), self._kind)
         return numbers, np.empty((count, self._actions), np.int8)
 
@@ -67,7 +70,7 @@ class Encoder:
     def bound_to(
         self, states: np.ndarray, observer: int
     ) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
-        """A quick way to read the same one game again and again, as two flat arrays."""
+        """A low-overhead function that reads `states[0]` as `numbers [size]`, `mask [actions]`."""
         rows, (numbers, masks) = np.zeros(1, np.int64), self.allocate(1)
         plan = self._blank, self._copies, self._bounds
         fill = bind_arguments(self._kernel, states, rows, observer, *plan, numbers, masks)
@@ -82,16 +85,17 @@ class Encoder:
     def space(self) -> spaces.Space:
         return spaces.Box(*self._bounds.astype(np.float32))
 
-    def finish(self, numbers: np.ndarray) -> Any:
+    def finish(self, numbers: np.ndarray) -> Observations:
         """Observations from the numbers of one game or of a batch."""
         return numbers
 
 
 def _block_copies(sources: np.ndarray, available: int) -> np.ndarray:
-    """The copies that take each number from its place in `sources`, in blocks where those fit.
+    """Plan the gather `out = numbers[sources]` as (source, target, is_block) copies.
 
-    A block moves `LANES` adjacent numbers. If only its first few are wanted, the next copy
-    overwrites the rest.
+    A block moves `LANES` adjacent numbers, and is used wherever it stays inside both arrays
+    (`available` is `len(numbers)`). If only its first few are wanted, the next copy overwrites the
+    rest.
     """
     copies, target = [], 0
     while target < len(sources):
@@ -110,10 +114,10 @@ def _single_copies(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 class _ScaledView(Encoder):
-    """The features of a game that defines none."""
+    """The `features` of a game that defines none: its view, scaled to [0, 1]."""
 
-    def __init__(self, game: Game, players: int, features: bool) -> None:
-        super().__init__(game, players, features)
+    def __init__(self, game: Game, players: int) -> None:
+        super().__init__(game, players, features=False)
         self._kernel, self._kind = build(game).encode_features, np.float32
         self.layout = Layout([replace(field, low=0, high=1) for field in game.view], players)
         self._copies = _single_copies(self._sources, np.arange(self.layout.size))
@@ -125,8 +129,8 @@ class _ScaledView(Encoder):
 class _OneHot(Encoder):
     name = "onehot"
 
-    def __init__(self, game: Game, players: int, features: bool) -> None:
-        super().__init__(game, players, features)
+    def __init__(self, game: Game, players: int) -> None:
+        super().__init__(game, players, features=False)
         self._kernel, self._kind = build(game).encode_onehot, np.int8
         self.layout = Layout(game.view, players, one_hot=True)
         widths = self._bounds[1] - self._bounds[0] + 1
@@ -145,7 +149,7 @@ class _Named(Encoder):
 
         return spaces.Dict({field.name: box(field, at) for field, at in self.layout})
 
-    def finish(self, numbers: np.ndarray) -> Any:
+    def finish(self, numbers: np.ndarray) -> Observations:
         return {name: numbers[..., at].copy() for name, at in self.layout.slices.items()}
 
 
@@ -153,19 +157,20 @@ def make_encoder(game: Game, players: int, encoding: str) -> Encoder:
     encoding = choice("encoding", encoding, ENCODINGS)
     if encoding == "features" and game.featurize is not None:
         return Encoder(game, players, features=True)
-    from_view = {"features": _ScaledView, "onehot": _OneHot, "dict": _Named}[encoding]
-    return from_view(game, players, features=False)
+    if encoding == "dict":
+        return _Named(game, players, features=False)
+    return (_OneHot if encoding == "onehot" else _ScaledView)(game, players)
 
 
-def select(observations: Any, index: Any) -> Any:
+def select(observations: Observations, index: int | slice | np.ndarray) -> Observations:
     """Index a batch of observations of any encoding."""
     if isinstance(observations, dict):
         return {name: select(part, index) for name, part in observations.items()}
     return observations[index]
 
 
-def among_zeros(part: Any, chosen: np.ndarray) -> Any:
-    """A whole batch of any encoding, with `part` in the chosen rows."""
+def among_zeros(part: Observations, chosen: np.ndarray) -> Observations:
+    """A whole batch of observations: `part` in the rows where `chosen` is True, else zeros."""
     if isinstance(part, dict):
         return {name: among_zeros(each, chosen) for name, each in part.items()}
     full = np.zeros((len(chosen), *part.shape[1:]), part.dtype)

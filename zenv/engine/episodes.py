@@ -1,5 +1,7 @@
-"""Games as a learner meets them: opponents move on their own, and finished games are reset."""
+"""Episodes for a learner: seeding, automatic resets, and opponents that move between its steps."""
 
+import datetime
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,8 +9,9 @@ import numpy as np
 
 from zenv.engine import kernels
 from zenv.engine._numba.jit import bind_arguments
-from zenv.engine.base_episodes import NO_DECISION, BaseEpisodes
-from zenv.engine.kernels import MAX_REDEALS, NEW_GAME, NO_ACTION, THE_LEARNER
+from zenv.engine.batch import Batch
+from zenv.engine.chance import check_seed, daily_deal, derive, origins
+from zenv.engine.kernels import MAX_REDEALS, NEW_GAME, NEXT_STEP, NO_ACTION, SAME_STEP, THE_LEARNER
 from zenv.engine.lineup import Lineup, Player
 from zenv.engine.setup import Setup
 from zenv.engine.state import record_dtype
@@ -16,13 +19,130 @@ from zenv.errors import ZenvError
 from zenv.moved import renamed
 from zenv.support.threads import map_slices
 
-# What each slot knows of its episodes. Checkpoints hold these.
+NO_DECISION = f"{MAX_REDEALS:,} games in a row ended before the learner's first decision"
+
+
+class BaseEpisodes(ABC):
+    """Seeding and resetting for a batch of environments. A *slot* is one row, over all episodes.
+
+    With `NEXT_STEP`, a finished game is reset by the following step. With `SAME_STEP` it is reset
+    at once, and its last position is kept in `finished`.
+    """
+
+    SLOT = (
+        ("origin", "u8"),  # the key of episode n is derive(origin, n)
+        ("episode", "i8"),  # the number of the next episode
+    )
+    observer: int
+
+    def __init__(
+        self,
+        setup: Setup,
+        slots: np.ndarray,
+        *,
+        shaped: bool = False,
+        autoreset: int = NEXT_STEP,
+        encoding: str = "features",
+        threads: int = 1,
+    ) -> None:
+        self.setup, self.slots, self.encoding, self.threads = setup, slots, encoding, threads
+        self.shaped, self.autoreset = shaped, autoreset
+        self.batch = Batch.blank(setup, len(slots))
+        self.finished = Batch.blank(setup, len(slots) if autoreset == SAME_STEP else 0)
+        self.started = False
+        self.seed(None)
+        self._build_unpickled()
+
+    def _build_unpickled(self) -> None:
+        """Build the attributes that are not pickled."""
+        fields = [("blank", self.setup.dtype), ("seat", "i8"), ("autoreset", "i8"), ("shaped", "?")]
+        self._settings = np.zeros(1, record_dtype(fields))
+        self._settings[0] = self.setup.blank[0], 0, self.autoreset, self.shaped
+        self.encoder = self.setup.encoder(self.encoding)
+
+    def __getstate__(self) -> dict[str, Any]:
+        derived = ("_settings", "encoder", "_kernel")
+        return {name: value for name, value in vars(self).items() if name not in derived}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if not self.is_valid():
+            raise ZenvError("these saved games are damaged")
+        self._build_unpickled()
+
+    def is_valid(self) -> bool:
+        """Whether these unpickled games are safe to pass to kernels, which check no index."""
+        count = len(self.slots)
+        sizes = count, count if self.autoreset == SAME_STEP else 0
+        return (len(self.batch), len(self.finished)) == sizes and self.batch.is_valid()
+
+    def require_started(self) -> None:
+        if not self.started:
+            raise ZenvError("there is no game under way: call reset()")
+
+    def seed(self, seed: int | Sequence[int | None] | None, rows: np.ndarray | None = None) -> None:
+        """Restart the slots' sequences of episodes. With a list, each slot has its own seed."""
+        rows = self.batch.rows if rows is None else rows
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != len(self.batch):
+                raise ZenvError(f"expected {len(self.batch)} seeds, not {len(seed)}")
+            rows = np.array([row for row in rows.tolist() if seed[row] is not None], np.int64)
+            self.slots["origin"][rows] = [
+                origins(check_seed(seed[row]), 0)[0] for row in rows.tolist()
+            ]
+        else:
+            self.slots["origin"][rows] = origins(check_seed(seed), rows)
+        self.slots["episode"][rows] = 0
+
+    def reset(
+        self,
+        rows: np.ndarray,
+        date: datetime.date | str | None = None,
+        positions: Batch | None = None,
+    ) -> None:
+        """Start each row's next episode; or the daily game of `date`, which uses up no episode.
+
+        With `positions`, one for each row, the episode starts there, and its key draws only the
+        hidden cards and the future dice.
+        """
+        slots = self.slots
+        if date is not None:
+            saved_counters = slots[["origin", "episode"]][rows]
+            slots["origin"][rows], slots["episode"][rows] = origins(*daily_deal(date)), 0
+        if positions is None:
+            self._deal(rows)
+        else:
+            keys = derive(slots["origin"][rows], slots["episode"][rows])
+            slots["episode"][rows] += 1
+            self.batch.put(rows, positions, keys)
+            self.batch.collect_rewards(rows, self.shaped)  # discard rewards earned before the start
+            self._take_seats(rows, keys)
+        if date is not None:
+            slots[["origin", "episode"]][rows] = saved_counters
+        self.started = True
+
+    @abstractmethod
+    def _deal(self, rows: np.ndarray) -> None:
+        """Deal each slot's next game, and play on to the learner's first decision."""
+
+    def _take_seats(self, rows: np.ndarray, keys: np.ndarray) -> None:  # noqa: B027
+        """Assign agents to the seats of rows that have just been reset to given positions."""
+
+    def read(self) -> tuple[np.ndarray, np.ndarray]:
+        """The encoder's output `[games, size]`, and the int8 action masks `[games, actions]`."""
+        return self.encoder.read(self.batch.states, self.batch.rows, self.observer)
+
+    def read_finished(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.encoder.read(self.finished.states, rows, self.observer)
+
+
+# The per-slot state of `Episodes`. Checkpoints store it.
 _SLOT = record_dtype(
     [
         ("reward", "f8"),  # of the last step
         ("outcome", "i1"),  # the ending, if the learner's last move finished a game
-        ("success", "?"),  # and whether the learner won it
-        ("seat", "i1"),  # the learner's; if it has several, the one that was asked last
+        ("success", "?"),  # whether the learner won that game
+        ("seat", "i1"),  # the learner's seat; if it has several, the one that decided last
         ("asked", "?"),  # the learner has been shown a decision of this game
         ("ready", "?"),  # the step is complete
         ("redeals", "i4"),  # games dealt during this step
@@ -47,8 +167,8 @@ class Episodes(BaseEpisodes):
         super().__init__(setup, np.zeros(count, _SLOT), **settings)
         self.slots["ready"] = True
 
-    def _derive(self) -> None:
-        super()._derive()
+    def _build_unpickled(self) -> None:
+        super()._build_unpickled()
         self._settings["seat"] = self.seat
         self._kernel = self.setup.kernels.step_episodes
 
@@ -57,7 +177,6 @@ class Episodes(BaseEpisodes):
         super().__setstate__(state | {"slots": state["slots"].astype(_SLOT)})
 
     def is_valid(self) -> bool:
-        """Whether compiled code can safely be given these games, which came from outside."""
         limits = (
             (self.slots["seat"], self.setup.players),
             (self.slots["outcome"], len(self.setup.endings)),
@@ -69,18 +188,16 @@ class Episodes(BaseEpisodes):
     def seat_opponents(
         self, opponents: Sequence[Player], weights: np.ndarray, own_weight: float = 0
     ) -> None:
-        """`weights` has a row for each other seat, in order: how likely each opponent sits there.
+        """Set the opponents, and their `weights [other seats, opponents]` in the draw for seats.
 
-        With `own_weight`, such a seat may be the learner's too, who then answers for whichever of
-        its seats is to move.
-
-        Games under way refer to opponents by position, so a second call may not shorten the list.
+        `own_weight` is the weight of the learner taking such a seat too. Running games refer to
+        opponents by index, so a second call must not shorten the list.
         """
         self.lineup = Lineup([None, *opponents])
         self._set_weights(weights, own_weight)
 
     def change_opponents(self, opponents: Sequence[Player], weights: np.ndarray) -> None:
-        """Like `seat_opponents`, from each game's next deal. Games under way keep theirs."""
+        """Like `seat_opponents`, but running games keep their opponents until they end."""
         seated = self.batch.states["agent"]
         staying = np.union1d(seated, [kernels.LEARNER])
         players = [self.lineup.players[number] for number in staying]
@@ -100,7 +217,7 @@ class Episodes(BaseEpisodes):
         seat(self.batch.states, rows, keys, self.slots, self._seating_cdf)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Play the learner's checked actions. Returns the encoder's numbers, and int8 masks."""
+        """Play validated `actions [games]`. Returns observations and masks, as `read` does."""
         rows, encoder = self.batch.rows, self.encoder
         numbers, masks = encoder.allocate(len(rows))
 
@@ -112,16 +229,16 @@ class Episodes(BaseEpisodes):
         return numbers, masks
 
     def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        """Step some games to the learner's next decision. Threads may each play their own."""
-        if self._run(rows, actions):
+        """Advance some games to the learner's next decision. Threads may play disjoint rows."""
+        if self._kernel(*self._arguments(rows, actions)):
             self._finish_step(rows)
 
     def observe_into(self, rows: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
-        """Write the learner's observations, in an encoding that is one array, and its masks."""
+        """Write into `observations [rows, size]` and `masks [rows, actions]`. Not for `dict`."""
         self.encoder.fill(self.batch.states, rows, THE_LEARNER, observations, masks)
 
     def single_stepper(self) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
-        """For a batch of one: `step` for one command, with as little Python as there can be."""
+        """A low-overhead `step` for a batch of one game. It takes an action or `NEW_GAME`."""
         commands = np.zeros(1, np.int64)
         run = bind_arguments(self._kernel, *self._arguments(self.batch.rows, commands))
         read = self.encoder.bound_to(self.batch.states, THE_LEARNER)
@@ -134,16 +251,13 @@ class Episodes(BaseEpisodes):
 
         return step
 
-    def _run(self, rows: np.ndarray, commands: np.ndarray) -> int:
-        return self._kernel(*self._arguments(rows, commands))
-
-    def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[Any, ...]:
+    def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[object, ...]:
         opponents = self.lineup.bots, self.lineup.lookups, self._seating_cdf
         states, finished = self.batch.states, self.finished.states
         return states, rows, commands, self.slots, finished, self._settings, opponents
 
     def _finish_step(self, rows: np.ndarray) -> None:
-        """Complete the steps that wait on an agent in Python, or ran out of their move budget."""
+        """Finish the steps that the kernel left waiting for a Python agent, or for more budget."""
         try:
             while len(rows := rows[~self.slots["ready"][rows]]):
                 if self.slots["redeals"][rows].max() >= MAX_REDEALS:
@@ -151,7 +265,7 @@ class Episodes(BaseEpisodes):
                 commands = np.full(len(rows), NO_ACTION, np.int64)
                 for places, actions in self.lineup.ask(self.batch, rows):
                     commands[places] = actions
-                self._run(rows, commands)
+                self._kernel(*self._arguments(rows, commands))
         except BaseException:
             self.started = False  # it is not the learner's move, so only a reset makes sense
             raise

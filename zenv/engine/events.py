@@ -1,6 +1,7 @@
-"""What happened between two decisions, for logs, replays and the browser.
+"""Events: what happened between two decisions, for logs, replays and the browser.
 
-A *logged* record is a game's record with a log behind it. `emit` compiles to nothing for any other.
+A *logged* record is a game's record followed by a log. For other records `emit` compiles to
+nothing.
 """
 
 import enum
@@ -10,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import overload
 
+from zenv.engine._numba.intrinsics import assign
 from zenv.engine._numba.jit import compiled
-from zenv.engine._numba.memory import assign
 from zenv.engine.state import Record, record_dtype
 
 CAPACITY = 1024
@@ -28,7 +29,10 @@ class Event(NamedTuple):
 
 @functools.cache
 def logged_dtype(state: np.dtype) -> np.dtype:
-    """Renaming the first field keeps Numba from passing a logged record off as a plain one."""
+    """A game's record followed by a log of (kind, seat, a, b, c) rows and of snapshots.
+
+    The first field is renamed, or else Numba would accept this type as a plain record.
+    """
     return record_dtype(
         [
             ("logged", "i1"),

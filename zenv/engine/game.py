@@ -23,6 +23,13 @@ from zenv.errors import ZenvError, ZenvWarning, unknown
 from zenv.support.checking import Between, Checked, canonical_name
 from zenv.support.files import read_text
 
+GameOptions = Any
+"""An instance of one game's own subclass of `Options`."""
+Scene = Any
+"""One game's own dataclass of what is on the table."""
+Limits = Mapping[str, tuple[Any, Any]]
+"""Each field's least and greatest value, as numbers or as arrays that broadcast against it."""
+
 MaxTurns = Annotated[
     int,
     Between(1, 1_000_000),
@@ -86,6 +93,7 @@ class Options(Checked):
 
 
 def _range_in_words(schema: Mapping[str, Any]) -> str:
+    """The values that an option's JSON schema allows, such as `2 to 8` or `house, none`."""
     if "minimum" in schema:
         return f"{schema['minimum']:,} to {schema['maximum']:,}"
     if schema.get("type") == "boolean":
@@ -105,7 +113,7 @@ class Bot:
     """Passed as `play(s, setting)`."""
     settings: range | None = None
     """For a family named like `brains-N`, the N that it accepts; `setting` is then an example."""
-    table: Callable[[Any], np.ndarray] | None = None
+    table: Callable[[GameOptions], np.ndarray] | None = None
     """Builds a lookup table from the options: flat uint8, passed as `play(s, table)`."""
 
 
@@ -113,20 +121,20 @@ class Bot:
 class Drawing:
     """How a game is shown. Only `scene` sees the record, so nothing else can leak a card."""
 
-    scene: Callable[[Record, Any], Any]
+    scene: Callable[[Record, GameOptions], Scene]
     """From a record and the options, a dataclass of what everybody at the table can see."""
-    text: Callable[[Any, Sequence[str]], str]
+    text: Callable[[Scene, Sequence[str]], str]
     """A scene as plain text, given the seats' names."""
-    picture: Callable[[Any, Sequence[str]], np.ndarray]
+    picture: Callable[[Scene, Sequence[str]], np.ndarray]
     """A scene as RGB pixels, of one size for a whole game."""
-    narrate: Callable[[Event, Sequence[str], Any], str]
+    narrate: Callable[[Event, Sequence[str], GameOptions], str]
     """An event as a sentence, given the seats' names and the options."""
     highlights: Mapping[str, str] = field(default_factory=dict)
     """Regular expressions over the text, each with the Rich style that a terminal gives it."""
-    explain: Callable[[Event, Sequence[str], Any], str] | None = None
+    explain: Callable[[Event, Sequence[str], GameOptions], str] | None = None
     """Takes the place of `narrate` for people who play or watch: what happened, and why."""
-    headline: Callable[[Any, Sequence[str]], str] | None = None
-    """Takes the place of the first line of `text` for those people."""
+    headline: Callable[[Scene, Sequence[str]], str] | None = None
+    """Takes the place of the first line of `text` for people who play or watch."""
     endings: Mapping[str, str] = field(default_factory=dict)
     """For a co-operative game, each ending in plain words, such as `Lost: no cards are left`."""
 
@@ -154,7 +162,7 @@ class Game:
     options: type[Options]
     state: Sequence[tuple]
     """The record's own fields, as NumPy describes them; flags are `i1`. All start at zero."""
-    limits: Callable[[np.ndarray, Record], Mapping[str, tuple[Any, Any]]] | None = None
+    limits: Callable[[np.ndarray, Record], Limits] | None = None
     """From some records and a blank one, each field's least and greatest value.
 
     Compiled code checks no index, so games that come from a file are held to these.
@@ -169,7 +177,7 @@ class Game:
     apply: Callable[[Record, int], None]
     """Carry out a legal action, and play on to the next decision, setting `s.actor`."""
     resample: Callable[[Record], None] | None = None
-    """Reshuffle the hidden cards, so that the result does not depend on how they lay."""
+    """Redeal every card that the actor cannot see, so that their real order cannot leak."""
     hidden: Sequence[str] | Callable[[Record, int], Mapping[str, Any]] = ()
     """The fields that no player may see, which `zenv check` varies to find leaks.
 
@@ -179,7 +187,7 @@ class Game:
     view: Sequence[Field]
     observe: Callable[[Record, int, Record], None]
     """Write what a seat may know into a cleared record with the fields of `view`."""
-    arrange: Callable[[Record, Mapping[str, Any], Any], int] | None = None
+    arrange: Callable[[Record, Mapping[str, Any], GameOptions], int] | None = None
     """For `zenv.position`, a plain function that undoes `observe`, and returns the observer's seat.
 
     It gets a blank record, the fields that were given (ints and arrays, within their bounds), and
@@ -187,7 +195,7 @@ class Game:
     """
     features: Sequence[Field] = ()
     featurize: Callable[[Record, int, Record], None] | None = None
-    """The same for `features`. Without it, the features are the view, scaled."""
+    """Like `observe`, for `features`. Without it, the features are the view, scaled."""
     symmetry: Symmetry | None = None
 
     cooperative: bool = False
@@ -213,7 +221,7 @@ class Game:
     """For each option that takes a file, the built-in one, which `zenv deck` writes out."""
 
     def __post_init__(self) -> None:
-        """Catch here what would otherwise surface as a page of compiler errors."""
+        """Report an author's mistakes now, before they become pages of compiler errors."""
         if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", self.name):
             raise ZenvError(f"a game's name is lower-case words and hyphens, not {self.name!r}")
         if not any(isinstance(m, Between) for m in self.options.model_fields["players"].metadata):
@@ -239,7 +247,7 @@ class Game:
     def __deepcopy__(self, memo: object) -> "Game":
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _restore, (self.start.__module__, self.name)
 
     @property

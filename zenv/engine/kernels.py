@@ -3,16 +3,16 @@
 Kernels work on `rows`, an array of indices into `states`, and check no bounds.
 """
 
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
+from zenv.engine._numba.intrinsics import assign, clear, prefetch
 from zenv.engine._numba.jit import kernel
-from zenv.engine._numba.memory import assign, clear, prefetch
-from zenv.engine.chance import BOTS, DICE, SEATING, below, bot_bits, derive, fraction
+from zenv.engine.chance import BOTS, DICE, SEATING, Bits, below, bot_bits, derive, fraction
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED, Record, forfeit, is_over, seat_count
 
-game: Any = None  # the game's functions: `_numba/build.py` puts them here
+game = ModuleType("game")  # placeholder: `build` replaces it with the game's functions
 
 # A command is an action, or one of these. RESIGN is never legal, so it forfeits the game.
 NO_ACTION, NEW_GAME, RESIGN = -1, -2, -3
@@ -30,13 +30,13 @@ MAX_REDEALS = 10_000  # games in a row that may end before the learner's first d
 
 
 def visit(states: np.ndarray, rows: np.ndarray, i: int) -> Record:
-    """The game in `rows[i]`. A batch outgrows the cache, so the next is fetched meanwhile."""
-    # An unsigned index is not tested for counting from the end.
+    """Return `states[rows[i]]`, and prefetch the next row's record into the processor's cache."""
+    # An unsigned index skips Numba's check for negative indices.
     prefetch(states[np.uint64(rows[np.uint64(min(i + 1, len(rows) - 1))])])
     return states[np.uint64(rows[i])]
 
 
-def begin(s: Record, blank: Record, key: Any) -> None:
+def begin(s: Record, blank: Record, key: Bits) -> None:
     """Deal a new game into a record. `blank` holds the options, and `key` seeds the chance."""
     serial = s.serial + 1
     assign(s, blank)
@@ -46,7 +46,7 @@ def begin(s: Record, blank: Record, key: Any) -> None:
     refresh_mask(s)
 
 
-def reseed(s: Record, key: Any) -> None:
+def reseed(s: Record, key: Bits) -> None:
     s.dice_stream = derive(key, DICE)
     s.bot_stream = derive(key, BOTS)
 
@@ -80,14 +80,14 @@ def run_bots(s: Record, bots: np.ndarray, lookups: np.ndarray, budget: int) -> i
     return budget
 
 
-def redraw(s: Record, key: Any) -> None:
-    """Replace everything that the players cannot know."""
+def redraw(s: Record, key: Bits) -> None:
+    """Reseed the future dice from `key`, and redeal the hidden cards."""
     reseed(s, key)
     game.resample(s)
 
 
 def collect(s: Record, seat: int, shaped: bool) -> float:
-    """The reward that a seat has earned since it last collected."""
+    """A seat's `win` reward; or with `shaped`, its shaped reward since the last call."""
     if not shaped or s.ending == TRUNCATED or s.ending == FORFEIT:
         return game.payoff(s, seat)
     earned = game.shaped(s, seat)
@@ -113,6 +113,7 @@ def play(states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
 def play_for_rewards(
     states: np.ndarray, rows: np.ndarray, actions: np.ndarray, shaped: bool, rewards: np.ndarray
 ) -> None:
+    """Play one action in each running game, and write `rewards [rows, players]`."""
     for i in range(len(rows)):
         s = visit(states, rows, i)
         if not is_over(s):
@@ -122,7 +123,8 @@ def play_for_rewards(
 
 
 @kernel
-def play_logged(logged: np.ndarray, blank: np.ndarray, key: Any, command: int) -> None:
+def play_logged(logged: np.ndarray, blank: np.ndarray, key: Bits, command: int) -> None:
+    """Deal or move in `logged[0]`, a record with an event log."""
     if command == NEW_GAME:
         begin(logged[0], blank[0], key)
     else:
@@ -141,7 +143,7 @@ def advance(states: np.ndarray, rows: np.ndarray, bots: np.ndarray, lookups: np.
 def advise(
     states: np.ndarray, rows: np.ndarray, bots: np.ndarray, lookups: np.ndarray, actions: np.ndarray
 ) -> None:
-    """Write the action that the first of `bots` would choose in each game, without playing it."""
+    """Write into `actions [rows]` what `bots[0]` would choose in each game, without playing it."""
     for i in range(len(rows)):
         actions[i] = game.play_bot(states[rows[i]], bots[0], lookups)
 
@@ -173,24 +175,24 @@ def collect_all(states: np.ndarray, rows: np.ndarray, shaped: bool, rewards: np.
 
 
 Opponents = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""The line-up's two arrays from `pack`; and for each other seat, the cumulative chances of the
-agents that may be drawn for it. Numba takes a plain tuple from Python faster than a named one."""
+"""`Lineup.bots`, `Lineup.lookups` and `seating_cdf [other seats, agents]`, the cumulative chance
+that each agent takes the seat. Numba unpacks a plain tuple faster than a named one."""
 
 
 @kernel
 def step_episodes(
     states: np.ndarray,
     rows: np.ndarray,
-    commands: np.ndarray,
-    slots: np.ndarray,
-    finished: np.ndarray,
-    settings: np.ndarray,
+    commands: np.ndarray,  # [rows]: actions, NO_ACTION or NEW_GAME
+    slots: np.ndarray,  # [games]: `episodes._SLOT` records, which get the step's results
+    finished: np.ndarray,  # [games]: with SAME_STEP, gets the last position of a finished game
+    settings: np.ndarray,  # [1]
     opponents: Opponents,
 ) -> int:
-    """One step of an environment for each row: the learner's move, and all up to its next one.
+    """One environment step in each row: the learner's move, then all moves up to its next one.
 
-    A step is left incomplete if an agent in Python must move, or the budget of moves runs out.
-    Returns the number of such steps; `episodes.py` calls again for them, and describes `slots`.
+    A step is left incomplete if a Python agent must move, or the budget of moves runs out. Returns
+    the number of such steps, for which the caller must call again.
     """
     bots, lookups, seating_cdf = opponents
     budget, incomplete = MOVES_PER_CALL, 0
@@ -229,15 +231,16 @@ def start_episode(s: Record, slot: Record, settings: Record, seating_cdf: np.nda
     seat_others(s, slot, seating, seating_cdf)
     for seat in range(seat_count(s)):
         if s.agent[seat] == LEARNER:
-            collect(s, seat, settings.shaped)  # what the deal itself gave is nobody's reward
+            collect(s, seat, settings.shaped)  # the deal itself earns no reward
 
 
-def next_key(slot: Record) -> Any:
+def next_key(slot: Record) -> Bits:
     slot.episode += 1
     return derive(slot.origin, slot.episode - 1)
 
 
-def seat_others(s: Record, slot: Record, seating: Any, seating_cdf: np.ndarray) -> None:
+def seat_others(s: Record, slot: Record, seating: Bits, seating_cdf: np.ndarray) -> None:
+    """Draw an agent for each seat but the learner's, by inverse transform sampling."""
     for other in range(s.players - 1):
         agent, draw = LEARNER, fraction(derive(seating, 1 + other))
         while draw >= seating_cdf[other, agent]:
@@ -253,7 +256,7 @@ def seat_learner_as_actor(
     slots: np.ndarray,
     seating_cdf: np.ndarray,
 ) -> None:
-    """Start episodes from the positions that the records already hold."""
+    """Start episodes from the records' current positions, with the learner in the actor's seat."""
     for i in range(len(rows)):
         s, slot = states[rows[i]], slots[rows[i]]
         slot.reward, slot.outcome, slot.ready, slot.asked = 0.0, RUNNING, True, True
@@ -262,7 +265,7 @@ def seat_learner_as_actor(
 
 
 def ask_learner(s: Record, slot: Record, settings: Record) -> None:
-    """Complete the step at a decision of the learner's. It may have several seats."""
+    """Complete the step, because one of the learner's seats is to move."""
     slot.seat = s.actor
     if slot.asked:  # at a game's first decision, the slot keeps the last game's result
         report(s, slot, settings)
@@ -289,6 +292,6 @@ def end_episode(
 
 
 def report(s: Record, slot: Record, settings: Record) -> None:
-    """Write down what the step returns, beside the observation."""
+    """Store the step's reward, ending and success in the slot."""
     slot.reward = collect(s, slot.seat, settings.shaped)
     slot.outcome, slot.success = s.ending, s.won[slot.seat]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -53,10 +52,13 @@ class Field:
 
 
 def fields_dtype(fields: Sequence[Field], max_players: int, kind: type) -> np.dtype:
-    """The record that a game fills in. It fits the most players, so one compilation serves all."""
+    """The record that a game fills in, sized for the most players so that it compiles once.
+
+    An extra field, `numbers`, overlays all the others as one flat array.
+    """
     named = record_dtype([(field.name, kind, field.shape_for(max_players)) for field in fields])
     all_of_them = np.dtype((kind, (named.itemsize // np.dtype(kind).itemsize,)))
-    places: Any = named.fields
+    places: dict = dict(named.fields or {})
     return np.dtype((np.record, places | {"numbers": (all_of_them, 0)}))
 
 
@@ -82,15 +84,15 @@ class Layout:
         return f"Layout({places})"
 
     def places(self) -> dict[str, np.ndarray]:
-        """For each field, and in its shape, where its numbers lie."""
+        """For each field, the indices of its numbers in the flat row, in the field's shape."""
         return {
             field.name: np.arange(at.start, at.stop).reshape(field.shape_for(self.players))
             for field, at in self
         }
 
-    def names(self) -> list[tuple[Any, ...]]:
-        """For every number, its field's name and its index there, whatever the number of seats."""
-        names: list[tuple[Any, ...]] = []
+    def names(self) -> list[tuple[str | int, ...]]:
+        """`(field name, *index)` for each number, which identifies it across numbers of players."""
+        names: list[tuple[str | int, ...]] = []
         for field, at in self:
             bits = (at.stop - at.start) // field.size_for(self.players)
             indices = np.ndindex(*field.shape_for(self.players), bits)
@@ -104,7 +106,7 @@ class Layout:
         return low, np.repeat([field.high for field in self.fields], sizes)
 
     def sources(self, max_players: int) -> np.ndarray:
-        """For every number, its place in the record of `fields_dtype`."""
+        """For each number of the flat row, its index in the `numbers` of `fields_dtype`."""
         places, start = [], 0
         for field in self.fields:
             room = start + np.arange(field.size_for(max_players))

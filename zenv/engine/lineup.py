@@ -14,7 +14,7 @@ from zenv.support.threads import GAMES_PER_THREAD, map_slices
 
 MAX_AGENTS = 127
 NETWORK_GAMES_PER_THREAD = 256  # fewer than for bots, whose moves cost less
-ROUNDS_PER_JOB = 16  # between jobs Python sees Ctrl-C, and threads share out the games anew
+ROUNDS_PER_JOB = 16  # between jobs, Python handles Ctrl-C and rebalances the threads
 
 _BOT_ENTRY = np.dtype(
     (np.record, [("code", "i8"), ("setting", "i8"), ("start", "i8"), ("stop", "i8")])
@@ -43,14 +43,14 @@ class Player(Protocol):
         """A legal action for the actor of each game."""
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
-        """These games are over."""
+        """Tell the agent that these games are over."""
 
     def fresh(self) -> "Player":
         """The same agent, remembering no game."""
 
 
 def resign(row: int, error: AgentError, on_fault: OnFault | None) -> int:
-    """What an agent that has failed returns as its action, unless failures are to be raised."""
+    """Report an agent's failure and return the action that forfeits; with no handler, raise."""
     if on_fault is None:
         raise error
     on_fault(row, error)
@@ -58,7 +58,10 @@ def resign(row: int, error: AgentError, on_fault: OnFault | None) -> int:
 
 
 def pack(bots: Sequence[CompiledBot | None]) -> tuple[np.ndarray, np.ndarray]:
-    """Bots as the two arrays that kernels take: their entries, and their lookup tables joined."""
+    """Bots as the two arrays that kernels take. None stands for an agent that runs in Python.
+
+    Returns `entries [bots]` and `lookups`, in which `entry.start:entry.stop` is that bot's table.
+    """
     entries, lookups, start = np.zeros(len(bots), _BOT_ENTRY), [], 0
     for i, bot in enumerate(bots):
         bot = bot or CompiledBot(IN_PYTHON)
@@ -72,7 +75,7 @@ class Lineup:
     """The agents that a record's `agent` field refers to, by number. None is the learner."""
 
     def __init__(self, players: Sequence[Player | None], keep: int = 0) -> None:
-        """The first `keep` players go on with their games; the others start with no memory."""
+        """The first `keep` players keep their memory of running games; the others are reset."""
         if len(players) > MAX_AGENTS:
             raise ZenvError(f"at most {MAX_AGENTS} agents can take part, not {len(players)}")
         self.players = [*players[:keep], *(player and player.fresh() for player in players[keep:])]
@@ -105,9 +108,9 @@ class Lineup:
         """
         if not self.in_python:
             return
-        waited_on = batch.states["agent"][rows, batch.states["actor"][rows]]
+        acting_agents = batch.states["agent"][rows, batch.states["actor"][rows]]
         for number, player in self.in_python:
-            if len(places := np.flatnonzero(waited_on == number)):
+            if len(places := np.flatnonzero(acting_agents == number)):
                 yield places, player.choose(batch, rows[places], on_fault)
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:

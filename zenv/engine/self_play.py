@@ -1,7 +1,7 @@
 """Games in which the learner has every seat: a step is one move, and pays all seats."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -9,7 +9,7 @@ from gymnasium import spaces
 from zenv.engine import self_play_kernel
 from zenv.engine._numba.build import build
 from zenv.engine._numba.jit import bind_arguments
-from zenv.engine.base_episodes import NO_DECISION, BaseEpisodes
+from zenv.engine.episodes import NO_DECISION, BaseEpisodes
 from zenv.engine.kernels import NEW_GAME, THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.state import record_dtype
@@ -18,12 +18,12 @@ from zenv.support.threads import Pacer
 
 
 class Results(NamedTuple):
-    """What a step gives beside observations and masks, by game, and `rewards` and `won` by seat."""
+    """What a step returns besides observations and masks."""
 
-    rewards: np.ndarray
-    endings: np.ndarray
-    won: np.ndarray
-    actors: np.ndarray
+    rewards: np.ndarray  # [games, players]
+    endings: np.ndarray  # [games]
+    won: np.ndarray  # [games, players]
+    actors: np.ndarray  # [games], the seat that moves next
 
 
 class SelfPlayEpisodes(BaseEpisodes):
@@ -33,10 +33,10 @@ class SelfPlayEpisodes(BaseEpisodes):
 
     def __init__(self, setup: Setup, count: int, **settings: Any) -> None:
         super().__init__(setup, np.zeros(count, record_dtype(self.SLOT)), **settings)
-        self._pacer = Pacer()  # a move may take 20 nanoseconds, or a microsecond
+        self._pacer = Pacer()  # a move takes 20 to 1,000 ns, so it measures if threads pay
 
-    def _derive(self) -> None:
-        super()._derive()
+    def _build_unpickled(self) -> None:
+        super()._build_unpickled()
         self._kernel = build(self.setup.game, self_play_kernel).step_self_play
 
     def blank_results(self, count: int) -> Results:
@@ -45,7 +45,7 @@ class SelfPlayEpisodes(BaseEpisodes):
         return Results(np.zeros(by_seat), endings, np.zeros(by_seat, bool), actors)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, Results]:
-        """Play checked actions, overwriting them. Returns numbers, int8 masks and results."""
+        """Play validated `actions [games]`, which are overwritten. Returns `read()` and results."""
         states, rows, encoder = self.batch.states, self.batch.rows, self.encoder
         (numbers, masks), results = encoder.allocate(len(rows)), self.blank_results(len(rows))
 
@@ -57,7 +57,7 @@ class SelfPlayEpisodes(BaseEpisodes):
         return numbers, masks, results
 
     def single_stepper(self, results: Results) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
-        """For a batch of one: `step` for one command, which overwrites `results`."""
+        """A low-overhead `step` for a batch of one game. Each call overwrites `results`."""
         commands = np.zeros(1, np.int64)
         arguments = self._arguments(self.batch.rows, commands)
         play = bind_arguments(self._kernel, *arguments, *results)
@@ -66,7 +66,7 @@ class SelfPlayEpisodes(BaseEpisodes):
         def step(command: int) -> tuple[np.ndarray, np.ndarray]:
             commands[0] = command
             if not play():
-                self._give_up()
+                self._raise_no_decision()
             return read()
 
         return step
@@ -76,24 +76,24 @@ class SelfPlayEpisodes(BaseEpisodes):
 
     def _play(self, rows: np.ndarray, commands: np.ndarray, *results: np.ndarray) -> None:
         if not self._kernel(*self._arguments(rows, commands), *results):
-            self._give_up()
+            self._raise_no_decision()
 
     def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[np.ndarray, ...]:
         return self.batch.states, rows, commands, self.slots, self.finished.states, self._settings
 
-    def _give_up(self) -> None:
+    def _raise_no_decision(self) -> None:
         self.started = False
         raise ZenvError(NO_DECISION)
 
     def joint_observations(self) -> np.ndarray:
-        """For each game, the actor as a one-hot, and then every seat's features, from seat 0."""
+        """`[games, players * (1 + features)]`: the actor one-hot, then each seat's features."""
         batch, seats = self.batch, np.arange(self.setup.players)
         features = [batch.observe(batch.rows, "features", seat)[0] for seat in seats.tolist()]
         return np.hstack([batch.states["actor"][:, None] == seats, *features], dtype=np.float32)
 
     def joint_space(self) -> spaces.Box:
         players = self.setup.players
-        one: Any = self.setup.encoder("features").space()
+        one = cast(spaces.Box, self.setup.encoder("features").space())
         low = np.hstack([np.zeros(players), *[one.low] * players], dtype=np.float32)
         high = np.hstack([np.ones(players), *[one.high] * players], dtype=np.float32)
         return spaces.Box(low, high)

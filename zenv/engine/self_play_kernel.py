@@ -1,40 +1,40 @@
 """The step of an environment without opponents, as a template with a copy for each game."""
 
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
+from zenv.engine._numba.intrinsics import assign
 from zenv.engine._numba.jit import kernel
-from zenv.engine._numba.memory import assign
 from zenv.engine.kernels import MAX_REDEALS, NEW_GAME, SAME_STEP
 from zenv.engine.state import RUNNING, Record, is_over, seat_count
 
-game: Any = None  # the game's functions
-engine: Any = None  # the game's copy of `kernels.py`
+game = ModuleType("game")  # placeholder for the game's functions
+engine = ModuleType("engine")  # placeholder for the game's copy of `kernels.py`
 
 
 @kernel
 def step_self_play(
     states: np.ndarray,
     rows: np.ndarray,
-    commands: np.ndarray,
+    commands: np.ndarray,  # [rows]: actions or NEW_GAME; overwritten
     slots: np.ndarray,
-    finished: np.ndarray,
-    settings: np.ndarray,
-    rewards: np.ndarray,
-    endings: np.ndarray,
-    won: np.ndarray,
-    actors: np.ndarray,
+    finished: np.ndarray,  # [games]: with SAME_STEP, gets the last position of a finished game
+    settings: np.ndarray,  # [1]
+    rewards: np.ndarray,  # [rows, players], output
+    endings: np.ndarray,  # [rows], output
+    won: np.ndarray,  # [rows, players], output
+    actors: np.ndarray,  # [rows], output
 ) -> bool:
-    """One move in each row, for whichever seat is to act. The last four arrays get the results.
+    """Play one move in each row, for whichever seat is to act, and deal the games that need it.
 
-    It uses up `commands`. False if a slot could not deal a game that has a decision in it.
+    Returns False if a slot could not deal a game that has a decision in it.
     """
-    shaped, at_once = settings[0].shaped, settings[0].autoreset == SAME_STEP
-    due, count = commands, 0  # the rows to deal overwrite the commands that have been carried out
+    shaped, same_step = settings[0].shaped, settings[0].autoreset == SAME_STEP
+    to_deal, count = commands, 0  # the indices to deal reuse the used-up part of `commands`
     for i in range(len(rows)):
         s, command = engine.visit(states, rows, i), commands[i]
-        due[count] = i
+        to_deal[count] = i
         if command == NEW_GAME or is_over(s):  # a finished game ignores its action
             endings[i], count = RUNNING, count + 1
             for seat in range(seat_count(s)):
@@ -42,13 +42,13 @@ def step_self_play(
             continue
         engine.move(s, command)
         endings[i], actors[i] = s.ending, s.actor
-        count += is_over(s) & at_once
+        count += is_over(s) & same_step
         for seat in range(seat_count(s)):
             rewards[i, seat], won[i, seat] = engine.collect(s, seat, shaped), s.won[seat]
 
-    # In a loop of their own, deals are not mispredicted, and so overlap in the processor.
+    # Dealing in a separate loop avoids a mispredicted branch for each finished game.
     for place in range(count):
-        dealt = np.uint64(due[place])
+        dealt = np.uint64(to_deal[place])
         row = np.uint64(rows[dealt])
         if endings[dealt] != RUNNING:
             assign(finished[row], states[row])
@@ -59,11 +59,11 @@ def step_self_play(
 
 
 def deal_a_decision(s: Record, slot: Record, settings: Record) -> bool:
-    """Deal the slot's next game that is not over at once."""
+    """Deal the slot's next games until one has a decision. Returns False if none does."""
     for _ in range(MAX_REDEALS):
         engine.begin(s, settings.blank, engine.next_key(slot))
         if not is_over(s):
             for seat in range(seat_count(s) if settings.shaped else 0):
-                s.paid[seat] = game.shaped(s, seat)  # what the deal itself gave is nobody's reward
+                s.paid[seat] = game.shaped(s, seat)  # the deal itself earns no reward
             return True
     return False

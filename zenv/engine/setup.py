@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from zenv.engine._numba.build import build, dtype_of
 from zenv.engine.encodings import Encoder, make_encoder
@@ -53,7 +54,7 @@ class Setup:
         return Setup, (self.game, self.stored_options)
 
     def require_same(self, other: "Setup", this: str, that: str) -> None:
-        """Raise if two things, called `this` and `that`, differ in their game or an option."""
+        """Raise if the game or an option differs. The message calls the two `this` and `that`."""
         if other.game is not self.game:
             raise ZenvError(f"{that} is of {other.game.name}, but {this} is of {self.game.name}")
         if other != self:
@@ -89,8 +90,8 @@ class Setup:
             return int(float(number))
         raise ZenvError(f"action: {brief(action)} is not a whole number from 0 to {count - 1}")
 
-    def check_actions(self, actions: Any, count: int) -> np.ndarray:
-        """One action for each of `count` games, as the array that kernels take."""
+    def check_actions(self, actions: ArrayLike, count: int) -> np.ndarray:
+        """Validate a user's actions for `count` games, and return them as int64, `[count]`."""
         try:
             array = np.asarray(actions)
         except ValueError:
@@ -131,7 +132,7 @@ def option_words(game: Game, option: str) -> list[str]:
 
 
 def setup_without_files(game: Game | str, options: Mapping[str, Any]) -> Setup:
-    """For options that somebody else wrote: a deck may be spelled out, but never named by path."""
+    """A setup from untrusted options, in which a deck may be given inline but not as a path."""
     game = find_game(game)
     for key, value in options.items():
         option = choice("option", key, game.options.model_fields)

@@ -22,9 +22,9 @@ _may_solve = ContextVar("may_solve", default=True)
 
 
 class UnsolvedError(BaseException):
-    """The solution that it names is not in the cache, and the caller will not wait for it.
+    """The named solution is not cached, and the caller asked not to wait for a solve.
 
-    Like a cancellation, it passes through the handlers that blame a user's bot for any `Exception`.
+    It is a `BaseException`, to pass through the handlers that blame a user's bot for any error.
     """
 
 
@@ -60,5 +60,5 @@ def cached_solution(name: str, source: Path, solve: Callable[[], Arrays]) -> Arr
 
 
 def _shapes(arrays: Arrays) -> dict[str, object]:
-    """The file's checksum covers the bytes alone, and compiled code trusts the shapes too."""
+    """Dtypes and shapes to store with the arrays, since the file's checksum omits them."""
     return {"shapes": {name: [array.dtype.str, *array.shape] for name, array in arrays.items()}}

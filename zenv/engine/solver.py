@@ -1,4 +1,8 @@
-"""What a game's exact solver provides. Solvers are for two seats, and know nothing of agents."""
+"""The interface of an exact solver for a two-player game.
+
+zenv passes the solver a function that returns an agent's action probabilities, so a solver need not
+know how agents are loaded. A `Strategy` is the solver's own tabular form of such a policy.
+"""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -14,15 +18,17 @@ from zenv.errors import NoSolverError
 from zenv.support.progress import Progress
 
 FEWEST_TURNS = 500
-"""Best play ignores `max_turns`, so it must be beyond the length of any sensible game."""
+"""The least `max_turns` that a solver accepts, since optimal play ignores the limit."""
 
 Probabilities = Callable[[Batch, np.ndarray], np.ndarray]
-"""For some rows of a batch, the chance that a player picks each action."""
+"""A policy: from a batch and some of its rows to action probabilities, `[rows, actions]`."""
 
 Strategy = TypeVar("Strategy")
 
 
 class Figure(NamedTuple):
+    """A named statistic. `is_chance` marks a probability."""
+
     name: str
     meaning: str
     value: float
@@ -32,7 +38,7 @@ class Figure(NamedTuple):
 class WinRates(NamedTuple):
     by_seat: tuple[float, float]
     error: float
-    """The most by which the solver's cut-offs can have moved the mean of the two."""
+    """A bound on how far the solver's truncations can have moved the mean of the two."""
 
     @property
     def mean(self) -> float:
@@ -40,7 +46,7 @@ class WinRates(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """The way of playing that beats a strategy most often."""
+    """The best response to a strategy: its win rates, and its actions for rows of a batch."""
 
     win_rates: WinRates
     choose: Callable[[Batch, np.ndarray], np.ndarray]
@@ -51,9 +57,9 @@ class Decisions(NamedTuple):
 
     batch: Batch
     frequencies: np.ndarray
-    """How often each arises in a game, with seats alternating."""
-    probabilities: np.ndarray
-    win_chances: np.ndarray
+    """`[positions]`: the expected visits in a game, averaged over both seats."""
+    probabilities: np.ndarray  # [positions, actions]: the player's policy
+    win_chances: np.ndarray  # [positions, actions]: the action values under optimal play
 
 
 class Chart(NamedTuple):
@@ -75,26 +81,26 @@ class Solver(Protocol[Strategy]):
     chart: Chart | None
 
     def first_seat_win_rate(self) -> float:
-        """Under best play by both."""
+        """The chance that seat 0 wins when both play optimally."""
 
     def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """By game and action, the actor's chance of winning under best play; NaN if illegal."""
+        """`[rows, actions]`: the actor's chance of winning under optimal play; NaN if illegal."""
 
     def figures(self, strategy: Strategy | None = None) -> list[Figure]:
         """Statistics that only this game has: of the game itself, or of one strategy."""
 
     def study(self, probabilities: Probabilities, rarest: float, progress: Progress) -> Strategy:
-        """Ask a player about the positions that arise at least `rarest` times a game."""
+        """Tabulate a policy on the positions that arise at least `rarest` times a game."""
 
     def win_rates(self, strategy: Strategy, other: Strategy) -> WinRates:
-        """How often the first wins. A game that nobody finishes is nobody's win."""
+        """How often `strategy` beats `other`. An unfinished game is a win for neither."""
 
     def best_reply(self, strategy: Strategy, progress: Progress) -> Reply: ...
 
     def decisions(
         self, strategy: Strategy, other: Strategy, progress: Progress
     ) -> Iterator[Decisions]:
-        """The positions that the first meets in games against the second, a piece at a time."""
+        """The positions in which `strategy` decides against `other`, in chunks."""
 
 
 def require_long_games(max_turns: int) -> None:
@@ -107,7 +113,7 @@ def require_long_games(max_turns: int) -> None:
 
 @functools.lru_cache(maxsize=4)
 def solver_for(setup: Setup) -> Solver:
-    """Quick: the solving waits until a value is asked for."""
+    """The setup's solver. This is fast, since it solves only when a value is first requested."""
     if setup.game.solver is None:
         solved = " and ".join(name for name in game_names() if find_game(name).solver)
         raise NoSolverError(

@@ -16,6 +16,7 @@ ENGINE_ENDINGS = ("running", "truncated", "forfeit")
 
 
 def state_dtype(fields: Sequence[tuple], max_players: int, actions: int) -> np.dtype:
+    """A game's record: the fields that the engine uses, followed by the game's own."""
     shared = [
         # Never read. A record with an event log renames it, so that Numba sees another type.
         ("unlogged", "i1"),
@@ -37,8 +38,9 @@ def state_dtype(fields: Sequence[tuple], max_players: int, actions: int) -> np.d
 
 
 def record_dtype(fields: Sequence[tuple]) -> np.dtype:
+    """An aligned structured dtype whose fields can be read as attributes."""
     for name, *_ in fields:
-        # Compiled code would read the field, and plain Python NumPy's attribute.
+        # `s.name` would be the field in compiled code, but NumPy's attribute in plain Python.
         if hasattr(np.record, name):
             raise ZenvError(f"a field cannot be called {name!r}: NumPy's records use that name")
     return np.dtype((np.record, np.dtype(list(fields), align=True)))
@@ -120,7 +122,7 @@ def count_turn(s: Record) -> None:
 
 @compiled
 def forfeit(s: Record, cooperative: bool) -> None:
-    """The actor loses, and so does their team."""
+    """End the game as a loss for the actor, and in a co-operative game for every seat."""
     s.ending = FORFEIT
     for seat in range(seat_count(s)):
         s.won[seat] = not cooperative and seat != s.actor

@@ -85,14 +85,16 @@ class View:
         return "\n".join(f"{name:<{width}}  {text}" for name, text in lines.items())
 
 
-def _nested(numbers: list[int], shape: tuple[int, ...]) -> Any:
+def _nested(numbers: list[int], shape: tuple[int, ...]) -> int | tuple:
+    """Reshape a flat list into nested tuples, or into one number if `shape` is empty."""
     if len(shape) < 2:
         return tuple(numbers) if shape else numbers[0]
     step = len(numbers) // shape[0]
     return tuple(_nested(numbers[at : at + step], shape[1:]) for at in range(0, len(numbers), step))
 
 
-def _spelled_out(value: Any, labels: tuple[str, ...]) -> str:
+def _spelled_out(value: int | tuple, labels: tuple[str, ...]) -> str:
+    """A field's value as text, with labels if it has them, and `|` between rows."""
     if not isinstance(value, tuple):
         return str(value)
     if isinstance(value[0], tuple):

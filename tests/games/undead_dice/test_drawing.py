@@ -4,8 +4,7 @@ import pytest
 
 from tests.games.undead_dice.table import CARDS, Table
 from zenv.games.undead_dice import GAME
-from zenv.games.undead_dice.scene import Answer
-from zenv.games.undead_dice.wording import describe
+from zenv.games.undead_dice.scene import Answer, describe
 
 
 def test_the_docs_list_every_house_card():

@@ -2,9 +2,8 @@ import dataclasses
 import json
 
 from tests.games.village.positions import Position, advice, dealt
-from zenv.games.village.scene import scene
+from zenv.games.village.scene import narrate, scene
 from zenv.games.village.state import EventKind
-from zenv.games.village.wording import narrate
 
 NAMES = ["Ann", "Bo"]
 

@@ -4,8 +4,7 @@ import pytest
 import zenv
 from zenv import ZenvError
 from zenv.games.zombie_dice.numbering import FORCED_STOP
-from zenv.games.zombie_dice.solver.calls import dice_codes
-from zenv.games.zombie_dice.solver.turn import the_turn
+from zenv.games.zombie_dice.solver.turn import dice_codes, the_turn
 
 
 def position(**fields):

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from zenv.engine.state import Record, payoff, state_dtype, team_payoff
 
 @compiled
 def _play_at_random(s: Record) -> int:
+    """Choose uniformly among the legal actions."""
     choices = 0
     for allowed in s.legal:
         choices += int(allowed)
@@ -34,7 +34,7 @@ RANDOM = Bot("random", "any legal action, evenly", _play_at_random)
 
 
 def all_bots(game: Game) -> tuple[Bot, ...]:
-    """The game's bots, in the order of their codes."""
+    """The random bot and then the game's own. A bot's index here is its `CompiledBot.code`."""
     return (RANDOM, *game.bots)
 
 
@@ -45,19 +45,23 @@ def dtype_of(game: Game) -> np.dtype:
 
 
 @functools.cache
-def build(game: Game, template: ModuleType = kernels) -> Any:
-    """`template` compiled for a game. It may call `game.*`, and the kernels as `engine.*`."""
-    bindings: dict[str, Any] = {"game": _functions(game)}
+def build(game: Game, template: ModuleType = kernels) -> ModuleType:
+    """The game's compiled copy of a template module, by default `kernels`.
+
+    A template calls the game's functions as `game.*`, and the copy of `kernels` as `engine.*`. That
+    copy also gets the kernels `encode_view`, `encode_onehot` and `encode_features`.
+    """
+    bindings: dict[str, object] = {"game": _functions(game)}
     sources = list(source_files(game))
     if template is not kernels:
         return specialise(template, game.name, bindings | {"engine": build(game)}, sources)
     engine = specialise(kernels, game.name, bindings, sources)
     forms = {
-        "view": (game.observe, encoding_kernel.as_they_are),
-        "onehot": (game.observe, encoding_kernel.one_hot),
-        "features": (game.featurize, encoding_kernel.as_they_are)
+        "view": (game.observe, encoding_kernel.write_clipped),
+        "onehot": (game.observe, encoding_kernel.write_one_hot),
+        "features": (game.featurize, encoding_kernel.write_clipped)
         if game.featurize
-        else (game.observe, encoding_kernel.scaled),
+        else (game.observe, encoding_kernel.write_scaled),
     }
     for form, (fill_in, write) in forms.items():
         bindings = {"engine": engine, "fill_in": fill_in, "write": write}
@@ -92,7 +96,10 @@ def _only_chapter(s: Record) -> int:
 
 @functools.cache
 def _functions(game: Game) -> ModuleType:
-    """A module, because Numba resolves a module's attributes while it compiles."""
+    """The `game` that templates call: the game's functions, with defaults for the optional ones.
+
+    It is a module object, because Numba resolves a module's attributes at compile time.
+    """
     pay = team_payoff if game.cooperative else payoff
     module = ModuleType(game.name)
     vars(module).update(
@@ -114,6 +121,7 @@ BotCall = Callable[[Record, Record, np.ndarray], int]
 
 
 def _with_arguments(bot: Bot) -> BotCall:
+    """Give a bot the common signature `(s, entry, lookups)`; see `lineup.pack` for the last two."""
     play = bot.play
     if bot.table is not None:
         return inlined_in_kernel(
@@ -125,7 +133,7 @@ def _with_arguments(bot: Bot) -> BotCall:
 
 
 def _switch(calls: Sequence[BotCall], code: int = 0) -> BotCall:
-    """One function that calls the bot with the entry's code."""
+    """A compiled if-else chain that calls `calls[entry.code]`, for codes from `code` on."""
     call = calls[code]
     if code == len(calls) - 1:
         return call

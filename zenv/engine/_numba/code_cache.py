@@ -1,4 +1,4 @@
-"""Compiled code on disk. A damaged file or a full disk costs time, and nothing else."""
+"""The disk cache of compiled code. A damaged file or a full disk only causes recompilation."""
 
 import hashlib
 import os
@@ -7,23 +7,24 @@ import re
 import shutil
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numba
 from numba.core import caching, serialize
+from numba.core.dispatcher import Dispatcher
 
 from zenv.support.files import cache_folder
 
-COPIES_KEPT = 3  # of one name, so that two installed versions do not keep evicting each other
+COPIES_KEPT = 3  # versions of each entry, so that two installations do not evict each other
 DAYS_KEPT = 60
 
 _cache_setting = threading.Lock()
 
 
-def patch(owner: Any, name: str, value: Any) -> None:
-    """Replace a private part of Numba. Were it gone, setting it would silently do nothing."""
+def patch(owner: object, name: str, value: object) -> None:
+    """Replace a private attribute of Numba's, and raise if this version of Numba lacks it."""
     if not hasattr(owner, name):
         raise ImportError(
             f"zenv relies on Numba's private {name!r}, which Numba {numba.__version__} lacks: "
@@ -33,7 +34,7 @@ def patch(owner: Any, name: str, value: Any) -> None:
 
 
 def folder_for(family: str, digest: str) -> Path:
-    """Where one version of some code is kept. Making room for it removes older ones."""
+    """The cache folder for one version (`digest`) of a template. A new one evicts stale ones."""
     folder = cache_folder(f"code/{family}-{digest}")
     with suppress(OSError):
         os.utime(folder)
@@ -43,6 +44,7 @@ def folder_for(family: str, digest: str) -> Path:
 
 
 def _prune(parent: Path, family: str) -> None:
+    """Delete all but the family's newest folders, and any folder that has long been unused."""
     ours = (each for each in parent.iterdir() if re.fullmatch(r".+-[0-9a-f]{12}", each.name))
     newest_first = sorted(((each.stat().st_mtime, each) for each in ours), reverse=True)
     copies = [each for _, each in newest_first if each.name.rpartition("-")[0] == family]
@@ -51,7 +53,7 @@ def _prune(parent: Path, family: str) -> None:
         shutil.rmtree(stale, ignore_errors=True)
 
 
-def enable_cache(dispatcher: Any, folder: Path) -> None:
+def enable_cache(dispatcher: Dispatcher, folder: Path) -> None:
     """Numba's `cache=True`, but in `folder`."""
     with _cache_setting:
         usual = numba.config.CACHE_DIR
@@ -64,33 +66,33 @@ def enable_cache(dispatcher: Any, folder: Path) -> None:
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Callable) -> None:
         super().__init__(function)
         patch(self, "_cache_file", _CheckedFiles(getattr(self, "_cache_file", None)))
 
-    def save_overload(self, signature: Any, code: Any) -> None:
+    def save_overload(self, signature: object, code: object) -> None:
         with suppress(OSError):
             super().save_overload(signature, code)
 
 
 class _CheckedFiles:
-    """Numba's index and data files, with a checksum: damaged machine code would crash us.
+    """Wraps Numba's cache files with a checksum, since loading damaged machine code would crash.
 
-    Each entry also holds its key, since a failed write can leave the index pointing at another's.
+    Each entry also stores its key, since a failed write can leave the index pointing at another.
     """
 
-    def __init__(self, files: Any) -> None:
+    def __init__(self, files: caching.IndexDataCacheFile) -> None:
         self._files = files
 
-    def load(self, key: Any) -> Any:
-        with suppress(Exception):  # a miss, or any of the things that unpickling rubbish raises
+    def load(self, key: object) -> object:
+        with suppress(Exception):  # a miss, or any error from unpickling a damaged file
             checksum, entry = self._files.load(key)
             if checksum == hashlib.sha256(entry).digest():
                 stored_key, code = pickle.loads(entry)
                 return code if stored_key == key else None
         return None
 
-    def save(self, key: Any, code: Any) -> None:
+    def save(self, key: object, code: object) -> None:
         entry = serialize.dumps((key, code))
         checked = hashlib.sha256(entry).digest(), entry
         try:

@@ -5,11 +5,12 @@ Numba's own message repeats itself for every function between the kernel and the
 
 import dis
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from types import FunctionType
 
 import numba
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.errors import NumbaError
 from numba.core.types.npytypes import Record
 
@@ -22,7 +23,7 @@ _LIBRARIES = _PACKAGE, Path(numba.__file__).parent
 class FieldCheckingCompiler(Compiler):  # type: ignore[misc]
     """A `pipeline_class` that explains Numba's bare `KeyError` for an unknown field."""
 
-    def compile_extra(self, function: Any) -> Any:
+    def compile_extra(self, function: FunctionType) -> CompileResult:
         try:
             return super().compile_extra(function)
         except KeyError as error:
@@ -37,9 +38,12 @@ class FieldCheckingCompiler(Compiler):  # type: ignore[misc]
 
 
 class ExplainingCompiler(FieldCheckingCompiler):
-    """For the functions that Python calls. Until then, Numba may yet try other types."""
+    """Also turns a typing error in a game's file into a one-line `ZenvError`.
 
-    def compile_extra(self, function: Any) -> Any:
+    Only entry points use it: in a callee, Numba may recover from the error by trying other types.
+    """
+
+    def compile_extra(self, function: FunctionType) -> CompileResult:
         try:
             return super().compile_extra(function)
         except NumbaError as error:
@@ -57,19 +61,21 @@ def location(file: str, line: int) -> str:
     return f"{shown}, line {line}"
 
 
-def location_of(function: Any) -> str:
+def location_of(function: Callable) -> str:
     """Where a plain or compiled function starts."""
     code = getattr(function, "py_func", function).__code__
     return location(code.co_filename, code.co_firstlineno)
 
 
 def _is_a_games_file(file: str) -> bool:
+    """Whether a file is a user's or a built-in game's, rather than the engine's or Numba's."""
     path = Path(file).resolve()
     in_a_library = any(path.is_relative_to(folder.resolve()) for folder in _LIBRARIES)
     return not in_a_library or path.is_relative_to(_PACKAGE.resolve() / "games")
 
 
 def _cause(message: str) -> str:
+    """Reduce Numba's error message to one sentence, with advice for the common mistakes."""
     lines = (line.strip() for line in message.splitlines())
     first = next(line for line in lines if line and not line.startswith("Failed in "))
     if found := re.match(r"Field '(\w+)' was not found in record with fields (.*)", first):

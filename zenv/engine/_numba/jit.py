@@ -18,17 +18,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numba
+from llvmlite.binding import Linkage, ModuleRef
 from numba.core import bytecode, event, types
+from numba.core.codegen import JITCodeLibrary, RuntimeLinker
+from numba.core.compiler import CompileResult
+from numba.core.dispatcher import Dispatcher
 from numba.core.types.misc import unliteral
 
 from zenv.engine._numba.code_cache import enable_cache, folder_for, patch
-from zenv.engine._numba.compile_errors import ExplainingCompiler
-from zenv.engine._numba.linking import CalleeCompiler
+from zenv.engine._numba.compile_errors import ExplainingCompiler, FieldCheckingCompiler
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable)
 
 JIT_DISABLED = bool(numba.config.DISABLE_JIT)
 
@@ -36,22 +39,22 @@ _SETTINGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _interpreting = contextvars.ContextVar("interpreting", default=JIT_DISABLED)
 
 
-def _number_symbols_apart() -> None:
-    """Numba tells the copies of a function apart by a counter that starts at 1 in every process.
+def _randomise_symbol_ids() -> None:
+    """Start Numba's counter for symbol names at a random value, instead of at 1.
 
-    Two games cached by different processes could then link to each other's copy.
+    Otherwise two games cached by different processes could share a name, and link to wrong code.
     """
     patch(bytecode.FunctionIdentity, "_unique_ids", itertools.count(secrets.randbits(48)))
 
 
-_number_symbols_apart()
+_randomise_symbol_ids()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_number_symbols_apart)
+    os.register_at_fork(after_in_child=_randomise_symbol_ids)
 
 
 @contextmanager
 def interpreted() -> Iterator[None]:
-    """Meanwhile, compiled functions run as plain Python, and so do the kernels that are built."""
+    """In this context, compiled functions and newly built kernels run as plain Python."""
     token = _interpreting.set(True)
     try:
         yield
@@ -84,7 +87,7 @@ def inlined(function: Function) -> Function:
 
 
 def inlined_in_kernel(function: Function) -> Function:
-    """`inlined`, for code that makes no array, and so need not count references to arrays."""
+    """Like `inlined`, without reference counting. The function must not allocate arrays."""
     return _compile(function, forceinline=True, _nrt=False)
 
 
@@ -93,12 +96,12 @@ def _compile(function: Function, **settings: bool) -> Function:
 
 
 class _Compiled:
-    """A function for compiled code to call. Its wrapper for Python is built only if it is used.
+    """A compiled function whose entry point for Python is built only on the first Python call.
 
-    That wrapper holds a second copy of the function and all its callees, for LLVM to optimise.
+    That entry point holds a second copy of the function and its callees, which is slow to compile.
     """
 
-    def __init__(self, function: Callable[..., Any], settings: Mapping[str, bool]) -> None:
+    def __init__(self, function: Callable, settings: Mapping[str, bool]) -> None:
         functools.update_wrapper(self, function)
         self.py_func = function
         settings = {"_nrt": True, "no_cpython_wrapper": True, **settings}
@@ -111,17 +114,18 @@ class _Compiled:
         patch(inner, "get_call_template", lambda args, kws: usual(tuple(map(_widen, args)), kws))
 
     @functools.cached_property
-    def _from_python(self) -> Any:
+    def _from_python(self) -> Callable:
         return numba.njit(self.py_func, _nrt=True, pipeline_class=ExplainingCompiler, **_SETTINGS)
 
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
+    def __call__(self, *args: object, **keywords: object) -> object:
         return (self.py_func if _interpreting.get() else self._from_python)(*args, **keywords)
 
     def __reduce__(self) -> str:
         return self.py_func.__qualname__  # by name, like a plain function
 
 
-def _widen(kind: Any) -> Any:
+def _widen(kind: types.Type) -> types.Type:
+    """Map every integer type but uint64, literals included, to int64."""
     kind = unliteral(kind)
     is_integer = isinstance(kind, types.Integer | types.IntEnumMember)
     return types.int64 if is_integer and kind != types.uint64 else kind
@@ -133,8 +137,8 @@ def kernel(function: Function) -> Function:
     return function
 
 
-def bind_arguments(built_kernel: Any, *arguments: Any) -> Callable[[], Any]:
-    """A call with fixed arguments, which skips Numba's type check: that costs more than a move."""
+def bind_arguments(built_kernel: Dispatcher, *arguments: object) -> Callable[[], int]:
+    """`functools.partial` for a kernel, which skips Numba's slow dispatch on argument types."""
     if not inspect.isfunction(built_kernel):
         built_kernel = built_kernel.compile(tuple(map(numba.typeof, arguments)))
     return functools.partial(built_kernel, *arguments)
@@ -143,10 +147,10 @@ def bind_arguments(built_kernel: Any, *arguments: Any) -> Callable[[], Any]:
 def specialise(
     template: ModuleType,
     name: str,
-    bindings: Mapping[str, Any],
+    bindings: Mapping[str, object],
     sources: Iterable[Path],
     variant: str = "",
-) -> Any:
+) -> ModuleType:
     """A compiled copy of `template`, with `bindings` in place of its globals of the same names.
 
     `name` is the game's, and `variant` tells several copies for one game apart.
@@ -169,15 +173,16 @@ def specialise(
 
 
 def digest(files: Iterable[Path]) -> str:
-    """Code with no file, as in a notebook, may have changed unseen: it never matches again."""
+    """A short hash of the files' contents. A missing file, as in a notebook, makes it random."""
     contents = sorted({f.read_bytes() if f.is_file() else secrets.token_bytes() for f in files})
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]
 
 
-def _cached(function: FunctionType, name: str, folder: Path) -> Any:
+def _cached(function: FunctionType, name: str, folder: Path) -> Callable:
+    """Compile a kernel of the game `name` on first use, with a disk cache in `folder`."""
     if _interpreting.get():
         return function
-    # Without the runtime, arguments carry no reference counts into the rules.
+    # `_nrt=False` turns off reference counting of arrays, which would dominate such small rules.
     dispatcher = numba.njit(function, _nrt=False, pipeline_class=ExplainingCompiler, **_SETTINGS)
     enable_cache(dispatcher, folder)
     dispatcher.compiling_for = name
@@ -185,19 +190,53 @@ def _cached(function: FunctionType, name: str, folder: Path) -> Any:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Explains the pause when a kernel is not in the cache."""
+    """Prints one notice for each game whose kernels have to be compiled."""
 
     def __init__(self) -> None:
         self.announced: set[str] = set()
 
-    def on_start(self, event: Any) -> None:
+    def on_start(self, event: event.Event) -> None:
         name = getattr(event.data["dispatcher"], "compiling_for", None)
         if name and name not in self.announced:
             self.announced.add(name)
             print(f"zenv: compiling {name}; later starts reuse the result", file=sys.stderr)
 
-    def on_end(self, event: Any) -> None:
+    def on_end(self, event: event.Event) -> None:
         pass
 
 
 event.register("numba:compile", _Announcer())
+
+
+class CalleeCompiler(FieldCheckingCompiler):
+    """Compiles a function that only compiled code calls as far as LLVM IR, and no further.
+
+    Each kernel links in its own copy of its callees, so optimising them separately and generating
+    their machine code is wasted work. It took two fifths of a cold start.
+    """
+
+    def compile_extra(self, function: FunctionType) -> CompileResult:
+        self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    """A code library that keeps its IR for callers to link, and skips optimisation."""
+
+    def _optimize_final_module(self) -> None:
+        module = self._final_module
+        if any(found.name.startswith(RuntimeLinker.PREFIX) for found in module.global_variables):
+            super()._optimize_final_module()  # recursive calls need a real address
+            return
+        self._shared_module = module.clone()
+        _set_linkage(self._shared_module, Linkage.linkonce_odr)  # callers keep one copy
+        _set_linkage(module, Linkage.available_externally)  # no machine code is made
+        for table in module.global_variables:
+            if table.linkage == Linkage.internal:
+                table.linkage = Linkage.available_externally
+
+
+def _set_linkage(module: ModuleRef, linkage: Linkage) -> None:
+    for function in module.functions:
+        if not function.is_declaration and function.linkage != Linkage.internal:
+            function.linkage = linkage

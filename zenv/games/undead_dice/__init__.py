@@ -1,108 +1,39 @@
 """Baron von Zom's Dice of the Undead: race to fill a ring of twelve dice."""
 
 from pathlib import Path
-from typing import Annotated, Any
 
-import pydantic
-
-from zenv.engine import Game, MaxTurns, Options, Record
-from zenv.games.undead_dice import (
-    bots,
-    drawing,
-    features,
-    observation,
-    piles,
-    position,
-    rules,
-    solver_bots,
-    state,
-    symmetry,
-)
-from zenv.games.undead_dice.cards import (
-    HOUSE_FILES,
-    Deck,
-    GreenCard,
-    RedCard,
-    cards_of,
-    check_deck,
-    store_deck,
-)
-from zenv.support.checking import Between
-
-AnyDeck = Annotated[
-    Deck,
-    pydantic.PlainSerializer(store_deck),
-    pydantic.WithJsonSchema(
-        {"anyOf": [{"enum": ["house", "none"]}, {"type": ["string", "object"]}]}
-    ),
-]
-
-
-class UndeadDiceOptions(Options):
-    players: Annotated[int, Between(2, state.MAX_PLAYERS)] = 2
-    """How many play."""
-    brains: Annotated[int, Between(1, state.MAX_BRAINS)] = pydantic.Field(
-        None, validate_default=True
-    )
-    """Rounds that win the game: 3 with two players, else 2. At most 5 with three, 4 with four."""
-    green_deck: AnyDeck = "house"
-    """The cards that change a round's rules: `house`, `none`, or a YAML file."""
-    red_deck: AnyDeck = "house"
-    """The cards that triples and straights draw: `house`, `none`, or a YAML file."""
-    max_turns: MaxTurns = 2000
-
-    @pydantic.field_validator("brains", mode="before")
-    @classmethod
-    def _fit_the_box(cls, brains: Any, info: pydantic.ValidationInfo) -> Any:
-        players = info.data.get("players", 2)
-        if brains is None:
-            return 3 if players == 2 else 2
-        return Between(1, (state.BRAINS_IN_BOX - 1) // players + 1).check(brains, int)
-
-    @pydantic.field_validator("green_deck", "red_deck", mode="plain")
-    @classmethod
-    def _read_deck(cls, deck: object, info: pydantic.ValidationInfo) -> Deck:
-        return check_deck(deck, GreenCard if info.field_name == "green_deck" else RedCard)
-
-    @property
-    def green_cards(self) -> tuple[GreenCard, ...]:
-        return cards_of(self.green_deck, GreenCard)
-
-    @property
-    def red_cards(self) -> tuple[RedCard, ...]:
-        return cards_of(self.red_deck, RedCard)
-
-    def configure(self, s: Record) -> None:
-        super().configure(s)
-        piles.stack(s, state.GREEN_DECK, self.green_cards)
-        piles.stack(s, state.RED_DECK, self.red_cards)
-
+from zenv.engine import Game
+from zenv.games.undead_dice import bots, drawing, features, observation, piles, position, rules
+from zenv.games.undead_dice.cards import HOUSE_FILES, GreenCard, RedCard
+from zenv.games.undead_dice.options import AnyDeck as AnyDeck
+from zenv.games.undead_dice.options import UndeadDiceOptions
+from zenv.games.undead_dice.state import ACTIONS, STATE, EventKind, limits
 
 GAME = Game(
     name="undead-dice",
     title="Dice of the Undead",
     summary="Race to fill a ring of twelve dice, without passing your rivals what they need.",
     options=UndeadDiceOptions,
-    state=state.STATE,
-    limits=state.limits,
-    actions=state.ACTIONS,
+    state=STATE,
+    limits=limits,
+    actions=ACTIONS,
     start=rules.start,
     legal=rules.legal,
     apply=rules.apply,
     resample=piles.resample,
     hidden=piles.hidden,
-    events=state.EventKind,
+    events=EventKind,
     view=observation.VIEW,
     observe=observation.observe,
     arrange=position.arrange,
     features=features.FEATURES,
     featurize=features.featurize,
-    symmetry=symmetry.SYMMETRY,
+    symmetry=features.SYMMETRY,
     shaped=observation.shaped,
     chapter=observation.round_number,
-    bots=(*bots.BOTS, *solver_bots.BOTS),
+    bots=bots.BOTS,
     default_opponent="heuristic",
-    solver=solver_bots.solver,
+    solver=bots.solver,
     drawing=drawing.DRAWING,
     rules_file=Path(__file__).with_name("rules.md"),
     browser_table=Path(__file__).with_name("table.js"),

@@ -3,10 +3,12 @@
 import numpy as np
 
 from zenv.engine import Record, compiled, emit, inlined
+from zenv.games.undead_dice import state
 from zenv.games.undead_dice.ring import COLOUR_OF, FULL, OF_COLOUR, OF_VALUE, open_spaces
-from zenv.games.undead_dice.state import ENDING_ROUND, HAND, EventKind
+from zenv.games.undead_dice.state import HAND, EventKind
 
 _SPACES_FOR = np.tile(OF_VALUE, (7, 1, 1))
+"""`[wild value, cogwheel, die's value, die's colour]`: the bit set of matching spaces."""
 _SPACES_FOR[range(7), :, range(7)] = FULL
 _SPACES_FOR = (_SPACES_FOR[..., None] & OF_COLOUR).astype(np.int16)
 """By wild value, cogwheel, and a die's value and colour."""
@@ -20,12 +22,13 @@ def spaces_for(s: Record, seat: int, die: int) -> int:
 
 @inlined
 def fitting(s: Record, seat: int, die: int) -> int:
+    """The bit set of a seat's open spaces that a die in hand fits."""
     return open_spaces(s.boards[seat], s.one_way) & spaces_for(s, seat, die)
 
 
 @inlined
 def dice_that_fit(s: Record, seat: int) -> int:
-    """The set of dice in hand that a seat's board has an open space for."""
+    """The bit set of the dice in hand that fit an open space of a seat's board."""
     found = 0
     for die in range(HAND):  # all three, since a loop of varying length is mispredicted
         found |= int(fitting(s, seat, die) != 0) << die
@@ -42,11 +45,12 @@ def fill(s: Record, seat: int, space: int) -> None:
     """Put a die on a board. The twelfth ends the round, even in the middle of a card."""
     s.boards[seat] |= 1 << space
     if s.boards[seat] == FULL:
-        s.stage = ENDING_ROUND
+        s.stage = state.ENDING_ROUND
 
 
 @compiled
 def empty(s: Record, seat: int, space: int) -> None:
+    """Return the die on a space to the supply. An empty board loses its cogwheel."""
     s.boards[seat] &= ~(1 << space)
     s.supply[COLOUR_OF[space]] += 1
     if s.boards[seat] == 0:
@@ -55,6 +59,7 @@ def empty(s: Record, seat: int, space: int) -> None:
 
 @compiled
 def start_board(s: Record, segment: int, value: int) -> None:
+    """Put the roller's starting pair on a segment, and turn the cogwheel to give it `value`."""
     s.boards[s.roller] = 0b11 << 2 * int(segment)
     s.cogwheels[s.roller] = (value + 5 - segment) % 6 + 1
     emit(s, EventKind.PAIR, s.roller, segment, value)
@@ -71,6 +76,7 @@ def let_go(s: Record, die: int) -> None:
 
 @compiled
 def return_hand(s: Record) -> None:
+    """Put the dice in hand back in the supply."""
     held, s.held = s.held, 0
     for die in range(HAND):
         s.supply[s.colours[die]] += die < held

@@ -1,9 +1,17 @@
-"""The Dice of the Undead bots."""
+"""The Dice of the Undead bots, and the entry to its solver."""
+
+from typing import cast
+
+import numpy as np
 
 from zenv.engine import Bot, Record, compiled, inlined, seat_after
-from zenv.engine._numba.bits import count, lowest
+from zenv.engine._numba.intrinsics import count, lowest
+from zenv.engine.setup import Setup
+from zenv.engine.solver import Solver, require_long_games
+from zenv.errors import NoSolverError
+from zenv.games.undead_dice import state
 from zenv.games.undead_dice.estimates import (
-    LEVEL,
+    TIE_TOLERANCE,
     WHOLE_HAND,
     best_hand,
     board_after,
@@ -12,39 +20,32 @@ from zenv.games.undead_dice.estimates import (
     expected_from_card,
     playing_on,
 )
+from zenv.games.undead_dice.numbering import position_number
+from zenv.games.undead_dice.options import UndeadDiceOptions
 from zenv.games.undead_dice.ring import SPACES
 from zenv.games.undead_dice.rules import choices
-from zenv.games.undead_dice.state import (
-    ASK_DICE,
-    ASK_RECEIVER,
-    ASK_STRAIGHT,
-    ASK_STRIKE,
-    DRAW,
-    FIRST_ANSWER,
-    FIRST_PLAYER,
-    FIRST_SPACE,
-    PLAY_ON,
-)
 
 
 @compiled
 def greedy(s: Record) -> int:
-    if s.stage == ASK_DICE:
+    """Take the hand that places the most dice, play on, and else give the first legal answer."""
+    if s.stage == state.ASK_DICE:
         return choose_hand(s, 0.0)
-    if s.stage == ASK_STRAIGHT and s.legal[PLAY_ON]:
-        return PLAY_ON
-    return int(FIRST_ANSWER[s.stage]) + lowest(choices(s))
+    if s.stage == state.ASK_STRAIGHT and s.legal[state.PLAY_ON]:
+        return state.PLAY_ON
+    return int(state.FIRST_ANSWER[s.stage]) + lowest(choices(s))
 
 
 @compiled
 def heuristic(s: Record) -> int:
-    if s.stage == ASK_DICE:
+    """Choose by estimates: dice placed less dice passed, and the boards' distance from full."""
+    if s.stage == state.ASK_DICE:
         return choose_hand(s, 1 / (s.players - 1))
-    if s.stage == ASK_STRAIGHT:
-        if s.legal[DRAW] and s.legal[PLAY_ON]:
-            return DRAW if card_beats_playing_on(s) else PLAY_ON
-        return DRAW if s.legal[DRAW] else PLAY_ON
-    return best_space(s) if s.stage < ASK_RECEIVER else best_player(s)
+    if s.stage == state.ASK_STRAIGHT:
+        if s.legal[state.DRAW] and s.legal[state.PLAY_ON]:
+            return state.DRAW if card_beats_playing_on(s) else state.PLAY_ON
+        return state.DRAW if s.legal[state.DRAW] else state.PLAY_ON
+    return best_space(s) if s.stage < state.ASK_RECEIVER else best_player(s)
 
 
 @inlined
@@ -54,43 +55,86 @@ def choose_hand(s: Record, cost_of_passing: float) -> int:
 
 @compiled
 def card_beats_playing_on(s: Record) -> bool:
+    """Whether a red card is expected to net more dice than placing the straight would."""
     now, later, passed = playing_on(s, s.boards[s.roller], WHOLE_HAND)
     if now + count(s.boards[s.roller]) == SPACES:
         return False
     gained, taken = expected_from_card(s)
-    return gained + taken > now + later - passed / (s.players - 1) + LEVEL
+    return gained + taken > now + later - passed / (s.players - 1) + TIE_TOLERANCE
 
 
 @compiled
 def best_space(s: Record) -> int:
-    """Leave one's own board as near to full as it can be, and a victim's as far."""
-    allowed, sign = choices(s), 1 if s.stage == ASK_STRIKE else -1
+    """The space that leaves one's own board nearest to full, or a victim's furthest from it."""
+    allowed, sign = choices(s), 1 if s.stage == state.ASK_STRIKE else -1
     best, most = 0, -100.0
     while allowed:
         space, allowed = lowest(allowed), allowed & allowed - 1
-        worth = sign * distance(s, board_after(s, space))
-        if worth > most + LEVEL:
-            best, most = space, worth
-    return FIRST_SPACE + best
+        value = sign * distance(s, board_after(s, space))
+        if value > most + TIE_TOLERANCE:
+            best, most = space, value
+    return state.FIRST_SPACE + best
 
 
 @compiled
 def best_player(s: Record) -> int:
     """Pass to whoever is furthest behind, and strike the leader."""
-    allowed, sign = choices(s), -1 if s.stage == ASK_RECEIVER else 1
+    allowed, sign = choices(s), -1 if s.stage == state.ASK_RECEIVER else 1
     best, most = 0, -100.0
     while allowed:
         choice, allowed = lowest(allowed), allowed & allowed - 1
         seat = seat_after(s, s.actor, 1 + choice)
         standing = BRAIN_WORTH * s.scores[seat] - distance(s, s.boards[seat])
-        if sign * standing > most + LEVEL:
+        if sign * standing > most + TIE_TOLERANCE:
             best, most = choice, sign * standing
-    return FIRST_PLAYER + best
+    return state.FIRST_PLAYER + best
 
 
 BRAIN_WORTH = 2.0  # in turns, when judging who leads
 
+
+# The bot that plays from the solver's table. The solver is imported only when it is needed.
+
+
+@compiled
+def optimal(s: Record, hands: np.ndarray) -> int:
+    """Look up the best hand. Any other question is between two equivalent spaces."""
+    if s.stage == state.ASK_DICE:
+        return int(hands[position_number(s, s.roller)])
+    return int(state.FIRST_ANSWER[s.stage]) + lowest(choices(s))
+
+
+def _optimal_table(options: UndeadDiceOptions) -> np.ndarray:
+    _require_plain(options)
+    from zenv.games.undead_dice.solver.rounds import best_play
+
+    return best_play()["hands"]
+
+
+def solver(setup: Setup) -> Solver:
+    options = cast(UndeadDiceOptions, setup.options)
+    _require_plain(options)
+    require_long_games(options.max_turns)
+    from zenv.games.undead_dice.solver.solver import UndeadDiceSolver
+
+    return UndeadDiceSolver(setup)
+
+
+def _require_plain(options: UndeadDiceOptions) -> None:
+    if options.players != 2 or options.green_cards or options.red_cards:
+        raise NoSolverError(
+            "undead-dice is solved only with players=2, green_deck=none and red_deck=none; "
+            "the bot heuristic plays with any options"
+        )
+
+
 BOTS = (
     Bot("greedy", "takes the dice that place the most, and never draws by choice", greedy),
     Bot("heuristic", "also weighs passes, the unseen red cards and who leads", heuristic),
+    Bot(
+        "optimal",
+        "has the best chance of winning; two players, no decks",
+        optimal,
+        table=_optimal_table,
+    ),
 )

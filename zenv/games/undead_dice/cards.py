@@ -53,6 +53,7 @@ class Settings(Checked):
         return self
 
     def digits(self) -> list[int]:
+        """The settings as numbers from 0 to 15, in the order of the fields."""
         numbered = {"pair": PAIRS.index(self.pair), "straight": STRAIGHTS.index(self.straight)}
         return [int(value or 0) for value in (dict(self) | numbered).values()]
 
@@ -128,7 +129,7 @@ HOUSE_FILES: dict[type[Card], Path] = {
 
 class _DeckFile(Checked):
     version: Annotated[int, Between(1, DECK_VERSION)] = DECK_VERSION
-    cards: list[Any] | None
+    cards: list[object] | None
 
 
 def check_deck(deck: object, kind: type[Card]) -> Deck:
@@ -145,7 +146,7 @@ def check_deck(deck: object, kind: type[Card]) -> Deck:
     raise ZenvError(f"{shown} is not 'house', 'none' or the path of a YAML file that exists")
 
 
-def store_deck(deck: Deck) -> Any:
+def store_deck(deck: Deck) -> str | dict[str, object]:
     """A deck as plain data that `check_deck` reads back."""
     if isinstance(deck, str):
         return deck
@@ -169,6 +170,7 @@ def _read_cards(path: str | os.PathLike[str], kind: type[Card]) -> tuple[Card, .
 
 
 def _check_cards(data: object, kind: type[Card], source: object) -> tuple[Card, ...]:
+    """Validate a deck file's contents. `source` names the file in error messages."""
     check_version(data, "deck", DECK_VERSION, source)
     if data is None or isinstance(data, list | tuple):
         data = {"cards": data}

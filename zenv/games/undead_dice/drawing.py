@@ -11,8 +11,7 @@ from zenv.engine import canvas as paint
 from zenv.engine.canvas import Canvas, Point
 from zenv.engine.phrases import counted, verdict
 from zenv.games.undead_dice.ring import COLOURS, SPACES
-from zenv.games.undead_dice.scene import Board, Deck, Scene, Space, scene
-from zenv.games.undead_dice.wording import explain, narrate
+from zenv.games.undead_dice.scene import Board, Deck, Scene, Space, explain, narrate, scene
 
 
 def _headline(table: Scene, names: Sequence[str]) -> str:
@@ -50,6 +49,7 @@ def text(table: Scene, names: Sequence[str]) -> str:
 
 
 def _cell(space: Space) -> str:
+    """A space as text: `[R1]` if filled, `(r1)` if open, and otherwise ` r1 `."""
     label = f"{space.colour[0]}{space.value or '-'}"
     return f"[{label.upper()}]" if space.filled else f"({label})" if space.open else f" {label} "
 
@@ -102,6 +102,8 @@ def _draw_seat(canvas: Canvas, corner: Point, table: Scene, seat: int, name: str
 
 
 def _draw_ring(canvas: Canvas, centre: Point, board: Board, offered: list[int | None]) -> None:
+    """Draw a board around `centre`: segments, dice, cogwheel, and a frame on `offered` spaces."""
+
     def at(space: float, radius: float) -> Point:
         angle = (space - 0.5) * math.tau / SPACES
         return centre[0] + radius * math.sin(angle), centre[1] - radius * math.cos(angle)

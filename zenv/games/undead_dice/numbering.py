@@ -21,7 +21,7 @@ def _arcs() -> list[int]:
 
 
 SHAPES = np.array([0, *np.repeat(_arcs(), ROTATIONS), FULL])
-"""By a board's number, its spaces: the empty board, each arc with each cogwheel, the full board."""
+"""`[BOARD_COUNT]`: the filled spaces of the empty board, each (arc, cogwheel), the full board."""
 BOARD_COUNT = len(SHAPES)
 _FIRST_NUMBER = np.zeros(FULL + 1, np.int16)
 _FIRST_NUMBER[SHAPES[::-1]] = np.arange(BOARD_COUNT)[::-1]
@@ -29,6 +29,7 @@ _FIRST_NUMBER[SHAPES[::-1]] = np.arange(BOARD_COUNT)[::-1]
 
 @compiled
 def board_number(s: Record, seat: int) -> int:
+    """A seat's board and cogwheel as an index into `SHAPES`."""
     board = s.boards[seat]
     return int(_FIRST_NUMBER[board]) + (int(s.cogwheels[seat]) - 1 if 0 < board < FULL else 0)
 

@@ -1,58 +1,42 @@
 """What a player of Dice of the Undead may know, and the shaped reward."""
 
 from zenv.engine import PLAYERS, Field, Record, compiled, is_over, seat_after
-from zenv.games.undead_dice.cards import (
-    COUNTED_STEPS,
-    MAX_AMOUNT,
-    MAX_CARDS,
-    MAX_ROLLS,
-    MAX_STEPS,
-    NO_STEP,
-    STEPS,
-)
+from zenv.games.undead_dice import cards, state
 from zenv.games.undead_dice.piles import step_of
 from zenv.games.undead_dice.ring import COLOURS, SPACES, VALUE_OF, open_spaces
-from zenv.games.undead_dice.state import (
-    ASK_GAIN,
-    ASK_PLACE,
-    ASK_RECEIVE,
-    ASK_RECEIVER,
-    ASK_STRIKE,
-    ASK_VICTIM,
-    GREEN_DECK,
-    GREEN_TRAITS,
-    HAND,
-    MAX_BRAINS,
-    MAX_PLAYERS,
-    QUESTIONS,
-    RED_DECK,
-)
+from zenv.games.undead_dice.state import GREEN_DECK, HAND, RED_DECK
 
 
 def _numbered(names: tuple[str, ...], first: int = 0) -> str:
     return ", ".join(f"{number} {name}" for number, name in enumerate(names, first))
 
 
-_LAST_SEAT = MAX_PLAYERS - 1
+_LAST_SEAT = state.MAX_PLAYERS - 1
 
 VIEW = (
-    Field("question", f"what is asked: {_numbered((*QUESTIONS, 'nothing'))}", high=len(QUESTIONS)),
+    Field(
+        "question",
+        f"what is asked: {_numbered((*state.QUESTIONS, 'nothing'))}",
+        high=len(state.QUESTIONS),
+    ),
     Field("actor", "who must answer, in seats to the left", high=_LAST_SEAT),
     Field("turn", "whose turn it is, in seats to the left", high=_LAST_SEAT),
     Field("target", "whose board a space is chosen on, in seats to the left", high=_LAST_SEAT),
     Field("die", "the die being placed or passed: 1 to 3 in the hand, or 0", high=HAND),
-    Field("repeats", "dice still to gain or remove in this step, with this one", high=MAX_AMOUNT),
+    Field(
+        "repeats", "dice still to gain or remove in this step, with this one", high=cards.MAX_AMOUNT
+    ),
     Field("boards", "the value of the die on each space, or 0", (PLAYERS, SPACES), high=6),
     Field("open", "1 for each open space", (PLAYERS, SPACES)),
     Field("cogwheels", "the value of segment 0, or 0 for an empty board", (PLAYERS,), high=6),
-    Field("scores", "brains won", (PLAYERS,), high=MAX_BRAINS),
-    Field("brains", "brains that win the game", low=1, high=MAX_BRAINS),
-    Field("supply", "dice in the supply", (3,), high=4 * MAX_PLAYERS, labels=COLOURS),
+    Field("scores", "brains won", (PLAYERS,), high=state.MAX_BRAINS),
+    Field("brains", "brains that win the game", low=1, high=state.MAX_BRAINS),
+    Field("supply", "dice in the supply", (3,), high=4 * state.MAX_PLAYERS, labels=COLOURS),
     Field("hand_colours", f"in placing order: 0 no die, {_numbered(COLOURS, 1)}", (HAND,), high=3),
     Field("hand_values", "the values of those dice, or 0", (HAND,), high=6),
-    Field("rolls_left", "rolls not yet made this turn", high=MAX_ROLLS),
+    Field("rolls_left", "rolls not yet made this turn", high=cards.MAX_ROLLS),
     Field("has_placed", "1 once the player whose turn it is has placed a die of theirs"),
-    Field("rolls", "green card: rolls a turn", low=1, high=MAX_ROLLS),
+    Field("rolls", "green card: rolls a turn", low=1, high=cards.MAX_ROLLS),
     Field("passing", "green card: 1 if dice are passed"),
     Field("pair", "green card: the starting pair's colours are 0 any, 1 same, 2 mixed", high=2),
     Field("one_way", "green card: 1 if boards grow only upwards"),
@@ -62,40 +46,40 @@ VIEW = (
     Field("rainbow", "green card: 1 if hands hold one die of each colour"),
     Field(
         "steps",
-        f"the step being carried out, then those to come: 0 none, {_numbered(STEPS, 1)}",
-        (MAX_STEPS,),
-        high=len(STEPS),
+        f"the step being carried out, then those to come: 0 none, {_numbered(cards.STEPS, 1)}",
+        (cards.MAX_STEPS,),
+        high=len(cards.STEPS),
     ),
-    Field("amounts", "the numbers of those steps", (MAX_STEPS,), high=MAX_AMOUNT),
-    Field("green_unseen", "green cards that the next draw comes from", high=MAX_CARDS),
+    Field("amounts", "the numbers of those steps", (cards.MAX_STEPS,), high=cards.MAX_AMOUNT),
+    Field("green_unseen", "green cards that the next draw comes from", high=cards.MAX_CARDS),
     Field(
         "green_traits",
         "how many of them have each setting",
-        (len(GREEN_TRAITS),),
+        (len(state.GREEN_TRAITS),),
         high=12,
-        labels=GREEN_TRAITS,
+        labels=state.GREEN_TRAITS,
         saturates=True,
     ),
-    Field("red_unseen", "red cards that the next draw comes from", high=MAX_CARDS),
+    Field("red_unseen", "red cards that the next draw comes from", high=cards.MAX_CARDS),
     Field(
         "red_steps",
         "how often each step is on them",
-        (len(STEPS),),
+        (len(cards.STEPS),),
         high=20,
-        labels=STEPS,
+        labels=cards.STEPS,
         saturates=True,
     ),
     Field(
         "red_amounts",
         "the sum of those steps' numbers",
-        (len(COUNTED_STEPS),),
+        (len(cards.COUNTED_STEPS),),
         high=40,
-        labels=COUNTED_STEPS,
+        labels=cards.COUNTED_STEPS,
         saturates=True,
     ),
 )
 
-_NOTHING_ASKED = len(QUESTIONS)
+_NOTHING_ASKED = len(state.QUESTIONS)
 
 
 @compiled
@@ -126,6 +110,7 @@ def observe(s: Record, seat: int, view: Record) -> None:
 
 @compiled
 def observe_turn(s: Record, seat: int, view: Record) -> None:
+    """Write the fields about the current question, with seats counted from the observer."""
     back = s.players - seat
     view.question = s.stage
     view.actor, view.turn = seat_after(s, s.actor, back), seat_after(s, s.roller, back)
@@ -136,24 +121,28 @@ def observe_turn(s: Record, seat: int, view: Record) -> None:
     view.rolls_left, view.has_placed = s.rolls_left, s.has_placed
     for die in range(s.held):
         view.hand_colours[die], view.hand_values[die] = 1 + s.colours[die], s.values[die]
-    for place in range(MAX_STEPS):
+    for place in range(cards.MAX_STEPS):
         kind, amount = step_of(s.script, s.step + place)
-        view.steps[place], view.amounts[place] = kind - NO_STEP, amount
+        view.steps[place], view.amounts[place] = kind - cards.NO_STEP, amount
 
 
 @compiled
 def is_about_a_space(s: Record) -> bool:
-    return ASK_PLACE <= s.stage <= ASK_STRIKE
+    return state.ASK_PLACE <= s.stage <= state.ASK_STRIKE
 
 
 @compiled
 def is_about_a_die(s: Record) -> bool:
-    return s.stage in (ASK_PLACE, ASK_RECEIVE, ASK_RECEIVER)
+    return s.stage in (state.ASK_PLACE, state.ASK_RECEIVE, state.ASK_RECEIVER)
 
 
 @compiled
 def repeats_left(s: Record) -> int:
-    return s.repeats if ASK_GAIN <= s.stage <= ASK_STRIKE or s.stage == ASK_VICTIM else 0
+    return (
+        s.repeats
+        if state.ASK_GAIN <= s.stage <= state.ASK_STRIKE or s.stage == state.ASK_VICTIM
+        else 0
+    )
 
 
 @compiled

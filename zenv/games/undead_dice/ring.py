@@ -1,13 +1,16 @@
 """The ring of twelve spaces.
 
-A set of spaces is a whole number with a bit for each, because nearly every rule asks which spaces
-are open, of a colour and of a value all at once. A board is the set of its filled spaces.
+A set of spaces is an integer with a bit for each, because nearly every rule intersects the open
+spaces with those of a colour and a value. A board is the set of its filled spaces.
 """
 
 from typing import Any
 
 import numpy as np
 from numba.extending import register_jitable
+
+Boards = Any
+"""One board; or in plain Python, an array of them."""
 
 COLOURS = ("red", "yellow", "blue")
 RED, YELLOW, BLUE = range(3)
@@ -24,20 +27,20 @@ for _segment, (_first, _second) in enumerate(COLOUR_OF.reshape(6, 2)):
 
 # A cogwheel is the value of segment 0, or 0 on an empty board.
 VALUE_OF = (np.arange(7)[:, None] - 1 + np.arange(SPACES) // 2) % 6 + 1
-VALUE_OF[0] = 0
+VALUE_OF[0] = 0  # [cogwheel, space]: the value that the space takes
 OF_VALUE = (VALUE_OF[:, None, :] == np.arange(7)[:, None]) @ (1 << np.arange(SPACES))
-"""By cogwheel and value, the two spaces that take it."""
+"""`[cogwheel, value]`: the bit set of the two spaces that take the value."""
 
 BOARDS = np.arange(FULL + 1)
 
 
 @register_jitable  # type: ignore[untyped-decorator]
-def open_spaces(board: Any, one_way: int) -> Any:
-    """The empty spaces beside a filled one, of a board or, from Python, of an array of them."""
+def open_spaces(board: Boards, one_way: int) -> Boards:
+    """The empty spaces next to a filled one; with `one_way`, only the clockwise neighbours."""
     board = np.int64(board)
     upwards, downwards = board << 1 | board >> SPACES - 1, board >> 1 | board << SPACES - 1
     return (upwards if one_way else upwards | downwards) & ~board & FULL
 
 
 OPEN = np.array([open_spaces(BOARDS, one_way) for one_way in range(2)])
-"""By the setting `one_way` and the board, its open spaces."""
+"""`[one_way, board]`: the board's open spaces."""

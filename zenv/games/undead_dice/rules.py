@@ -1,7 +1,7 @@
 """The rules of Dice of the Undead: rounds and turns.
 
-Chance is kept apart from its consequences. `answer` and `land` take a choice and a roll as given,
-and `carry_on` plays on until the next one is due, so with no decks they draw no random number.
+`answer` applies a given choice, `land` applies a given roll, and `advance_to_roll` plays on until
+either is due. With no decks none of them draws a random number, so the solver can enumerate rolls.
 """
 
 import numpy as np
@@ -17,8 +17,8 @@ from zenv.engine import (
     seat_after,
     win,
 )
-from zenv.engine._numba.bits import count, lowest
-from zenv.engine._numba.vectors import add_flags
+from zenv.engine._numba.intrinsics import add_flags, count, lowest
+from zenv.games.undead_dice import cards, state
 from zenv.games.undead_dice.boards import (
     dice_that_fit,
     fill,
@@ -27,44 +27,24 @@ from zenv.games.undead_dice.boards import (
     return_hand,
     start_board,
 )
-from zenv.games.undead_dice.cards import MIXED_PAIR, MUST_DRAW, NEVER_DRAW, SAME_PAIR, RedCard
-from zenv.games.undead_dice.piles import PLAIN_RULES, draw, pack, restock, settings_of
-from zenv.games.undead_dice.ring import FULL, OF_COLOUR, SEGMENT_OF_PAIR, open_spaces
-from zenv.games.undead_dice.state import (
-    ACTIONS,
-    ASK_DICE,
-    ASK_GAIN,
-    ASK_PLACE,
-    ASK_RECEIVE,
-    ASK_RECEIVER,
-    ASK_START,
-    ASK_STRAIGHT,
-    ASK_STRIKE,
-    ASK_VICTIM,
-    DRAW,
-    DRAWING_CARD,
-    ENDING_ROUND,
-    ENDING_TURN,
-    FIRST_ANSWER,
-    GREEN_DECK,
-    HAND,
-    HANDS,
-    MAX_PLAYERS,
-    NEXT_STEP,
-    NO_CARD,
-    PASSING,
-    PLACING,
-    PLAY_ON,
-    RAINBOW,
-    RED_DECK,
-    ROLLING,
-    EventKind,
+from zenv.games.undead_dice.cards import RedCard
+from zenv.games.undead_dice.piles import (
+    PLAIN_RULES,
+    draw,
+    draw_red_card,
+    gain_or_remove,
+    gain_pair,
+    next_step,
+    pack,
+    restock,
+    settings_of,
 )
-from zenv.games.undead_dice.steps import draw_red_card, gain_or_remove, gain_pair, next_step
+from zenv.games.undead_dice.ring import FULL, OF_COLOUR, SEGMENT_OF_PAIR, open_spaces
+from zenv.games.undead_dice.state import GREEN_DECK, HAND, HANDS, NO_CARD, RED_DECK, EventKind
 
-CHOOSE_DRAW, CHOOSE_PLAY_ON = 0, PLAY_ON - DRAW
+CHOOSE_DRAW, CHOOSE_PLAY_ON = 0, state.PLAY_ON - state.DRAW
 
-_ACTIONS = len(ACTIONS)
+_ACTIONS = len(state.ACTIONS)
 _ROLLS = 1 + np.array([roll[::-1] for roll in np.ndindex(6, 6, 6)], np.int8)
 _ROT = pack(RedCard(name="Rot", steps=("lose 1",)).digits())
 _AFFORDABLE = np.array(
@@ -73,7 +53,7 @@ _AFFORDABLE = np.array(
         for stock in np.ndindex(4, 4, 4)
     ]
 ).reshape(4, 4, 4)
-"""By the supply of each colour, up to three, the set of hands that it can fill."""
+"""`[reds, yellows, blues]` in the supply, capped at 3: the bit set of hands that it can fill."""
 
 
 @compiled
@@ -87,40 +67,43 @@ def start(s: Record) -> None:
 
 @inlined
 def legal(s: Record, mask: np.ndarray) -> None:
-    add_flags(mask, choices(s) << int(FIRST_ANSWER[s.stage]), _ACTIONS)
+    add_flags(mask, choices(s) << int(state.FIRST_ANSWER[s.stage]), _ACTIONS)
 
 
 @compiled
 def apply(s: Record, action: int) -> None:
-    answer(s, int(action - FIRST_ANSWER[s.stage]))
+    answer(s, int(action - state.FIRST_ANSWER[s.stage]))
     while True:  # `while carry_on(s)` would compile two copies of it
-        if not carry_on(s):
+        if not advance_to_roll(s):
             return
         land(s, values_of(randint(s, len(_ROLLS))))
 
 
 @inlined
-def carry_on(s: Record) -> bool:
-    """Do all that needs neither a player nor a roll of the hand. True if a roll is due."""
+def advance_to_roll(s: Record) -> bool:
+    """Play on until a player must choose or the hand must be rolled. Returns True for a roll.
+
+    A question with one answer is answered at once, except for the hand and a straight.
+    """
     while not is_over(s):
-        if s.stage == ROLLING:
+        if s.stage == state.ROLLING:
             return True
-        if s.stage < ROLLING:
+        if s.stage < state.ROLLING:
             allowed = choices(s)
-            if s.stage <= ASK_STRAIGHT or count(allowed) > 1:
+            if s.stage <= state.ASK_STRAIGHT or count(allowed) > 1:
                 break
             if allowed:
                 answer(s, lowest(allowed))
             else:
-                question, s.stage = s.stage, NEXT_STEP  # a card found no die to take
+                question, s.stage = s.stage, state.NEXT_STEP  # a card found no die to take
                 emit(s, EventKind.NO_DIE, s.target, question)
-        elif s.stage == PLACING:
+        elif s.stage == state.PLACING:
             place_next_die(s)
-        elif s.stage == PASSING:
+        elif s.stage == state.PASSING:
             pass_next_die(s)
-        elif s.stage == DRAWING_CARD:
+        elif s.stage == state.DRAWING_CARD:
             draw_red_card(s)
-        elif s.stage == NEXT_STEP:
+        elif s.stage == state.NEXT_STEP:
             next_step(s)
         else:
             end_turn(s)
@@ -129,22 +112,25 @@ def carry_on(s: Record) -> bool:
 
 @inlined
 def choices(s: Record) -> int:
-    """The set of legal answers: hands, draw and play on, spaces, or seats from the actor's left."""
-    if s.stage == ASK_DICE:
+    """The legal answers as a bit set of hands, of draw and play on, of spaces, or of opponents."""
+    if s.stage == state.ASK_DICE:
         hands = _AFFORDABLE[min(s.supply[0], 3), min(s.supply[1], 3), min(s.supply[2], 3)]
-        return 1 << RAINBOW if s.rainbow and hands >> RAINBOW & 1 else int(hands)
-    if s.stage == ASK_STRAIGHT:
-        may_draw, may_play_on = int(s.straight != NEVER_DRAW), int(s.straight != MUST_DRAW)
+        return 1 << state.RAINBOW if s.rainbow and hands >> state.RAINBOW & 1 else int(hands)
+    if s.stage == state.ASK_STRAIGHT:
+        may_draw, may_play_on = (
+            int(s.straight != cards.NEVER_DRAW),
+            int(s.straight != cards.MUST_DRAW),
+        )
         return may_draw << CHOOSE_DRAW | may_play_on << CHOOSE_PLAY_ON
-    if s.stage in (ASK_PLACE, ASK_RECEIVE):
+    if s.stage in (state.ASK_PLACE, state.ASK_RECEIVE):
         return fitting(s, s.target, s.die)
-    if s.stage == ASK_START:
+    if s.stage == state.ASK_START:
         return FULL
-    if s.stage == ASK_GAIN:
+    if s.stage == state.ASK_GAIN:
         return open_spaces(s.boards[s.target], s.one_way)
-    if s.stage == ASK_RECEIVER:
+    if s.stage == state.ASK_RECEIVER:
         return receivers(s, s.die)
-    if s.stage == ASK_VICTIM:
+    if s.stage == state.ASK_VICTIM:
         return opponents_with_dice(s)
     return int(s.boards[s.target])
 
@@ -152,24 +138,24 @@ def choices(s: Record) -> int:
 @inlined
 def answer(s: Record, choice: int) -> None:
     """Carry out one of `choices`."""
-    if s.stage == ASK_DICE:
+    if s.stage == state.ASK_DICE:
         take(s, HANDS[choice, 0], HANDS[choice, 1], HANDS[choice, 2])
-    elif s.stage == ASK_STRAIGHT:
-        s.stage = DRAWING_CARD if choice == CHOOSE_DRAW else PLACING
+    elif s.stage == state.ASK_STRAIGHT:
+        s.stage = state.DRAWING_CARD if choice == CHOOSE_DRAW else state.PLACING
         if choice == CHOOSE_PLAY_ON:
             emit(s, EventKind.PLAY_ON, s.roller)
-    elif s.stage in (ASK_PLACE, ASK_RECEIVE):
+    elif s.stage in (state.ASK_PLACE, state.ASK_RECEIVE):
         place(s, choice)
-    elif s.stage == ASK_START:
+    elif s.stage == state.ASK_START:
         gain_pair(s, choice // 2)
-    elif s.stage == ASK_RECEIVER:
-        s.stage, s.target = PASSING, seat_after(s, s.roller, 1 + choice)
+    elif s.stage == state.ASK_RECEIVER:
+        s.stage, s.target = state.PASSING, seat_after(s, s.roller, 1 + choice)
         emit(s, EventKind.PASS, s.roller, s.target, s.colours[s.die], s.values[s.die])
-        s.stage, s.actor = ASK_RECEIVE, s.target
-    elif s.stage == ASK_VICTIM:
-        s.stage, s.target = NEXT_STEP, seat_after(s, s.roller, 1 + choice)
+        s.stage, s.actor = state.ASK_RECEIVE, s.target
+    elif s.stage == state.ASK_VICTIM:
+        s.stage, s.target = state.NEXT_STEP, seat_after(s, s.roller, 1 + choice)
         emit(s, EventKind.VICTIM, s.roller, s.target)
-        s.stage = ASK_STRIKE
+        s.stage = state.ASK_STRIKE
     else:
         gain_or_remove(s, choice)
 
@@ -179,10 +165,11 @@ def answer(s: Record, choice: int) -> None:
 
 @inlined
 def take(s: Record, reds: int, yellows: int, blues: int) -> None:
+    """Move dice from the supply to the hand."""
     s.supply[0] -= reds
     s.supply[1] -= yellows
     s.supply[2] -= blues
-    s.stage, s.held = ROLLING, reds + yellows + blues
+    s.stage, s.held = state.ROLLING, reds + yellows + blues
     for die in range(HAND):
         s.colours[die], s.values[die] = int(die >= reds) + int(die >= reds + yellows), 0
     emit(s, EventKind.TAKE, s.roller, reds, yellows, blues)
@@ -196,27 +183,27 @@ def values_of(roll: int) -> tuple[int, int, int]:
 
 @inlined
 def land(s: Record, values: tuple[int, int, int]) -> None:
-    """The dice in hand come up as the first of `values`."""
+    """Apply a roll: sort the hand into placing order, and detect a triple or a straight."""
     a, b, c = rank(s, 0, values[0]), rank(s, 1, values[1]), rank(s, 2, values[2])
     first, last = min(a, b, c), max(a, b, c)
     for die, ranked in enumerate((first, a + b + c - first - last, last)):
         s.colours[die], s.values[die] = ranked & 3, ranked >> 2 & 7
     s.rolls_left -= 1
-    s.stage = PLACING
+    s.stage = state.PLACING
     emit(s, EventKind.ROLL, s.roller)
 
     low, high = min(values), max(values)
     is_straight = high == low + 2 and values[0] + values[1] + values[2] == 3 * (low + 1)
     if s.held == HAND and low == high:
-        s.stage = DRAWING_CARD
+        s.stage = state.DRAWING_CARD
         emit(s, EventKind.TRIPLE, s.roller)
     elif s.held == HAND and is_straight and s.deck_sizes[RED_DECK]:
-        s.stage = ASK_STRAIGHT
+        s.stage = state.ASK_STRAIGHT
 
 
 @compiled
 def rank(s: Record, die: int, value: int) -> int:
-    """A number that sorts dice into placing order: by value, then by colour, wild dice last."""
+    """A die's sort key: by value, then colour, with wild dice and then unused places last."""
     return int(die >= s.held) << 6 | int(value == s.wild) << 5 | value << 2 | int(s.colours[die])
 
 
@@ -225,24 +212,26 @@ def rank(s: Record, die: int, value: int) -> int:
 
 @inlined
 def place_next_die(s: Record) -> None:
+    """Ask where the first die that fits goes. If none fits, roll again or start passing."""
     s.actor = s.target = s.roller
     if s.boards[s.roller] == 0:
         place_starting_pair(s)
     dice = dice_that_fit(s, s.roller)
     if dice:
-        s.stage, s.die = ASK_PLACE, lowest(dice)
+        s.stage, s.die = state.ASK_PLACE, lowest(dice)
     elif s.rolls_left and roll_could_help(s):
-        s.stage = ROLLING
+        s.stage = state.ROLLING
     else:
-        s.stage = PASSING
+        s.stage = state.PASSING
         emit(s, EventKind.NO_ROLL, s.roller)
 
 
 @compiled
 def place_starting_pair(s: Record) -> None:
+    """Start the roller's empty board with two dice of one value, if the green card allows."""
     for die in range(s.held - 1):  # dice of one value lie side by side
         value, first, second = s.values[die], s.colours[die], s.colours[die + 1]
-        barred = MIXED_PAIR if first == second else SAME_PAIR
+        barred = cards.MIXED_PAIR if first == second else cards.SAME_PAIR
         if value == s.values[die + 1] and s.pair != barred:
             let_go(s, die)
             let_go(s, die)
@@ -255,8 +244,9 @@ def place_starting_pair(s: Record) -> None:
 
 @inlined
 def place(s: Record, space: int) -> None:
-    own, value = s.stage == ASK_PLACE, s.values[s.die]
-    s.stage = PLACING if own else PASSING
+    """Put the current die on a space of the target's board."""
+    own, value = s.stage == state.ASK_PLACE, s.values[s.die]
+    s.stage = state.PLACING if own else state.PASSING
     s.has_placed |= own
     let_go(s, s.die)
     fill(s, s.target, space)
@@ -265,6 +255,7 @@ def place(s: Record, space: int) -> None:
 
 @inlined
 def roll_could_help(s: Record) -> bool:
+    """Whether the board is empty, or a die in hand has the colour of an open space."""
     in_hand = 0
     for die in range(HAND):
         in_hand |= OF_COLOUR[s.colours[die]] * (die < s.held)
@@ -274,17 +265,18 @@ def roll_could_help(s: Record) -> bool:
 
 @inlined
 def pass_next_die(s: Record) -> None:
+    """Ask who gets the next die that fits an opponent. If there is none, end the turn."""
     s.actor = s.roller
     dice = dice_wanted(s)
     if dice and s.boards[s.roller] and others_take_dice(s):
-        s.stage, s.die = ASK_RECEIVER, lowest(dice)
+        s.stage, s.die = state.ASK_RECEIVER, lowest(dice)
         return
     for die in range(HAND):
         if dice >> die & 1:
             emit(s, EventKind.NO_PASS, s.roller, die)
-    s.stage = ENDING_TURN
+    s.stage = state.ENDING_TURN
     if s.rot and not s.has_placed and s.boards[s.roller]:
-        s.stage, s.script, s.step = NEXT_STEP, _ROT, -1
+        s.stage, s.script, s.step = state.NEXT_STEP, _ROT, -1
         emit(s, EventKind.ROT, s.roller)
 
 
@@ -297,7 +289,7 @@ def others_take_dice(s: Record) -> bool:
 @compiled
 def opponents(s: Record) -> int:
     """The number of opponents. Stating its bound keeps LLVM from vectorising these tiny loops."""
-    return min(s.players - 1, MAX_PLAYERS - 1)
+    return min(s.players - 1, state.MAX_PLAYERS - 1)
 
 
 @inlined
@@ -311,6 +303,7 @@ def dice_wanted(s: Record) -> int:
 
 @inlined
 def receivers(s: Record, die: int) -> int:
+    """The bit set of opponents whose board a die fits. Bit 0 is the roller's left neighbour."""
     found = 0
     for choice in range(opponents(s)):
         if fitting(s, seat_after(s, s.roller, 1 + choice), die):
@@ -320,6 +313,7 @@ def receivers(s: Record, die: int) -> int:
 
 @inlined
 def opponents_with_dice(s: Record) -> int:
+    """The bit set of opponents whose board is not empty. Bit 0 is the roller's left neighbour."""
     found = 0
     for choice in range(opponents(s)):
         found |= int(s.boards[seat_after(s, s.roller, 1 + choice)] != 0) << choice
@@ -331,7 +325,8 @@ def opponents_with_dice(s: Record) -> int:
 
 @inlined
 def end_turn(s: Record) -> None:
-    round_won = s.stage == ENDING_ROUND
+    """Score a full ring, and unless the game is over, begin the next seat's turn."""
+    round_won = s.stage == state.ENDING_ROUND
     last = s.target if round_won else s.roller
     return_hand(s)
     s.face_up[RED_DECK], s.script, s.step, s.repeats, s.spared = NO_CARD, 0, 0, 0, 0
@@ -351,7 +346,8 @@ def end_turn(s: Record) -> None:
 
 @compiled
 def begin_round(s: Record) -> None:
-    s.stage, s.round_number = ENDING_ROUND, s.round_number + 1
+    """Clear the boards, refill the supply, and put the next green card into force."""
+    s.stage, s.round_number = state.ENDING_ROUND, s.round_number + 1
     for seat in range(s.players):
         s.boards[seat] = s.cogwheels[seat] = 0
     for colour in range(3):
@@ -368,6 +364,6 @@ def begin_turn(s: Record) -> None:
     s.actor = s.target = s.roller
     s.rolls_left, s.has_placed, s.die = s.rolls, False, 0
     emit(s, EventKind.TURN, s.roller)
-    s.stage = ASK_DICE
+    s.stage = state.ASK_DICE
     if s.supply[0] + s.supply[1] + s.supply[2] < HAND:
         take(s, s.supply[0], s.supply[1], s.supply[2])

@@ -2,21 +2,14 @@
 
 import enum
 import itertools
-from typing import Any
 
 import numpy as np
 
 from zenv.engine import Record
+from zenv.engine.game import Limits
 from zenv.engine.state import RUNNING
-from zenv.games.undead_dice.cards import (
-    COUNTED_STEPS,
-    MAX_AMOUNT,
-    MAX_CARDS,
-    MAX_ROLLS,
-    MAX_STEPS,
-    STEPS,
-    Settings,
-)
+from zenv.games.undead_dice import cards
+from zenv.games.undead_dice.cards import Settings
 from zenv.games.undead_dice.ring import SPACES
 
 MAX_PLAYERS = 4
@@ -59,7 +52,7 @@ ASK_RECEIVER, ASK_VICTIM = range(8, 10)  # which player
 ROLLING, PLACING, PASSING, DRAWING_CARD, NEXT_STEP, ENDING_TURN, ENDING_ROUND = range(10, 17)
 
 FIRST_ANSWER = np.array([0, DRAW, *[FIRST_SPACE] * 6, *[FIRST_PLAYER] * 2])
-"""By question, the action that stands for choice 0."""
+"""`[questions]`: the action that stands for choice 0."""
 
 GREEN_DECK, RED_DECK = range(2)
 NO_CARD = -1
@@ -77,7 +70,7 @@ GREEN_TRAITS = (
     "rainbow",
 )
 
-# Fields that mostly serve as indices are unsigned, which spares a test for counting from the end.
+# Fields that serve as indices are unsigned, which skips Numba's check for negative indices.
 STATE = [
     ("brains", "i1"),  # the number that wins the game
     ("round_number", "i1"),
@@ -97,24 +90,24 @@ STATE = [
     ("die", "u1"),  # the place in hand of the die being placed or passed
     ("target", "u1"),  # whose board the question is about
     # The steps being carried out
-    ("script", "u4"),
+    ("script", "u4"),  # the packed red card
     ("step", "i1"),
-    ("repeats", "i1"),
+    ("repeats", "i1"),  # dice still to move in this step
     ("spared", "i1"),  # opponents whom a plague has yet to reach
     # The decks. A card is known by its place in the deck's file.
     ("face_up", "i1", 2),
     ("deck_sizes", "i1", 2),
     ("unseen", "i1", 2),  # so many cards at the start of each pile; the last of them is drawn next
     ("green_traits", "i1", len(GREEN_TRAITS)),  # tallies of the unseen cards
-    ("red_steps", "i2", len(STEPS)),
-    ("red_amounts", "i2", len(COUNTED_STEPS)),
-    ("piles", "i1", (2, MAX_CARDS)),
-    ("cards", "u4", (2, MAX_CARDS)),  # see `piles.pack`
+    ("red_steps", "i2", len(cards.STEPS)),
+    ("red_amounts", "i2", len(cards.COUNTED_STEPS)),
+    ("piles", "i1", (2, cards.MAX_CARDS)),
+    ("cards", "u4", (2, cards.MAX_CARDS)),  # see `piles.pack`
 ]
 
 
-def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
-    fixed, kinds = ("brains", "deck_sizes", "cards"), MAX_CARDS - 1
+def limits(states: np.ndarray, blank: Record) -> Limits:
+    fixed, kinds = ("brains", "deck_sizes", "cards"), cards.MAX_CARDS - 1
     is_running = states["ending"] == RUNNING
     return {
         **{name: (blank[name], blank[name]) for name in fixed},
@@ -122,8 +115,10 @@ def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
         **dict.fromkeys(("pair", "straight", "colours"), (0, 2)),
         **dict.fromkeys(("wild", "values", "cogwheels"), (0, 6)),
         **dict.fromkeys(("roller", "target", "spared"), (0, blank.players - 1)),
-        **dict.fromkeys(("rolls", "rolls_left"), (0, MAX_ROLLS)),
-        **dict.fromkeys(("red_steps", "red_amounts"), (0, MAX_CARDS * MAX_STEPS * MAX_AMOUNT)),
+        **dict.fromkeys(("rolls", "rolls_left"), (0, cards.MAX_ROLLS)),
+        **dict.fromkeys(
+            ("red_steps", "red_amounts"), (0, cards.MAX_CARDS * cards.MAX_STEPS * cards.MAX_AMOUNT)
+        ),
         "round_number": (0, BRAINS_IN_BOX),
         "scores": (0, blank.brains),
         "boards": (0, 2**SPACES - 1),
@@ -131,11 +126,11 @@ def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
         "stage": (0, np.where(is_running, ASK_VICTIM, ENDING_ROUND)),
         "held": (0, HAND),
         "die": (0, HAND - 1),
-        "step": (-1, MAX_STEPS),
-        "repeats": (0, MAX_AMOUNT),
+        "step": (-1, cards.MAX_STEPS),
+        "repeats": (0, cards.MAX_AMOUNT),
         "face_up": (NO_CARD, kinds),
         "unseen": (0, blank.deck_sizes),
-        "green_traits": (0, MAX_CARDS),
+        "green_traits": (0, cards.MAX_CARDS),
         "piles": (0, kinds),
     }
 

@@ -1,4 +1,4 @@
-"""Cards as small numbers. Suits play no part, so a card is a rank and a colour."""
+"""Cards as small numbers. Suits play no part, so a card is 2 * rank + colour."""
 
 from zenv.engine import compiled
 

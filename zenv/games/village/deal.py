@@ -15,6 +15,7 @@ A, B = range(2)
 
 @compiled
 def deal(s: Record) -> None:
+    """Shuffle all 104 cards, size the piles, and turn up the top card of each pile B."""
     for at in range(CARDS):
         s.deck[at] = at // COPIES
     shuffle(s, s.deck)
@@ -31,6 +32,7 @@ def deal(s: Record) -> None:
 
 @compiled
 def see(s: Record, card: int) -> None:
+    """Note that a card has been revealed."""
     s.unseen[rank_of(card), colour_of(card)] -= 1
 
 
@@ -41,6 +43,7 @@ def discard(s: Record, card: int) -> None:
 
 @compiled
 def top_at(s: Record, seat: int, pile: int) -> int:
+    """The index in `s.deck` of the top card of a seat's pile A or B."""
     return (2 * seat + pile) * s.dealt_to_pile + s.left[seat, pile] - 1
 
 
@@ -59,6 +62,7 @@ def cards_left(s: Record, seat: int) -> int:
 
 @compiled
 def take(s: Record, at: int) -> int:
+    """Remove and return the card at an index of `s.deck`."""
     card = s.deck[at]
     s.deck[at] = NO_CARD
     return card
@@ -84,6 +88,7 @@ def take_zombie(s: Record) -> int:
 
 @compiled
 def is_hidden(s: Record, at: int) -> bool:
+    """Whether an index of `s.deck` holds a face-down card."""
     if s.deck[at] == NO_CARD:
         return False
     if at >= VILLAGE:
@@ -98,7 +103,7 @@ def hidden(s: Record, seat: int) -> dict[str, list[int]]:
 
 @compiled
 def resample(s: Record) -> None:
-    """Deal the unseen cards afresh. They start sorted, so their real order leaves no trace."""
+    """Redeal every face-down card. Sort them before shuffling, so their order cannot leak."""
     spare, count = clone(s), 0
     for card in range(KINDS):
         for _ in range(s.unseen[rank_of(card), colour_of(card)]):

@@ -9,8 +9,7 @@ from zenv.engine import canvas as paint
 from zenv.engine.canvas import Canvas
 from zenv.games.village.cards import BLACK, COLOURS, RANK_NAMES, RED
 from zenv.games.village.deal import PILE_NAMES
-from zenv.games.village.scene import RESULTS, Card, Pile, Scene, scene
-from zenv.games.village.wording import explain, narrate
+from zenv.games.village.scene import RESULTS, Card, Pile, Scene, explain, narrate, scene
 
 SIDE = 4
 

@@ -2,21 +2,15 @@
 
 import math
 
-from zenv.engine import PLAYERS, Field, Record, Symmetry, clone, inlined, seat_after
-from zenv.engine._numba.bits import lowest
-from zenv.games.village.card_counting import (
-    ARRIVALS,
-    count_arrivals,
-    hidden_draws,
-    is_stuck,
-    ranks_with,
-    shortfall,
-    uncovered_reds,
-)
-from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
-from zenv.games.village.deal import PILE_NAMES
-from zenv.games.village.reserve import MAX_PILES, PILE_CAP, has_bomb
-from zenv.games.village.state import FREE_ACTIONS, PHASES
+import numpy as np
+
+from zenv.engine import PLAYERS, Field, Record, Symmetry, clone, compiled, inlined, seat_after
+from zenv.engine._numba.intrinsics import lowest
+from zenv.engine.state import record_dtype, seat_count
+from zenv.games.village import state
+from zenv.games.village.cards import BLACK, COPIES, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
+from zenv.games.village.deal import PILE_NAMES, A, B
+from zenv.games.village.reserve import MAX_PILES, PILE_CAP, has_bomb, uncovered_reds
 
 COLUMNS = {
     "showing": "face-up reds in the Village, / 2",
@@ -50,7 +44,7 @@ FEATURES = (
     Field("ranks", "a row for each rank", (RANKS, *_ROW), high=MAX_PILES, labels=tuple(COLUMNS)),
     Field("hand_row", "a copy of the row for the rank in hand", _ROW, high=MAX_PILES),
     Field("b_row", "the same for the rank on the observer's pile B", _ROW, high=MAX_PILES),
-    Field("phase", "one-hot: what is being decided", (len(PHASES),), labels=PHASES),
+    Field("phase", "one-hot: what is being decided", (len(state.PHASES),), labels=state.PHASES),
     Field("showing", "face-up reds in the Village, / 8", high=2),
     Field("uncovered_reds", "those that banked blacks and bombs cannot clear now, / 8", high=2),
     Field("uncovered_ranks", "the ranks among those, / 4", high=3.25),
@@ -73,12 +67,13 @@ FEATURES = (
 
 SYMMETRY = Symmetry(
     features=lambda places, rank: [places["ranks"][rank]],
-    actions=[[kind + rank for kind in FREE_ACTIONS] for rank in range(RANKS)],
+    actions=[[kind + rank for kind in state.FREE_ACTIONS] for rank in range(RANKS)],
 )
 
 
 @inlined
 def featurize(s: Record, seat: int, features: Record) -> None:
+    """Fill in `FEATURES`. `lost` counts the unseen cards that no player can ever draw."""
     lost = s.face_down + s.zombies_left
     unseen = max(1, lost + hidden_draws(s))
     features.phase[s.phase] = 1
@@ -103,6 +98,7 @@ def featurize(s: Record, seat: int, features: Record) -> None:
 
 @inlined
 def copy_rows(s: Record, seat: int, features: Record) -> None:
+    """Copy the rows of the rank in hand and of the rank on pile B to their own fields."""
     in_hand, on_b = rank_of(s.hand), rank_of(s.top_of_b[seat])
     for steps in range(s.players):
         if in_hand >= 0:
@@ -115,6 +111,7 @@ def copy_rows(s: Record, seat: int, features: Record) -> None:
 
 @inlined
 def describe_cover(s: Record, features: Record) -> None:
+    """Write the features of the face-up reds, and of those that no Reserve can clear now."""
     ranks, all_reds, all_ranks = ranks_with(s.showing), 0, 0
     while ranks:
         rank, ranks = lowest(ranks), ranks & ranks - 1
@@ -128,6 +125,7 @@ def describe_cover(s: Record, features: Record) -> None:
 
 @inlined
 def describe_cards(s: Record, seat: int, steps: int, features: Record) -> None:
+    """Write the unseen cards, hand and piles of `seat`, which is `steps` left of the observer."""
     for rank in range(RANKS):
         features.ranks[rank, steps, UNSEEN_REDS] = s.unseen[rank, RED] / 2
         features.ranks[rank, steps, UNSEEN_BLACKS] = s.unseen[rank, BLACK] / 2
@@ -144,6 +142,7 @@ def describe_cards(s: Record, seat: int, steps: int, features: Record) -> None:
 
 @inlined
 def describe_reserve(s: Record, seat: int, steps: int, unseen: int, features: Record) -> None:
+    """Write the Reserve features of `seat`, which is `steps` left of the observer."""
     ranks, stuck, homeless = ranks_with(s.pile_count[seat]), 0, 0
     for rank in range(RANKS):
         homeless += s.unseen[rank, RED]
@@ -151,10 +150,10 @@ def describe_reserve(s: Record, seat: int, steps: int, unseen: int, features: Re
         rank, ranks = lowest(ranks), ranks & ranks - 1
         row, piles = features.ranks[rank, steps], s.pile_count[seat, rank]
         reds, blacks = s.held[seat, rank, RED], s.held[seat, rank, BLACK]
-        is_open, has_no_way_out = reds + blacks < PILE_CAP * piles, is_stuck(s, seat, rank)
-        row[BOMB], row[OPEN], row[STUCK] = has_bomb(s, seat, rank), is_open, has_no_way_out
+        is_open, rank_is_stuck = reds + blacks < PILE_CAP * piles, is_stuck(s, seat, rank)
+        row[BOMB], row[OPEN], row[STUCK] = has_bomb(s, seat, rank), is_open, rank_is_stuck
         row[REDS], row[BLACKS], row[PILES] = reds / 2, blacks / 2, piles
-        stuck += has_no_way_out * piles
+        stuck += rank_is_stuck * piles
         homeless -= is_open * s.unseen[rank, RED]
     features.free_spaces[steps] = (s.reserve - s.spaces_used[seat]) / 3
     features.full[steps] = s.spaces_used[seat] == s.reserve
@@ -165,6 +164,7 @@ def describe_reserve(s: Record, seat: int, steps: int, unseen: int, features: Re
 
 @inlined
 def describe_risks(s: Record, seat: int, steps: int, arrivals: Record, features: Record) -> None:
+    """Write each face-up rank's `shortfall` for one seat, and hope = prod(1 - shortfall)."""
     hand, top = s.hand if seat == s.actor else NO_CARD, s.top_of_b[seat]
     ranks, hope = ranks_with(s.showing), 1.0
     while ranks:
@@ -179,3 +179,65 @@ def describe_risks(s: Record, seat: int, steps: int, arrivals: Record, features:
         features.ranks[rank, steps, RISK_WITHOUT] = math.sqrt(without)
         hope *= 1 - risk
     features.hope[steps] = hope
+
+
+# Card counting
+
+ARRIVALS = np.zeros(1, record_dtype([("exactly", "f8", (COPIES + 1, PILE_CAP))]))
+"""`exactly[n, k]`: the chance that exactly k of n unseen cards will be drawn, for k up to 2."""
+
+
+@inlined
+def ranks_with(counts: np.ndarray) -> int:
+    """The bit set of the ranks whose entry in `counts [RANKS]` is not zero."""
+    found = 0
+    for rank in range(RANKS):
+        found |= int(counts[rank] != 0) << rank
+    return found
+
+
+@compiled
+def is_stuck(s: Record, seat: int, rank: int) -> bool:
+    """Whether a Reserve's reds of a rank outnumber its blacks, with no bomb to clear them."""
+    outnumbered = s.held[seat, rank, RED] > s.held[seat, rank, BLACK]
+    return outnumbered & (not has_bomb(s, seat, rank))
+
+
+@compiled
+def hidden_draws(s: Record) -> int:
+    """How many unseen cards lie in piles A and B, and so can still be drawn."""
+    count = 0
+    for seat in range(seat_count(s)):
+        count += s.left[seat, A] + max(0, s.left[seat, B] - 1)
+    return count
+
+
+@inlined
+def count_arrivals(arrivals: Record, lost: float) -> None:
+    """Fill in a copy of `ARRIVALS`: `exactly[n, k] = C(n, k) * (1 - lost)**k * lost**(n - k)`."""
+    exactly = arrivals.exactly
+    exactly[0, 0] = 1.0
+    for cards in range(1, COPIES + 1):
+        exactly[cards, 0] = exactly[cards - 1, 0] * lost
+        for drawn in range(1, PILE_CAP):
+            last_lost = exactly[cards - 1, drawn] * lost
+            exactly[cards, drawn] = last_lost + exactly[cards - 1, drawn - 1] * (1 - lost)
+
+
+@inlined
+def shortfall(s: Record, arrivals: Record, rank: int, reds: int, blacks: int) -> float:
+    """The chance that a rank's face-up reds can never be cleared, holding `reds` and `blacks`.
+
+    It sums, over final numbers of blacks that are too few, P(that number) * P(no bomb is made).
+    """
+    more_reds = arrivals.exactly[s.unseen[rank, RED]]
+    more_blacks = arrivals.exactly[s.unseen[rank, BLACK]]
+    chance = 0.0
+    for total in range(PILE_CAP):  # the final number of blacks; branch-free, for speed
+        is_short = (blacks <= total) & (total < s.showing[rank])
+        reds_wanted = PILE_CAP - total - reds
+        no_bomb = 1.0
+        if total > 0:
+            no_bomb = (reds_wanted > 0) * more_reds[0] + (reds_wanted > 1) * more_reds[1]
+        chance += is_short * more_blacks[max(0, total - blacks)] * no_bomb
+    return chance

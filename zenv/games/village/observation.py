@@ -1,7 +1,7 @@
 """What a Village player may know, and the shaped reward."""
 
 from zenv.engine import PLAYERS, Field, Record, compiled, seat_after, team_payoff
-from zenv.games.village.card_counting import uncovered_reds
+from zenv.games.village import state
 from zenv.games.village.cards import (
     BLACK,
     COPIES,
@@ -13,8 +13,7 @@ from zenv.games.village.cards import (
     rank_of,
 )
 from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE
-from zenv.games.village.reserve import MAX_PILES, PILE_CAP
-from zenv.games.village.state import MAX_PLAYERS
+from zenv.games.village.reserve import MAX_PILES, PILE_CAP, uncovered_reds
 
 FACE_DOWN, EMPTY = RANKS, RANKS + 1
 
@@ -38,8 +37,10 @@ VIEW = (
     Field("cards_left", "cards in piles A and B", (PLAYERS, 2), high=43, labels=PILE_NAMES),
     Field("zombies_left", "cards in the zombie pile", high=64),
     Field("attacked", "1 once there has been an attack"),
-    Field("seat", "the observer's seat; a zombie card follows the last", high=MAX_PLAYERS - 1),
-    Field("actor", "whose turn it is, in seats to the left", high=MAX_PLAYERS - 1),
+    Field(
+        "seat", "the observer's seat; a zombie card follows the last", high=state.MAX_PLAYERS - 1
+    ),
+    Field("actor", "whose turn it is, in seats to the left", high=state.MAX_PLAYERS - 1),
     Field("refill_cured", "the option of that name"),
     Field("discard_overflow", "1 if the option `overflow` is `discard`"),
 )
@@ -83,9 +84,9 @@ def observe_seat(s: Record, seat: int, steps: int, view: Record) -> None:
 
 @compiled
 def shaped(s: Record, seat: int) -> float:
-    """The result, and short of a win, credit for lasting and for covering the Village's reds.
+    """The payoff; short of a win, plus 0.5 * share of turns survived - 0.05 * uncovered reds.
 
-    The credit stays after a loss: beginners never win, so they have nothing else to learn from.
+    The extra terms stay after a loss: an untrained policy never wins, so it has no other signal.
     """
     if s.won[seat]:
         return team_payoff(s, seat)

@@ -1,18 +1,16 @@
-"""A position by hand: from a view's fields to a record.
+"""`arrange` for Village: build a record from a view's fields, or say why they are impossible.
 
-The cards that show are laid out first. They tell how far the game must have come, which settles
+The face-up cards are laid out first. They tell how many rounds must have been played, which gives
 the size of each face-down pile, and so how many cards are unseen.
 """
-
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from zenv.engine import Record
-from zenv.engine.field_values import seat_in
 from zenv.engine.phrases import counted
+from zenv.engine.position import Fields, seat_in
 from zenv.errors import ZenvError
+from zenv.games.village import state
 from zenv.games.village.cards import (
     BLACK,
     COLOURS,
@@ -28,15 +26,13 @@ from zenv.games.village.deal import PLACES, VILLAGE, A, B, deal, top_at
 from zenv.games.village.observation import EMPTY, FACE_DOWN
 from zenv.games.village.reserve import PILE_CAP, has_room
 from zenv.games.village.rules import has_free_action
-from zenv.games.village.state import DRAWING, HOLDING_BLACK, MAKING_ROOM, WRAPPING_UP
-
-Fields = Mapping[str, Any]
+from zenv.games.village.state import VillageOptions
 
 _PILE_FIELDS = ("pile_reds", "pile_blacks")
 _UNSEEN_FIELDS = ("unseen_reds", "unseen_blacks")
 
 
-def arrange(s: Record, fields: Fields, options: Any) -> int:
+def arrange(s: Record, fields: Fields, options: VillageOptions) -> int:
     players = options.players
     seat = seat_in(fields, "seat", players)
     s.actor = (seat + seat_in(fields, "actor", players)) % players
@@ -81,26 +77,33 @@ def _fill_reserves(s: Record, fields: Fields) -> None:
 
 
 def _take_in_hand(s: Record, fields: Fields) -> None:
+    """Set the phase and the card in hand, and check that the rules could stop there."""
     rank = fields.get("hand_rank", NO_CARD)
-    s.phase = fields.get("phase", DRAWING if rank == NO_CARD else HOLDING_BLACK)
-    if (rank != NO_CARD) != (s.phase in (HOLDING_BLACK, MAKING_ROOM)):
+    s.phase = fields.get("phase", state.DRAWING if rank == NO_CARD else state.HOLDING_BLACK)
+    if (rank != NO_CARD) != (s.phase in (state.HOLDING_BLACK, state.MAKING_ROOM)):
         held = "a card is in hand" if rank == NO_CARD else "no card is in hand"
         raise ZenvError(f"hand_rank: in phase {s.phase}, {held}")
-    s.hand = NO_CARD if rank == NO_CARD else card_of(rank, RED if s.phase == MAKING_ROOM else BLACK)
-    s.made_bomb = s.phase == WRAPPING_UP  # or the last card was drawn, and then it does not matter
-    if s.phase == MAKING_ROOM:
+    s.hand = (
+        NO_CARD
+        if rank == NO_CARD
+        else card_of(rank, RED if s.phase == state.MAKING_ROOM else BLACK)
+    )
+    s.made_bomb = (
+        s.phase == state.WRAPPING_UP
+    )  # or the last card was drawn, and then it does not matter
+    if s.phase == state.MAKING_ROOM:
         if any(has_room(s, seat, rank) for seat in range(s.players)):
             raise ZenvError("phase: a red stays in hand only while no Reserve has room for it")
         if s.discard_overflow:
             raise ZenvError("phase: with these options, a red that has no room is discarded")
         if not has_free_action(s):
             raise ZenvError("phase: the game is lost, since no banked black can make room")
-    if s.phase == WRAPPING_UP and not has_free_action(s):
+    if s.phase == state.WRAPPING_UP and not has_free_action(s):
         raise ZenvError("phase: a turn is wrapped up only by a player with a banked black")
 
 
 def _lay_out_village(s: Record, fields: Fields, zombies_dealt: int) -> np.ndarray:
-    """Returns the places, as the view has them."""
+    """Set the Village's counts. Returns its places, encoded like the view's `village`."""
     name = "village" if "village" in fields or "showing" not in fields else "showing"
     village = fields.get("village")
     if village is None:
@@ -126,18 +129,18 @@ def _lay_out_village(s: Record, fields: Fields, zombies_dealt: int) -> np.ndarra
 
 
 def _draws(s: Record, rounds: int) -> np.ndarray:
-    """The cards that each seat has drawn, when so many rounds are complete."""
-    return rounds + (np.arange(s.players) < s.actor + (s.phase != DRAWING))
+    """`[players]`: how many cards each seat has drawn, after `rounds` complete rounds."""
+    return rounds + (np.arange(s.players) < s.actor + (s.phase != state.DRAWING))
 
 
 def _size_own_piles(s: Record, fields: Fields, zombies_dealt: int) -> int:
-    """Returns the number of complete rounds."""
+    """Set the sizes of piles A and B, given or inferred. Returns the complete rounds played."""
     dealt, has_no_b = int(s.dealt_to_pile), np.equal(fields.get("b_rank", 0), NO_CARD)
     if "cards_left" in fields:
         left = fields["cards_left"]
         if left.max() > dealt:
             raise ZenvError(f"cards_left: with these options, a pile is dealt only {dealt} cards")
-        rounds = 2 * dealt - int(left[s.actor].sum()) - int(s.phase != DRAWING)
+        rounds = 2 * dealt - int(left[s.actor].sum()) - int(s.phase != state.DRAWING)
         if rounds == 2 * dealt:
             raise ZenvError("cards_left: the game is lost, since the actor has no card to draw")
         if rounds < 0 or (2 * dealt - left.sum(axis=1) != _draws(s, rounds)).any():
@@ -148,7 +151,7 @@ def _size_own_piles(s: Record, fields: Fields, zombies_dealt: int) -> int:
         if not _drew_enough(s, rounds):
             raise ZenvError("cards_left: too few cards have been drawn for those that are held")
     else:
-        rounds = _usual_rounds(s, fields, zombies_dealt, has_no_b)
+        rounds = _fewest_rounds(s, fields, zombies_dealt, has_no_b)
         draws = _draws(s, rounds)
         from_b = np.where(has_no_b, np.minimum(draws, dealt), np.maximum(draws - dealt, 0))
         left = dealt - np.column_stack([draws - from_b, from_b])
@@ -159,15 +162,15 @@ def _size_own_piles(s: Record, fields: Fields, zombies_dealt: int) -> int:
 
 
 def _drew_enough(s: Record, rounds: int) -> bool:
-    """A red may have been drawn by a teammate, but a black stays with whoever drew it."""
+    """Whether `rounds` rounds can fill the Reserves, given that only reds change seats."""
     stored = _draws(s, rounds)
     stored[s.actor] -= s.hand != NO_CARD
     blacks = s.held[: s.players, :, BLACK].sum(axis=1)
     return bool(s.held.sum() <= stored.sum() and (blacks <= stored).all())
 
 
-def _usual_rounds(s: Record, fields: Fields, zombies_dealt: int, has_no_b: np.ndarray) -> int:
-    """The fewest rounds that account for the rest, if no refill of the Village has left it."""
+def _fewest_rounds(s: Record, fields: Fields, zombies_dealt: int, has_no_b: np.ndarray) -> int:
+    """The fewest rounds consistent with the other fields, for when `cards_left` is omitted."""
     least, last = int(s.attacked), 2 * int(s.dealt_to_pile) - 1
     if "zombies_left" in fields:
         least = max(least, zombies_dealt - fields["zombies_left"] - _refills(s))
@@ -178,11 +181,12 @@ def _usual_rounds(s: Record, fields: Fields, zombies_dealt: int, has_no_b: np.nd
 
 
 def _refills(s: Record) -> int:
-    """The face-down cards that came from the zombie pile, since an attack leaves no others."""
+    """How many face-down Village cards came from the zombie pile: after an attack, all do."""
     return int(s.face_down) if s.attacked else 0
 
 
 def _size_zombie_pile(s: Record, fields: Fields, dealt: int, rounds: int) -> None:
+    """Set `zombies_left`, given or inferred, and check it against the rounds and refills."""
     most, so_far = max(0, dealt - rounds - _refills(s)), counted(rounds, "round")
     must_be_empty = s.refill_cured and s.all_showing + s.face_down < PLACES
     s.zombies_left = left = fields.get("zombies_left", 0 if must_be_empty else most)
@@ -206,8 +210,8 @@ def _size_zombie_pile(s: Record, fields: Fields, dealt: int, rounds: int) -> Non
 # The cards that do not show
 
 
-def _count_cards(s: Record, fields: Fields, rounds: int) -> None:
-    """Sort the cards that do not show into the unseen and the discarded."""
+def _count_shown(s: Record, fields: Fields) -> np.ndarray:
+    """Set the given tops of pile B. Returns how many of each card are face up, `[RANKS, 2]`."""
     players, has_b = int(s.players), s.left[: s.players, B] > 0
     if "b_rank" in fields:
         tops = card_of(fields["b_rank"], fields.get("b_black", RED))
@@ -223,6 +227,12 @@ def _count_cards(s: Record, fields: Fields, rounds: int) -> None:
             f"{COLOURS[colour]} {RANK_NAMES[rank]}s show, and there are only {COPIES}"
         )
 
+    return shown
+
+
+def _count_cards(s: Record, fields: Fields, rounds: int) -> None:
+    """Divide the cards that are not face up into `s.unseen` and `s.discards`."""
+    shown = _count_shown(s, fields)
     unseen, is_given = COPIES - shown, np.array([name in fields for name in _UNSEEN_FIELDS])
     for colour in np.flatnonzero(is_given):
         name = _UNSEEN_FIELDS[colour]
@@ -234,10 +244,10 @@ def _count_cards(s: Record, fields: Fields, rounds: int) -> None:
         unseen[:, colour] = fields[name]
     discards = COPIES - shown - unseen
     if "b_rank" not in fields:
-        _make_up_tops(s, fields, unseen, discards, is_given)
+        _choose_tops(s, fields, unseen, discards, is_given)
 
-    hidden = int(s.left.sum() - has_b.sum() + s.zombies_left + s.face_down)
-    _make_up_discards(s, unseen, discards, is_given, hidden, rounds)
+    hidden = int(s.left.sum() - np.count_nonzero(s.left[:, B]) + s.zombies_left + s.face_down)
+    _choose_discards(s, unseen, discards, is_given, hidden, rounds)
     named = ", ".join(name for name in _UNSEEN_FIELDS if name in fields) or "cards_left"
     if unseen.sum() != hidden:
         raise ZenvError(
@@ -252,10 +262,14 @@ def _count_cards(s: Record, fields: Fields, rounds: int) -> None:
     s.unseen[:], s.discards[:] = unseen, discards
 
 
-def _make_up_tops(
+def _choose_tops(
     s: Record, fields: Fields, unseen: np.ndarray, discards: np.ndarray, is_given: np.ndarray
 ) -> None:
-    """Each pile B shows a card that is not accounted for: if it can, one that has been seen."""
+    """Choose a top card for each pile B, from `discards` if possible, or else from `unseen`.
+
+    Both are `[RANKS, 2]`, and are updated. `is_given [2]` marks the colours whose unseen counts the
+    user gave, which must not change.
+    """
     for seat in np.flatnonzero(s.left[: s.players, B]):
         allowed = np.arange(2) == fields["b_black"][seat] if "b_black" in fields else True
         source = discards if (discards * allowed).any() else unseen
@@ -266,7 +280,7 @@ def _make_up_tops(
         source.flat[card] -= 1
 
 
-def _make_up_discards(
+def _choose_discards(
     s: Record,
     unseen: np.ndarray,
     discards: np.ndarray,
@@ -274,7 +288,7 @@ def _make_up_discards(
     hidden: int,
     rounds: int,
 ) -> None:
-    """Discard the cards that no face-down place is left for, evenly among the kinds."""
+    """Move cards from `unseen` to `discards`, both `[RANKS, 2]`, until `hidden` are unseen."""
     # The zombie pile shows blacks until an attack, which throws out those in the Village.
     blacks = PLACES - int(s.all_showing) if s.attacked else rounds
     while unseen.sum() > hidden and (spare := unseen * ~is_given).any():
@@ -285,7 +299,7 @@ def _make_up_discards(
 
 
 def _deal_unseen(s: Record, village: np.ndarray) -> None:
-    """Fill `s.deck`, in an order that the engine then shuffles."""
+    """Put the unseen cards in the face-down places of `s.deck`. The engine then shuffles them."""
     cards = np.repeat(range(KINDS), s.unseen.ravel()).tolist()
 
     def stack(top: int, count: int) -> None:

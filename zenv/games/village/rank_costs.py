@@ -1,27 +1,28 @@
-"""How much trouble one rank is likely to be: the lookup table that `heuristic` plays by.
+"""The expected cost of one rank in every state: the lookup table that `heuristic` plays by.
 
-The ranks meet only in their need for Reserve spaces. So charge rent for a space, and each rank
-becomes a small game of its own, which can be solved over all the orders that its cards may come in.
+Ranks interact only by competing for Reserve spaces. Charging a rent for each space decouples them,
+so that each is a small MDP over the order in which its cards arrive, solved by memoised recursion.
 """
 
 import functools
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from zenv.engine.state import record_dtype
 from zenv.games.village.cards import COPIES
 from zenv.games.village.reserve import PILE_CAP, make_a_bomb
+from zenv.games.village.state import VillageOptions
 
 
 class Weights(NamedTuple):
     """Costs are in units of the rent for a space."""
 
     failure: float
-    """Never clearing the rank from the Village."""
+    """The cost of never clearing the rank from the Village."""
     delay: float
     """Rent for a rank that cannot be cleared yet, since the game goes on."""
     stuck: float
@@ -33,15 +34,15 @@ class Weights(NamedTuple):
     help: float
     """The chance that a teammate's black goes where this seat would like it."""
     crowding: float
-    """A red that needs a space, when there is only one to be had."""
+    """The cost of a red that needs a space, when only one is available."""
     patience: float
-    """What must be gained by freeing a space before it is needed."""
+    """The cost that freeing a space before it is needed must save."""
     ease: float
-    """How much more, for each space that is free already."""
+    """What each free space adds to `patience`."""
     b_margin: float
-    """How much harm the card on B may do, and still be preferred to a blind draw."""
+    """The cost that the card on B may add, and still be preferred to a blind draw from A."""
     b_backlog: float
-    """How much more, as B comes to hold all the cards that are left."""
+    """What is added to `b_margin` when B holds all the cards that are left."""
     b_trust: float
     """How far the card on B is counted as already drawn."""
 
@@ -59,7 +60,7 @@ RANK_COSTS = record_dtype([*((name, "f8") for name in Weights._fields), ("cost",
 
 
 class Rank(NamedTuple):
-    """One rank, from one seat."""
+    """The state of one rank: its face-up reds in the Village, and its cards in one Reserve."""
 
     showing: int
     reds: int
@@ -93,7 +94,11 @@ class Rank(NamedTuple):
 
 
 def solve(weights: Weights, players: int) -> np.ndarray:
-    """The cost of leaving a rank as it is, by `Rank` and by the reds and blacks to come."""
+    """The cost of waiting in each state: `[showing, reds, blacks, more reds, more blacks]`.
+
+    waiting = rent * expected wait + E[best after the next card], and best = min(waiting, best after
+    any free action).
+    """
 
     @functools.cache
     def best(rank: Rank, reds: int, blacks: int) -> float:
@@ -110,7 +115,7 @@ def solve(weights: Weights, players: int) -> np.ndarray:
             return rent / weights.pace + weights.failure * rank.uncovered
         red = reds and reds * after_red(rank, reds - 1, blacks)
         black = blacks and blacks * after_black(rank, reds, blacks - 1)
-        never = math.prod([weights.lost] * coming)  # unlike `**`, alike on all machines
+        never = math.prod([weights.lost] * coming)  # `**` would round differently by machine
         ahead = never * best(rank, 0, 0) + (1 - never) * (red + black) / coming
         return rent / (coming + weights.pace) + ahead
 
@@ -139,7 +144,8 @@ def packed(weights: Weights, players: int) -> np.ndarray:
     return np.array([(*weights, solve(weights, players))], RANK_COSTS).view(np.uint8)
 
 
-def weights_for(options: Any) -> Weights:
+def weights_for(options: VillageOptions) -> Weights:
+    """The fitted weights for the number of players, adjusted for options that they assume."""
     weights = WEIGHTS[options.players]
     if options.players > 1:  # the larger the Reserves, the less hurry to clear one
         return weights._replace(patience=weights.patience + 0.3 * max(0, options.reserve - 4))
@@ -148,6 +154,6 @@ def weights_for(options: Any) -> Weights:
     return weights
 
 
-def lookup_table(options: Any) -> np.ndarray:
+def lookup_table(options: VillageOptions) -> np.ndarray:
     """A `RANK_COSTS` record, as the bytes that the engine hands to a bot."""
     return packed(weights_for(options), options.players)

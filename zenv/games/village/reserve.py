@@ -2,17 +2,18 @@
 
 from numba.extending import register_jitable
 
-from zenv.engine import Record, compiled
-from zenv.games.village.cards import BLACK, RED
+from zenv.engine import Record, compiled, inlined
+from zenv.engine.state import seat_count
+from zenv.games.village.cards import BLACK, COPIES, RED
 
 PILE_CAP = 3
-MAX_PILES = 3  # of one rank: a fourth would start only on top of nine cards, and a rank has eight
+MAX_PILES = 3  # of one rank: a fourth would need nine cards before it, and a rank has eight
 NO_PILE = -1
 
 
 @register_jitable  # type: ignore[untyped-decorator]
 def make_a_bomb(reds: int, blacks: int) -> bool:
-    """Plain Python calls this too, without compiling anything."""
+    """Whether these cards make a bomb: a full pile with at least one black."""
     return (blacks > 0) & (reds + blacks >= PILE_CAP)
 
 
@@ -29,9 +30,18 @@ def is_bomb(s: Record, seat: int, rank: int, pile: int) -> bool:
 @compiled
 def has_bomb(s: Record, seat: int, rank: int) -> bool:
     found = False
-    for pile in range(MAX_PILES):  # unused ones too: a loop of varying length is mispredicted
+    for pile in range(MAX_PILES):  # unused piles too: a fixed length avoids mispredictions
         found |= is_bomb(s, seat, rank, pile)
     return found
+
+
+@inlined
+def uncovered_reds(s: Record, rank: int) -> int:
+    """The face-up reds of a rank that the team's banked blacks and bombs could not clear now."""
+    reds = s.showing[rank]
+    for seat in range(seat_count(s)):
+        reds -= s.held[seat, rank, BLACK] + COPIES * has_bomb(s, seat, rank)
+    return max(0, reds)
 
 
 @compiled
@@ -85,6 +95,7 @@ def discard_newest(s: Record, seat: int, rank: int, colour: int) -> None:
 
 @compiled
 def discard_pile(s: Record, seat: int, rank: int, pile: int) -> None:
+    """Discard a whole pile, and move the rank's newer piles up to close the gap."""
     for colour in range(2):
         s.held[seat, rank, colour] -= s.piles[seat, rank, pile, colour]
         s.discards[rank, colour] += s.piles[seat, rank, pile, colour]

@@ -1,11 +1,24 @@
-"""The rules of Village: a turn, and the free actions."""
+"""The rules of Village: a turn, the free actions, and the zombies' attacks."""
 
 import numpy as np
+from numba.extending import register_jitable
 
-from zenv.engine import Record, compiled, count_turn, emit, is_over, seat_after
+from zenv.engine import Record, compiled, count_turn, emit, finish, is_over, seat_after
+from zenv.games.village import state
 from zenv.games.village.cards import BLACK, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
-from zenv.games.village.deal import A, B, cards_left, deal, discard, take_top
-from zenv.games.village.places import check_village, end_game, remove_lowest_red, show_zombie_card
+from zenv.games.village.deal import (
+    PLACES,
+    VILLAGE,
+    A,
+    B,
+    cards_left,
+    deal,
+    discard,
+    see,
+    take,
+    take_top,
+    take_zombie,
+)
 from zenv.games.village.reserve import (
     discard_newest,
     discard_pile,
@@ -14,27 +27,7 @@ from zenv.games.village.reserve import (
     oldest_bomb,
     put,
 )
-from zenv.games.village.state import (
-    BANK,
-    CURE_RESERVE,
-    CURE_TEAMMATE,
-    CURE_VILLAGE,
-    DETONATE,
-    DISCARD,
-    DONE,
-    DRAW_A,
-    DRAW_B,
-    DRAWING,
-    DROP,
-    EXHAUSTED,
-    HOLDING_BLACK,
-    MAKING_ROOM,
-    OVERFLOW,
-    SPEND_ON_RESERVE,
-    SPEND_ON_VILLAGE,
-    WRAPPING_UP,
-    EventKind,
-)
+from zenv.games.village.state import EventKind
 
 
 @compiled
@@ -47,24 +40,26 @@ def start(s: Record) -> None:
 @compiled
 def legal(s: Record, mask: np.ndarray) -> None:
     seat = s.actor
-    if s.phase == DRAWING:
-        mask[DRAW_A] = s.left[seat, A] > 0
-        mask[DRAW_B] = s.left[seat, B] > 0
-    elif s.phase == HOLDING_BLACK:
+    if s.phase == state.DRAWING:
+        mask[state.DRAW_A] = s.left[seat, A] > 0
+        mask[state.DRAW_B] = s.left[seat, B] > 0
+    elif s.phase == state.HOLDING_BLACK:
         rank = rank_of(s.hand)
-        mask[CURE_VILLAGE] = s.showing[rank] > 0
-        mask[CURE_RESERVE] = s.held[seat, rank, RED] > 0
-        mask[BANK] = has_room(s, seat, rank)
-        mask[DISCARD] = True
+        mask[state.CURE_VILLAGE] = s.showing[rank] > 0
+        mask[state.CURE_RESERVE] = s.held[seat, rank, RED] > 0
+        mask[state.BANK] = has_room(s, seat, rank)
+        mask[state.DISCARD] = True
         for steps in range(1, s.players):
-            mask[CURE_TEAMMATE + steps - 1] = s.held[seat_after(s, seat, steps), rank, RED] > 0
-    mask[DONE] = s.phase == WRAPPING_UP
+            mask[state.CURE_TEAMMATE + steps - 1] = (
+                s.held[seat_after(s, seat, steps), rank, RED] > 0
+            )
+    mask[state.DONE] = s.phase == state.WRAPPING_UP
     for rank in range(RANKS):
         if s.held[seat, rank, BLACK]:
-            mask[SPEND_ON_VILLAGE + rank] = s.showing[rank] > 0
-            mask[SPEND_ON_RESERVE + rank] = s.held[seat, rank, RED] > 0
-            mask[DETONATE + rank] = has_bomb(s, seat, rank)
-            mask[DROP + rank] = True
+            mask[state.SPEND_ON_VILLAGE + rank] = s.showing[rank] > 0
+            mask[state.SPEND_ON_RESERVE + rank] = s.held[seat, rank, RED] > 0
+            mask[state.DETONATE + rank] = has_bomb(s, seat, rank)
+            mask[state.DROP + rank] = True
 
 
 @compiled
@@ -78,43 +73,48 @@ def has_free_action(s: Record) -> bool:
 
 @compiled
 def apply(s: Record, action: int) -> None:
-    if action <= DRAW_B:
+    if action <= state.DRAW_B:
         draw(s, action)
-    elif SPEND_ON_VILLAGE <= action < CURE_TEAMMATE:
+    elif state.SPEND_ON_VILLAGE <= action < state.CURE_TEAMMATE:
         take_free_action(s, action)
-    elif action != DONE:
+    elif action != state.DONE:
         play_black(s, action)
 
-    if s.phase == MAKING_ROOM and not is_over(s):
+    if s.phase == state.MAKING_ROOM and not is_over(s):
         place_red(s)
-    if s.phase == WRAPPING_UP and not is_over(s) and (action == DONE or not may_wrap_up(s)):
+    if (
+        s.phase == state.WRAPPING_UP
+        and not is_over(s)
+        and (action == state.DONE or not may_wrap_up(s))
+    ):
         end_turn(s)
 
 
 @compiled
 def draw(s: Record, pile: int) -> None:
     s.hand = take_top(s, s.actor, pile)
-    s.phase = HOLDING_BLACK if colour_of(s.hand) == BLACK else MAKING_ROOM
+    s.phase = state.HOLDING_BLACK if colour_of(s.hand) == BLACK else state.MAKING_ROOM
     emit(s, EventKind.DRAW, s.actor, s.hand, pile)
 
 
 @compiled
 def play_black(s: Record, action: int) -> None:
-    if action == BANK:
+    if action == state.BANK:
         store_hand(s, s.actor)
         return
     card = discard_hand(s)
-    if action == DISCARD:
+    if action == state.DISCARD:
         emit(s, EventKind.DISCARD, s.actor, card)
-    elif action == CURE_VILLAGE:
+    elif action == state.CURE_VILLAGE:
         cure_village(s, rank_of(card), False)
     else:
-        steps = 0 if action == CURE_RESERVE else action - CURE_TEAMMATE + 1
+        steps = 0 if action == state.CURE_RESERVE else action - state.CURE_TEAMMATE + 1
         cure_reserve(s, seat_after(s, s.actor, steps), rank_of(card), False)
 
 
 @compiled
 def place_red(s: Record) -> None:
+    """Store the red in the first Reserve with room. Else discard it, await room, or lose."""
     for steps in range(s.players):
         owner = seat_after(s, s.actor, steps)
         if has_room(s, owner, rank_of(s.hand)):
@@ -124,14 +124,14 @@ def place_red(s: Record) -> None:
     if s.discard_overflow:
         emit(s, EventKind.DISCARD, s.actor, discard_hand(s))
     elif not has_free_action(s):
-        end_game(s, OVERFLOW)
+        end_game(s, state.OVERFLOW)
 
 
 @compiled
 def store_hand(s: Record, owner: int) -> None:
     card = s.hand
     bomb = put(s, owner, rank_of(card), colour_of(card))
-    s.hand, s.phase, s.made_bomb = NO_CARD, WRAPPING_UP, bomb and owner == s.actor
+    s.hand, s.phase, s.made_bomb = NO_CARD, state.WRAPPING_UP, bomb and owner == s.actor
     emit(s, EventKind.STORE, s.actor, card, owner, int(bomb))
 
 
@@ -139,22 +139,23 @@ def store_hand(s: Record, owner: int) -> None:
 def discard_hand(s: Record) -> int:
     card = s.hand
     discard(s, card)
-    s.hand, s.phase, s.made_bomb = NO_CARD, WRAPPING_UP, False
+    s.hand, s.phase, s.made_bomb = NO_CARD, state.WRAPPING_UP, False
     return card
 
 
 @compiled
 def may_wrap_up(s: Record) -> bool:
+    """Whether the turn pauses for free actions: after a new bomb, or the actor's last card."""
     return (s.made_bomb != 0 or cards_left(s, s.actor) == 0) and has_free_action(s)
 
 
 @compiled
 def end_turn(s: Record) -> None:
-    s.phase, s.made_bomb = DRAWING, False
+    s.phase, s.made_bomb = state.DRAWING, False
     if s.actor == s.players - 1:
         # Everybody draws one card a round, so the last seat is the last to run out.
         if cards_left(s, s.actor) == 0:
-            end_game(s, EXHAUSTED)
+            end_game(s, state.EXHAUSTED)
         elif s.zombies_left:
             show_zombie_card(s)
     count_turn(s)
@@ -165,15 +166,15 @@ def end_turn(s: Record) -> None:
 
 @compiled
 def take_free_action(s: Record, action: int) -> None:
-    rank = (action - SPEND_ON_VILLAGE) % RANKS
+    rank = (action - state.SPEND_ON_VILLAGE) % RANKS
     kind = action - rank
-    if kind == DETONATE:
+    if kind == state.DETONATE:
         detonate(s, rank)
         return
     discard_newest(s, s.actor, rank, BLACK)
-    if kind == SPEND_ON_VILLAGE:
+    if kind == state.SPEND_ON_VILLAGE:
         cure_village(s, rank, True)
-    elif kind == SPEND_ON_RESERVE:
+    elif kind == state.SPEND_ON_RESERVE:
         cure_reserve(s, s.actor, rank, True)
     else:
         emit(s, EventKind.DROP, s.actor, card_of(rank, BLACK))
@@ -181,6 +182,7 @@ def take_free_action(s: Record, action: int) -> None:
 
 @compiled
 def detonate(s: Record, rank: int) -> None:
+    """Discard the oldest bomb, and the rank's reds in the Village and the actor's Reserve."""
     discard_pile(s, s.actor, rank, oldest_bomb(s, s.actor, rank))
     in_village, in_reserve = s.showing[rank], s.held[s.actor, rank, RED]
     for _ in range(in_reserve):
@@ -202,3 +204,86 @@ def cure_village(s: Record, rank: int, banked: bool) -> None:
     place = remove_lowest_red(s, rank)
     emit(s, EventKind.CURE_VILLAGE, s.actor, card_of(rank, RED), place, int(banked))
     check_village(s)
+
+
+# The Village's 16 places: cures, attacks, and the endings that they bring
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def lowest_place(s: Record, card: int) -> int:
+    """The first place that shows this card, which is the one that a cure takes."""
+    for place in range(PLACES):
+        if s.face_up[place] and s.deck[VILLAGE + place] == card:
+            break
+    return place
+
+
+@compiled
+def remove_lowest_red(s: Record, rank: int) -> int:
+    """Take a rank's lowest face-up red out of the Village, and return its place."""
+    place = lowest_place(s, card_of(rank, RED))
+    s.showing[rank] -= 1
+    s.all_showing -= 1
+    clear_place(s, place, s.refill_cured != 0)
+    return place
+
+
+@compiled
+def clear_place(s: Record, place: int, refill: bool) -> None:
+    """Discard a place's card, and with `refill` replace it from the zombie pile, face down."""
+    discard(s, take(s, VILLAGE + place))
+    s.face_up[place] = False
+    if refill and s.zombies_left:
+        s.deck[VILLAGE + place] = take_zombie(s)
+        s.face_down += 1
+
+
+@compiled
+def show_zombie_card(s: Record) -> None:
+    """Turn up a zombie card. A red attacks; so does the last card if there was no attack yet."""
+    card = s.last_zombie = take_zombie(s)
+    see(s, card)
+    discard(s, card)
+    emit(s, EventKind.ZOMBIE, s.actor, card)
+    if colour_of(card) == RED or not (s.zombies_left or s.attacked):
+        attack(s)
+
+
+@compiled
+def attack(s: Record) -> None:
+    """Turn the whole Village face up, then replace its blacks with face-down cards."""
+    reds = blacks = 0
+    for place in range(PLACES):
+        card = s.deck[VILLAGE + place]
+        if card != NO_CARD and not s.face_up[place]:
+            s.face_up[place] = True
+            see(s, card)
+            if colour_of(card) == RED:
+                s.showing[rank_of(card)] += 1
+                reds += 1
+            else:
+                blacks += 1
+    s.attacked, s.face_down = True, 0
+    s.all_showing += reds
+    emit(s, EventKind.ATTACK, s.actor, reds, blacks)
+    for place in range(PLACES):
+        if s.face_up[place] and colour_of(s.deck[VILLAGE + place]) == BLACK:
+            clear_place(s, place, True)
+    if blacks:
+        emit(s, EventKind.REPLACE, s.actor, blacks, s.face_down)
+    check_village(s)
+
+
+@compiled
+def check_village(s: Record) -> None:
+    """Win if no red shows, and lose if reds fill the Village. Call it only after an attack."""
+    if s.all_showing == 0:
+        end_game(s, state.WON)
+    elif s.all_showing == PLACES:
+        end_game(s, state.OVERRUN)
+
+
+@compiled
+def end_game(s: Record, ending: int) -> None:
+    finish(s, ending, ending == state.WON)
+    emit(s, EventKind.END, s.actor, ending)

@@ -1,19 +1,23 @@
 """The record of a game of Village, its actions and its events."""
 
 import enum
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 import numpy as np
+import pydantic
 
-from zenv.engine import Record
+from zenv.engine import Options, Record
+from zenv.engine.game import Limits
 from zenv.games.village.cards import CARDS, COPIES, KINDS, NO_CARD, RANK_NAMES, RANKS
 from zenv.games.village.deal import PLACES, VILLAGE
 from zenv.games.village.reserve import MAX_PILES, PILE_CAP
+from zenv.support.checking import Between, one_of
 
 MAX_PLAYERS = 4
 
 DRAW_A, DRAW_B, CURE_VILLAGE, CURE_RESERVE, BANK, DISCARD, DONE = range(7)
-# The free actions, each plus a rank; then CURE_TEAMMATE, plus the seats in between.
+# A free action is one of the first four plus a rank. CURE_TEAMMATE + k cures k + 1 seats leftwards.
 SPEND_ON_VILLAGE, SPEND_ON_RESERVE, DETONATE, DROP, CURE_TEAMMATE = range(7, 60, RANKS)
 FREE_ACTIONS = (SPEND_ON_VILLAGE, SPEND_ON_RESERVE, DETONATE, DROP)
 
@@ -32,7 +36,7 @@ STATE = [
     ("hand", "i1"),
     ("made_bomb", "i1"),  # this turn, in the actor's own Reserve
     ("attacked", "i1"),
-    ("last_zombie", "i1"),  # for showing
+    ("last_zombie", "i1"),  # for display
     ("deck", "i1", CARDS),  # see deal.py
     ("dealt_to_pile", "i1"),
     ("left", "i1", (MAX_PLAYERS, 2)),  # in piles A and B
@@ -40,19 +44,43 @@ STATE = [
     ("face_up", "i1", PLACES),
     ("piles", "i1", (MAX_PLAYERS, RANKS, MAX_PILES, 2)),  # oldest first; cards by colour
     ("discards", "i1", (RANKS, 2)),
-    # Summaries of the above, so that nothing has to scan.
+    # Derived from the fields above, and kept up to date for speed.
     ("top_of_b", "i1", MAX_PLAYERS),
     ("unseen", "i1", (RANKS, 2)),
     ("showing", "i1", RANKS),  # face-up reds in the Village
     ("all_showing", "i1"),
     ("face_down", "i1"),
-    ("held", "i1", (MAX_PLAYERS, RANKS, 2)),
+    ("held", "i1", (MAX_PLAYERS, RANKS, 2)),  # cards in each Reserve, by colour
     ("pile_count", "i1", (MAX_PLAYERS, RANKS)),
     ("spaces_used", "i1", MAX_PLAYERS),
 ]
 
 
-def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
+class VillageOptions(Options):
+    players: Annotated[int, Between(1, MAX_PLAYERS)] = 1
+    """How many play, as one team."""
+    reserve: Annotated[int, Between(1, RANKS)] = pydantic.Field(
+        default_factory=lambda options: 7 if options.get("players") == 1 else 4
+    )
+    """Spaces in each player's Reserve: by default 7 alone, and 4 in company."""
+    zombie_pile: Annotated[int, Between(1, 60)] = 20
+    """Cards in the zombie pile, which also takes those that cannot be dealt evenly."""
+    refill_cured: bool = True
+    """Whether a cured or bombed place is refilled from the zombie pile."""
+    overflow: Annotated[Literal["lose", "discard"], one_of("lose", "discard")] = "lose"
+    """Whether a red with no room loses the game, or is thrown away."""
+
+    def configure(self, s: Record) -> None:
+        super().configure(s)
+        s.discard_overflow = self.overflow == "discard"
+
+    @classmethod
+    def implied_by(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
+        overflow = {"overflow": "discard"} if fields.get("discard_overflow") else {}
+        return super().implied_by(fields) | overflow
+
+
+def limits(states: np.ndarray, blank: Record) -> Limits:
     fixed = "reserve", "zombie_pile", "refill_cured", "discard_overflow"
     per_pile = states["dealt_to_pile"].astype(int)
     return {

@@ -1,28 +1,10 @@
 """Zombie Dice, by Steve Jackson Games: roll for brains, and stop before the third shotgun."""
 
 from pathlib import Path
-from typing import Annotated
 
-from zenv.engine import Game, MaxTurns, Options
-from zenv.games.zombie_dice import (
-    bots,
-    drawing,
-    features,
-    observation,
-    position,
-    rules,
-    solver_bots,
-)
-from zenv.support.checking import Between
-
-
-class ZombieDiceOptions(Options):
-    players: Annotated[int, Between(2, rules.MAX_PLAYERS)] = 2
-    """How many play."""
-    goal: Annotated[int, Between(1, observation.MAX_GOAL)] = 13
-    """Banking this many brains makes the round the last."""
-    max_turns: MaxTurns = 2000
-
+from zenv.engine import Game
+from zenv.games.zombie_dice import bots, drawing, features, observation, position, rules
+from zenv.games.zombie_dice.rules import ZombieDiceOptions
 
 GAME = Game(
     name="zombie-dice",
@@ -43,9 +25,9 @@ GAME = Game(
     features=features.FEATURES,
     featurize=features.featurize,
     shaped=observation.shaped,
-    bots=(*bots.BOTS, *solver_bots.BOTS),
+    bots=bots.BOTS,
     default_opponent="stop-at-2",
-    solver=solver_bots.solver,
+    solver=bots.solver,
     drawing=drawing.DRAWING,
     rules_file=Path(__file__).with_name("rules.md"),
     browser_table=Path(__file__).with_name("table.js"),

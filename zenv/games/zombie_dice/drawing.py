@@ -10,8 +10,7 @@ from zenv.engine import canvas as paint
 from zenv.engine.canvas import Canvas
 from zenv.engine.phrases import counted, verdict
 from zenv.games.zombie_dice.rules import COLOURS
-from zenv.games.zombie_dice.scene import Scene, scene
-from zenv.games.zombie_dice.wording import explain, narrate
+from zenv.games.zombie_dice.scene import Scene, explain, narrate, scene
 
 
 def headline(table: Scene, names: Sequence[str]) -> str:
@@ -88,6 +87,7 @@ def _draw_scores(canvas: Canvas, table: Scene, names: Sequence[str]) -> None:
 
 
 def _draw_die(canvas: Canvas, x: float, y: float, size: float, colour: str, face: str) -> None:
+    """Draw a die centred on (x, y). With no face, it shows the first letter of its colour."""
     fill, unit = _PAINT[colour], size / 10
     canvas.box((x - size / 2, y - size / 2), (size, size), fill, radius=round(size / 6))
     if face == "brain":

@@ -1,17 +1,8 @@
 """What a Zombie Dice player may know, and the shaped reward."""
 
 from zenv.engine import PLAYERS, Field, Record, compiled, is_over, payoff, seat_after
-from zenv.games.zombie_dice.rules import (
-    BRAIN,
-    COLOURS,
-    FOOTPRINT,
-    MAX_PLAYERS,
-    SHOTGUN,
-    is_yet_to_play,
-    top_score,
-)
-
-MAX_GOAL = 50
+from zenv.games.zombie_dice import rules
+from zenv.games.zombie_dice.rules import BRAIN, COLOURS, FOOTPRINT, SHOTGUN
 
 VIEW = (
     Field("cup", "dice in the cup", (3,), high=6, labels=COLOURS),
@@ -19,9 +10,9 @@ VIEW = (
     Field("brains", "brain dice set aside since the cup was filled", (3,), high=6, labels=COLOURS),
     Field("shotguns", "shotgun dice set aside", (3,), high=5, labels=COLOURS),
     Field("turn_brains", "brains that stopping would bank", high=30, saturates=True),
-    Field("goal", "the score that starts the last round", low=1, high=MAX_GOAL),
-    Field("seat", "the observer's seat; seat 0 opens each round", high=MAX_PLAYERS - 1),
-    Field("actor", "whose turn it is, in seats to the left", high=MAX_PLAYERS - 1),
+    Field("goal", "the score that starts the last round", low=1, high=rules.MAX_GOAL),
+    Field("seat", "the observer's seat; seat 0 opens each round", high=rules.MAX_PLAYERS - 1),
+    Field("actor", "whose turn it is, in seats to the left", high=rules.MAX_PLAYERS - 1),
     Field("tie_break", "1 in a tie-break"),
     Field("scores", "banked brains", (PLAYERS,), high=99, saturates=True),
     Field("yet_to_play", "1 for those who have a turn to come this round", (PLAYERS,)),
@@ -44,13 +35,13 @@ def observe(s: Record, seat: int, view: Record) -> None:
     for steps in range(s.players):
         other = seat_after(s, seat, steps)
         view.scores[steps] = s.score[other]
-        view.yet_to_play[steps] = is_yet_to_play(s, other)
+        view.yet_to_play[steps] = rules.is_yet_to_play(s, other)
         view.in_game[steps] = not s.out[other]
 
 
 @compiled
 def shaped(s: Record, seat: int) -> float:
-    """The lead as a share of the goal, until the result replaces it."""
+    """The lead over the best other score, divided by the goal; once the game ends, its payoff."""
     if is_over(s):
         return payoff(s, seat)
-    return (s.score[seat] - top_score(s, seat)) / s.goal
+    return (s.score[seat] - rules.top_score(s, seat)) / s.goal

@@ -1,48 +1,40 @@
-"""A position by hand: from a view's fields to a record."""
+"""`arrange` for Zombie Dice: build a record from a view's fields, and check that it can arise."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from zenv.engine import Record
-from zenv.engine.field_values import seat_in
 from zenv.engine.phrases import counted
+from zenv.engine.position import Fields, seat_in
 from zenv.errors import ZenvError
-from zenv.games.zombie_dice.rules import (
-    BRAIN,
-    COLOURS,
-    FATAL_SHOTGUNS,
-    FOOTPRINT,
-    FULL_CUP,
-    HAND,
-    SHOTGUN,
-)
+from zenv.games.zombie_dice import rules
+from zenv.games.zombie_dice.rules import BRAIN, COLOURS, FOOTPRINT, HAND, SHOTGUN, ZombieDiceOptions
 
 _FIELD_OF_FACE = {BRAIN: "brains", FOOTPRINT: "footprints", SHOTGUN: "shotguns"}
-_DICE = sum(FULL_CUP)
+_DICE = sum(rules.FULL_CUP)
 
 
-def arrange(s: Record, fields: Mapping[str, Any], options: Any) -> int:
+def arrange(s: Record, fields: Fields, options: ZombieDiceOptions) -> int:
     _lay_out_dice(s, fields)
     s.turn_brains = fields.get("turn_brains", s.showing[BRAIN].sum())
     _check_turn_brains(s)
     return _fill_in_scoreboard(s, fields, options.players)
 
 
-def _lay_out_dice(s: Record, fields: Mapping[str, Any]) -> None:
+def _lay_out_dice(s: Record, fields: Fields) -> None:
+    """Set the dice that show, the cup, and a last roll that is consistent with them."""
     for face, name in _FIELD_OF_FACE.items():
         s.showing[face] = fields.get(name, 0)
-    s.cup[:] = FULL_CUP - s.showing.sum(axis=0)
+    s.cup[:] = rules.FULL_CUP - s.showing.sum(axis=0)
     named = ", ".join(name for name in _FIELD_OF_FACE.values() if name in fields)
     for colour in np.flatnonzero(s.cup < 0):
         raise ZenvError(
             f"{named}: {s.showing[:, colour].sum()} {COLOURS[colour]} dice are out, "
-            f"and there are only {FULL_CUP[colour]}"
+            f"and there are only {rules.FULL_CUP[colour]}"
         )
-    if s.showing[SHOTGUN].sum() >= FATAL_SHOTGUNS:
-        raise ZenvError(f"shotguns: with {FATAL_SHOTGUNS} or more, the turn is already bust")
+    if s.showing[SHOTGUN].sum() >= rules.FATAL_SHOTGUNS:
+        raise ZenvError(f"shotguns: with {rules.FATAL_SHOTGUNS} or more, the turn is already bust")
     if s.showing[FOOTPRINT].sum() > HAND:
         raise ZenvError(f"footprints: a roll leaves at most {HAND}")
     if 0 < s.showing.sum() < HAND:
@@ -50,18 +42,19 @@ def _lay_out_dice(s: Record, fields: Mapping[str, Any]) -> None:
             f"{named}: a roll leaves at least {HAND} dice out of the cup, not {s.showing.sum()}"
         )
 
-    # A view does not say what was rolled last, but every footprint was.
+    # A view omits the last roll, so make one up. It must include every footprint.
     dice = [
         (face, colour)
         for face in (FOOTPRINT, BRAIN, SHOTGUN)
         for colour in np.repeat(range(len(COLOURS)), s.showing[face])
     ]
-    s.rolled_faces[:] = FOOTPRINT  # before a turn's first roll, one that has changed nothing
+    s.rolled_faces[:] = FOOTPRINT  # the default, for a turn that has not rolled yet
     for die, (face, colour) in enumerate(dice[:HAND]):
         s.rolled_faces[die], s.rolled_colours[die] = face, colour
 
 
 def _check_turn_brains(s: Record) -> None:
+    """Raise unless `turn_brains` is the brain dice showing plus what cup refills could return."""
     on_the_table, out = int(s.showing[BRAIN].sum()), int(s.showing.sum())
     put_back = int(s.turn_brains) - on_the_table
     # The cup is refilled once it cannot make up a hand, and then takes back every brain.
@@ -80,8 +73,8 @@ def _check_turn_brains(s: Record) -> None:
     )
 
 
-def _fill_in_scoreboard(s: Record, fields: Mapping[str, Any], players: int) -> int:
-    """Returns the observer's seat. Until the record is written, seats count from the observer."""
+def _fill_in_scoreboard(s: Record, fields: Fields, players: int) -> int:
+    """Set the scores, the actor and the tie-break. Returns the observer's seat."""
     actor = seat_in(fields, "actor", players)
     scores = fields.get("scores", np.zeros(players, int))
     s.tie_break = fields.get("tie_break", scores[actor] >= s.goal)
@@ -112,7 +105,7 @@ def _fill_in_scoreboard(s: Record, fields: Mapping[str, Any], players: int) -> i
 def _check_tie_break(
     s: Record, tied: int, scores: np.ndarray, in_game: np.ndarray, yet_to_play: np.ndarray
 ) -> None:
-    """The actor has not banked in this round, so theirs is the score that was tied."""
+    """Raise if the tie-break is impossible. `tied` is the actor's score, at which it began."""
     if tied < s.goal:
         raise ZenvError(f"tie_break: those in one have reached the goal, and the actor has {tied}")
     if (in_game != (scores >= tied)).any():

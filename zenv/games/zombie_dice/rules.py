@@ -1,13 +1,27 @@
 """The rules of Zombie Dice."""
 
 import enum
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
-from zenv.engine import Record, compiled, count_turn, emit, inlined, is_over, randint, win
+from zenv.engine import (
+    Between,
+    MaxTurns,
+    Options,
+    Record,
+    compiled,
+    count_turn,
+    emit,
+    inlined,
+    is_over,
+    randint,
+    win,
+)
+from zenv.engine.game import Limits
 
 MAX_PLAYERS = 8
+MAX_GOAL = 50
 HAND = 3
 FATAL_SHOTGUNS = 3
 
@@ -22,7 +36,7 @@ SIDES = np.array(
         [BRAIN, BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN, SHOTGUN],
         [BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN, SHOTGUN, SHOTGUN],
     ],
-    np.uint8,  # an unsigned index needs no test for counting from the end
+    np.uint8,  # an unsigned index skips Numba's check for negative indices
 )
 
 ACTIONS = ("stop", "roll")
@@ -37,14 +51,22 @@ STATE = [
     ("goal", "i1"),
     ("cup", "i1", 3),  # by colour
     ("showing", "i1", (3, 3)),  # the dice out of the cup, by face and colour
-    ("rolled_colours", "u1", HAND),  # the last roll, for showing
+    ("rolled_colours", "u1", HAND),  # the last roll, for display
     ("rolled_faces", "i1", HAND),
     ("out", "i1", MAX_PLAYERS),  # 1 for a seat that is not in the tie-break
     ("tie_break", "i1"),
 ]
 
 
-def limits(states: np.ndarray, blank: Record) -> dict[str, tuple[Any, Any]]:
+class ZombieDiceOptions(Options):
+    players: Annotated[int, Between(2, MAX_PLAYERS)] = 2
+    """How many play."""
+    goal: Annotated[int, Between(1, MAX_GOAL)] = 13
+    """Banking this many brains makes the round the last."""
+    max_turns: MaxTurns = 2000
+
+
+def limits(states: np.ndarray, blank: Record) -> Limits:
     in_cup = np.array(FULL_CUP) - states["showing"].sum(axis=1)
     return {
         **dict.fromkeys(("score", "turn_brains"), (0, np.inf)),
@@ -120,7 +142,7 @@ def is_bust(s: Record) -> bool:
 
 @inlined
 def prepare_roll(s: Record) -> int:
-    """All that comes before the draw. Returns how many dice are in hand already."""
+    """Refill the cup if needed, and pick up the footprints. Returns how many dice are in hand."""
     if needs_refill(s):
         refill(s)
     return pick_up_footprints(s)
@@ -193,6 +215,7 @@ def end_turn(s: Record) -> None:
 
 @compiled
 def end_round(s: Record) -> None:
+    """Once the goal is reached, a sole leader wins, and tied leaders play another round."""
     best = top_score(s)
     if best >= s.goal:
         for seat in range(s.players):

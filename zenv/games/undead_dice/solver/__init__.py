@@ -1,5 +1,5 @@
-"""Two-player Dice of the Undead with both decks off, exactly.
+"""The exact solver for two-player Dice of the Undead with both decks off.
 
-All that a player decides is the hand. `turns` lists where each hand leads, `rounds` works back from
-the full boards, and `solver` chains rounds into games.
+The only real decision is the hand. `turns` builds each hand's transition probabilities, `rounds`
+solves a round by backward induction, and `solver` chains rounds into games.
 """

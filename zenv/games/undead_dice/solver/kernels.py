@@ -1,12 +1,13 @@
 """The solver's compiled loops, as a template for `build`. A call takes under a second.
 
-Dice are coded as digits of base `DIE_CODES`, the first die lowest: 1 + 6 × colour + value - 1.
+The *code* of some dice has a digit in base `DIE_CODES` for each, the first die lowest. A die's
+digit is 6 * colour + value.
 """
 
 import numpy as np
 
 from zenv.engine import Record, clone
-from zenv.engine._numba.bits import lowest
+from zenv.engine._numba.intrinsics import lowest
 from zenv.engine._numba.jit import kernel
 from zenv.games.undead_dice import rules
 from zenv.games.undead_dice.numbering import BOARD_COUNT, board_number, position_number
@@ -17,8 +18,8 @@ EMPTY_BOARD = DIE_CODES**HAND
 """Added to the code of dice that are left over beside an empty board."""
 
 
-def settle(s: Record, passing: bool) -> None:
-    """Play on to the next roll or the end of the turn, or else to the passing."""
+def play_forced_moves(s: Record, passing: bool) -> None:
+    """Play on to the next roll or the turn's end. Without `passing`, stop before passing dice."""
     while True:
         if s.stage == PLACING:
             rules.place_next_die(s)
@@ -32,13 +33,16 @@ def settle(s: Record, passing: bool) -> None:
 
 @kernel
 def roll_each(boards: np.ndarray, hand: np.ndarray, results: np.ndarray) -> None:
-    """By board and roll of a hand: the new board, the dice to pass, and whether to roll again."""
+    """Apply every roll of `hand` (dice by colour) to seat 0 of every record in `boards`.
+
+    `results [boards, rolls, 3]` gets the new board, the code of the dice left, and 1 to roll again.
+    """
     for i in range(len(boards)):
         for roll in range(results.shape[1]):
             s = clone(boards[i])
             rules.take(s, hand[0], hand[1], hand[2])
             rules.land(s, rules.values_of(roll))
-            settle(s, passing=False)
+            play_forced_moves(s, passing=False)
             code = 0
             for die in range(s.held if s.stage in (ROLLING, PASSING) else 0):
                 code += (6 * s.colours[die] + s.values[die]) * DIE_CODES**die
@@ -49,7 +53,7 @@ def roll_each(boards: np.ndarray, hand: np.ndarray, results: np.ndarray) -> None
 
 @kernel
 def pass_each(boards: np.ndarray, codes: np.ndarray, results: np.ndarray) -> None:
-    """By seat 0's board and the dice that seat 1 has left, that board after the passing."""
+    """Write `results [boards, codes]`: seat 0's board after seat 1 passes it the coded dice."""
     for i in range(len(boards)):
         for j in range(len(codes)):
             s = clone(boards[i])
@@ -59,18 +63,18 @@ def pass_each(boards: np.ndarray, codes: np.ndarray, results: np.ndarray) -> Non
                 die = code % DIE_CODES - 1
                 s.colours[s.held], s.values[s.held] = die // 6, 1 + die % 6
                 s.held, code = s.held + 1, code // DIE_CODES
-            settle(s, passing=True)
+            play_forced_moves(s, passing=True)
             results[i, j] = board_number(s, 0)
 
 
 @kernel
 def play_on(states: np.ndarray, rolls: np.ndarray, next_positions: np.ndarray) -> None:
-    """Land the dice where a roll is due, and settle. Notes how the next player would find it."""
+    """Apply `rolls[i]` where a roll is due, play on, and write the next mover's position."""
     for i in range(len(states)):
         s = states[i]
         if s.stage == ROLLING:
             rules.land(s, rules.values_of(rolls[i]))
-        settle(s, passing=True)
+        play_forced_moves(s, passing=True)
         next_positions[i] = position_number(s, 1 - s.roller)
 
 
@@ -82,18 +86,15 @@ def locate(states: np.ndarray, positions: np.ndarray) -> None:
 
 @kernel
 def combine(
-    turns: np.ndarray,
-    endings: np.ndarray,
-    passed: np.ndarray,
-    sums: np.ndarray,
-    starts: np.ndarray,
-    targets: np.ndarray,
-    chances: np.ndarray,
+    turns: np.ndarray,  # [turns]: both boards, and the range `first:last` of its endings
+    endings: np.ndarray,  # [endings]: the mover's board, the dice left, and the chance
+    passed: np.ndarray,  # [boards, codes]: the other board after those dice are passed
+    sums: np.ndarray,  # [positions]: scratch space, all zero
+    starts: np.ndarray,  # [turns + 1], output: CSR row pointers
+    targets: np.ndarray,  # output: CSR column indices
+    chances: np.ndarray,  # output: CSR values
 ) -> None:
-    """Add the passing to each turn's endings, as a sparse matrix over the next position.
-
-    `sums` is scratch space, all zero. The turn's chance of changing nothing goes in its `stay`.
-    """
+    """Build the transition matrix `[turns, next positions]`. Self-loops go in `turn.stay`."""
     count = 0
     for i in range(len(turns)):
         turn = turns[i]

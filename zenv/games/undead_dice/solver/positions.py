@@ -1,11 +1,11 @@
-"""Positions by number, and as records.
+"""The solver's states. A *position* is `mover's board * BOARD_COUNT + other board`.
 
-Adding one to every value changes nothing in the game. So positions come in families of six, and a
-family's first member stands for it wherever no player's own habits are involved.
+Adding one to every die's value (a *rotation*) is a symmetry of the game. So positions come in
+*families* of six, which share their transitions. An agent's policy may still differ within one.
 """
 
 import functools
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
@@ -37,13 +37,13 @@ def _families() -> np.ndarray:
 
 
 FAMILIES = _families()
-"""By family and rotation, a position's number. Families with fewer dice come first."""
+"""`[families, rotations]`: position numbers. Families with fewer dice placed come first."""
 FAMILY_OF = np.zeros(POSITION_COUNT, np.int32)
 FAMILY_OF[FAMILIES] = np.arange(len(FAMILIES))[:, None]
 
 
 def _twins() -> np.ndarray:
-    """For a board whose last space has a double, the board that lacks the double instead."""
+    """`[boards]`: swaps two boards that each lack only one of a pair of equivalent spaces."""
     twins = _NUMBERS.copy()
     for alike in (OF_COLOUR[:, None] & OF_VALUE[1]).ravel().tolist():
         if alike.bit_count() == 2:
@@ -66,13 +66,13 @@ def mirrored(positions: np.ndarray) -> np.ndarray:
 
 
 def dice_placed(positions: np.ndarray) -> np.ndarray:
-    """By position and colour."""
+    """`[positions, 3]`: the dice of each colour on both boards."""
     own, other = boards_of(positions)
     return _DICE[own] + _DICE[other]
 
 
 @functools.cache
-def kernels() -> Any:
+def kernels() -> ModuleType:
     return build(find_game("undead-dice"), template)
 
 
@@ -93,6 +93,7 @@ def set_up(setup: Setup, positions: np.ndarray, scores: tuple[int, int] = (0, 0)
 
 
 def locate(states: np.ndarray) -> np.ndarray:
+    """`[states]`: each record's position number, with the roller as the mover."""
     positions = np.empty(len(states), np.int64)
     kernels().locate(states, positions)
     return positions

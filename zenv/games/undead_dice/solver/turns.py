@@ -1,14 +1,15 @@
-"""Where a turn can lead, for every family of positions and every hand.
+"""The transition probabilities of one turn, for every family of positions and every hand.
 
-Rolling and placing depend on the mover's board alone, and passing on the other board and the dice
-left over. The rules are run once for each half, and the halves are then combined.
+Rolling and placing depend only on the mover's board; passing depends only on the other board and
+the dice left over. The rules are run once for each half, and the halves are then combined.
 """
 
 import functools
 import itertools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from zenv.games.undead_dice.numbering import BOARD_COUNT
 from zenv.games.undead_dice.solver import positions
@@ -18,7 +19,7 @@ from zenv.games.undead_dice.state import HAND, HANDS
 
 _SMALL_HANDS = [hand for hand in np.ndindex((HAND,) * 3) if 0 < sum(hand) < HAND]
 _HOLDINGS = np.array([*HANDS, *_SMALL_HANDS])
-"""The dice that can be in hand, by colour."""
+"""`[holdings, 3]`: the dice in hand by colour: each of `HANDS`, then those of 1 or 2 dice."""
 _HOLDING_OF = np.zeros((HAND + 1,) * 3, int)
 _HOLDING_OF[tuple(_HOLDINGS.T)] = range(len(_HOLDINGS))
 
@@ -31,15 +32,16 @@ class Layer(NamedTuple):
     """The families with one number of dice. A turn leads to a later layer, or changes nothing."""
 
     families: slice
-    onward: Any
-    """A sparse matrix: by family and hand, the chance of each next position in a later layer."""
-    stay: np.ndarray
-    """By family and hand, the chance that nothing changes."""
+    onward: sparse.csr_array  # [families * hands, positions]: P(next position), in later layers
+    stay: np.ndarray  # [families, hands]: the chance that no board changes
 
 
 @functools.cache
 def holdings() -> np.ndarray:
-    """By family and hand, the dice taken, or -1. With no choice to make, hand 0 takes them all."""
+    """`[families, hands]`: the index into `_HOLDINGS` that a hand takes, or -1 if it is illegal.
+
+    Where the supply has fewer than three dice, hand 0 stands for taking them all.
+    """
     found = []
     for first in range(0, len(FAMILIES), _FAMILIES_AT_ONCE):
         batch = positions.set_up(positions.plain_setup(), FAMILIES[first:, 0][:_FAMILIES_AT_ONCE])
@@ -52,6 +54,7 @@ def holdings() -> np.ndarray:
 
 @functools.cache
 def layers() -> list[Layer]:
+    """The transitions of the whole round, in order of the number of dice placed."""
     boards = positions.set_up(positions.plain_setup(), np.arange(WON) * BOARD_COUNT).states
     starts, endings, codes = _endings(boards)
     passed = np.empty((len(boards), len(codes)), np.int16)
@@ -63,8 +66,7 @@ def layers() -> list[Layer]:
 
 
 def _layer(families: slice, starts: np.ndarray, endings: np.ndarray, passed: np.ndarray) -> Layer:
-    from scipy import sparse
-
+    """Build one layer from the table of `_endings`, and from `passed [boards, codes]`."""
     held, (own, other) = holdings()[families], positions.boards_of(FAMILIES[families, :1])
     turns = np.zeros(held.shape, np.dtype((np.record, _TURN)))
     turns["own"], turns["other"] = own, other
@@ -86,16 +88,18 @@ def _layer(families: slice, starts: np.ndarray, endings: np.ndarray, passed: np.
 
 
 def _endings(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """By holding and board, a ragged table of how the rolling ends; and its dice's codes."""
-    from scipy import sparse
+    """How a turn's rolling can end, for each (holding, board), over all of the turn's rolls.
 
+    Returns CSR row pointers, the endings (board, dice left, chance), and the codes that `dice`
+    indexes. With k rolls left, total(k) = early + repeat @ total(k - 1).
+    """
     source, chance, (board, code, again) = _rolls(boards)
     codes, dice = np.unique(code, return_inverse=True)
     digits = codes[:, None] % EMPTY_BOARD // DIE_CODES ** np.arange(HAND) % DIE_CODES
     left = (((digits - 1) // 6)[:, :, None] == np.arange(3)).sum(axis=1)
     count = len(_HOLDINGS) * WON
 
-    def matrix(kept: np.ndarray, target: np.ndarray, width: int) -> Any:
+    def matrix(kept: np.ndarray, target: np.ndarray, width: int) -> sparse.csr_array:
         return sparse.csr_array((chance[kept], (source[kept], target[kept])), (count, width))
 
     ending, width = board * len(codes) + dice, BOARD_COUNT * len(codes)
@@ -110,7 +114,7 @@ def _endings(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _rolls(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Every roll of every holding on every board: its source, chance and results."""
+    """Every roll of every holding on every board: (sources, chances, results `[3, rolls]`)."""
     sources, chances, results = [], [], []
     for number, holding in enumerate(_HOLDINGS):
         rolls = 6 ** holding.sum()

@@ -1,5 +1,6 @@
-"""Two-player Zombie Dice, exactly.
+"""The exact solver for two-player Zombie Dice, in two levels.
 
-The game comes apart in two. Within a `turn`, the scores only set what each number of brains is
-worth. On the `scoreboard`, a way of playing a turn is only its chances of banking each number.
+`turn` solves one turn, as an MDP over the dice, given the payoff of banking each number of brains.
+`scoreboard` solves the game between turns, where a policy for a turn is just its distribution of
+banked brains. `asking` tabulates an agent's policy in that form.
 """

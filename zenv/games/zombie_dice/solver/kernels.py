@@ -2,27 +2,32 @@
 
 import numpy as np
 
+from zenv.engine._numba.intrinsics import assign
 from zenv.engine._numba.jit import kernel
-from zenv.engine._numba.memory import assign
 from zenv.games.zombie_dice import rules
 from zenv.games.zombie_dice.numbering import FORCED_STOP, dice_code, standing
 from zenv.games.zombie_dice.rules import HAND
 
 BUST = -1
 
-# The rules, with chance given instead of drawn
+# The rules, applied to arrays of states, with the outcomes of chance passed in
 
 
 @kernel
-def throw(states: np.ndarray, colours: np.ndarray, faces: np.ndarray, probs: np.ndarray) -> None:
-    """Draw these colours and land them on these faces. `probs` gets the chance of each draw."""
+def apply_roll(
+    states: np.ndarray, colours: np.ndarray, faces: np.ndarray, probs: np.ndarray
+) -> None:
+    """Draw `colours [states, HAND]`, and land them on `faces [states, HAND]`, in place.
+
+    `probs [states]` gets the probability of the draw alone, not of the faces.
+    """
     for i in range(len(states)):
         s = states[i]
         probs[i] = 1.0
         held = rules.prepare_roll(s)
         for die in range(HAND):
             if die < held:
-                probs[i] *= colours[i, die] == 0  # so that one way to draw counts once
+                probs[i] *= colours[i, die] == 0  # not drawn: count only one of its 3 entries
             else:
                 probs[i] *= s.cup[colours[i, die]] / rules.dice_in_cup(s)
                 rules.draw(s, die, colours[i, die])
@@ -48,29 +53,33 @@ def standings(states: np.ndarray, numbers: np.ndarray) -> None:
         numbers[i] = standing(states[i])
 
 
-# Sweeps over a turn's nodes, for several turns at once: each has a lane, the arrays' last axis.
-# Node n has two slots: 2n for arriving at its decision, and 2n + 1 for rolling from it.
+# Sweeps over the nodes of `turn.Turn`. They process several turns at once, one in each *lane* (the
+# arrays' last axis). Node n has two *slots*: row 2n is its decision, and row 2n + 1 is its roll.
 
 
 @kernel
-def sweep_back(
+def backup_values(
     nodes: np.ndarray,
     edges: np.ndarray,
-    banked: np.ndarray,
-    busted: np.ndarray,
-    worth: np.ndarray,
-    rolls: np.ndarray,
+    banked: np.ndarray,  # [TURN_SCORES, lanes]: the payoff of banking each number of brains
+    busted: np.ndarray,  # [lanes]: the payoff of a bust
+    values: np.ndarray,  # [2 * nodes, lanes], output: V at row 2n, and Q(roll) at row 2n + 1
+    rolls: np.ndarray,  # [nodes, lanes], output: 1 where rolling is optimal
 ) -> None:
-    """Fill in the worth of every slot under best play, and where that is to roll."""
-    lanes = worth.shape[1]
+    """One Bellman backup of each node, in reverse topological order, which solves the turn.
+
+    V = max(Q(stop), Q(roll)), and Q(roll) = x + again * V, where x = bust * busted + sum(chance *
+    next value). Solved for the self-loop: Q(roll) = max(x + again * Q(stop), x / (1 - again)).
+    """
+    lanes = values.shape[1]
     for n in range(len(nodes) - 1, -1, -1):
         node = nodes[n]
-        deciding, rolling, stopping = worth[2 * n], worth[2 * n + 1], banked[node.brains]
+        deciding, rolling, stopping = values[2 * n], values[2 * n + 1], banked[node.brains]
         bust, again, repeats = node.bust, node.again, 1 / (1 - node.again)
         for lane in range(lanes):
             rolling[lane] = bust * busted[lane]
         for e in range(node.first_edge, node.last_edge):
-            chance, onward = edges[e].chance, worth[edges[e].slot]
+            chance, onward = edges[e].chance, values[edges[e].slot]
             for lane in range(lanes):
                 rolling[lane] += chance * onward[lane]
         for lane in range(lanes):
@@ -82,22 +91,22 @@ def sweep_back(
 
 
 @kernel
-def sweep_on(
+def propagate_visits(
     nodes: np.ndarray,
     edges: np.ndarray,
     first: int,
-    rolls: np.ndarray,
-    flow: np.ndarray,
-    banks: np.ndarray,
+    rolls: np.ndarray,  # [nodes to process, lanes]: the policy's chance of rolling
+    visits: np.ndarray,  # [2 * nodes, lanes]: inflow so far; becomes the expected visits
+    banks: np.ndarray,  # [TURN_SCORES, lanes]: accumulates the chance of banking each number
 ) -> None:
-    """Pass on what has flowed to the nodes from `first` on, given their chances of rolling.
+    """Push probability forwards under a policy, through the nodes from `first` on.
 
-    Afterwards their slots hold how often each decision is met, and how often it leads to a roll.
+    With the self-loop, decisions = (inflow + again * rolls flowing in) / (1 - again * P(roll)).
     """
-    lanes = flow.shape[1]
+    lanes = visits.shape[1]
     for n in range(first, first + len(rolls)):
         node, roll = nodes[n], rolls[n - first]
-        deciding, rolling = flow[2 * n], flow[2 * n + 1]
+        deciding, rolling = visits[2 * n], visits[2 * n + 1]
         reached = False
         for lane in range(lanes):
             reached |= deciding[lane] + rolling[lane] > 0
@@ -112,27 +121,27 @@ def sweep_on(
         for lane in range(lanes):
             busted[lane] += rolling[lane] * bust
         for e in range(node.first_edge, node.last_edge):
-            chance, onward = edges[e].chance, flow[edges[e].slot]
+            chance, onward = edges[e].chance, visits[edges[e].slot]
             for lane in range(lanes):
                 onward[lane] += chance * rolling[lane]
 
 
 @kernel
-def pick(
+def select_frequent(
     nodes: np.ndarray,
     first: int,
     stop: int,
-    flow: np.ndarray,
-    rarest: np.ndarray,
-    picked: np.ndarray,
-    left_out: np.ndarray,
+    visits: np.ndarray,  # [2 * nodes, lanes]: inflow so far
+    rarest: np.ndarray,  # [lanes]
+    picked: np.ndarray,  # [2, capacity], output: nodes, then lanes
+    left_out: np.ndarray,  # [lanes]: accumulates the inflow of the others
 ) -> int:
-    """List the nodes and lanes that enough has flowed to, and tally the rest. Returns how many."""
+    """List the (node, lane) pairs in `first:stop` with inflow above `rarest`; return how many."""
     count = 0
     for n in range(first, stop):
         again, is_open = nodes[n].again, nodes[n].brains < FORCED_STOP
-        for lane in range(flow.shape[1]):
-            arriving = flow[2 * n, lane] + again * flow[2 * n + 1, lane]
+        for lane in range(visits.shape[1]):
+            arriving = visits[2 * n, lane] + again * visits[2 * n + 1, lane]
             if is_open and arriving > rarest[lane]:
                 picked[0, count], picked[1, count] = n, lane
                 count += 1
@@ -149,7 +158,7 @@ def set_up(
     positions: np.ndarray,
     situations: np.ndarray,
 ) -> None:
-    """Put together the dice of a node and the scoreboard of a lane."""
+    """Write `states[i]`: the dice of node `picked[0, i]`, and the scores of lane `picked[1, i]`."""
     for i in range(len(states)):
         s, node, situation = states[i], nodes[picked[0, i]], situations[picked[1, i]]
         assign(s, positions[node.position])

@@ -1,32 +1,38 @@
-"""The game from turn to turn. A situation is the scoreboard as a turn begins.
+"""The game between turns, as a Markov chain. A *situation* is the scoreboard as a turn begins.
 
-`bank_probs` has a row for each situation: the chance that the turn banks each number of brains.
+A policy is `bank_probs [situations, TURN_SCORES]`: the chance that the turn banks each number of
+brains. Arrays over `[situations + 2]` end with the terminal states, a win for seat 0 and for seat
+1.
 """
 
+import functools
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
-from zenv.engine.exploring import explore
+from zenv.engine.solution_cache import Arrays, cached_solution
 from zenv.engine.state import RUNNING
-from zenv.games.zombie_dice.numbering import TURN_SCORES
-from zenv.games.zombie_dice.solver.calls import after_banking, opening
-from zenv.games.zombie_dice.solver.turn import the_turn
-from zenv.support.progress import Progress
+from zenv.games.zombie_dice.numbering import TURN_SCORES, make_table
+from zenv.games.zombie_dice.solver.turn import after_banking, explore, opening, standings, the_turn
+from zenv.support.progress import Progress, no_progress
 
 MOST_TURNS = 5000
-"""Games are followed for no longer than this."""
-SETTLED = 5e-4
-"""A turn is not solved again for a smaller change in its payoffs, which costs about its square."""
+"""The limit on iterations of the chain."""
+PAYOFF_TOLERANCE = 5e-4
+"""A turn is solved again only if a payoff changed by more. The value lost is about its square."""
 NEGLIGIBLE = 1e-8
-"""Nor if the change, times how often the situation arises, is below this."""
+"""A turn is also not solved again if that change times its visits per game is below this."""
 MOST_ROUNDS = 50
 
 _BANKED = np.arange(TURN_SCORES)
 
 
 class Scoreboard:
-    """Situations with one key count as one. After them come two ends: a win for each seat."""
+    """The reachable situations. `after [situations, TURN_SCORES]` is where each bank leads.
+
+    States to which `keys_of` gives the same key are one situation.
+    """
 
     def __init__(self, goal: int, keys_of: Callable[[np.ndarray], np.ndarray]) -> None:
         self._keys_of = keys_of
@@ -39,12 +45,16 @@ class Scoreboard:
         return len(self.situations)
 
     def find(self, states: np.ndarray) -> np.ndarray:
+        """`[states]`: the index of each state's situation, or of its terminal state."""
         running = np.searchsorted(self._keys, self._keys_of(states))
         winners = states["won"][:, 1].astype(int)
         return np.where(states["ending"] == RUNNING, running, len(self) + winners)
 
     def play(self, bank_probs: np.ndarray, turns: int) -> tuple[np.ndarray, float]:
-        """How often a game meets each situation and end; and its chance of outlasting the count."""
+        """Run the chain from the start for up to `turns` turns.
+
+        Returns the expected visits `[situations + 2]`, and the probability lost to `MOST_TURNS`.
+        """
         now: np.ndarray = np.zeros(len(self) + 2)
         now[self.start] = 1
         visits = np.zeros_like(now)
@@ -57,7 +67,7 @@ class Scoreboard:
         return visits, float(now[:-2].sum()) if turns > MOST_TURNS else 0.0
 
     def values(self, bank_probs: np.ndarray, seat: int) -> np.ndarray:
-        """A seat's chance of winning from each situation and end."""
+        """`[situations + 2]`: a seat's chance of winning, V = sum(bank_probs * V[after])."""
         values = np.zeros(len(self) + 2)
         values[len(self) + seat] = 1
         for _ in range(MOST_TURNS):
@@ -68,19 +78,22 @@ class Scoreboard:
         return values
 
     def payoffs(self, values: np.ndarray, seat: int) -> np.ndarray:
-        """What each bank is worth to the actor, who is either that seat or out to stop it."""
+        """`[situations, TURN_SCORES]`: the actor's value after each bank, given `seat`'s values."""
         return np.where(self.actors[:, None] == seat, values[self.after], 1 - values[self.after])
 
     def improve(
         self, bank_probs: np.ndarray, weights: np.ndarray, seat: int, progress: Progress
     ) -> np.ndarray:
-        """Policy iteration, in place, on the situations with weight. Returns the seat's values."""
+        """Policy iteration on `bank_probs`, in place. Returns `seat`'s values.
+
+        `weights [situations]` are visits per game; a situation with weight 0 keeps its policy.
+        """
         solved_for = np.full(bank_probs.shape, -1.0)
         for round_number in range(MOST_ROUNDS):
             values = self.values(bank_probs, seat)
             payoffs = self.payoffs(values, seat)
             change = np.abs(payoffs - solved_for).max(axis=1)
-            stale = np.flatnonzero((change > SETTLED) & (change * weights > NEGLIGIBLE))
+            stale = np.flatnonzero((change > PAYOFF_TOLERANCE) & (change * weights > NEGLIGIBLE))
             if not len(stale):
                 progress(1, 1)
                 return values
@@ -91,12 +104,13 @@ class Scoreboard:
 
 
 def distinct(payoffs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that differ by a millionth or more, and for each row the one that stands for it."""
+    """Deduplicate rows to 6 decimals. Returns the distinct rows, and each row's index in them."""
     _, first, same = np.unique(payoffs.round(6), return_index=True, return_inverse=True, axis=0)
     return payoffs[first], same.ravel()
 
 
 def best_bank_probs(payoffs: np.ndarray) -> np.ndarray:
+    """`[turns, TURN_SCORES]`: the optimal policy for each row of payoffs, of the same shape."""
     payoffs, same = distinct(payoffs)
     return the_turn().best_bank_probs(payoffs)[same]
 
@@ -104,3 +118,42 @@ def best_bank_probs(payoffs: np.ndarray) -> np.ndarray:
 def _successors(states: np.ndarray) -> np.ndarray:
     after = after_banking(states, _BANKED)
     return after.take(np.flatnonzero(after["ending"] == RUNNING))
+
+
+# Optimal play
+
+_SOURCE = Path(__file__).parents[1]
+_BRAINS = np.arange(TURN_SCORES, dtype=float)[None]
+
+
+@functools.cache
+def greedy_bank_probs() -> np.ndarray:
+    """`[TURN_SCORES]`: what a turn banks under the policy that maximises expected brains."""
+    return best_bank_probs(_BRAINS)[0]
+
+
+@functools.cache
+def greedy_table() -> np.ndarray:
+    """The policy table of the bot `greedy`, cached on disk."""
+
+    def solve() -> Arrays:
+        return {"table": make_table(the_turn().node_of, the_turn().best_bits(_BRAINS))}
+
+    return cached_solution("zombie-dice-turn", _SOURCE, solve)["table"]
+
+
+@functools.lru_cache(maxsize=4)
+def best_play(goal: int) -> Arrays:
+    """Solve the game, with a disk cache. Returns `optimal`'s policy `table`, and `values`.
+
+    `values [standings + 2]` is seat 0's chance of winning; the last two are the terminal states.
+    """
+
+    def solve() -> Arrays:
+        board, turn = Scoreboard(goal, standings), the_turn()
+        bank_probs = np.tile(greedy_bank_probs(), (len(board), 1))
+        values = board.improve(bank_probs, np.ones(len(board)), 0, no_progress)
+        rolls = turn.best_bits(board.payoffs(values, 0))
+        return {"values": values, "table": make_table(turn.node_of, rolls)}
+
+    return cached_solution(f"zombie-dice-goal-{goal}", _SOURCE, solve)
