@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from zenv.engine.base_episodes import BaseEpisodes
 from zenv.engine.batch import Batch
+from zenv.engine.episodes import BaseEpisodes
 from zenv.engine.kernels import NEXT_STEP, SAME_STEP
 from zenv.engine.state import RUNNING
 from zenv.errors import ZenvError, unknown

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from zenv.engine._numba.intrinsics import clone
 from zenv.engine._numba.jit import kernel
-from zenv.engine._numba.memory import clone
 from zenv.engine.chance import DICE, derive
 from zenv.engine.state import Record, is_over
 
