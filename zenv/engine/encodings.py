@@ -20,6 +20,9 @@ ENCODINGS = ("features", "onehot", "dict")
 Observations = Any
 """An array `[games, size]`, or under the `dict` encoding a dict of such arrays."""
 
+Reading = tuple[np.ndarray, np.ndarray]
+"""An encoder's numbers `[games, size]`, and the int8 action masks `[games, actions]`."""
+
 _COPY = record_dtype([("source", "u4"), ("target", "u4"), ("is_block", "?")])
 
 
@@ -44,8 +47,8 @@ class Encoder:
         if not clip:
             self._bounds[0], self._bounds[1] = -(2**31), 2**31 - 1
 
-    def allocate(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Uninitialised `numbers [count, size]` and `masks [count, actions]`."""
+    def allocate(self, count: int) -> Reading:
+        """Uninitialised arrays for `count` games."""
         numbers: np.ndarray = np.empty((count, self.layout.size), self._kind)
         return numbers, np.empty((count, self._actions), np.int8)
 
@@ -60,23 +63,19 @@ class Encoder:
         plan = self._blank, self._copies, self._bounds
         self._kernel(states, rows, observer, *plan, numbers, masks)
 
-    def read(
-        self, states: np.ndarray, rows: np.ndarray, observer: int
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def read(self, states: np.ndarray, rows: np.ndarray, observer: int) -> Reading:
         numbers, masks = self.allocate(len(rows))
         self.fill(states, rows, observer, numbers, masks)
         return numbers, masks
 
-    def bound_to(
-        self, states: np.ndarray, observer: int
-    ) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
+    def bound_to(self, states: np.ndarray, observer: int) -> Callable[[], Reading]:
         """A low-overhead function that reads `states[0]` as `numbers [size]`, `mask [actions]`."""
         rows, (numbers, masks) = np.zeros(1, np.int64), self.allocate(1)
         plan = self._blank, self._copies, self._bounds
         fill = bind_arguments(self._kernel, states, rows, observer, *plan, numbers, masks)
         copy_numbers, copy_mask = numbers[0].copy, masks[0].copy
 
-        def read() -> tuple[np.ndarray, np.ndarray]:
+        def read() -> Reading:
             fill()
             return copy_numbers(), copy_mask()
 
@@ -162,7 +161,9 @@ def make_encoder(game: Game, players: int, encoding: str) -> Encoder:
     return (_OneHot if encoding == "onehot" else _ScaledView)(game, players)
 
 
-def select(observations: Observations, index: int | slice | np.ndarray) -> Observations:
+def select(
+    observations: Observations, index: int | np.integer | slice | np.ndarray
+) -> Observations:
     """Index a batch of observations of any encoding."""
     if isinstance(observations, dict):
         return {name: select(part, index) for name, part in observations.items()}

@@ -11,6 +11,7 @@ from zenv.engine import kernels
 from zenv.engine._numba.jit import bind_arguments
 from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed, daily_deal, derive, origins
+from zenv.engine.encodings import Reading
 from zenv.engine.kernels import MAX_REDEALS, NEW_GAME, NEXT_STEP, NO_ACTION, SAME_STEP, THE_LEARNER
 from zenv.engine.lineup import Lineup, Player
 from zenv.engine.setup import Setup
@@ -34,6 +35,7 @@ class BaseEpisodes(ABC):
         ("episode", "i8"),  # the number of the next episode
     )
     observer: int
+    _kernel: Callable[..., int]  # steps some rows, and returns how many it left incomplete
 
     def __init__(
         self,
@@ -121,6 +123,33 @@ class BaseEpisodes(ABC):
             slots[["origin", "episode"]][rows] = saved_counters
         self.started = True
 
+    def play(self, rows: np.ndarray, commands: np.ndarray, *results: np.ndarray) -> None:
+        """Advance some games to the learner's next decision. Threads may play disjoint rows."""
+        if self._kernel(*self._arguments(rows, commands), *results):
+            self._finish_step(rows)
+
+    def single_stepper(self, results: Sequence[np.ndarray] = ()) -> Callable[[int], Reading]:
+        """A low-overhead `step` for a batch of one game. It takes an action or `NEW_GAME`."""
+        commands = np.zeros(1, np.int64)
+        run = bind_arguments(self._kernel, *self._arguments(self.batch.rows, commands), *results)
+        read = self.encoder.bound_to(self.batch.states, self.observer)
+
+        def step(command: int) -> Reading:
+            commands[0] = command
+            if run():
+                self._finish_step(self.batch.rows)
+            return read()
+
+        return step
+
+    @abstractmethod
+    def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[object, ...]:
+        """The kernel's arguments, but for any arrays that get its results."""
+
+    @abstractmethod
+    def _finish_step(self, rows: np.ndarray) -> None:
+        """Handle the steps that the kernel left incomplete."""
+
     @abstractmethod
     def _deal(self, rows: np.ndarray) -> None:
         """Deal each slot's next game, and play on to the learner's first decision."""
@@ -128,11 +157,11 @@ class BaseEpisodes(ABC):
     def _take_seats(self, rows: np.ndarray, keys: np.ndarray) -> None:  # noqa: B027
         """Assign agents to the seats of rows that have just been reset to given positions."""
 
-    def read(self) -> tuple[np.ndarray, np.ndarray]:
-        """The encoder's output `[games, size]`, and the int8 action masks `[games, actions]`."""
+    def read(self) -> Reading:
+        """The observer's numbers and the action mask of every game."""
         return self.encoder.read(self.batch.states, self.batch.rows, self.observer)
 
-    def read_finished(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def read_finished(self, rows: np.ndarray) -> Reading:
         return self.encoder.read(self.finished.states, rows, self.observer)
 
 
@@ -216,8 +245,8 @@ class Episodes(BaseEpisodes):
         seat = self.setup.kernels.seat_learner_as_actor
         seat(self.batch.states, rows, keys, self.slots, self._seating_cdf)
 
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Play validated `actions [games]`. Returns observations and masks, as `read` does."""
+    def step(self, actions: np.ndarray) -> Reading:
+        """Play validated `actions [games]`. Returns what `read` then would."""
         rows, encoder = self.batch.rows, self.encoder
         numbers, masks = encoder.allocate(len(rows))
 
@@ -228,28 +257,9 @@ class Episodes(BaseEpisodes):
         map_slices(step_part, len(rows), self.threads, self.lineup.min_slice(len(rows)))
         return numbers, masks
 
-    def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        """Advance some games to the learner's next decision. Threads may play disjoint rows."""
-        if self._kernel(*self._arguments(rows, actions)):
-            self._finish_step(rows)
-
     def observe_into(self, rows: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
         """Write into `observations [rows, size]` and `masks [rows, actions]`. Not for `dict`."""
         self.encoder.fill(self.batch.states, rows, THE_LEARNER, observations, masks)
-
-    def single_stepper(self) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
-        """A low-overhead `step` for a batch of one game. It takes an action or `NEW_GAME`."""
-        commands = np.zeros(1, np.int64)
-        run = bind_arguments(self._kernel, *self._arguments(self.batch.rows, commands))
-        read = self.encoder.bound_to(self.batch.states, THE_LEARNER)
-
-        def step(command: int) -> tuple[np.ndarray, np.ndarray]:
-            commands[0] = command
-            if run():
-                self._finish_step(self.batch.rows)
-            return read()
-
-        return step
 
     def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[object, ...]:
         opponents = self.lineup.bots, self.lineup.lookups, self._seating_cdf

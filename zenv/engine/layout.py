@@ -90,9 +90,9 @@ class Layout:
             for field, at in self
         }
 
-    def names(self) -> list[tuple[str | int, ...]]:
+    def names(self) -> list[tuple]:
         """`(field name, *index)` for each number, which identifies it across numbers of players."""
-        names: list[tuple[str | int, ...]] = []
+        names: list[tuple] = []
         for field, at in self:
             bits = (at.stop - at.start) // field.size_for(self.players)
             indices = np.ndindex(*field.shape_for(self.players), bits)
@@ -107,10 +107,6 @@ class Layout:
 
     def sources(self, max_players: int) -> np.ndarray:
         """For each number of the flat row, its index in the `numbers` of `fields_dtype`."""
-        places, start = [], 0
-        for field in self.fields:
-            room = start + np.arange(field.size_for(max_players))
-            used = tuple(slice(length) for length in field.shape_for(self.players))
-            places.append(room.reshape(field.shape_for(max_players))[used].ravel())
-            start += room.size
-        return np.concatenate(places)
+        largest = Layout(self.fields, max_players).places()
+        used = (largest[f.name][tuple(map(slice, f.shape_for(self.players)))] for f in self.fields)
+        return np.concatenate([np.ravel(indices) for indices in used])

@@ -1,6 +1,5 @@
 """Games in which the learner has every seat: a step is one move, and pays all seats."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -8,7 +7,6 @@ from gymnasium import spaces
 
 from zenv.engine import self_play_kernel
 from zenv.engine._numba.build import build
-from zenv.engine._numba.jit import bind_arguments
 from zenv.engine.episodes import NO_DECISION, BaseEpisodes
 from zenv.engine.kernels import NEW_GAME, THE_ACTOR
 from zenv.engine.setup import Setup
@@ -50,38 +48,19 @@ class SelfPlayEpisodes(BaseEpisodes):
         (numbers, masks), results = encoder.allocate(len(rows)), self.blank_results(len(rows))
 
         def step_part(part: slice) -> None:
-            self._play(rows[part], actions[part], *(array[part] for array in results))
+            self.play(rows[part], actions[part], *(array[part] for array in results))
             encoder.fill(states, rows[part], THE_ACTOR, numbers[part], masks[part])
 
         self._pacer.map_slices(step_part, len(rows), self.threads)
         return numbers, masks, results
 
-    def single_stepper(self, results: Results) -> Callable[[int], tuple[np.ndarray, np.ndarray]]:
-        """A low-overhead `step` for a batch of one game. Each call overwrites `results`."""
-        commands = np.zeros(1, np.int64)
-        arguments = self._arguments(self.batch.rows, commands)
-        play = bind_arguments(self._kernel, *arguments, *results)
-        read = self.encoder.bound_to(self.batch.states, THE_ACTOR)
-
-        def step(command: int) -> tuple[np.ndarray, np.ndarray]:
-            commands[0] = command
-            if not play():
-                self._raise_no_decision()
-            return read()
-
-        return step
-
     def _deal(self, rows: np.ndarray) -> None:
-        self._play(rows, np.full(len(rows), NEW_GAME, np.int64), *self.blank_results(len(rows)))
-
-    def _play(self, rows: np.ndarray, commands: np.ndarray, *results: np.ndarray) -> None:
-        if not self._kernel(*self._arguments(rows, commands), *results):
-            self._raise_no_decision()
+        self.play(rows, np.full(len(rows), NEW_GAME, np.int64), *self.blank_results(len(rows)))
 
     def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[np.ndarray, ...]:
         return self.batch.states, rows, commands, self.slots, self.finished.states, self._settings
 
-    def _raise_no_decision(self) -> None:
+    def _finish_step(self, rows: np.ndarray) -> None:
         self.started = False
         raise ZenvError(NO_DECISION)
 

@@ -25,10 +25,10 @@ def step_self_play(
     endings: np.ndarray,  # [rows], output
     won: np.ndarray,  # [rows, players], output
     actors: np.ndarray,  # [rows], output
-) -> bool:
+) -> int:
     """Play one move in each row, for whichever seat is to act, and deal the games that need it.
 
-    Returns False if a slot could not deal a game that has a decision in it.
+    Returns 0, or 1 if a slot could not deal a game that has a decision in it.
     """
     shaped, same_step = settings[0].shaped, settings[0].autoreset == SAME_STEP
     to_deal, count = commands, 0  # the indices to deal reuse the used-up part of `commands`
@@ -53,9 +53,9 @@ def step_self_play(
         if endings[dealt] != RUNNING:
             assign(finished[row], states[row])
         if not deal_a_decision(states[row], slots[row], settings[0]):
-            return False
+            return 1
         actors[dealt] = states[row].actor
-    return True
+    return 0
 
 
 def deal_a_decision(s: Record, slot: Record, settings: Record) -> bool:

@@ -160,7 +160,7 @@ def copy_clipped(
 def _vector_in(
     context: BaseContext,
     builder: IRBuilder,
-    kind: types.Type,
+    kind: types.Array,
     array: Value,
     size: int,
     *place: Value,

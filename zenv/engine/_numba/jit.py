@@ -137,10 +137,10 @@ def kernel(function: Function) -> Function:
     return function
 
 
-def bind_arguments(built_kernel: Dispatcher, *arguments: object) -> Callable[[], int]:
+def bind_arguments(built_kernel: Callable, *arguments: object) -> Callable[[], int]:
     """`functools.partial` for a kernel, which skips Numba's slow dispatch on argument types."""
     if not inspect.isfunction(built_kernel):
-        built_kernel = built_kernel.compile(tuple(map(numba.typeof, arguments)))
+        built_kernel = cast(Dispatcher, built_kernel).compile(tuple(map(numba.typeof, arguments)))
     return functools.partial(built_kernel, *arguments)
 
 

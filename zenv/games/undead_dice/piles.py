@@ -23,10 +23,10 @@ _COUNTED = len(cards.COUNTED_STEPS)
 _TRAITS = len(state.GREEN_TRAITS)
 
 
-def stack(s: Record, deck: int, contents: Sequence[Card]) -> None:
+def stack(s: Record, deck: int, deck_cards: Sequence[Card]) -> None:
     """Put a deck into a blank record."""
-    pile = np.repeat(np.arange(len(contents)), [card.copies for card in contents] or 0)
-    s.cards[deck, : len(contents)] = [pack(card.digits()) for card in contents]
+    pile = np.repeat(np.arange(len(deck_cards)), [card.copies for card in deck_cards] or 0)
+    s.cards[deck, : len(deck_cards)] = [pack(card.digits()) for card in deck_cards]
     s.piles[deck, : len(pile)] = pile
     s.deck_sizes[deck] = len(pile)
 

@@ -52,10 +52,10 @@ def arrange(s: Record, fields: Fields, options: UndeadDiceOptions) -> int:
     return 0
 
 
-def _turn_up_green_card(s: Record, fields: Fields, contents: tuple[GreenCard, ...]) -> None:
+def _turn_up_green_card(s: Record, fields: Fields, deck_cards: tuple[GreenCard, ...]) -> None:
     """Turn up the green card (or none) that has the given settings, and the fewest others."""
     plain = np.array(Settings().digits())
-    rules = {number: card.digits() for number, card in enumerate(contents)} | {NO_CARD: [*plain]}
+    rules = {number: card.digits() for number, card in enumerate(deck_cards)} | {NO_CARD: [*plain]}
     given = {name: fields[name] for name in Settings.model_fields if name in fields}
     fitting = [
         number
@@ -112,11 +112,11 @@ _MAX_NODES = 20_000  # of the search for cards; a limit on time would depend on 
 _INFEASIBLE = 2  # a status of `milp`
 
 
-def stack_unseen(s: Record, deck: int, contents: Sequence[Card], fields: Fields) -> None:
+def stack_unseen(s: Record, deck: int, deck_cards: Sequence[Card], fields: Fields) -> None:
     """Choose the undrawn cards of a deck to match the view's tallies, and put them in its pile."""
-    if not contents:
+    if not deck_cards:
         return
-    size, copies = int(s.deck_sizes[deck]), np.array([card.copies for card in contents])
+    size, copies = int(s.deck_sizes[deck]), np.array([card.copies for card in deck_cards])
     available, count = copies.copy(), fields.get(_COUNT[deck])
     if deck == GREEN_DECK:  # each round has drawn one, and an empty deck is restocked at once
         count = size - int(s.round_number) % size
@@ -132,12 +132,12 @@ def stack_unseen(s: Record, deck: int, contents: Sequence[Card], fields: Fields)
 
     unseen = _spread(available, count or size)
     if named := [name for name in _TALLIES[deck] if name in fields]:
-        effects = np.array([_effect(s, deck, number, named) for number in range(len(contents))]).T
+        effects = np.array([_effect(s, deck, number, named) for number in range(len(deck_cards))]).T
         totals = np.concatenate([fields[name] for name in named])
         if (effects @ unseen != totals).any():
             unseen = _search(available, count, effects, totals, ", ".join(named))
 
-    numbers = np.arange(len(contents))
+    numbers = np.arange(len(deck_cards))
     s.piles[deck, :size] = [*np.repeat(numbers, unseen), *np.repeat(numbers, copies - unseen)]
     s.unseen[deck] = unseen.sum()
     for number in s.piles[deck, : s.unseen[deck]]:

@@ -159,11 +159,11 @@ def _board(s: Record, seat: int) -> Board:
     return Board(int(s.scores[seat]), cogwheel or None, spaces)
 
 
-def _deck(s: Record, deck: int, contents: tuple[Card, ...]) -> Deck:
+def _deck(s: Record, deck: int, deck_cards: tuple[Card, ...]) -> Deck:
     unseen = s.piles[deck, : s.unseen[deck]].tolist()
     shown = [
         ShownCard(card.name, describe(card), card.copies, unseen.count(number))
-        for number, card in enumerate(contents)
+        for number, card in enumerate(deck_cards)
     ]
     return Deck(None if s.face_up[deck] == NO_CARD else shown[s.face_up[deck]], shown)
 
