@@ -53,6 +53,7 @@ MODULES = {
     "games.village.outlook": "games.village.rank_costs",
     "games.village.places": "games.village.rules",
     "games.village.wording": "games.village.scene",
+    "games.zombie_dice.observation": "games.zombie_dice.rules",
     "games.zombie_dice.odds": "games.zombie_dice.features",
     "games.zombie_dice.solved": "games.zombie_dice.bots games.zombie_dice.numbering",
     "games.zombie_dice.solver.best": "games.zombie_dice.solver.scoreboard",
