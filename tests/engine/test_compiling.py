@@ -10,9 +10,10 @@ from zenv.support import files
 
 TINY_GAME = """
 from typing import Annotated
-import zenv
-from zenv.support.checking import Between
-from zenv.engine import Field, Game, Options, compiled
+from zenv.engine import Between, Field, Game, Options, compiled
+from zenv.engine.batch import Batch
+from zenv.engine.chance import game_keys
+from zenv.engine.setup import Setup
 
 class TinyOptions(Options):
     players: Annotated[int, Between(2, 2)] = 2
@@ -31,37 +32,30 @@ def legal(s, mask):
 
 game = Game(name="tiny", title="", summary="", options=TinyOptions, state=[], actions=["go"],
             start=start, legal=legal, apply=start, view=[Field("x", "")], observe=start)
-simulator = zenv.Simulator(game)
-print(simulator.actors()[0], sum(simulator._batch.setup.kernels.deal.stats.cache_hits.values()))
+batch = Batch.dealt(Setup(game), game_keys(0, 0))
+print(batch.states["actor"][0], sum(batch.setup.kernels.deal.stats.cache_hits.values()))
 """
 
 
-def test_a_game_is_compiled_once_and_again_after_an_edit(python, tmp_path):
-    def actor_and_cache_hits(actor):
+@pytest.mark.slow
+def test_a_game_is_compiled_again_after_a_full_disk_a_damaged_cache_or_an_edit(python, tmp_path):
+    def actor_and_cache_hits(actor, first=""):
         (tmp_path / "tiny.py").write_text(TINY_GAME.format(actor=actor))
-        return python(tmp_path / "tiny.py", ZENV_CACHE_DIR=str(tmp_path / "cache")).split()
+        arguments = "-B", "-c", f"{first}\nimport tiny"
+        return python(*arguments, cwd=tmp_path, ZENV_CACHE_DIR=str(tmp_path / "cache")).split()
 
+    full_disk = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000))"
+    assert actor_and_cache_hits(0, full_disk) == ["0", "0"]
     assert actor_and_cache_hits(0) == ["0", "0"]
-    assert actor_and_cache_hits(0) == ["0", "1"]
-    assert actor_and_cache_hits(1) == ["1", "0"]
-
-
-def test_a_damaged_cache_is_rebuilt_and_a_full_disk_goes_on_without_one(python, tmp_path):
-    (tmp_path / "tiny.py").write_text(TINY_GAME.format(actor=1))
-
-    def cache_hits(first=""):
-        script = f"{first}\nimport tiny"
-        return python("-c", script, cwd=tmp_path, ZENV_CACHE_DIR=str(tmp_path / "c")).split()[1]
-
-    assert cache_hits("import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000))") == "0"
-    assert cache_hits() == "0"
     for code in tmp_path.rglob("*.nbc"):  # still a pickle, but no longer machine code
         data = code.read_bytes()
         code.write_bytes(data[:1000] + bytes(500) + data[1500:])
-    assert cache_hits() == "0"
+    assert actor_and_cache_hits(0) == ["0", "0"]
     for index in tmp_path.rglob("*.nbi"):
         index.write_bytes(b"")
-    assert [cache_hits(), cache_hits()] == ["0", "1"]
+    assert actor_and_cache_hits(0) == ["0", "0"]
+    assert actor_and_cache_hits(0) == ["0", "1"]
+    assert actor_and_cache_hits(1) == ["1", "0"]
 
 
 def test_old_digests_are_pruned(tmp_path, monkeypatch):
@@ -95,6 +89,7 @@ def test_a_field_that_numpy_would_shadow_is_refused():
         record_dtype([("round", "i4")])
 
 
+@pytest.mark.slow
 def test_the_environments_import_nothing_heavy(python):
     script = """
 import sys, gymnasium

@@ -9,7 +9,7 @@ import zenv
 from tests.conftest import ROOT
 from tests.suite.test_by_hand import fields_of
 from zenv import ZenvError
-from zenv.engine._numba.build import build
+from zenv.engine._numba.jit import interpreted
 from zenv.engine.game import find_game
 
 ZOMBIE_DICE = find_game("zombie-dice")
@@ -121,7 +121,6 @@ def writing(**values):
         (writing(ending=3), "the game is over"),
     ],
 )
-def test_a_missing_or_faulty_hook_is_reported(monkeypatch, arrange, message):
-    monkeypatch.setattr("zenv.engine.setup.build", lambda _: build(ZOMBIE_DICE))  # compiled already
-    with pytest.raises(ZenvError, match=message):
+def test_a_missing_or_faulty_arrange_function_is_reported(arrange, message):
+    with interpreted(), pytest.raises(ZenvError, match=message):  # a new Game would be compiled
         zenv.position(dataclasses.replace(ZOMBIE_DICE, arrange=arrange), {})

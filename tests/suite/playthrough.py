@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 
 import zenv
-from tests.suite import FOLDER, entry, make
+from tests.suite import FOLDER, any_legal, entry, make
 from zenv.conformance.sample import quick_bots
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
@@ -60,6 +60,17 @@ def episode(game, options, encoding):
         trail.append((legal, rounded(observation), rounded(reward)))
         done = terminated or truncated
     return f"{encoding}: {len(trail)} steps, {info['ending']}, {checksum(trail)}"
+
+
+def vector_checksum():
+    """Of the masks, features and views all through random games of Dice of the Undead."""
+    batch = Batch.dealt(Setup("undead-dice", {"players": 3}), game_keys(0, range(20)))
+    rng, trail = np.random.default_rng(0), []
+    while len(rows := batch.running()):
+        (features, masks), (view, _) = (batch.observe(rows, form) for form in ("features", "dict"))
+        trail.append([zlib.crc32(part.tobytes()) for part in (features, masks, *view.values())])
+        batch.play(rows, any_legal(masks, rng))
+    return checksum(trail)
 
 
 def transcript(game):

@@ -46,6 +46,7 @@ def play_out(batch, rng):
 
 
 @every_variant
+@pytest.mark.slow
 def test_a_rebuilt_position_has_the_same_view_mask_and_features(game, options):
     real = covered(game, options, 60)
     observers = real.rows % real.setup.players if game != "pig" else real.states["actor"]
@@ -107,6 +108,7 @@ def fuzz(game, options, tries, seed=0):
 
 
 @every_variant
+@pytest.mark.slow
 def test_mangled_positions_are_refused_or_play_to_the_end(game, options):
     accepted = fuzz(game, options, 120)
     assert 10 < len(accepted) < 120

@@ -23,15 +23,15 @@ def sample_of(game, options_as_json):
 
 @every_variant
 @pytest.mark.parametrize("check", FOR_EVERY_VARIANT, ids=lambda check: check.__name__)
-def test_check(game, options, check):
+def test_each_conformance_check_passes(game, options, check):
     check(sample_of(game, json.dumps(options)))
 
 
 @every_game
-def test_render_modes(game):
+def test_every_render_mode_works(game):
     check_render_modes(sample_of(game, "{}"))
 
 
 @every_game
-def test_source(game):
+def test_the_source_check_finds_no_fault(game):
     assert not list(faults_in_source(find_game(game)))

@@ -7,7 +7,7 @@ from tests.suite import every_game, positions
 
 
 @every_game
-def test_a_wild_number_in_any_small_field_is_not(game):
+def test_a_record_with_any_one_byte_field_out_of_range_is_invalid(game):
     sound = positions(game, {}, games=1, keep=1)[0]
     if sound.setup.game.limits is None:
         pytest.skip("it declares no limits")
@@ -19,7 +19,7 @@ def test_a_wild_number_in_any_small_field_is_not(game):
 
 
 @every_game
-def test_nor_is_a_mask_that_the_rules_would_not_give(game):
+def test_a_record_whose_mask_disagrees_with_the_rules_is_invalid(game):
     batch = positions(game, {}, games=2)[0]
     batch.states["legal"][:, 0] ^= 1
     assert not batch.is_valid()

@@ -17,14 +17,14 @@ def test_the_house_decks_have_the_sizes_of_the_printed_ones():
 
 
 @pytest.mark.parametrize(("card", "rolls"), [("Haste", 2), (None, 3), ("Overtime", 4)])
-def test_haste_and_overtime(card, rolls):
+def test_haste_and_overtime_change_the_number_of_rolls(card, rolls):
     table = Table([], [], green=card, red="Purge").play("choose-yyy", (4, 5, 6))
     while table.asked == (0, "straight"):
         table.play("play-on", (4, 5, 6))
     assert (table.count("ROLL"), table.asked) == (rolls, (1, "dice"))
 
 
-def test_selfish():
+def test_selfish_stops_dice_from_being_passed():
     assert Table([0, 1], [2, 3], green="Selfish").play("choose-yyy", (4, 3, 3)).boards[1] == {2, 3}
 
 
@@ -32,19 +32,19 @@ def test_selfish():
     ("card", "refused", "taken", "board"),
     [("Purist", (1, 5, 5), (5, 5, 1), {0, 1}), ("Mixer", (5, 5, 1), (1, 5, 5), {2, 3})],
 )
-def test_purist_and_mixer(card, refused, taken, board):
+def test_purist_and_mixer_restrict_the_colours_of_a_starting_pair(card, refused, taken, board):
     assert Table([], [], green=card).play("choose-rry", refused, (1, 1, 1)).boards[0] == set()
     table = Table([], [], green=card).play("choose-rry", taken, (1,), (1,))
     assert table.boards[0] == board
 
 
-def test_one_way():
+def test_one_way_lets_a_board_grow_only_clockwise():
     table = Table([4, 5], [], green="One Way").play("choose-yyy", (2, 4, 4))
     assert table.boards[0] == {4, 5, 6}
 
 
 @pytest.mark.parametrize(("card", "wild"), [("Lucky Six", 6), ("Lucky One", 1)])
-def test_lucky_six_and_lucky_one(card, wild):
+def test_a_wild_value_fits_any_space_of_its_colour_but_makes_no_pair(card, wild):
     table = Table([4, 5], [], green=card).play("choose-ybb", (wild, 3, 3))
     assert (table.asked, table.legal) == ((0, "place"), spaces(3, 6))
     assert table.play("space-3").scene.boards[0].spaces[3].value == 2
@@ -59,11 +59,11 @@ def test_lucky_six_and_lucky_one(card, wild):
     ("card", "legal"),
     [(None, ["draw", "play-on"]), ("Curiosity", ["draw"]), ("Cold Feet", ["play-on"])],
 )
-def test_curiosity_and_cold_feet(card, legal):
+def test_curiosity_and_cold_feet_force_the_answer_to_a_straight(card, legal):
     assert Table([], [], green=card, red="Purge").play("choose-rrr", (2, 3, 4)).legal == legal
 
 
-def test_rot():
+def test_rot_costs_a_die_after_a_turn_that_places_nothing():
     table = Table([0, 1], [2, 3], green="Rot").play("choose-yyy", (3, 1, 1))
     assert (table.boards[1], table.asked) == ({2, 3, 4}, (0, "lose"))
     assert table.play("space-0").boards[0] == {1}
@@ -71,20 +71,20 @@ def test_rot():
     assert Table([0, 1], [], green="Rot").draw_card().boards[0] == {0, 1}
 
 
-def test_rainbow():
+def test_rainbow_forces_one_die_of_each_colour_while_the_supply_allows():
     assert Table([], [], green="Rainbow").legal == ["choose-ryb"]
     reds = [11, 0, 1, 2]
     without_red = ["choose-yyy", "choose-yyb", "choose-ybb", "choose-bbb"]
     assert Table(reds, reds, green="Rainbow").legal == without_red
 
 
-def test_spare_part():
+def test_spare_part_gains_one_die():
     table = Table([4, 5], [], red="Spare Part").draw_card()
     assert table.legal == spaces(3, 6)
     assert (table.play("space-6").boards[0], table.asked) == ({4, 5, 6}, (1, "dice"))
 
 
-def test_lightning():
+def test_lightning_gains_two_dice_in_turn():
     table = Table([4, 5], [], red="Lightning").draw_card().play("space-6")
     assert table.legal == spaces(3, 7)
     assert table.play("space-7").boards[0] == {4, 5, 6, 7}
@@ -98,7 +98,7 @@ def test_a_gain_on_an_empty_board_is_one_pair_whatever_the_green_card():
     assert table.scene.boards[0].spaces[7].value == 2
 
 
-def test_grave_robber():
+def test_grave_robber_strikes_an_opponent_and_then_gains_a_die():
     table = Table([4, 5], [], [8, 9], red="Grave Robber").draw_card()
     assert (table.asked, table.scene.question.board) == ((0, "strike"), 2)
     assert table.play("space-9").play("space-3").boards == [{3, 4, 5}, set(), {8}]
@@ -111,7 +111,7 @@ def test_sabotage_takes_the_cogwheel_with_the_last_die():
     assert table.scene.boards[1].cogwheel is None
 
 
-def test_plague():
+def test_plague_makes_each_opponent_lose_a_die():
     table = Table([4, 5], [0, 1], [], [8, 9], red="Plague").draw_card()
     assert table.asked == (1, "lose")
     assert table.play("space-0").asked == (3, "lose")
@@ -119,19 +119,19 @@ def test_plague():
 
 
 @pytest.mark.parametrize(("card", "order"), [("Body Swap", [1, 0, 2]), ("Carousel", [1, 2, 0])])
-def test_body_swap_and_carousel(card, order):
+def test_body_swap_and_carousel_exchange_boards(card, order):
     table = Table([0], [1], [2], cogwheels=(4, 5, 6), red=card).draw_card()
     assert table.boards == [{seat} for seat in order]
     assert [board.cogwheel for board in table.scene.boards] == [4 + seat for seat in order]
 
 
-def test_purge():
+def test_purge_removes_the_rolled_value_from_every_board():
     table = Table([3, 4, 5, 6], [0, 1, 2], cogwheels=(1, 3), red="Purge").draw_card(3)
     assert table.boards == [{3, 6}, {2}]
 
 
 @pytest.mark.parametrize(("roll", "question", "size"), [(3, "lose", 1), (4, "gain", 5)])
-def test_gamble(roll, question, size):
+def test_gamble_loses_or_gains_dice_by_a_roll(roll, question, size):
     table = Table([3, 4, 5], [], red="Gamble").draw_card(roll)
     for _ in range(2):
         assert table.asked == (0, question)

@@ -55,6 +55,7 @@ def test_stored_options_carry_the_deck_without_its_file(read, tmp_path):
         assert again.blank.tobytes() == setup.blank.tobytes()
 
 
+@pytest.mark.slow
 def test_a_trained_policy_carries_its_deck(read, tmp_path):
     setup = read("red_deck", "- {name: Gift, steps: [gain 3]}")
     evaluation = {"times": 0, "games": 2, "final_games": 2}

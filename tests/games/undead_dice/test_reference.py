@@ -154,12 +154,13 @@ BUILT_IN = st.sampled_from(["house", "none"])
     green_deck=decks(st.fixed_dictionaries({"settings": SETTINGS})) | BUILT_IN,
     red_deck=decks(st.fixed_dictionaries({"steps": st.lists(STEPS, max_size=4)})) | BUILT_IN,
 )
-def test_any_decks_and_options(**game):
+@pytest.mark.slow
+def test_the_engine_matches_the_reference_with_any_decks_and_options(**game):
     compare(**game)
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-def test_house_decks(players):
+def test_the_engine_matches_the_reference_on_every_event_of_the_house_decks(players):
     met = set().union(*(compare(seed, players=players, brains=4) for seed in range(5)))
     never_asked = {"receiver", "victim"} if players == 2 else set()
     assert met == {*EventKind, *QUESTIONS} - never_asked

@@ -23,7 +23,7 @@ def random_play(games, **options):
         batch.play(rows, (rng.random(masks.shape, np.float32) + masks).argmax(axis=1))
 
 
-def test_the_rulebook_example():
+def test_the_rulebooks_example_turn_plays_out_as_printed():
     table = Table([], [], green=ONE_ROLL).play("choose-ryb", (1, 4, 4))
     assert table.boards[0] == {6, 7}
     spaces = enumerate(table.scene.boards[0].spaces)
@@ -121,7 +121,7 @@ def test_dice_of_each_colour_are_conserved(players):
     ("players", "mean", "deviation", "by_kind"),
     [(2, 117.4, 29.7, [84.18, 16.79, 16.45, 0]), (3, 114.9, 36.9, [78.62, 15.62, 16.39, 4.26])],
 )
-def test_the_figures_of_random_play(players, mean, deviation, by_kind):
+def test_random_play_matches_the_expected_statistics(players, mean, deviation, by_kind):
     games, their_games = 20_000, 100_000
     asked = np.zeros((games, len(QUESTIONS)))
     for batch, rows in random_play(games, players=players):

@@ -15,7 +15,8 @@ ONE_ROUND = {**PLAIN, "brains": 1}
 TWO_ROUNDS = {**PLAIN, "brains": 2}
 
 
-def test_the_known_figures_and_that_optimal_cannot_be_exploited():
+@pytest.mark.slow
+def test_the_solver_reproduces_the_known_figures_and_optimal_cannot_be_exploited():
     assert (WON, len(FAMILIES)) == (685, 78_205)
     solution = zenv.solve(GAME, "optimal", "optimal", **ONE_ROUND)
     assert solution.first_seat_win_rate == pytest.approx(0.5537, abs=5e-5)
@@ -25,13 +26,15 @@ def test_the_known_figures_and_that_optimal_cannot_be_exploited():
     assert whole_game.first_seat_win_rate() == pytest.approx(0.5203, abs=5e-5)
 
 
+@pytest.mark.slow
 def test_exact_win_rates_match_the_engine():
     rates = exact(GAME, "random", "optimal", **TWO_ROUNDS)
     assert rates.error == 0
     assert_match(GAME, ["random", "optimal"], rates.by_seat, 100_000, **TWO_ROUNDS)
 
 
-def test_a_round_that_both_players_stall_is_nobodys():
+@pytest.mark.slow
+def test_a_round_that_both_players_stall_counts_as_a_win_for_neither():
     def reds_once_started(seen, masks):
         return np.where(seen["cogwheels"][:, 0], masks.argmax(axis=1), RAINBOW)
 
@@ -41,6 +44,7 @@ def test_a_round_that_both_players_stall_is_nobodys():
     assert_match(GAME, [stubborn, stubborn], rates.by_seat, 4000, **options)
 
 
+@pytest.mark.slow
 def test_the_best_reply_wins_what_the_solver_says():
     solution = zenv.solve(GAME, against="greedy", **ONE_ROUND)
     reply = best_reply(GAME, "greedy", **ONE_ROUND)

@@ -19,7 +19,9 @@ FOUR_ERRORS = 4 * math.sqrt(1 / GAMES + 1 / PUBLISHED_GAMES)
         ("greedy", 2, 42.68, 17.2, (0.0079, 0.0172, 0.9747, 0.0003)),
     ],
 )
-def test_figures_from_a_separate_implementation(bot, players, decisions, spread, endings):
+def test_endings_and_game_lengths_match_a_separate_implementation(
+    bot, players, decisions, spread, endings
+):
     states = played_out(bot, GAMES, players=players).states
     assert states["decisions"].mean() == pytest.approx(decisions, abs=FOUR_ERRORS * spread)
     for ending, share in enumerate(endings, FIRST_GAME_ENDING):
@@ -29,7 +31,7 @@ def test_figures_from_a_separate_implementation(bot, players, decisions, spread,
 
 
 @pytest.mark.parametrize(("players", "least"), [(1, 0.24), (2, 0.04), (3, 0.16), (4, 0.20)])
-def test_heuristic_is_strong(players, least):
+def test_heuristic_wins_at_least_its_expected_share(players, least):
     wins = played_out("heuristic", 4000, players=players).states["won"][:, 0]
     assert wins.mean() - 3 * wins.std() / math.sqrt(len(wins)) > least
 

@@ -12,7 +12,7 @@ def told(game):
     return list(filter(None, (narrate(event, NAMES, None) for event in game.events)))
 
 
-def test_the_text_of_a_position():
+def test_a_position_renders_as_the_expected_text():
     game = Position("Qr 10r", "2b", "Qr 5r", "7b", "3b", held=["Qr Qb, 4r"], reserve=3)
     assert game.play("draw-a").batch.text(0, NAMES).splitlines() == [
         "Detonate or wait",
@@ -33,7 +33,7 @@ def test_the_text_of_a_position():
     ]
 
 
-def test_a_round_in_sentences():
+def test_a_round_is_narrated_in_the_expected_sentences():
     game = Position("Kr", "Qr 2b", "8r 6r", zombies="Ar 9b", held=["Jr", "8r 8b"], reserve=1)
     assert told(game.play("draw-a", "draw-a", "detonate-8")) == [
         "Ann draws a red 8 from pile A.",

@@ -21,7 +21,7 @@ def queen_columns(game, seat=0):
     return dict(zip(COLUMNS, features(game.batch)["ranks"][QUEEN, seat], strict=True))
 
 
-def test_the_view_of_a_position():
+def test_a_position_has_the_expected_view():
     game = Position("Qr Kr", "2b", "Qb 5r", "7b", held=["Qr Qr Qb, Qr", "Jb"]).play("draw-a")
     view, teammate = game.batch.view(0), game.batch.view(0, observer=1)
     assert (view.phase, view.hand_rank, view.village[:4]) == (1, QUEEN, (11, 12, 13, 14))
@@ -32,7 +32,7 @@ def test_the_view_of_a_position():
     assert (teammate.cards_left, teammate.seat, teammate.actor) == (((3, 0), (1, 1)), 1, 1)
 
 
-def test_a_rank_row_and_its_copies():
+def test_a_ranks_feature_row_is_copied_for_the_hand_and_pile_b():
     game = Position("Qr Kr", a="Qb Qr", b="Kb", held=["Qr Qr"]).play("draw-a")
     assert {name: value for name, value in queen_columns(game).items() if value} == {
         **{"showing": 0.5, "uncovered": 1, "unseen_reds": 0.5, "reds": 1, "piles": 1},
@@ -45,7 +45,7 @@ def test_a_rank_row_and_its_copies():
 
 @pytest.mark.parametrize("showing", [1, 2, 3])
 @pytest.mark.parametrize(("reds", "blacks"), [(0, 0), (1, 0), (0, 1), (0, 2)])
-def test_risk_against_every_way_that_the_cards_can_fall(showing, reds, blacks):
+def test_the_risk_feature_matches_an_enumeration_of_the_unseen_cards(showing, reds, blacks):
     more_reds, more_blacks = 4 - showing - reds, 2
     coming = "Qr " * more_reds + "Qb " * more_blacks
     game = Position("Qr " * showing, "2b 3b", coming, held=["Qr " * reds + "Qb " * blacks])

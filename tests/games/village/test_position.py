@@ -30,6 +30,7 @@ def assert_sound(s):
 
 
 @pytest.mark.parametrize("options", [{}, {"players": 3, "reserve": 2, "refill_cured": False}])
+@pytest.mark.slow
 def test_a_rebuilt_record_lacks_only_the_hidden_order_and_the_last_zombie(options):
     """Good play reaches the late positions and the phases that random play seldom does."""
     games, phases = dealt(6, **options), set()

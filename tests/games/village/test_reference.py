@@ -3,6 +3,7 @@
 import random
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -69,6 +70,7 @@ def assert_consistent(s):
 
 @settings(max_examples=120)
 @given(OPTIONS, st.integers(0, 2**32), st.sampled_from([0, 0.1, 0.4, 1]))
+@pytest.mark.slow
 def test_every_move_matches_and_all_104_cards_are_accounted_for(options, seed, whimsy):
     """Random moves alone would rarely build a bomb, so `heuristic` makes the others."""
     batch, rng = dealt(1, seed, **options), random.Random(seed)

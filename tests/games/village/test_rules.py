@@ -13,7 +13,7 @@ FIFTEEN_REDS = "Ar Ar Ar Ar 5r 5r 5r 5r 6r 6r 6r 6r 7r 7r 7r"
     ("players", "zombie_pile", "each", "zombies"),
     [(1, 20, 34, 20), (3, 20, 11, 22), (4, 20, 8, 24), (1, 1, 43, 2), (4, 60, 3, 64)],
 )
-def test_the_deal(players, zombie_pile, each, zombies):
+def test_the_deal_gives_each_pile_its_size(players, zombie_pile, each, zombies):
     table = dealt(1, players=players, zombie_pile=zombie_pile).scene(0)
     assert {(seat.cards_in_a, seat.cards_in_b) for seat in table.seats} == {(each, each)}
     assert table.zombies_left == zombies
@@ -38,7 +38,7 @@ def test_a_bad_option_is_named(name, value):
 
 
 @pytest.mark.parametrize("players", [1, 2, 3, 4])
-def test_action_numbers(players):
+def test_actions_have_their_documented_numbers(players):
     names = Setup("village", {"players": players}).action_names
     assert len(names) == 58 + players
     firsts = ("done", "spend-on-village-a", "spend-on-reserve-a", "detonate-a", "drop-a", "drop-k")
@@ -69,12 +69,12 @@ def test_a_red_goes_to_the_reserve_without_a_decision():
         ("discard", "Kr Qr Qr", "Qr"),
     ],
 )
-def test_uses_of_a_black_card(action, village, held):
+def test_each_use_of_a_black_card_has_its_effect(action, village, held):
     game = Position("Kr Qr Qr", a="Qb 5r", held=["Qr"]).play("draw-a", action)
     assert (game.village, game.held(), game.scene.hand) == (village, held, None)
 
 
-def test_a_lone_discard_is_asked():
+def test_discarding_is_a_decision_even_when_it_is_the_only_action():
     assert Position(a="Qb 5r", held=["6r"], reserve=1).play("draw-a").legal == {"discard"}
 
 
@@ -131,7 +131,7 @@ def test_a_new_bomb_may_wait():
     assert (game.play("done").held(), game.scene.zombies_left) == ("Qr Qr Qb", 1)
 
 
-def test_a_lone_done_is_not_asked():
+def test_done_is_played_automatically_when_it_is_the_only_action():
     game = Position(a="Qr 5r", held=["Qr Qb"]).play("draw-a", "detonate-q")
     assert game.scene.phase == "draw"
 
@@ -188,7 +188,7 @@ def test_the_last_zombie_card_attacks_only_if_none_has(showing, village):
         ({"a": "5r", "held": ["Kb"]}, ["draw-a", "spend-on-village-k"], "won"),
     ],
 )  # fmt: skip
-def test_endings(position, actions, ending):
+def test_each_ending_is_reached_in_its_own_way(position, actions, ending):
     game = Position(**position)
     assert game.play(*actions[:-1]).scene.ending is None
     assert game.play(actions[-1]).scene.ending == ending

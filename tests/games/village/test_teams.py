@@ -78,6 +78,7 @@ def test_a_forfeit_costs_the_whole_team():
     assert aec.rewards == {"player_0": -1, "player_1": -1}
 
 
+@pytest.mark.slow
 def test_the_example_bot_beats_greedy_alone_and_plays_legally_in_company():
     bots = ["agents/village_bot.py:act", "greedy"]
     assert zenv.evaluate("village", bots, 150).differences[0].ci_low > 0

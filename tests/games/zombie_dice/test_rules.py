@@ -148,12 +148,12 @@ def assert_rate(hits, expected):
     assert abs(hits.mean() - expected) < 4 * math.sqrt(expected * (1 - expected) / len(hits))
 
 
-def test_the_chance_of_a_bust_on_the_first_roll():
+def test_first_rolls_bust_at_the_exact_rate():
     batch = Batch.dealt(Setup("zombie-dice"), game_keys(1, np.arange(400_000)))
     assert_rate(batch.states["turns"] > 0, 0.024346)
 
 
-def test_brains_a_turn_when_stopping_at_two_shotguns():
+def test_stopping_at_two_shotguns_banks_the_known_mean():
     games = zenv.Simulator("zombie-dice", 400_000, seed=2, max_turns=1)
     games.play_out("stop-at-2")
     brains = games.observations("dict", seat=0)["scores"][:, 0]
@@ -206,7 +206,7 @@ def test_the_odds_in_the_features_are_those_of_the_engine(cup, dice):
         ("heuristic", {"actor": 1, "score": (13, 12), "turn_brains": 2}, STOP),
     ],
 )
-def test_bots_in_set_positions(bot, fields, action):
+def test_bots_choose_the_expected_action_in_given_positions(bot, fields, action):
     assert zenv.load_agent(bot, "zombie-dice").act(position(**fields).view(0)) == action
 
 

@@ -14,7 +14,8 @@ GAME = "zombie-dice"
 SHORT = {"goal": 3}
 
 
-def test_the_known_figures():
+@pytest.mark.slow
+def test_the_solver_reproduces_the_known_figures():
     solution = zenv.solve(GAME)
     figures = {each.name: each.value for each in solution.statistics}
     assert figures["first_roll_bust"] == pytest.approx(0.024346, abs=5e-7)
@@ -24,6 +25,7 @@ def test_the_known_figures():
     assert solution.best_win_rate == pytest.approx(0.5990, abs=5e-5)
 
 
+@pytest.mark.slow
 def test_optimal_cannot_be_exploited_and_wins_what_the_solver_says():
     solution = zenv.solve(GAME, "optimal", "optimal", rarest=1e-9, **SHORT)
     assert abs(solution.exploitability) < 1e-5
@@ -44,6 +46,7 @@ def test_a_bot_that_ignores_the_score_has_no_better_seat_and_the_bound_holds():
         ("brains-12", "brains-13", {"goal": 1, "max_turns": 500}),  # some games are truncated
     ],
 )
+@pytest.mark.slow
 def test_exact_win_rates_match_the_engine(agent, other, options):
     rates = exact(GAME, agent, other, **options)
     assert rates.error < 2e-3
@@ -56,6 +59,7 @@ def test_exact_win_rates_match_the_engine(agent, other, options):
     )
 
 
+@pytest.mark.slow
 def test_a_policy_that_samples_is_judged_by_its_probabilities():
     policy = zenv.Policy(lambda seen, masks: np.tile([0.7, 0.3], (len(masks), 1)), sample=True)
     assert_match(
@@ -63,6 +67,7 @@ def test_a_policy_that_samples_is_judged_by_its_probabilities():
     )
 
 
+@pytest.mark.slow
 def test_the_best_reply_wins_what_the_solver_says():
     solution = zenv.solve(GAME, against="stop-at-1", rarest=1e-8, **SHORT)
     reply = best_reply(GAME, "stop-at-1", **SHORT)
@@ -92,7 +97,7 @@ def test_optimal_takes_the_better_chance(goal):
         ((101, 100), 2, STOP),
     ],
 )
-def test_optimal_is_sensible_past_the_cut_offs(scores, turn_brains, action):
+def test_optimal_stops_only_to_win_beyond_the_solvers_table(scores, turn_brains, action):
     batch = Batch.dealt(Setup(GAME, SHORT), game_keys(0, 0))
     s = batch.states[0]
     s.actor, s.score[:2], s.turn_brains, s.tie_break = 1, scores, turn_brains, scores[1] > 3
@@ -103,13 +108,14 @@ def test_optimal_is_sensible_past_the_cut_offs(scores, turn_brains, action):
     assert chances[action] == chances.max()
 
 
-def test_greedy_plays_at_any_table_and_optimal_says_so():
+def test_greedy_plays_with_five_players_and_optimal_refuses():
     result = zenv.evaluate(GAME, ["greedy", "stop-at-2"], 100_000, players=5)
     assert result.agents[0].ci_low > 1 / 5
     with pytest.raises(zenv.NoSolverError, match=r"players=2, not 5.*greedy"):
         zenv.load_agent("optimal", GAME, players=5)
 
 
+@pytest.mark.slow
 def test_playing_loads_no_solver(python):
     program = (
         "import sys, zenv; zenv.evaluate('zombie-dice', 'heuristic', 10);"
