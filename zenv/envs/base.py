@@ -11,10 +11,9 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from zenv.engine import Game
-from zenv.engine.base_episodes import BaseEpisodes
 from zenv.engine.batch import MAX_GAMES, Batch
 from zenv.engine.chance import check_seed
-from zenv.engine.episodes import Episodes
+from zenv.engine.episodes import BaseEpisodes, Episodes
 from zenv.engine.game import find_game
 from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP
 from zenv.engine.layout import Layout

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from zenv.engine.base_episodes import BaseEpisodes
 from zenv.engine.batch import Batch
+from zenv.engine.episodes import BaseEpisodes
 from zenv.engine.view import View
 from zenv.errors import ZenvError
 
