@@ -10,6 +10,7 @@ import zenv
 from tests.suite import assert_same
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("native", [True, False])
 def test_maskable_ppo_finds_the_masks_through_wrappers_and_in_its_callback(native):
     def wrapped():
@@ -50,7 +51,7 @@ def test_pettingzoos_registry_knows_the_games():
 @pytest.mark.parametrize(
     ("game", "rewards"), [("undead-dice", [-1, 0.5, 0.5]), ("village", [-1, -1, -1])]
 )
-def test_what_a_forfeit_pays(game, rewards):
+def test_a_forfeit_costs_the_offender_or_the_whole_team(game, rewards):
     env = zenv.pettingzoo_env(game, players=3)
     env.reset(seed=0)
     assert not env.infos["player_1"]["action_mask"].any()

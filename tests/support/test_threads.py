@@ -26,6 +26,12 @@ def test_any_number_of_threads_plays_the_same_games(game):
     assert_same(play(game, 1), play(game, 3))
 
 
+def test_the_default_thread_count_is_what_joblib_finds_usable(python):
+    """joblib takes the least of the affinity, a container's quota and this variable."""
+    script = "from zenv.support.threads import thread_count; print(thread_count())"
+    assert python("-c", script, LOKY_MAX_CPU_COUNT="1", ZENV_THREADS="") == "1\n"
+
+
 def test_several_python_threads_can_each_run_a_batch():
     with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(play, ["zombie-dice"] * 3, [2] * 3))
@@ -41,7 +47,7 @@ def test_a_threaded_batch_works_in_a_child_forked_after_the_pool_was_used():
     child.join()
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", pytest.param("spawn", marks=pytest.mark.slow)])
 def test_gymnasiums_worker_processes_play_the_same_games(method):
     workers = gymnasium.make_vec(
         "zenv:zenv/ZombieDice-v0", 2, vectorization_mode="async", vector_kwargs={"context": method}

@@ -1,8 +1,6 @@
 """A game as a small file: what was dealt, who played, and every action."""
 
 import json
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -12,44 +10,35 @@ import pydantic
 
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
+from zenv.engine.game import Game
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.engine.state import RUNNING
 from zenv.errors import ZenvError, brief
-from zenv.support.checking import Between, Checked, canonical_name, check_version
+from zenv.support.checking import (
+    MAX_NAME,
+    Between,
+    Checked,
+    canonical_name,
+    check_name,
+    check_version,
+    is_visible,
+)
 from zenv.support.documents import parse_json
 from zenv.support.files import StrPath, read_text, write
 
 FORMAT, VERSION = "zenv-replay", 1
 MAX_BYTES = 64 << 20
-MAX_NAME = 200
-
-_JOINERS = re.compile("[\u200c\u200d\U000e0020-\U000e007f]")
-"""What holds together a family's emoji, a region's flag or a Persian word."""
-
-
-def _is_text(character: str) -> bool:
-    """Any kind of space will do, and so will an emoji that is newer than Python's tables."""
-    is_harmless = unicodedata.category(character) in ("Zs", "Cn") or _JOINERS.match(character)
-    return character.isprintable() or bool(is_harmless)
-
-
-def check_name(name: object) -> str:
-    """A player's name, which is safe to print in a terminal."""
-    is_text = isinstance(name, str) and all(map(_is_text, name))
-    if not (is_text and _JOINERS.sub("", str(name)).strip() and len(str(name).strip()) <= MAX_NAME):
-        raise ZenvError(f"{brief(name)} is not a name of 1 to {MAX_NAME} printable characters")
-    return str(name).strip()
 
 
 def seat_names(names: Sequence[str]) -> tuple[str, ...]:
     """Names that fit in a replay, with those that occur twice told apart by their seats."""
-    short = ["".join(filter(_is_text, name))[10 - MAX_NAME :] or "?" for name in names]
+    short = ["".join(filter(is_visible, name))[10 - MAX_NAME :] or "?" for name in names]
     return tuple(
         f"{name} #{seat + 1}" if short.count(name) > 1 else name for seat, name in enumerate(short)
     )
 
 
-class _File(Checked):
+class _ReplayFile(Checked):
     format: str
     version: Annotated[int, Between(1, VERSION)]
     game: str
@@ -62,7 +51,7 @@ class _File(Checked):
     actions: list[pydantic.StrictStr | pydantic.StrictInt]
 
 
-def _check_seats(file: _File, setup: Setup) -> None:
+def _check_seats(file: _ReplayFile, setup: Setup) -> None:
     if len(file.players) != setup.players:
         raise ZenvError(f"players: expected {setup.players} names, not {len(file.players)}")
 
@@ -106,14 +95,14 @@ class Replay:
         if not any(canonical_name(key) == "format" and value == FORMAT for key, value in keys):
             raise ZenvError(f'{source} is not a zenv replay: it lacks "format": "{FORMAT}"')
         check_version(data, "replay", VERSION, source)
-        file = _File.check(data, source)
+        file = _ReplayFile.check(data, source)
         try:
             return cls._from_file(file)
         except ZenvError as error:
             raise ZenvError(f"{source}: {error}") from None
 
     @classmethod
-    def _from_file(cls, file: _File) -> "Replay":
+    def _from_file(cls, file: _ReplayFile) -> "Replay":
         setup = setup_without_files(file.game, file.options)
         _check_seats(file, setup)
         actions = [setup.check_action(action) for action in file.actions]
@@ -154,7 +143,7 @@ class Replay:
             **outcome(self.position(), 0),
             "actions": [self.setup.action_names[action] for action in self.actions],
         }
-        _check_seats(_File.check(fields, "cannot write this replay"), self.setup)
+        _check_seats(_ReplayFile.check(fields, "cannot write this replay"), self.setup)
         lines = (f'  "{key}": {json.dumps(value)}' for key, value in fields.items())
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
@@ -173,6 +162,12 @@ def text_for_people(batch: Batch, row: int, names: Sequence[str]) -> str:
     if not (drawing and drawing.headline):
         return text
     return "\n".join([drawing.headline(batch.scene(row), names), *text.splitlines()[1:]])
+
+
+def ending_in_words(game: Game, ending: str, won: bool) -> str:
+    """How a game ended for a team, or for somebody who played alone."""
+    words = game.drawing.endings if game.drawing else {}
+    return words.get(ending, "Won" if won else f"Lost ({ending})")
 
 
 def outcome(batch: Batch, row: int) -> dict[str, Any]:
