@@ -35,10 +35,13 @@ def _label(game, options):
 
 every_game = pytest.mark.parametrize("game", zenv.game_names())
 every_shipped_game = pytest.mark.parametrize("game", ["zombie-dice", "undead-dice", "village"])
+# The quick tests take each game with its default options only.
 every_variant = pytest.mark.parametrize(
     ("game", "options"),
     [
-        pytest.param(game, options, id=_label(game, options))
+        pytest.param(
+            game, options, id=_label(game, options), marks=[pytest.mark.slow] * bool(options)
+        )
         for game in zenv.game_names()
         for options in entry(game)["variants"]
     ],

@@ -84,6 +84,7 @@ _NOTHING_ASKED = len(state.QUESTIONS)
 
 @compiled
 def observe(s: Record, seat: int, view: Record) -> None:
+    """Fill in `VIEW` for the observer `seat`. Per-seat fields start at the observer."""
     view.question = _NOTHING_ASKED
     if not is_over(s):
         observe_turn(s, seat, view)

@@ -73,7 +73,7 @@ def legal(s: Record, mask: np.ndarray) -> None:
 @compiled
 def apply(s: Record, action: int) -> None:
     answer(s, int(action - state.FIRST_ANSWER[s.stage]))
-    while True:  # `while carry_on(s)` would compile two copies of it
+    while True:  # `while advance_to_roll(s)` would compile two copies of it
         if not advance_to_roll(s):
             return
         land(s, values_of(randint(s, len(_ROLLS))))

@@ -191,6 +191,7 @@ def _question(s: Record, hand: list[Die], options: UndeadDiceOptions) -> Questio
 
 
 def _answer(s: Record, action: int) -> Answer:
+    """Describe a legal action: a hand, draw or play on, a space, or an opponent."""
     name = state.ACTIONS[action]
     if action < len(HANDS):
         dice = np.repeat(COLOURS, HANDS[action]).tolist()

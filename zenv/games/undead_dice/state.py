@@ -107,6 +107,7 @@ STATE = [
 
 
 def limits(states: np.ndarray, blank: Record) -> Limits:
+    """Each field's least and greatest value, for checking records that come from a file."""
     fixed, kinds = ("brains", "deck_sizes", "cards"), cards.MAX_CARDS - 1
     is_running = states["ending"] == RUNNING
     return {

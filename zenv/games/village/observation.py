@@ -48,6 +48,7 @@ VIEW = (
 
 @compiled
 def observe(s: Record, seat: int, view: Record) -> None:
+    """Fill in `VIEW` for the observer `seat`. Per-seat fields start at the observer."""
     view.phase = s.phase
     view.hand_rank = rank_of(s.hand)
     for place in range(PLACES):
@@ -70,6 +71,7 @@ def observe(s: Record, seat: int, view: Record) -> None:
 
 @compiled
 def observe_seat(s: Record, seat: int, steps: int, view: Record) -> None:
+    """Write the Reserve and the piles of `seat`, which is `steps` left of the observer."""
     for rank in range(RANKS):
         for pile in range(s.pile_count[seat, rank]):
             view.pile_reds[steps, rank, pile] = s.piles[seat, rank, pile, RED]

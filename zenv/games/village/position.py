@@ -33,6 +33,7 @@ _UNSEEN_FIELDS = ("unseen_reds", "unseen_blacks")
 
 
 def arrange(s: Record, fields: Fields, options: VillageOptions) -> int:
+    """Write the position into `s`, and return the observer's seat."""
     players = options.players
     seat = seat_in(fields, "seat", players)
     s.actor = (seat + seat_in(fields, "actor", players)) % players
@@ -59,6 +60,7 @@ def arrange(s: Record, fields: Fields, options: VillageOptions) -> int:
 
 
 def _fill_reserves(s: Record, fields: Fields) -> None:
+    """Set the Reserves' piles and their derived counts, and check that they are possible."""
     for colour, name in enumerate(_PILE_FIELDS):
         s.piles[: s.players, ..., colour] = fields.get(name, 0)
     sizes, named = s.piles.sum(axis=-1), ", ".join(name for name in _PILE_FIELDS if name in fields)

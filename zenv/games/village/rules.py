@@ -73,6 +73,7 @@ def has_free_action(s: Record) -> bool:
 
 @compiled
 def apply(s: Record, action: int) -> None:
+    """Play the action; then place a red in hand, and end the turn unless a decision remains."""
     if action <= state.DRAW_B:
         draw(s, action)
     elif state.SPEND_ON_VILLAGE <= action < state.CURE_TEAMMATE:
@@ -166,6 +167,7 @@ def end_turn(s: Record) -> None:
 
 @compiled
 def take_free_action(s: Record, action: int) -> None:
+    """Use a banked black: detonate its bomb, spend it on a cure, or drop it."""
     rank = (action - state.SPEND_ON_VILLAGE) % RANKS
     kind = action - rank
     if kind == state.DETONATE:

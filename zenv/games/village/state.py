@@ -81,6 +81,7 @@ class VillageOptions(Options):
 
 
 def limits(states: np.ndarray, blank: Record) -> Limits:
+    """Each field's least and greatest value, for checking records that come from a file."""
     fixed = "reserve", "zombie_pile", "refill_cured", "discard_overflow"
     per_pile = states["dealt_to_pile"].astype(int)
     return {

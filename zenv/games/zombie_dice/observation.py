@@ -22,6 +22,7 @@ VIEW = (
 
 @compiled
 def observe(s: Record, seat: int, view: Record) -> None:
+    """Fill in `VIEW` for the observer `seat`. Per-seat fields start at the observer."""
     for colour in range(3):
         view.cup[colour] = s.cup[colour]
         view.footprints[colour] = s.showing[FOOTPRINT, colour]

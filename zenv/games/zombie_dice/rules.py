@@ -67,6 +67,7 @@ class ZombieDiceOptions(Options):
 
 
 def limits(states: np.ndarray, blank: Record) -> Limits:
+    """Each field's least and greatest value, for checking records that come from a file."""
     in_cup = np.array(FULL_CUP) - states["showing"].sum(axis=1)
     return {
         **dict.fromkeys(("score", "turn_brains"), (0, np.inf)),

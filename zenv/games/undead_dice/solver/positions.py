@@ -27,6 +27,7 @@ _DICE = np.bitwise_count(SHAPES[:, None] & OF_COLOUR).astype(np.int8)  # by boar
 
 
 def _families() -> np.ndarray:
+    """Compute `FAMILIES`. A family's first member has its first started cogwheel at 1."""
     turned = (_COGWHEELS[:, None] - 1 + np.arange(ROTATIONS)) % ROTATIONS + 1
     rotated = _NUMBERS[:, None] + (turned - _COGWHEELS[:, None]) * _IS_ARC[:, None]
     own, other = np.indices((WON, WON)).reshape(2, -1)

@@ -25,7 +25,7 @@ NEGLIGIBLE = 1e-8
 """A turn is also not solved again if that change times its visits per game is below this."""
 MOST_ROUNDS = 50
 
-_BANKED = np.arange(TURN_SCORES)
+BANKED = np.arange(TURN_SCORES)
 
 
 class Scoreboard:
@@ -39,7 +39,7 @@ class Scoreboard:
         self._keys, self.situations = explore(opening(goal), _successors, keys_of)
         self.actors = self.situations["actor"].astype(int)
         self.start = int(self.find(opening(goal))[0])
-        self.after = self.find(after_banking(self.situations, _BANKED)).reshape(-1, TURN_SCORES)
+        self.after = self.find(after_banking(self.situations, BANKED)).reshape(-1, TURN_SCORES)
 
     def __len__(self) -> int:
         return len(self.situations)
@@ -116,14 +116,14 @@ def best_bank_probs(payoffs: np.ndarray) -> np.ndarray:
 
 
 def _successors(states: np.ndarray) -> np.ndarray:
-    after = after_banking(states, _BANKED)
+    after = after_banking(states, BANKED)
     return after.take(np.flatnonzero(after["ending"] == RUNNING))
 
 
 # Optimal play
 
 _SOURCE = Path(__file__).parents[1]
-_BRAINS = np.arange(TURN_SCORES, dtype=float)[None]
+_BRAINS = BANKED.astype(float)[None]  # the payoffs of one turn that only counts brains
 
 
 @functools.cache

@@ -18,21 +18,14 @@ from zenv.engine.solver import (
     WinRates,
 )
 from zenv.engine.state import RUNNING
-from zenv.games.zombie_dice.numbering import FORCED_STOP, TURN_SCORES
+from zenv.games.zombie_dice.numbering import FORCED_STOP
 from zenv.games.zombie_dice.rules import BRAIN, ROLL, SHOTGUN, STOP, ZombieDiceOptions
-from zenv.games.zombie_dice.solver import asking
+from zenv.games.zombie_dice.solver import asking, scoreboard
 from zenv.games.zombie_dice.solver.asking import Strategy
-from zenv.games.zombie_dice.solver.scoreboard import (
-    NEGLIGIBLE,
-    Scoreboard,
-    best_play,
-    distinct,
-    greedy_bank_probs,
-)
+from zenv.games.zombie_dice.solver.scoreboard import BANKED, NEGLIGIBLE, Scoreboard, best_play
 from zenv.games.zombie_dice.solver.turn import LANES, after_banking, dice_codes, standings, the_turn
 from zenv.support.progress import Progress, no_progress, part
 
-_BANKED = np.arange(TURN_SCORES)
 _REQUERY_RATIO = 20  # revisit a situation that arises this many times more often than assumed
 _TURNS_KEPT = 1024  # solved turns in the cache, of 86 kB each
 
@@ -71,7 +64,7 @@ class ZombieDiceSolver:
     @functools.cached_property
     def _greedy_visits(self) -> np.ndarray:
         """`[situations]`: visits per game under greedy play, the first guess for any agent."""
-        bank_probs = np.tile(greedy_bank_probs(), (len(self._board), 1))
+        bank_probs = np.tile(scoreboard.greedy_bank_probs(), (len(self._board), 1))
         return self._board.play(bank_probs, FEWEST_TURNS)[0][:-2]
 
     def first_seat_win_rate(self) -> float:
@@ -79,17 +72,14 @@ class ZombieDiceSolver:
 
     def figures(self, strategy: Strategy | None = None) -> list[Figure]:
         if strategy is not None:
-            brains = strategy.bank_probs[self._board.start] @ _BANKED
+            brains = strategy.bank_probs[self._board.start] @ BANKED
             return [Figure("opening_brains", "brains in the opening turn", brains, False)]
-        turn = the_turn()
-        visits = turn.allocate(1)
-        banks = turn.start_visits(visits)
-        turn.propagate(0, np.zeros((len(turn.nodes), 1), np.float32), visits, banks)
+        turn, most = the_turn(), scoreboard.greedy_bank_probs() @ BANKED
+        visits, never_roll = turn.allocate(1), np.zeros((len(turn.nodes), 1), np.float32)
+        turn.propagate(0, never_roll, visits, turn.start_visits(visits))
         return [
             Figure("first_roll_bust", "a turn's first roll busts", 1 - visits[::2].sum()),
-            Figure(
-                "most_brains", "most brains a turn (greedy)", greedy_bank_probs() @ _BANKED, False
-            ),
+            Figure("most_brains", "most brains a turn (greedy)", most, False),
         ]
 
     def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
@@ -106,8 +96,8 @@ class ZombieDiceSolver:
         positions = turn.nodes["position"][turn.node_of[dice_codes(states), on_table]]
         turns = np.stack([states["actor"], *states["score"][:, :2].T, carried])
         _, first, same, counts = np.unique_all(np.ravel_multi_index(turns, turns.max(axis=1) + 1))
-        banked = self._payoffs(states[first], carried[first, None] + _BANKED)
-        rolling = self._roll_values(banked, self._payoffs(states[first], _BANKED[:1])[:, 0])
+        banked = self._payoffs(states[first], carried[first, None] + BANKED)
+        rolling = self._roll_values(banked, self._payoffs(states[first], BANKED[:1])[:, 0])
         chances[:, STOP] = banked[same, on_table]
         by_turn = np.split(np.argsort(same), counts.cumsum()[:-1])
         for values, here in zip(rolling, by_turn, strict=True):
@@ -136,6 +126,7 @@ class ZombieDiceSolver:
 
     def _payoffs(self, states: np.ndarray, brains: np.ndarray) -> np.ndarray:
         """`[states, k]`: the actor's optimal chance of winning after banking each of k `brains`."""
+        # The last two values, at -2 and -1, are the terminal states: seat 0 has won, or seat 1.
         after, values = after_banking(states, brains), best_play(self._options.goal)["values"]
         found = np.where(after["ending"] == RUNNING, standings(after), after["won"][:, 1] - 2)
         first_seat = values[found].reshape(len(states), -1)
@@ -189,7 +180,8 @@ class ZombieDiceSolver:
         It may steer into situations that were assumed rare, so this repeats until none is found.
         """
         board, own = self._board, self._board.actors == seat
-        bank_probs, weights = np.where(own[:, None], greedy_bank_probs(), 0), self._greedy_visits
+        bank_probs = np.where(own[:, None], scoreboard.greedy_bank_probs(), 0)
+        weights = self._greedy_visits
         while True:
             bank_probs[~own] = strategy.bank_probs[~own]
             values = board.improve(bank_probs, weights * own, seat, progress)
@@ -198,32 +190,26 @@ class ZombieDiceSolver:
             if not (self._requery(strategy, visits, ~own) or underrated.any()):
                 break
             weights = np.maximum(weights, visits[:-2])
-        truncation_probs = np.where(
-            own, bank_probs[:, FORCED_STOP:].sum(axis=1), strategy.truncation_probs
-        )
-        error = self._error(visits, truncation_probs) + unfinished
-        return float(visits[len(board) + seat]), error, board.payoffs(values, seat)
+        forced_stops = bank_probs[:, FORCED_STOP:].sum(axis=1)
+        error = self._error(visits, np.where(own, forced_stops, strategy.truncation_probs))
+        return float(visits[len(board) + seat]), error + unfinished, board.payoffs(values, seat)
 
     def decisions(
         self, strategy: Strategy, other: Strategy, progress: Progress
     ) -> Iterator[Decisions]:
+        """Query the agent again in each situation that arises, beside the optimal Q-values."""
         board, turn = self._board, the_turn()
         by_seat = [self._evaluate(strategy, other, seat)[0][:-2] for seat in range(2)]
         visits = np.choose(board.actors, by_seat) / 2
         for block in asking.blocks(np.flatnonzero(visits > strategy.rarest), progress):
-            banked, values = (
-                self._payoffs(board.situations[block], _BANKED),
-                turn.allocate(len(block)),
-            )
-            turn.backup(banked, banked[:, 0], values)
-            for batch, nodes, lanes, probabilities, node_visits in strategy.ask(
-                block, visits[block]
-            ):
+            banked = self._payoffs(board.situations[block], BANKED)
+            turn.backup(banked, banked[:, 0], values := turn.allocate(len(block)))
+            for batch, nodes, lanes, policy, turn_visits in strategy.ask(block, visits[block]):
                 chances = np.empty((len(batch), 2))
                 chances[:, STOP] = banked[lanes, batch.states["turn_brains"]]
                 chances[:, ROLL] = values[2 * nodes + 1, lanes]
-                frequencies = node_visits[nodes, lanes] * visits[block[lanes]]
-                yield Decisions(batch, frequencies, probabilities, chances)
+                frequencies = turn_visits[nodes, lanes] * visits[block[lanes]]
+                yield Decisions(batch, frequencies, policy, chances)
 
 
 class _Replier:
@@ -231,7 +217,7 @@ class _Replier:
 
     def __init__(self, board: Scoreboard, payoffs: np.ndarray) -> None:
         self._board = board
-        self._payoffs, self._row_of = distinct(payoffs)
+        self._payoffs, self._row_of = scoreboard.distinct(payoffs)
 
     @functools.cached_property
     def _bits(self) -> np.ndarray:

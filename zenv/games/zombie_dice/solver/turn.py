@@ -56,7 +56,7 @@ class Turn:
         moves = _list_transitions(codes, self.positions)
         position, brains = np.nonzero(_reachable(moves, len(codes)))
         shotguns = self.positions["showing"][:, SHOTGUN].sum(axis=1)
-        layer = 2 * (brains + shotguns[position]) + is_hand[position]
+        layer = 2 * (brains + shotguns[position]) + is_hand[position]  # rises along every edge
         order = np.argsort(layer, kind="stable")
         position, brains = position[order], brains[order]
 
@@ -74,7 +74,7 @@ class Turn:
         position, is_open = nodes["position"].astype(int), nodes["brains"] < FORCED_STOP
         busts, stays = moves.target == BUST, (moves.target == moves.source) & (moves.gain == 0)
         bust, again = (np.bincount(moves.source, moves.chance * m, count) for m in (busts, stays))
-        nodes["bust"] = np.where(is_open, bust[position], 1)  # which forces a stop
+        nodes["bust"] = np.where(is_open, bust[position], 1)  # a certain bust forces a stop
         nodes["again"] = again[position] * is_open
 
         moves = _Transitions(*(column[~busts & ~stays] for column in moves))
@@ -116,9 +116,9 @@ class Turn:
     def best_bank_probs(self, payoffs: np.ndarray) -> np.ndarray:
         """For `payoffs [turns, TURN_SCORES]`, the chance of each bank under optimal play."""
         bank_probs = np.empty(payoffs.shape)
-        for rows, rolls, slots in self._solve_all(payoffs):
-            banks = self.start_visits(slots)
-            self.propagate(0, rolls, slots, banks)
+        for rows, rolls, visits in self._solve_all(payoffs):
+            banks = self.start_visits(visits)  # reuses the array of values
+            self.propagate(0, rolls, visits, banks)
             bank_probs[rows] = banks.T
         return bank_probs
 
@@ -131,10 +131,10 @@ class Turn:
 
     def _solve_all(self, payoffs: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         """Solve the turns `LANES` at a time. Yields their rows, policies and values."""
-        slots = self.allocate(min(LANES, len(payoffs)))
+        values = self.allocate(min(LANES, len(payoffs)))
         for first in range(0, len(payoffs), LANES):
-            rows = np.arange(first, first + slots.shape[1]) % len(payoffs)
-            yield rows, self.backup(payoffs[rows], payoffs[rows, 0], slots), slots
+            rows = np.arange(first, first + values.shape[1]) % len(payoffs)
+            yield rows, self.backup(payoffs[rows], payoffs[rows, 0], values), values
 
 
 @functools.cache
@@ -181,7 +181,7 @@ def _reachable(moves: _Transitions, count: int) -> np.ndarray:
     reached[0, 0] = True
     for brains in range(FORCED_STOP):
         known = 0
-        while known < (known := int(reached[brains].sum())):
+        while known < (known := int(reached[brains].sum())):  # until nothing new is reached
             taken = reached[brains][source]
             reached[brains + gain[taken], target[taken]] = True
     return reached.T
