@@ -17,10 +17,24 @@ from zenv.support.results import Result
 PAGE = ROOT / "docs/api.md"
 INTRODUCTION = """# API reference
 
-This page is made from the docstrings by `make docs`. [Concepts](concepts.md) explains the words.
-In a shape, `actions` is the number of the game's actions, and `size` that of the numbers in an
-observation. `**more_options` are a game's options as keywords. Every result has `to_dict()` and
-`to_json()`. A mistake in an argument raises `ZenvError`.
+This page lists every public function and class. It is generated from the docstrings by `make docs`.
+[Concepts](concepts.md) explains the terms. These arguments mean the same everywhere, so the entries
+do not repeat them:
+
+| argument | meaning |
+| --- | --- |
+| `game` | A game's name, such as `"village"`, or a `Game`. |
+| `agent`, `agents` | Anything that [stands for an agent](agents.md): a name, a path, a function or a training result. |
+| `options`, `**more_options` | The game's options, as a dict or as keywords, such as `players=3`. |
+| `seed` | Fixes every random draw, so that the same call gives the same result. |
+| `progress` | A function `progress(done, total)` that is called as the work advances. |
+| `threads` | The number of threads that play games. It never changes a result. |
+| `workers`, `ray` | The number of worker processes, and the [Ray cluster](scaling-out.md) that they run on. |
+| `s` | In a game's own functions, the record that holds one game's state. |
+
+In an array's shape, `actions` is the number of the game's actions, and `size` is the length of an
+observation. A mistake in an argument raises `ZenvError`. Every result prints as a report, and has
+`tables()`, `to_csv()`, `to_html()`, `to_dict()` and `to_json()`.
 """
 ENVIRONMENTS = [
     "zenv.sb3_env",

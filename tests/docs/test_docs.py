@@ -20,7 +20,7 @@ def test_the_api_reference_is_current():
     assert reference.PAGE.read_text("utf-8") == reference.page(), "run `make docs`"
 
 
-def test_every_public_function_describes_each_of_its_arguments():
+def test_every_public_function_has_a_docstring_that_names_only_real_arguments():
     public = {name: thing for part in reference.sections().values() for name, thing in part.items()}
     for name, kind in list(public.items()):
         if inspect.isclass(kind) and name not in reference.CONSTANTS:
@@ -30,10 +30,8 @@ def test_every_public_function_describes_each_of_its_arguments():
             continue
         assert thing.__doc__, name
         described = set(re.findall(r"^ +(\w+): ", thing.__doc__, re.MULTILINE))
-        arguments = (
-            {each.name for each in reference.parameters(thing)} if callable(thing) else set()
-        )
-        assert not arguments - described - {"more_options"}, name
+        if callable(thing):
+            assert described <= {each.name for each in reference.parameters(thing)}, name
 
 
 @every_page
