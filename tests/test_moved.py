@@ -23,6 +23,9 @@ RETIRED = {
 }
 """Internals that were deleted, and have no successor that could stand in for them."""
 
+NAMED_BY_PICKLES = ["zenv.analysis.review.replay_report"]
+"""Modules of the second release that held classes of results, which users may have pickled."""
+
 
 @pytest.mark.parametrize("module", RELEASED)
 def test_every_released_name_imports_from_its_released_path(module):
@@ -32,7 +35,7 @@ def test_every_released_name_imports_from_its_released_path(module):
 
 
 def test_the_table_lists_only_what_was_released():
-    assert {f"zenv.{old}" for old in moved.MODULES} <= set(RELEASED)
+    assert {f"zenv.{old}" for old in moved.MODULES} <= {*RELEASED, *NAMED_BY_PICKLES}
     for old, names in moved.NAMES.items():
         assert set(names) <= set(RELEASED[f"zenv.{old}"])
 

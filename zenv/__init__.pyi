@@ -8,8 +8,8 @@ from .analysis.exact_values import win_chances as win_chances
 from .analysis.groups import GroupEvaluation as GroupEvaluation
 from .analysis.groups import evaluate_groups as evaluate_groups
 from .analysis.review import review as review
+from .analysis.review.one_game import ReplayReview as ReplayReview
 from .analysis.review.one_game import review_replay as review_replay
-from .analysis.review.replay_report import ReplayReview as ReplayReview
 from .analysis.review.report import Review as Review
 from .arena.evaluation import Evaluation as Evaluation
 from .arena.evaluation import evaluate as evaluate

@@ -14,7 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 MODULES = {
     # A released module, relative to the package; and the modules that hold its names now.
-    "arena.evaluation": "arena.schedule",
+    "analysis.review.replay_report": "analysis.review.one_game",  # pickles name it
+    "arena.evaluation": "arena.match",
     "arena.groups": "analysis.groups",
     "arena.plots": "support.plots",
     "arena.replay": "support.checking",
@@ -23,9 +24,10 @@ MODULES = {
     "arena.review": "analysis.review",
     "arena.reviewing": "analysis.review",
     "arena.reviewing.estimated": "analysis.review.estimated",
-    "arena.reviewing.exact": "analysis.review.exact",
+    "arena.reviewing.exact": "analysis.review",
     "arena.reviewing.report": "analysis.review.report",
-    "arena.reviewing.watching": "analysis.review.sampling",
+    "arena.reviewing.watching": "analysis.review.estimated",
+    "arena.schedule": "arena.match",
     "arena.signals": "support.signals",
     "arena.solving": "analysis.exact_values engine.solver",
     "arena.standings": "arena.ratings arena.tournaments",
@@ -33,7 +35,21 @@ MODULES = {
     "arena.workers": "support.workers",
     "catalogue": "engine.game",
     "checking": "support.checking",
+    "cli.bench": "cli.games",
+    "cli.deck": "cli.games",
+    "cli.evaluate": "cli.matches",
+    "cli.export": "cli.training",
     "cli.groups": "cli.output",
+    "cli.listing": "cli.games",
+    "cli.play": "cli.playing",
+    "cli.replay": "cli.playing",
+    "cli.review": "cli.analysis",
+    "cli.serve": "cli.playing",
+    "cli.solve": "cli.analysis",
+    "cli.sweep": "cli.matches",
+    "cli.tournament": "cli.matches",
+    "cli.train": "cli.training",
+    "cli.tune": "cli.training",
     "documents": "support.documents",
     "engine.build": "engine._numba.build",
     "engine.exploring": "games.zombie_dice.solver.turn",
@@ -87,6 +103,7 @@ NAMES = {
     },
     "arena.reviewing.estimated": {"HEATS": "SHORTLISTS"},
     "arena.reviewing.watching": {"Watched": "DecisionSample", "watch": "sample_decisions"},
+    "arena.schedule": {"tables": "tournament_tables"},
     "arena.workers": {"Here": "Workers"},
     "checking": {"real": "check_float", "spelling": "canonical_name", "whole": "check_int"},
     "cli.evaluate": {"print_evaluation": "cli.output:print_result"},
@@ -157,6 +174,11 @@ NAMES = {
     "web.rooms": {"MAX_ROOMS": "MAX_HOSTED", "Room": "HostedGame", "Rooms": "HostedGames"},
     "web.stable": {"Stable": "AgentService"},
 }
+
+# Each command had a module of its own, whose function was called `command`.
+for _old, _new in MODULES.items():
+    if _old.startswith("cli.") and _new != "cli.output":
+        NAMES.setdefault(_old, {})["command"] = _old[4:].replace("listing", "list_games")
 
 _CHANGED = {f"zenv.{old}" for old in (*MODULES, *NAMES)}
 _HOOKED = _CHANGED | {old.rpartition(".")[0] for old in _CHANGED} - {"zenv"}

@@ -8,10 +8,11 @@ import pytest
 from scipy import stats
 
 from zenv.analysis import groups
-from zenv.arena import ratings, schedule
-from zenv.arena.counts import BLOCKS, Counts, Piece
+from zenv.arena import ratings
+from zenv.arena.counts import Counts, Outcomes
 from zenv.arena.intervals import across_runs, mean_margin, paired_difference, rate_interval, wilson
-from zenv.arena.standings import summarise
+from zenv.arena.match import tournament_tables
+from zenv.arena.tournaments import summarise
 
 
 def assert_covers(hits):
@@ -86,19 +87,20 @@ def test_a_skewed_mean_such_as_a_games_length_or_a_reviews_cost(games):
 def simulated_tournament(strengths, players, deals, shared_luck, rng):
     """The best of strength, seat and luck wins. With `players=1`, whoever passes a mark wins."""
     count, numbers = len(strengths), np.arange(deals)
-    setup = SimpleNamespace(players=players, stored_options={})
+    setup = SimpleNamespace(players=players, stored_options={}, endings=range(4))
     setup.game = SimpleNamespace(name="", cooperative=players == 1)
-    of_the_deal, pieces = rng.gumbel(size=(deals, players)), []
-    for table in schedule.tables(setup, [None] * count, 0):
+    of_the_deal, outcomes = rng.gumbel(size=(deals, players)), []
+    tables = tournament_tables(setup, [SimpleNamespace(name="")] * count, 0)
+    for table in tables:
         seated = table.seatings[numbers % len(table.seatings)]
         is_shared = rng.random((deals, 1)) < shared_luck
         luck = np.where(is_shared, of_the_deal, rng.gumbel(size=seated.shape))
         scores = np.array(strengths)[seated] + luck + 0.2 * np.arange(players)
         won = scores > 1 if players == 1 else scores == scores.max(axis=1, keepdims=True)
-        pieces.append(Piece(numbers % BLOCKS, seated, won, 0, []))
-    counts = Counts(count)
-    counts.add_round(pieces, deals, players == 1)
-    return summarise(setup, [""] * count, counts, 0, len(pieces), True)
+        outcomes.append(Outcomes(range(deals), seated, won, 0 * numbers, 0 * numbers))
+    counts = Counts(tables, count)
+    counts.add_round(outcomes)
+    return summarise(tables, counts, True)
 
 
 def figures(result):
@@ -123,7 +125,8 @@ def figures(result):
         ([-5, -1, 0, 0.2], 1, 0.6, [1, 30, 300]),
     ],
 )
-def test_a_tournament(strengths, players, shared_luck, sizes, monkeypatch):
+@pytest.mark.slow
+def test_a_tournaments_intervals_cover(strengths, players, shared_luck, sizes, monkeypatch):
     monkeypatch.setattr(ratings, "RESAMPLES", 200)
     rng = np.random.default_rng(0)
     truths = figures(simulated_tournament(strengths, players, 240_000, shared_luck, rng))[0]

@@ -11,7 +11,7 @@ import zenv
 from tests.games.solving import exact
 from zenv.arena import luck
 from zenv.arena.adjusted import AdjustedTotals
-from zenv.arena.schedule import plan_matches
+from zenv.arena.match import plan_matches
 
 SHORT = {"goal": 3}
 PLAIN = {"green_deck": "none", "red_deck": "none", "brains": 1}

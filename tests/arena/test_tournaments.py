@@ -11,7 +11,7 @@ import pytest
 
 import zenv
 from zenv import Policy, ZenvError
-from zenv.arena import schedule
+from zenv.arena.match import MAX_TABLES, tournament_tables
 from zenv.arena.ratings import bradley_terry
 from zenv.engine.setup import Setup
 
@@ -38,11 +38,11 @@ def test_winning_or_losing_everything_has_a_finite_rating():
     ("agents", "players"), [(2, 2), (5, 2), (2, 3), (3, 8), (5, 4), (6, 6), (13, 5)]
 )
 def test_every_agent_has_every_seat_equally_often(agents, players):
-    tables = schedule.tables(Setup("zombie-dice", {"players": players}), [None] * agents, 0)
+    tables = tournament_tables(Setup("zombie-dice", {"players": players}), [None] * agents, 0)
     seatings = np.concatenate([table.seatings for table in tables])
     counts = [np.bincount(seat, minlength=agents) for seat in seatings.T]
     assert np.ptp(counts) == 0
-    assert len(tables) <= schedule.MAX_TABLES
+    assert len(tables) <= MAX_TABLES
 
 
 def test_each_pair_plays_the_games_of_a_match():

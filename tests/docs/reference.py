@@ -21,16 +21,15 @@ This page lists every public function and class. It is generated from the docstr
 [Concepts](concepts.md) explains the terms. These arguments mean the same everywhere, so the entries
 do not repeat them:
 
-| argument | meaning |
-| --- | --- |
-| `game` | A game's name, such as `"village"`, or a `Game`. |
-| `agent`, `agents` | Anything that [stands for an agent](agents.md): a name, a path, a function or a training result. |
-| `options`, `**more_options` | The game's options, as a dict or as keywords, such as `players=3`. |
-| `seed` | Fixes every random draw, so that the same call gives the same result. |
-| `progress` | A function `progress(done, total)` that is called as the work advances. |
-| `threads` | The number of threads that play games. It never changes a result. |
-| `workers`, `ray` | The number of worker processes, and the [Ray cluster](scaling-out.md) that they run on. |
-| `s` | In a game's own functions, the record that holds one game's state. |
+- `game`: A game's name, such as `"village"`, or a `Game`.
+- `agent`, `agents`: Anything that [stands for an agent](agents.md): a name, a path, a function or a
+  training result.
+- `options`, `**more_options`: The game's options, as a dict or as keywords, such as `players=3`.
+- `seed`: Fixes every random draw, so that the same call gives the same result. `None` draws a seed.
+- `progress`: A function `progress(done, total)` that is called as the work advances.
+- `threads`: The most threads to use; by default, one for each core. It never changes a result.
+- `ray`: A [Ray cluster](scaling-out.md) to spread the work over: `local`, `auto` or an address.
+- `s`: In a game's own functions, the record that holds one game's state.
 
 In an array's shape, `actions` is the number of the game's actions, and `size` is the length of an
 observation. A mistake in an argument raises `ZenvError`. Every result prints as a report, and has

@@ -18,7 +18,9 @@ from zenv.support.documents import read_yaml, write_yaml
     ("size", "description", "cause"),
     [(2000, {}, "reads up to 1,000"), (990, {}, "reads up to 1,000"), (1, np.nan, "not a finite")],
 )
-def test_tensors_that_could_not_be_read_back_are_not_written(tmp_path, monkeypatch, size, description, cause):
+def test_tensors_that_could_not_be_read_back_are_not_written(
+    tmp_path, monkeypatch, size, description, cause
+):
     monkeypatch.setattr(tensors, "MAX_BYTES", 1000)
     tensors.write_tensors(path := tmp_path / "t", {"a": np.ones(1)}, "old")
     with pytest.raises(ZenvError, match=cause):

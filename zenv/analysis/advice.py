@@ -74,15 +74,9 @@ def advise(
     """Ask an agent what it would play in a position, and a solver what each move is worth.
 
     Args:
-        game: A game's name, or a `Game`.
         position: A `View`; or what `zenv.position` takes: fields, or the path of a YAML file.
         agent: Whom to ask. By default, the first of `optimal`, `ppo-v2`, `ppo` and `heuristic`
             that can play with these options, or else the game's default opponent.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
-            A view brings its own.
-
-    Returns:
-        An `Advice`, for the player who is to move.
     """
     options = merge_options(options, more_options)
     if isinstance(position, View):

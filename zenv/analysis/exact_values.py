@@ -115,16 +115,10 @@ def solve(
     """Compute exact values: of the game under best play, and of an agent.
 
     Args:
-        game: A game's name, or a `Game`.
         agent: Whose win rate and exploitability to compute, if anybody's.
         against: Its opponent; by default, the game's default opponent.
         rarest: Agents are not asked about positions that arise less often than this in a game. A
             larger value is quicker, and gives a larger `error_bound`.
-        progress: Called as `progress(done, total, stage)` while the work goes on.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
-
-    Returns:
-        A `Solution`.
 
     Raises:
         NoSolverError: If the game has no solver for these options, or an agent does not decide from
@@ -176,15 +170,6 @@ def best_response(
     **more_options: Any,
 ) -> Agent:
     """Compute the strategy that beats an agent most often. `best_reply` is the same function.
-
-    Args:
-        game: A game's name, or a `Game`.
-        agent: An agent's name or path, a bot, a `Policy`, a model or an `Agent`.
-        progress: Called as `progress(done, total, stage)` while the work goes on.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
-
-    Returns:
-        An `Agent` that plays it.
 
     Raises:
         NoSolverError: If the game has no solver for these options, or an agent does not decide from

@@ -100,21 +100,14 @@ def evaluate_groups(
     deals.
 
     Args:
-        game: A game's name, or a `Game`.
         groups: For each label, an agent, a list of agents, or a folder that `train_seeds` wrote. Or
             a list of `LABEL=AGENT`, as on the command line.
         games: How many games to play in each match.
-        seed: Fixes every deal and every random choice. None draws a new one.
-        progress: Called as `progress(done, total)` while the work goes on.
         record: A folder that gets a folder of replays for each match.
         overwrite: Whether to delete replays that are there already.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
         arguments: Further arguments of `evaluate`.
-
-    Returns:
-        A `GroupEvaluation`, with an entry in `agents` for each group, or for each of its seats.
     """
-    limits = given_limits(**{name: arguments.get(name) for name in Limits.model_fields})
+    limits = given_limits(*map(arguments.get, Limits.model_fields))
     game, seed = find_game(game), Contest(limits).seed(seed)
     members = {
         label: [run for agent in as_list(group) for run in _seed_runs(agent, game) or [agent]]

@@ -55,9 +55,10 @@ def entries(
     return found
 
 
-def given_limits(**limits: float | None) -> Limits | None:
-    """The limits of a contest, or None if the caller set none of them."""
-    given = {name: value for name, value in limits.items() if value is not None}
+def given_limits(*values: float | None) -> Limits | None:
+    """A contest's limits, from values in the order of their fields. None if none was given."""
+    limits = zip(Limits.model_fields, values, strict=True)
+    given = {name: value for name, value in limits if value is not None}
     return Limits.check(given) if given else None
 
 

@@ -10,10 +10,9 @@ from zenv.arena.adjusted import Adjusted
 from zenv.arena.contest import DEFAULT_SEED, Contest, conduct_fields, entries, given_limits
 from zenv.arena.counts import Counts
 from zenv.arena.intervals import paired_difference, rate_interval
-from zenv.arena.match import MAX_MATCH_GAMES, Match, pieces
+from zenv.arena.match import MAX_MATCH_GAMES, Match, pieces, plan_matches
 from zenv.arena.recording import Recorder, Selection
 from zenv.arena.runner import Runner
-from zenv.arena.schedule import plan_matches
 from zenv.arena.summaries import AGENT, WINS, adjusted_table, conduct_table, unfinished_notes
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES
@@ -152,15 +151,9 @@ def evaluate(
     takes all but one. In a co-operative game each agent plays the same deals separately.
 
     Args:
-        game: A game's name, or a `Game`.
-        agents: A list of agents, each as `load_agent` takes it, or a dict of them by name.
-        games: How many games to play.
-        seed: Fixes every deal and every random choice. None draws a new one.
         teammates: In a co-operative game, who takes the other seats. By default the agent takes
             them all.
         batch_size: How many games to play at once. It changes no result.
-        threads: The most threads to use; by default, every core. It changes no result.
-        progress: Called as `progress(done, total)` while the work goes on.
         record: A folder that gets a replay of every game.
         overwrite: Whether to delete replays that `record` holds already.
         luck_adjusted: Whether to add each agent's `adjusted` rate, which needs far fewer games. It
@@ -171,7 +164,6 @@ def evaluate(
         max_memory: The MiB that a bot may hold; 1,024 by default.
         max_output: The KiB that a bot may print in one move; 64 by default.
         max_faults: After so many, a bot is withdrawn and forfeits the rest; 5 by default.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
 
     Returns:
         An `Evaluation`. Its `agents` has an entry for each seat's agent, or in a co-operative game
@@ -179,15 +171,7 @@ def evaluate(
     """
     options = merge_options(options, more_options)
     games = check_int("games", games, 1, MAX_MATCH_GAMES)
-    contest = Contest(
-        given_limits(
-            move_time=move_time,
-            start_time=start_time,
-            max_memory=max_memory,
-            max_output=max_output,
-            max_faults=max_faults,
-        )
-    )
+    contest = Contest(given_limits(move_time, start_time, max_memory, max_output, max_faults))
     seed = contest.seed(seed)
     tables = plan_matches(game, entries(agents), seed, teammates, options, contest.load)
     rounds = pieces(games, _games_at_once(tables, games, batch_size))

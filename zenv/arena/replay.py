@@ -69,27 +69,12 @@ class Replay:
 
     @classmethod
     def read(cls, path: StrPath) -> "Replay":
-        """Read a replay file, and check it by playing it through.
-
-        Args:
-            path: The JSON file.
-
-        Returns:
-            The `Replay`.
-        """
+        """Read a replay file, and check it by playing it through."""
         return cls.parse(read_text(path, MAX_BYTES), path)
 
     @classmethod
     def parse(cls, text: str, source: object) -> "Replay":
-        """Like `read`, from the file's contents.
-
-        Args:
-            text: The JSON.
-            source: What error messages call it.
-
-        Returns:
-            The `Replay`.
-        """
+        """Like `read`, from the file's contents. `source` names them in error messages."""
         data = parse_json(text, source)
         keys = data.items() if isinstance(data, dict) else ()
         if not any(canonical_name(key) == "format" and value == FORMAT for key, value in keys):
@@ -148,11 +133,7 @@ class Replay:
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
     def save(self, path: StrPath) -> None:
-        """Write the replay.
-
-        Args:
-            path: The JSON file, which is replaced if it exists.
-        """
+        """Write the replay as a JSON file, replacing any file that is there."""
         write(path, self.to_json(), MAX_BYTES)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from zenv.arena.evaluation import AgentResult, Evaluation, evaluate
 from zenv.arena.intervals import mean_margin, rate_interval
-from zenv.arena.schedule import plan_matches
+from zenv.arena.match import plan_matches
 from zenv.arena.summaries import AGENT, WINS, unfinished_notes
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
@@ -20,7 +20,6 @@ from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike, as_list
 from zenv.support import plots
 from zenv.support.checking import choice
-from zenv.support.files import StrPath
 from zenv.support.progress import Progress, part
 from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Estimate, Result
@@ -60,14 +59,6 @@ class Sweep(Result):
     games: int
     seed: int
     points: list[Point]
-
-    def plot(self, path: StrPath) -> None:
-        """Draw the win rates of agents and seats, the games' lengths, and their endings.
-
-        Args:
-            path: A PNG, SVG or PDF file to write.
-        """
-        plots.save(self._figure(), path)
 
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{self.game}: {self.games:,} games a point, seed {self.seed}")
@@ -131,17 +122,8 @@ def sweep(
     """Play the match of `evaluate`, with one seed, at every combination of some options' values.
 
     Args:
-        game: A game's name, or a `Game`.
-        agents: A list of agents, each as `load_agent` takes it.
         vary: For each option to vary, its values, such as `{"players": [2, 3, 4]}`.
         games: How many games to play at each point.
-        seed: Fixes every deal and every random choice. None draws a new one.
-        threads: The most threads to use; by default, every core. It changes no result.
-        progress: Called as `progress(done, total)` while the work goes on.
-        options: The options that stay fixed. They may also be given as keywords.
-
-    Returns:
-        A `Sweep`, with a point for each combination.
     """
     options = merge_options(options, more_options)
     game, sources, seed = find_game(game), as_list(agents), check_seed(seed)

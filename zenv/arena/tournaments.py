@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from zenv.arena import schedule
 from zenv.arena.contest import (
     CONTEST_GAMES,
     DEFAULT_GAMES,
@@ -19,7 +18,7 @@ from zenv.arena.contest import (
 )
 from zenv.arena.counts import Counts
 from zenv.arena.intervals import paired_difference, rate_interval
-from zenv.arena.match import MAX_MATCH_GAMES, Match
+from zenv.arena.match import MAX_MATCH_GAMES, Match, tournament_tables
 from zenv.arena.ratings import bradley_terry, rating_intervals
 from zenv.arena.recording import TOURNAMENT_SAMPLE, Recorder
 from zenv.arena.runner import Runner
@@ -67,43 +66,22 @@ def tournament(
     early, and the result then covers the deals that all tables have finished.
 
     Args:
-        game: A game's name, or a `Game`.
-        agents: A list of agents, each as `load_agent` takes it, or a dict of them by name.
         games: How many games each table plays. It is rounded up, so that every agent has every seat
             equally often. With `bots`, the default is 1,000.
-        seed: Fixes every deal and every random choice. None draws a new one.
-        threads: The most threads to use; by default, every core. It changes no result.
-        ray: Where to spread the work: `local`, `auto`, or a Ray cluster's address.
-        progress: Called as `progress(done, total)` while the work goes on.
         luck_adjusted: Whether to add each agent's `adjusted` rate, and an `adjusted_cross_table`.
             It raises `NoSolverError` where no solver applies.
         bots: A folder, each of whose .py files and subfolders enters. This makes it a contest.
         record: A folder for replays of each table's first games, and each agent's first forfeits.
         overwrite: Whether to delete replays that `record` holds already.
-        move_time: The seconds for a move; 1 by default. Any of these five limits makes it a
-            contest: Python bots run in processes of their own, and the default seed is secret.
-        start_time: The seconds for a bot to load; 10 by default.
-        max_memory: The MiB that a bot may hold; 1,024 by default.
-        max_output: The KiB that a bot may print in one move; 64 by default.
-        max_faults: After so many, a bot is withdrawn and forfeits the rest; 5 by default.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
-
-    Returns:
-        A `Tournament`, with ratings, win rates and a cross table.
+        move_time: This and the next four are a contest's limits, as in `evaluate`.
     """
-    limits = given_limits(
-        move_time=move_time,
-        start_time=start_time,
-        max_memory=max_memory,
-        max_output=max_output,
-        max_faults=max_faults,
-    )
+    limits = given_limits(move_time, start_time, max_memory, max_output, max_faults)
     contest = Contest(limits if bots is None else limits or Limits())
     setup, seed = Setup(game, merge_options(options, more_options)), contest.seed(seed)
     entered = entries(agents, bots)
     if not 2 <= len(entered) <= MAX_ENTRANTS:
         raise ZenvError(f"a tournament takes 2 to {MAX_ENTRANTS} agents, not {len(entered)}")
-    tables = schedule.tables(setup, [contest.load(entry, setup) for entry in entered], seed)
+    tables = tournament_tables(setup, [contest.load(entry, setup) for entry in entered], seed)
     cycle = len(tables[0].seatings)
     games = CONTEST_GAMES if games is DEFAULT_GAMES and bots is not None else games
     games = -(-check_int("games", games, 1, MAX_MATCH_GAMES) // cycle) * cycle

@@ -1,17 +1,17 @@
-"""The command line: one file for each command, which only parses arguments and prints.
+"""The command line: each command only parses its arguments, calls the library and prints.
 
 Commands import what they need when they run, so that `--help` stays quick.
 """
 
-import importlib
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
 
 import zenv
+from zenv.cli import analysis, games, matches, playing, training
 from zenv.cli.streams import forgiving_streams, require_delivered
 from zenv.errors import ZenvError, ZenvWarning, printable
 from zenv.support.signals import unwinding_on_sigterm
@@ -19,13 +19,28 @@ from zenv.support.signals import unwinding_on_sigterm
 app = typer.Typer(
     name="zenv", add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-_COMMANDS = (
-    "list train tune compare eval tournament solve review advise sweep bench export convert check "
-    "deck play replay serve"
-)
-for _name in _COMMANDS.split():
-    _module = {"list": "listing", "eval": "evaluate"}.get(_name, _name)
-    app.command(_name)(importlib.import_module(f"zenv.cli.{_module}").command)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "list": games.list_games,
+    "train": training.train,
+    "tune": training.tune,
+    "compare": training.compare,
+    "eval": matches.evaluate,
+    "tournament": matches.tournament,
+    "solve": analysis.solve,
+    "review": analysis.review,
+    "advise": analysis.advise,
+    "sweep": matches.sweep,
+    "bench": games.bench,
+    "export": training.export,
+    "convert": training.convert,
+    "check": games.check,
+    "deck": games.deck,
+    "play": playing.play,
+    "replay": playing.replay,
+    "serve": playing.serve,
+}
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(_command)
 
 
 @app.callback(invoke_without_command=True)

@@ -4,11 +4,15 @@ import dataclasses
 import io
 import json
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from zenv.support import files
-from zenv.support.reports import Part, html_fragment, html_page, print_report
+from zenv.errors import ZenvError
+from zenv.support import files, plots
+from zenv.support.reports import Part, Picture, html_fragment, html_page, print_report
 from zenv.support.tables import Column, Table, to_row
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,20 +34,26 @@ class Result:
         return [main, *filter(None, others)]
 
     def to_csv(self, path: files.StrPath | None = None) -> str:
-        """The main table as CSV, with unrounded numbers.
-
-        Args:
-            path: A file to write it to as well.
-        """
+        """The main table as CSV, with unrounded numbers. It is also written to `path`, if given."""
         return _saved(self._csv_table().to_csv(), path)
 
     def to_html(self, path: files.StrPath | None = None) -> str:
-        """The report as one self-contained page, with its plots.
+        """The report as one self-contained page, with its plots. It is also written to `path`."""
+        return _saved(html_page(type(self).__name__, self._report()), path)
+
+    def plot(self, path: files.StrPath | None = None) -> "Figure":
+        """The report's main picture as a Matplotlib figure, which a notebook shows.
 
         Args:
-            path: A file to write it to as well.
+            path: A PNG, SVG or PDF file to save it in as well.
         """
-        return _saved(html_page(type(self).__name__, self._report()), path)
+        picture = next((part for part in self._report() if isinstance(part, Picture)), None)
+        if picture is None:
+            raise ZenvError(f"this {type(self).__name__} has no picture; print it instead")
+        figure = picture.draw()
+        if path is not None:
+            plots.save(figure, path)
+        return figure
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `--json` prints it."""

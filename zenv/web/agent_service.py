@@ -8,8 +8,7 @@ from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
-from zenv.analysis.review.one_game import review_replay
-from zenv.analysis.review.replay_report import ReplayReview
+from zenv.analysis.review.one_game import ReplayReview, review_replay
 from zenv.arena.replay import Replay
 from zenv.catalogue import game_names
 from zenv.engine import Game

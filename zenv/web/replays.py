@@ -5,7 +5,7 @@ from dataclasses import replace
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
 
-from zenv.analysis.review.replay_report import ReplayReview
+from zenv.analysis.review.one_game import ReplayReview
 from zenv.arena.replay import Replay
 from zenv.playing.challenge import ChallengeStore
 from zenv.playing.live import LiveGame

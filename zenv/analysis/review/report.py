@@ -73,14 +73,10 @@ class Review(Result):
     """How many of the watched games ended in each of these ways."""
 
     def save_chart(self, path: files.StrPath) -> None:
-        """Draw how often the agent takes one action, above how often best play does.
-
-        Args:
-            path: A PNG, SVG or PDF file to write.
-        """
+        """Save the chart that `plot` draws, as a PNG, SVG or PDF file."""
         if self.chart is None:
             raise ZenvError("only an exact review has a chart, and only in a game that draws one")
-        plots.save(self._figure(self.chart), path)
+        self.plot(path)
 
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{title(self.game, self.options)}: {self.agent}")

@@ -1,4 +1,4 @@
-"""`zenv train`"""
+"""The commands that train agents, and those that work on runs and policies."""
 
 import sys
 from collections import deque
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import zenv
 from zenv.arena.summaries import unfinished_notes
 from zenv.cli import arguments, output
 from zenv.errors import ZenvError
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from zenv.training.trainer import TrainingResult, Watcher
 
 
-def command(
+def train(
     config: arguments.Preset = None,
     steps: Annotated[
         int | None, arguments.number_option("--steps", "Steps to train for, in all.")
@@ -162,3 +163,155 @@ def _print_seeds(result: "SeedsResult") -> None:
             unfinished_notes(sum(m.truncated for m in matches), sum(m.forfeited for m in matches))
         )
     )
+
+
+def tune(
+    config: arguments.Preset = None,
+    trials: Annotated[int | None, arguments.number_option("--trials", "Trials in all.")] = None,
+    steps: Annotated[int | None, arguments.number_option("--steps", "Steps a trial.")] = None,
+    seed: arguments.RunSeed = None,
+    out: arguments.RunOut = None,
+    changes: arguments.Changes = None,
+    option: arguments.Options = None,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Go on with the study in this folder.")
+    ] = None,
+    ray: arguments.Ray = None,
+    json: arguments.Json = False,
+) -> None:
+    """Search for hyper-parameters with Optuna, and write the winner as a preset."""
+    if resume is None:
+        chosen = arguments.training_config(config, None, seed, changes, option)
+    else:
+        arguments.refuse_beside_resume(config, steps, seed, out, changes, option)
+
+    with output.progress("tuning") as show:
+        if resume is None:
+            result = zenv.tune(chosen, trials=trials, steps=steps, out=out, ray=ray, progress=show)
+        else:
+            result = zenv.resume_tuning(resume, trials=trials, ray=ray, progress=show)
+    if json:
+        print(result.to_json())
+        return
+
+    complete = [trial for trial in result.trials if trial.state == "complete"]
+    pruned = sum(trial.state == "pruned" for trial in result.trials)
+    output.say(f"{len(complete)} trials ran to their end, and {pruned} were pruned.\n", "bold")
+    output.print_table(
+        ["trial", "wins", *result.best.values],
+        (
+            [str(trial.number), percent(trial.win_rate), *map(_short, trial.values.values())]
+            for trial in sorted(complete, key=lambda trial: -(trial.win_rate or 0))[:10]
+        ),
+    )
+    output.say("\nThe best of many looks better than it is. Measure it afresh:")
+    output.say(f"zenv train {quoted(result.preset)} --seeds 3")
+
+
+def _short(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+
+def compare(
+    methods: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="LABEL=FOLDER...",
+            help="A run folder, a folder of runs, or a pattern such as 'dqn=runs/dqn-*'. "
+            "A label may be repeated. The word `baseline` adds the shipped runs of plain PPO.",
+        ),
+    ],
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write one page, with the curves.")
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a row for each run.")
+    ] = None,
+    plot: arguments.Plot = None,
+    seed: arguments.Seed = 0,
+    json: arguments.Json = False,
+) -> None:
+    """Put methods side by side, over seeds and games."""
+    from zenv.training.comparing import compare, reports
+
+    with output.progress("playing random and ppo") as show:
+        result = compare(methods, seed=seed, html=html, csv=csv, plot=plot, progress=show)
+    if json:
+        print(result.to_json())
+        return
+    for table in reports.tables(result):
+        output.say(table.heading, "bold")
+        output.say(f"{table.caption}\n")
+        output.print_table(table.rows[0], table.rows[1:], table.text_columns)
+        output.say()
+    for note in result.notes:
+        output.say(note)
+
+
+def export(
+    game: arguments.Game,
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help="Whose games to record.")],
+    dataset_id: Annotated[str, typer.Argument(metavar="ID", help="Such as zenv/village-v0.")],
+    games: arguments.Games = 1000,
+    seed: arguments.Seed = 0,
+    option: arguments.Options = None,
+    opponent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT", help="One for all other seats, or one for each."),
+    ] = None,
+    seat: Annotated[str, typer.Option(help="The agent's seat.")] = "random",
+    encoding: Annotated[str, typer.Option(help="features, onehot or dict.")] = "features",
+    reward: Annotated[str, typer.Option(help="win or shaped.")] = "win",
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The data sets' folder; by default, Minari's."),
+    ] = None,
+    overwrite: arguments.Overwrite = False,
+    json: arguments.Json = False,
+) -> None:
+    """Write an agent's games as a Minari data set, masks included."""
+    with output.progress("recording") as show:
+        result = zenv.export(
+            game,
+            agent,
+            dataset_id,
+            games,
+            seed,
+            out=out,
+            overwrite=overwrite,
+            opponents=opponent or None,
+            seat=seat,
+            encoding=encoding,
+            reward=reward,
+            progress=show,
+            options=arguments.game_options(game, option),
+        )
+    if json:
+        print(result.to_json())
+    else:
+        size = f"{result.episodes:,} episodes ({result.steps:,} steps, {result.win_rate:.1%} won)"
+        output.say(f"Wrote {size} to {result.folder}")
+        output.say("\n".join(unfinished_notes(result.truncated, result.forfeited)))
+
+
+def convert(
+    game: arguments.Game,
+    agent: Annotated[
+        str, typer.Argument(metavar="AGENT", help="A run folder, a policy file or a roster name.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path(
+        "policy.onnx"
+    ),
+    option: arguments.Options = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file.")] = False,
+    json: arguments.Json = False,
+) -> None:
+    """Write a trained policy as ONNX, for use outside zenv."""
+    result = zenv.convert(
+        game, agent, out, overwrite=overwrite, options=arguments.game_options(game, option)
+    )
+    if json:
+        print(result.to_json())
+    else:
+        size = f"{result.observation_size} numbers of {result.encoding}"
+        output.say(f"Wrote {result.path}: from {size} and a mask, to {len(result.actions)} actions")

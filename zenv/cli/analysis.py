@@ -1,16 +1,43 @@
-"""`zenv review`"""
+"""The commands that judge an agent's decisions: exactly, or by rollouts."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import zenv
 from zenv.cli import arguments, output
 from zenv.errors import ZenvError
 from zenv.support.results import Result
 
 
-def command(
+def solve(
+    game: arguments.Game,
+    agent: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="An agent to judge exactly.")
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="By default, the game's default opponent.")
+    ] = None,
+    rarest: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X",
+            help="Skip positions that arise less often than this in a game. "
+            "By default 1e-10, or 1e-8 for a bot in plain Python.",
+        ),
+    ] = None,
+    option: arguments.Options = None,
+    json: arguments.Json = False,
+) -> None:
+    """Give exact values for a two-player game, and for an agent in it."""
+    options = arguments.game_options(game, option)
+    with output.progress("solving") as show:
+        result = zenv.solve(game, agent, against, rarest=rarest, progress=show, options=options)
+    output.print_result(result, json)
+
+
+def review(
     game: Annotated[str | None, typer.Argument(metavar="GAME", help="See `zenv list`.")] = None,
     agent: Annotated[
         str | None, typer.Argument(metavar="AGENT", help="The agent to review.")
@@ -43,9 +70,6 @@ def command(
 
     They are exact where a solver applies and no coach is named, and estimated elsewhere.
     """
-    from zenv.analysis.review import review
-    from zenv.analysis.review.one_game import review_replay
-
     settings: dict[str, Any] = {"chart": chart, "top": top, "rollouts": rollouts, "seed": seed}
     result: Result
     with output.progress("reviewing") as show:
@@ -53,11 +77,31 @@ def command(
         if replay is not None:
             if game or against or option or games is not None:
                 raise ZenvError("--replay takes no GAME, AGENT, --against, --games or --option")
-            result = review_replay(replay, coach, **settings)
+            result = zenv.review_replay(replay, coach, **settings)
         elif game is None or agent is None:
             raise ZenvError("name a GAME and an AGENT to review, or give --replay FILE")
         else:
             settings |= {} if games is None else {"games": games}
             settings["options"] = arguments.game_options(game, option)
-            result = review(game, agent, coach, against=against, **settings)
+            result = zenv.review(game, agent, coach, against=against, **settings)
     output.print_result(result, json)
+
+
+def advise(
+    game: arguments.Game,
+    position: Annotated[
+        Path,
+        typer.Argument(metavar="POSITION", help="A YAML file with fields of the game's view."),
+    ],
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="AGENT", help="Whom to ask; by default, the strongest at hand."),
+    ] = None,
+    option: arguments.Options = None,
+    json: arguments.Json = False,
+) -> None:
+    """Say what an agent would play in a position typed by hand."""
+    options = arguments.game_options(game, option)
+    with output.progress("thinking"):
+        advice = zenv.advise(game, position, agent, options=options)
+    output.print_result(advice, json)

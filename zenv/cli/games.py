@@ -1,0 +1,149 @@
+"""The commands that describe, customise, check and benchmark a game."""
+
+import json as json_text
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from zenv.cli import arguments, output
+from zenv.errors import ZenvError
+
+if TYPE_CHECKING:
+    from zenv.engine import Game
+
+
+def list_games(json: arguments.Json = False) -> None:
+    """List the games, with their options, bots, presets and trained policies."""
+    from zenv.catalogue import game_names
+    from zenv.engine.game import find_game
+
+    games = [describe(find_game(name)) for name in game_names()]
+    if json:
+        print(json_text.dumps({"games": games}, indent=2))
+        return
+    for game in games:
+        output.say(f"{game['name']}  ({game['env_id']})", "bold")
+        output.say(f"{game['summary']}\n")
+        rows = ([o["name"], str(o["default"]), o["range"], o["meaning"]] for o in game["options"])
+        output.print_table(["option", "default", "range", ""], rows, text_columns=4)
+        output.say()
+        output.print_table(["agent", "plays"], (list(agent.values()) for agent in game["bots"]), 2)
+        output.say(f"\npresets: {', '.join(game['presets']) or 'none'}")
+        output.say(f"roster:  {', '.join(game['roster']) or 'none'}\n")
+
+
+def describe(game: "Game") -> dict[str, Any]:
+    from zenv import catalogue
+    from zenv.engine._numba.build import all_bots
+    from zenv.players import search
+    from zenv.players.roster import roster
+    from zenv.training.presets import load_config, presets
+
+    return {
+        "name": game.name,
+        "env_id": catalogue.env_id(game.name),
+        "summary": game.summary,
+        "default_opponent": game.default_opponent,
+        "options": game.options.describe(),
+        "bots": [
+            *({"name": bot.name, "plays": bot.summary} for bot in all_bots(game)),
+            {"name": "search", "plays": search.SUMMARY},
+        ],
+        "presets": [name for name in presets() if load_config(name).game == game.name],
+        "roster": list(roster(game.name)),
+    }
+
+
+def deck(
+    game: arguments.Game,
+    option: Annotated[
+        str, typer.Argument(metavar="OPTION", help="The game's option that takes the deck.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A new file; by default, standard output.")
+    ] = None,
+) -> None:
+    """Write out a house deck, to start your own from."""
+    from zenv.engine.game import find_game
+    from zenv.support import files
+    from zenv.support.checking import choice
+
+    found = find_game(game)
+    if not found.house_files:
+        raise ZenvError(f"{found.name} has no option that takes a deck")
+    option = choice("deck option", option, found.house_files)
+    text = files.read_text(found.house_files[option])
+    if out is None:
+        print(text, end="")
+        return
+    if os.path.lexists(out):
+        raise ZenvError(f"{out} already exists; give --out the name of a new file")
+    files.write(out, text, overwrite=False)
+    output.say(f"Wrote {out}. Edit it, then use --option {option}={files.quoted(out)}")
+
+
+def check(
+    game: arguments.Game, options: arguments.Options = None, json: arguments.Json = False
+) -> None:
+    """Test a game of your own: zenv --load FILE check GAME. The status is 1 if it has faults."""
+    from zenv.conformance.suite import find_faults, report, setups_to_check
+
+    setups = setups_to_check(game, arguments.game_options(game, options))
+    with output.progress("checking") as show:
+        faults = find_faults(setups, show)
+    found, counts = setups[0].game, sorted(setup.players for setup in setups)
+    if json:
+        print(json_text.dumps({"game": found.name, "players": counts, "faults": faults}, indent=2))
+    elif faults:
+        output.say(report(found, faults))
+    else:
+        output.say(f"{found.name} passes every check (players: {', '.join(map(str, counts))})")
+    if faults:
+        raise typer.Exit(1)
+
+
+def bench(
+    game: Annotated[str | None, typer.Argument(metavar="GAME", help="By default, all.")] = None,
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Any Gymnasium id; may be repeated.")
+    ] = None,
+    only: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PART,...",
+            help="Of single, vector, self-play, pettingzoo, bots, ppo, ppo-sb3, start-up.",
+        ),
+    ] = None,
+    batch_sizes: Annotated[
+        str | None, typer.Option(metavar="N,...", help="Sizes of the vector environment.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="The length of each repeat.")] = 0.3,
+    repeats: Annotated[int, arguments.number_option("--repeats", "Repeats of each figure.")] = 5,
+    option: arguments.Options = None,
+    plot: arguments.Plot = None,
+    json: arguments.Json = False,
+) -> None:
+    """Measure steps and games a second."""
+    from zenv.bench.suite import PARTS, benchmark
+    from zenv.support import plots
+
+    if option and not game:
+        raise ZenvError("--option needs a GAME")
+    if plot:
+        plots.check_path(plot)
+    with output.progress("measuring") as show:
+        result = benchmark(
+            game,
+            envs=env or (),
+            parts=only.split(",") if only else PARTS,
+            batch_sizes=list(map(arguments.count, batch_sizes.split(","))) if batch_sizes else None,
+            seconds=seconds,
+            repeats=repeats,
+            progress=show,
+            options=arguments.game_options(game, option) if game else None,
+        )
+    if plot:
+        result.plot(plot)
+    output.print_result(result, json)

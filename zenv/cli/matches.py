@@ -1,0 +1,190 @@
+"""The commands that measure agents by playing matches."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import zenv
+from zenv.cli import arguments, output
+from zenv.errors import ZenvError
+
+
+def evaluate(
+    game: arguments.Game,
+    agents: arguments.Agents,
+    games: arguments.Games = 10_000,
+    seed: arguments.ContestSeed = None,
+    option: arguments.Options = None,
+    teammate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT", help="In co-op: one for all other seats, or one for each."),
+    ] = None,
+    batch_size: Annotated[
+        int | None, arguments.number_option("--batch-size", "Games in flight at once.")
+    ] = None,
+    threads: arguments.Threads = None,
+    record: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Write a replay of every game here.")
+    ] = None,
+    overwrite: arguments.Overwrite = False,
+    json: arguments.Json = False,
+    luck_adjusted: arguments.LuckAdjusted = False,
+    move_time: arguments.MoveTime = None,
+    start_time: arguments.StartTime = None,
+    max_memory: arguments.MaxMemory = None,
+    max_output: arguments.MaxOutput = None,
+    max_faults: arguments.MaxFaults = None,
+) -> None:
+    """Play one match, with seats rotating.
+
+    A lone agent meets the game's default opponent. In a co-operative game, each agent plays the
+    same deals. LABEL=AGENT, repeated, groups several runs under one label.
+    """
+    from zenv.analysis.groups import names_groups
+    from zenv.arena.contest import DEFAULT_SEED
+
+    play = zenv.evaluate_groups if names_groups(agents, game) else zenv.evaluate
+    with output.progress("playing") as show:
+        result = play(
+            game,
+            agents,
+            games,
+            DEFAULT_SEED if seed is None else seed,
+            teammates=teammate or None,
+            batch_size=batch_size,
+            threads=threads,
+            progress=show,
+            record=record,
+            overwrite=overwrite,
+            luck_adjusted=luck_adjusted,
+            move_time=move_time,
+            start_time=start_time,
+            max_memory=max_memory,
+            max_output=max_output,
+            max_faults=max_faults,
+            options=arguments.game_options(game, option),
+        )
+    output.print_result(result, json)
+
+
+def tournament(
+    game: arguments.Game,
+    agents: Annotated[
+        list[str] | None, typer.Argument(metavar="[AGENT...]", help=arguments.AGENT_FORMS)
+    ] = None,
+    games: Annotated[
+        int | None,
+        arguments.number_option("--games", "At each table. Default: 10,000; with --bots, 1,000."),
+    ] = None,
+    seed: arguments.ContestSeed = None,
+    option: arguments.Options = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a CSV file.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a report with plots.")
+    ] = None,
+    threads: arguments.Threads = None,
+    ray: arguments.Ray = None,
+    overwrite: arguments.Overwrite = False,
+    json: arguments.Json = False,
+    luck_adjusted: arguments.LuckAdjusted = False,
+    bots: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Enter each .py file and subfolder here: a contest."),
+    ] = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep replays of forfeits, and a few from each table."),
+    ] = None,
+    move_time: arguments.MoveTime = None,
+    start_time: arguments.StartTime = None,
+    max_memory: arguments.MaxMemory = None,
+    max_output: arguments.MaxOutput = None,
+    max_faults: arguments.MaxFaults = None,
+) -> None:
+    """Play all against all on the same deals, and rate the agents.
+
+    Ctrl-C stops early, and reports what is finished.
+    """
+    from zenv.arena.contest import DEFAULT_GAMES, DEFAULT_SEED
+    from zenv.support import files
+
+    options = arguments.game_options(game, option)
+    for path in filter(None, (csv, html)):
+        files.require_writable(path, overwrite)
+    if csv and html and csv.resolve() == html.resolve():
+        raise ZenvError("--csv and --html name the same file")
+    with output.progress("playing") as show:
+        result = zenv.tournament(
+            game,
+            agents or [],
+            DEFAULT_GAMES if games is None else games,
+            DEFAULT_SEED if seed is None else seed,
+            threads=threads,
+            ray=ray,
+            progress=show,
+            luck_adjusted=luck_adjusted,
+            bots=bots,
+            record=record,
+            overwrite=overwrite,
+            move_time=move_time,
+            start_time=start_time,
+            max_memory=max_memory,
+            max_output=max_output,
+            max_faults=max_faults,
+            options=options,
+        )
+    for file, report in (csv, result.to_csv), (html, result.to_html):
+        if file:
+            files.write(file, report())
+    output.print_result(result, json)
+    if not result.complete:
+        raise typer.Exit(130)
+
+
+def sweep(
+    game: arguments.Game,
+    agents: arguments.Agents,
+    vary: Annotated[
+        list[str],
+        typer.Option(metavar="KEY=A,B,...", help="An option and its values; repeat for a grid."),
+    ],
+    games: Annotated[int, arguments.number_option("--games", "Games at each point.")] = 10_000,
+    seed: arguments.Seed = 0,
+    option: arguments.Options = None,
+    plot: arguments.Plot = None,
+    threads: arguments.Threads = None,
+    json: arguments.Json = False,
+) -> None:
+    """Show how an option, or a deck, changes the game."""
+    from zenv.support import plots
+
+    options = arguments.game_options(game, option)
+    if plot:
+        plots.check_path(plot)
+    with output.progress("playing") as show:
+        result = zenv.sweep(
+            game,
+            agents,
+            _values(vary),
+            games,
+            seed,
+            threads=threads,
+            progress=show,
+            options=options,
+        )
+    if plot:
+        result.plot(plot)
+    output.print_result(result, json)
+
+
+def _values(assignments: list[str]) -> dict[str, list[Any]]:
+    from zenv.players.spec import parse_value
+
+    varied: dict[str, list[Any]] = {}
+    for assignment in assignments:
+        key, equals, values = assignment.partition("=")
+        if not equals or key in varied:
+            raise ZenvError(f"--vary: expected each option once, as key=a,b,c, not {assignment!r}")
+        varied[key] = [parse_value(value, f"--vary {key}") for value in values.split(",")]
+    return varied
