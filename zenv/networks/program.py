@@ -76,7 +76,7 @@ class Assembler:
         self._constant = [layers[0].width]
         for layer in layers[1:]:
             first = layers[layer.inputs[0]]
-            is_constant = layer.op != Op.CACHE_LINEAR and self._constant[layer.inputs[0]] == first.width
+            is_constant = layer.op != Op.LINEAR and self._constant[layer.inputs[0]] == first.width
             width = first.rows * first.width if layer.op == Op.CONCAT else layer.width
             self._constant.append(width if is_constant else 0)
 
@@ -99,7 +99,7 @@ class Assembler:
         for index, layer in enumerate(self._layers[1:], start=1):
             y, inputs = self._outputs[index], [self._outputs[each] for each in layer.inputs]
             floor = 0 if layer.activation == Activation.RELU else -math.inf
-            if layer.op == Op.CACHE_LINEAR:
+            if layer.op == Op.LINEAR:
                 weights = self._matrix(self.buffers.weights, index)
                 bias = np.broadcast_to(weights[-1], y.shape)
                 self._emit(Opcode.PRODUCT, y, bias, inputs[0], weights[:-1], floor=floor)
@@ -234,7 +234,7 @@ def weight_slices(graph: Graph) -> tuple[dict[int, slice], int]:
     """Each linear layer's slice of the flat weights, by layer index; and their total size."""
     slices, end = {}, 0
     for index, layer in enumerate(graph.layers):
-        if layer.op == Op.CACHE_LINEAR:
+        if layer.op == Op.LINEAR:
             size = (graph.layers[layer.inputs[0]].width + 1) * layer.width
             slices[index] = slice(end, end + size)
             end += math.ceil(size / CACHE_LINE) * CACHE_LINE
