@@ -10,12 +10,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from zenv.training.comparing.baseline import Baseline, write_baseline
+from zenv.training.comparing.scales import measure_scale
+
 import zenv
 from zenv.bench.suite import machine
 from zenv.players.stored import seed_folders
-from zenv.training.comparing.baseline import Baseline, write_baseline
 from zenv.training.comparing.runs import read_run
-from zenv.training.comparing.scales import measure_scale
 
 SEEDS, SCALE_GAMES = 5, 500_000
 SETTINGS = {"evaluation.times": 20, "threads": 1}

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from zenv.bench.timing import Rate
 from zenv.support import plots
-from zenv.support.files import StrPath
 from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Result
 from zenv.support.tables import Column, Table
@@ -43,14 +42,6 @@ class Benchmark(Result):
     seconds: float
     repeats: int
     subjects: list[Subject]
-
-    def plot(self, path: StrPath) -> None:
-        """Draw steps a second by batch size, with the single environment at size 1.
-
-        Args:
-            path: A PNG, SVG or PDF file to write.
-        """
-        plots.save(self._figure(), path)
 
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{self.machine}; the median of {self.repeats} × {self.seconds:g} s")

@@ -101,7 +101,9 @@ def _halves(width: int) -> list[int]:
     return [width >> halvings for halvings in range(width.bit_length())]
 
 
-def _emit_product(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
+def _emit_product(
+    context: BaseContext, builder: IRBuilder, _: object, values: list[Value]
+) -> Value:
     """Emit `matmul`. Each tile of `out` accumulates `a[i, k] * b[k]` over k, in registers."""
     out, start, a, b = (_Matrix(context, builder, value) for value in values[:4])
     tile_height, tile_width = _largest_tile()

@@ -13,7 +13,14 @@ import numpy as np
 from zenv.engine._numba.jit import kernel, specialise
 from zenv.networks.graph import Graph
 from zenv.networks.passes import forward, log_softmax
-from zenv.networks.program import CACHE_LINE, OBSERVATIONS, Assembler, Buffers, Program, weight_slices
+from zenv.networks.program import (
+    CACHE_LINE,
+    OBSERVATIONS,
+    Assembler,
+    Buffers,
+    Program,
+    weight_slices,
+)
 
 Tensors = Mapping[str, np.ndarray]
 

@@ -64,7 +64,9 @@ class Assembler:
     def __init__(self, graph: Graph) -> None:
         self._layers = layers = graph.layers
         floats = sum(layer.rows * layer.width for layer in layers)
-        self._block = min(max(BLOCK_FLOATS // floats // CACHE_LINE * CACHE_LINE, MIN_BLOCK), MAX_BLOCK)
+        self._block = min(
+            max(BLOCK_FLOATS // floats // CACHE_LINE * CACHE_LINE, MIN_BLOCK), MAX_BLOCK
+        )
         widest = max(layer.rows * layer.width for layer in layers)
         constants = np.append(np.zeros(widest, np.float32), np.float32(1))
         self._weight_slices, weights = weight_slices(graph)

@@ -18,6 +18,7 @@ from filelock import FileLock
 import zenv
 from zenv import catalogue
 from zenv.arena.match import pieces
+from zenv.arena.summaries import unfinished_notes
 from zenv.engine import Game
 from zenv.engine.chance import check_seed, derive, game_keys
 from zenv.engine.game import ARGUMENT_NAMES, find_game
@@ -28,12 +29,11 @@ from zenv.errors import ZenvError, brief, missing_extra
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, as_list, resolve
 from zenv.players.spec import with_absolute_paths
-from zenv.arena.wording import unfinished
-from zenv.support.reports import Part
 from zenv.support import files
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
 from zenv.support.progress import Progress
+from zenv.support.reports import Part
 from zenv.support.results import Result
 from zenv.support.signals import StopRequest, stop_requests, unwinding_on_sigterm
 
@@ -58,7 +58,7 @@ class Export(Result):
     def _report(self) -> Iterator[Part]:
         size = f"{self.episodes:,} episodes ({self.steps:,} steps, {self.win_rate:.1%} won)"
         yield f"Wrote {size} to {self.folder}"
-        yield from unfinished(self.truncated, self.forfeited)
+        yield from unfinished_notes(self.truncated, self.forfeited)
 
 
 def export(

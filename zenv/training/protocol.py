@@ -66,6 +66,6 @@ class EvaluationProtocol:
 
 
 def is_shipped(name: str, setup: Setup) -> bool:
-    """Whether this is just the name of a built-in bot or roster policy, and so runs no user code."""
+    """Whether this is the plain name of a built-in bot or roster policy, so runs no user code."""
     spec = parse_agent(name, setup.game)
     return spec.kind in (Kind.BOT, Kind.ROSTER) and spec.target == name.strip()

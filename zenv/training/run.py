@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from zenv.arena.evaluation import Evaluation
+from zenv.arena.summaries import unfinished_notes
 from zenv.envs.sb3 import GameVecEnv
 from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError
 from zenv.players.agent import Agent
@@ -22,9 +23,8 @@ from zenv.players.stored import Description, save_policy
 from zenv.support import files
 from zenv.support.reports import Heading, Part
 from zenv.support.results import Estimate, Result
-from zenv.support.tables import Column, Table, title
-from zenv.arena.wording import unfinished
 from zenv.support.signals import stop_requests
+from zenv.support.tables import Column, Table, title
 from zenv.training.checkpoint import load_checkpoint, save_checkpoint
 from zenv.training.config import Config
 from zenv.training.curves import draw_curve
@@ -77,9 +77,12 @@ class TrainingResult(Result):
             ]
             counts = [Column.number(key, key) for key in ("games", "truncated")]
             yield Heading(f"{title(first.game, first.options)}, on new games")
-            yield Table(rows, [Column.text("against", "against"), *win_rate_columns(first), *counts])
-            forfeits = ((a.name, a.forfeits) for match in self.evaluations for a in match.agents)
-            yield from unfinished(0, sum(match.forfeited for match in self.evaluations), forfeits)
+            yield Table(
+                rows, [Column.text("against", "against"), *win_rate_columns(first), *counts]
+            )
+            forfeited = sum(match.forfeited for match in self.evaluations)
+            agents = (agent for match in self.evaluations for agent in match.agents)
+            yield from unfinished_notes(0, forfeited, agents)
         yield f"Saved in {self.folder}"
 
 
@@ -155,7 +158,9 @@ class Run:
                 while learner.updates < config.updates and not stop:
                     metrics.add(row := self.update())
                     if config.evaluation.keep_policies and "eval/win_rate" in row:
-                        self._save_policy(folder.path / f"policies/step-{learner.steps}.safetensors")
+                        self._save_policy(
+                            folder.path / f"policies/step-{learner.steps}.safetensors"
+                        )
                     if watch:
                         watch(row, config.updates * config.rollout)
                     if time.monotonic() - last_saved >= config.checkpoint_seconds:
@@ -193,7 +198,7 @@ class Run:
         row["time/steps_per_second"] = config.rollout / (time.perf_counter() - began)
         self.pool.take_snapshot_if_due(learner.steps)
         times = config.evaluation.times
-        if times * learner.updates % config.updates < times:  # true at `times` evenly spaced updates
+        if times * learner.updates % config.updates < times:  # `times` evenly spaced updates
             row |= self._protocol.measure(self.agent)
         self.seconds += time.perf_counter() - began
         return {"steps": learner.steps, "time/seconds": self.seconds, **row}

@@ -8,7 +8,7 @@ from typing import Any
 
 from zenv.arena.adjusted import Adjusted, over_runs
 from zenv.arena.intervals import mean_over_seeds
-from zenv.arena.wording import unfinished
+from zenv.arena.summaries import unfinished_notes
 from zenv.engine.setup import merge_options
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike
@@ -68,7 +68,8 @@ class SeedsResult(Result):
         name, seconds = Column.text("run", "run"), Column.number("seconds", "seconds", ".0f")
         mean = {"run": "mean", **win_rate_cells(self)}
         yield Table([*rows, mean], [name, *win_rate_columns(first), seconds])
-        yield from unfinished(sum(m.truncated for m in finals), sum(m.forfeited for m in finals))
+        truncated, forfeited = sum(m.truncated for m in finals), sum(m.forfeited for m in finals)
+        yield from unfinished_notes(truncated, forfeited)
         yield f"Saved in {self.folder}"
 
 

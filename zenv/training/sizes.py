@@ -31,7 +31,9 @@ def require_room(config: Config) -> None:
     shapes = graph.shapes().values()
     weights = FLOAT_BYTES * sum(map(math.prod, shapes))
     sides = [side for shape in shapes if len(shape) == 2 for side in shape]
-    optimiser = 2 * weights + (ppo.optimizer == "soap") * 2 * FLOAT_BYTES * sum(n * n for n in sides)
+    optimiser = 2 * weights + (ppo.optimizer == "soap") * 2 * FLOAT_BYTES * sum(
+        n * n for n in sides
+    )
     snapshots = weights * config.past.keep * any(each.agent == PAST for each in config.opponents)
     space, actions = setup.encoder(config.encoding).space(), len(setup.action_names)
     step = np.dtype(space.dtype).itemsize * math.prod(space.shape or ()) + actions + BYTES_PER_STEP

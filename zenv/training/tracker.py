@@ -17,9 +17,9 @@ from zenv.errors import ZenvError, ZenvWarning, brief
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.spec import with_absolute_paths
-from zenv.support.folder_kinds import FolderKind, kind_of
 from zenv.support.checking import canonical_name, check_int
 from zenv.support.files import StrPath
+from zenv.support.folder_kinds import FolderKind, kind_of
 from zenv.support.threads import thread_count
 from zenv.training.config import Evaluating
 from zenv.training.curves import draw_curve

@@ -9,9 +9,18 @@ from zenv.players.loading import AgentLike
 from zenv.support.files import StrPath
 from zenv.support.folder_kinds import FolderKind, kind_of
 from zenv.training.presets import ConfigLike, configure
-from zenv.training.run import Run, TrainingResult, Watcher, own_randomness, start
+from zenv.training.run import (
+    Run,
+    TrainingInterrupted,
+    TrainingResult,
+    Watcher,
+    own_randomness,
+    start,
+)
 from zenv.training.run_folder import RunFolder, require_unused
 from zenv.training.seeds import SeedsResult, resume_seeds
+
+__all__ = ["TrainingInterrupted", "TrainingResult", "Watcher", "resume", "train"]
 
 
 def train(

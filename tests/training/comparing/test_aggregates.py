@@ -5,13 +5,13 @@ import itertools
 import numpy as np
 import pytest
 from scipy import stats
+from zenv.training.comparing.bands import mean_curve
 
 from zenv.training.comparing.aggregates import (
     interquartile_mean,
     probability_of_improvement,
     with_interval,
 )
-from zenv.training.comparing.bands import mean_curve
 from zenv.training.comparing.results import RunPoint
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -11,7 +11,7 @@ from zenv.arena.intervals import mean_over_seeds
 from zenv.catalogue import game_names
 from zenv.engine.setup import setup_without_files
 from zenv.errors import ZenvError, ZenvWarning, brief
-from zenv.players.loading import resolve
+from zenv.players.loading import AgentLike, resolve
 from zenv.players.roster import roster
 from zenv.support import files, plots
 from zenv.support.checking import check_int
@@ -147,7 +147,8 @@ def measure_scale(task: Task, games: int, progress: Progress | None = None) -> S
     except ZenvError:
         raise ZenvError("ppo cannot play with these options") from None
     rates, others = [], [task.opponent] if task.opponent else []
-    for number, agent in enumerate(("random", ppo)):
+    ends: list[AgentLike] = ["random", ppo]
+    for number, agent in enumerate(ends):
         show = part(progress, number, 2)
         match = evaluate(task.game, [agent, *others], games, 0, progress=show, options=task.options)
         rates.append(match.agents[0].win_rate)
@@ -171,7 +172,9 @@ def _compare_in(
             mean = mean_over_seeds([f.win_rate for f in finals], sum(f.games for f in finals))
             result = MethodResult(
                 method,
-                *astuple(mean),
+                mean.value,
+                mean.ci_low,
+                mean.ci_high,
                 score=score(mean.value),
                 steps=fmean(final.steps for final in finals),
                 seconds=fmean(final.seconds for final in finals),
@@ -209,7 +212,9 @@ def _missing_runs(games: list[GameComparison], methods: list[str]) -> list[str]:
     notes = []
     for game in games:
         if absent := ", ".join(method for method in methods if not game._runs_of(method)):
-            notes.append(f"{game.game} is left out of the overall score: it has no run of {absent}.")
+            notes.append(
+                f"{game.game} is left out of the overall score: it has no run of {absent}."
+            )
         if alone := ", ".join(each.method for each in game.methods if len(each.runs) == 1):
             notes.append(
                 f"{game.game} has only one run of {alone}. Its interval there covers the luck of "
