@@ -1,8 +1,13 @@
 """The errors and warnings that zenv raises on purpose."""
 
 import difflib
+import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
 
 
 class ZenvError(ValueError):
@@ -31,6 +36,27 @@ class StopTraining(Exception):
 
 class ZenvWarning(UserWarning):
     """Something that works, but may not be what the user meant."""
+
+
+def entry_point(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """Decorate a public function, so that the traceback of a user's mistake ends at their call.
+
+    The exception that caused the error, such as a bot's own, keeps its traceback. To see zenv's
+    frames, call `function.__wrapped__`.
+    """
+
+    @functools.wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        __tracebackhide__ = True  # IPython and pytest then hide this frame too
+        try:
+            return function(*args, **kwargs)
+        except ZenvError as error:
+            cause = error.__cause__
+            while isinstance(cause, ZenvError):  # its message is part of this one's
+                cause = cause.__cause__
+            raise error.with_traceback(None) from cause
+
+    return call
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> ZenvError:

@@ -13,7 +13,7 @@ from zenv.engine.position import position as view_from_fields
 from zenv.engine.setup import Setup, merge_options, overridden
 from zenv.engine.solver import has_solver, solver_for
 from zenv.engine.view import View
-from zenv.errors import AgentError, ZenvError, brief
+from zenv.errors import AgentError, ZenvError, brief, entry_point
 from zenv.players.agent import Agent, Opinion
 from zenv.players.loading import AgentLike, default_coach, resolve
 from zenv.players.spec import known_names
@@ -63,6 +63,7 @@ class Advice(Result):
             yield f"It values the position at {self.value:+.2f}."
 
 
+@entry_point
 def advise(
     game: Game | str,
     position: View | Mapping[str, Any] | StrPath,

@@ -14,11 +14,11 @@ from zenv.engine.setup import Setup, merge_options
 from zenv.engine.solver import Figure, Reply, Solver, solver_for
 from zenv.engine.view import View
 from zenv.envs.simulator import Simulator
-from zenv.errors import NoSolverError, ZenvError, brief
+from zenv.errors import NoSolverError, ZenvError, brief, entry_point
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.plain import PlainAgent
-from zenv.support.progress import StagedProgress, stage
+from zenv.support.progress import StagedProgress, progress_bar, stage
 from zenv.support.reports import Heading, Part
 from zenv.support.results import Result
 from zenv.support.tables import Column, Table, title
@@ -102,13 +102,14 @@ _STATISTIC_COLUMNS = (
 )
 
 
+@entry_point
 def solve(
     game: Game | str,
     agent: AgentLike | None = None,
     against: AgentLike | None = None,
     *,
     rarest: float | None = None,
-    progress: StagedProgress | None = None,
+    progress: StagedProgress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Solution:
@@ -129,12 +130,23 @@ def solve(
     solver = solver_for(setup)
     player = None if agent is None else positional(agent, setup)
     rival = positional(setup.game.default_opponent if against is None else against, setup)
+    with progress_bar(progress, "solving") as bar:
+        return _solution(solver, player, rival, rarest, bar)
+
+
+def _solution(
+    solver: Solver,
+    player: Agent | None,
+    rival: Agent,
+    rarest: float | None,
+    progress: StagedProgress,
+) -> Solution:
     strategy = player and study(solver, player, progress, rarest)
     rival_strategy = study(solver, rival, progress, rarest)
     best = _reply(solver, rival_strategy, rival, progress).win_rates
     solution = Solution(
-        game=setup.game.name,
-        options=setup.stored_options,
+        game=rival.setup.game.name,
+        options=rival.setup.stored_options,
         first_seat_win_rate=solver.first_seat_win_rate(),
         against=rival.name,
         best_win_rate=best.mean,
@@ -161,11 +173,12 @@ def solve(
     )
 
 
+@entry_point
 def best_response(
     game: Game | str,
     agent: AgentLike,
     *,
-    progress: StagedProgress | None = None,
+    progress: StagedProgress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Agent:
@@ -178,13 +191,15 @@ def best_response(
     options = merge_options(options, more_options)
     setup = Setup(game, options)
     solver, player = solver_for(setup), positional(agent, setup)
-    reply = _reply(solver, study(solver, player, progress), player, progress)
+    with progress_bar(progress, "solving") as bar:
+        reply = _reply(solver, study(solver, player, bar), player, bar)
     return _ReplyAgent(f"best reply to {player.name}", setup, reply)
 
 
 best_reply = best_response
 
 
+@entry_point
 def win_chances(
     batch: View | Sequence[View] | Simulator | Batch, rows: np.ndarray | None = None
 ) -> np.ndarray:

@@ -19,13 +19,13 @@ from zenv.arena.recording import old_replays
 from zenv.arena.summaries import AGENT, WINS
 from zenv.engine import Game
 from zenv.engine.game import find_game
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, entry_point
 from zenv.players.loading import AgentLike, as_list, name_of
 from zenv.players.processes.limits import Limits
 from zenv.players.spec import Kind, parse_agent
 from zenv.players.stored import seed_folders
 from zenv.support.files import StrPath, quoted
-from zenv.support.progress import Progress, part
+from zenv.support.progress import Progress, part, progress_bar
 from zenv.support.reports import Heading, Part
 from zenv.support.results import Result
 from zenv.support.tables import Column, Table, interval, title
@@ -81,13 +81,14 @@ class GroupEvaluation(Result):
         yield from footnotes(self.agents, self.truncated, self.forfeited, self.differences)
 
 
+@entry_point
 def evaluate_groups(
     game: Game | str,
     groups: Mapping[str, AgentLike | Sequence[AgentLike]] | Sequence[str],
     games: int = 10_000,
     seed: int | None = DEFAULT_SEED,
     *,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     record: StrPath | None = None,
     overwrite: bool = False,
     options: Mapping[str, Any] | None = None,
@@ -119,20 +120,13 @@ def evaluate_groups(
     folders = [Path(record, f"match-{i}") if record else None for i in range(count)]
     for folder in filter(None, folders):  # refused now, and not after some of the matches
         old_replays(folder, overwrite)
-    matches = [
-        evaluate(
-            game,
-            [group[i % len(group)] for group in members.values()],
-            games,
-            seed + i,
-            progress=part(progress, i, count),
-            record=folders[i],
-            overwrite=overwrite,
-            options=options,
-            **arguments,
-        )
-        for i in range(count)
-    ]
+    arguments |= {"overwrite": overwrite, "options": options}
+    matches = []
+    with progress_bar(progress, "playing") as bar:
+        for i in range(count):
+            agents = [group[i % len(group)] for group in members.values()]
+            arguments |= {"progress": part(bar, i, count), "record": folders[i]}
+            matches.append(evaluate(game, agents, games, seed + i, **arguments))
     return _summarise(matches, [(label, len(group)) for label, group in members.items()])
 
 

@@ -18,11 +18,12 @@ from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES
 from zenv.engine.setup import merge_options
 from zenv.engine.state import FIRST_GAME_ENDING, FORFEIT, TRUNCATED
+from zenv.errors import entry_point
 from zenv.players.loading import AgentLike
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
-from zenv.support.progress import Progress
+from zenv.support.progress import Progress, progress_bar
 from zenv.support.reports import Heading, Part, Preformatted
 from zenv.support.results import Result
 from zenv.support.tables import Column, Table, percent, title
@@ -123,6 +124,7 @@ def footnotes(
     )
 
 
+@entry_point
 def evaluate(
     game: Game | str,
     agents: AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike],
@@ -132,7 +134,7 @@ def evaluate(
     teammates: AgentLike | Sequence[AgentLike] | None = None,
     batch_size: int | None = None,
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     record: StrPath | None = None,
     overwrite: bool = False,
     luck_adjusted: bool = False,
@@ -177,7 +179,8 @@ def evaluate(
     rounds = pieces(games, _games_at_once(tables, games, batch_size))
     runner = Runner(tables, thread_count(threads), luck_adjusted)
     recorder = None if record is None else Recorder(record, tables, Selection(games), overwrite)
-    return _evaluation(tables, runner.run(games, rounds, contest, recorder, progress))
+    with progress_bar(progress, "playing") as bar:
+        return _evaluation(tables, runner.run(games, rounds, contest, recorder, bar))
 
 
 def _games_at_once(tables: Sequence[Match], games: int, batch_size: int | None) -> int:

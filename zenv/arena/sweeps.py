@@ -16,11 +16,11 @@ from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.game import find_game
 from zenv.engine.setup import merge_options
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, entry_point
 from zenv.players.loading import AgentLike, as_list
 from zenv.support import plots
 from zenv.support.checking import choice
-from zenv.support.progress import Progress, part
+from zenv.support.progress import Progress, part, progress_bar
 from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Estimate, Result
 from zenv.support.tables import Column, Table, option_value
@@ -107,6 +107,7 @@ class Sweep(Result):
         return figure
 
 
+@entry_point
 def sweep(
     game: Game | str,
     agents: AgentLike | Sequence[AgentLike],
@@ -115,7 +116,7 @@ def sweep(
     seed: int | None = 0,
     *,
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Sweep:
@@ -139,12 +140,13 @@ def sweep(
         plan_matches(game, sources, seed, None, options | point)
 
     points: list[Point] = []
-    for number, point in enumerate(grid):
-        shown, chosen = part(progress, number, len(grid)), options | point
-        match = evaluate(
-            game, sources, games, seed, threads=threads, progress=shown, options=chosen
-        )
-        points.append(_point(point, match))
+    with progress_bar(progress, "playing") as bar:
+        for number, point in enumerate(grid):
+            shown, chosen = part(bar, number, len(grid)), options | point
+            match = evaluate(
+                game, sources, games, seed, threads=threads, progress=shown, options=chosen
+            )
+            points.append(_point(point, match))
     return Sweep(game.name, varied, points[0].evaluation.games, seed, points)
 
 

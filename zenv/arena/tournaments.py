@@ -26,12 +26,12 @@ from zenv.arena.standings import Standing, Tournament
 from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.state import TRUNCATED
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, entry_point
 from zenv.players.loading import AgentLike
 from zenv.players.processes.limits import Limits
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
-from zenv.support.progress import Progress
+from zenv.support.progress import Progress, progress_bar
 from zenv.support.results import Estimate
 from zenv.support.threads import thread_count
 
@@ -39,6 +39,7 @@ MAX_ENTRANTS = 64
 FIRST_ROUND = 32
 
 
+@entry_point
 def tournament(
     game: Game | str,
     agents: Sequence[AgentLike] | Mapping[str, AgentLike] = (),
@@ -47,7 +48,7 @@ def tournament(
     *,
     threads: int | None = None,
     ray: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     luck_adjusted: bool = False,
     bots: StrPath | None = None,
     record: StrPath | None = None,
@@ -88,7 +89,8 @@ def tournament(
     rounds = _rounds(games, cycle, tables[0].games_at_once, growth=4 if contest.bots else 2)
     runner = Runner(tables, 1 if ray else thread_count(threads), luck_adjusted, is_tournament=True)
     recorder = None if record is None else Recorder(record, tables, TOURNAMENT_SAMPLE, overwrite)
-    counts = runner.run(games, rounds, contest, recorder, progress, ray)
+    with progress_bar(progress, "playing") as bar:
+        counts = runner.run(games, rounds, contest, recorder, bar, ray)
     if counts.deals == 0:
         raise KeyboardInterrupt
     return summarise(tables, counts, complete=counts.deals == games)

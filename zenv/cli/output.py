@@ -1,13 +1,13 @@
 """Printing: reports go to standard output, and progress to standard error."""
 
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING
 
 from zenv.errors import printable
 from zenv.support import tables
+from zenv.support.progress import Bar, progress_bar
 from zenv.support.reports import print_report
 from zenv.support.results import Result
 
@@ -43,28 +43,7 @@ def print_table(
 
 
 @contextmanager
-def progress(description: str) -> Iterator[Callable[..., None]]:
-    """Yields `show(done, total, note="")`. What users' bots print meanwhile goes to stderr too."""
-    from rich import progress as bars
-
-    terminal = console(stderr=True)
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(20),
-        bars.TaskProgressColumn(),
-        bars.TimeRemainingColumn(),
-        bars.TextColumn("{task.fields[note]}", markup=False),
-    )
-    live = terminal.is_terminal
-    bar = bars.Progress(*columns, console=terminal, transient=True, disable=not live)
-    task, tenths, last_line = bar.add_task(description, total=None, note=""), 0, time.monotonic()
-
-    def show(done: int, total: int, note: str = "") -> None:
-        nonlocal tenths, last_line
-        bar.update(task, completed=done, total=total, note=printable(note))
-        if not live and 10 * done // total > tenths and time.monotonic() - last_line > 2:
-            tenths, last_line = 10 * done // total, time.monotonic()
-            print(f"{description} {done / total:4.0%}  {printable(note)}".rstrip(), file=sys.stderr)
-
-    with redirect_stdout(sys.stderr), bar if live else nullcontext():
-        yield show
+def progress(description: str) -> Iterator[Bar]:
+    """Show a bar. What users' bots print meanwhile goes to standard error too."""
+    with progress_bar(True, description) as bar, redirect_stdout(sys.stderr):
+        yield bar

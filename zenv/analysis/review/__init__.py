@@ -13,16 +13,17 @@ from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.solver import Chart, Decisions, Solver, solver_for
-from zenv.errors import NoSolverError, ZenvError
+from zenv.errors import NoSolverError, ZenvError, entry_point
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.support import plots
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
-from zenv.support.progress import StagedProgress, stage
+from zenv.support.progress import StagedProgress, progress_bar, stage
 from zenv.support.threads import thread_count
 
 
+@entry_point
 def review(
     game: Game | str,
     agent: AgentLike,
@@ -35,7 +36,7 @@ def review(
     rollouts: int = 10_000,
     seed: int | None = 0,
     threads: int | None = None,
-    progress: StagedProgress | None = None,
+    progress: StagedProgress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Review:
@@ -65,7 +66,8 @@ def review(
         try:
             solver, judged = solver_for(setup), positional(player, setup)
             opponent = positional(rival or "optimal", setup)
-            result = review_exactly(solver, judged, opponent, top, progress)
+            with progress_bar(progress, "reviewing") as bar:
+                result = review_exactly(solver, judged, opponent, top, bar)
         except NoSolverError:
             if chart is not None:
                 raise
@@ -78,7 +80,8 @@ def review(
     is_team = setup.game.cooperative
     sources = [player, rival] if rival and not is_team else [player]
     (match,) = plan_matches(setup.game, sources, seed, rival if is_team else None, options)
-    return review_by_rollouts(match, resolve(coach, setup), top, games, rollouts, threads, progress)
+    with progress_bar(progress, "reviewing") as bar:
+        return review_by_rollouts(match, resolve(coach, setup), top, games, rollouts, threads, bar)
 
 
 def _check_chart(path: StrPath, setup: Setup, coach: AgentLike | None) -> None:

@@ -17,13 +17,13 @@ from zenv.engine.chance import check_seed
 from zenv.engine.game import find_game
 from zenv.engine.solver import has_solver, solver_for
 from zenv.engine.state import TRUNCATED
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, entry_point
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.support import plots
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
-from zenv.support.progress import StagedProgress
+from zenv.support.progress import StagedProgress, progress_bar
 from zenv.support.reports import Heading, Part, Picture, Preformatted
 from zenv.support.results import Estimate, Result
 from zenv.support.tables import Column, Table, title
@@ -174,6 +174,7 @@ SMALLEST_MISTAKE = 5e-5
 """A smaller loss would be printed as 0.00%."""
 
 
+@entry_point
 def review_replay(
     replay: Replay | StrPath,
     coach: AgentLike | None = None,
@@ -183,7 +184,7 @@ def review_replay(
     rollouts: int = 10_000,
     seed: int | None = 0,
     threads: int | None = None,
-    progress: StagedProgress | None = None,
+    progress: StagedProgress | bool | None = None,
 ) -> ReplayReview:
     """Go through one game, finished or not, for each seat's costliest mistakes.
 
@@ -211,17 +212,18 @@ def review_replay(
         if not exact:
             why = "needs a solver, and this game has none" if coach is None else "takes no coach"
             raise ZenvError(f"only an exact review has a chart, and that {why}")
-    if exact:
-        coach_name, seats = "optimal", list(_exact_seats(game, top))
-    else:
-        agent = resolve(rollout_coach(setup) if coach is None else coach, setup)
-        trials = Rollouts([agent], game.decisions, game.actions, seed, threads, progress)
-        coach_name, seats = agent.name, list(_estimated_seats(game, agent, trials, top, rollouts))
+    agent = None if exact else resolve(rollout_coach(setup) if coach is None else coach, setup)
+    with progress_bar(progress, "reviewing") as bar:
+        if agent is None:
+            seats = list(_exact_seats(game, top))
+        else:
+            trials = Rollouts([agent], game.decisions, game.actions, seed, threads, bar)
+            seats = list(_estimated_seats(game, agent, trials, top, rollouts))
     result = ReplayReview(
         game=setup.game.name,
         options=setup.stored_options,
         exact=exact,
-        coach=coach_name,
+        coach=agent.name if agent else "optimal",
         moves=len(game.actions),
         **outcome(game.positions, -1),
         seats=seats,
