@@ -6,17 +6,19 @@ The times go into the data, so run it on an idle machine. With a folder, the run
 and a second call goes on from them.
 """
 
+import json
+import re
 import sys
 import tempfile
+from dataclasses import astuple, replace
 from pathlib import Path
-
-from zenv.training.comparing.baseline import Baseline, write_baseline
-from zenv.training.comparing.scales import measure_scale
 
 import zenv
 from zenv.bench.suite import machine
-from zenv.players.stored import seed_folders
-from zenv.training.comparing.runs import read_run
+from zenv.support.folder_kinds import seed_folders
+from zenv.training.comparing import measure_scale
+from zenv.training.comparing.runs import BASELINE_FILE, Baseline, read_run
+from zenv.training.curves import RunPoint
 
 SEEDS, SCALE_GAMES = 5, 500_000
 SETTINGS = {"evaluation.times": 20, "threads": 1}
@@ -31,6 +33,29 @@ def train(preset: str, out: Path) -> None:
         zenv.resume_seeds(out)
 
 
+def to_json(baseline: Baseline) -> str:
+    def short(point: RunPoint) -> tuple[float, ...]:
+        return astuple(replace(point, seconds=round(point.seconds, 3)))
+
+    games = [
+        {
+            "task": task._asdict(),
+            "scale": vars(scale),
+            "runs": [
+                {"seed": run.seed, "final": short(run.final), "curve": list(map(short, run.curve))}
+                for run, its_task, _ in baseline.records
+                if its_task == task
+            ],
+        }
+        for task, scale in baseline.scales
+    ]
+    text = json.dumps({"machine": baseline.machine, "games": games}, indent=1)
+    # Each point of a curve goes on one line.
+    return (
+        re.sub(r"\[([-\d.e,\s]+)\]", lambda found: f"[{' '.join(found[1].split())}]", text) + "\n"
+    )
+
+
 def main(folder: Path) -> None:
     runs, scales = [], []
     for game in zenv.game_names():
@@ -38,8 +63,8 @@ def main(folder: Path) -> None:
         print(f"training {preset}", file=sys.stderr)
         train(preset, folder / preset)
         runs += map(read_run, seed_folders(folder / preset))
-        scales.append((runs[-1].task, measure_scale(runs[-1].task, SCALE_GAMES, notes=[])))
-    write_baseline(Baseline(f"{machine()}; one thread", runs, scales))
+        scales.append((runs[-1].task, measure_scale(runs[-1].task, SCALE_GAMES)))
+    BASELINE_FILE.write_text(to_json(Baseline(f"{machine()}; one thread", runs, scales)))
 
 
 if __name__ == "__main__":

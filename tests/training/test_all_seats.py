@@ -4,8 +4,8 @@ import pytest
 import zenv
 from tests.training import TINY, stop_after
 from zenv.training.presets import configure
-from zenv.training.rollout import GAME_OVER, NONE
-from zenv.training.trainer import Run
+from zenv.training.rollout import GAME_OVER, NO_STEP
+from zenv.training.run import Run
 
 SELF_PLAY = TINY | {"opponents": "self", "all_seats": True}
 
@@ -36,7 +36,7 @@ def test_each_seat_gets_the_observations_and_rewards_of_the_pettingzoo_view(game
         moves += rollout.actions[players:-1, 0].tolist()
         for row in complete[complete % 2 == 0]:
             key = samples.observations[row].tobytes(), samples.actions[row]
-            completed.setdefault(key, []).append(rollout.links.rewards.flat[row])
+            completed.setdefault(key, []).append(rollout.feedback.rewards.flat[row])
 
     env, last, checked = zenv.pettingzoo_env(game, reward=reward, **options), {}, 0
     env.reset(seed=0)
@@ -61,13 +61,13 @@ def test_no_decision_is_lost_or_used_twice_and_advantages_follow_each_seat():
     assert rollout.carried["is_waiting"].any()
     assert used + rollout.carried["is_waiting"].sum() == 6 * 64 * 8
 
-    links, values = rollout.links, rollout.values
-    assert (links.successors > np.arange(len(values))[:, None] + 1).any()
-    for row, game in np.argwhere(links.successors != NONE):
+    feedback, values = rollout.feedback, rollout.values
+    assert (feedback.successors > np.arange(len(values))[:, None] + 1).any()
+    for row, game in np.argwhere(feedback.successors != NO_STEP):
         expected, weight, at = 0, 1, row
-        while at != GAME_OVER and (after := links.successors[at, game]) != NONE:
+        while at != GAME_OVER and (after := feedback.successors[at, game]) != NO_STEP:
             later = 0 if after == GAME_OVER else values[after, game]
-            expected += weight * (links.rewards[at, game] + 0.9 * later - values[at, game])
+            expected += weight * (feedback.rewards[at, game] + 0.9 * later - values[at, game])
             weight, at = weight * 0.9 * 0.5, after
         assert rollout.advantages[row, game] == pytest.approx(expected, abs=1e-5)
 

@@ -9,7 +9,7 @@ from tests.training import TINY
 from zenv.networks.torch_network import set_weights, weights_of
 from zenv.training.ppo import LOSSES, Samples
 from zenv.training.presets import configure
-from zenv.training.trainer import Run
+from zenv.training.run import Run
 
 # Odd sizes all round: 603 steps are two shards, and end in a block that is not full.
 ODD = TINY | {"num_envs": 134, "reward": "shaped", "options": {"max_turns": 5}, "steps": 10**6}
@@ -148,8 +148,10 @@ def test_the_rollout_is_the_one_that_sb3_would_collect_from_the_same_actions():
     theirs.env.seed(config.seed)
     buffer = theirs.model.rollout_buffer
     theirs.model.collect_rollouts(theirs.env, theirs.model._setup_learn(1)[1], buffer, 9)
-    links = ours.rollout.links
-    assert 0 < np.count_nonzero(links.last_values) < links.results[:, 0].sum()  # truncated, and won
+    feedback = ours.rollout.feedback
+    assert (
+        0 < np.count_nonzero(feedback.last_values) < feedback.results[:, 0].sum()
+    )  # truncated, and won
     buffer.masks = buffer.action_masks
     for name, array in samples._asdict().items():
         expected = getattr(buffer, name).reshape(array.shape)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from zenv import ZenvError
 from zenv.training.config import PPO, Config
 from zenv.training.presets import configure, load_config, presets
-from zenv.training.trainer import Run
+from zenv.training.run import Run
 
 
 @pytest.mark.parametrize("preset", presets())

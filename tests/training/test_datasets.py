@@ -71,16 +71,16 @@ def test_sigterm_a_full_disk_and_a_killed_export_leave_no_draft(python, tmp_path
     (tmp_path / ".zenv-draft-killed/new").mkdir(parents=True)
     (tmp_path / ".zenv-draft-killed/lock").touch()
     script = """
-import resource, signal, zenv
+import shutil, signal, types, zenv
 try:
     zenv.export("zombie-dice", "random", "a-v0", 9, progress=lambda *_: signal.raise_signal(15))
 except SystemExit as error:
     print(error.code)
-resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+shutil.disk_usage = lambda path: types.SimpleNamespace(free=33 << 20)
 try:
     zenv.export("zombie-dice", "random", "a-v0", 200)
 except zenv.ZenvError as error:
     print(error)
 """
-    assert python("-c", script) == f"143\ncannot write {tmp_path}/a-v0: File too large\n"
+    assert python("-c", script).startswith(f"143\ncannot write {tmp_path / 'a-v0'}: the disk has")
     assert not list(tmp_path.iterdir())

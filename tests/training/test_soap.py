@@ -6,13 +6,13 @@ import zenv
 from tests.training import TINY
 from zenv.training import soap
 from zenv.training.presets import configure
-from zenv.training.trainer import Run
+from zenv.training.run import Run
 
 WITH_SOAP = configure(TINY, overrides={"ppo.optimizer": "SOAP"})
 
 
 def adam(parameters, lr):
-    return torch.optim.Adam(parameters, lr, (soap.MOMENTUM, soap.MEMORY), soap.EPSILON)
+    return torch.optim.Adam(parameters, lr, (soap.BETA1, soap.BETA2), soap.EPSILON)
 
 
 def descend(make_optimizer, shape, loss, steps):

@@ -21,7 +21,7 @@ from zenv.training.metrics import METRICS, read_metrics, training_seconds
 @pytest.fixture
 def track(tmp_path, monkeypatch):
     """Makes trackers of one folder, which do not spend time on pictures."""
-    monkeypatch.setattr(tracker_module, "draw_curve", lambda *_: None)
+    monkeypatch.setattr(Tracker, "_draw", lambda *_: None)
 
     def make(game="zombie-dice", method="mine", **changes):
         return Tracker(game, method, **{"out": tmp_path / "run", "games": 50} | changes)
@@ -108,7 +108,12 @@ def test_training_time_leaves_out_measuring_and_goes_on_after_resuming(track, cl
     with track(resume=True) as tracker:
         clock.now += 7
         tracker.measure("random", 400)
-    assert training_seconds(read_metrics(tracker.folder / "metrics.csv")) == [4, 8, 12, 19]
+    assert training_seconds(read_metrics(file := tracker.folder / "metrics.csv"), file) == [
+        4,
+        8,
+        12,
+        19,
+    ]
 
 
 def test_our_trainers_time_leaves_out_measuring_too():
@@ -118,7 +123,7 @@ def test_our_trainers_time_leaves_out_measuring_too():
         {"steps": 300, "time/seconds": 48, "time/steps_per_second": 50},
         {"steps": 400, "time/seconds": 59, "time/steps_per_second": 100, "eval/win_rate": 0.5},
     ]
-    assert training_seconds(rows) == [32, 36, 38, 39]
+    assert training_seconds(rows, "metrics.csv") == [32, 36, 38, 39]
 
 
 def test_resuming_from_an_older_checkpoint_drops_what_came_after(track, clock):
@@ -184,10 +189,10 @@ def test_without_a_folder_each_run_gets_a_new_one(track, tmp_path, monkeypatch):
 
 KILLED = """
 import os, pathlib, signal, sys, zenv
-from zenv.training import tracker as module
+from zenv.support import files
 
 assert not {"torch", "stable_baselines3", "sb3_contrib"} & set(sys.modules)
-module.draw_curve = lambda rows, title, path: module.files.write(path, b"")
+zenv.Tracker._draw = lambda self, _: files.write(self.folder / "learning-curve.png", b"")
 zenv.evaluate("zombie-dice", "random", 10)
 rename = pathlib.Path.replace
 

@@ -16,7 +16,7 @@ from zenv.players.bots import bot_names
 from zenv.players.stored import read_policy
 from zenv.training.metrics import METRICS, read_metrics
 from zenv.training.presets import configure, load_config
-from zenv.training.trainer import Run
+from zenv.training.run import Run
 
 
 @pytest.fixture(scope="module")

@@ -77,11 +77,6 @@ def benchmark(
         batch_sizes: The numbers of games at which to measure the vector environment.
         seconds: The least time that one repeat takes.
         repeats: How often to repeat each measurement. The median counts.
-        progress: Called as `progress(done, total)` while the work goes on.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
-
-    Returns:
-        A `Benchmark`, with a subject for each game and each id.
     """
     options = merge_options(options, more_options)
     parts = [choice("part", part, PARTS) for part in parts]

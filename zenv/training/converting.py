@@ -49,15 +49,11 @@ def convert(
     `value`, of shape (batch,).
 
     Args:
-        game: A game's name, or a `Game`.
         agent: A run folder, a policy file, or a shipped policy's name.
         out: The file to write.
         overwrite: Whether to replace that file if it exists.
         options: The game's options, which may also be given as keywords. By default, those that the
             policy was trained with.
-
-    Returns:
-        A `Conversion`, which gives those sizes.
     """
     options = merge_options(options, more_options)
     try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -87,8 +86,8 @@ def label_axes(axes: "Axes", axis: Axis) -> None:
     plots.as_percent(axes.yaxis)
 
 
-def draw_band(runs: Sequence[Sequence[Row]], games: int, title: str, path: Path) -> None:
-    """Save the learning curve of several seeds, whose evaluations had `games` games each."""
+def draw_band(runs: Sequence[Sequence[Row]], games: int, title: str) -> "Figure":
+    """The learning curve of several seeds, whose evaluations had `games` games each."""
     figure, (axes,) = plots.figure()
     curves = [
         [RunPoint(steps, 0, rate, games) for steps, rate in _column(rows, "eval/win_rate").T]
@@ -96,11 +95,11 @@ def draw_band(runs: Sequence[Sequence[Row]], games: int, title: str, path: Path)
     ]
     if measured := [curve for curve in curves if curve]:
         plot_band(axes, measured, "steps").set_label("mean of the seeds, with 95% interval")
-    _save(figure, title, path)
+    return _labelled(figure, title)
 
 
-def draw_curve(rows: Sequence[Row], title: str, path: Path) -> None:
-    """Save one run's learning curve."""
+def draw_curve(rows: Sequence[Row], title: str) -> "Figure":
+    """One run's learning curve."""
     figure, (axes,) = plots.figure()
     if (training := _column(rows, "rollout/win_rate")).size:
         axes.plot(*training, color=plots.MUTED, lw=1, label="training games")
@@ -113,15 +112,15 @@ def draw_curve(rows: Sequence[Row], title: str, path: Path) -> None:
         steps, exploitability = _column(rows, "exact/exploitability")
         label = "exact, against its best response"
         axes.plot(steps, 0.5 - exploitability, "^--", ms=3, color=plots.COLOURS[2], label=label)
-    _save(figure, title, path)
+    return _labelled(figure, title)
 
 
-def _save(figure: "Figure", title: str, path: Path) -> None:
+def _labelled(figure: "Figure", title: str) -> "Figure":
     (axes,) = figure.axes
     label_axes(axes, "steps")
     axes.set_title(plots.literal(title))
     axes.legend(*axes.get_legend_handles_labels(), frameon=False, loc="lower right")
-    plots.save(figure, path)
+    return figure
 
 
 def _column(rows: Sequence[Row], metric: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """An agent's games as a Minari data set: `zenv.export`."""
 
+import errno
 import re
 import shutil
 import signal
@@ -30,6 +31,7 @@ from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, as_list, resolve
 from zenv.players.spec import with_absolute_paths
 from zenv.support import files
+from zenv.support.capacity import in_units
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
 from zenv.support.progress import Progress
@@ -41,6 +43,7 @@ MAX_EPISODES = 10_000_000
 EPISODES_AT_ONCE = 256
 
 _DRAFT = ".zenv-draft-"
+_SPARE_BYTES = 32 << 20  # for the indexes of `EPISODES_AT_ONCE` episodes' arrays
 
 
 @dataclass(frozen=True)
@@ -84,22 +87,14 @@ def export(
     environment plays it again.
 
     Args:
-        game: A game's name, or a `Game`.
-        agent: An agent's name or path, a bot, a `Policy`, a model or an `Agent`.
         dataset_id: Minari's name for it, such as `zenv/village-v0`.
         games: How many episodes to record.
-        seed: Fixes every deal and every random choice. None draws a new one.
         out: The folder of data sets; by default, Minari's own.
         overwrite: Whether to replace a data set of the same id, once the new one is complete.
         opponents: As in the environment, but by name only.
         seat: The agent's seat, or `random`.
         encoding: `features`, `onehot` or `dict`.
         reward: `win` or `shaped`.
-        progress: Called as `progress(done, total)` while the work goes on.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
-
-    Returns:
-        An `Export`, with the data set's folder and size.
     """
     try:
         import h5py  # noqa: F401
@@ -126,7 +121,7 @@ def export(
             episodes, last_slots = zip(*_play(game, player, seeds, arguments, stop), strict=True)
             wins += sum(bool(slot["success"]) for slot in last_slots)
             endings.update(int(slot["outcome"]) for slot in last_slots)
-            _require_room(data, episodes)
+            _require_room(data, sum(len(episode["actions"]) for episode in episodes), env)
             storage.update_episodes([minari.data_collector.EpisodeBuffer(**e) for e in episodes])
             if progress:
                 progress(piece.stop, games)
@@ -184,20 +179,12 @@ def _draft_of(folder: Path, overwrite: bool) -> Iterator[Path]:
         draft.rename(folder)
 
 
-def _require_room(data: Path, episodes: Sequence[dict[str, Any]] = ()) -> None:
-    """Raise `OSError` unless the HDF5 file in the folder `data` can grow by these episodes.
-
-    A failed write makes HDF5 crash the process, so try the same write on a temporary file first.
-    """
-
-    def upper_bound(part: object) -> int:  # HDF5 gives each array an index, and pads it to chunks
-        if isinstance(part, dict):
-            return sum(map(upper_bound, part.values()))
-        return 4096 + 2 * np.asarray(part).nbytes
-
-    with tempfile.TemporaryFile(dir=data.parent) as probe:
-        probe.seek(sum(file.stat().st_size for file in data.glob("*")))
-        probe.write(bytes(sum(map(upper_bound, episodes)) + (256 << 10)))
+def _require_room(folder: Path, steps: int, env: GameVectorEnv) -> None:
+    """Refuse to write so many more steps to a nearly full disk, on which HDF5 would crash."""
+    step_bytes = 4 * (env.layout.size + len(env.action_names))
+    needed = 2 * steps * step_bytes + _SPARE_BYTES  # HDF5 pads each array to whole chunks
+    if shutil.disk_usage(folder).free < needed:
+        raise OSError(errno.ENOSPC, f"the disk has less than {in_units(needed)} free")
 
 
 def _dataset_folder(dataset_id: str, out: StrPath | None, overwrite: bool) -> Path:
@@ -220,7 +207,7 @@ def _new_storage(
     """An empty `MinariStorage`, which can recover the environment that has these `arguments`."""
     import minari
 
-    _require_room(data)
+    _require_room(data.parent, 0, env)
     game, spaces = player.setup.game, (env.single_observation_space, env.single_action_space)
     spec = gymnasium.spec(catalogue.env_id(game.name))
     spec = replace(spec, kwargs={"game": game.name, **arguments})

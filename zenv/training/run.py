@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -20,8 +20,8 @@ from zenv.players.bots import bot_names
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.network import NetworkAgent
 from zenv.players.stored import Description, save_policy
-from zenv.support import files
-from zenv.support.reports import Heading, Part
+from zenv.support import files, plots
+from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Estimate, Result
 from zenv.support.signals import stop_requests
 from zenv.support.tables import Column, Table, title
@@ -30,13 +30,16 @@ from zenv.training.config import Config
 from zenv.training.curves import draw_curve
 from zenv.training.initialising import Initialisation, Source, initialise, load_source
 from zenv.training.learner import CompiledLearner
-from zenv.training.metrics import Metrics, Row
+from zenv.training.metrics import Metrics, Row, read_metrics
 from zenv.training.opponents import Pool, load_opponents
 from zenv.training.presets import load_config
 from zenv.training.protocol import EvaluationProtocol
 from zenv.training.run_folder import RunFolder
 from zenv.training.sb3_learner import SB3Learner
 from zenv.training.sizes import require_room
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Watcher = Callable[[Row, int], None]
 """Called with each update's metrics, and the steps that the run will take in all."""
@@ -83,7 +86,14 @@ class TrainingResult(Result):
             forfeited = sum(match.forfeited for match in self.evaluations)
             agents = (agent for match in self.evaluations for agent in match.agents)
             yield from unfinished_notes(0, forfeited, agents)
+        yield Picture(lambda: _learning_curve(RunFolder(self.folder)), "The learning curve")
         yield f"Saved in {self.folder}"
+
+
+def _learning_curve(folder: RunFolder) -> "Figure":
+    config = load_config(folder.config)
+    heading = f"{config.setup().game.title}, seed {config.seed}"
+    return draw_curve(read_metrics(folder.metrics), heading)
 
 
 def win_rate_cells(result: Any) -> dict[str, object]:
@@ -169,7 +179,7 @@ class Run:
             self._save(folder, metrics)
             with files.atomic(folder.model) as draft:
                 learner.save_model(draft)
-            draw_curve(metrics.rows, f"{self.setup.game.title}, seed {config.seed}", folder.curve)
+            plots.save(_learning_curve(folder), folder.curve)
         if stop:
             raise TrainingInterrupted(folder.path, learner.steps, stop.signal)
 

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from zenv.arena.adjusted import Adjusted, over_runs
 from zenv.arena.intervals import mean_over_seeds
@@ -16,7 +16,7 @@ from zenv.support import files
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
 from zenv.support.folder_kinds import FolderKind, seed_folders
-from zenv.support.reports import Heading, Part
+from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Result
 from zenv.support.tables import Column, Table, title
 from zenv.support.workers import open_workers
@@ -24,7 +24,7 @@ from zenv.training.config import Config
 from zenv.training.curves import draw_band
 from zenv.training.metrics import Row, read_metrics
 from zenv.training.opponents import load_opponents
-from zenv.training.presets import ConfigLike, configure
+from zenv.training.presets import ConfigLike, configure, load_config
 from zenv.training.run import (
     Run,
     TrainingInterrupted,
@@ -36,6 +36,9 @@ from zenv.training.run import (
     win_rate_columns,
 )
 from zenv.training.run_folder import RunFolder, require_unused
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_SEEDS = 1000
 
@@ -70,7 +73,15 @@ class SeedsResult(Result):
         yield Table([*rows, mean], [name, *win_rate_columns(first), seconds])
         truncated, forfeited = sum(m.truncated for m in finals), sum(m.forfeited for m in finals)
         yield from unfinished_notes(truncated, forfeited)
+        yield Picture(self._learning_curve, "The mean learning curve")
         yield f"Saved in {self.folder}"
+
+    def _learning_curve(self) -> "Figure":
+        runs = [RunFolder(run.folder) for run in self.runs]
+        config = load_config(runs[0].config)
+        heading = f"{config.setup().game.title}, {len(runs)} seed{'s' * (len(runs) > 1)}"
+        curves = [read_metrics(run.metrics) for run in runs]
+        return draw_band(curves, config.evaluation.games, heading)
 
 
 def train_seeds(
@@ -87,23 +98,10 @@ def train_seeds(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> SeedsResult:
-    """Train one config with several seeds, each into a run folder `seed-N`.
+    """Train one config with several seeds, each into a run folder `seed-N` inside `out`.
 
-    Args:
-        config: A preset's name, a YAML file, or the same as a dict.
-        seeds: How many runs.
-        steps: The learner's decisions in all, in place of the config's.
-        seed: The first run's seed. The others count up from it.
-        init: A stored policy whose weights to start from, or any other agent to imitate first.
-        out: The folder of the run folders; by default, a new one under `runs`.
-        overrides: Changes to the config by dotted key, such as `{"ppo.gamma": 0.99}`.
-        ray: Where to spread the work: `local`, `auto`, or a Ray cluster's address.
-        watch: Called as `watch(metrics, total_steps)` after each update. It may raise
-            `StopTraining`.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
-
-    Returns:
-        A `SeedsResult`, with each run, and their mean win rate with its interval.
+    `seeds` is the number of runs. Their seeds count up from `seed`. The other arguments are those
+    of `train`.
     """
     first = configure(config, steps, seed, init, overrides, merge_options(options, more_options))
     offsets = range(check_int("seeds", seeds, 1, MAX_SEEDS))
@@ -129,18 +127,7 @@ def resume_seeds(
     ray: str | None = None,
     watch: Watcher | None = None,
 ) -> SeedsResult:
-    """Finish every run that `train_seeds` began.
-
-    Args:
-        folder: The folder that holds the runs.
-        steps: Extends each run to so many steps in all.
-        ray: Where to spread the work: `local`, `auto`, or a Ray cluster's address.
-        watch: Called as `watch(metrics, total_steps)` after each update. It may raise
-            `StopTraining`.
-
-    Returns:
-        A `SeedsResult`.
-    """
+    """Finish every run in a folder that `train_seeds` wrote. See `resume` for the arguments."""
     parent = RunFolder.existing(folder, FolderKind.SEEDS)
     runs = {run: run.read_config(steps) for run in map(RunFolder, seed_folders(folder))}
     with parent.locked():
@@ -149,11 +136,9 @@ def resume_seeds(
             with run.locked():
                 pass
         results = [*(_train_here(runs, watch) if ray is None else _train_on_ray(runs, ray, watch))]
-        config = next(iter(runs.values()))
-        heading = f"{config.setup().game.title}, {len(runs)} seed{'s' * (len(runs) > 1)}"
-        curves = [read_metrics(run.metrics) for run in runs]
-        draw_band(curves, config.evaluation.games, heading, parent.curve)
-        parent.write_results((summary := _summarise(parent.path, results)).to_dict())
+        summary = _summarise(parent.path, results)
+        summary.plot(parent.curve)
+        parent.write_results(summary.to_dict())
     return summary
 
 

@@ -17,6 +17,7 @@ from zenv.errors import ZenvError, ZenvWarning, brief
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.spec import with_absolute_paths
+from zenv.support import plots
 from zenv.support.checking import canonical_name, check_int
 from zenv.support.files import StrPath
 from zenv.support.folder_kinds import FolderKind, kind_of
@@ -41,7 +42,6 @@ class Tracker:
     deep-learning library.
 
     Args:
-        game: A game's name, or a `Game`.
         method: Your algorithm's name.
         seed: The run's seed, which fixes the deals of its measurements.
         out: The run folder, which must be new or empty; by default, `runs/METHOD-GAME-N`.
@@ -51,8 +51,6 @@ class Tracker:
             default opponent. In a co-operative game, your agent takes every seat.
         games: How many games each measurement plays.
         exact: Whether each measurement also asks the solver, where there is one.
-        threads: The most threads to use; by default, every core. It changes no result.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
     """
 
     folder: Path
@@ -271,7 +269,7 @@ class Tracker:
 
     def _draw(self, metrics: Metrics) -> None:
         title = f"{self._setup.game.title}, {self._tracking.method}, seed {self._tracking.seed}"
-        draw_curve(metrics.rows, title, self._files.curve)
+        plots.save(draw_curve(metrics.rows, title), self._files.curve)
         self._drawn_at = time.perf_counter()
 
 

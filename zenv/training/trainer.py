@@ -46,10 +46,6 @@ def train(
         overrides: Changes to the config by dotted key, such as `{"ppo.gamma": 0.99}`.
         watch: Called as `watch(metrics, total_steps)` after each update. It may raise
             `StopTraining`.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
-
-    Returns:
-        A `TrainingResult`, with the folder and the final matches.
 
     Raises:
         TrainingInterrupted: After Ctrl-C or SIGTERM, once the run has been saved.
@@ -73,8 +69,7 @@ def resume(
     Args:
         folder: A run folder, or a folder that `train_seeds` wrote.
         steps: Extends the run to so many steps in all.
-        watch: Called as `watch(metrics, total_steps)` after each update. It may raise
-            `StopTraining`.
+        watch: As for `train`.
 
     Returns:
         What `train` returns, or for a folder of seeds what `train_seeds` returns.

@@ -10,6 +10,7 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -18,13 +19,13 @@ from zenv.engine.setup import merge_options
 from zenv.errors import DivergedError, ZenvError, missing_extra
 from zenv.players.agent import Agent
 from zenv.players.stored import StoredPolicy
-from zenv.support import files
+from zenv.support import files, plots
 from zenv.support.checking import canonical_name
 from zenv.support.documents import write_yaml
 from zenv.support.files import StrPath
 from zenv.support.folder_kinds import STUDY_FILE, WINNER_FILE, FolderKind
 from zenv.support.progress import Progress
-from zenv.support.reports import Heading, Part
+from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Result
 from zenv.support.tables import Column, Table
 from zenv.support.workers import open_workers
@@ -36,6 +37,7 @@ from zenv.training.run import Run, own_randomness
 from zenv.training.run_folder import RunFolder
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from optuna import Study, Trial
 
 TRIALS_BEFORE_PRUNING = 4
@@ -64,6 +66,7 @@ class TuningResult(Result):
         pruned = sum(trial.state == "pruned" for trial in self.trials)
         yield Heading(f"{len(complete)} trials ran to their end, and {pruned} were pruned.")
         yield self._table(sorted(complete, key=lambda trial: -(trial.win_rate or 0))[:10])
+        yield Picture(partial(_plot_trials, complete), "Each complete trial's win rate")
         again = f"zenv train {files.quoted(self.preset)} --seeds 3"
         yield f"The best of many looks better than it is. Measure it afresh:\n{again}"
 
@@ -82,6 +85,15 @@ class TuningResult(Result):
             is_real = all(isinstance(trial.values.get(key), float) for trial in trials)
             columns.append(Column.number(key, key, ".3g" if is_real else ""))
         return Table(rows, columns)
+
+
+def _plot_trials(trials: list[TrialResult]) -> "Figure":
+    figure, (axes,) = plots.figure()
+    axes.plot([trial.number for trial in trials], [trial.win_rate for trial in trials], "o")
+    axes.set(xlabel="trial", ylabel="games won")
+    axes.locator_params("x", integer=True)
+    plots.as_percent(axes.yaxis)
+    return figure
 
 
 def tune(
@@ -107,12 +119,6 @@ def tune(
         seed: The seed of the search and of every trial, in place of the config's.
         out: The study's folder; by default, a new one under `runs`.
         overrides: Changes to the config by dotted key, such as `{"ppo.gamma": 0.99}`.
-        ray: Where to spread the work: `local`, `auto`, or a Ray cluster's address.
-        progress: Called as `progress(done, total)` while the work goes on.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
-
-    Returns:
-        A `TuningResult`, with every trial and the preset's path.
     """
     options = merge_options(options, more_options)
     _optuna()
@@ -143,17 +149,7 @@ def resume_tuning(
     ray: str | None = None,
     progress: Progress | None = None,
 ) -> TuningResult:
-    """Go on with a study that `tune` began.
-
-    Args:
-        folder: The study's folder.
-        trials: How many finished trials to reach in all.
-        ray: Where to spread the work: `local`, `auto`, or a Ray cluster's address.
-        progress: Called as `progress(done, total)` while the work goes on.
-
-    Returns:
-        A `TuningResult`.
-    """
+    """Go on with the study in a folder that `tune` wrote, up to `trials` finished trials."""
     home, optuna = RunFolder.existing(folder, FolderKind.STUDY), _optuna()
     complete, pruned = optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.PRUNED
     config = load_config(home.config)

@@ -5,14 +5,13 @@ import itertools
 import numpy as np
 import pytest
 from scipy import stats
-from zenv.training.comparing.bands import mean_curve
 
 from zenv.training.comparing.aggregates import (
+    bootstrap,
     interquartile_mean,
     probability_of_improvement,
-    with_interval,
 )
-from zenv.training.comparing.results import RunPoint
+from zenv.training.curves import RunPoint, mean_curve
 
 
 @pytest.mark.parametrize(
@@ -55,14 +54,14 @@ def test_the_probability_of_improvement(ours, theirs, expected):
 
 
 def test_runs_are_redrawn_within_their_game():
-    assert with_interval(interquartile_mean, [[0, 0, 0], [1, 1, 1]], 0) == (0.5, 0.5, 0.5)
+    assert bootstrap(interquartile_mean, [[0, 0, 0], [1, 1, 1]], 0) == (0.5, 0.5, 0.5)
 
 
 def test_the_interval_is_that_of_all_possible_redraws():
     games = [[0, 1, 5], [2, 3, 9]]
     redraws = itertools.product(*(itertools.product(game, repeat=3) for game in games))
     every = [sum(sorted(a + b)[1:5]) / 4 for a, b in redraws]
-    value, low, high = with_interval(interquartile_mean, games, 0)
+    value, low, high = bootstrap(interquartile_mean, games, 0)
     assert value == (1 + 2 + 3 + 5) / 4
     slack = 4 * np.sqrt(0.025 * 0.975 / 10_000)  # of the share of 10,000 draws in a tail
     for end, tail in ((low, 0.025), (high, 0.975)):
@@ -72,19 +71,19 @@ def test_the_interval_is_that_of_all_possible_redraws():
 
 def test_both_methods_are_redrawn_for_an_improvement():
     # Ours draws 3 twice in 1 of 4 cases, and then wins every pair; likewise 1, and wins none.
-    assert with_interval(probability_of_improvement, [[1, 3], [2, 2]], 0) == (0.5, 0, 1)
-    assert with_interval(probability_of_improvement, [[2, 2], [1, 3]], 0) == (0.5, 0, 1)
+    assert bootstrap(probability_of_improvement, [[1, 3], [2, 2]], 0) == (0.5, 0, 1)
+    assert bootstrap(probability_of_improvement, [[2, 2], [1, 3]], 0) == (0.5, 0, 1)
 
 
 def test_the_seed_alone_fixes_the_interval():
     scores = np.random.default_rng(0).random(9).tolist()
-    first = with_interval(interquartile_mean, [scores], 1)
-    assert first == with_interval(interquartile_mean, [scores[::-1]], 1)
-    assert first != with_interval(interquartile_mean, [scores], 2)
+    first = bootstrap(interquartile_mean, [scores], 1)
+    assert first == bootstrap(interquartile_mean, [scores[::-1]], 1)
+    assert first != bootstrap(interquartile_mean, [scores], 2)
 
 
 def test_one_run_gives_no_interval():
-    assert with_interval(interquartile_mean, [[1, 1], [3]], 0) == (2, None, None)
+    assert bootstrap(interquartile_mean, [[1, 1], [3]], 0) == (2, None, None)
 
 
 def curve(*points):

@@ -10,21 +10,23 @@ from pathlib import Path
 import pytest
 
 import zenv
+from scripts import baseline
 from tests.conftest import ROOT
 from tests.training import TINY, stop_after
 from zenv import ZenvError
-from zenv.training.comparing import baseline, comparison, scales
+from zenv.training import comparing
+from zenv.training.comparing.runs import BASELINE_FILE, read_baseline
 from zenv.training.presets import load_config
 
 SAMPLES = ROOT / "tests/samples"
-SCALES = {task.game: scale for task, scale in baseline.read_baseline().scales}
+SCALES = {task.game: scale for task, scale in read_baseline().scales}
 OPPONENTS = {"zombie-dice": "stop-at-2", "undead-dice": "heuristic"}
 
 
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(comparison, "SCALE_GAMES", 2000)
+    monkeypatch.setattr(comparing, "SCALE_GAMES", 2000)
 
 
 def write_run(folder, rates, game="zombie-dice", **changes):
@@ -210,7 +212,7 @@ def test_the_baseline_brings_only_the_games_in_hand():
     result = zenv.compare(["baseline", "a=a-*"])
     assert result == zenv.compare({"baseline": "baseline", "a": "a-*"})
     assert (result.methods, result.scored_games) == (["baseline", "a"], ["village"])
-    assert baseline.read_baseline().machine in notes(result)
+    assert read_baseline().machine in notes(result)
 
     for game in zenv.compare("baseline").games:
         config, runs = load_config(f"{game.game}-plain"), game.methods[0].runs
@@ -220,16 +222,15 @@ def test_the_baseline_brings_only_the_games_in_hand():
     assert set(SCALES) == {"zombie-dice", "undead-dice", "village"}
 
 
-@pytest.mark.parametrize(("task", "shipped"), baseline.read_baseline().scales)
+@pytest.mark.parametrize(("task", "shipped"), read_baseline().scales)
 def test_the_shipped_scales_are_what_random_and_ppo_win(task, shipped):
-    measured = scales.measure_scale(task, 2000, [])
+    measured = comparing.measure_scale(task, 2000)
     for end, rate in vars(shipped).items():
         assert abs(getattr(measured, end) - rate) <= 4 * math.sqrt(rate * (1 - rate) / 2000) + 1e-3
 
 
 def test_the_baseline_is_written_as_it_is_read():
-    baseline.write_baseline(baseline.read_baseline(), Path("again.json"))
-    assert Path("again.json").read_text() == baseline.FILE.read_text()
+    assert baseline.to_json(read_baseline()) == BASELINE_FILE.read_text()
 
 
 def test_the_command_writes_every_form_and_keeps_labels_as_text(cli):

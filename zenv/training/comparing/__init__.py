@@ -25,7 +25,6 @@ from zenv.training.comparing.results import (
     MethodResult,
     OverallScore,
     Scale,
-    plot_curves,
 )
 from zenv.training.comparing.runs import Methods, RunRecord, Task, gather, read_baseline
 from zenv.training.config import MAX_SEED
@@ -61,9 +60,6 @@ def compare(
         progress: Called as `progress(done, total)` while `random` and `ppo` play, which they do
             only for other options or opponents than the defaults.
 
-    Returns:
-        A `Comparison`.
-
     Raises:
         ZenvError: If two runs of a game differ in its options, or in whom they were measured
             against.
@@ -93,7 +89,7 @@ def compare(
     if html:
         result.to_html(html)
     if plot:
-        plots.save(plot_curves(games, result.methods), plot)
+        result.plot(plot)
     return result
 
 

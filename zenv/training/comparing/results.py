@@ -135,7 +135,7 @@ class Comparison(Result):
         curves = "Learning curves: thin lines are runs, and bands are 95% intervals of their mean"
         for game in self.games:
             yield from game._report()
-            yield Picture(partial(plot_curves, [game], self.methods), curves)
+        yield Picture(partial(_plot_curves, self.games, self.methods), curves)
         if self.scores:
             iqm = Column.number("interquartile mean", "iqm", "z.3f")
             columns = [Column.text("method", "method"), iqm, _BOOTSTRAP_INTERVAL]
@@ -201,7 +201,7 @@ def _count_of_runs(row: dict[str, int]) -> str:
     return f"{row['runs']:,}{unfinished}"
 
 
-def plot_curves(games: Sequence[GameComparison], methods: list[str]) -> "Figure":
+def _plot_curves(games: Sequence[GameComparison], methods: list[str]) -> "Figure":
     """Two plots for each game: against steps and against time. `methods` fixes the line styles."""
     legend_rows = -(-len(methods) // 4)
     figure, grid = plots.figure(len(games), 2, (10, 3.3 * len(games) + 0.25 * legend_rows))
