@@ -171,6 +171,7 @@ NAMES = {
         "Learner": "training.sb3_learner:SB3Learner",
         "Rollout": "training.rollout:Tally",
     },
+    "training.soap": {"MOMENTUM": "BETA1", "MEMORY": "BETA2"},
     "web.rooms": {"MAX_ROOMS": "MAX_HOSTED", "Room": "HostedGame", "Rooms": "HostedGames"},
     "web.stable": {"Stable": "AgentService"},
 }

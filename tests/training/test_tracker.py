@@ -155,7 +155,7 @@ def test_it_takes_up_a_released_run(track, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({}, "already holds a run.*resume=True"),
+        ({}, "holds a tracked run.*resume=True"),
         ({"resume": True, "seed": 1}, "its seed is 0, not 1"),
         ({"resume": True, "method": "other"}, "its method is 'mine', not 'other'"),
         ({"resume": True, "goal": 5}, "its options.goal is 13, not 5"),
@@ -174,7 +174,7 @@ def test_it_overwrites_no_other_run(track, changes, message):
 def test_it_leaves_one_of_our_runs_alone(track, tmp_path):
     folder = shutil.copytree(ROOT / "tests/samples/run-v1", tmp_path / "run")
     before = contents(folder)
-    with pytest.raises(ZenvError, match="is no tracked run"):
+    with pytest.raises(ZenvError, match="not a tracked run.*zenv train --resume"):
         track(resume=True)
     assert contents(folder) == before
 

@@ -21,8 +21,11 @@ class Result:
 
     def _report(self) -> Iterable[Part]:
         """The one description from which text, HTML and CSV are made. By default, the fields."""
+        yield self._fields()
+
+    def _fields(self) -> Table:
         rows = ({"field": key, "value": value} for key, value in to_row(self).items())
-        yield Table(rows, [Column.text("field", "field"), Column.text("value", "value")])
+        return Table(rows, [Column.text("field", "field"), Column.text("value", "value")])
 
     def _csv_table(self) -> Table:
         """The table that `to_csv` writes."""
@@ -30,7 +33,8 @@ class Result:
 
     def tables(self) -> list[Table]:
         """The report's tables, with the main one first."""
-        main, *others = (part for part in self._report() if isinstance(part, Table))
+        found = [part for part in self._report() if isinstance(part, Table)]
+        main, *others = found or [self._fields()]
         return [main, *filter(None, others)]
 
     def to_csv(self, path: files.StrPath | None = None) -> str:
