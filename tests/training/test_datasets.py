@@ -76,7 +76,7 @@ try:
     zenv.export("zombie-dice", "random", "a-v0", 9, progress=lambda *_: signal.raise_signal(15))
 except SystemExit as error:
     print(error.code)
-shutil.disk_usage = lambda path: types.SimpleNamespace(free=33 << 20)
+shutil.disk_usage = lambda path: types.SimpleNamespace(free=32 << 20)
 try:
     zenv.export("zombie-dice", "random", "a-v0", 200)
 except zenv.ZenvError as error:
