@@ -174,7 +174,7 @@ def test_it_overwrites_no_other_run(track, changes, message):
 def test_it_leaves_one_of_our_runs_alone(track, tmp_path):
     folder = shutil.copytree(ROOT / "tests/samples/run-v1", tmp_path / "run")
     before = contents(folder)
-    with pytest.raises(ZenvError, match="not a tracked run.*zenv train --resume"):
+    with pytest.raises(ZenvError, match=r"not a tracked run.*zenv train --resume"):
         track(resume=True)
     assert contents(folder) == before
 
