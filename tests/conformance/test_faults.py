@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import zenv
+from tests.suite import agreement
 from zenv.conformance import faults, interfaces, observations, rules, sample, suite
 from zenv.engine.setup import Setup
 from zenv.players.sources import SourceFile
@@ -109,6 +110,7 @@ BROKEN_FOR = [
         {**WITH_TICK, "+= 1\n    if": "= tick()\n    if"},
         "two different results",
     ),
+    (rules.check_repeatable, UNREPEATABLE, "two different observations"),
     (rules.check_endings, {WIN: "        pass"}, "never ends but at max_turns"),
     (
         rules.check_stalling,
@@ -150,10 +152,10 @@ BROKEN_FOR = [
         {"resample(s):\n    s.card = ": "resample(s):\n    s.card ^= "},
         "sort them",
     ),
-    (interfaces.check_vector_envs, UNREPEATABLE, "single and vector environments disagree"),
-    (interfaces.check_aec_env, UNREPEATABLE, "single and AEC environments disagree"),
-    (interfaces.check_self_play_env, UNREPEATABLE, "self-play and AEC environments disagree"),
-    (interfaces.check_copies, UNREPEATABLE, "a copy of an environment plays differently"),
+    (agreement.check_vector_envs, UNREPEATABLE, "single and vector environments disagree"),
+    (agreement.check_aec_env, UNREPEATABLE, "single and AEC environments disagree"),
+    (agreement.check_self_play_env, UNREPEATABLE, "self-play and AEC environments disagree"),
+    (agreement.check_copies, UNREPEATABLE, "a copy of an environment plays differently"),
     (interfaces.check_with_gymnasium, UNREPEATABLE, "AssertionError"),
     (interfaces.check_with_pettingzoo, UNREPEATABLE, "AssertionError"),
     (interfaces.check_render_modes, {"scene.turn, np.uint8": "scene.turn, 'no'"}, "TypeError"),
@@ -167,7 +169,7 @@ def test_a_check_fails_on_a_game_that_is_broken_for_it(broken, check, changes, m
 
 @pytest.mark.slow
 def test_every_check_has_a_broken_game_and_passes_the_sound_one(broken):
-    checks = suite.CHECKS + suite.INTERFACE_CHECKS
+    checks = suite.CHECKS + suite.INTERFACE_CHECKS + agreement.AGREEMENT_CHECKS
     assert {check for check, *_ in BROKEN_FOR} == set(checks)
     assert suite.run_in_plain_python(Setup(broken({})), checks) == []
 

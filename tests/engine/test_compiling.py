@@ -1,10 +1,13 @@
 import os
+import re
+from pathlib import Path
 
 import pytest
 
+import zenv.engine
 from zenv import ZenvError
 from zenv.engine import compiled
-from zenv.engine._numba import code_cache
+from zenv.engine._numba import code_cache, jit
 from zenv.engine.state import record_dtype
 from zenv.support import files
 
@@ -56,6 +59,13 @@ def test_a_game_is_compiled_again_after_a_full_disk_a_damaged_cache_or_an_edit(p
     assert actor_and_cache_hits(0) == ["0", "0"]
     assert actor_and_cache_hits(0) == ["0", "1"]
     assert actor_and_cache_hits(1) == ["1", "0"]
+
+
+def test_every_engine_file_with_compiled_code_is_in_the_digest_or_is_a_template():
+    for file in Path(zenv.engine.__file__).parent.rglob("*.py"):
+        text = file.read_text("utf-8")
+        if re.search(r"^@(compiled|inlined|overload|lowered)\b", text, re.MULTILINE):
+            assert file in jit.COMPILED_FILES or "\n@kernel" in text, file
 
 
 def test_old_digests_are_pruned(tmp_path, monkeypatch):

@@ -104,9 +104,7 @@ def describe(error: Exception, game: Game) -> list[str]:
         observed = (field.name for field in (*game.view, *game.features))
         fields = dict.fromkeys([*(dtype_of(game).names or ()), *observed])
         text = str(unknown("field", text.split("'")[-2], fields))
-    elif (
-        isinstance(error, OverflowError | RuntimeWarning) and "divi" not in text
-    ):  # not a division by 0
+    elif isinstance(error, OverflowError | RuntimeWarning) and "divide" not in text:
         text += ". Give the field a wider type, or wrap it in int() before adding to it"
     elif not isinstance(error, ZenvError):
         text = f"{type(error).__name__}: {textwrap.shorten(text, 300)}"

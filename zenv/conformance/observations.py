@@ -123,9 +123,7 @@ def check_resample(sample: Sample) -> None:
 
 
 def _hidden_from(batch: Batch, seat: int | None) -> dict[str, np.ndarray]:
-    """By hidden field, bools `[games, ...]` for the values that `seat` (None: the actor) cannot
-    see.
-    """
+    """For each hidden field, `[games, ...]`: True where `seat` (None: the actor) cannot see."""
     hidden, states = batch.setup.game.hidden, batch.states
     if not callable(hidden):
         return {name: np.ones(states[name].shape, bool) for name in hidden}

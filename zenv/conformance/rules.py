@@ -75,7 +75,7 @@ def check_limits(sample: Sample) -> None:
 
 
 def check_repeatable(sample: Sample) -> None:
-    """The same seed and moves always give the same game."""
+    """The same seed and moves always give the same game, observations and rewards."""
     keys = game_keys(0, np.arange(40))
     deals = [Batch.dealt(sample.setup, keys).states for _ in range(2)]
     require_same(deals[0], deals[1], "one seed deals two different games", sample.game.start)
@@ -85,6 +85,11 @@ def check_repeatable(sample: Sample) -> None:
         batch.play(batch.rows, actions)
     message = "the same move in the same game has two different results"
     require_same(first.states, second.states, message, sample.game.apply)
+    for part, encoding in ((sample.game.observe, "dict"), (sample.game.featurize, "features")):
+        seen = (batch.observe(batch.rows, encoding) for batch in (first, second))
+        require_same(next(seen), next(seen), "one position has two different observations", part)
+    paid = (batch.collect_rewards(batch.rows, shaped=True) for batch in (first, second))
+    require_same(next(paid), next(paid), "one position has two rewards", sample.game.shaped)
 
 
 def check_endings(sample: Sample) -> None:

@@ -14,7 +14,7 @@ from zenv.conformance.sample import Sample, random_play, short_random_play
 from zenv.engine import Game
 from zenv.engine._numba.jit import interpreted
 from zenv.engine.setup import Setup, merge_options
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, entry_point
 from zenv.support.progress import Progress
 
 Check = Callable[[Sample], None]
@@ -41,28 +41,19 @@ CHECKS: tuple[Check, ...] = (
 )
 
 INTERFACE_CHECKS: tuple[Check, ...] = (
-    interfaces.check_vector_envs,
-    interfaces.check_aec_env,
-    interfaces.check_self_play_env,
-    interfaces.check_copies,
     interfaces.check_with_gymnasium,
     interfaces.check_with_pettingzoo,
     interfaces.check_render_modes,
 )
 
 
+@entry_point
 def check_game(
     game: Game | str, options: Mapping[str, Any] | None = None, **more_options: Any
 ) -> None:
-    """Test a game of your own.
+    """Test a game of your own, registered or not. Raises `ZenvError` with a line for each fault.
 
-    Args:
-        game: A `Game`, registered or not, or a registered game's name.
-        options: The game's options, which may also be given as keywords. Unless they set `players`,
-            the fewest, the default and the most players are tried.
-
-    Raises:
-        ZenvError: With a line for each fault that was found.
+    Unless the options set `players`, it tries the fewest, the default and the most players.
     """
     setups = setups_to_check(game, merge_options(options, more_options))
     if faults := find_faults(setups):

@@ -67,27 +67,14 @@ def fraction(bits: Bits) -> Any:
 
 @inlined
 def randint(s: Record, n: int) -> int:
-    """Draw the game's next chance event, such as a die's roll.
-
-    Args:
-        s: The game's record.
-        n: How many values there are.
-
-    Returns:
-        A number from 0 to n - 1, each as likely.
-    """
+    """Draw uniformly from 0 to n - 1, for one of the game's chance events, such as a roll."""
     s.dice_stream = _tick(s.dice_stream)
     return below(_mix(s.dice_stream), n)
 
 
 @compiled
 def shuffle(s: Record, items: np.ndarray) -> None:
-    """Shuffle in place, with the game's chance.
-
-    Args:
-        s: The game's record.
-        items: A one-dimensional array, such as a field of `s` or a slice of one.
-    """
+    """Shuffle a one-dimensional array in place, such as a field of `s` or a slice of one."""
     for last in range(len(items) - 1, 0, -1):
         other = randint(s, last + 1)
         items[last], items[other] = items[other], items[last]
@@ -101,15 +88,7 @@ def bot_bits(s: Record) -> Bits:
 
 @compiled
 def bot_randint(s: Record, n: int) -> int:
-    """Make a bot's own random choice. It leaves the game's dice and cards as they were.
-
-    Args:
-        s: The game's record.
-        n: How many values there are.
-
-    Returns:
-        A number from 0 to n - 1, each as likely.
-    """
+    """Like `randint`, for a bot's own choice. It leaves the game's dice and cards as they were."""
     return below(bot_bits(s), n)
 
 

@@ -56,15 +56,10 @@ def read_log(logged: Record, state: np.dtype, kinds: type[enum.IntEnum]) -> list
 
 
 def emit(s: Record, kind: int, seat: int, a: int = 0, b: int = 0, c: int = 0) -> None:
-    """Note an event for logs and replays, with a snapshot of the game. In training it is free.
+    """Record an event for logs and replays, with a snapshot of the game. In training it is free.
 
-    Args:
-        s: The game's record.
-        kind: A member of the game's `events`.
-        seat: Whom it concerns.
-        a: The first of up to three numbers that describe it.
-        b: The second.
-        c: The third.
+    `kind` is a member of the game's `events`, `seat` is whom it concerns, and `a`, `b` and `c`
+    become `Event.values`.
     """
     if "logged" in s.dtype.names:
         _append(s, kind, seat, a, b, c)

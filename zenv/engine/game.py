@@ -70,25 +70,14 @@ class Options(Checked):
         ]
 
     def configure(self, s: Record) -> None:
-        """Copy each option into the field of the same name, if any. Override it to write more.
-
-        Args:
-            s: The blank record from which every game starts.
-        """
+        """Copy each option to the blank record's field of that name. Override it to write more."""
         for name, value in self:
             if name in s.dtype.names:
                 s[name] = value
 
     @classmethod
     def implied_by(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
-        """Read each option from the field of the same name, if any. Override it to read more.
-
-        Args:
-            fields: Those that a position by hand gives, as `Game.arrange` gets them.
-
-        Returns:
-            Values for the options, which hold unless the user has chosen others.
-        """
+        """The options that a position's fields imply: those of the same name, unless overridden."""
         return {name: fields[name] for name in cls.model_fields if name in fields}
 
 
@@ -262,25 +251,15 @@ class Game:
         return read_text(self.rules_file) if self.rules_file else self.summary
 
     def action_names(self, players: int) -> tuple[str, ...]:
-        """The name of each action.
-
-        Args:
-            players: How many play.
-
-        Returns:
-            The names, by number.
-        """
+        """The name of each action, by its number."""
         return tuple(self.actions(players) if callable(self.actions) else self.actions)
 
 
 def register_game(game: Game, env_id: str | None = None) -> None:
     """Make a game of your own known by its name, to zenv, Gymnasium and PettingZoo.
 
-    It warns of any option that is named like an argument of zenv's functions, such as `games`.
-
-    Args:
-        game: Its description and rules.
-        env_id: By default `zenv/` and its name in CamelCase, as in `zenv/Pig-v0`.
+    `env_id` is by default the name in CamelCase, as in `zenv/Pig-v0`. You get a warning for any
+    option that is named like an argument of zenv's functions, such as `games`.
     """
     catalogue.add(game.name, env_id or f"zenv/{game.name.title().replace('-', '')}-v0", game)
     for name in sorted(ARGUMENT_NAMES.intersection(game.options.model_fields)):

@@ -29,25 +29,11 @@ class Field:
     """Names along the axis before the last. A position by hand may use both kinds of label."""
 
     def shape_for(self, players: int) -> tuple[int, ...]:
-        """The field's shape, with `PLAYERS` filled in.
-
-        Args:
-            players: How many play.
-
-        Returns:
-            The length of each axis.
-        """
+        """The field's shape, with this number of players in place of `PLAYERS`."""
         return tuple(players if length == PLAYERS else length for length in self.shape)
 
     def size_for(self, players: int) -> int:
-        """How many numbers the field has.
-
-        Args:
-            players: How many play.
-
-        Returns:
-            The product of its shape.
-        """
+        """How many numbers the field has."""
         return math.prod(self.shape_for(players))
 
 

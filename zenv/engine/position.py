@@ -17,7 +17,7 @@ from zenv.engine.layout import PLAYERS, Field
 from zenv.engine.phrases import counted
 from zenv.engine.setup import Setup, merge_options, overridden
 from zenv.engine.view import View, view_encoder
-from zenv.errors import ZenvError, brief
+from zenv.errors import ZenvError, brief, entry_point
 from zenv.support.checking import Between, Checked, canonical_name, check_int, check_version, choice
 from zenv.support.documents import read_yaml
 from zenv.support.files import StrPath
@@ -36,6 +36,7 @@ class _Header(Checked):
     options: dict[str, Any] | None = None
 
 
+@entry_point
 def position(
     game: Game | str,
     fields: Mapping[str, Any] | StrPath,
@@ -43,20 +44,15 @@ def position(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> View:
-    """Build a view from some of its fields. The rest follow from them, or are as a game opens.
+    """Build a view from some of its fields. The others are inferred, or are as the game opens.
+
+    Hidden cards and future dice are made up. An impossible position raises `ZenvError`, which names
+    the field and the reason.
 
     Args:
-        game: A game's name, or a `Game`.
-        fields: Values by the names of the view's fields; or the path of a YAML file of them. Those
-            with an entry for each seat start at the observer, and give the number of players.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords,
-            and take the place of a file's own.
-
-    Returns:
-        A `View`, with made-up hidden cards and future dice.
-
-    Raises:
-        ZenvError: If the position is impossible, naming the field and the reason.
+        fields: Values by the names of the view's fields, or the path of a YAML file of them. A
+            field with an entry for each seat starts at the observer, and sets the number of players.
+        options: They take precedence over a file's own options.
     """
     game, options = find_game(game), merge_options(options, more_options)
     if game.arrange is None:

@@ -48,16 +48,7 @@ def record_dtype(fields: Sequence[tuple]) -> np.dtype:
 
 @compiled
 def seat_after(s: Record, seat: int, steps: int) -> int:
-    """Count seats to the left, which is the order of play.
-
-    Args:
-        s: The game's record.
-        seat: Where to start.
-        steps: From 0 to `s.players`.
-
-    Returns:
-        The seat that is reached.
-    """
+    """The seat `steps` places to the left, in the order of play. `steps` is 0 to `s.players`."""
     seat += steps
     return seat - s.players if seat >= s.players else seat
 
@@ -70,26 +61,13 @@ def seat_count(s: Record) -> int:
 
 @compiled
 def is_over(s: Record) -> bool:
-    """Whether a game has ended, in any way.
-
-    Args:
-        s: The game's record.
-
-    Returns:
-        True or False.
-    """
+    """Whether the game has ended, in any way."""
     return s.ending != RUNNING
 
 
 @compiled
 def finish(s: Record, ending: int, won: bool) -> None:
-    """End the game with the same result for all seats.
-
-    Args:
-        s: The game's record.
-        ending: An index into `Game.endings`.
-        won: Whether they have won.
-    """
+    """End the game with the same result for all seats. `ending` is an index into `Game.endings`."""
     s.ending = FIRST_GAME_ENDING + ending
     for seat in range(len(s.won)):  # a fixed length, or this becomes a call to memset
         s.won[seat] = won and seat < s.players
@@ -97,24 +75,14 @@ def finish(s: Record, ending: int, won: bool) -> None:
 
 @compiled
 def win(s: Record, seat: int, ending: int = 0) -> None:
-    """End the game with one winner.
-
-    Args:
-        s: The game's record.
-        seat: The winner.
-        ending: An index into `Game.endings`.
-    """
+    """End the game with one winner. `ending` is an index into `Game.endings`."""
     finish(s, ending, False)
     s.won[seat] = True
 
 
 @compiled
 def count_turn(s: Record) -> None:
-    """Count a turn, and truncate the game at `max_turns`. Call it after any `win` or `finish`.
-
-    Args:
-        s: The game's record.
-    """
+    """Count a turn, and truncate the game at `max_turns`. Call it after any `win` or `finish`."""
     s.turns += 1
     if s.turns == s.max_turns and not is_over(s):
         s.ending = TRUNCATED
@@ -130,15 +98,7 @@ def forfeit(s: Record, cooperative: bool) -> None:
 
 @compiled
 def payoff(s: Record, seat: int) -> float:
-    """A seat's `win` reward in a competitive game.
-
-    Args:
-        s: The game's record.
-        seat: A seat's number, from 0.
-
-    Returns:
-        Its share of +1 among the winners, or of -1 among the losers; 0 until there are both.
-    """
+    """A seat's `win` reward: winners share +1 and losers share -1. It is 0 unless both exist."""
     winners = 0
     for other in range(len(s.won)):
         winners += int(s.won[other])
@@ -149,15 +109,7 @@ def payoff(s: Record, seat: int) -> float:
 
 @compiled
 def team_payoff(s: Record, seat: int) -> float:
-    """A seat's `win` reward in a co-operative game.
-
-    Args:
-        s: The game's record.
-        seat: A seat's number, from 0.
-
-    Returns:
-        +1 or -1; or 0 if the game is running or truncated.
-    """
+    """A seat's `win` reward in a co-operative game: +1 or -1, or 0 if running or truncated."""
     if s.ending == RUNNING or s.ending == TRUNCATED:
         return 0.0
     return 1.0 if s.won[seat] else -1.0

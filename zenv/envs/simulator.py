@@ -15,7 +15,7 @@ from zenv.engine.setup import Setup, merge_options
 from zenv.engine.solver import solver_for
 from zenv.engine.state import RUNNING
 from zenv.engine.view import View
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, entry_point
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, as_list, resolve
 from zenv.players.spec import known_names
@@ -30,19 +30,17 @@ GameIndex = ArrayLike | slice | None
 class Simulator:
     """Many games in which you move for every seat, for a search of your own or to label positions.
 
-    A clone keeps the hidden cards and the future dice, so a search that must not cheat calls
-    `resample` on it, or starts from `load`.
+    A parameter named `games` takes any NumPy index into the games, such as `done()`, and by default
+    selects them all. A clone keeps the hidden cards and the future dice, so a search that must not
+    cheat calls `resample` on it, or starts from `load`.
 
     Args:
-        game: A game's name, or a `Game`.
-        num_games: How many games.
-        seed: As for `reset`.
         reward: What `step` pays: `win` or `shaped`.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
     """
 
     _shaped = False  # the default for first-release pickles, which lack the attribute
 
+    @entry_point
     def __init__(
         self,
         game: Game | str,
@@ -64,23 +62,15 @@ class Simulator:
         return len(self._batch)
 
     def reset(self, seed: int | None = None, games: GameIndex = None) -> None:
-        """Deal some games anew.
-
-        Args:
-            seed: Game n is then game n of a match with this seed. None draws a new one.
-            games: Any NumPy index into the games, such as `done()`. By default, all.
-        """
+        """Deal some games anew. Game n is then game n of a match with the same seed."""
         rows = self._rows(games)
         self._batch.deal(rows, game_keys(check_seed(seed), rows))
         self._discard_rewards(rows)
 
     def load(self, view: View | Sequence[View], games: GameIndex = None) -> None:
-        """Put games in given positions, each with hidden cards and future dice of its own.
+        """Put games in one position, or in one from a list each, and redraw their cards and dice.
 
-        Args:
-            view: One position for all those games, or a list with one for each.
-            games: Any NumPy index into the games. By default all, and the simulator then takes on
-                the positions' options too.
+        Without `games`, the simulator also takes on the options of the views.
         """
         positions, rows, setup = Batch.of_views(view), self._rows(games), self._batch.setup
         if games is not None or positions.setup.game is not setup.game:
@@ -99,38 +89,21 @@ class Simulator:
             self._batch.collect_rewards(rows, shaped=True)
 
     def clone(self, games: GameIndex = None) -> Self:
-        """Copy some games.
-
-        Args:
-            games: Any NumPy index into the games, repeats allowed. By default, all.
-
-        Returns:
-            An independent `Simulator` of those games.
-        """
+        """An independent `Simulator` with copies of some games. An index may repeat a game."""
         clone, rows = object.__new__(type(self)), self._rows(games)
         _require_memory_for(self._batch.setup, len(rows), "the number of games to clone")
         clone._batch, clone._shaped = self._batch.take(rows), self._shaped
         return clone
 
     def resample(self, seed: int | None = None) -> None:
-        """Redraw, differently in each game, all that the players cannot know.
-
-        Args:
-            seed: Fixes the draw. None draws a new one.
-        """
+        """Redraw the future dice and all that the actor cannot see, differently in each game."""
         self._batch.resample(self._batch.rows, game_keys(check_seed(seed), self._batch.rows))
 
     def step(self, actions: ArrayLike) -> np.ndarray:
-        """Make one move in each game. A finished game ignores its action.
+        """Play `actions [num_games]`, and return the rewards, `[num_games, players]`.
 
-        Args:
-            actions: Of shape `[num_games]`.
-
-        Returns:
-            What the move pays each seat, of shape `[num_games, players]`; 0 in a finished game.
-
-        Raises:
-            IllegalActionError: If any action is illegal. No game has then moved.
+        A finished game ignores its action, and pays 0. If any action is illegal, no game moves, and
+        this raises `IllegalActionError`.
         """
         batch = self._batch
         checked = batch.setup.check_actions(actions, len(batch))
@@ -138,14 +111,7 @@ class Simulator:
         return batch.play_for_rewards(batch.rows, checked, self._shaped)
 
     def play_out(self, agents: AgentLike = "random") -> np.ndarray:
-        """Play every game to its end.
-
-        Args:
-            agents: One agent for all seats, or a list with one for each.
-
-        Returns:
-            `outcomes()`, of shape `[num_games, players]`.
-        """
+        """Finish every game, with one agent or with one for each seat. Returns `outcomes()`."""
         setup = self._batch.setup
         players = [self._agent(agent) for agent in as_list(agents)]
         if len(players) not in (1, setup.players):
@@ -172,14 +138,9 @@ class Simulator:
         return self._batch.masks(self._batch.rows)
 
     def observations(self, encoding: str = "features", seat: int | None = None) -> Any:
-        """What one seat may know in each game.
+        """The observations of one seat, by default each game's actor, as `[num_games, size]`.
 
-        Args:
-            encoding: `features`, `onehot` or `dict`.
-            seat: Whose observations; by default, each game's actor's.
-
-        Returns:
-            An array of shape `[num_games, size]`, or under `dict` a dict of such arrays.
+        `encoding` is `features`, `onehot` or `dict`. The last gives a dict of such arrays.
         """
         observer = self._batch.setup.check_observer(seat)
         needed = len(self) * self._batch.setup.encoder(encoding).layout.size * 4
@@ -195,43 +156,28 @@ class Simulator:
         return [self._batch.setup.endings[ending] for ending in self._batch.states["ending"]]
 
     def actions(self, agent: AgentLike) -> np.ndarray:
-        """Ask an agent for the actor's move in every game, without playing it.
+        """An agent's move in each game, as int64 `[num_games]`; 0 in a finished game.
 
-        Args:
-            agent: Any agent. Load a file once with `load_agent`, or it is read at every call.
-
-        Returns:
-            Legal actions, as int64 of shape `[num_games]`; 0 in a finished game.
+        The moves are not played. Load a file once with `load_agent`, or it is read at every call.
         """
         return self._for_running_games(self._agent(agent).choose, np.zeros(len(self), np.int64))
 
     def probabilities(self, agent: AgentLike) -> np.ndarray:
-        """How likely an agent finds each action. A policy gives its whole distribution.
+        """An agent's action probabilities, `[num_games, actions]`; `[1, 0, ...]` if finished.
 
-        Args:
-            agent: As for `actions`.
-
-        Returns:
-            Floats of shape `[num_games, actions]`, whose rows add up to 1. A finished game has 1
-            for action 0, as its mask does.
+        A policy gives its whole distribution, even if it always plays the most likely action.
         """
-        opinion, defaults = (
-            self._agent(agent).opinion,
-            np.zeros((len(self), len(self.action_names))),
-        )
+        opinion = self._agent(agent).opinion
+        defaults = np.zeros((len(self), len(self.action_names)))
         defaults[:, 0] = 1
         return self._for_running_games(
             lambda batch, rows: opinion(batch, rows).probabilities, defaults
         )
 
     def values(self, agent: AgentLike) -> np.ndarray:
-        """A network's estimate of the actor's reward to come, in the reward that it was trained on.
+        """A critic's estimate of the actor's return, `[num_games]`; 0 in a finished game.
 
-        Args:
-            agent: A policy with a critic, such as `ppo-v2`, a run folder or a model.
-
-        Returns:
-            Floats of shape `[num_games]`; 0 in a finished game.
+        The agent must be a trained policy, and the unit is the reward that it was trained on.
         """
         player = self._agent(agent)
 
@@ -243,13 +189,10 @@ class Simulator:
         return self._for_running_games(values, np.zeros(len(self)))
 
     def win_chances(self) -> np.ndarray:
-        """The actor's exact chance of winning after each action, if both sides then play best.
+        """The actor's exact chance of winning after each action, if best play follows.
 
-        Returns:
-            Floats of shape `[num_games, actions]`, with NaN for illegal actions and finished games.
-
-        Raises:
-            NoSolverError: If the game has no solver for these options.
+        The shape is `[num_games, actions]`, with NaN for illegal actions and finished games. It
+        raises `NoSolverError` if the game has no solver for these options.
         """
         defaults = np.full((len(self), len(self.action_names)), np.nan)
         return self._for_running_games(solver_for(self._batch.setup).win_chances, defaults)
@@ -269,36 +212,15 @@ class Simulator:
         return defaults
 
     def views(self, games: GameIndex = None) -> list[View]:
-        """Some games' positions, as plain bots take them.
-
-        Args:
-            games: Any NumPy index into the games. By default, all.
-
-        Returns:
-            The actor's `View` of each.
-        """
+        """The actor's `View` of each of some games."""
         return self._batch.views(self._rows(games))
 
     def view(self, game: int = 0) -> View:
-        """One game's position, as a plain bot takes it.
-
-        Args:
-            game: Its index.
-
-        Returns:
-            The actor's `View`.
-        """
+        """The actor's `View` of the game with this index."""
         return self._batch.views(self._rows(game))[0]
 
     def render(self, game: int = 0) -> str:
-        """One game, for people to read.
-
-        Args:
-            game: Its index.
-
-        Returns:
-            Its text.
-        """
+        """The game with this index, as text for people to read."""
         return self._batch.text(self._rows(game)[0])
 
     def _rows(self, games: GameIndex) -> np.ndarray:
@@ -311,7 +233,5 @@ _load_once = functools.lru_cache(maxsize=16)(resolve)
 
 
 def _require_memory_for(setup: Setup, count: int, setting: str) -> None:
-    needed = count * (
-        setup.dtype.itemsize + 48
-    )  # the state, its row index and the keys for dealing
+    needed = count * (setup.dtype.itemsize + 48)  # the record, its row index and its keys
     require_memory(needed, f"{count:,} games of {setup.game.name}", setting)

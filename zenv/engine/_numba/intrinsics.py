@@ -37,14 +37,7 @@ def assign(target: Memory, source: Memory) -> None:
 
 
 def clone(record: Memory) -> Memory:
-    """Copy a record, for instance to try a move in it.
-
-    Args:
-        record: A game's record.
-
-    Returns:
-        The copy. It lives on the stack, so never return it from the function that made it.
-    """
+    """Copy a record onto the stack, to try a move in it. Never return the copy to a caller."""
     return np.frombuffer(bytearray(record.tobytes()), record.dtype)[0]
 
 
@@ -89,10 +82,8 @@ def _assign(context: BaseContext, builder: IRBuilder, sig: Signature, args: Valu
     to, capacity = _span(context, builder, sig.args[0], args[0])
     origin, size = _span(context, builder, sig.args[1], args[1])
     # Branching, unlike min(), keeps a constant size constant, so LLVM can inline the copy.
-    with builder.if_else(builder.icmp_signed("<=", size, capacity), likely=True) as (
-        fits,
-        truncated,
-    ):
+    is_smaller = builder.icmp_signed("<=", size, capacity)
+    with builder.if_else(is_smaller, likely=True) as (fits, truncated):
         with fits:
             cgutils.raw_memmove(builder, to, origin, size, 1)
         with truncated:

@@ -35,6 +35,12 @@ Function = TypeVar("Function", bound=Callable)
 
 JIT_DISABLED = bool(numba.config.DISABLE_JIT)
 
+COMPILED_FILES = [
+    Path(__file__).parents[1] / f"{name}.py"
+    for name in "_numba/build _numba/intrinsics _numba/jit chance events kernels state".split()  # noqa: SIM905
+]
+"""The engine's files that any template's machine code may depend on."""
+
 _SETTINGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _interpreting = contextvars.ContextVar("interpreting", default=JIT_DISABLED)
 
@@ -63,26 +69,12 @@ def interpreted() -> Iterator[None]:
 
 
 def compiled(function: Function) -> Function:
-    """Mark a rule, an observation or a bot, to be compiled when it is first needed.
-
-    Args:
-        function: Written in Numba's subset of Python.
-
-    Returns:
-        A function that both compiled code and Python can call.
-    """
+    """Mark a rule, an observation or a bot, to be compiled by Numba when it is first needed."""
     return _compile(function, forceinline=False)
 
 
 def inlined(function: Function) -> Function:
-    """Like `compiled`, but copied into its callers: quicker to run, and slower to compile.
-
-    Args:
-        function: Written in Numba's subset of Python.
-
-    Returns:
-        A function that both compiled code and Python can call.
-    """
+    """Like `compiled`, but copied into its callers: quicker to run, and slower to compile."""
     return _compile(function, forceinline=True)
 
 
@@ -155,8 +147,7 @@ def specialise(
 
     `name` is the game's, and `variant` tells several copies for one game apart.
     """
-    engine = Path(__file__).parents[1].rglob("*.py")
-    sources = [*sources, *engine, Path(inspect.getfile(template))]
+    sources = [*sources, *COMPILED_FILES, Path(inspect.getfile(template))]
     family = "-".join(filter(None, (name, template.__name__.rpartition(".")[2], variant)))
     folder = folder_for(family, digest(sources))
     module = ModuleType(template.__name__)

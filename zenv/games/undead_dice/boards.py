@@ -11,7 +11,6 @@ _SPACES_FOR = np.tile(OF_VALUE, (7, 1, 1))
 """`[wild value, cogwheel, die's value, die's colour]`: the bit set of matching spaces."""
 _SPACES_FOR[range(7), :, range(7)] = FULL
 _SPACES_FOR = (_SPACES_FOR[..., None] & OF_COLOUR).astype(np.int16)
-"""By wild value, cogwheel, and a die's value and colour."""
 
 
 @compiled

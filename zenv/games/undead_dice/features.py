@@ -288,20 +288,11 @@ def describe_values(s: Record, seat: int, features: Record) -> None:
 def describe_cards(s: Record, features: Record) -> None:
     """Write the green card's settings, and the averages of the unseen cards of both decks."""
     features.rolls = int(s.rolls) - 3
+    pairs = s.pair == cards.SAME_PAIR, s.pair == cards.MIXED_PAIR
+    straights = s.straight == cards.MUST_DRAW, s.straight == cards.NEVER_DRAW
     in_force = (
-        *(
-            s.passing == 0,
-            s.pair == cards.SAME_PAIR,
-            s.pair == cards.MIXED_PAIR,
-            s.one_way == 1,
-            s.wild > 0,
-        ),
-        *(
-            s.straight == cards.MUST_DRAW,
-            s.straight == cards.NEVER_DRAW,
-            s.rot == 1,
-            s.rainbow == 1,
-        ),
+        *(s.passing == 0, *pairs, s.one_way == 1, s.wild > 0),
+        *(*straights, s.rot == 1, s.rainbow == 1),
     )
     for place, setting in enumerate(in_force):
         features.settings[place] = setting

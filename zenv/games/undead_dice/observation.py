@@ -139,11 +139,8 @@ def is_about_a_die(s: Record) -> bool:
 
 @compiled
 def repeats_left(s: Record) -> int:
-    return (
-        s.repeats
-        if state.ASK_GAIN <= s.stage <= state.ASK_STRIKE or s.stage == state.ASK_VICTIM
-        else 0
-    )
+    is_repeated = state.ASK_GAIN <= s.stage <= state.ASK_STRIKE or s.stage == state.ASK_VICTIM
+    return s.repeats if is_repeated else 0
 
 
 @compiled

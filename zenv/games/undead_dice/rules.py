@@ -117,10 +117,8 @@ def choices(s: Record) -> int:
         hands = _AFFORDABLE[min(s.supply[0], 3), min(s.supply[1], 3), min(s.supply[2], 3)]
         return 1 << state.RAINBOW if s.rainbow and hands >> state.RAINBOW & 1 else int(hands)
     if s.stage == state.ASK_STRAIGHT:
-        may_draw, may_play_on = (
-            int(s.straight != cards.NEVER_DRAW),
-            int(s.straight != cards.MUST_DRAW),
-        )
+        may_draw = int(s.straight != cards.NEVER_DRAW)
+        may_play_on = int(s.straight != cards.MUST_DRAW)
         return may_draw << CHOOSE_DRAW | may_play_on << CHOOSE_PLAY_ON
     if s.stage in (state.ASK_PLACE, state.ASK_RECEIVE):
         return fitting(s, s.target, s.die)

@@ -199,9 +199,8 @@ def _answer(s: Record, action: int) -> Answer:
     if action < state.FIRST_SPACE:
         return Answer(action, name, name.replace("-", " ").capitalize())
     if action < state.FIRST_PLAYER:
-        return Answer(
-            action, name, f"Space {action - state.FIRST_SPACE}", space=action - state.FIRST_SPACE
-        )
+        space = action - state.FIRST_SPACE
+        return Answer(action, name, f"Space {space}", space=space)
     steps = 1 + action - state.FIRST_PLAYER
     label = f"{counted(steps, 'seat')} to the left"
     return Answer(action, name, label, seat=int(s.actor + steps) % int(s.players))
@@ -259,13 +258,10 @@ def hand_in_words(counts: Sequence[int]) -> str:
 def narrate(event: Event, names: Sequence[str], options: UndeadDiceOptions) -> str:
     s, name, (a, b, c) = event.state, names[event.seat], event.values
     match event.kind:
+        case EventKind.ROUND if a == NO_CARD:
+            return f"Round {s.round_number}."
         case EventKind.ROUND:
-            opening = f"Round {s.round_number}"
-            return (
-                f"{opening}."
-                if a == NO_CARD
-                else f"{opening} is {_name_and_effect(options.green_cards[a])}"
-            )
+            return f"Round {s.round_number} is {_name_and_effect(options.green_cards[a])}"
         case EventKind.TURN:
             return f"It is the turn of {name}."
         case EventKind.TAKE:
@@ -317,11 +313,8 @@ def narrate(event: Event, names: Sequence[str], options: UndeadDiceOptions) -> s
 def explain(event: Event, names: Sequence[str], options: UndeadDiceOptions) -> str:
     """The narration, with the reason for whatever a player might not expect."""
     s, name, (a, b, c) = event.state, names[event.seat], event.values
-    narration, green, card = (
-        narrate(event, names, options),
-        green_name(s, options),
-        acting(s, options),
-    )
+    narration = narrate(event, names, options)
+    green, card = green_name(s, options), acting(s, options)
     match event.kind:
         case EventKind.TAKE if a + b + c < HAND:
             return f"{narration} The supply holds no more."

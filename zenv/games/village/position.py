@@ -85,14 +85,9 @@ def _take_in_hand(s: Record, fields: Fields) -> None:
     if (rank != NO_CARD) != (s.phase in (state.HOLDING_BLACK, state.MAKING_ROOM)):
         held = "a card is in hand" if rank == NO_CARD else "no card is in hand"
         raise ZenvError(f"hand_rank: in phase {s.phase}, {held}")
-    s.hand = (
-        NO_CARD
-        if rank == NO_CARD
-        else card_of(rank, RED if s.phase == state.MAKING_ROOM else BLACK)
-    )
-    s.made_bomb = (
-        s.phase == state.WRAPPING_UP
-    )  # or the last card was drawn, and then it does not matter
+    colour = RED if s.phase == state.MAKING_ROOM else BLACK
+    s.hand = NO_CARD if rank == NO_CARD else card_of(rank, colour)
+    s.made_bomb = s.phase == state.WRAPPING_UP  # after the last card, its value does not matter
     if s.phase == state.MAKING_ROOM:
         if any(has_room(s, seat, rank) for seat in range(s.players)):
             raise ZenvError("phase: a red stays in hand only while no Reserve has room for it")

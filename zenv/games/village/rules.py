@@ -50,9 +50,8 @@ def legal(s: Record, mask: np.ndarray) -> None:
         mask[state.BANK] = has_room(s, seat, rank)
         mask[state.DISCARD] = True
         for steps in range(1, s.players):
-            mask[state.CURE_TEAMMATE + steps - 1] = (
-                s.held[seat_after(s, seat, steps), rank, RED] > 0
-            )
+            teammate = seat_after(s, seat, steps)
+            mask[state.CURE_TEAMMATE + steps - 1] = s.held[teammate, rank, RED] > 0
     mask[state.DONE] = s.phase == state.WRAPPING_UP
     for rank in range(RANKS):
         if s.held[seat, rank, BLACK]:
@@ -83,11 +82,8 @@ def apply(s: Record, action: int) -> None:
 
     if s.phase == state.MAKING_ROOM and not is_over(s):
         place_red(s)
-    if (
-        s.phase == state.WRAPPING_UP
-        and not is_over(s)
-        and (action == state.DONE or not may_wrap_up(s))
-    ):
+    is_wrapping_up = s.phase == state.WRAPPING_UP and not is_over(s)
+    if is_wrapping_up and (action == state.DONE or not may_wrap_up(s)):
         end_turn(s)
 
 

@@ -50,9 +50,8 @@ def heuristic(s: Record) -> int:
     if total < rival:
         return ROLL
     wins_after_bust = 0.0 if rival >= s.goal else logistic((s.score[s.actor] - rival) / 2.5 - 1)
-    wins_by_rolling = (1 - bust) * chance_to_hold(
-        s, total + gain / (1 - bust)
-    ) + bust * wins_after_bust
+    wins_after_gain = chance_to_hold(s, total + gain / (1 - bust))
+    wins_by_rolling = (1 - bust) * wins_after_gain + bust * wins_after_bust
     return ROLL if wins_by_rolling > chance_to_hold(s, total) else STOP
 
 

@@ -74,11 +74,8 @@ def _layer(families: slice, starts: np.ndarray, endings: np.ndarray, passed: np.
     turns["first"], turns["last"] = (np.where(held < 0, 0, starts[rows + i]) for i in range(2))
 
     room = int((turns["last"] - turns["first"]).sum())
-    bounds, targets, chances = (
-        np.zeros(held.size + 1, np.int32),
-        np.empty(room, np.int32),
-        np.empty(room),
-    )
+    bounds = np.zeros(held.size + 1, np.int32)
+    targets, chances = np.empty(room, np.int32), np.empty(room)
     scratch = np.zeros(POSITION_COUNT)
     kernels().combine(turns.ravel(), endings, passed, scratch, bounds, targets, chances)
     matrix = chances[: bounds[-1]].copy(), targets[: bounds[-1]].copy(), bounds

@@ -1,8 +1,7 @@
 """The game between turns, as a Markov chain. A *situation* is the scoreboard as a turn begins.
 
 A policy is `bank_probs [situations, TURN_SCORES]`: the chance that the turn banks each number of
-brains. Arrays over `[situations + 2]` end with the terminal states, a win for seat 0 and for seat
-1.
+brains. Arrays over `[situations + 2]` end with the terminal states, in which seat 0 or 1 has won.
 """
 
 import functools
