@@ -23,8 +23,8 @@ RETIRED = {
 }
 """Internals that were deleted, and have no successor that could stand in for them."""
 
-NAMED_BY_PICKLES = ["zenv.analysis.review.replay_report"]
-"""Modules of the second release that held classes of results, which users may have pickled."""
+NAMED_BY_PICKLES = ["zenv.analysis.review.replay_report", "zenv.envs.time_limit"]
+"""Modules of the second release whose classes users may have pickled."""
 
 
 @pytest.mark.parametrize("module", RELEASED)

@@ -61,6 +61,7 @@ MODULES = {
     "engine.threads": "support.threads",
     "envs.conventions": "envs.base",
     "envs.seating": "envs.base",
+    "envs.time_limit": "envs.many",  # pickles name it
     "files": "support.files",
     "games.undead_dice.answers": "games.undead_dice.features",
     "games.undead_dice.odds": "games.undead_dice.estimates",

@@ -98,7 +98,8 @@ def test_a_solve_that_nobody_asks_for_stops(client, monkeypatch):
     body = {"game": "zombie-dice", "options": {"goal": LONG_SOLVE}, "seats": seats, "wait": False}
     assert client.post("/api/games", json=body).status_code == 202
     (solve,) = solves()
-    monkeypatch.setattr(background_solver, "UNWANTED_SECONDS", 0)
+    monkeypatch.setattr(background_solver, "UNWANTED_SECONDS", 0.1)
+    client.post("/api/games", json=body)
     for _ in range(600):
         if not solve.is_running():
             break

@@ -12,7 +12,7 @@ import typer
 
 import zenv
 from zenv.cli import analysis, games, matches, playing, training
-from zenv.cli.streams import forgiving_streams, require_delivered
+from zenv.cli.streams import forgiving_streams
 from zenv.errors import ZenvError, ZenvWarning, printable
 from zenv.support.signals import unwinding_on_sigterm
 
@@ -75,9 +75,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         warnings.showwarning = show  # type: ignore[assignment]
         try:
-            status = app(arguments, "zenv", standalone_mode=False) or 0
-            require_delivered()
-            return status
+            return app(arguments, "zenv", standalone_mode=False) or 0
         except (ZenvError, OSError) as error:
             _complain(str(error))
         except MemoryError as error:

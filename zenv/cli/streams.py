@@ -23,26 +23,28 @@ codecs.register_error("zenv-spell-out", _spell_out)
 
 
 class _LossyFile(io.FileIO):
-    """Drops what it cannot write. A closed pipe, as after `head`, does not count as a failure."""
+    """Drops what it cannot write, unless that is a result which somebody is still waiting for."""
 
-    failure: OSError | None = None
+    is_result = False
 
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
         except OSError as error:
-            self.failure = None if isinstance(error, BrokenPipeError) else error
+            if self.is_result and not isinstance(error, BrokenPipeError):  # as after `head`
+                raise ZenvError(f"cannot write to standard output: {error.strerror}") from None
             return len(data)
 
 
 def _forgiving(stream: TextIO | None) -> TextIO:
-    """The stream, changed to accept any character; if it is a pipe or file, to never raise."""
+    """The stream, changed to accept any character, and to outlast a pipe's reader."""
     if not isinstance(stream, io.TextIOWrapper):
         return stream or io.TextIOWrapper(_LossyFile(os.devnull, "w"))  # None if it was closed
     stream.reconfigure(errors="zenv-spell-out")
     with suppress(io.UnsupportedOperation):  # it has no file descriptor
         if not stream.isatty():
             file = _LossyFile(stream.fileno(), "w", closefd=False)
+            file.is_result = stream is sys.stdout
             return io.TextIOWrapper(file, stream.encoding, stream.errors, write_through=True)
     return stream
 
@@ -51,9 +53,3 @@ def _forgiving(stream: TextIO | None) -> TextIO:
 def forgiving_streams() -> Iterator[None]:
     with redirect_stdout(_forgiving(sys.stdout)), redirect_stderr(_forgiving(sys.stderr)):
         yield
-
-
-def require_delivered() -> None:
-    """Raise if some of standard output could not be written, as on a full disk."""
-    if failure := getattr(getattr(sys.stdout, "buffer", None), "failure", None):
-        raise ZenvError(f"cannot write to standard output: {failure.strerror}")

@@ -12,17 +12,10 @@ if TYPE_CHECKING:
 def sb3_env(
     game: "Game | str", num_envs: int = 1, seed: int | None = None, **arguments: Any
 ) -> "GameVecEnv":
-    """Make a Stable-Baselines3 `VecEnv`, which steps all its games in one call.
+    """Make a `GameVecEnv`: a Stable-Baselines3 `VecEnv` that steps all its games in one call.
 
-    Args:
-        game: A game's name, or a `Game`.
-        num_envs: How many games.
-        seed: Seeds the first reset.
-        arguments: `max_episode_steps`, the arguments of `BaseEnv` and `LearnerEnv`, and the game's
-            options.
-
-    Returns:
-        A `GameVecEnv`.
+    It takes `max_episode_steps`, the arguments of `BaseEnv` and `LearnerEnv`, and the game's
+    options. `seed` seeds the first reset.
     """
     from zenv.envs.sb3 import GameVecEnv
 
@@ -30,31 +23,14 @@ def sb3_env(
 
 
 def pettingzoo_env(game: "Game | str", **arguments: Any) -> "GameAECEnv":
-    """Make a PettingZoo AEC environment, with agents `player_0`, `player_1`, ...
-
-    Args:
-        game: A game's name, or a `Game`.
-        arguments: The arguments of `BaseEnv`, and the game's options.
-
-    Returns:
-        A `GameAECEnv`.
-    """
+    """Make a `GameAECEnv` for PettingZoo. It takes `BaseEnv`'s arguments and the game's options."""
     from zenv.envs.aec import GameAECEnv
 
     return GameAECEnv(game, **arguments)
 
 
 def self_play_env(game: "Game | str", num_envs: int = 1, **arguments: Any) -> "SelfPlayEnv":
-    """Make a vector environment in which you move for every seat.
-
-    Args:
-        game: A game's name, or a `Game`.
-        num_envs: How many games.
-        arguments: The arguments of `SelfPlayEnv` and `BaseEnv`, and the game's options.
-
-    Returns:
-        A `SelfPlayEnv`.
-    """
+    """Make a `SelfPlayEnv`: a vector environment in which you move for every seat."""
     from zenv.envs.self_play import SelfPlayEnv
 
     return SelfPlayEnv(game, num_envs, **arguments)

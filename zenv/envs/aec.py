@@ -12,17 +12,14 @@ from zenv.engine import Game
 from zenv.engine.encodings import select
 from zenv.engine.self_play import SelfPlayEpisodes
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.envs.base import Action, Info, SingleGame, Stepper, metadata
-from zenv.envs.resets import ResetOptions
+from zenv.envs.base import Action, Info, ResetOptions, SingleGame, Stepper, metadata
 from zenv.errors import ZenvError
 
 
 class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
-    """What `pettingzoo_env` returns. Only the agent to act has a legal action in its mask.
+    """What `pettingzoo_env` returns. The agents are `player_0`, `player_1`, and so on.
 
-    Args:
-        game: A game's name, or a `Game`.
-        arguments: The arguments of `BaseEnv`, and the game's options.
+    Only the agent to act has a legal action in its mask.
     """
 
     metadata = metadata()
@@ -65,36 +62,15 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
         return self._episodes.single_stepper(self._results)
 
     def observation_space(self, agent: str) -> spaces.Space:
-        """An agent's observation space.
-
-        Args:
-            agent: A name such as `player_0`.
-
-        Returns:
-            A space of its own, equal to the others'.
-        """
+        """An agent's own observation space, which is equal to the others'."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space:
-        """An agent's action space.
-
-        Args:
-            agent: A name such as `player_0`.
-
-        Returns:
-            A `Discrete` of its own, equal to the others'.
-        """
+        """An agent's own `Discrete` action space, which is equal to the others'."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: ResetOptions = None) -> None:
-        """Deal a game, and play on to its first decision.
-
-        Args:
-            seed: Starts the sequence of games anew. With None, the next game of the sequence is
-                dealt.
-            options: `{"date": "2027-01-31"}` deals that day's game, and `{"position": view}` starts
-                from a `View`. Other keys are ignored.
-        """
+        """Deal a game, and play on to its first decision. The arguments are as for `GameEnv`."""
         encoded, mask = self._reset(seed, options)
         agents = self.agents = list(self.possible_agents)
         self.rewards, self._cumulative_rewards = self._no_rewards.copy(), self._no_rewards.copy()
@@ -104,11 +80,7 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
         self._set_actor(agents[self.batch.states["actor"][0]], encoded, mask)
 
     def step(self, action: Action | None) -> None:
-        """Make the move of `agent_selection`.
-
-        Args:
-            action: An action's number or name. None for an agent whose game is over.
-        """
+        """Play `agent_selection`'s action, by number or name. Give None once its game is over."""
         if not self.agents:
             raise ZenvError("there is no game under way: call reset()")
         agent = self.agent_selection
@@ -155,14 +127,7 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
         }
 
     def observe(self, agent: str) -> Any:
-        """What an agent may know.
-
-        Args:
-            agent: A name such as `player_0`.
-
-        Returns:
-            Its observation, of shape `[size]` unless it is a dict.
-        """
+        """An agent's observation, of shape `[size]` unless it is a dict."""
         if self._seen and self._seen[0] == agent:
             (_, encoded, mask), self._seen = self._seen, None
             return self._observation(encoded, mask) if self._needs_postprocessing else encoded

@@ -20,7 +20,6 @@ from zenv.engine.layout import Layout
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.state import FORFEIT, RUNNING
 from zenv.engine.view import View
-from zenv.envs.resets import ResetOptions, reset_games
 from zenv.errors import ZenvError, ZenvWarning, brief
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, for_other_seats
@@ -34,6 +33,10 @@ METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 Info = dict[str, Any]
 Action = int | np.integer | np.ndarray | str
 Opponents = AgentLike | Sequence[AgentLike] | None
+Seed = int | Sequence[int | None] | None
+"""One seed for all games, a list with one for each game, or None to continue the sequence."""
+ResetOptions = Mapping[str, Any] | None
+"""Unknown keys are ignored, because wrappers and API tests pass their own."""
 Stepper = Callable[[int], tuple[np.ndarray, np.ndarray]]
 """Plays one action in a single game, and returns the encoded observation and the int8 mask."""
 
@@ -47,7 +50,6 @@ class BaseEnv:
     """The arguments that all environments take.
 
     Args:
-        game: A `Game`, or a game's name.
         encoding: `features`, `onehot` or `dict`.
         mask_in_obs: True puts the observation and the action mask into one dict, under the keys
             `observation` and `action_mask`. Two strings name the keys.
@@ -325,6 +327,43 @@ class LearnerEnv(BaseEnv):
             raise AttributeError(
                 f"{name!r} cannot be set. Only 'opponents' can change: make a new environment"
             )
+
+
+def reset_games(
+    episodes: BaseEpisodes, rows: np.ndarray, seed: Seed, options: ResetOptions
+) -> None:
+    """Start a new episode in the games `rows`: from `options["position"]`, or with a fresh deal."""
+    date, position = (options or {}).get("date"), (options or {}).get("position")
+    has_position, positions = _start_positions(episodes, rows, position)
+    if seed is not None:
+        episodes.seed(seed, rows)
+    episodes.reset(rows[~has_position], date)
+    if positions is not None:
+        episodes.reset(rows[has_position], date, positions)
+
+
+def _start_positions(
+    episodes: BaseEpisodes, rows: np.ndarray, position: View | Sequence[View | None] | None
+) -> tuple[np.ndarray, Batch | None]:
+    """Check the `position` option: one view for all games, or a view or None for each game.
+
+    Returns a mask `[rows]` of the games that were given a position, and those positions in order.
+    """
+    is_list = isinstance(position, list | tuple)
+    if isinstance(position, list | tuple):
+        if len(position) != (count := len(episodes.batch)):
+            raise ZenvError(f"position: give one view or {count}, not {len(position)}")
+        has_position = np.array([position[row] is not None for row in rows.tolist()], bool)
+        views = [position[row] for row in rows[has_position].tolist()]
+    else:
+        has_position, views = np.full(len(rows), position is not None), [position]
+    if not has_position.any():
+        return has_position, None
+    positions = Batch.of_views(views)
+    episodes.setup.require_same(positions.setup, "the environment", "the position")
+    if len(positions.running()) < len(positions):
+        raise ZenvError("position: that game is over")
+    return has_position, positions if is_list else positions.take(np.zeros_like(rows))
 
 
 def bytes_per_game(setup: Setup, encoding: str = "features", autoreset: int = SAME_STEP) -> int:

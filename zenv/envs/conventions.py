@@ -10,8 +10,7 @@ from typing import Any
 from gymnasium import spaces
 
 from zenv.engine import Game
-from zenv.envs.base import BaseEnv
-from zenv.envs.resets import ResetOptions
+from zenv.envs.base import BaseEnv, ResetOptions
 from zenv.moved import renamed
 
 _RELEASED_ATTRIBUTES = ("setup", "encoding", "keys", "shaped", "raises")

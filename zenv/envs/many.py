@@ -10,13 +10,52 @@ from numpy.typing import ArrayLike
 
 from zenv import catalogue
 from zenv.engine import Game
-from zenv.engine.kernels import RANDOM_SEAT, THE_LEARNER
+from zenv.engine.episodes import Episodes
+from zenv.engine.kernels import RANDOM_SEAT, SAME_STEP, THE_LEARNER
+from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.base import Info, LearnerEnv, metadata
-from zenv.envs.resets import ResetOptions, Seed, reset_games
-from zenv.envs.time_limit import TimeLimit
+from zenv.envs.base import Info, LearnerEnv, ResetOptions, Seed, metadata, reset_games
 from zenv.moved import renamed
 from zenv.support.checking import check_int
+
+
+class TimeLimit:
+    """`max_episode_steps` for many games, as Gymnasium's `TimeLimit` does it for one."""
+
+    def __init__(self, episodes: Episodes, steps: int) -> None:
+        self.episodes, self.steps = episodes, steps
+        self._elapsed = np.zeros(len(episodes.batch), np.int64)
+
+    def end_overdue_games(self) -> None:
+        """Mark games at the limit as truncated, so that the coming step resets them.
+
+        This is done just before that step, so that the last observation shows a running game, as it
+        does under Gymnasium's wrapper.
+        """
+        self.episodes.batch.states["ending"][self._elapsed >= self.steps] = TRUNCATED
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Step all games.
+
+        Returns the encoded observations `[games, size]`, the masks `[games, actions]`, and bools
+        `[games]` that say which games reached the limit in this step.
+        """
+        episodes = self.episodes
+        is_resetting = episodes.batch.states["ending"] != RUNNING
+        observed = episodes.step(actions)
+        self._elapsed = np.where(is_resetting, 0, self._elapsed + 1)
+        reached = self._elapsed >= self.steps
+        if episodes.autoreset == SAME_STEP:
+            over = episodes.slots["outcome"] != RUNNING
+            self._elapsed[reached | over] = 0
+            # The kernel has reset the games that ended. Do the same for those that we truncate.
+            if len(rows := np.flatnonzero(reached & ~over)):
+                episodes.finished.states[rows] = episodes.batch.states[rows]
+                rewards = episodes.slots["reward"][rows]
+                episodes.reset(rows)
+                episodes.slots["reward"][rows] = rewards
+                observed = episodes.read()
+        return *observed, reached
 
 
 class ManyGames(LearnerEnv):
@@ -97,7 +136,7 @@ class ManyGames(LearnerEnv):
         if seed is not None:
             self._seed_generators(rows, seed)
         if self._limit:
-            self._limit.restart(rows)
+            self._limit._elapsed[rows] = 0
 
     def _seed_generators(self, rows: np.ndarray, seed: Any) -> None:
         """Seed each game's `np_random` as Gymnasium would. Only a user's code draws from it."""

@@ -12,20 +12,12 @@ from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.envs.base import Info, metadata
+from zenv.envs.base import Info, Seed, metadata
 from zenv.envs.many import ManyGames
-from zenv.envs.resets import Seed
 
 
 class GameVecEnv(ManyGames, VecEnv):
-    """What `sb3_env` returns: like `DummyVecEnv`, but one call steps all games.
-
-    Args:
-        game: A game's name, or a `Game`.
-        num_envs: How many games.
-        seed: Seeds the first reset.
-        arguments: As for `sb3_env`.
-    """
+    """What `sb3_env` returns: like `DummyVecEnv`, but one call steps all games."""
 
     def __init__(
         self, game: Game | str, num_envs: int = 1, seed: int | None = None, **arguments: Any
@@ -42,19 +34,15 @@ class GameVecEnv(ManyGames, VecEnv):
         self.actions = vars(self).pop("_actions", None)
 
     def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
-        """Seed the next reset.
+        """Seed the next reset, and return each game's seed.
 
-        Args:
-            seed: One seed for all games, which still differ; a list with one for each; or None to
-                draw one from NumPy's global generator.
-
-        Returns:
-            The seed of each game.
+        Give one seed for all games, which still differ; a list with one for each; or None to draw
+        one from NumPy's global generator.
         """
         if isinstance(seed, Sequence | np.ndarray):
             self._next_seed = [check_seed(each) for each in seed]
             return list(self._next_seed)
-        if seed is None:  # from NumPy's global generator, which `set_random_seed` fixes
+        if seed is None:  # `set_random_seed` fixes this generator
             seed = int(np.random.randint(0, 2**32 - 1, dtype=np.uint32))
         self._next_seed = check_seed(seed)
         return [self._next_seed] * self.num_envs
@@ -73,20 +61,11 @@ class GameVecEnv(ManyGames, VecEnv):
         return self._present(encoded, masks)
 
     def step_async(self, actions: np.ndarray) -> None:
-        """Check the actions for `step_wait`, and keep them.
-
-        Args:
-            actions: Of shape `[num_envs]`.
-        """
+        """Check `actions [num_envs]`, and keep them for `step_wait`."""
         self.actions = self._check_actions(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        """Make your move in every game, and deal finished games anew.
-
-        Returns:
-            Observations; float32 rewards and bool dones, each of shape `[num_envs]`; and a list of
-            infos.
-        """
+        """Make your move in every game, and reset finished ones. Rewards are float32."""
         encoded, masks, timed_out = self._step(self.actions)
         slots, running = self.episodes.slots, {"TimeLimit.truncated": False, **self._running_info}
         infos = [{"action_mask": mask, **running} for mask in masks]
@@ -109,17 +88,7 @@ class GameVecEnv(ManyGames, VecEnv):
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
-        """Call a single environment's method for some games.
-
-        Args:
-            method_name: Any but `step`.
-            arguments: Passed to the method.
-            indices: A game's index, a list of them, or None for all.
-            keywords: Passed to the method.
-
-        Returns:
-            A list of results.
-        """
+        """For some games, call any method of a single environment except `step`."""
         rows = list(self._get_indices(indices))
         if method_name == "action_masks":  # sb3-contrib calls this at every step: skip the proxies
             return list(self.action_masks()[rows])
@@ -129,53 +98,24 @@ class GameVecEnv(ManyGames, VecEnv):
         return [method(*arguments, **keywords) for method in self.get_attr(method_name, rows)]
 
     def has_attr(self, attr_name: str) -> bool:
-        """Whether every game has an attribute.
-
-        Args:
-            attr_name: The attribute.
-
-        Returns:
-            True or False.
-        """
+        """Whether every game has an attribute."""
         first = self._game(0)
         games = self.envs if attr_name in vars(first) else [first]
         return all(hasattr(game, attr_name) for game in games)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """Read a single environment's attribute for some games.
-
-        Args:
-            attr_name: The attribute.
-            indices: A game's index, a list of them, or None for all.
-
-        Returns:
-            A list of values.
-        """
+        """For some games, read a single environment's attribute."""
         if attr_name == "render_mode" and indices is None:  # avoids a proxy for every game
             return [self.render_mode] * self.num_envs
         return [getattr(self._game(row), attr_name) for row in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
-        """Set an attribute. Only `opponents` changes the games, from each one's next deal.
-
-        Args:
-            attr_name: The attribute.
-            value: Its value in each of those games.
-            indices: A game's index, a list of them, or None for all.
-        """
+        """Set an attribute. Only `opponents` affects play, from each game's next deal."""
         rows = list(self._get_indices(indices))
         self._set_on_games(attr_name, rows, [value] * len(rows))
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        """Whether some games have a wrapper, which none has.
-
-        Args:
-            wrapper_class: Any class.
-            indices: A game's index, a list of them, or None for all.
-
-        Returns:
-            False for each.
-        """
+        """False for each game, since none has a wrapper of its own."""
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[np.ndarray]:
@@ -183,14 +123,7 @@ class GameVecEnv(ManyGames, VecEnv):
         return [self.episodes.batch.picture(row) for row in range(self.num_envs)]
 
     def render(self, mode: str | None = None) -> Any:
-        """Show all games.
-
-        Args:
-            mode: By default, `render_mode`.
-
-        Returns:
-            Their texts joined under `ansi`, or their pictures tiled under `rgb_array`.
-        """
+        """All games' texts joined under `ansi`, or their pictures tiled under `rgb_array`."""
         if (mode or self.render_mode) == "ansi":
             return "\n\n".join(map(self.episodes.batch.text, range(self.num_envs)))
         return super().render(mode)

@@ -11,8 +11,7 @@ from zenv.engine.encodings import among_zeros
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.self_play import Results, SelfPlayEpisodes
 from zenv.engine.state import FIRST_GAME_ENDING, FORFEIT, RUNNING, TRUNCATED
-from zenv.envs.base import BaseEnv, Info, metadata
-from zenv.envs.resets import ResetOptions, Seed, reset_games
+from zenv.envs.base import BaseEnv, Info, ResetOptions, Seed, metadata, reset_games
 from zenv.envs.vector import BaseVectorEnv
 from zenv.errors import ZenvError
 from zenv.support.threads import thread_count
@@ -22,8 +21,6 @@ class SelfPlayEnv(BaseVectorEnv):
     """What `self_play_env` returns. A step is one move in each game, by whichever seat is to act.
 
     Args:
-        game: A game's name, or a `Game`.
-        num_envs: How many games.
         autoreset_mode: `same-step`, `next-step` or `disabled`.
         threads: The most threads to step the games on. By default, every core.
         info: As for `BaseEnv`, but the keys are the same at every step in either case.
@@ -63,15 +60,9 @@ class SelfPlayEnv(BaseVectorEnv):
         return self._setup.players
 
     def reset(self, *, seed: Seed = None, options: ResetOptions = None) -> tuple[Any, Info]:
-        """Deal every game, or those in `options["reset_mask"]`.
+        """Like `GameVectorEnv.reset`, but the observations are those of each game's actor.
 
-        Args:
-            seed: One seed for all games; or a list, with which each game plays as a PettingZoo
-                environment with that seed would.
-            options: `reset_mask`, `date` and `position`, as for `GameVectorEnv`.
-
-        Returns:
-            The actors' observations, of shape `[num_envs, size]` or a dict of such; and infos.
+        With a list of seeds, each game plays as a PettingZoo environment with its seed would.
         """
         episodes = self._episodes
         reset_games(episodes, self._rows_to_reset(options), seed, options)
@@ -81,10 +72,7 @@ class SelfPlayEnv(BaseVectorEnv):
         return self._present(encoded, masks), self._infos(masks, results)
 
     def step(self, actions: ArrayLike) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
-        """Make the actor's move in every game.
-
-        Args:
-            actions: Of shape `[num_envs]`.
+        """Make the actor's move in every game, from `actions [num_envs]`.
 
         Returns:
             The next actors' observations; rewards of shape `[num_envs, players]`; terminated and

@@ -8,17 +8,14 @@ import gymnasium
 from zenv.engine import Game
 from zenv.engine.kernels import NEXT_STEP
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.envs.base import Action, Info, LearnerEnv, SingleGame, Stepper, metadata
-from zenv.envs.resets import ResetOptions
+from zenv.envs.base import Action, Info, LearnerEnv, ResetOptions, SingleGame, Stepper, metadata
 from zenv.errors import ZenvError
 
 
 class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
     """What `gymnasium.make` returns. You have one seat; the others move inside `reset` and `step`.
 
-    Args:
-        game: A game's name, or a `Game`.
-        arguments: The arguments of `BaseEnv` and `LearnerEnv`, and the game's options.
+    It takes the arguments of `BaseEnv` and `LearnerEnv`, and the game's options.
     """
 
     metadata = metadata()
@@ -53,14 +50,9 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
         return self._present(encoded, mask), {"action_mask": mask, **self._running_info}
 
     def step(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
-        """Make your move, and play on to your next decision or the end.
+        """Play an action, by number or name, and play on to your next decision or the end.
 
-        Args:
-            action: An action's number or name.
-
-        Returns:
-            The observation, the reward, terminated, truncated and an info. The last info of a game
-            also has `is_success`, `ending` and `illegal_action`.
+        The last info of a game also has `is_success`, `ending` and `illegal_action`.
         """
         episodes = self.episodes
         if self._over or not episodes.started:
@@ -77,19 +69,7 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
         return observation, reward, ending != TRUNCATED, ending == TRUNCATED, info
 
     def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
-        """Set an attribute, as wrappers do. Of the arguments, only `opponents` can change.
-
-        Args:
-            name: The attribute.
-            value: Its new value.
-            force: Whether to create it if it does not exist.
-
-        Returns:
-            Whether it was set.
-
-        Raises:
-            AttributeError: For the name of any other argument or option.
-        """
+        """Set an attribute. Any argument or option but `opponents` raises `AttributeError`."""
         if name not in ("opponents", "np_random", "metadata", "spec"):
             self._require_settable(name)
         return super().set_wrapper_attr(name, value, force=force)

@@ -13,9 +13,8 @@ from zenv.engine.encodings import among_zeros, select
 from zenv.engine.kernels import NEXT_STEP, SAME_STEP
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.view import View
-from zenv.envs.base import BaseEnv, Info, metadata
+from zenv.envs.base import BaseEnv, Info, ResetOptions, Seed, metadata
 from zenv.envs.many import ManyGames
-from zenv.envs.resets import ResetOptions, Seed
 from zenv.errors import ZenvError, brief, unknown
 from zenv.support.checking import canonical_name
 
@@ -71,8 +70,6 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
     """What `gymnasium.make_vec` returns: like `SyncVectorEnv`, but one call steps all games.
 
     Args:
-        game: A game's name, or a `Game`.
-        num_envs: How many games.
         autoreset_mode: `next-step`, `same-step` or `disabled`.
         arguments: `max_episode_steps`, the arguments of `BaseEnv` and `LearnerEnv`, and the game's
             options.
@@ -112,19 +109,10 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
         return self._present(encoded, masks), self._infos(masks, no_game, no_game)
 
     def step(self, actions: ArrayLike) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
-        """Make your move in every game.
-
-        Args:
-            actions: Of shape `[num_envs]`.
-
-        Returns:
-            Observations; rewards, terminated and truncated, each of shape `[num_envs]`; and infos.
-        """
+        """Play `actions [num_envs]`. Rewards, terminated and truncated have that shape too."""
         encoded, masks, timed_out = self._step(self._check_actions(actions))
-        rewards, endings = (
-            self.episodes.slots["reward"].copy(),
-            self.episodes.slots["outcome"].copy(),
-        )
+        slots = self.episodes.slots
+        rewards, endings = slots["reward"].copy(), slots["outcome"].copy()
         ended, hit_max_turns = endings != RUNNING, endings == TRUNCATED
         terminated, truncated = ended ^ hit_max_turns, hit_max_turns | timed_out
         infos = self._infos(masks, ended, ended | timed_out)
@@ -182,37 +170,16 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
         return infos | {f"_{key}": done.copy() for key in infos}
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """Call a single environment's method, or read its attribute, for each game.
-
-        Args:
-            name: The method or attribute.
-            args: Passed to the method.
-            kwargs: Passed to the method.
-
-        Returns:
-            A tuple of `num_envs` results.
-        """
+        """For each game, call a single environment's method, or read its attribute."""
         members = (getattr(game, name) for game in self.envs)
         return tuple(each(*args, **kwargs) if callable(each) else each for each in members)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """Read a single environment's attribute for each game.
-
-        Args:
-            name: The attribute.
-
-        Returns:
-            A tuple of `num_envs` values.
-        """
+        """For each game, read a single environment's attribute."""
         return (self.opponents,) * self.num_envs if name == "opponents" else self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Set an attribute for each game. Only `opponents` changes the games.
-
-        Args:
-            name: The attribute.
-            values: A list or tuple with a value for each game, or one value for all.
-        """
+        """Set one value for all games, or a list with one each. Only `opponents` affects play."""
         if not isinstance(values, list | tuple):
             values = [values] * self.num_envs
         if len(values) != self.num_envs:

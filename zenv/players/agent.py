@@ -23,7 +23,11 @@ class Opinion(NamedTuple):
 
 
 class Agent(ABC):
-    """A player of one game with one set of options. `zenv.load_agent` makes them."""
+    """A player of one game with one set of options. `zenv.load_agent` makes them.
+
+    In its methods, `batch` holds games, as `View.world` and `Replay.position` return them, and
+    `rows` is an int64 array `[games]` of indices into that batch.
+    """
 
     compiled: CompiledBot | None = None
     """For a built-in bot, what the kernels need to play it without Python."""
@@ -45,40 +49,18 @@ class Agent(ABC):
 
     @abstractmethod
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
-        """Choose for the actor of each of some games.
+        """A legal action for the actor of each of some running games, as int64 `[games]`.
 
-        Args:
-            batch: Games, as `View.world` and `Replay.position` return them.
-            rows: The indices of running games in the batch, as int64 of shape (n,).
-            on_fault: Called with the row and the error if the agent fails in a game, which it then
-                forfeits. With None, the error is raised.
-
-        Returns:
-            Legal actions, as int64 of shape (n,).
+        If the agent fails in a game, it calls `on_fault(row, error)` and forfeits that game.
+        Without `on_fault`, it raises the error.
         """
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """The chance that `choose` picks each action.
-
-        Args:
-            batch: Games, as `View.world` and `Replay.position` return them.
-            rows: The indices of running games in the batch, as int64 of shape (n,).
-
-        Returns:
-            Floats of shape (n, actions).
-        """
+        """The chance that `choose` picks each action, as `[games, actions]`."""
         return np.eye(len(self.setup.action_names))[self.choose(batch, rows)]
 
     def opinion(self, batch: Batch, rows: np.ndarray) -> Opinion:
-        """Like `probabilities`, but a policy gives its distribution even if it plays its mode.
-
-        Args:
-            batch: Games, as `View.world` and `Replay.position` return them.
-            rows: The indices of running games in the batch, as int64 of shape (n,).
-
-        Returns:
-            `probabilities` of shape (n, actions), and a network's `values` of shape (n,), or None.
-        """
+        """Like `probabilities`, but a policy gives its distribution even if it never samples."""
         return Opinion(self.probabilities(batch, rows))
 
     @overload
@@ -88,14 +70,7 @@ class Agent(ABC):
     def act(self, view: Sequence[View]) -> list[int]: ...
 
     def act(self, view: View | Sequence[View]) -> int | list[int]:
-        """Choose in one position, or in many at once. Calling the agent does the same.
-
-        Args:
-            view: A position, as an environment's or a simulator's `view()` gives it; or a list.
-
-        Returns:
-            A legal action's number, or a list of them.
-        """
+        """The action's number for a `View`, or a list for a list. `agent(view)` does the same."""
         if isinstance(view, list | tuple) and not view:
             return []
         worlds = Batch.of_views(view)
@@ -110,25 +85,12 @@ class Agent(ABC):
         return self.act(view)
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:  # noqa: B027
-        """Be told that some games are over, so as to forget whatever was kept about them.
-
-        Args:
-            batch: Games, as `View.world` and `Replay.position` return them.
-            rows: The indices of those games, as int64 of shape (n,).
-        """
+        """Tell the agent that some games are over, so that it can forget them."""
 
     def fresh(self) -> Self:
         """The same agent, with no memory of any game. One that keeps none returns itself."""
         return self
 
     def blame(self, complaint: str, view: View) -> AgentError:
-        """Describe a failure of this agent.
-
-        Args:
-            complaint: What it did, to follow its name, as in `chose no legal action`.
-            view: The position, which the message shows.
-
-        Returns:
-            An `AgentError` to raise.
-        """
+        """The error for a failure at `view`. Its message is the agent's name and `complaint`."""
         return AgentError(f"{self.name} {complaint}, in this position:\n{view}")

@@ -62,17 +62,12 @@ def load_agent(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Agent:
-    """Make an agent for one game and its options.
+    """Make an `Agent` for one game and its options. Call that with a `View` to get its action.
 
     Args:
         agent: A built-in name such as `heuristic`; the path of a run folder, a policy or a Python
             file; `file.py:name`; a training result; a function or class that takes a `View`; a
             `Policy`; or a Stable-Baselines3 model.
-        game: A game's name, or a `Game`.
-        options: The game's options, such as `{"players": 3}`. They may also be given as keywords.
-
-    Returns:
-        An `Agent`. Call it with a `View` to get its action.
     """
     return resolve(agent, Setup(game, merge_options(options, more_options)))
 

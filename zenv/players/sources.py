@@ -9,16 +9,16 @@ import signal
 import site
 import sys
 import sysconfig
-import threading
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
 from zenv.errors import ZenvError, printable, unknown
 from zenv.support.files import MAX_TEXT_BYTES, read_bytes
+from zenv.support.signals import handling
 
 loading = contextvars.ContextVar("loading", default=False)
 """Whether a user's file or module is being run, to find a bot or a game in it."""
@@ -59,13 +59,9 @@ def running(name: str, file: SourceFile | None) -> Iterator[None]:
         _running_bot.reset(token)
 
 
-@contextmanager
-def naming_stuck_bots() -> Iterator[None]:
+def naming_stuck_bots() -> AbstractContextManager[None]:
     """Within this block, Ctrl-C first names the bot that is `running`, which nothing can time."""
-    usual = signal.getsignal(signal.SIGINT)
-    if not callable(usual) or threading.current_thread() is not threading.main_thread():
-        yield
-        return
+    usual: Any = signal.getsignal(signal.SIGINT)
 
     def name_it(number: int, frame: FrameType | None) -> None:
         if name := _running_bot.get():
@@ -76,11 +72,7 @@ def naming_stuck_bots() -> Iterator[None]:
                 os.write(2, printable(message).encode())
         usual(number, frame)
 
-    signal.signal(signal.SIGINT, name_it)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    return handling(signal.SIGINT, name_it) if callable(usual) else nullcontext()
 
 
 def import_module(name: str) -> ModuleType:

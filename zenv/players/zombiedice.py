@@ -8,27 +8,20 @@ import threading
 import time
 import warnings
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from types import SimpleNamespace
 from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from zenv.engine import Record
 from zenv.engine.batch import Batch
 from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.errors import AgentError, ZenvError, ZenvWarning
-from zenv.games.zombie_dice import GAME
-from zenv.games.zombie_dice.rules import (
-    BRAIN,
-    COLOURS,
-    FOOTPRINT,
-    FULL_CUP,
-    ROLL,
-    SHOTGUN,
-    STOP,
-    EventKind,
-)
+from zenv.games.zombie_dice import GAME, rules
+from zenv.games.zombie_dice.rules import BRAIN, FOOTPRINT, ROLL, SHOTGUN, STOP
 from zenv.players.agent import Agent
 from zenv.players.sources import SourceFile, describe, import_module, running
 from zenv.players.zombiedice_package import package, this_thread
@@ -37,23 +30,32 @@ ICONS = {BRAIN: "brains", FOOTPRINT: "footsteps", SHOTGUN: "shotgun"}
 MAX_ROLLS_AFTER_A_BUST = 1000
 
 
-def _bust_after_rolling(batch: Batch, row: int) -> Record | None:
-    """The state at the moment of the bust, if the game's next roll is one; otherwise None.
+def busts(batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, Batch]:
+    """The indices into `rows` of the games whose next roll busts, and those games at that moment.
 
-    Call it only once the bot has chosen to roll, so that looking ahead reveals nothing.
+    The engine asks for no decision after a bust, but such a bot's turn must see its last roll.
+    This looks at future dice, so show it to a bot only once that has chosen to roll.
     """
-    events = batch.take(np.array([row])).play_logged(0, ROLL)
-    return next((event.state for event in events if event.kind == EventKind.BUST), None)
+    after = batch.take(rows)
+    after.play(after.rows, np.full(len(rows), ROLL))
+    indices = np.flatnonzero(after.states["turns"] > batch.states["turns"][rows])
+    games = batch.take(rows[indices])
+    for row in range(len(games)):
+        events = games.play_logged(row, ROLL)
+        games.states[row] = next(each.state for each in events if each.kind == rules.EventKind.BUST)
+    return indices, games
 
 
-def busts(batch: Batch, rows: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, Batch]:
-    """The indices of the actions that will end in a bust, and those games at that moment."""
-    rolling = np.flatnonzero(actions == ROLL)
-    after = batch.take(rows[rolling])
-    after.play(after.rows, actions[rolling])
-    indices = rolling[after.states["turns"] > batch.states["turns"][rows[rolling]]]
-    states = [_bust_after_rolling(batch, row) for row in rows[indices].tolist()]
-    return indices, Batch(batch.setup, np.array(states, batch.setup.dtype))
+def _as_lists(batch: Batch, row: int) -> SimpleNamespace:
+    """A game's record as Python numbers and lists, which are far quicker to read than NumPy's."""
+    values = (v.tolist() if isinstance(v, np.ndarray) else v for v in batch.states.item(row))
+    return SimpleNamespace(**dict(zip(batch.states.dtype.names or (), values, strict=True)))
+
+
+def _dice(counts: Sequence[int]) -> list[str]:
+    return [
+        colour for colour, count in zip(rules.COLOURS, counts, strict=True) for _ in range(count)
+    ]
 
 
 class _Abandoned(BaseException):
@@ -64,22 +66,13 @@ class Turn:
     """One call of a bot's `turn` method, paused whenever it calls `zombiedice.roll()`.
 
     Such a bot plays a whole turn in one call, whereas the engine asks for one decision at a time.
-    So the call runs in a thread of its own, in which `roll()` blocks until `show` supplies the
-    dice.
+    So the call runs in its own thread, in which `roll()` blocks until `show` supplies the dice.
     """
 
     def __init__(self, play: Callable[[], None]) -> None:
-        self._to_bot: queue.SimpleQueue = queue.SimpleQueue()
-        self._from_bot: queue.SimpleQueue = queue.SimpleQueue()
-        arguments = play, self._to_bot, self._from_bot
-        threading.Thread(target=self._run, args=arguments, daemon=True).start()
-        weakref.finalize(self, self._to_bot.put, _Abandoned).atexit = False
-
-    @staticmethod
-    def _run(
-        play: Callable[[], None], to_bot: queue.SimpleQueue, from_bot: queue.SimpleQueue
-    ) -> None:
-        """The thread's body. It holds no reference to the `Turn`, so that can be collected."""
+        # The thread must not refer to `self`, or an abandoned turn would never be collected.
+        to_bot = self._to_bot = queue.SimpleQueue[Any]()
+        from_bot = self._from_bot = queue.SimpleQueue[Any]()
 
         def roll() -> Any:
             from_bot.put(ROLL)
@@ -87,12 +80,16 @@ class Turn:
                 raise _Abandoned
             return dice
 
-        this_thread.roll = roll
-        try:
-            play()
-            from_bot.put(STOP)
-        except BaseException as error:
-            from_bot.put(error)
+        def run() -> None:
+            this_thread.roll = roll
+            try:
+                play()
+                from_bot.put(STOP)
+            except BaseException as error:
+                from_bot.put(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        weakref.finalize(self, to_bot.put, _Abandoned).atexit = False
 
     def decision(self) -> int:
         """Wait for the bot's next decision: `ROLL` if it calls `roll()`, `STOP` if it returns."""
@@ -107,79 +104,50 @@ class Turn:
 
 
 class _Seat:
-    """One instance of the bot, in one game."""
+    """One instance of the bot, in one game. `s` is that game's state, from `_as_lists`."""
 
-    def __init__(self, bot: Any, s: Record) -> None:
-        self.bot, self.seat, self.serial = bot, int(s.actor), int(s.serial)
+    def __init__(self, bot: Any, s: SimpleNamespace) -> None:
+        self.bot, self.seat, self.serial = bot, s.actor, s.serial
         self.turn: Turn | None = None
         self.rounds = 0
         bot.name = str(getattr(bot, "name", None) or type(bot).__name__)
         if hasattr(bot, "newGame"):
             bot.newGame()
 
-    def decide(self, batch: Batch, row: int) -> int:
+    def decide(self, s: SimpleNamespace) -> int:
         """Show the bot the latest roll, starting its turn if need be, and return its decision."""
-        s = batch.states[row]
-        self.rounds = max(self.rounds + (self.turn is None), s.turns // s.players + 1)
-        decision = ROLL
-        if self.turn is None:  # the engine has made the first roll: show the state before it
-            opening = batch.take(np.array([row])).states[0]
-            opening.cup, opening.showing, opening.turn_brains = FULL_CUP, 0, 0
-            state = self.publish(opening)
-            self.turn = Turn(lambda bot=self.bot: bot.turn(state))  # type: ignore[misc]
-            decision = self.turn.decision()
-        if decision == ROLL:
-            decision = self._show_roll(s)
-        if decision == STOP:
-            self.turn = None
-        return decision
-
-    def _show_roll(self, s: Record) -> int:
-        """Give the bot the last roll in the package's format, and return its decision."""
-        assert self.turn
+        if (turn := self.turn) is None:  # the engine has made the first roll: start before that
+            self.rounds = max(self.rounds + 1, s.turns // s.players + 1)
+            before = {"cup": rules.FULL_CUP, "showing": [[0] * 3] * 3, "turn_brains": 0}
+            turn = Turn(partial(self.bot.turn, self.publish(SimpleNamespace(**vars(s) | before))))
+            if turn.decision() == STOP:
+                return STOP
         self.publish(s)
         dice = zip(s.rolled_colours, s.rolled_faces, strict=True)
-        rolls = [package().DieRoll(COLOURS[colour], ICONS[face]) for colour, face in dice]
-        counts = {icon: sum(die.icon == icon for die in rolls) for icon in ICONS.values()}
-        return self.turn.show({**counts, "rolls": rolls})
+        rolls = [package().DieRoll(rules.COLOURS[colour], ICONS[face]) for colour, face in dice]
+        counts = {icon: s.rolled_faces.count(face) for face, icon in ICONS.items()}
+        decision, rolls_left = turn.show({**counts, "rolls": rolls}), MAX_ROLLS_AFTER_A_BUST
+        while decision == ROLL and sum(s.showing[SHOTGUN]) >= rules.FATAL_SHOTGUNS:
+            if (rolls_left := rolls_left - 1) < 0:
+                raise RuntimeError("it keeps rolling after three shotguns")
+            decision = turn.show(None)  # as the package's `roll()` returns after a bust
+        self.turn = turn if decision == ROLL else None
+        return decision
 
-    def see_bust(self, s: Record) -> None:
-        """Show the bot the roll that busts, and let its `turn` run to its end.
-
-        The engine asks for no decision after a bust. Any further `roll()` returns None, as it does
-        in the package.
-        """
-        assert self.turn
-        decision = self._show_roll(s)
-        for _ in range(MAX_ROLLS_AFTER_A_BUST):
-            if decision == STOP:
-                self.turn = None
-                return
-            decision = self.turn.show(None)
-        raise RuntimeError("it keeps rolling after three shotguns")
-
-    def publish(self, s: Record) -> dict[str, Any]:
+    def publish(self, s: SimpleNamespace) -> dict[str, Any]:
         """Write a state into the package's global `GAME_STATE`, and return a copy for the bot."""
-
-        def dice(counts: np.ndarray) -> list[str]:
-            return [
-                colour for colour, n in zip(COLOURS, counts.tolist(), strict=True) for _ in range(n)
-            ]
-
         name = self.bot.name
-        order = [
-            name if seat == self.seat else f"{name}'s rival {seat}" for seat in range(s.players)
-        ]
+        order = [name if i == self.seat else f"{name}'s rival {i}" for i in range(s.players)]
         package().GAME_STATE.update(
             ORDER=order,
-            SCORES=dict(zip(order, s.score.tolist(), strict=False)),
-            ROUND=int(self.rounds),
+            SCORES=dict(zip(order, s.score, strict=False)),
+            ROUND=self.rounds,
             CURRENT_ZOMBIE=order[s.actor],
-            CURRENT_CUP=dice(s.cup),
-            CURRENT_HAND=dice(s.showing[FOOTPRINT]),
-            SHOTGUNS_ROLLED=int(s.showing[SHOTGUN].sum()),
-            BRAINS_ROLLED=int(s.turn_brains),
-            ROLLED_BRAINS_DETAILS=dice(s.showing[BRAIN]),
+            CURRENT_CUP=_dice(s.cup),
+            CURRENT_HAND=_dice(s.showing[FOOTPRINT]),
+            SHOTGUNS_ROLLED=sum(s.showing[SHOTGUN]),
+            BRAINS_ROLLED=s.turn_brains,
+            ROLLED_BRAINS_DETAILS=_dice(s.showing[BRAIN]),
             TURN_START_TIME=time.time(),
         )
         return {key: copy.copy(value) for key, value in package().GAME_STATE.items()}
@@ -188,8 +156,6 @@ class _Seat:
 class ZombieDiceAgent(Agent):
     positional = False
     games_at_once = 128
-    looks_ahead = True
-    """Whether it finds its own busts. In a contest it has no real dice: see `show_bust`."""
 
     def __init__(
         self,
@@ -225,50 +191,34 @@ class ZombieDiceAgent(Agent):
         return clone
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
-        actions = np.empty(len(rows), np.int64)
-        callers_state = random.getstate()
-        try:
-            seeds = batch.bot_bits(rows).tolist()
+        actions, seeds = np.empty(len(rows), np.int64), batch.bot_bits(rows).tolist()
+        indices, games = busts(batch, rows)
+        at_bust = {i: number for number, i in enumerate(indices.tolist())}
+        with ExitStack() as stack:
+            stack.callback(random.setstate, random.getstate())
+            stack.enter_context(running(self.name, self._file))
             for i, row in enumerate(rows.tolist()):
                 random.seed(seeds[i])  # these bots use `random`, and a match must repeat
                 try:
-                    with running(self.name, self._file):
-                        actions[i] = self._decide(batch, row)
-                except (Exception, SystemExit) as error:
-                    actions[i] = resign(row, self._fault(batch, row, error), on_fault)
-        finally:
-            random.setstate(callers_state)
+                    actions[i] = self.ask(batch, row, row)
+                    if actions[i] == ROLL and i in at_bust:
+                        self.ask(games, at_bust[i], row)
+                except AgentError as error:
+                    actions[i] = resign(row, error, on_fault)
         return actions
 
-    def _decide(self, batch: Batch, row: int) -> int:
-        decision = (seat := self._seat(batch, row)).decide(batch, row)
-        bust = _bust_after_rolling(batch, row) if decision == ROLL and self.looks_ahead else None
-        if bust is not None:
-            seat.see_bust(bust)
-        return decision
-
-    def show_bust(self, batch: Batch, row: int) -> None:
-        """Let the bot see one of `busts`, and end its turn."""
+    def ask(self, games: Batch, index: int, row: int) -> int:
+        """The bot's decision in game `index` of `games`, which is a position of the game `row`."""
+        s = _as_lists(games, index)
+        seat = self._seats.pop((row, s.actor), None)  # and left out if it fails
         try:
-            with running(self.name, self._file):
-                self._seat(batch, row).see_bust(batch.states[row])
+            if seat is None or seat.serial != s.serial:  # each new game gets a new instance
+                seat = _Seat(self._class(**self._arguments), s)
+            decision = seat.decide(s)
         except (Exception, SystemExit) as error:
-            raise self._fault(batch, row, error) from error
-
-    def _fault(self, batch: Batch, row: int, error: BaseException) -> AgentError:
-        """Discard the bot's instance in this game, and turn its exception into an `AgentError`."""
-        self._seats.pop((row, batch.states[row].actor), None)
-        fault = self.blame(f"raised {describe(error)}", batch.view(row))
-        fault.__cause__ = error
-        return fault
-
-    def _seat(self, batch: Batch, row: int) -> _Seat:
-        """The bot's instance for the acting seat of a game. Each new game gets a new one."""
-        s = batch.states[row]
-        key = row, int(s.actor)
-        if key not in self._seats or self._seats[key].serial != s.serial:
-            self._seats[key] = _Seat(self._class(**self._arguments), s)
-        return self._seats[key]
+            raise self.blame(f"raised {describe(error)}", games.view(index)) from error
+        self._seats[row, s.actor] = seat
+        return decision
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
         over = set(rows.tolist())
@@ -277,18 +227,14 @@ class ZombieDiceAgent(Agent):
             if hasattr(seat.bot, "endGame"):
                 try:
                     with running(self.name, self._file):
-                        seat.bot.endGame(seat.publish(batch.states[key[0]]))
+                        seat.bot.endGame(seat.publish(_as_lists(batch, key[0])))
                 except Exception as error:  # the game is over, and its result stands
                     warnings.warn(f"{self.name}.endGame raised {describe(error)}", ZenvWarning, 2)
 
-    def act(self, view: object) -> NoReturn:
-        raise self._needs_whole_turns()
+    def act(self, *_: object) -> NoReturn:  # type: ignore[override]
+        raise ZenvError(f"{self.name} plays whole turns, and cannot be asked about one position")
 
-    def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        raise self._needs_whole_turns()
-
-    def _needs_whole_turns(self) -> ZenvError:
-        return ZenvError(f"{self.name} plays whole turns, and cannot be asked about one position")
+    probabilities = act  # type: ignore[assignment]
 
 
 def _blank(module: str | None = None) -> ZombieDiceAgent:

@@ -71,18 +71,7 @@ class Between:
     high: float
 
     def check(self, value: object, kind: type[int] | type[float]) -> float:
-        """Check a number, which may be written as text.
-
-        Args:
-            value: What the user gave.
-            kind: `int` or `float`.
-
-        Returns:
-            The number.
-
-        Raises:
-            ValueError: If it is not of that kind, or is out of range.
-        """
+        """`value`, which may be text, as a number of this `kind` and range; or `ValueError`."""
         try:
             number = Decimal(str(value) if isinstance(value, str | numbers.Real) else "")
             fits = Decimal(str(self.low)) <= number <= Decimal(str(self.high))
@@ -117,18 +106,7 @@ class Checked(pydantic.BaseModel):
 
     @classmethod
     def check(cls, data: object, source: object = "") -> Self:
-        """Validate a mapping.
-
-        Args:
-            data: Keys and values.
-            source: What the error's message starts with, such as a file's name.
-
-        Returns:
-            The model.
-
-        Raises:
-            ZenvError: Naming the first faulty key.
-        """
+        """Validate a mapping. A `ZenvError` starts with `source`, and names the first bad key."""
         try:
             return cls.model_validate(data)
         except pydantic.ValidationError as error:

@@ -28,7 +28,6 @@ def write_yaml(path: StrPath, data: object) -> None:
 
 def parse_yaml(text: str, source: object) -> Any:
     try:
-        _check_expanded_size(yaml.parse(text, _Loader))
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         last = error.problem_mark.line + 1 if error.problem_mark else None
@@ -91,42 +90,36 @@ def _check_depth(data: object, allowed: int) -> None:
             _check_depth(item, allowed - 1)
 
 
-def _check_expanded_size(events: Iterable[yaml.Event]) -> None:
-    """Check a YAML event stream's depth and size, counting each alias as what it expands to.
-
-    This refuses a "billion laughs" document before any of it is built.
-    """
-    nodes = 0
-    anchor_sizes: dict[str | None, int] = {}  # by anchor, the number of nodes that it stands for
-    unfinished: list[tuple[str | None, int]] = []  # open collections: (anchor, nodes before it)
-    for event in events:
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchor_sizes:
-                raise ValueError(f"the alias *{event.anchor} has no finished anchor before it")
-            nodes += anchor_sizes[event.anchor]
-        elif isinstance(event, yaml.ScalarEvent):
-            nodes += 1
-            anchor_sizes[event.anchor] = 1
-        elif isinstance(event, yaml.CollectionStartEvent):
-            unfinished.append((event.anchor, nodes))
-            nodes += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, first = unfinished.pop()
-            anchor_sizes[anchor] = nodes - first
-        if getattr(event, "tag", None):
-            raise ValueError("YAML tags (!name) are not accepted")
-        if len(unfinished) > MAX_DEPTH:
-            raise ValueError(f"nested more than {MAX_DEPTH} deep")
-        if nodes > MAX_YAML_NODES:
-            raise ValueError(f"more than {MAX_YAML_NODES:,} values, with aliases written out")
-
-
 class _Loader(yaml.SafeLoader):
     """Reads numbers as people write them: PyYAML takes `3e-4` for text and `010` for eight.
 
     A YAML 1.2 parser would too, but it would change stored files: `no` and `on` would become text,
     and `0x10`, `.inf` and `2027-01-31` would stop being text.
     """
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._depth = self._nodes = 0
+        self._sizes: dict[str, int] = {}  # by anchor, the number of nodes that it stands for
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        """Count each alias as what it expands to, which refuses a "billion laughs" document."""
+        event, before = self.peek_event(), self._nodes
+        is_alias = isinstance(event, yaml.AliasEvent)
+        if is_alias and event.anchor not in self._sizes:
+            raise ValueError(f"the alias *{event.anchor} has no finished anchor before it")
+        if getattr(event, "tag", None):
+            raise ValueError("YAML tags (!name) are not accepted")
+        if self._depth == MAX_DEPTH and isinstance(event, yaml.CollectionStartEvent):
+            raise ValueError(f"nested more than {MAX_DEPTH} deep")
+        self._nodes += self._sizes[event.anchor] if is_alias else 1
+        if self._nodes > MAX_YAML_NODES:
+            raise ValueError(f"more than {MAX_YAML_NODES:,} values, with aliases written out")
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        self._sizes[event.anchor] = self._nodes - before
+        return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         _unique_keys((key.value, None) for key, _ in node.value if isinstance(key.value, str))

@@ -1,8 +1,8 @@
 """Where zenv keeps things, and how it reads and writes them safely."""
 
 import atexit
-import codecs
 import functools
+import json
 import os
 import re
 import secrets
@@ -94,9 +94,8 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
 
 def decode(data: bytes, source: object) -> str:
     """Text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ZenvError(f"{source}, line {line}: not UTF-8 text; save the file as UTF-8") from None
@@ -155,14 +154,9 @@ def write(
 ) -> None:
     """Write a file atomically. `limit` is the largest size that its reader accepts."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    if limit is not None:
-        require_readable_size(path, len(data), limit)
-    with atomic(path, overwrite) as draft:
-        draft.write_bytes(data)
-
-
-def require_readable_size(path: StrPath, size: int, limit: int) -> None:
-    if size > limit:
+    if limit is not None and (size := len(data)) > limit:
         raise ZenvError(
             f"cannot write {path}: it would take {size:,} bytes, and zenv reads up to {limit:,}"
         )
+    with atomic(path, overwrite) as draft:
+        draft.write_bytes(data)

@@ -2,9 +2,10 @@
 
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from types import FrameType
 
 
 @dataclass
@@ -18,6 +19,15 @@ class StopRequest:
 
 
 @contextmanager
+def handling(number: int, handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
+    """Handle a signal inside the block. Python allows that only on the main thread."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, number, signal.signal(number, handler))
+        yield
+
+
+@contextmanager
 def stop_requests() -> Iterator[StopRequest]:
     """Inside the block, the first Ctrl-C or SIGTERM only sets the request. A second one raises."""
     request = StopRequest()
@@ -27,14 +37,8 @@ def stop_requests() -> Iterator[StopRequest]:
             raise KeyboardInterrupt
         request.signal = number
 
-    may_handle = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if may_handle else ()
-    previous = {number: signal.signal(number, note) for number in numbers}
-    try:
+    with handling(signal.SIGINT, note), handling(signal.SIGTERM, note):
         yield request
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 class _Terminated(BaseException):
@@ -48,14 +52,8 @@ def unwinding_on_sigterm() -> Iterator[None]:
     def unwind(number: int, frame: object) -> None:
         raise _Terminated
 
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    if not in_main_thread or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, unwind)
     try:
-        yield
+        with handling(signal.SIGTERM, unwind):
+            yield
     except _Terminated:
         raise SystemExit(128 + signal.SIGTERM) from None
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)

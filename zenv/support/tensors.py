@@ -21,7 +21,6 @@ _KEY = "zenv"
 
 def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], description: object) -> None:
     """Write a file. If `read_tensors` would refuse it, raise and leave any old file."""
-    files.require_readable_size(path, sum(array.nbytes for array in tensors.values()), MAX_BYTES)
     arrays = {name: np.array(array, order="C") for name, array in tensors.items()}
     # One metadata key, because safetensors writes several in a different order each time.
     note = json.dumps({"description": description, "sha256": _checksum(arrays)})

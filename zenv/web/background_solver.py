@@ -6,10 +6,9 @@ That process runs this module, and leaves its result in the cache of solutions.
 import asyncio
 import json
 import os
+import signal
 import sys
-import time
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
@@ -26,77 +25,57 @@ class StillSolvingError(ZenvError):
     """The solve is still running, and the client chose to ask again instead of waiting."""
 
 
-@dataclass
-class _Solve:
-    task: asyncio.Task[bool] = field(init=False)
-    last_wanted: float = field(default_factory=time.monotonic)
-
-
 class BackgroundSolver:
     """Used from the event loop only. All who need the same table share one solve."""
 
     def __init__(self) -> None:
-        self._solves: dict[str, _Solve] = {}
+        self._solves: dict[str, asyncio.Task[bool]] = {}
+        self._timeouts: dict[str, asyncio.TimerHandle] = {}
         self._slots = asyncio.Semaphore(MAX_SOLVES)
-        self._stopping = False
 
     async def solve(self, table: str, agent: str, setup: Setup, wait: bool) -> None:
         """Wait for the solution `table`, which loading `agent` in another process computes.
 
         Without `wait`, raise `StillSolvingError` after a second, and leave the solve running.
         """
-        if (solve := self._solves.get(table)) is None:
-            solve = self._solves[table] = _Solve()
-            solve.task = asyncio.create_task(self._run(solve, agent, setup))
-            solve.task.add_done_callback(lambda _: self._solves.pop(table))
-        while not solve.task.done():
-            solve.last_wanted = time.monotonic()
-            await asyncio.wait([solve.task], timeout=POLL_SECONDS)
-            if not (wait or solve.task.done()):
+        if (task := self._solves.get(table)) is None:
+            task = self._solves[table] = asyncio.create_task(self._run(agent, setup))
+            task.add_done_callback(lambda _: self._solves.pop(table))
+        while not task.done():
+            if table in self._timeouts:
+                self._timeouts[table].cancel()
+            self._timeouts[table] = task.get_loop().call_later(UNWANTED_SECONDS, task.cancel)
+            await asyncio.wait([task], timeout=POLL_SECONDS)
+            if not (wait or task.done()):
                 raise StillSolvingError("working out perfect play for these options")
-        if not solve.task.result():
+        if task.cancelled() or not task.result():
             raise RefusalError(503, "the solver was stopped before it had finished")
 
     async def stop(self) -> None:
-        self._stopping = True
-        await asyncio.gather(*(solve.task for solve in self._solves.values()))
+        cancelled = [task for task in self._solves.values() if task.cancel()]
+        await asyncio.gather(*cancelled, return_exceptions=True)
 
-    async def _run(self, solve: _Solve, agent: str, setup: Setup) -> bool:
-        """Run the solving process for as long as somebody wants it. Returns whether it finished."""
-
-        def wanted() -> bool:
-            return not self._stopping and time.monotonic() < solve.last_wanted + UNWANTED_SECONDS
-
+    async def _run(self, agent: str, setup: Setup) -> bool:
+        """Run the solving process, and return whether it finished. Cancelling this kills it."""
+        request = json.dumps([agent, setup.game.name, setup.stored_options])
         async with self._slots:
-            if not wanted():
-                return False
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", __name__),
                 stdin=asyncio.subprocess.PIPE,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # import the same zenv
             )
-            request = json.dumps([agent, setup.game.name, setup.stored_options])
-            finished = asyncio.create_task(process.communicate(request.encode()))
             try:
-                while wanted() and not finished.done():
-                    await asyncio.wait([finished], timeout=0.2)
-            finally:
+                await process.communicate(request.encode())
+            except asyncio.CancelledError:
                 with suppress(ProcessLookupError):
                     process.kill()
-                await finished
-        return process.returncode == 0
+            return await process.wait() == 0
 
 
-def _main() -> None:
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a terminal's Ctrl-C should print no traceback
     if hasattr(os, "nice"):
         os.nice(10)  # games that are being played come first
     agent, game, options = json.load(sys.stdin)
     with suppress(ZenvError):  # the server loads the agent next, and reports what is wrong
         resolve(agent, Setup(game, options))
-
-
-if __name__ == "__main__":
-    try:
-        _main()
-    except KeyboardInterrupt:  # a terminal's Ctrl-C reaches this process as well as the server
-        sys.exit(130)

@@ -9,7 +9,7 @@ import signal
 import sys
 import warnings
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import psutil
@@ -62,15 +62,15 @@ class _Handlers:
         self._games.states[rows] = self._decode(states).states
         return self._games
 
-    def choose(self, rows: np.ndarray, states: bytes, *seen: np.ndarray) -> None:
-        """Record the bot's action in each game. `seen` holds each view's numbers, mask and key."""
+    def choose(self, rows: np.ndarray, states: bytes, keys: np.ndarray, *seen: np.ndarray) -> None:
+        """Record the bot's action in each game. `seen` holds each view's numbers and mask."""
         agent, record = self._agent, self._progress.record
         if isinstance(agent, PlainAgent):  # use zenv's views, and so load no compiled code
             games = self._decode(states)
-            columns = rows, games.states["actor"], games.states["serial"], *seen
+            columns = rows, games.states["actor"], games.states["serial"], keys, *seen
             positions = zip(*(column.tolist() for column in columns), strict=True)
             with agent.running():
-                for i, (row, seat, serial, numbers, mask, key) in enumerate(positions):
+                for i, (row, seat, serial, key, numbers, mask) in enumerate(positions):
                     record(i, agent.ask(View(games, i, numbers, mask, key), (row, seat), serial))
             return
         games = self._decode_into_rows(rows, states)
@@ -83,12 +83,12 @@ class _Handlers:
                     raise faults[some[i]]
                 record(first + i, action)
 
-    def show_busts(self, rows: np.ndarray, states: bytes) -> None:
-        """Show a `zombiedice` bot the roll that ended its turn in each of these games."""
-        games = self._decode_into_rows(rows, states)
-        for i, row in enumerate(rows.tolist()):
-            self._agent.show_bust(games, row)  # type: ignore[attr-defined]
-            self._progress.record(i, 0)
+    def show_rolls(self, rows: np.ndarray, states: bytes, keys: np.ndarray) -> None:
+        """Show a `zombiedice` bot each game's latest roll, and record its decision."""
+        games, agent = self._decode(states), cast(Any, self._agent)
+        for i, (row, key) in enumerate(zip(rows.tolist(), keys.tolist(), strict=True)):
+            random.seed(key)
+            self._progress.record(i, agent.ask(games, i, row))
 
     def finish(self, rows: np.ndarray, states: bytes) -> dict[str, str]:
         with warnings.catch_warnings(record=True) as caught:
@@ -116,8 +116,7 @@ def _traits(agent: Agent) -> dict[str, bool]:
     `whole_turns`: it is a `zombiedice` bot, and must be shown its busts. `draws`: each move uses
     up one number of the game's random stream for bots. `remembers`: it must hear when games end.
     """
-    if whole_turns := hasattr(agent, "show_bust"):
-        agent.looks_ahead = False  # type: ignore[attr-defined]
+    whole_turns = type(agent).__name__ == "ZombieDiceAgent"  # without importing that game
     is_function = isinstance(agent, PlainAgent) and not agent.remembers
     return {
         "whole_turns": whole_turns,
@@ -140,9 +139,7 @@ def _run_as_fork_server(setup: Setup, progress: SharedProgress) -> None:
         gc.freeze()  # or a fork's collector would write to every page, and so copy it
         if (child := os.fork()) == 0:
             die_with_parent()
-            random.setstate(
-                random_state
-            )  # a fork reseeds it, though the bot may have chosen a seed
+            random.setstate(random_state)  # a fork reseeds it, but the bot may have set a seed
             return
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if status < 0:

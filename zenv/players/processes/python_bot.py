@@ -164,9 +164,9 @@ class _PythonProcess(BotProcess):
         games, keys = without_secrets(batch, rows)
         encoder = view_encoder(batch.setup.game, batch.setup.players)
         views, masks = encoder.read(games.states, games.rows, THE_ACTOR)
-        done, failure = self._call_for_rows(
-            "choose", rows, games.states.tobytes(), views, masks, keys
-        )
+        whole_turns = self._traits.get("whole_turns")
+        verb, *seen = ("show_rolls",) if whole_turns else ("choose", views, masks)
+        done, failure = self._call_for_rows(verb, rows, games.states.tobytes(), keys, *seen)
         complaints = {done: failure} if failure else {}
         actions = np.array(self._progress.actions, np.int64)[: done + len(complaints)]
         # The bot can write anything to the shared memory, so check its actions again here.
@@ -175,7 +175,7 @@ class _PythonProcess(BotProcess):
         complaints |= dict.fromkeys(np.flatnonzero(~is_legal).tolist(), "played an illegal action")
         if self._traits.get("draws"):  # advance the bots' random stream, as in zenv's process
             batch.bot_bits(rows[: len(actions)])
-        if self._traits.get("whole_turns") and self.is_usable:
+        if whole_turns:
             complaints |= self._show_busts(batch, rows[:done], chosen)
         return actions, complaints
 
@@ -192,16 +192,18 @@ class _PythonProcess(BotProcess):
 
         Returns any failures, by index into `rows`.
         """
+        from zenv.games.zombie_dice.rules import ROLL
         from zenv.players.zombiedice import busts
 
-        indices, positions = busts(batch, rows, actions)
-        complaints: dict[int, str] = {}
-        states = without_secrets(positions, positions.rows)[0].states
-        while len(indices) and self.is_usable:
-            done, complaint = self._call_for_rows("show_busts", rows[indices], states.tobytes())
+        indices, positions = busts(batch, rows)
+        games, keys = without_secrets(positions, positions.rows)
+        left, complaints = np.flatnonzero(actions[indices] == ROLL), {}
+        while len(left) and self.is_usable:
+            request = rows[indices[left]], games.states[left].tobytes(), keys[left]
+            done, complaint = self._call_for_rows("show_rolls", *request)
             if complaint:
-                complaints[int(indices[done])] = complaint
-            indices, states = indices[done + 1 :], states[done + 1 :]
+                complaints[int(indices[left[done]])] = complaint
+            left = left[done + 1 :]
         return complaints
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
