@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import importlib.util
 import re
 from collections.abc import Callable, Iterable
 from typing import ParamSpec, TypeVar
@@ -76,6 +77,18 @@ def brief(value: object, limit: int = 80) -> str:
 def printable(text: str) -> str:
     """With control characters spelled out, so that a terminal shows them and does not obey them."""
     return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def needs_package(package: str, purpose: str) -> str | None:
+    """None if a package that a light install lacks is there; or else a line on how to get it."""
+    if importlib.util.find_spec(package.replace("-", "_")):
+        return None
+    return f"{purpose} needs {package}, which a light install leaves out: pip install {package}"
+
+
+def require_package(package: str, purpose: str) -> None:
+    if message := needs_package(package, purpose):
+        raise ZenvError(message)
 
 
 def missing_extra(extra: str, purpose: str) -> ZenvError:

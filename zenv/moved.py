@@ -90,6 +90,7 @@ MODULES = {
     "playing.streaks": "playing.challenge",
     "progress": "support.progress",
     "tensors": "support.tensors",
+    "training.trainer": "training.sb3_learner",
     "web.lobby": "web.app",
     "web.rooms": "web.games",
     "web.stable": "web.agent_service",

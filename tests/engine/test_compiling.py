@@ -54,8 +54,8 @@ def test_a_game_is_compiled_again_after_a_full_disk_a_damaged_cache_or_an_edit(p
         data = code.read_bytes()
         code.write_bytes(data[:1000] + bytes(500) + data[1500:])
     assert actor_and_cache_hits(0) == ["0", "0"]
-    for index in tmp_path.rglob("*.nbi"):
-        index.write_bytes(b"")
+    for code in tmp_path.rglob("*.nbc"):
+        code.write_bytes(b"")
     assert actor_and_cache_hits(0) == ["0", "0"]
     assert actor_and_cache_hits(0) == ["0", "1"]
     assert actor_and_cache_hits(1) == ["1", "0"]

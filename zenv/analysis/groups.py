@@ -16,18 +16,18 @@ from zenv.arena.contest import DEFAULT_SEED, Contest, given_limits
 from zenv.arena.evaluation import AgentResult, Difference, Evaluation, evaluate, footnotes
 from zenv.arena.intervals import across_runs, rate_interval
 from zenv.arena.recording import old_replays
-from zenv.arena.summaries import AGENT, WINS
+from zenv.arena.summaries import AGENT, WINS, rates_plot
 from zenv.engine import Game
 from zenv.engine.game import find_game
 from zenv.errors import ZenvError, entry_point
 from zenv.players.loading import AgentLike, as_list, name_of
 from zenv.players.processes.limits import Limits
 from zenv.players.spec import Kind, parse_agent
-from zenv.players.stored import seed_folders
 from zenv.support.files import StrPath, quoted
+from zenv.support.folder_kinds import seed_folders
 from zenv.support.progress import Progress, part, progress_bar
-from zenv.support.reports import Heading, Part
-from zenv.support.results import Result
+from zenv.support.reports import Heading, Part, Picture
+from zenv.support.results import Estimate, Result
 from zenv.support.tables import Column, Table, interval, title
 
 
@@ -78,6 +78,7 @@ class GroupEvaluation(Result):
             lambda row: interval(row["worst_run"], row["best_run"]),
         )
         yield Table(rows, [AGENT, Column.number("runs", "members"), *WINS, worst_to_best])
+        yield Picture(lambda: rates_plot(self.agents), "The win rates, with their intervals")
         yield from footnotes(self.agents, self.truncated, self.forfeited, self.differences)
 
 
@@ -108,6 +109,8 @@ def evaluate_groups(
         overwrite: Whether to delete replays that are there already.
         arguments: Further arguments of `evaluate`.
     """
+    if refused := [key for key in ("precision", "until_decided", "outcomes") if arguments.get(key)]:
+        raise ZenvError(f"{refused[0]} is for one match, and groups of runs play several")
     limits = given_limits(*map(arguments.get, Limits.model_fields))
     game, seed = find_game(game), Contest(limits).seed(seed)
     members = {
@@ -130,10 +133,15 @@ def evaluate_groups(
     return _summarise(matches, [(label, len(group)) for label, group in members.items()])
 
 
-def names_groups(agents: Sequence[str], game: Game | str) -> bool:
-    """Whether a command line's agents have labels or folders of seeds among them."""
+def names_groups(agents: Sequence[str], game: Game | str, lone_labels: bool = True) -> bool:
+    """Whether a command line's agents have labels or folders of seeds among them.
+
+    Without `lone_labels`, a label that only one agent has does not count.
+    """
     game = find_game(game)
-    return any(parse_agent(agent, game).label or _seed_runs(agent, game) for agent in agents)
+    labels = [label for agent in agents if (label := parse_agent(agent, game).label)]
+    is_labelled = bool(labels) if lone_labels else len(set(labels)) < len(labels)
+    return is_labelled or any(_seed_runs(agent, game) for agent in agents)
 
 
 def _by_label(groups: Mapping[str, Any] | Sequence[AgentLike], game: Game) -> Mapping[str, Any]:
@@ -223,7 +231,12 @@ def _group(name: str, own: list[AgentResult], size: int, sets: int, games: int) 
 
 def _difference(a: GroupResult, b: GroupResult) -> Difference:
     """`a - b`, with the margins added in quadrature. Shared deals only make that cautious."""
-    gap = a.win_rate - b.win_rate
-    below = math.hypot(a.win_rate - a.ci_low, b.ci_high - b.win_rate)
-    above = math.hypot(a.ci_high - a.win_rate, b.win_rate - b.ci_low)
-    return Difference(a.name, b.name, gap, gap - below, gap + above)
+
+    def between(x: Any, y: Any) -> tuple[float, float, float]:
+        gap = x.win_rate - y.win_rate
+        below = math.hypot(x.win_rate - x.ci_low, y.ci_high - y.win_rate)
+        above = math.hypot(x.ci_high - x.win_rate, y.win_rate - y.ci_low)
+        return gap, gap - below, gap + above
+
+    adjusted = Estimate(*between(a.adjusted, b.adjusted)) if a.adjusted else None
+    return Difference(a.name, b.name, *between(a, b), adjusted)

@@ -1,27 +1,24 @@
 """What a match or a tournament needs when other people's bots take part."""
 
 import copy
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from zenv.arena.counts import Forfeit, Outcomes, entrants_of
 from zenv.arena.match import Match
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup
-from zenv.engine.state import FORFEIT
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, as_list, is_python_bot, name_of, resolve, spec_of
 from zenv.players.processes.agent import Conduct, ProcessAgent, side_by_side
-from zenv.players.processes.folders import Submission, submissions
+from zenv.players.processes.folders import Submission
 from zenv.players.processes.limits import Limits
-from zenv.players.processes.process import Halted
+from zenv.players.processes.process import Halted, allow_processes
 from zenv.players.processes.python_bot import PythonBot
 from zenv.support.checking import check_name
-from zenv.support.files import StrPath
 from zenv.support.signals import StopRequest
 
 CONTEST_GAMES = 1000
@@ -38,21 +35,16 @@ DEFAULT_SEED, DEFAULT_GAMES = _Omitted(0), _Omitted(10_000)
 class Entry:
     """An agent that is yet to be loaded."""
 
-    source: AgentLike | Submission
+    source: Any
+    """An `AgentLike`, or a `Submission`."""
     label: str | None = None
 
 
-def entries(
-    agents: AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike], bots: StrPath | None = None
-) -> list[Entry]:
-    """The `agents` in any of the forms that a caller may give, and then the folder `bots`."""
+def entries(agents: AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike]) -> list[Entry]:
+    """The `agents` in any of the forms that a caller may give."""
     if isinstance(agents, Mapping):
-        found = [Entry(source, check_name(label)) for label, source in agents.items()]
-    else:
-        found = [Entry(source) for source in as_list(agents)]
-    if bots is not None:
-        found += [Entry(source, label) for label, source in submissions(bots).items()]
-    return found
+        return [Entry(source, check_name(label)) for label, source in agents.items()]
+    return [Entry(source) for source in as_list(agents)]
 
 
 def given_limits(*values: float | None) -> Limits | None:
@@ -114,13 +106,21 @@ class Contest:
     def prepare(self, tables: Sequence[Match], threads: int, remote: bool = False) -> None:
         """Start the bots, with up to `threads` processes a table; or if `remote`, pack them."""
         seated = [agent for t in tables for agent in {t.agents[each] for each in t.seatings[0]}]
+        allow_processes(len(self.bots) * threads)
         for bot in self.bots:
+            bot.pool.is_halted = lambda: False
             bot.lanes, bot.forgets = threads, seated.count(bot) > 1
             if remote:
                 bot.launcher.pack()
         if not remote:
-            starts: list[Any] = [(bot.start,) for bot in self.bots]
+            starts: list[Any] = [(bot.start,) for bot in self.bots if bot in seated]
             side_by_side(starts, len(starts), [bot.pool for bot in self.bots])
+
+    def start_over(self) -> None:
+        """Clear the records of the bots that have not been withdrawn."""
+        for bot in self.bots:
+            if not bot.conduct.is_out(bot.limits):
+                bot.conduct, bot.pool.fault_rounds = Conduct(), []
 
     @contextmanager
     def halting(self, stop: StopRequest) -> Iterator[None]:
@@ -163,23 +163,3 @@ def for_round(table: Match, deals: range) -> tuple[Match, dict[int, Conduct]]:
             copies[number].conduct.cannot_start = agent.conduct.cannot_start
     agents = [copies.get(number, agent) for number, agent in enumerate(table.agents)]
     return replace(table, agents=agents), {number: bot.conduct for number, bot in copies.items()}
-
-
-def walkover(
-    table: Match, number: int, deals: range, out: Collection[int], luck_adjusted: bool
-) -> Outcomes | None:
-    """If any of table `number`'s agents is `out`: unplayed games, won by all of the others."""
-    if set(out).isdisjoint(table.seatings[0].tolist()):
-        return None
-    entrants = entrants_of(table, number, deals)
-    won = ~np.isin(entrants, list(out))
-    losers = zip(np.nonzero(~won)[0].tolist(), entrants[~won].tolist(), strict=True)
-    return Outcomes(
-        deals,
-        entrants,
-        won,
-        endings=np.full(len(deals), FORFEIT),
-        turns=np.zeros(len(deals), np.int64),
-        forfeits=[Forfeit(deals[row], agent, "it was withdrawn") for row, agent in losers],
-        adjusted=np.stack([won, ~won / 2]) if luck_adjusted else None,
-    )

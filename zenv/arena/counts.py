@@ -46,11 +46,25 @@ class Outcomes:
     """Of all games and seats together."""
     forfeits: Sequence[Forfeit] = ()
     adjusted: np.ndarray | None = None
-    """float `[2, games, sides]`: the luck-adjusted results, and the win chances given up."""
+    """float `[1 or 2, games, sides]`: the luck-adjusted results; and from a solver, the win
+    chances given up."""
     conduct: Mapping[int, Conduct] = field(default_factory=dict)
     """For each of the table's agents that runs in another process."""
     histories: Mapping[int, list[int]] = field(default_factory=dict)
     """The actions of the games that may be recorded, by game."""
+
+    def of(self, entrant: int) -> np.ndarray:
+        """One entrant's value for each deal: won, and then any `adjusted`. `[1 to 3, games]`
+
+        An entrant may have two seats in one deal and one in the next. Its deviations from an even
+        share are then weighted so that each of its seats counts equally.
+        """
+        values = np.vstack([self.won[None], *([] if self.adjusted is None else [self.adjusted])])
+        seated, sides = self.entrants == entrant, self.entrants.shape[1]
+        if (mean_seats := sides / len(np.unique(self.entrants[0]))) == 1:
+            return values[:, seated].astype(float)
+        even = np.array([1 / sides, 1 / sides, 0][: len(values)])[:, None]
+        return even + (values - even[..., None]).sum(axis=2, where=seated) / mean_seats
 
 
 def read_outcomes(
@@ -119,24 +133,26 @@ class Counts:
         self.played = np.zeros((BLOCKS, rated), np.int64)  # [blocks, entrants]
         self.won = np.zeros((BLOCKS, rated), np.int64)  # [blocks, entrants]
         self.beats = np.zeros((BLOCKS, rated, rated), np.int64)  # [blocks, winners, losers]
+        self.missed = np.zeros(rated, np.int64)  # [entrants]: games that withdrawal cost each
         self.adjusted: dict[int, AdjustedTotals] = defaultdict(AdjustedTotals)
-        self.adjusted_against: dict[tuple[int, int], AdjustedTotals] = defaultdict(AdjustedTotals)
+        self.adjusted_against: dict[tuple[int, int], AdjustedTotals] = defaultdict(
+            lambda: AdjustedTotals(least=-self._is_cooperative)
+        )
+        """One entrant's rate at tables with another; in co-op, its lead over that other."""
 
     def ended_by(self, ending: int) -> int:
         """How many games had this ending, at all tables."""
         return sum(int(table.endings[ending]) for table in self.tables)
 
-    def add_round(self, by_table: Sequence[Outcomes]) -> None:
-        """Count the same deals at every table."""
-        deals = by_table[0].deals
+    def add_round(self, deals: range, by_table: Mapping[int, Outcomes]) -> None:
+        """Count the same deals at some tables, by their numbers. The others did not play them."""
         self.deals += len(deals)
-        for totals, outcomes in zip(self.tables, by_table, strict=True):
-            totals.add(outcomes)
-        self._add_adjusted(by_table)
-        if not self.played.size:
-            return
-        meetings = [(outcomes.entrants, outcomes.won) for outcomes in by_table]
-        if self._is_cooperative:  # a winner beats all who lost that deal
+        for number, outcomes in by_table.items():
+            self.tables[number].add(outcomes)
+        self._add_adjusted([each for each in by_table.values() if each.adjusted is not None])
+        rated = self.played.shape[1]
+        meetings = [(o.entrants, o.won) for o in by_table.values() if o.entrants[0, 0] < rated]
+        if self._is_cooperative and meetings:  # a winner beats all who lost that deal
             entrants, won = map(np.hstack, zip(*meetings, strict=True))
             meetings = [(entrants, won)]
         for entrants, won in meetings:
@@ -144,14 +160,21 @@ class Counts:
 
     def _add_adjusted(self, by_table: Sequence[Outcomes]) -> None:
         """Tables share their deals, so an entrant's mean over its tables is one observation."""
-        results = defaultdict(list)
+        own: dict[int, list[np.ndarray]] = defaultdict(list)
+        against: dict[tuple[int, int], list[np.ndarray]] = defaultdict(list)
         for outcomes in by_table:
-            if outcomes.adjusted is not None:
-                for agent, rival in itertools.permutations(outcomes.entrants[0].tolist()):
-                    results[agent].append(outcomes.adjusted[:, outcomes.entrants == agent])
-                    self.adjusted_against[agent, rival].add(*results[agent][-1])
-        for agent, tables in results.items():
+            for agent in (present := np.unique(outcomes.entrants[0]).tolist()):
+                own[agent].append(outcomes.of(agent))
+                for rival in set(present) - {agent}:
+                    against[agent, rival].append(own[agent][-1])
+        if self._is_cooperative:
+            rated = [agent for agent in own if agent < self.played.shape[1]]
+            for agent, rival in itertools.permutations(rated, 2):
+                against[agent, rival] = [(own[agent][0] - own[rival][0])[:2]]
+        for agent, tables in own.items():
             self.adjusted[agent].add(*np.mean(tables, axis=0))
+        for pair, tables in against.items():
+            self.adjusted_against[pair].add(*np.mean(tables, axis=0))
 
     def _add_meetings(self, blocks: np.ndarray, entrants: np.ndarray, won: np.ndarray) -> None:
         """`blocks` is `[games]`, and the others are `[games, sides]`."""

@@ -2,30 +2,49 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from zenv.arena.adjusted import Adjusted
-from zenv.arena.contest import DEFAULT_SEED, Contest, conduct_fields, entries, given_limits
-from zenv.arena.counts import Counts
+import numpy as np
+
+from zenv.arena.adjusted import Adjusted, AdjustedTotals
+from zenv.arena.contest import (
+    DEFAULT_GAMES,
+    DEFAULT_SEED,
+    Contest,
+    conduct_fields,
+    entries,
+    given_limits,
+)
+from zenv.arena.counts import Counts, Outcomes
+from zenv.arena.game_results import MAX_KEPT_GAMES, GameResults, game_results
 from zenv.arena.intervals import paired_difference, rate_interval
-from zenv.arena.match import MAX_MATCH_GAMES, Match, pieces, plan_matches
+from zenv.arena.luck import luck_method
+from zenv.arena.match import MAX_MATCH_GAMES, Match, plan_matches
 from zenv.arena.recording import Recorder, Selection
 from zenv.arena.runner import Runner
-from zenv.arena.summaries import AGENT, WINS, adjusted_table, conduct_table, unfinished_notes
+from zenv.arena.stopping import LEVEL, UNDECIDED, StoppingRule, looks, widened
+from zenv.arena.summaries import (
+    AGENT,
+    WINS,
+    adjusted_table,
+    conduct_table,
+    rates_plot,
+    unfinished_notes,
+)
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES
 from zenv.engine.setup import merge_options
 from zenv.engine.state import FIRST_GAME_ENDING, FORFEIT, TRUNCATED
-from zenv.errors import entry_point
+from zenv.errors import ZenvError, entry_point
 from zenv.players.loading import AgentLike
 from zenv.support.capacity import require_memory
-from zenv.support.checking import check_int
+from zenv.support.checking import check_float, check_int
 from zenv.support.files import StrPath
 from zenv.support.progress import Progress, progress_bar
-from zenv.support.reports import Heading, Part, Preformatted
-from zenv.support.results import Result
+from zenv.support.reports import Heading, Part, Picture, Preformatted
+from zenv.support.results import Estimate, Result
 from zenv.support.tables import Column, Table, percent, title
 from zenv.support.threads import thread_count
 
@@ -71,6 +90,8 @@ class Difference(Result):
     difference: float
     ci_low: float
     ci_high: float
+    adjusted: Estimate | None = None
+    """The same with the luck taken out, if that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +110,13 @@ class Evaluation(Result):
     """For each pair of agents, in a co-operative game."""
     forfeited: int = 0
     """The games that anybody's illegal action ended, a teammate's included."""
+    verdict: str | None = None
+    """With `until_decided`: the better agent's name, `level`, or `undecided` at the cap."""
+    margin: float | None = None
+    precision: float | None = None
+    """These two are as they were asked for."""
+    outcomes: GameResults | None = field(default=None, repr=False, compare=False)
+    """Each game's result, if that was asked for. JSON leaves it out."""
 
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{title(self.game, self.options)}: {self.games:,} games, seed {self.seed}")
@@ -99,11 +127,31 @@ class Evaluation(Result):
         if self.cooperative:
             endings = dict.fromkeys(name for agent in self.agents for name in agent.endings)
             columns += [self._share_column(name) for name in endings if name != "won"]
+        if self.forfeited == self.games and any(agent.withdrawn for agent in self.agents):
+            columns = columns if self.cooperative else [AGENT]  # walkovers are no result
         yield Table(self.agents, columns)
+        yield Picture(lambda: rates_plot(self.agents), "The win rates, with their intervals")
         yield conduct_table(self.agents)
         if self.teammates:
             yield f"Teammates: {', '.join(self.teammates)}"
         yield from footnotes(self.agents, self.truncated, self.forfeited, self.differences)
+        if self.precision and not self._is_precise():
+            yield f"The cap on games came before a precision of ±{100 * self.precision:g} points."
+        if self.verdict and self.margin:
+            verdicts = {
+                LEVEL: f"They are level, to within {100 * self.margin:g} points.",
+                UNDECIDED: "Undecided: the cap on games came first.",
+            }
+            yield Heading(verdicts.get(self.verdict, f"{self.verdict} is better."))
+            yield "The intervals are widened to allow for repeated looks (Robbins's mixture)."
+
+    def _half_width(self) -> float:
+        """That of the widest agent's interval, which is the luck-adjusted one if there is one."""
+        rates = [agent.adjusted or agent for agent in self.agents]
+        return max(rate.ci_high - rate.ci_low for rate in rates) / 2
+
+    def _is_precise(self) -> bool:
+        return self.precision is None or self._half_width() <= self.precision
 
     def _share_column(self, ending: str) -> Column:
         key = f"endings_{ending}"
@@ -111,24 +159,24 @@ class Evaluation(Result):
 
 
 def footnotes(
-    agents: Sequence[Any], truncated: int, forfeited: int, differences: Iterable[Difference]
+    agents: Sequence[Any], truncated: int, forfeited: int, differences: Sequence[Difference]
 ) -> Iterator[Part]:
     """What follows the win rates of `agents`, which are the results of agents or of groups."""
     yield adjusted_table(agents)
     yield from unfinished_notes(truncated, forfeited, agents)
     yield from (Preformatted(agent.first_fault) for agent in agents if agent.first_fault)
     pair = Column("on the same deals", "first", "{first} minus {second}".format_map, is_text=True)
-    yield Table(
-        differences,
-        [pair, Column.percent("difference", "difference", "+"), Column.interval(sign="+")],
-    )
+    columns = [pair, Column.percent("difference", "difference", "+"), Column.interval(sign="+")]
+    if any(each.adjusted for each in differences):
+        columns.append(Column.margin("luck-adjusted %", "adjusted", sign="+"))
+    yield Table(differences, columns)
 
 
 @entry_point
 def evaluate(
     game: Game | str,
     agents: AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike],
-    games: int = 10_000,
+    games: int = DEFAULT_GAMES,
     seed: int | None = DEFAULT_SEED,
     *,
     teammates: AgentLike | Sequence[AgentLike] | None = None,
@@ -137,7 +185,11 @@ def evaluate(
     progress: Progress | bool | None = None,
     record: StrPath | None = None,
     overwrite: bool = False,
-    luck_adjusted: bool = False,
+    luck_adjusted: bool | StrPath = False,
+    precision: float | None = None,
+    until_decided: bool = False,
+    margin: float = 0.02,
+    outcomes: bool = False,
     move_time: float | None = None,
     start_time: float | None = None,
     max_memory: int | None = None,
@@ -153,13 +205,20 @@ def evaluate(
     takes all but one. In a co-operative game each agent plays the same deals separately.
 
     Args:
+        games: How many games to play. With `precision` or `until_decided` it is a cap, and by
+            default there is none.
         teammates: In a co-operative game, who takes the other seats. By default the agent takes
             them all.
         batch_size: How many games to play at once. It changes no result.
         record: A folder that gets a replay of every game.
         overwrite: Whether to delete replays that `record` holds already.
         luck_adjusted: Whether to add each agent's `adjusted` rate, which needs far fewer games. It
-            raises `NoSolverError` where no solver applies.
+            may also be a folder that `fit_luck` wrote, to use that win-chance network.
+        precision: Play until half the width of every agent's interval is at most this: 0.005 is
+            half a point.
+        until_decided: Play until one of two agents is shown to be better, or their win rates are
+            shown to differ by less than `margin`. The result then has a `verdict`.
+        outcomes: Whether to keep each game's result, in `outcomes`.
         move_time: The seconds for a move; 1 by default. Any of these five limits makes it a
             contest: Python bots run in processes of their own, and the default seed is secret.
         start_time: The seconds for a bot to load; 10 by default.
@@ -172,15 +231,89 @@ def evaluate(
         for each agent given.
     """
     options = merge_options(options, more_options)
-    games = check_int("games", games, 1, MAX_MATCH_GAMES)
+    rule = StoppingRule(
+        None if precision is None else check_float("precision", precision, 0.0001, 0.25),
+        check_float("margin", margin, 0.0001, 0.5) if until_decided else None,
+    )
+    most = MAX_KEPT_GAMES if outcomes else MAX_MATCH_GAMES
+    is_sequential = until_decided or precision is not None
+    games = most if is_sequential and games is DEFAULT_GAMES else check_int("games", games, 1, most)
     contest = Contest(given_limits(move_time, start_time, max_memory, max_output, max_faults))
-    seed = contest.seed(seed)
-    tables = plan_matches(game, entries(agents), seed, teammates, options, contest.load)
-    rounds = pieces(games, _games_at_once(tables, games, batch_size))
-    runner = Runner(tables, thread_count(threads), luck_adjusted)
+    seed, entered = contest.seed(seed), entries(agents)
+    tables = plan_matches(game, entered, seed, teammates, options, contest.load)
+    if until_decided and (len(entered) > 2 or len(tables) < 2 * tables[0].setup.game.cooperative):
+        raise ZenvError(f"until_decided compares two agents, not {len(entered)}")
+    size = _games_at_once(tables, games, batch_size)
     recorder = None if record is None else Recorder(record, tables, Selection(games), overwrite)
-    with progress_bar(progress, "playing") as bar:
-        return _evaluation(tables, runner.run(games, rounds, contest, recorder, bar))
+    ends = list(looks(games, len(tables[0].seatings))) if is_sequential else [games]
+    rounds = (
+        range(first, min(first + size, end))
+        for start, end in itertools.pairwise([0, *ends])
+        for first in range(start, end, size)
+    )
+    with progress_bar(progress, "playing") as bar, contest:
+        monitor = _MatchMonitor(tables, rule, ends, outcomes, bar)
+        runner = Runner(tables, thread_count(threads), luck_method(tables[0].setup, luck_adjusted))
+        counts = runner.run(games, rounds, contest, recorder, monitor.show, monitor.on_round)
+    if recorder:
+        recorder.write()
+    result = monitor.result(counts)
+    names = [agent.name for agent in result.agents]
+    return (
+        replace(result, outcomes=game_results(tables, names, monitor.kept)) if outcomes else result
+    )
+
+
+class _MatchMonitor:
+    """Follows a match round by round: keeps what the totals lack, and applies the stopping rule."""
+
+    def __init__(
+        self, tables: list[Match], rule: StoppingRule, ends: list[int], keeps: bool, bar: Progress
+    ) -> None:
+        """`ends` are the numbers of games at which the rule is tested."""
+        self._tables, self._rule, self._ends, self._keeps = tables, rule, ends, keeps
+        self._bar, self._expected_games = bar, ends[-1]
+        self._gap = AdjustedTotals(least=-1)
+        self.kept: list[list[Outcomes]] = []  # [rounds][tables]
+
+    def show(self, done: int, total: int) -> None:
+        self._bar(done, max(done, min(total, self._expected_games * len(self._tables))))
+
+    def on_round(self, counts: Counts, by_table: Mapping[int, Outcomes]) -> bool:
+        if self._keeps:
+            self.kept.append(list(by_table.values()))
+        if self._rule.margin:  # the second agent may have several seats, and gets their mean
+            first, *others = (o.of(e) for o in by_table.values() for e in np.unique(o.entrants[0]))
+            won, *adjusted = first - np.mean(others, axis=0)
+            self._gap.add(won, adjusted[0] if adjusted else won)
+        if len(self._ends) == 1 or counts.deals not in self._ends:
+            return False
+        result = self.result(counts)
+        goal = self._rule.precision or (self._rule.margin or 1) / 2
+        self._expected_games = round(counts.deals * max(result._half_width() / goal, 1.1) ** 2)
+        return result._is_precise() and result.verdict != UNDECIDED
+
+    def result(self, counts: Counts) -> Evaluation:
+        result = replace(_evaluation(self._tables, counts), **vars(self._rule))
+        if not self._rule.margin:
+            return result
+        factor, names = self._rule.widening(counts.deals), [agent.name for agent in result.agents]
+
+        def widen(item: Any, least: int) -> Any:
+            """Widen the interval of a rate or difference, and that of its `adjusted` one."""
+            value = next(
+                vars(item)[k] for k in ("win_rate", "difference", "value") if k in vars(item)
+            )
+            low, high = widened(value, item.ci_low, item.ci_high, factor, least)
+            inner = {"adjusted": widen(item.adjusted, least)} if vars(item).get("adjusted") else {}
+            return replace(item, ci_low=low, ci_high=high, **inner)
+
+        return replace(
+            result,
+            agents=[widen(agent, 0) for agent in result.agents],
+            differences=[widen(difference, -1) for difference in result.differences],
+            verdict=self._rule.verdict(self._gap.estimate(), counts.deals, names),
+        )
 
 
 def _games_at_once(tables: Sequence[Match], games: int, batch_size: int | None) -> int:
@@ -205,7 +338,8 @@ def _evaluation(tables: Sequence[Match], counts: Counts) -> Evaluation:
     for i, j in itertools.combinations(range(len(beats)), 2):
         interval = paired_difference(beats[i][j], beats[j][i], counts.deals)
         gap = (beats[i][j] - beats[j][i]) / counts.deals
-        differences.append(Difference(results[i].name, results[j].name, gap, *interval))
+        adjusted = counts.adjusted_against[i, j].estimate() if counts.adjusted else None
+        differences.append(Difference(results[i].name, results[j].name, gap, *interval, adjusted))
     return Evaluation(
         game=setup.game.name,
         options=setup.stored_options,

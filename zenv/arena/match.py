@@ -5,7 +5,7 @@ Game n of a seed is the same in whatever batch it is played.
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -43,6 +43,9 @@ class Match:
         """The index of the agent in each seat, as `[games, seats]`."""
         numbers = np.arange(games.start, games.stop, games.step)
         return self.seatings.astype(np.int8).take(numbers % len(self.seatings), axis=0)
+
+    def seats_any(self, agents: Collection[int]) -> bool:
+        return any(agent in agents for agent in self.seatings[0].tolist())
 
     def deal(self, games: range, threads: int = 1) -> Batch:
         numbers = np.arange(games.start, games.stop, games.step)
@@ -170,16 +173,31 @@ def _team_matches(
     return [Match(setup, [load(source, setup), *team], seatings, seed) for source in sources]
 
 
-def tournament_tables(setup: Setup, agents: list[Agent], seed: int) -> list[Match]:
+def tournament_tables(
+    setup: Setup, agents: list[Agent], seed: int, left_out: Collection[int] = ()
+) -> list[Match]:
     """The tables of a tournament. All have the same `agents`, and by their seed the same deals."""
-    count, players = len(agents), setup.players
+    players = setup.players
     if setup.game.cooperative:
-        return [Match(setup, agents, np.full((1, players), agent), seed) for agent in range(count)]
-    seatings = _balanced_seatings(min(count, players), players)
+        return [Match(setup, agents, np.full((1, players), a), seed) for a in range(len(agents))]
+    seated = np.setdiff1d(np.arange(len(agents)), list(left_out))
+    size = min(len(seated), players)
     return [
-        Match(setup, agents, np.array(group)[seatings], seed)
-        for group in _groups(count, min(count, players), seed)
+        Match(setup, agents, seated[list(group)][_balanced_seatings(size, players)], seed)
+        for group in _groups(len(seated), size, seed)
     ]
+
+
+def mixed_teams(setup: Setup, agents: list[Agent], seed: int) -> dict[tuple[int, int], Match]:
+    """For each (agent, teammate), a table at which the teammate has all the other seats.
+
+    With two players the order makes no difference, so only one of each pair is there.
+    """
+    pairs = itertools.combinations if setup.players == 2 else itertools.permutations
+    return {
+        (a, b): Match(setup, agents, rotations([a, *[b] * (setup.players - 1)]), seed)
+        for a, b in pairs(range(len(agents)), 2)
+    }
 
 
 def _groups(count: int, size: int, seed: int) -> list[tuple[int, ...]]:

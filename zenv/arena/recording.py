@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,8 +82,14 @@ class Recorder:
         except OSError as error:
             raise ZenvError(f"record: cannot use the folder {folder}: {error.strerror}") from None
 
-    def add_round(self, by_table: Sequence[Outcomes], write_now: bool) -> None:
-        for number, (table, outcomes) in enumerate(zip(self._tables, by_table, strict=True)):
+    def start_over(self, tables: Sequence[Match]) -> None:
+        """Go on with other tables. Of the games that are not yet written, keep the forfeits."""
+        self._tables = tables
+        self._unwritten = {k: v for k, v in self._unwritten.items() if "-forfeit-" in k}
+
+    def add_round(self, by_table: Mapping[int, Outcomes], write_now: bool) -> None:
+        for number, outcomes in by_table.items():
+            table = self._tables[number]
             at_fault = {forfeit.game: forfeit.agent for forfeit in outcomes.forfeits}
             for game, actions in outcomes.histories.items():
                 if stem := self._stem(game, number, at_fault.get(game)):

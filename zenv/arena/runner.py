@@ -1,13 +1,15 @@
 """Playing the same deals at some tables, and counting them. A match is the case of one table."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 
-from zenv.arena.contest import Contest, for_round, walkover, withdrawn
-from zenv.arena.counts import Counts, Outcomes, read_outcomes
-from zenv.arena.luck import LuckAccounts, require_best_play
+import numpy as np
+
+from zenv.arena.contest import Contest, for_round, withdrawn
+from zenv.arena.counts import Counts, Outcomes, entrants_of, read_outcomes
+from zenv.arena.luck import Method
 from zenv.arena.match import Match
 from zenv.arena.recording import MoveLog, Recorder, Selection
 from zenv.errors import AgentError
@@ -16,6 +18,9 @@ from zenv.support.progress import Progress
 from zenv.support.signals import StopRequest, stop_requests
 from zenv.support.workers import open_workers
 
+OnRound = Callable[[Counts, Mapping[int, Outcomes]], bool]
+"""Called with the totals and each table's outcomes after a round. True ends the play."""
+
 
 @dataclass(frozen=True)
 class Runner:
@@ -23,22 +28,19 @@ class Runner:
 
     tables: Sequence[Match]
     threads: int
-    luck_adjusted: bool = False
+    luck: Method | None = None
     is_tournament: bool = False
     """A tournament goes on where a match would stop: an agent's exception only forfeits the game,
-    and Ctrl-C keeps the finished rounds. A withdrawn bot forfeits whole rounds, at every table."""
-
-    def __post_init__(self) -> None:
-        if self.luck_adjusted:
-            require_best_play(self.tables[0].setup)
+    and Ctrl-C keeps the finished rounds. A table with a withdrawn bot plays no more."""
 
     def run(
         self,
         games: int,
         rounds: Iterable[range],
         contest: Contest,
-        recorder: Recorder | None = None,
-        progress: Progress | None = None,
+        recorder: Recorder | None,
+        progress: Progress,
+        on_round: OnRound,
         ray: str | None = None,
     ) -> Counts:
         """Play each round of deals at every table. The rounds add up to `games` deals."""
@@ -53,7 +55,7 @@ class Runner:
             for number in range(len(tables))
         )
         counts = Counts(tables, self._rated())
-        with contest, open_workers(ray, at_once) as workers:
+        with open_workers(ray, at_once) as workers:
             contest.prepare(tables, worker.threads, remote=bool(ray))
             with (
                 stop_requests() if self.is_tournament else nullcontext(StopRequest()) as stop,
@@ -62,58 +64,61 @@ class Runner:
                 contest.halting(stop),
             ):
                 for deals in rounds:
-                    by_table: list[Outcomes] = []
+                    by_table: list[Outcomes | None] = []
                     while len(by_table) < len(tables) and not stop:
                         by_table.append(next(played))
                         done = deals.start * len(tables) + len(deals) * len(by_table)
-                        if progress:
-                            progress(done, games * len(tables))
+                        progress(done, games * len(tables))
                     if len(by_table) < len(tables):
                         break
+                    outcomes = {number: each for number, each in enumerate(by_table) if each}
                     if recorder:
                         # A replay holds the seed, from which a bot could work out the next deals.
-                        recorder.add_round(by_table, write_now=not contest.bots)
-                    counts.add_round(self._apply_withdrawals(by_table))
-        if recorder:
-            recorder.write()
+                        recorder.add_round(outcomes, write_now=not contest.bots)
+                    self._apply_withdrawals(deals, outcomes, counts)
+                    counts.add_round(deals, outcomes)
+                    if on_round(counts, outcomes):
+                        break
         return counts
 
     def _rated(self) -> int:
         """The number of entrants to compare in pairs. A competitive match has no use for that."""
-        if self.tables[0].setup.game.cooperative:
-            return len(self.tables)
-        return len(self.tables[0].agents) if self.is_tournament else 0
+        if self.is_tournament:
+            return len(self.tables[0].agents)
+        return len(self.tables) if self.tables[0].setup.game.cooperative else 0
 
     def _withdrawn(self) -> frozenset[int]:
         return withdrawn(self.tables[0].agents if self.is_tournament else ())
 
-    def _apply_withdrawals(self, by_table: Sequence[Outcomes]) -> list[Outcomes]:
-        """Add a round's faults to the bots' records, and return the outcomes that count.
+    def _apply_withdrawals(
+        self, deals: range, by_table: dict[int, Outcomes], counts: Counts
+    ) -> None:
+        """Add a round's faults to the bots' records, and remove the outcomes that do not count.
 
-        A bot that has now been withdrawn forfeits the whole round. So it does not matter to its
+        A bot that has now been withdrawn misses the whole round. So it does not matter to its
         rivals which of them it happened to meet first.
         """
-        for table, outcomes in zip(self.tables, by_table, strict=True):
+        for number, outcomes in by_table.items():
             for agent, conduct in outcomes.conduct.items():
-                table.agents[agent].conduct.add(conduct)  # type: ignore[attr-defined]
+                self.tables[number].agents[agent].conduct.add(conduct)  # type: ignore[attr-defined]
         out = self._withdrawn()
-        return [
-            walkover(self.tables[number], number, outcomes.deals, out, self.luck_adjusted)
-            or outcomes
-            for number, outcomes in enumerate(by_table)
-        ]
+        for number, table in enumerate(self.tables):
+            if table.seats_any(out):
+                by_table.pop(number, None)
+                entrants = entrants_of(table, number, deals)
+                np.add.at(counts.missed, entrants[np.isin(entrants, list(out))], 1)
 
 
 def _play(
     shared: tuple[Runner, Selection | None], job: tuple[int, range, frozenset[int]]
-) -> Outcomes:
+) -> Outcomes | None:
     """Play some deals at one table. `job` is the table's number, the deals, and the withdrawn."""
     (runner, selection), (number, deals, out) = shared, job
-    if unplayed := walkover(runner.tables[number], number, deals, out, runner.luck_adjusted):
-        return unplayed
+    if runner.tables[number].seats_any(out):
+        return None
     table, conduct = for_round(runner.tables[number], deals)
     errors: dict[int, AgentError] = {}
-    accounts = LuckAccounts(table.setup, len(deals)) if runner.luck_adjusted else None
+    accounts = runner.luck(table, deals, runner.threads) if runner.luck else None
     log = MoveLog(selection) if selection and selection.may_include(table, deals) else None
     on_fault = errors.__setitem__ if runner.is_tournament else None
     observers = [each.on_move for each in (accounts, log) if each]

@@ -11,7 +11,7 @@ from zenv.arena.summaries import AGENT, WINS, adjusted_table, conduct_table, unf
 from zenv.support import plots
 from zenv.support.reports import Heading, Part, Picture, Preformatted
 from zenv.support.results import Estimate, Result
-from zenv.support.tables import Column, Table, title, to_row
+from zenv.support.tables import Column, Row, Table, title, to_row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,7 +63,13 @@ class Tournament(Result):
     """The row's agent against the column's: its share of the games that one of the two won, or in
     a co-operative game its win rate minus the other's, on the same deals."""
     adjusted_cross_table: list[list[Estimate | None]] | None = None
-    """The row's luck-adjusted win rate against the column, if that was asked for."""
+    """The row's luck-adjusted win rate at tables with the column, or in a co-operative game its
+    lead over the column; if that was asked for."""
+    cross_play: list[list[Estimate | None]] | None = None
+    """The win rate of a team with the row's agent in one seat, and the column's in all others."""
+    adjusted_cross_play: list[list[Estimate | None]] | None = None
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The files and folders in `bots` that did not enter, each with the reason."""
 
     def ranking(self) -> list[int]:
         """The indices of `agents`, from the highest rating down, with the withdrawn last."""
@@ -77,11 +83,15 @@ class Tournament(Result):
         yield cross_table(self)
         yield Picture(lambda: _cross_plot(self), "The cross table, in colour")
         if cells := self.adjusted_cross_table:
-            rates = [agent.adjusted.win_rate for agent in self.agents if agent.adjusted]
-            order = sorted(range(len(rates)), key=lambda agent: -rates[agent])
+            rates = {i: a.adjusted.win_rate for i, a in enumerate(self.agents) if a.adjusted}
+            order = sorted(rates, key=lambda agent: -rates[agent])
             yield adjusted_table(self.agents[agent] for agent in order)
-            caption = "The row's luck-adjusted win rate against the column"
-            yield _matrix(self, cells, order, caption, digits=2)
+            what = "lead over" if self.cooperative else "win rate against"
+            yield _matrix(self, cells, order, f"The row's luck-adjusted {what} the column", 2)
+        for teams, kind in ((self.cross_play, ""), (self.adjusted_cross_play, "luck-adjusted ")):
+            if teams:
+                caption = f"Cross-play: the row's {kind}win rate, with the column as its teammate"
+                yield _matrix(self, teams, _compared(self), caption, 1, relation="with")
         yield conduct_table(self.agents[agent] for agent in self.ranking())
         yield from (Preformatted(note) if "\n" in note else note for note in notes(self))
 
@@ -92,11 +102,15 @@ class Tournament(Result):
             row = to_row(self.agents[agent])
             conduct = {key: row.pop(key) for key in _CONDUCT}
             row.pop("adjusted", None)  # which is there only if it is None
+            row.pop("adjusted_method", None)
             for rival in order:
                 key, cell = f"against {self.agents[rival].name}", self.cross_table[agent][rival]
                 while key in row:  # two agents of one name; the CSV's heading drops the space
                     key += " "
                 row[key] = cell and cell.value
+            for mate in order if self.cross_play else ():
+                team = (self.cross_play or [])[agent][mate]
+                row[f"with {self.agents[mate].name}"] = team and team.value
             row |= {"truncated in all": self.truncated} if self.truncated else {}
             rows.append(row | conduct if conduct_table(self.agents) else row)
         return Table(rows, [])
@@ -135,14 +149,16 @@ def leaderboard(result: Tournament) -> Table:
     ranked = enumerate((result.agents[agent] for agent in result.ranking()), 1)
     rating = Column.number("rating", "rating", ".0f")
     interval = Column.range("95% interval", "rating_low", "rating_high", ".0f")
-    columns = [
-        rating._replace(format=lambda row: "-" if row["withdrawn"] else rating.format(row)),
-        interval._replace(
-            format=lambda row: "withdrawn" if row["withdrawn"] else interval.format(row)
-        ),
-    ]
+
+    def if_it_played(column: Column) -> Column:
+        def cell(row: Row) -> str:
+            absent = "withdrawn" if row["withdrawn"] else "" if row["games"] else "no games"
+            return (absent if column is interval else "-") if absent else column.format(row)
+
+        return column._replace(format=cell)
+
     rows = ({"place": place, **vars(agent)} for place, agent in ranked)
-    return Table(rows, [_PLACE, AGENT, *columns, *WINS])
+    return Table(rows, [_PLACE, AGENT, *map(if_it_played, (rating, interval, *WINS))])
 
 
 def cross_caption(result: Tournament) -> str:
@@ -161,15 +177,17 @@ def _matrix(
     order: list[int],
     caption: str,
     digits: int,
+    relation: str = "against",
 ) -> Table:
     """The `cells` of each pair of the agents in `order`, in percent with their 95% margins."""
-    places, sign = dict(enumerate(order, 1)), "+" if result.cooperative else ""
+    places, sign = dict(enumerate(order, 1)), "+" * (result.cooperative and relation == "against")
+    short = "v." if relation == "against" else relation
     rows = (
         {"place": place, "name": result.agents[agent].name}
-        | {f"against_{column}": cells[agent][rival] for column, rival in places.items()}
+        | {f"{relation}_{column}": cells[agent][rival] for column, rival in places.items()}
         for place, agent in places.items()
     )
-    columns = (Column.margin(f"v. {n}", f"against_{n}", digits, sign=sign) for n in places)
+    columns = (Column.margin(f"{short} {n}", f"{relation}_{n}", digits, sign=sign) for n in places)
     return Table(rows, [_PLACE, Column.text("%", "name"), *columns], caption)
 
 
@@ -185,9 +203,13 @@ def notes(result: Tournament) -> list[str]:
     for agent in result.agents:
         count = f"{agent.forfeits:,} of {agent.games:,} games"
         if agent.withdrawn:
-            found.append(f"{agent.name} was withdrawn, and forfeited {count}.\n{agent.first_fault}")
+            fate = f"forfeited {count}" if agent.games else "was left out of the seating"
+            found.append(f"{agent.name} was withdrawn, and {fate}.\n{agent.first_fault}")
         elif agent.forfeits:
             found.append(f"{agent.name} forfeited {count}. In the first, {agent.first_fault}")
+    if any(agent.withdrawn for agent in result.agents):
+        found.append("The others' figures count only the games that were really played.")
+    found += [f"{name} did not enter: {reason}." for name, reason in result.skipped.items()]
     if conduct_table(result.agents):  # a contest, whose seed was secret unless it was given
         found.append(f"To play the same deals again, add --seed {result.seed}")
     return found

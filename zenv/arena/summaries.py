@@ -1,22 +1,42 @@
 """The tables and notes that the reports of matches, groups and tournaments have in common."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
+from zenv.support import plots
 from zenv.support.tables import Column, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 AGENT = Column.text("agent", "name")
 WINS = Column.percent("wins", "win_rate"), Column.interval()
+METHODS = {"solver": "the solver", "network": "a learnt win-chance network"}
 
 
 def adjusted_table(agents: Iterable[Any]) -> Table:
     """A row for each of these agents' results that is luck-adjusted."""
-    rows = ({"name": agent.name, **vars(agent.adjusted)} for agent in agents if agent.adjusted)
-    columns = (
-        Column.percent("gives up a game", "given_up"),
-        Column.number("games saved", "games_saved"),
-    )
-    return Table(rows, [AGENT, *WINS, *columns], "With the luck taken out")
+    rows = [{"name": agent.name, **vars(agent.adjusted)} for agent in agents if agent.adjusted]
+    is_exact = all(row["method"] == "solver" for row in rows)
+    columns = [AGENT, *WINS, *[Column.percent("gives up a game", "given_up")] * is_exact]
+    caption = f"With the luck taken out, by {METHODS['solver' if is_exact else 'network']}"
+    return Table(rows, [*columns, Column.number("games saved", "games_saved")], caption)
+
+
+def rates_plot(agents: Sequence[Any]) -> "Figure":
+    """Each of these agents' or groups' win rates with its interval: as counted, and as adjusted."""
+    figure, (axes,) = plots.figure(size=(7, 1.3 + 0.45 * len(agents)))
+    series = {"counted": agents, "luck-adjusted": [a.adjusted for a in agents if a.adjusted]}
+    for offset, (label, rates) in enumerate(series.items()):
+        errors = [[r.win_rate - r.ci_low for r in rates], [r.ci_high - r.win_rate for r in rates]]
+        x, y = [rate.win_rate for rate in rates], [row + offset / 4 for row in range(len(rates))]
+        if rates:
+            axes.errorbar(x, y, xerr=errors, fmt="o", capsize=4, label=label)
+    axes.set_yticks(range(len(agents)), [plots.label(agent.name) for agent in agents])
+    axes.set(xlabel="games won, with 95% interval", ylim=(len(agents) - 0.4, -0.6))
+    plots.as_percent(axes.xaxis)
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure
 
 
 def conduct_table(agents: Iterable[Any]) -> Table:

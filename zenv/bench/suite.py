@@ -4,6 +4,7 @@ import itertools
 import os
 import platform
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,12 +21,11 @@ from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES
 from zenv.engine.setup import Setup, merge_options
 from zenv.envs.base import bytes_per_game
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, ZenvWarning, entry_point, needs_package
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_float, check_int, choice
-from zenv.support.progress import Progress
+from zenv.support.progress import Progress, progress_bar
 from zenv.support.threads import GAMES_PER_THREAD, thread_count
-from zenv.training.run import own_randomness
 
 PARTS = ("single", "vector", "self-play", "pettingzoo", "bots", "ppo", "ppo-sb3", "start-up")
 BATCH_SIZES = (64, 512, 4096, 40_960)
@@ -54,6 +54,7 @@ class _Plan:
     record_bytes: int | None = None
 
 
+@entry_point
 def benchmark(
     game: Game | str | None = None,
     *,
@@ -62,7 +63,7 @@ def benchmark(
     batch_sizes: Sequence[int] | None = None,
     seconds: float = 0.3,
     repeats: int = 5,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Benchmark:
@@ -80,6 +81,9 @@ def benchmark(
     """
     options = merge_options(options, more_options)
     parts = [choice("part", part, PARTS) for part in parts]
+    if "ppo-sb3" in parts and (skipped := needs_package("sb3-contrib", "the part ppo-sb3")):
+        warnings.warn(skipped, ZenvWarning, stacklevel=3)
+        parts.remove("ppo-sb3")
     repeats = check_int("repeats", repeats, 1, 1000)
     seconds = check_float("seconds", seconds, 0.001, 600)
     sizes = [check_int("batch size", size, 1, MAX_GAMES) for size in batch_sizes or ()]
@@ -91,17 +95,16 @@ def benchmark(
     total, done = sum(len(plan.jobs) for plan in plans), itertools.count(1)
 
     def run(job: _Job) -> Measurement:
-        with own_randomness():
-            rate = measure(job.prepare, seconds, repeats)
-        if progress:
-            progress(next(done), total)
+        rate = measure(job.prepare, seconds, repeats)
+        bar(next(done), total)
         return Measurement(job.part, job.unit, rate, job.num_envs, job.threads)
 
     subjects = []
-    for plan in plans:
-        measurements = list(map(run, plan.jobs))
-        starts = _start_up_seconds(plan, repeats) if "start-up" in parts else (None, None)
-        subjects.append(Subject(plan.name, measurements, plan.record_bytes, *starts))
+    with progress_bar(progress, "measuring") as bar:
+        for plan in plans:
+            measurements = list(map(run, plan.jobs))
+            starts = _start_up_seconds(plan, repeats) if "start-up" in parts else (None, None)
+            subjects.append(Subject(plan.name, measurements, plan.record_bytes, *starts))
     return Benchmark(machine(), seconds, repeats, subjects)
 
 

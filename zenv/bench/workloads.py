@@ -114,9 +114,9 @@ def bot_games(setup: Setup, bot: str, games: int = 1 << 15) -> Work:
 
 def ppo(setup: Setup, backend: str = "compiled", threads: int | None = None) -> Work:
     """Rollouts and updates of the game's preset, without its evaluations."""
+    from zenv.networks.optimisers import STEPS_PER_BASIS
     from zenv.training.presets import configure
     from zenv.training.run import Run
-    from zenv.training.soap import STEPS_PER_BASIS
 
     endless = {"steps": 10**12, "evaluation.times": 0, "ppo.backend": backend, "threads": threads}
     run = Run(configure(setup.game.name, overrides=endless, options=setup.stored_options))

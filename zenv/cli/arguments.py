@@ -56,8 +56,11 @@ Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace any stored work that is in the way.")
 ]
 LuckAdjusted = Annotated[
-    bool,
-    typer.Option("--luck-adjusted", help="Add win rates with the luck taken out; needs a solver."),
+    bool, typer.Option("--luck-adjusted", help="Add win rates with the luck taken out.")
+]
+LuckNetwork = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Take the luck out with this network, from `zenv fit-luck`."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 
@@ -108,7 +111,7 @@ def training_config(
     options: list[str] | None,
     init: str | None = None,
 ) -> "Config":
-    """Checked before torch is imported, so that a mistake shows at once."""
+    """The config that these arguments describe. A mistake shows before anything is compiled."""
     from zenv.catalogue import game_names
     from zenv.players.spec import parse_assignments
     from zenv.training.presets import configure

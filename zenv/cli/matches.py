@@ -13,7 +13,10 @@ from zenv.errors import ZenvError
 def evaluate(
     game: arguments.Game,
     agents: arguments.Agents,
-    games: arguments.Games = 10_000,
+    games: Annotated[
+        int | None,
+        arguments.number_option("--games", "Default: 10,000. With a stopping rule, it is the cap."),
+    ] = None,
     seed: arguments.ContestSeed = None,
     option: arguments.Options = None,
     teammate: Annotated[
@@ -35,6 +38,26 @@ def evaluate(
     max_memory: arguments.MaxMemory = None,
     max_output: arguments.MaxOutput = None,
     max_faults: arguments.MaxFaults = None,
+    luck_network: arguments.LuckNetwork = None,
+    precision: Annotated[
+        float | None,
+        typer.Option(
+            metavar="POINTS", min=0.01, max=25, help="Play until the intervals are ± this narrow."
+        ),
+    ] = None,
+    until_decided: Annotated[
+        bool,
+        typer.Option("--until-decided", help="Play until one agent is better, or both are level."),
+    ] = False,
+    margin: Annotated[
+        float,
+        typer.Option(
+            metavar="POINTS", min=0.01, max=50, help="The gap that still counts as level."
+        ),
+    ] = 2,
+    outcomes: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each game's result as CSV.")
+    ] = None,
 ) -> None:
     """Play one match, with seats rotating.
 
@@ -42,14 +65,18 @@ def evaluate(
     same deals. LABEL=AGENT, repeated, groups several runs under one label.
     """
     from zenv.analysis.groups import names_groups
-    from zenv.arena.contest import DEFAULT_SEED
+    from zenv.arena.contest import DEFAULT_GAMES, DEFAULT_SEED
+    from zenv.support import files
 
-    play = zenv.evaluate_groups if names_groups(agents, game) else zenv.evaluate
+    if outcomes:
+        files.require_writable(outcomes, overwrite)
+    is_one_match = bool(precision or until_decided or outcomes)
+    play = zenv.evaluate_groups if names_groups(agents, game, not is_one_match) else zenv.evaluate
     with output.progress("playing") as show:
         result = play(
             game,
             agents,
-            games,
+            DEFAULT_GAMES if games is None else games,
             DEFAULT_SEED if seed is None else seed,
             teammates=teammate or None,
             batch_size=batch_size,
@@ -57,7 +84,11 @@ def evaluate(
             progress=show,
             record=record,
             overwrite=overwrite,
-            luck_adjusted=luck_adjusted,
+            luck_adjusted=luck_network or luck_adjusted,
+            precision=precision and precision / 100,
+            until_decided=until_decided,
+            margin=margin / 100,
+            outcomes=bool(outcomes),
             move_time=move_time,
             start_time=start_time,
             max_memory=max_memory,
@@ -65,6 +96,8 @@ def evaluate(
             max_faults=max_faults,
             options=arguments.game_options(game, option),
         )
+    if outcomes and isinstance(result, zenv.Evaluation) and result.outcomes:
+        files.write(outcomes, result.outcomes.to_csv())
     output.print_result(result, json)
 
 
@@ -101,6 +134,10 @@ def tournament(
     max_memory: arguments.MaxMemory = None,
     max_output: arguments.MaxOutput = None,
     max_faults: arguments.MaxFaults = None,
+    luck_network: arguments.LuckNetwork = None,
+    cross_play: Annotated[
+        bool, typer.Option("--cross-play", help="In co-op: every agent with every teammate.")
+    ] = False,
 ) -> None:
     """Play all against all on the same deals, and rate the agents.
 
@@ -117,13 +154,14 @@ def tournament(
     with output.progress("playing") as show:
         result = zenv.tournament(
             game,
-            agents or [],
+            agents or (_team_entrants(game) if cross_play and not bots else []),
             DEFAULT_GAMES if games is None else games,
             DEFAULT_SEED if seed is None else seed,
             threads=threads,
             ray=ray,
             progress=show,
-            luck_adjusted=luck_adjusted,
+            luck_adjusted=luck_network or luck_adjusted,
+            cross_play=cross_play,
             bots=bots,
             record=record,
             overwrite=overwrite,
@@ -140,6 +178,15 @@ def tournament(
     output.print_result(result, json)
     if not result.complete:
         raise typer.Exit(130)
+
+
+def _team_entrants(game: str) -> list[str]:
+    """The policies that play at any table, and the built-in bots."""
+    from zenv.engine.game import find_game
+    from zenv.players.bots import bot_names
+    from zenv.players.roster import for_any_table
+
+    return [*for_any_table(find_game(game).name), *bot_names(find_game(game))]
 
 
 def sweep(

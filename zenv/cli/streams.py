@@ -1,6 +1,7 @@
 """Standard output and error that cannot make a command's work fail."""
 
 import codecs
+import errno
 import io
 import os
 import sys
@@ -31,7 +32,8 @@ class _LossyFile(io.FileIO):
         try:
             return super().write(data)
         except OSError as error:
-            if self.is_result and not isinstance(error, BrokenPipeError):  # as after `head`
+            is_closed_pipe = error.errno in (errno.EPIPE, errno.EINVAL)  # the second on Windows
+            if self.is_result and not is_closed_pipe:
                 raise ZenvError(f"cannot write to standard output: {error.strerror}") from None
             return len(data)
 

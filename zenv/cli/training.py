@@ -1,10 +1,10 @@
 """The commands that train agents, and those that work on runs and policies."""
 
 import sys
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,9 +13,7 @@ from zenv.cli import arguments, output
 from zenv.errors import ZenvError
 from zenv.support.files import quoted
 from zenv.support.folder_kinds import FolderKind, kind_of
-
-if TYPE_CHECKING:
-    from zenv.training.trainer import TrainingResult, Watcher
+from zenv.support.results import Result
 
 
 def train(
@@ -42,8 +40,10 @@ def train(
             metavar="AGENT", help="Start from a policy's weights, or imitate any other agent."
         ),
     ] = None,
+    luck_adjusted: arguments.LuckAdjusted = False,
 ) -> None:
     """Train a PPO agent, and compare it with the bots."""
+    changes = [*(changes or ()), *["evaluation.luck_adjusted=true"] * luck_adjusted]
     if resume is None:
         chosen = arguments.training_config(config, steps, seed, changes, option, init)
     else:
@@ -52,40 +52,27 @@ def train(
     if ray and not several:
         raise ZenvError("--ray spreads seeds over workers: give --seeds 2 or more")
 
-    from zenv.training import trainer
-    from zenv.training.seeds import SeedsResult, resume_seeds, train_seeds
-
-    result: TrainingResult | SeedsResult
-    try:
-        with output.progress("training") as show:
-            watch = _watcher(show)
-            if resume and several:
-                result = resume_seeds(resume, steps=steps, ray=ray, watch=watch)
-            elif resume:
-                result = trainer.resume(resume, steps=steps, watch=watch)
-            elif several:
-                result = train_seeds(chosen, seeds or 0, out=out, ray=ray, watch=watch)
-            else:
-                result = trainer.train(chosen, out=out, watch=watch)
-    except trainer.TrainingInterrupted as stop:
-        hint = f"go on with: zenv train --resume {quoted(stop.folder)}"
-        print(f"Stopped and saved at step {stop.steps:,}; {hint}", file=sys.stderr)
-        raise typer.Exit(128 + stop.signal) from None
-
+    with _suggesting_resume("train"), output.progress("training") as show:
+        result: Result
+        if resume and several:
+            result = zenv.resume_seeds(resume, steps=steps, ray=ray, progress=show)
+        elif resume:
+            result = zenv.resume(resume, steps=steps, progress=show)
+        elif several:
+            result = zenv.train_seeds(chosen, seeds or 0, out=out, ray=ray, progress=show)
+        else:
+            result = zenv.train(chosen, out=out, progress=show)
     output.print_result(result, json)
 
 
-def _watcher(show: Callable[..., None]) -> "Watcher":
-    recent: deque[tuple[float, float]] = deque(maxlen=10)
-
-    def watch(row: dict[str, float], total: int) -> None:
-        recent.append((row["rollout/games"], row.get("rollout/win_rate", 0)))
-        games = sum(count for count, _ in recent)
-        rate = sum(count * won for count, won in recent) / max(games, 1)
-        note = f"winning {rate:.1%}, {row['time/steps_per_second']:,.0f} steps/s"
-        show(row["steps"], total, note if row["steps"] < total else "playing the bots")
-
-    return watch
+@contextmanager
+def _suggesting_resume(command: str) -> Iterator[None]:
+    try:
+        yield
+    except zenv.TrainingInterrupted as stop:
+        hint = f"go on with: zenv {command} --resume {quoted(stop.folder)}"
+        print(f"Stopped and saved at step {stop.steps:,}; {hint}", file=sys.stderr)
+        raise typer.Exit(128 + stop.signal) from None
 
 
 def tune(

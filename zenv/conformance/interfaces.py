@@ -15,19 +15,23 @@ from zenv.engine.encodings import ENCODINGS
 from zenv.engine.setup import Setup
 from zenv.envs import pettingzoo_env
 from zenv.envs.single import GameEnv
-from zenv.errors import ZenvWarning
+from zenv.errors import ZenvWarning, needs_package
 
 
 def check_with_gymnasium(sample: Sample) -> None:
-    """The checkers of Gymnasium and Stable-Baselines3 accept the environment."""
+    """Gymnasium's checker accepts the environment, and Stable-Baselines3's if it is installed."""
     from gymnasium.utils import env_checker
-    from stable_baselines3.common import env_checker as sb3_checker
 
+    if skipped := needs_package("stable-baselines3", "one more check"):
+        warnings.warn(skipped, ZenvWarning, stacklevel=1)
     with _quietly():
         for encoding in ENCODINGS:
             env = _single_env(sample.setup, encoding=encoding, illegal="lose")
             env_checker.check_env(env, skip_render_check=True)
-            sb3_checker.check_env(env)
+            if not skipped:
+                from stable_baselines3.common.env_checker import check_env
+
+                check_env(env)
 
 
 def check_render_modes(sample: Sample) -> None:

@@ -49,14 +49,19 @@ INTERFACE_CHECKS: tuple[Check, ...] = (
 
 @entry_point
 def check_game(
-    game: Game | str, options: Mapping[str, Any] | None = None, **more_options: Any
+    game: Game | str,
+    options: Mapping[str, Any] | None = None,
+    *,
+    quick: bool = False,
+    **more_options: Any,
 ) -> None:
     """Test a game of your own, registered or not. Raises `ZenvError` with a line for each fault.
 
-    Unless the options set `players`, it tries the fewest, the default and the most players.
+    Unless the options set `players`, it tries the fewest, the default and the most players. With
+    `quick`, it stops after the checks in plain Python, and so compiles nothing.
     """
     setups = setups_to_check(game, merge_options(options, more_options))
-    if faults := find_faults(setups):
+    if faults := find_faults(setups, quick=quick):
         raise ZenvError(report(setups[0].game, faults))
 
 
@@ -75,11 +80,14 @@ def setups_to_check(game: Game | str, options: Mapping[str, Any]) -> list[Setup]
     return setups
 
 
-def find_faults(setups: Sequence[Setup], progress: Progress | None = None) -> list[str]:
+def find_faults(
+    setups: Sequence[Setup], progress: Progress | None = None, quick: bool = False
+) -> list[str]:
     """Run the stages until one finds faults, on which a later stage might crash or hang."""
     faults = list(faults_in_source(setups[0].game))
     stages: Sequence[Callable[[Setup], list[str]]]
     stages = run_in_plain_python, run_compiled, partial(run_compiled, checks=INTERFACE_CHECKS)
+    stages = stages[:1] if quick else stages
     for done, stage in enumerate(stages):
         for number, setup in enumerate(setups, 1):
             known = set(map(_without_values, faults))

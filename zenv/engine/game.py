@@ -38,12 +38,13 @@ MaxTurns = Annotated[
 
 ARGUMENT_NAMES = frozenset(
     """against agent agents autoreset_mode batch_size batch_sizes bots chart coach config
-    dataset_id disable_env_checker encoding envs exact fields game games groups id illegal
-    info init luck_adjusted mask_in_obs max_episode_steps max_faults max_memory max_output
-    method move_time num_envs num_games opponent opponents options out overrides overwrite
-    parts position progress rarest ray record render_mode repeats resume reward rollouts
-    seat seconds seed seeds start_time steps teammates threads top trials vary vector_kwargs
-    vectorization_mode watch wrappers""".split()  # noqa: SIM905
+    cross_play dataset_id disable_env_checker encoding envs exact fields game games groups id
+    illegal imitate info init luck_adjusted margin mask_in_obs max_episode_steps max_faults
+    max_memory max_output method move_time num_envs num_games opponent opponents options out
+    outcomes overrides overwrite parts position precision progress quick rarest ray record
+    render_mode repeats resume reward rollouts seat seconds seed seeds start_time steps
+    teammates threads top trials until_decided vary vector_kwargs vectorization_mode watch
+    wrappers""".split()  # noqa: SIM905
 )
 """The arguments of the functions that also take a game's options as keywords."""
 
@@ -172,6 +173,8 @@ class Game:
 
     Or a plain function of a record and a seat: for each field, a NumPy index of what is hidden.
     """
+    private_hands: bool | None = None
+    """Whether a seat may see what another cannot. By default, it may if `hidden` is a function."""
 
     view: Sequence[Field]
     observe: Callable[[Record, int, Record], None]
@@ -245,6 +248,11 @@ class Game:
         marks = self.options.model_fields["players"].metadata
         limits = next(mark for mark in marks if isinstance(mark, Between))
         return range(int(limits.low), int(limits.high) + 1)
+
+    @property
+    def has_private_hands(self) -> bool:
+        """`private_hands`, with its default filled in."""
+        return callable(self.hidden) if self.private_hands is None else self.private_hands
 
     def rules_text(self) -> str:
         """How to play, in Markdown: the contents of `rules_file`, or else the summary."""

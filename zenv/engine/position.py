@@ -51,7 +51,7 @@ def position(
 
     Args:
         fields: Values by the names of the view's fields, or the path of a YAML file of them. A
-            field with an entry for each seat starts at the observer, and sets the number of players.
+            field with an entry for each seat starts at the observer, and sets `players`.
         options: They take precedence over a file's own options.
     """
     game, options = find_game(game), merge_options(options, more_options)

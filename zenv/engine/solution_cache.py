@@ -11,7 +11,7 @@ import numpy as np
 from zenv.engine._numba.code_cache import COPIES_KEPT
 from zenv.engine._numba.jit import digest
 from zenv.errors import ZenvError
-from zenv.support.files import cache_folder
+from zenv.support.files import cache_folder, find_cached
 from zenv.support.tensors import read_tensors, write_tensors
 
 SOLUTION_VERSION = 1
@@ -41,16 +41,16 @@ def without_solving() -> Iterator[None]:
 def cached_solution(name: str, source: Path, solve: Callable[[], Arrays]) -> Arrays:
     """What `solve` returns, cached by `name` (which includes the options) and `source`'s code."""
     stamp = {"version": SOLUTION_VERSION, "name": name, "source": digest(source.rglob("*.py"))}
-    path = cache_folder("solved") / f"{name}.{stamp['source']}.safetensors"
+    file = f"{name}.{stamp['source']}.safetensors"
     with contextlib.suppress(ZenvError):
-        arrays, found = read_tensors(path, "solved table")
+        arrays, found = read_tensors(find_cached("solved", file), "solved table")
         if found == stamp | _shapes(arrays):
             return arrays
 
     if not _may_solve.get():
         raise UnsolvedError(name)
     print(f"zenv: solving {name}; later starts reuse the result", file=sys.stderr)
-    arrays = solve()
+    arrays, path = solve(), cache_folder("solved") / file
     with contextlib.suppress(ZenvError, OSError):  # a full disk costs only time
         write_tensors(path, arrays, stamp | _shapes(arrays))
         copies = sorted(path.parent.glob(f"{name}.*"), key=lambda copy: copy.stat().st_mtime)

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from zenv.errors import require_package
+
 if TYPE_CHECKING:
     from zenv.engine import Game
     from zenv.envs.aec import GameAECEnv
@@ -17,6 +19,7 @@ def sb3_env(
     It takes `max_episode_steps`, the arguments of `BaseEnv` and `LearnerEnv`, and the game's
     options. `seed` seeds the first reset.
     """
+    require_package("sb3-contrib", "sb3_env")
     from zenv.envs.sb3 import GameVecEnv
 
     return GameVecEnv(game, num_envs, seed, **arguments)

@@ -90,6 +90,10 @@ class Graph:
         others, width = self._select(observation, other_features), self.layers[embedded].width
         summary = self._concat(others, self._append(Layer(Op.POOL, (embedded,), 1, width)))
         context = self._stack("context", summary, blueprint["hidden"])
+        if not row_actions.size:  # as in a win-chance network, whose outputs are seats
+            self._linear("logits", context, blueprint["actions"], gain=0.01)
+            self._linear("value", context, 1, gain=1)
+            return
         to_row = self._linear("context_to_row", context, width, gain=1)
         added = Layer(Op.ADD, (embedded, to_row), len(row_features), width, self._activation)
         in_context = self._append(added)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zenv.engine._numba.jit import kernel, specialise
-from zenv.networks.graph import Graph
+from zenv.networks.graph import Graph, Op
 from zenv.networks.passes import forward, log_softmax
 from zenv.networks.program import (
     CACHE_LINE,
@@ -21,6 +21,7 @@ from zenv.networks.program import (
     Program,
     weight_slices,
 )
+from zenv.support.threads import one_blas_thread
 
 Tensors = Mapping[str, np.ndarray]
 
@@ -68,6 +69,16 @@ class Network:
             matrix = flat[span].reshape(self.graph.layers[layer.inputs[0]].width + 1, layer.width)
             views |= {f"{layer.name}.weight": matrix[:-1].T, f"{layer.name}.bias": matrix[-1]}
         return views
+
+    def initialise(self, rng: np.random.Generator) -> None:
+        """Orthogonal weights (Saxe and others, 2014), each layer's scaled by its gain."""
+        weights = self.weights
+        for layer in (each for each in self.graph.layers if each.op == Op.LINEAR):
+            matrix = weights[f"{layer.name}.weight"]
+            tall = matrix if matrix.shape[0] >= matrix.shape[1] else matrix.T
+            with one_blas_thread():
+                q, r = np.linalg.qr(rng.standard_normal(tall.shape))
+            tall[:] = layer.gain * q * np.sign(np.diag(r))
 
     def load(self, weights: Tensors) -> None:
         copy_tensors(self.weights, weights)

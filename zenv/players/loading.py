@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Protocol
 from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.view import View
-from zenv.errors import ZenvError, brief, unknown
+from zenv.errors import ZenvError, brief, entry_point, require_package, unknown
 from zenv.players.agent import Agent
 from zenv.players.bots import BotAgent, bot_names, match_bot
 from zenv.players.plain import PlainAgent
@@ -21,7 +21,7 @@ from zenv.players.processes.limits import PATIENT
 from zenv.players.processes.program import Program
 from zenv.players.roster import for_any_table, for_players, roster
 from zenv.players.search import SearchAgent, SearchArguments
-from zenv.players.sources import SourceFile, import_module, member
+from zenv.players.sources import SourceFile, import_module, member, read_code
 from zenv.players.spec import AgentSpec, Kind, known_names, parse_agent
 from zenv.players.stored import StoredPolicy, load_policy
 from zenv.players.zombiedice_package import package, prepare_for
@@ -55,6 +55,7 @@ class _InitArguments(_PolicyArguments):
     """Which of a roster name's policies to take; by default, the one for the game in hand."""
 
 
+@entry_point
 def load_agent(
     agent: AgentLike,
     game: Game | str,
@@ -150,8 +151,11 @@ def for_other_seats(
     if agents is not None and others == 0 and sources:
         raise ZenvError(f"{role}: with players=1 there is no other seat")
     if len(sources) not in (1, others):
-        counts = "one agent" if others <= 1 else f"one agent or {others}"
-        raise ZenvError(f"{role}: with players={setup.players}, give {counts}, not {len(sources)}")
+        seats = "is 1 other seat" if others == 1 else f"are {others} other seats"
+        raise ZenvError(
+            f"{role}: {len(sources)} agents were given, but with players={setup.players} there "
+            f"{seats}. Give one agent for all other seats, or one for each"
+        )
     return [load(source, setup) for source in sources[:others]]
 
 
@@ -183,6 +187,7 @@ def _from_spec(spec: AgentSpec, setup: Setup) -> Agent:
         case Kind.STORED if spec.path:
             return load_policy(spec.name, spec.path, setup, _samples(spec))
         case Kind.MODEL if spec.path:
+            require_package("sb3-contrib", spec.text)
             from zenv.players import sb3
 
             return sb3.model_agent(spec.name, setup, sb3.unpickle_policy(spec.path), _samples(spec))
@@ -235,7 +240,7 @@ def _run_code(spec: AgentSpec) -> tuple[Any, SourceFile | None]:
     """Run a Python file or import a module, and take the named member from it: by default `act`."""
     file = None
     if spec.path:
-        prepare_for(code := files.read_bytes(spec.path, files.MAX_TEXT_BYTES))
+        prepare_for(code := read_code(spec.path))
         file = SourceFile(spec.path, code)
     module = file.module if file else import_module(spec.target)
     return member(module, spec.member or "act", spec.target), file

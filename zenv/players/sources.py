@@ -17,7 +17,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from zenv.errors import ZenvError, printable, unknown
-from zenv.support.files import MAX_TEXT_BYTES, read_bytes
+from zenv.support.files import MAX_TEXT_BYTES, decode, read_bytes
 from zenv.support.signals import handling
 
 loading = contextvars.ContextVar("loading", default=False)
@@ -31,7 +31,7 @@ class SourceFile:
     def __init__(self, path: Path, code: bytes | None = None) -> None:
         self.path = path.absolute()
         self.folder = os.path.realpath(self.path.parent)
-        self.code = read_bytes(path, MAX_TEXT_BYTES) if code is None else code
+        self.code = read_code(path) if code is None else code
         name = f"zenv_file_{hashlib.sha256(bytes(self.path) + self.code).hexdigest()[:16]}"
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
@@ -73,6 +73,12 @@ def naming_stuck_bots() -> AbstractContextManager[None]:
         usual(number, frame)
 
     return handling(signal.SIGINT, name_it) if callable(usual) else nullcontext()
+
+
+def read_code(path: Path) -> bytes:
+    """A Python file for `compile`, which reads any encoding but UTF-16, as PowerShell writes it."""
+    code = read_bytes(path, MAX_TEXT_BYTES)
+    return decode(code, path).encode() if b"\0" in code else code
 
 
 def import_module(name: str) -> ModuleType:

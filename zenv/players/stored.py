@@ -14,7 +14,8 @@ from zenv.networks.graph import Graph
 from zenv.networks.network import Network
 from zenv.players.network import NetworkAgent
 from zenv.support.checking import Between, Checked, check_version, one_of
-from zenv.support.files import StrPath, exists, quoted
+from zenv.support.files import quoted
+from zenv.support.folder_kinds import seed_folders
 from zenv.support.tensors import read_tensors, write_tensors
 
 POLICY_FILE = "policy.safetensors"
@@ -117,10 +118,3 @@ class StoredPolicy:
 
 def load_policy(name: str, path: Path, setup: Setup, sample: bool = False) -> NetworkAgent:
     return StoredPolicy(name, path, setup.game).agent(setup, sample)
-
-
-def seed_folders(parent: StrPath) -> list[Path]:
-    """The runs of `--seeds`, in the order of their seeds."""
-    configs = Path(parent).glob("seed-*/config.yaml") if exists(parent) else ()
-    found = (file.parent for file in configs)
-    return sorted(found, key=lambda folder: (len(folder.name), folder.name))

@@ -231,7 +231,7 @@ class ZombieDiceAgent(Agent):
                 except Exception as error:  # the game is over, and its result stands
                     warnings.warn(f"{self.name}.endGame raised {describe(error)}", ZenvWarning, 2)
 
-    def act(self, *_: object) -> NoReturn:  # type: ignore[override]
+    def act(self, *_: object) -> NoReturn:
         raise ZenvError(f"{self.name} plays whole turns, and cannot be asked about one position")
 
     probabilities = act  # type: ignore[assignment]

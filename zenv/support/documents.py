@@ -102,9 +102,9 @@ class _Loader(yaml.SafeLoader):
         self._depth = self._nodes = 0
         self._sizes: dict[str, int] = {}  # by anchor, the number of nodes that it stands for
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         """Count each alias as what it expands to, which refuses a "billion laughs" document."""
-        event, before = self.peek_event(), self._nodes
+        event, before = self.peek_event(), self._nodes  # type: ignore[no-untyped-call]
         is_alias = isinstance(event, yaml.AliasEvent)
         if is_alias and event.anchor not in self._sizes:
             raise ValueError(f"the alias *{event.anchor} has no finished anchor before it")

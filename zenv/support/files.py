@@ -9,7 +9,9 @@ import secrets
 import shlex
 import shutil
 import stat
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -33,11 +35,21 @@ def shipped(folder: str) -> Path:
     return package.parent / folder if in_checkout else package / "data" / folder
 
 
-def cache_folder(name: str) -> Path:
-    """A folder for things that can be rebuilt, under `$ZENV_CACHE_DIR` if that is set."""
+def _cache_root() -> Path:
     import platformdirs
 
-    folder = Path(os.environ.get("ZENV_CACHE_DIR") or platformdirs.user_cache_dir("zenv")) / name
+    return Path(os.environ.get("ZENV_CACHE_DIR") or platformdirs.user_cache_dir("zenv"))
+
+
+def find_cached(folder: str, name: str) -> Path:
+    """Where to read a cached file: in `cache_folder`, or in the read-only one it replaces."""
+    own = cache_folder(folder) / name
+    return own if exists(own) else _cache_root() / folder / name
+
+
+def cache_folder(name: str) -> Path:
+    """A writable folder for things that can be rebuilt, under `$ZENV_CACHE_DIR` if that is set."""
+    folder = _cache_root() / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -68,7 +80,10 @@ def exists(path: StrPath) -> bool:
 
 def quoted(path: StrPath) -> str:
     """Quote a path for a shell command that a message suggests."""
-    return shlex.quote(os.fspath(path))
+    text = os.fspath(path)
+    if sys.platform == "win32":  # cmd.exe knows only double quotes, which no path there contains
+        return text if re.fullmatch(r"[\w./\\:-]+", text) else f'"{text}"'
+    return shlex.quote(text)
 
 
 @contextmanager
@@ -121,11 +136,21 @@ def atomic(path: StrPath, overwrite: bool = True) -> Iterator[Path]:
                 os.fsync(file.fileno())
             if not overwrite:
                 path.touch(exist_ok=False)  # of two processes, only one gets the name
-            draft.replace(path)
+            _replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise ZenvError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while `path` is open, so wait briefly for a reader or a virus scanner."""
+    for pause in (0.05, 0.2, 0.5) if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause)
+    draft.replace(path)
 
 
 def is_draft(path: Path) -> bool:

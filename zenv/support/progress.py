@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from html import escape
 
 from zenv.errors import ZenvError, brief, printable
@@ -28,11 +29,19 @@ def stage(progress: StagedProgress | None, name: str) -> Progress:
     return (lambda done, total: progress(done, total, name)) if progress else no_progress
 
 
-def part(progress: Progress | None, number: int, parts: int) -> Progress:
+def part(progress: Bar | None, number: int, parts: int) -> Bar:
     """Report one of several equal parts, numbered from 0, as its share of the whole."""
     if progress is None:
         return no_progress
-    return lambda done, total: progress(number * total + done, parts * total)
+    return lambda done, total, *note: progress(number * total + done, parts * total, *note)
+
+
+_current: ContextVar[Bar] = ContextVar("bar", default=no_progress)
+
+
+def current_bar() -> Bar:
+    """The bar that is on show, for a wait that no caller foresaw, such as a first solve."""
+    return _current.get()
 
 
 @contextmanager
@@ -49,12 +58,16 @@ def progress_bar(progress: Bar | bool | None, description: str) -> Iterator[Bar]
         raise ZenvError(f"progress: expected True, False or a function, not {brief(progress)}")
     elif not (in_notebook if progress is None else progress):
         yield no_progress
-    elif in_notebook:
-        yield from _notebook_bar(description)
-    elif sys.stderr.isatty():
-        yield from _terminal_bar(description)
     else:
-        yield _log_lines(description)
+        kind = (
+            _notebook_bar if in_notebook else _terminal_bar if sys.stderr.isatty() else _log_lines
+        )
+        with contextmanager(kind)(description) as bar:
+            token = _current.set(bar)
+            try:
+                yield bar
+            finally:
+                _current.reset(token)
 
 
 def _notebook_bar(description: str) -> Iterator[Bar]:
@@ -97,7 +110,7 @@ def _terminal_bar(description: str) -> Iterator[Bar]:
         )
 
 
-def _log_lines(description: str) -> Bar:
+def _log_lines(description: str) -> Iterator[Bar]:
     """For standard error that is a file or a pipe: at most one line for each tenth of the work."""
     tenths, shown_at = 0, time.monotonic()
 
@@ -107,4 +120,4 @@ def _log_lines(description: str) -> Bar:
             tenths, shown_at = 10 * done // total, time.monotonic()
             print(f"{description} {done / total:4.0%}  {printable(note)}".rstrip(), file=sys.stderr)
 
-    return show
+    yield show

@@ -65,7 +65,7 @@ class Result:
 
     def to_json(self) -> str:
         """The text that `--json` prints."""
-        return json.dumps(dataclasses.asdict(self), indent=2, default=str, allow_nan=False)
+        return json.dumps(self, indent=2, default=_plain, allow_nan=False)
 
     def __str__(self) -> str:
         print_report(self._report(), text := io.StringIO())
@@ -86,6 +86,13 @@ class Estimate(Result):
     value: float
     ci_low: float
     ci_high: float
+
+
+def _plain(value: Any) -> object:
+    """What JSON gets for a dataclass or a path. Fields that `repr` leaves out, JSON does too."""
+    if not dataclasses.is_dataclass(value):
+        return str(value)
+    return {each.name: getattr(value, each.name) for each in dataclasses.fields(value) if each.repr}
 
 
 def _saved(text: str, path: files.StrPath | None) -> str:

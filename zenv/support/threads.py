@@ -12,6 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from zenv.moved import renamed_arguments
@@ -54,6 +55,18 @@ def _usable_cores() -> int:
     import joblib
 
     return joblib.cpu_count()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Limit NumPy's linear algebra meanwhile, since its rounding depends on its thread count."""
+    return _blas_libraries().limit(limits=1)
+
+
+@functools.cache
+def _blas_libraries() -> Any:
+    import threadpoolctl
+
+    return threadpoolctl.ThreadpoolController().select(user_api="blas")
 
 
 @renamed_arguments(grain="min_slice")

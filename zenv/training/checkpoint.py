@@ -16,11 +16,11 @@ from zenv.training.learner import Learner
 from zenv.training.opponents import Pool
 from zenv.training.run_folder import RunFolder
 
-CHECKPOINT_VERSION = 2
+CHECKPOINT_VERSION = 3
 
 
 class CheckpointInfo(Checked):
-    """A checkpoint's description. Version 1 has only the first three keys."""
+    """A checkpoint's description. Version 1 has only three keys, and 2 no `init.win_rate`."""
 
     version: Annotated[int, Between(1, CHECKPOINT_VERSION)] = CHECKPOINT_VERSION
     updates: Annotated[int, Between(0, 10**12)]

@@ -1,7 +1,7 @@
 """A training config: what a preset or a user's YAML file may say."""
 
+import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 import pydantic
@@ -14,13 +14,27 @@ from zenv.players.spec import with_absolute_paths
 from zenv.support.checking import Between, Checked, canonical_name, one_of
 from zenv.support.threads import MAX_THREADS
 
-CONFIG_VERSION = 2
+CONFIG_VERSION = 3
 MAX_SEED = 2**32 - 1
 MAX_ROLLOUT = 1 << 22
 SELF, PAST = "self", "past"
+FINE_TUNING_RATE = 2e-4
+"""The first learning rate of a run that has an `init`, unless its user sets one."""
 
 Fraction = Annotated[float, Between(0, 1)]
 Games = Annotated[int, Between(1, 10**9)]
+
+
+def _agent_name(agent: object) -> str:
+    if not isinstance(agent, str | os.PathLike | int):
+        raise ValueError(
+            f"a config is stored, so it takes an agent's name or path, not {brief(agent)}. Save a "
+            "Python bot in a file, and give file.py:name"
+        )
+    return str(agent) if isinstance(agent, int) else os.fspath(agent)
+
+
+AgentName = Annotated[str, pydantic.BeforeValidator(_agent_name)]
 
 
 class Schedule(Checked):
@@ -70,13 +84,13 @@ class PPO(Checked):
 
 
 class Opponent(Checked):
-    agent: str
+    agent: AgentName
     weight: Annotated[float, Between(0.000001, 1_000_000)] = 1.0
 
     @pydantic.model_validator(mode="before")
     @classmethod
     def _from_name(cls, data: object) -> object:
-        return {"agent": str(data)} if isinstance(data, str | Path | int) else data
+        return data if isinstance(data, Mapping | cls) else {"agent": data}
 
     def with_absolute_path(self, game: Game) -> "Opponent":
         """A copy whose name means the same from any folder, so that a run can resume anywhere."""
@@ -93,12 +107,16 @@ class PastSelves(Checked):
 
 
 class Evaluating(Checked):
+    opponent: AgentName | None = None
+    """The agent to measure the policy against; by default, the game's default opponent."""
     times: Annotated[int, Between(0, 1000)] = 10
     """How often to measure the policy during the run."""
     games: Games = 10_000
     """Games in each of those matches, and against each bot at the end."""
     final_games: Games = 100_000
-    """Games at the end against the game's default opponent."""
+    """Games at the end against `evaluation.opponent`."""
+    luck_adjusted: bool | None = None
+    """Whether the closing table has luck-adjusted rates. By default, wherever that is quick."""
     exact: bool = False
     """Also ask the solver each time, where there is one, for the win rate and exploitability."""
     keep_policies: bool = False
@@ -169,8 +187,10 @@ class Config(Checked):
     """A stored policy whose weights to start from, or any other agent to imitate first."""
     imitation_steps: Annotated[int, Between(1, 10**12)] = 1_000_000
     """How many of that agent's decisions to learn from. They are not part of `steps`."""
-    steps: Annotated[int, Between(1, 10**12)] = 5_000_000
-    """The learner's decisions in all, rounded up to whole rollouts."""
+    imitation_learning_rate: Fraction = 0.005
+    """The first learning rate of imitation, which falls linearly to 0."""
+    steps: Annotated[int, Between(0, 10**12)] = 5_000_000
+    """The learner's decisions in all, rounded up to whole rollouts. 0 is for `init` alone."""
     seed: Annotated[int, Between(0, MAX_SEED)] = 0
     """Fixes the deals, the first weights and every random choice."""
     num_envs: Annotated[int, Between(1, 1 << 16)] = 1024

@@ -26,7 +26,7 @@ from zenv.engine.game import ARGUMENT_NAMES, find_game
 from zenv.engine.setup import merge_options
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.envs.vector import GameVectorEnv
-from zenv.errors import ZenvError, brief, missing_extra
+from zenv.errors import ZenvError, brief, entry_point, missing_extra
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, as_list, resolve
 from zenv.players.spec import with_absolute_paths
@@ -34,7 +34,7 @@ from zenv.support import files
 from zenv.support.capacity import in_units
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
-from zenv.support.progress import Progress
+from zenv.support.progress import Progress, progress_bar
 from zenv.support.reports import Part
 from zenv.support.results import Result
 from zenv.support.signals import StopRequest, stop_requests, unwinding_on_sigterm
@@ -64,6 +64,7 @@ class Export(Result):
         yield from unfinished_notes(self.truncated, self.forfeited)
 
 
+@entry_point
 def export(
     game: Game | str,
     agent: AgentLike,
@@ -77,7 +78,7 @@ def export(
     seat: int | str = "random",
     encoding: str = "features",
     reward: str = "win",
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Export:
@@ -114,7 +115,10 @@ def export(
     folder = _dataset_folder(dataset_id, out, overwrite)
 
     wins, endings = 0, Counter[int]()
-    with _new_dataset(folder, dataset_id, overwrite) as (data, stop):
+    with (
+        progress_bar(progress, "recording") as bar,
+        _new_dataset(folder, dataset_id, overwrite) as (data, stop),
+    ):
         storage = _new_storage(data, dataset_id, env, arguments, player)
         for piece in pieces(games, min(EPISODES_AT_ONCE, player.games_at_once)):
             seeds = (game_keys(seed, piece) >> np.uint64(1)).tolist()  # HDF5 stores int64
@@ -123,8 +127,7 @@ def export(
             endings.update(int(slot["outcome"]) for slot in last_slots)
             _require_room(data, sum(len(episode["actions"]) for episode in episodes), env)
             storage.update_episodes([minari.data_collector.EpisodeBuffer(**e) for e in episodes])
-            if progress:
-                progress(piece.stop, games)
+            bar(piece.stop, games)
         steps = int(storage.total_steps)
     cut_short = endings[TRUNCATED], endings[FORFEIT]
     return Export(dataset_id, folder, games, steps, wins / games, *cut_short)

@@ -8,16 +8,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zenv.engine.episodes import Episodes
-from zenv.engine.kernels import SAME_STEP
 from zenv.engine.setup import Setup
 from zenv.networks.network import Network
-from zenv.networks.torch_network import torch_threads
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, find_policy, resolve
 from zenv.players.stored import StoredPolicy
-from zenv.support.results import Result
-from zenv.training.config import MAX_SEED, Config
+from zenv.support.progress import Progress
+from zenv.support.results import Estimate, Result
+from zenv.training.config import MAX_SEED
+from zenv.training.learner import Learner, new_episodes
 from zenv.training.opponents import Pool
 from zenv.training.ppo import CompiledPPO, shuffled_minibatches
 from zenv.training.rollout import Rollout
@@ -42,6 +41,8 @@ class Initialisation(Result):
     """Fields that have shrunk, and actions that have gone."""
     agreement: float | None = None
     """From any other agent, the share of its choices in new games that the imitation repeats."""
+    win_rate: Estimate | None = None
+    """Of these first weights, on the deals of the run's final match."""
 
     def _in_words(self) -> str:
         if self.agreement is not None:
@@ -58,13 +59,12 @@ def load_source(init: AgentLike, setup: Setup) -> Source:
     return find_policy(init, setup) or resolve(init, setup)
 
 
-def initialise(
-    config: Config, source: Source, network: Network, pool: Pool, threads: int
-) -> Initialisation:
-    """Set the network's weights from a stored policy, or train them to imitate any other agent."""
+def initialise(learner: Learner, source: Source, pool: Pool, progress: Progress) -> Initialisation:
+    """Set the learner's weights from a stored policy, or train them to imitate any other agent."""
+    config, network = learner.config, learner.network
     name, size = config.init or "", sum(each.size for each in network.weights.values())
     if isinstance(source, Agent):
-        agreement = _imitate(config, source.fresh(), network, pool, threads)
+        agreement = _imitate(learner, source.fresh(), pool, progress)
         return Initialisation(name, size, agreement=agreement)
     old, new = (_Names.of(setup, config.encoding) for setup in (source.setup(), config.setup()))
     kept = _transfer(source.network(source.setup()), old, network, new)
@@ -122,21 +122,14 @@ def _unit_indices(network: Network, names: _Names, key: str) -> list[dict[Hashab
     return axes
 
 
-def _imitate(config: Config, teacher: Agent, network: Network, pool: Pool, threads: int) -> float:
+def _imitate(learner: Learner, teacher: Agent, pool: Pool, progress: Progress) -> float:
     """Behaviour cloning on the teacher's own games, which also fits the value to their returns.
 
     Returns how often the network then agrees with the teacher, where there is a choice.
     """
-    episodes = Episodes(
-        config.setup(),
-        config.num_envs,
-        shaped=config.reward == "shaped",
-        autoreset=SAME_STEP,
-        encoding=config.encoding,
-        threads=threads,
-    )
+    config, network, threads = learner.config, learner.network, learner.episodes.threads
+    episodes = new_episodes(config, config.seed + _IMITATION_GAMES, threads)
     pool.seat(episodes, stand_in=teacher)
-    episodes.seed(config.seed + _IMITATION_GAMES)
     episodes.reset(episodes.batch.rows)
     rng = np.random.default_rng(config.seed + _IMITATION_GAMES)
     rollout = Rollout(episodes, network, config.ppo, all_seats=False)
@@ -146,8 +139,8 @@ def _imitate(config: Config, teacher: Agent, network: Network, pool: Pool, threa
     for done in range(rounds):
         samples, rows, _ = rollout.collect(rng, teacher)
         epochs = shuffled_minibatches(rows, config.batch_size, config.ppo.n_epochs, rng)
-        with torch_threads(1):  # for SOAP's eigenvectors
-            cloning.train(samples, epochs, config.ppo.learning_rate.start * (1 - done / rounds), 0)
+        cloning.train(samples, epochs, config.imitation_learning_rate * (1 - done / rounds), 0)
+        progress(done + 1, rounds)
 
     samples, rows, _ = rollout.collect(rng, teacher)
     rows = rows[samples.masks[rows].sum(axis=1) > 1]

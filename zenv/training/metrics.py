@@ -5,16 +5,15 @@ import io
 import itertools
 import math
 import time
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
-
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, ZenvWarning, brief, needs_package
 from zenv.support import files
-from zenv.training.run_folder import RunFolder
+from zenv.support.checking import Between
+from zenv.training.run_folder import RunFolder, skipping_if_open
 
 METRICS = {
     "steps": "the learner's decisions so far",
@@ -32,7 +31,7 @@ METRICS = {
     "train/explained_variance": "the share of the λ-return's variance that the value explains",
     "train/approx_kl": "how far the update moved the policy; above 0.02 suggests a lower rate",
     "train/clip_fraction": "the share of steps at which the clip was reached",
-    "eval/win_rate": "the win rate with the likeliest moves, against the default opponent",
+    "eval/win_rate": "the win rate with the likeliest moves, against `evaluation.opponent`",
     "eval/ci_low": "the lower end of its 95% interval",
     "eval/ci_high": "the upper end",
 }
@@ -58,14 +57,23 @@ def read_metrics(path: Path) -> list[Row]:
     try:
         if missing := [name for name in _REQUIRED_COLUMNS if name not in (rows.fieldnames or ())]:
             raise ValueError(f"it has no {missing[0]} among its comma-separated names")
-        return [
-            {"steps": int(row.pop("steps")), **{name: float(x) for name, x in row.items() if x}}
-            for row in rows
-            if any(row.values())
-        ]
+        return [_numbers(row) for row in rows if any(row.values())]
     except (TypeError, ValueError, csv.Error) as error:
         cause = "it does not fit the header" if isinstance(error, TypeError) else str(error)[:100]
         raise ZenvError(f"{path}, line {rows.line_num}: not a row of metrics: {cause}") from None
+
+
+def _numbers(cells: dict[str, str]) -> Row:
+    row = {}
+    for name, cell in cells.items():
+        try:
+            if name == "steps":  # which a spreadsheet may have saved as 1.00E+06
+                row[name] = Between(0, MAX_STEPS).check(cell, int)
+            elif cell:
+                row[name] = float(cell)
+        except ValueError:
+            raise ValueError(f"{name} is {brief(cell)}, which is not a number") from None
+    return row
 
 
 def training_seconds(rows: Sequence[Row], source: Path) -> list[float]:
@@ -97,12 +105,16 @@ class Metrics:
 
     def __init__(self, folder: RunFolder, steps: int = 0) -> None:
         self._folder = folder
-        earlier = read_metrics(folder.metrics) if steps and folder.metrics.exists() else []
+        saved = folder.latest_metrics
+        earlier = read_metrics(saved) if steps and saved.exists() else []
         self.rows = [row for row in earlier if row["steps"] <= steps]
         self._events = folder.path / "tensorboard" / f"events.out.tfevents.{time.time_ns()}.zenv"
+        self._no_tensorboard = needs_package("tensorboard", "logging to TensorBoard")
+        if self._no_tensorboard:
+            warnings.warn(self._no_tensorboard, ZenvWarning, stacklevel=1)
+        self._log(file_version="brain.Event:2")
         # This tells TensorBoard to drop what a killed process logged past its checkpoint.
-        restart = Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
-        self._append(Event(file_version="brain.Event:2"), restart)
+        self._log(step=steps + 1, session_log={"status": "START"})
 
     def add(self, row: Row) -> None:
         """Add a row, or merge it into the last one if their steps are equal. NaN is left out."""
@@ -111,17 +123,20 @@ class Metrics:
             self.rows[-1] |= row
         else:
             self.rows.append(row)
-        values = [Summary.Value(tag=k, simple_value=v) for k, v in row.items() if k != "steps"]
-        self._append(Event(step=int(row["steps"]), summary=Summary(value=values)))
+        values = [{"tag": k, "simple_value": v} for k, v in row.items() if k != "steps"]
+        self._log(step=int(row["steps"]), summary={"value": values})
 
-    def _append(self, *events: Event) -> None:
+    def _log(self, **event: Any) -> None:
         """Write to TensorBoard's file directly: torch's writer thread hides a full disk."""
+        if self._no_tensorboard:
+            return
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
         try:
             self._events.parent.mkdir(exist_ok=True)
             with self._events.open("ab") as file:
-                for event in events:
-                    event.wall_time = time.time()
-                    RecordWriter(file).write(event.SerializeToString())
+                RecordWriter(file).write(Event(wall_time=time.time(), **event).SerializeToString())
         except OSError as error:
             raise ZenvError(f"cannot write {self._events}: {error.strerror}") from error
 
@@ -132,4 +147,8 @@ class Metrics:
         writer.writeheader()
         for row in self.rows:
             writer.writerow({k: v if k == "steps" else f"{v:.6g}" for k, v in row.items()})
-        files.write(self._folder.metrics, text.getvalue(), MAX_CSV_BYTES)
+        with skipping_if_open(self._folder.metrics):
+            files.write(self._folder.metrics, text.getvalue(), MAX_CSV_BYTES)
+            self._folder.pending_metrics.unlink(missing_ok=True)
+            return
+        files.write(self._folder.pending_metrics, text.getvalue(), MAX_CSV_BYTES)

@@ -14,9 +14,10 @@ from zenv.training.config import PAST, SELF, Config
 
 
 def load_opponents(config: Config) -> dict[str, Agent]:
-    """Load the config's opponents, other than `self` and `past`. They can be sent to a worker."""
-    names = (each.agent for each in config.opponents if each.agent not in (SELF, PAST))
-    return {name: resolve(name, config.setup()) for name in names}
+    """The agents to train with and to measure against, by name. They can be sent to a worker."""
+    names = {each.agent for each in config.opponents} - {SELF, PAST}
+    names |= {config.evaluation.opponent} if config.evaluation.opponent else set()
+    return {name: resolve(name, config.setup()) for name in sorted(names)}
 
 
 class Pool:

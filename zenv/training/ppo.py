@@ -1,5 +1,6 @@
 """Masked PPO, compiled: the same update as sb3-contrib's `MaskablePPO.train`."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -7,11 +8,11 @@ import numpy as np
 
 from zenv.engine._numba.jit import kernel
 from zenv.networks.network import Network, Workspace, aligned_zeros, kernels_of
+from zenv.networks.optimisers import Optimiser
 from zenv.networks.passes import clear, forward, log_softmax, operand, run
 from zenv.networks.program import D_LOGITS, D_VALUES, OBSERVATIONS
-from zenv.support.threads import map_in_threads
+from zenv.support.threads import map_in_threads, one_blas_thread
 from zenv.training.config import PPO
-from zenv.training.optimisers import Optimiser
 from zenv.training.sizes import shard_count
 
 LOSSES = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
@@ -50,15 +51,20 @@ class CompiledPPO:
         size = len(network.flat_weights)
         self.gradient, self._transposed = aligned_zeros(size), aligned_zeros(size)
         self._shard_gradients = aligned_zeros(shard_count(batch_size), size)
-        self.optimiser = Optimiser(settings, network.weights, network.by_name(self.gradient))
+        self.optimiser = Optimiser(
+            settings.optimizer,
+            network.weights,
+            network.by_name(self.gradient),
+            settings.precondition_frequency,
+        )
 
     def train(
         self, samples: Samples, epochs: list[list[np.ndarray]], lr: float, ent_coef: float
     ) -> dict[str, float]:
         """Take an optimiser step for each minibatch of each epoch. Returns the mean `LOSSES`."""
         losses = []
-        for minibatches in epochs:
-            for minibatch in minibatches:
+        with one_blas_thread():
+            for minibatch in itertools.chain(*epochs):
                 losses.append(self.compute_gradient(samples, minibatch, ent_coef))
                 self.optimiser.step(float(lr), self.threads)
         means = np.mean(losses, axis=0)

@@ -14,10 +14,16 @@ from zenv.support.checking import canonical_name, check_version
 from zenv.support.documents import read_yaml
 from zenv.support.files import StrPath, shipped
 from zenv.support.folder_kinds import kind_of, wrong_kind
-from zenv.training.config import CONFIG_VERSION, Config, Opponent
+from zenv.training.config import CONFIG_VERSION, FINE_TUNING_RATE, Config, Opponent
 
 ConfigLike = StrPath | Mapping[str, Any] | Config
 """A preset's name, a YAML file, or the same as a dict."""
+
+FINE_TUNING: dict[str, dict[str, float]] = {
+    "ppo.learning_rate": {"start": FINE_TUNING_RATE, "end": 0},
+    "ppo.ent_coef": {"start": 0, "end": 0},
+}
+"""The schedules of a run with `init`. Those for training from scratch would wreck its weights."""
 
 
 def presets() -> dict[str, Path]:
@@ -61,12 +67,22 @@ def configure(
     chosen = written.changed(changes)
     setup = chosen.setup()
     resolved = explicit_defaults(chosen)
+    if chosen.init is None and chosen.steps == 0:
+        raise ZenvError("steps: 0 trains nothing, so it needs init, an agent to imitate")
     if chosen.init is not None:
         init = chosen.init if init is None else init
         if isinstance(init, str | os.PathLike):
             resolved["init"] = with_absolute_paths(chosen.init, setup.game)
+        is_preset = _preset_file(config) is not None
+        stated = _keys_set_by_user(None if is_preset else written, changes)
+        if not (is_preset and written.init):  # such a preset has been tuned for its own `init`
+            resolved |= {
+                f"{schedule}.{end}": value
+                for schedule, ends in FINE_TUNING.items()
+                for end, value in ends.items()
+                if stated.isdisjoint(map(canonical_name, (schedule, f"{schedule}.{end}")))
+            }
         if policy := find_policy(init, setup):
-            stated = _keys_set_by_user(None if _preset_file(config) else written, changes)
             resolved |= _network_of(policy, chosen, stated)
     return chosen.changed(resolved)
 
@@ -75,7 +91,10 @@ def explicit_defaults(config: Config) -> dict[str, Any]:
     """Changes for `Config.changed` that make the game's options and the opponents explicit."""
     setup = config.setup()
     default = [Opponent(agent=setup.game.default_opponent)] if setup.players > 1 else []
+    if (rival := config.evaluation.opponent) is not None and setup.game.cooperative:
+        raise ZenvError(f"evaluation.opponent: {setup.game.name} is co-operative, so it has none")
     return {
+        "evaluation.opponent": rival and with_absolute_paths(rival, setup.game),
         "version": CONFIG_VERSION,
         "game": setup.game.name,
         "options": setup.stored_options,
@@ -90,7 +109,8 @@ def _keys_set_by_user(own_config: Config | None, changes: Mapping[str, Any]) -> 
         keys |= {f"{key}.{inner}" for inner in value} if isinstance(value, Mapping) else set()
     if own_config:
         keys |= own_config.model_fields_set
-        keys |= {f"network.{key}" for key in own_config.network.model_fields_set}
+        for part in ("network", "ppo"):
+            keys |= {f"{part}.{key}" for key in getattr(own_config, part).model_fields_set}
     return set(map(canonical_name, keys))
 
 

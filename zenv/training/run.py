@@ -1,41 +1,49 @@
 """One training run, from top to bottom."""
 
-import random
 import time
-from collections.abc import Callable, Iterator, Mapping
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from zenv.arena.evaluation import Evaluation
-from zenv.arena.summaries import unfinished_notes
-from zenv.envs.sb3 import GameVecEnv
-from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError
+from zenv.arena.summaries import METHODS, unfinished_notes
+from zenv.errors import (
+    DivergedError,
+    NoSolverError,
+    StopTraining,
+    ZenvError,
+    ZenvWarning,
+    needs_package,
+    require_package,
+)
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.network import NetworkAgent
 from zenv.players.stored import Description, save_policy
 from zenv.support import files, plots
+from zenv.support.progress import Bar, no_progress, stage
 from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Estimate, Result
 from zenv.support.signals import stop_requests
-from zenv.support.tables import Column, Table, title
+from zenv.support.tables import Column, Table, interval, percent, title
+from zenv.support.threads import thread_count
 from zenv.training.checkpoint import load_checkpoint, save_checkpoint
 from zenv.training.config import Config
 from zenv.training.curves import draw_curve
 from zenv.training.initialising import Initialisation, Source, initialise, load_source
-from zenv.training.learner import CompiledLearner
+from zenv.training.learner import CompiledLearner, Learner, new_episodes
 from zenv.training.metrics import Metrics, Row, read_metrics
 from zenv.training.opponents import Pool, load_opponents
 from zenv.training.presets import load_config
 from zenv.training.protocol import EvaluationProtocol
-from zenv.training.run_folder import RunFolder
-from zenv.training.sb3_learner import SB3Learner
+from zenv.training.run_folder import RunFolder, skipping_if_open
 from zenv.training.sizes import require_room
 
 if TYPE_CHECKING:
@@ -53,7 +61,8 @@ class TrainingResult(Result):
     steps: int
     seconds: float
     evaluations: list[Evaluation]
-    """The last policy against each bot, the default opponent first; or one co-operative match."""
+    """The last policy against `evaluation.opponent`, each other bot and each training opponent.
+    In a co-operative game: beside the bots, and then with each teammate that it trained with."""
     init: Initialisation | None = None
 
     @property
@@ -70,8 +79,15 @@ class TrainingResult(Result):
         if self.init:
             yield self.init._in_words()
         yield f"Trained for {self.steps:,} steps in {self.seconds:.0f} s."
+        if self.init and (began := self.init.win_rate):
+            rates = (
+                f"{percent(rate)} ({interval(each.ci_low, each.ci_high)})"
+                for rate, each in ((began.value, began), (self.win_rate, first.agents[0]))
+            )
+            yield "On the same deals, it won {} at the start, and {} at the end.".format(*rates)
         if first.cooperative:
-            yield from first._report()
+            for match in self.evaluations:
+                yield from match._report()
         else:
             rows = [
                 {"against": match.agents[1].name, **win_rate_cells(match.agents[0])}
@@ -80,9 +96,10 @@ class TrainingResult(Result):
             ]
             counts = [Column.number(key, key) for key in ("games", "truncated")]
             yield Heading(f"{title(first.game, first.options)}, on new games")
-            yield Table(
-                rows, [Column.text("against", "against"), *win_rate_columns(first), *counts]
-            )
+            columns = win_rate_columns(self.evaluations)
+            yield Table(rows, [Column.text("against", "against"), *columns, *counts])
+            if rate := next(filter(None, (m.agents[0].adjusted for m in self.evaluations)), None):
+                yield f"The luck is taken out by {METHODS[rate.method]}."
             forfeited = sum(match.forfeited for match in self.evaluations)
             agents = (agent for match in self.evaluations for agent in match.agents)
             yield from unfinished_notes(0, forfeited, agents)
@@ -93,7 +110,7 @@ class TrainingResult(Result):
 def _learning_curve(folder: RunFolder) -> "Figure":
     config = load_config(folder.config)
     heading = f"{config.setup().game.title}, seed {config.seed}"
-    return draw_curve(read_metrics(folder.metrics), heading)
+    return draw_curve(read_metrics(folder.latest_metrics), heading)
 
 
 def win_rate_cells(result: Any) -> dict[str, object]:
@@ -103,8 +120,9 @@ def win_rate_cells(result: Any) -> dict[str, object]:
     return cells | {"adjusted": rate and Estimate(rate.win_rate, rate.ci_low, rate.ci_high)}
 
 
-def win_rate_columns(match: Evaluation) -> list[Column]:
-    adjusted = [Column.margin("luck-adjusted %", "adjusted")] if match.agents[0].adjusted else []
+def win_rate_columns(matches: Sequence[Evaluation]) -> list[Column]:
+    is_adjusted = any(match.agents[0].adjusted for match in matches)
+    adjusted = [Column.margin("luck-adjusted %", "adjusted")] if is_adjusted else []
     return [Column.percent("policy wins", "win_rate"), Column.interval(), *adjusted]
 
 
@@ -119,34 +137,34 @@ class TrainingInterrupted(KeyboardInterrupt):
 class Run:
     """A learner with its games and opponents. It is at step 0 until `complete` restores it."""
 
-    def __init__(self, config: Config, opponents: Mapping[str, Agent] | None = None) -> None:
-        self.config, self.setup = config, config.setup()
+    def __init__(
+        self, config: Config, opponents: Mapping[str, Agent] | None = None, bar: Bar = no_progress
+    ) -> None:
+        """`opponents` is what `load_opponents` returns, if the caller has that already."""
+        self.config, self.setup, self._bar = config, config.setup(), bar
         require_room(config)
-        is_sb3 = config.ppo.backend == "sb3"
-        threads = config.threads or (1 if is_sb3 else None)
-        arguments = {"encoding": config.encoding, "reward": config.reward, "threads": threads}
-        env = GameVecEnv(
-            config.game, config.num_envs, config.seed, options=config.options, **arguments
-        )
-        self.learner = (SB3Learner if is_sb3 else CompiledLearner)(config, env)
-        self.network = self.learner.network
+        self._opponents = opponents = opponents or load_opponents(config)
+        self.learner = _new_learner(config)
+        self.network, episodes = self.learner.network, self.learner.episodes
         self.agent = NetworkAgent("policy", self.setup, self.network, config.encoding)
-        self.pool = Pool(config, self.network, opponents or load_opponents(config))
-        self.pool.seat(env.episodes)
-        env.reset()
+        self.pool = Pool(config, self.network, opponents)
+        self.pool.seat(episodes)
+        episodes.reset(episodes.batch.rows)
         self.seconds = 0.0
         self.init: Initialisation | None = None
-        self._protocol = EvaluationProtocol(
-            self.setup, config.seed, config.evaluation, config.threads
+        self._recent: deque[Row] = deque(maxlen=10)
+        rival = opponents.get(config.evaluation.opponent or "")
+        self.protocol = EvaluationProtocol(
+            self.setup, config.seed, config.evaluation, config.threads, rival
         )
 
     def initialise(self, source: Source | None = None) -> None:
         """Take the first weights from the config's `init`, or from `source` in its place."""
-        config, learner, began = self.config, self.learner, time.perf_counter()
+        config, began = self.config, time.perf_counter()
         if config.init is None or self.init:
             return
         source = source or load_source(config.init, self.setup)
-        self.init = initialise(config, source, self.network, self.pool, learner.episodes.threads)
+        self.init = initialise(self.learner, source, self.pool, stage(self._bar, "imitating"))
         self._require_finite()
         for snapshot in self.pool.snapshots:
             snapshot.load(self.network.weights)
@@ -154,6 +172,10 @@ class Run:
 
     def complete(self, folder: RunFolder, watch: Watcher | None) -> TrainingResult:
         """Train from the folder's checkpoint, if it has one, and play the final matches."""
+        self.train(folder, watch)
+        return self.conclude(folder, self.final_matches())
+
+    def train(self, folder: RunFolder, watch: Watcher | None) -> None:
         config, learner = self.config, self.learner
         self._begin_or_restore(folder)
         # An extension is written only now, so that a refused resumption changes nothing.
@@ -163,30 +185,46 @@ class Run:
             metrics = Metrics(folder, learner.steps)
             if not folder.checkpoint.exists():  # so that no policy is ever without one
                 self.save_checkpoint(folder)
+            if self.init and learner.updates == 0 < config.updates:
+                self.init = replace(self.init, win_rate=self._starting_win_rate())
             last_saved = time.monotonic()
             with suppress(StopTraining):
                 while learner.updates < config.updates and not stop:
                     metrics.add(row := self.update())
                     if config.evaluation.keep_policies and "eval/win_rate" in row:
-                        self._save_policy(
-                            folder.path / f"policies/step-{learner.steps}.safetensors"
-                        )
-                    if watch:
-                        watch(row, config.updates * config.rollout)
+                        name = f"policies/step-{learner.steps}.safetensors"
+                        self._save_policy(folder.path / name)
+                    self._report(row, watch)
                     if time.monotonic() - last_saved >= config.checkpoint_seconds:
                         self._save(folder, metrics)
                         last_saved = time.monotonic()
             self._save(folder, metrics)
-            with files.atomic(folder.model) as draft:
-                learner.save_model(draft)
-            plots.save(_learning_curve(folder), folder.curve)
+            self._save_model(folder)
+            with skipping_if_open(folder.curve):
+                plots.save(_learning_curve(folder), folder.curve)
         if stop:
             raise TrainingInterrupted(folder.path, learner.steps, stop.signal)
 
-        matches = self.final_matches()
-        result = TrainingResult(folder.path, learner.steps, self.seconds, matches, self.init)
+    def conclude(self, folder: RunFolder, matches: list[Evaluation]) -> TrainingResult:
+        result = TrainingResult(folder.path, self.learner.steps, self.seconds, matches, self.init)
         folder.write_results(result.to_dict())
         return result
+
+    def _report(self, row: Row, watch: Watcher | None) -> None:
+        self._recent.append(row)
+        games = sum(each["rollout/games"] for each in self._recent)
+        wins = sum(each["rollout/games"] * each.get("rollout/win_rate", 0) for each in self._recent)
+        note = f"winning {wins / max(games, 1):.1%}, {row['time/steps_per_second']:,.0f} steps/s"
+        total = self.config.updates * self.config.rollout
+        self._bar(row["steps"], total, note)
+        if watch:
+            watch(row, total)
+
+    def _starting_win_rate(self) -> Estimate:
+        games, shown = self.config.evaluation.final_games, stage(self._bar, "measuring the start")
+        match = self.protocol.final_match(self.agent, games, luck_adjusted=False, progress=shown)
+        mine = match.agents[0]
+        return Estimate(mine.win_rate, mine.ci_low, mine.ci_high)
 
     def _begin_or_restore(self, folder: RunFolder) -> None:
         if folder.checkpoint.exists():
@@ -209,7 +247,7 @@ class Run:
         self.pool.take_snapshot_if_due(learner.steps)
         times = config.evaluation.times
         if times * learner.updates % config.updates < times:  # `times` evenly spaced updates
-            row |= self._protocol.measure(self.agent)
+            row |= self.protocol.measure(self.agent)
         self.seconds += time.perf_counter() - began
         return {"steps": learner.steps, "time/seconds": self.seconds, **row}
 
@@ -227,42 +265,56 @@ class Run:
         description = Description.of(self.setup, self.config.encoding, self.config.network)
         save_policy(path, self.network, description)
 
+    def _save_model(self, folder: RunFolder) -> None:
+        if skipped := needs_package("sb3-contrib", "writing model.zip"):
+            warnings.warn(skipped, ZenvWarning, stacklevel=1)
+            return
+        from zenv.training.sb3_learner import save_model
+
+        with files.atomic(folder.model) as draft:
+            save_model(self.learner, draft)
+
     def save_checkpoint(self, folder: RunFolder) -> None:
         save_checkpoint(folder, self.learner, self.pool, self.seconds, self.init)
 
     def final_matches(self) -> list[Evaluation]:
-        """A match against each bot, the default opponent first; in co-op, one with them all."""
-        settings, play, bots = self.config.evaluation, self._protocol.final_match, []
-        for name in bot_names(self.setup.game):
+        """The matches of `TrainingResult.evaluations`."""
+        settings, game, bots = self.config.evaluation, self.setup.game, {}
+        for name in bot_names(game):
             with suppress(NoSolverError):  # a solver's bot may not exist for these options
-                bots.append(resolve(name, self.setup))
-        if self.setup.game.cooperative:
-            return [play(self.agent, settings.final_games, bots)]
-        others = [bot for bot in bots if bot.name != self.setup.game.default_opponent]
+                bots[name] = resolve(name, self.setup)
+
+        def play(games: int, *others: Agent, **arguments: Any) -> Evaluation:
+            shown = stage(self._bar, "playing the bots")
+            return self.protocol.final_match(self.agent, games, others, progress=shown, **arguments)
+
+        if game.cooperative:
+            teams = (play(settings.games, teammates=each) for each in self._opponents.values())
+            return [play(settings.final_games, *bots.values()), *teams]
+        others = bots | dict(self._opponents)
+        others.pop(settings.opponent or game.default_opponent, None)
         return [
-            play(self.agent, settings.final_games),
-            *(play(self.agent, settings.games, [bot]) for bot in others),
+            play(settings.final_games),
+            *(play(settings.games, each) for each in others.values()),
         ]
 
 
-def start(config: Config, init: AgentLike | None = None) -> Run:
+def _new_learner(config: Config) -> Learner:
+    if config.ppo.backend == "compiled":
+        episodes = new_episodes(config, config.seed, thread_count(config.threads))
+        return CompiledLearner(config, episodes)
+    require_package("sb3-contrib", "ppo.backend: sb3")
+    from zenv.training.sb3_learner import SB3Learner
+
+    return SB3Learner(config, new_episodes(config, config.seed, config.threads or 1))
+
+
+def start(config: Config, init: AgentLike | None, bar: Bar) -> Run:
     """A run with its initial weights. `init` may be a live agent, which no config can name."""
     source = None if init is None else load_source(init, config.setup())
-    run = Run(config)
+    run = Run(config, bar=bar)
     run.initialise(source)
     return run
-
-
-@contextmanager
-def own_randomness() -> Iterator[None]:
-    """Restore the global random generators afterwards, since Stable-Baselines3 reseeds them."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import json
 import platform
 import shlex
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib import metadata
@@ -16,7 +17,7 @@ import pydantic
 from filelock import FileLock, Timeout
 
 import zenv
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.stored import POLICY_FILE
 from zenv.support import files, folder_kinds
 from zenv.support.checking import Between, Checked, check_name, check_version
@@ -57,12 +58,18 @@ class RunFolder:
         self.model = path / "model.zip"
         self.checkpoint = path / "checkpoint.safetensors"
         self.metrics = path / "metrics.csv"
+        self.pending_metrics = path / "metrics.pending.csv"
         self.curve = path / "learning-curve.png"
         self.results = path / "results.json"
 
     @property
     def kind(self) -> FolderKind | None:
         return kind_of(self.path)
+
+    @property
+    def latest_metrics(self) -> Path:
+        """`metrics.csv`, or the file that has its rows while another program holds it open."""
+        return self.pending_metrics if self.pending_metrics.exists() else self.metrics
 
     @classmethod
     def existing(cls, path: StrPath, kind: FolderKind) -> Self:
@@ -99,7 +106,10 @@ class RunFolder:
         libraries: Iterable[str] = "gymnasium", "numba", "numpy"
         if isinstance(settings, Config):
             libraries = *libraries, "sb3-contrib", "stable-baselines3", "torch"
-        versions = {name: metadata.version(name) for name in libraries}
+        versions = {}
+        for name in libraries:
+            with suppress(metadata.PackageNotFoundError):  # as in a light install
+                versions[name] = metadata.version(name)
         origin = {
             "version": RUN_VERSION,
             "command": shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]),
@@ -130,6 +140,18 @@ class RunFolder:
         data = read_json(self.tracking)
         check_version(data, "tracked run", TRACKING_VERSION, self.tracking)
         return Tracking.check(data, self.tracking)
+
+
+@contextmanager
+def skipping_if_open(path: Path) -> Iterator[None]:
+    """Only warn if the block cannot replace `path`, as on Windows while a program has it open."""
+    try:
+        yield
+    except ZenvError as error:
+        if not (isinstance(error.__cause__, PermissionError) and path.exists()):
+            raise
+        message = f"{path} is not up to date: close the program that has it open"
+        warnings.warn(message, ZenvWarning, stacklevel=1)
 
 
 def read_json(path: Path) -> Any:

@@ -1,23 +1,33 @@
-"""`ppo.backend: sb3`: sb3-contrib's own update, fed straight from the engine's arrays.
+"""All of training that needs torch: `ppo.backend: sb3`, and `model.zip` for either backend.
 
-Collection is ours, because theirs builds and walks a Python dict for every game at every step.
+That backend runs sb3-contrib's own update. Collection is ours, because theirs builds and walks a
+Python dict for every game at every step.
 """
 
-from collections.abc import Mapping
+import random
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import torch
+from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
+from zenv.engine.episodes import Episodes
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.envs.sb3 import GameVecEnv
 from zenv.networks.network import Tensors
-from zenv.networks.torch_network import set_weights, torch_threads, weights_of
-from zenv.training.config import Config
+from zenv.networks.optimisers import ADAM
+from zenv.networks.torch_network import NetworkPolicy, set_weights, torch_threads, weights_of
+from zenv.support.threads import one_blas_thread
+from zenv.training.config import FINE_TUNING_RATE, Config
 from zenv.training.learner import Learner
 from zenv.training.rollout import Tally
+from zenv.training.soap import Soap
 
 _LOGGED = ("policy_gradient_loss", "value_loss", "approx_kl", "clip_fraction", "explained_variance")
 
@@ -47,19 +57,22 @@ class _Buffer(MaskableRolloutBuffer):
 
 
 class SB3Learner(Learner):
-    def __init__(self, config: Config, env: GameVecEnv) -> None:
-        super().__init__(config, env)
-        ppo, spaces = config.ppo, (env.observation_space, env.action_space)
-        self._buffer = _Buffer(ppo.n_steps, *spaces, "cpu", ppo.gae_lambda, ppo.gamma, env.num_envs)
+    def __init__(self, config: Config, episodes: Episodes) -> None:
+        super().__init__(config, episodes)
+        self.model = _maskable_ppo(self)
+        self.policy = cast(NetworkPolicy, self.model.policy)
+        ppo, spaces = config.ppo, (self.model.observation_space, self.model.action_space)
+        discounts = ppo.gae_lambda, ppo.gamma
+        self._buffer = _Buffer(ppo.n_steps, *spaces, "cpu", *discounts, config.num_envs)
         self.model.rollout_buffer = self._buffer
         self.model.set_logger(Logger(None, []))
 
     def _update(self, seed: int, lr: float, ent_coef: float) -> tuple[Tally, dict[str, float]]:
-        torch.manual_seed(seed)
-        np.random.seed(seed)
         self.model.lr_schedule, self.model.ent_coef = ConstantSchedule(lr), ent_coef
         set_weights(self.policy.network, self.network.weights)
-        with torch_threads(self.episodes.threads):
+        with own_randomness(), torch_threads(self.episodes.threads), one_blas_thread():
+            torch.manual_seed(seed)
+            np.random.seed(seed)
             tally = self._collect()
             self.model.train()
         self.network.load(weights_of(self.policy.network))
@@ -109,4 +122,66 @@ class SB3Learner(Learner):
         for name, tensors in state.items():  # torch's fused Adam does not check shapes
             if any(tensors[key].shape != weights[name].shape for key in moments if key in tensors):
                 raise ValueError("the optimiser's state has other shapes")
-        self._set_torch_state(state)
+        _set_optimiser_state(self.policy, state)
+
+
+def save_model(learner: Learner, path: Path) -> None:
+    """Write a `model.zip` for `MaskablePPO.load`. If it trains on, it does so as in fine-tuning."""
+    model, ppo = _maskable_ppo(learner), learner.config.ppo
+    policy = cast(NetworkPolicy, model.policy)
+    set_weights(policy.network, learner.network.weights)
+    _set_optimiser_state(policy, learner.optimiser_state())
+    model.num_timesteps = learner.steps
+    model.learning_rate = min(ppo.learning_rate.start, FINE_TUNING_RATE)
+    model.ent_coef = ppo.ent_coef.end
+    model.save(path, exclude=["_custom_logger"])
+
+
+def _set_optimiser_state(policy: NetworkPolicy, state: Mapping[str, Tensors]) -> None:
+    for name, parameter in policy.network.named_parameters():
+        policy.optimizer.state[parameter] = {
+            key: torch.from_numpy(array.copy()) for key, array in state.get(name, {}).items()
+        }
+
+
+def _maskable_ppo(learner: Learner) -> MaskablePPO:
+    """An sb3-contrib model with the learner's settings and kind of network, but not its weights."""
+    config, ppo = learner.config, learner.config.ppo
+    optimisers: dict[str, dict[str, Any]] = {
+        "adam": {"optimizer_kwargs": {"eps": ADAM.eps, "fused": True}},
+        "soap": {
+            "optimizer_class": Soap,
+            "optimizer_kwargs": {"precondition_frequency": ppo.precondition_frequency},
+        },
+    }
+    env = GameVecEnv(config.game, config.num_envs, encoding=config.encoding, options=config.options)
+    with own_randomness():
+        model = MaskablePPO(
+            NetworkPolicy,
+            env,
+            n_steps=2,  # keeps small the buffer that it allocates, which neither backend uses
+            batch_size=2,
+            n_epochs=ppo.n_epochs,
+            gamma=ppo.gamma,
+            gae_lambda=ppo.gae_lambda,
+            clip_range=ppo.clip_range,
+            vf_coef=ppo.vf_coef,
+            max_grad_norm=ppo.max_grad_norm,
+            policy_kwargs={"blueprint": learner.network.blueprint, **optimisers[ppo.optimizer]},
+            seed=config.seed,
+            device="cpu",
+        )
+    model.n_steps, model.batch_size = ppo.n_steps, config.batch_size
+    return model
+
+
+@contextmanager
+def own_randomness() -> Iterator[None]:
+    """Restore the global random generators afterwards, since Stable-Baselines3 reseeds them."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)

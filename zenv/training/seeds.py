@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,12 +11,14 @@ from zenv.arena.adjusted import Adjusted, over_runs
 from zenv.arena.intervals import mean_over_seeds
 from zenv.arena.summaries import unfinished_notes
 from zenv.engine.setup import merge_options
+from zenv.errors import StopTraining, entry_point
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike
 from zenv.support import files
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
 from zenv.support.folder_kinds import FolderKind, seed_folders
+from zenv.support.progress import Bar, StagedProgress, part, progress_bar
 from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Result
 from zenv.support.tables import Column, Table, title
@@ -30,12 +33,11 @@ from zenv.training.run import (
     TrainingInterrupted,
     TrainingResult,
     Watcher,
-    own_randomness,
     start,
     win_rate_cells,
     win_rate_columns,
 )
-from zenv.training.run_folder import RunFolder, require_unused
+from zenv.training.run_folder import RunFolder, require_unused, skipping_if_open
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,12 +51,12 @@ class SeedsResult(Result):
 
     folder: Path
     win_rate: float
-    """The mean over seeds of the final match against the default opponent."""
+    """The mean over seeds of the first final match."""
     ci_low: float
     ci_high: float
     runs: list[TrainingResult]
     adjusted: Adjusted | None = None
-    """The same mean with the luck of the deals taken out, where a solver applies."""
+    """The same mean with the luck of the deals taken out, if the runs have such a rate."""
 
     def __fspath__(self) -> str:
         """The result stands for its folder, as in `compare` and `evaluate_groups`."""
@@ -70,9 +72,11 @@ class SeedsResult(Result):
         ]
         name, seconds = Column.text("run", "run"), Column.number("seconds", "seconds", ".0f")
         mean = {"run": "mean", **win_rate_cells(self)}
-        yield Table([*rows, mean], [name, *win_rate_columns(first), seconds])
+        yield Table([*rows, mean], [name, *win_rate_columns(finals), seconds])
         truncated, forfeited = sum(m.truncated for m in finals), sum(m.forfeited for m in finals)
         yield from unfinished_notes(truncated, forfeited)
+        if len(lengths := sorted({run.steps for run in self.runs})) > 1:
+            yield f"These runs differ in length, from {lengths[0]:,} to {lengths[-1]:,} steps."
         yield Picture(self._learning_curve, "The mean learning curve")
         yield f"Saved in {self.folder}"
 
@@ -80,10 +84,11 @@ class SeedsResult(Result):
         runs = [RunFolder(run.folder) for run in self.runs]
         config = load_config(runs[0].config)
         heading = f"{config.setup().game.title}, {len(runs)} seed{'s' * (len(runs) > 1)}"
-        curves = [read_metrics(run.metrics) for run in runs]
+        curves = [read_metrics(run.latest_metrics) for run in runs]
         return draw_band(curves, config.evaluation.games, heading)
 
 
+@entry_point
 def train_seeds(
     config: ConfigLike,
     seeds: int,
@@ -95,6 +100,7 @@ def train_seeds(
     overrides: Mapping[str, Any] | None = None,
     ray: str | None = None,
     watch: Watcher | None = None,
+    progress: StagedProgress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> SeedsResult:
@@ -108,36 +114,42 @@ def train_seeds(
     configs = [first.changed({"seed": first.seed + offset}) for offset in offsets]
     if out is not None:
         require_unused(Path(out))  # now, since imitation may take long
-    with own_randomness():
-        run = start(first, init)  # any mistake in the config shows before a folder is made
+    with progress_bar(progress, "training") as bar:
+        run = start(first, init, bar)  # any mistake in the config shows before a folder is made
         with RunFolder.create(out, first.game) as parent:
             folders = [RunFolder(parent.path / f"seed-{each.seed}") for each in configs]
             for each, folder in zip(configs, folders, strict=True):
                 folder.begin(each)
             if first.init is not None:  # store the initial weights, to resume without their source
                 for each, folder in zip(configs, folders, strict=True):
-                    (run if each is configs[0] else start(each, init)).save_checkpoint(folder)
-    return resume_seeds(parent.path, ray=ray, watch=watch)
+                    (run if each is configs[0] else start(each, init, bar)).save_checkpoint(folder)
+        return resume_seeds(parent.path, ray=ray, watch=watch, progress=bar)
 
 
+@entry_point
 def resume_seeds(
     folder: StrPath,
     *,
     steps: int | None = None,
     ray: str | None = None,
     watch: Watcher | None = None,
+    progress: StagedProgress | bool | None = None,
 ) -> SeedsResult:
     """Finish every run in a folder that `train_seeds` wrote. See `resume` for the arguments."""
     parent = RunFolder.existing(folder, FolderKind.SEEDS)
     runs = {run: run.read_config(steps) for run in map(RunFolder, seed_folders(folder))}
-    with parent.locked():
+    with parent.locked(), progress_bar(progress, "training") as bar:
         # Fail now if a run is in use. Holding all their locks could pass the limit on open files.
-        for run in runs:
+        for run, config in runs.items():
             with run.locked():
-                pass
-        results = [*(_train_here(runs, watch) if ray is None else _train_on_ray(runs, ray, watch))]
-        summary = _summarise(parent.path, results)
-        summary.plot(parent.curve)
+                if config.steps > run.read_config().steps:  # all now, in case of an interruption
+                    run.write_settings(config)
+        trained = (
+            _train_here(runs, watch, bar) if ray is None else _train_on_ray(runs, ray, watch, bar)
+        )
+        summary = _summarise(parent.path, list(trained))
+        with skipping_if_open(parent.curve):
+            summary.plot(parent.curve)
         parent.write_results(summary.to_dict())
     return summary
 
@@ -151,7 +163,9 @@ def _summarise(folder: Path, results: list[TrainingResult]) -> SeedsResult:
     return SeedsResult(folder, mean.value, mean.ci_low, mean.ci_high, results, adjusted)
 
 
-def _train_here(runs: dict[RunFolder, Config], watch: Watcher | None) -> Iterator[TrainingResult]:
+def _train_here(
+    runs: dict[RunFolder, Config], watch: Watcher | None, bar: Bar
+) -> Iterator[TrainingResult]:
     """Finish the runs one after another. `watch` sees steps counted over all of them."""
     for done, (run, config) in enumerate(runs.items()):
 
@@ -160,8 +174,8 @@ def _train_here(runs: dict[RunFolder, Config], watch: Watcher | None) -> Iterato
                 watch({**row, "steps": done * total + row["steps"]}, len(runs) * total)
 
         try:
-            with run.locked(), own_randomness():
-                yield Run(config).complete(run, watch_all)
+            with run.locked():
+                yield Run(config, bar=part(bar, done, len(runs))).complete(run, watch_all)
         except TrainingInterrupted as stop:
             raise TrainingInterrupted(run.path.parent, stop.steps, stop.signal) from None
 
@@ -171,7 +185,7 @@ Contents = dict[str, bytes]
 
 
 def _train_on_ray(
-    runs: dict[RunFolder, Config], address: str, watch: Watcher | None
+    runs: dict[RunFolder, Config], address: str, watch: Watcher | None, bar: Bar
 ) -> Iterator[TrainingResult]:
     """Finish the runs on Ray. Workers share no disk with us, so folders are sent both ways."""
 
@@ -188,9 +202,10 @@ def _train_on_ray(
             contents[run.results.name] = f"{result.to_json()}\n".encode()  # with our path in it
             with run.locked():
                 _unpack(contents, run)
-            if watch:
-                last = read_metrics(run.metrics)[-1]
-                watch({**last, "steps": done * result.steps}, len(runs) * result.steps)
+            bar(done, len(runs), "seeds")
+            if watch and (rows := read_metrics(run.latest_metrics)):
+                with suppress(StopTraining):  # which ends one run, and this one has ended
+                    watch({**rows[-1], "steps": done * result.steps}, len(runs) * result.steps)
             yield result
 
 
@@ -198,7 +213,7 @@ def _train_on_worker(
     opponents: Mapping[str, Agent], job: tuple[Config, Contents]
 ) -> tuple[Contents, TrainingResult]:
     config, contents = job
-    with tempfile.TemporaryDirectory() as scratch, own_randomness():
+    with tempfile.TemporaryDirectory() as scratch:
         _unpack(contents, folder := RunFolder(scratch))
         result = Run(config, opponents).complete(folder, None)
         return _pack(folder), result

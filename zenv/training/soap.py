@@ -1,21 +1,17 @@
-"""SOAP (Vyas and others, 2024): Adam, along the principal axes of each weight matrix's gradients.
+"""SOAP in torch, which `model.zip` names by its import path. See `networks/optimisers.py`.
 
-The noise of dice hides the small differences between good moves. Those lie in directions where the
-gradient hardly varies, and Adam, which scales each weight separately, is slow to follow them.
-
-This is the form for torch, which `model.zip` names by its import path; `optimisers.py` has the
-compiled one. All state is tensors, so that a checkpoint stores it as it does Adam's.
+All state is tensors, so that a checkpoint stores it as it does Adam's.
 """
 
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
-BETA1, BETA2, EPSILON = 0.9, 0.99, 1e-7
-STEPS_PER_BASIS = 20
+from zenv.networks.optimisers import SOAP, STEPS_PER_BASIS, eigenvectors, is_basis_due
+
+BETA1, BETA2, EPSILON = SOAP
 
 
 class Soap(torch.optim.Optimizer):
@@ -64,20 +60,7 @@ def _axes(
     covariance = state[f"{side}_covariance"]
     covariance.addmm_(gradient, gradient.T, beta=BETA2, alpha=1 - BETA2)
     if is_basis_due(step, frequency):
-        state[f"{side}_axes"] = principal_axes(covariance)
+        state[f"{side}_axes"] = torch.from_numpy(eigenvectors(covariance.cpu().numpy())).to(
+            gradient
+        )
     return state[f"{side}_axes"]
-
-
-def is_basis_due(step: int, frequency: int) -> bool:
-    """Whether to recompute the eigenvectors: always at first, while they move fast; then rarely."""
-    return (
-        step < STEPS_PER_BASIS
-        or step % frequency == 0
-        or (step < frequency and step % STEPS_PER_BASIS == 0)
-    )
-
-
-def principal_axes(covariance: Tensor | np.ndarray) -> Tensor:
-    """The eigenvectors, as columns. NumPy's would depend on the core count; torch's need not."""
-    axes = torch.linalg.eigh(torch.as_tensor(covariance).nan_to_num().double()).eigenvectors
-    return axes.float().contiguous()  # the same memory layout as after resuming

@@ -13,11 +13,11 @@ from typing import Any, Self
 from zenv.arena.evaluation import Evaluation
 from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
-from zenv.errors import ZenvError, ZenvWarning, brief
+from zenv.errors import ZenvError, ZenvWarning, brief, entry_point
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.spec import with_absolute_paths
-from zenv.support import plots
+from zenv.support import files, plots
 from zenv.support.checking import canonical_name, check_int
 from zenv.support.files import StrPath
 from zenv.support.folder_kinds import FolderKind, kind_of
@@ -26,7 +26,7 @@ from zenv.training.config import Evaluating
 from zenv.training.curves import draw_curve
 from zenv.training.metrics import MAX_STEPS, RESERVED, TRAINING_SECONDS, Metrics, Row, read_metrics
 from zenv.training.protocol import EvaluationProtocol, is_shipped
-from zenv.training.run_folder import RunFolder, Tracking, first_difference
+from zenv.training.run_folder import RunFolder, Tracking, first_difference, skipping_if_open
 
 MAX_ROWS = 1_000_000
 MAX_SCALARS = 1000
@@ -45,8 +45,8 @@ class Tracker:
         method: Your algorithm's name.
         seed: The run's seed, which fixes the deals of its measurements.
         out: The run folder, which must be new or empty; by default, `runs/METHOD-GAME-N`.
-        resume: Whether to go on with the run that `out` holds, if it holds one. Rows past the
-            first step that you then record are dropped, since your checkpoint was older.
+        resume: Whether to go on with the run that `out` holds, if it holds one. If the first
+            step that you then record is an earlier one, the old metrics are kept in `superseded/`.
         opponent: The name or path of the agent to measure against; by default, the game's
             default opponent. In a co-operative game, your agent takes every seat.
         games: How many games each measurement plays.
@@ -58,6 +58,7 @@ class Tracker:
     steps: int
     """The last step that was recorded, also before resuming; 0 in a new run."""
 
+    @entry_point
     def __init__(
         self,
         game: Game | str,
@@ -92,7 +93,8 @@ class Tracker:
                 words = re.findall(r"\w+", f"{self._tracking.method[:40]} {setup.game.name}")
                 folder = stack.enter_context(RunFolder.create(out, "-".join(words)))
                 folder.begin(self._tracking)
-            self._earlier = read_metrics(folder.metrics) if folder.metrics.exists() else []
+            saved = folder.latest_metrics
+            self._earlier = read_metrics(saved) if saved.exists() else []
             self._lock: ExitStack | None = stack.pop_all()
         self.folder = folder.path
         self._files = RunFolder(folder.path.absolute())  # the loop may change the working directory
@@ -103,6 +105,7 @@ class Tracker:
         self._last_call_end = self._saved_at = time.perf_counter()
         self._drawn_at = -math.inf
 
+    @entry_point
     def measure(self, agent: AgentLike, steps: int) -> dict[str, float]:
         """Play the standard match, and save its result with all that has been logged.
 
@@ -121,6 +124,7 @@ class Tracker:
                 self._draw(metrics)
         return dict(metrics.rows[-1])
 
+    @entry_point
     def log(self, scalars: Mapping[str, float], steps: int) -> None:
         """Record numbers of your own, such as a loss.
 
@@ -137,6 +141,7 @@ class Tracker:
             if time.perf_counter() - self._saved_at >= SECONDS_BETWEEN_SAVES:
                 self._save(metrics)
 
+    @entry_point
     def finish(self, agent: AgentLike, steps: int, games: int = 100_000) -> Evaluation:
         """Play the final match, on deals that no measurement has used, and close the tracker.
 
@@ -244,13 +249,20 @@ class Tracker:
     def _open_metrics(self, steps: int) -> Metrics:
         """Open the metrics at the first call's `steps`, and carry over the earlier times.
 
-        A resumed loop may restart from an older checkpoint, so rows after `steps` are dropped.
+        A resumed loop may restart from an older checkpoint, so rows after `steps` are set aside.
         """
-        if lost := sum("eval/win_rate" in row for row in self._earlier if row["steps"] > steps):
-            message = (
-                f"{self.folder} goes on from step {steps:,}; later measurements dropped: {lost}"
+        measured = [row["steps"] > steps for row in self._earlier if "eval/win_rate" in row]
+        if steps == 0 < self.steps and self._files.read_tracking().finished:
+            raise ZenvError(
+                f"{self.folder} holds a finished run of {self.steps:,} steps, which step 0 would "
+                "replace. Go on from tracker.steps, or choose another folder"
             )
-            warnings.warn(message, ZenvWarning, stacklevel=4)
+        if steps < self.steps:
+            kept = self._set_aside()
+            if lost := sum(measured):
+                dropped = f"later measurements dropped: {lost}; they are kept in {kept}"
+                message = f"{self.folder} goes on from step {steps:,}; {dropped}"
+                warnings.warn(message, ZenvWarning, stacklevel=5)
         self._files.write_settings(self._tracking)  # which says that it is not finished
         self._files.results.unlink(missing_ok=True)
         metrics = Metrics(self._files, steps)
@@ -263,13 +275,22 @@ class Tracker:
         self._earlier = []
         return metrics
 
+    def _set_aside(self) -> Path:
+        """Copy the metrics and the results to a new folder, and return that."""
+        parent = self._files.path / "superseded"
+        kept = parent / str(len(list(parent.glob("*"))) + 1)
+        for file in filter(Path.exists, (self._files.latest_metrics, self._files.results)):
+            files.write(kept / file.name, file.read_bytes())
+        return kept
+
     def _save(self, metrics: Metrics) -> None:
         metrics.save()
         self._saved_at = time.perf_counter()
 
     def _draw(self, metrics: Metrics) -> None:
         title = f"{self._setup.game.title}, {self._tracking.method}, seed {self._tracking.seed}"
-        plots.save(draw_curve(metrics.rows, title), self._files.curve)
+        with skipping_if_open(self._files.curve):
+            plots.save(draw_curve(metrics.rows, title), self._files.curve)
         self._drawn_at = time.perf_counter()
 
 

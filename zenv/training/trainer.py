@@ -5,24 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from zenv.engine.setup import merge_options
+from zenv.errors import entry_point
 from zenv.players.loading import AgentLike
 from zenv.support.files import StrPath
 from zenv.support.folder_kinds import FolderKind, kind_of
+from zenv.support.progress import StagedProgress, progress_bar
 from zenv.training.presets import ConfigLike, configure
-from zenv.training.run import (
-    Run,
-    TrainingInterrupted,
-    TrainingResult,
-    Watcher,
-    own_randomness,
-    start,
-)
+from zenv.training.run import Run, TrainingInterrupted, TrainingResult, Watcher, start
 from zenv.training.run_folder import RunFolder, require_unused
 from zenv.training.seeds import SeedsResult, resume_seeds
 
 __all__ = ["TrainingInterrupted", "TrainingResult", "Watcher", "resume", "train"]
 
 
+@entry_point
 def train(
     config: ConfigLike = "zombie-dice",
     *,
@@ -32,6 +28,7 @@ def train(
     out: StrPath | None = None,
     overrides: Mapping[str, Any] | None = None,
     watch: Watcher | None = None,
+    progress: StagedProgress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> TrainingResult:
@@ -42,6 +39,7 @@ def train(
         steps: The learner's decisions in all, in place of the config's.
         seed: The run's seed, in place of the config's.
         init: A stored policy whose weights to start from, or any other agent to imitate first.
+            The learning rate and entropy bonus then default to values for fine-tuning.
         out: The run folder; by default, a new one under `runs`.
         overrides: Changes to the config by dotted key, such as `{"ppo.gamma": 0.99}`.
         watch: Called as `watch(metrics, total_steps)` after each update. It may raise
@@ -54,15 +52,20 @@ def train(
     chosen = configure(config, steps, seed, init, overrides, options)
     if out is not None:
         require_unused(Path(out))  # now, since imitation may take long
-    with own_randomness():
-        run = start(chosen, init)  # any mistake in the config shows before a folder is made
+    with progress_bar(progress, "training") as bar:
+        run = start(chosen, init, bar)  # any mistake in the config shows before a folder is made
         with RunFolder.create(out, chosen.game) as folder:
             folder.begin(chosen)
             return run.complete(folder, watch)
 
 
+@entry_point
 def resume(
-    folder: StrPath, *, steps: int | None = None, watch: Watcher | None = None
+    folder: StrPath,
+    *,
+    steps: int | None = None,
+    watch: Watcher | None = None,
+    progress: StagedProgress | bool | None = None,
 ) -> TrainingResult | SeedsResult:
     """Go on from a run's last checkpoint, to the policy that it would have reached unbroken.
 
@@ -75,7 +78,7 @@ def resume(
         What `train` returns, or for a folder of seeds what `train_seeds` returns.
     """
     if kind_of(folder) is FolderKind.SEEDS:
-        return resume_seeds(folder, steps=steps, watch=watch)
+        return resume_seeds(folder, steps=steps, watch=watch, progress=progress)
     run = RunFolder.existing(folder, FolderKind.RUN)
-    with run.locked(), own_randomness():
-        return Run(run.read_config(steps)).complete(run, watch)
+    with run.locked(), progress_bar(progress, "training") as bar:
+        return Run(run.read_config(steps), bar=bar).complete(run, watch)

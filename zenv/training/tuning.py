@@ -16,7 +16,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from zenv.engine.setup import merge_options
-from zenv.errors import DivergedError, ZenvError, missing_extra
+from zenv.errors import DivergedError, ZenvError, entry_point, missing_extra
 from zenv.players.agent import Agent
 from zenv.players.stored import StoredPolicy
 from zenv.support import files, plots
@@ -24,7 +24,7 @@ from zenv.support.checking import canonical_name
 from zenv.support.documents import write_yaml
 from zenv.support.files import StrPath
 from zenv.support.folder_kinds import STUDY_FILE, WINNER_FILE, FolderKind
-from zenv.support.progress import Progress
+from zenv.support.progress import Progress, progress_bar
 from zenv.support.reports import Heading, Part, Picture
 from zenv.support.results import Result
 from zenv.support.tables import Column, Table
@@ -33,7 +33,7 @@ from zenv.training.config import Config
 from zenv.training.initialising import Source, load_source
 from zenv.training.opponents import load_opponents
 from zenv.training.presets import ConfigLike, configure, load_config
-from zenv.training.run import Run, own_randomness
+from zenv.training.run import Run
 from zenv.training.run_folder import RunFolder
 
 if TYPE_CHECKING:
@@ -96,6 +96,7 @@ def _plot_trials(trials: list[TrialResult]) -> "Figure":
     return figure
 
 
+@entry_point
 def tune(
     config: ConfigLike = "zombie-dice",
     *,
@@ -105,7 +106,7 @@ def tune(
     out: StrPath | None = None,
     overrides: Mapping[str, Any] | None = None,
     ray: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> TuningResult:
@@ -134,27 +135,32 @@ def tune(
             raise ZenvError(f"tune.space: {key} cannot vary, since it comes from {chosen.init}")
         for value in dimension.extremes():
             chosen.changed({key: value})  # raises if the value is not allowed
-    with own_randomness():
-        Run(chosen)  # any other mistake shows here, before a folder is made
+    Run(chosen)  # any other mistake shows here, before a folder is made
     with RunFolder.create(out, f"{chosen.game}-tuning") as folder:
         files.write(folder.study, b"")  # first, since with only a config it would be a run
         folder.begin(chosen)
     return resume_tuning(folder.path, ray=ray, progress=progress)
 
 
+@entry_point
 def resume_tuning(
     folder: StrPath,
     *,
     trials: int | None = None,
     ray: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
 ) -> TuningResult:
     """Go on with the study in a folder that `tune` wrote, up to `trials` finished trials."""
     home, optuna = RunFolder.existing(folder, FolderKind.STUDY), _optuna()
     complete, pruned = optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.PRUNED
     config = load_config(home.config)
     wanted = config.changed({"tune.trials": trials or config.tune.trials}).tune.trials
-    with home.locked(), _open_study(home.path) as study, open_workers(ray) as workers:
+    with (
+        home.locked(),
+        _open_study(home.path) as study,
+        open_workers(ray) as workers,
+        progress_bar(progress, "tuning") as bar,
+    ):
         agents = load_opponents(config), _source(config)
         for interrupted in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
             study.tell(interrupted.number, state=optuna.trial.TrialState.FAIL)
@@ -170,8 +176,7 @@ def resume_tuning(
                 for step, rate in enumerate(rates):
                     trial.report(rate, step)
                 study.tell(trial, rates[-1] if finished else None, complete if finished else pruned)
-                if progress:
-                    progress(done + number + 1, wanted)
+                bar(done + number + 1, wanted)
         return _conclude(study, config, home)
 
 
@@ -247,7 +252,7 @@ def _run_trial(
         config = base.changed({"steps": base.tune.steps or base.steps, **values})
     except ZenvError:  # values that are each allowed, but not together
         return rates, False
-    with own_randomness(), suppress(DivergedError):
+    with suppress(DivergedError):
         run = Run(config, opponents)
         run.initialise(source)
         for update in range(1, config.updates + 1):

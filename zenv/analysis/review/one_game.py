@@ -10,7 +10,8 @@ import numpy as np
 from zenv.analysis.review.estimated import Candidates, Rollouts, coach_actions, rollout_coach
 from zenv.analysis.review.report import mistake_columns
 from zenv.arena.intervals import Z, paired_difference
-from zenv.arena.luck import move_losses, seat_win_chances, without_turn_limit
+from zenv.arena.luck import network_for
+from zenv.arena.luck.exact import move_losses, seat_win_chances, without_turn_limit
 from zenv.arena.replay import Replay, ending_in_words, outcome, text_for_people
 from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed
@@ -67,7 +68,8 @@ class SeatReview(Result):
     end: float | None = None
     """1 or 0; or the win chance as it stood, if the game is unfinished or was truncated."""
     win_chances: list[float] | None = None
-    """After each number of moves, from none to all, with best play from there."""
+    """After each number of moves, from none to all, with best play from there. In an estimated
+    review, they are a win-chance network's estimates."""
     without_luck: list[float] | None = None
     """The same, had only the moves changed it: from `start` to `start + skill`."""
 
@@ -90,8 +92,6 @@ class ReplayReview(Result):
 
     def save_chart(self, path: StrPath) -> None:
         """Draw each seat's win chance through the game (PNG, SVG or PDF)."""
-        if not self.exact:
-            raise ZenvError("only an exact review has a chart")
         plots.save(self._figure(), path)
 
     def _report(self) -> Iterator[Part]:
@@ -119,6 +119,8 @@ class ReplayReview(Result):
                 f"Move {each.number}: {name} played {each.move}; {each.better_move} was better."
             )
             yield Preformatted(each.position, indent=3)
+        if not self.exact and mistakes:
+            yield "Each loss is measured by fresh rollouts, so one can exceed the estimated total."
         yield from (f"No mistake of {s.name} was found." for s in self.seats if not s.mistakes)
 
     def _ending(self) -> str:
@@ -141,10 +143,13 @@ def _text_chart(seat: SeatReview, moves: int) -> Iterator[str]:
     shown = [round(column * moves / (CHART_COLUMNS - 1)) for column in range(CHART_COLUMNS)]
     grid = [[" "] * CHART_COLUMNS for _ in range(CHART_STEPS + 1)]
     for mark, chances in ((".", seat.without_luck or []), ("*", seat.win_chances or [])):
-        for column, move in enumerate(shown):
+        for column, move in enumerate(shown if chances else ()):
             if 0 <= (step := round(chances[move] * CHART_STEPS)) <= CHART_STEPS:
                 grid[step][column] = mark
-    yield f"Win chance of {seat.name}: * as it went, . by skill alone"
+    if seat.without_luck:
+        yield f"Win chance of {seat.name}: * as it went, . by skill alone"
+    else:
+        yield f"Estimated win chance of {seat.name}"
     for step, line in reversed(list(enumerate(grid))):
         yield f"{step / CHART_STEPS:>4.0%} |{''.join(line)}".rstrip()
     yield f"      start{f'move {moves:,}':>{CHART_COLUMNS - 5}}"
@@ -153,9 +158,10 @@ def _text_chart(seat: SeatReview, moves: int) -> Iterator[str]:
 def _draw(axes: "Axes", seat: SeatReview) -> None:
     chances, by_skill = seat.win_chances or [], seat.without_luck or []
     moves, before = range(len(chances)), [mistake.number - 1 for mistake in seat.mistakes]
-    axes.plot(moves, chances, label="win chance")
-    axes.plot(moves, by_skill, "--", color=plots.COLOURS[2], label="skill alone")
-    axes.fill_between(moves, chances, by_skill, color=plots.MUTED, alpha=0.2, label="luck")
+    axes.plot(moves, chances, label="win chance" if by_skill else "estimated win chance")
+    if by_skill:
+        axes.plot(moves, by_skill, "--", color=plots.COLOURS[2], label="skill alone")
+        axes.fill_between(moves, chances, by_skill, color=plots.MUTED, alpha=0.2, label="luck")
     at_mistakes = [chances[at] for at in before]
     axes.plot(before, at_mistakes, "o", color=plots.COLOURS[1], label="costliest mistakes")
     for rank, place in enumerate(zip(before, at_mistakes, strict=True), 1):
@@ -163,7 +169,7 @@ def _draw(axes: "Axes", seat: SeatReview) -> None:
     axes.update_datalim([(0, 0), (1, 1)])
     axes.autoscale_view()
     axes.locator_params("x", integer=True)
-    split = f"skill {seat.skill:+.1%}, luck {seat.luck:+.1%}"
+    split = f"skill {seat.skill:+.1%}, luck {seat.luck:+.1%}" if by_skill else "an estimate"
     axes.set(title=f"{plots.label(seat.name)}: {split}", xlabel="moves made")
     axes.label_outer()
     plots.as_percent(axes.yaxis)
@@ -192,14 +198,14 @@ def review_replay(
         replay: A replay, or the path of its file. It holds the game's options.
         coach: Estimate against this agent. Without one the review is exact where a solver
             applies, and estimated against `heuristic` elsewhere.
-        chart: A PNG, SVG or PDF file to draw an exact review's win chances in.
+        chart: A PNG, SVG or PDF file to draw the win chances in.
         top: The most mistakes to list for each seat.
         rollouts: How many rollouts measure each estimated mistake.
         seed: Fixes those rollouts. None draws a new one.
 
     Returns:
-        A `SeatReview` for each seat. Exact ones split the result into skill and luck, and have
-        `moves + 1` win chances.
+        A `SeatReview` for each seat, with `moves + 1` win chances. Exact ones also split the result
+        into skill and luck.
     """
     top = check_int("top", top, 1, 100)
     rollouts = check_int("rollouts", rollouts, 100, 10_000_000)
@@ -209,9 +215,6 @@ def review_replay(
     exact = coach is None and has_solver(setup)
     if chart is not None:
         plots.check_path(chart)
-        if not exact:
-            why = "needs a solver, and this game has none" if coach is None else "takes no coach"
-            raise ZenvError(f"only an exact review has a chart, and that {why}")
     agent = None if exact else resolve(rollout_coach(setup) if coach is None else coach, setup)
     with progress_bar(progress, "reviewing") as bar:
         if agent is None:
@@ -293,6 +296,7 @@ def _estimated_seats(
 ) -> Iterator[SeatReview]:
     """Try the coach's move wherever it differs. Fresh rollouts then measure the worst cases."""
     advice = coach_actions(coach, game.decisions)
+    chances = network_for(game.positions.setup)(game.positions)  # [moves + 1, sides]
     for seat, name in enumerate(game.names):
         rows = np.flatnonzero((game.actors == seat) & (advice != game.actions))
         candidates = Candidates(rows, advice[rows])
@@ -310,4 +314,5 @@ def _estimated_seats(
             for row, action, up, down in zip(*worst, *counts, strict=True)
         ]
         confirmed = sorted((m for m in measured if m.ci_low > 0), key=lambda m: -m.loss)
-        yield SeatReview(name, Estimate(total, total - margin, total + margin), confirmed[:top])
+        given_up, own = Estimate(total, total - margin, total + margin), seat % chances.shape[1]
+        yield SeatReview(name, given_up, confirmed[:top], win_chances=chances[:, own].tolist())

@@ -5,22 +5,21 @@ import os
 import pickle
 import re
 import shutil
-import threading
+import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import numba
 from numba.core import caching, serialize
-from numba.core.dispatcher import Dispatcher
+from numba.core.base import BaseContext
+from numba.core.compiler import CompileResult
 
-from zenv.support.files import cache_folder
+from zenv.errors import ZenvError
+from zenv.support.files import cache_folder, find_cached, write
 
 COPIES_KEPT = 3  # versions of each entry, so that two installations do not evict each other
 DAYS_KEPT = 60
-
-_cache_setting = threading.Lock()
 
 
 def patch(owner: object, name: str, value: object) -> None:
@@ -53,55 +52,34 @@ def _prune(parent: Path, family: str) -> None:
         shutil.rmtree(stale, ignore_errors=True)
 
 
-def enable_cache(dispatcher: Dispatcher, folder: Path) -> None:
-    """Numba's `cache=True`, but in `folder`."""
-    with _cache_setting:
-        usual = numba.config.CACHE_DIR
-        patch(numba.config, "CACHE_DIR", str(folder))
-        try:
-            with suppress(RuntimeError):  # Numba has found nowhere to write
-                patch(dispatcher, "_cache", _Cache(dispatcher.py_func))
-        finally:
-            numba.config.CACHE_DIR = usual
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """Replaces Numba's cache, which cannot be read-only, and has paths too long for Windows.
 
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable) -> None:
-        super().__init__(function)
-        patch(self, "_cache_file", _CheckedFiles(getattr(self, "_cache_file", None)))
-
-    def save_overload(self, signature: object, code: object) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, code)
-
-
-class _CheckedFiles:
-    """Wraps Numba's cache files with a checksum, since loading damaged machine code would crash.
-
-    Each entry also stores its key, since a failed write can leave the index pointing at another.
+    Each compiled signature is one file that starts with a checksum, since loading damaged machine
+    code would crash.
     """
 
-    def __init__(self, files: caching.IndexDataCacheFile) -> None:
-        self._files = files
+    def __init__(self, folder: Path, kernel: str) -> None:
+        self._folder, self._kernel = f"code/{folder.name}", kernel
 
-    def load(self, key: object) -> object:
-        with suppress(Exception):  # a miss, or any error from unpickling a damaged file
-            checksum, entry = self._files.load(key)
-            if checksum == hashlib.sha256(entry).digest():
-                stored_key, code = pickle.loads(entry)
-                return code if stored_key == key else None
+    def _file_name(self, signature: object, context: BaseContext) -> str:
+        key = signature, context.codegen().magic_tuple(), numba.__version__, sys.version
+        return f"{self._kernel}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+
+    def load_overload(self, signature: object, context: BaseContext) -> CompileResult | None:
+        context.refresh()
+        with suppress(OSError):
+            data = find_cached(self._folder, self._file_name(signature, context)).read_bytes()
+            if data[:32] == hashlib.sha256(data[32:]).digest():
+                return CompileResult._rebuild(context, *pickle.loads(data[32:]))
         return None
 
-    def save(self, key: object, code: object) -> None:
-        entry = serialize.dumps((key, code))
-        checked = hashlib.sha256(entry).digest(), entry
-        try:
-            self._files.save(key, checked)
-        except OSError:
-            raise
-        except Exception:  # the index is damaged
-            self.flush()
-            self._files.save(key, checked)
-
-    def flush(self) -> None:
-        self._files.flush()
+    def save_overload(self, signature: object, code: CompileResult) -> None:
+        if code.library.has_dynamic_globals:  # it holds addresses, which are this process's alone
+            return
+        entry, name = (
+            serialize.dumps(code._reduce()),
+            self._file_name(signature, code.target_context),
+        )
+        with suppress(ZenvError):
+            write(cache_folder(self._folder) / name, hashlib.sha256(entry).digest() + entry)

@@ -28,7 +28,7 @@ from numba.core.compiler import CompileResult
 from numba.core.dispatcher import Dispatcher
 from numba.core.types.misc import unliteral
 
-from zenv.engine._numba.code_cache import enable_cache, folder_for, patch
+from zenv.engine._numba.code_cache import KernelCache, folder_for, patch
 from zenv.engine._numba.compile_errors import ExplainingCompiler, FieldCheckingCompiler
 
 Function = TypeVar("Function", bound=Callable)
@@ -175,7 +175,7 @@ def _cached(function: FunctionType, name: str, folder: Path) -> Callable:
         return function
     # `_nrt=False` turns off reference counting of arrays, which would dominate such small rules.
     dispatcher = numba.njit(function, _nrt=False, pipeline_class=ExplainingCompiler, **_SETTINGS)
-    enable_cache(dispatcher, folder)
+    patch(dispatcher, "_cache", KernelCache(folder, function.__name__))
     dispatcher.compiling_for = name
     return dispatcher
 

@@ -22,6 +22,7 @@ GAME = Game(
     apply=rules.apply,
     resample=piles.resample,
     hidden=piles.hidden,
+    private_hands=False,
     events=EventKind,
     view=observation.VIEW,
     observe=observation.observe,

@@ -19,6 +19,7 @@ GAME = Game(
     apply=rules.apply,
     resample=deal.resample,
     hidden=deal.hidden,
+    private_hands=False,
     cooperative=True,
     endings=state.ENDINGS,
     events=state.EventKind,

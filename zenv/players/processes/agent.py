@@ -1,6 +1,7 @@
 """The agent that represents a bot in another process, and the pool of that bot's processes."""
 
 import copy
+import errno
 import itertools
 import sys
 import threading
@@ -18,7 +19,7 @@ from zenv.engine.batch import Batch
 from zenv.engine.kernels import RESIGN
 from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
-from zenv.errors import AgentError, printable
+from zenv.errors import AgentError, ZenvError, printable
 from zenv.players.agent import Agent
 from zenv.players.processes.launcher import Launcher
 from zenv.players.processes.limits import Limits
@@ -171,7 +172,11 @@ class ProcessAgent(Agent):
             with suppress(Fault):
                 process.forget()
         if not (process and process.is_usable):
-            process = self.launcher.launch(self.setup, self.limits, self.forgets)
+            try:
+                process = self.launcher.launch(self.setup, self.limits, self.forgets)
+            except OSError as error:
+                hint = "; raise it with ulimit -n" if error.errno == errno.EMFILE else ""
+                raise ZenvError(f"cannot start {self.name}: {error.strerror}{hint}") from None
             (pool := self.pool).started.add(process)
             process.on_output = pool.show_output
             process.is_halted = lambda: pool.is_halted()

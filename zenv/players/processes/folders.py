@@ -1,9 +1,12 @@
 """Finding the bots in a folder, and the bot in a file."""
 
+import ast
 import inspect
 import re
 import sys
 import warnings
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -14,9 +17,10 @@ from zenv.errors import ZenvError, ZenvWarning, printable
 from zenv.players.agent import Agent
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
-from zenv.players.sources import describe, loading
+from zenv.players.sources import describe, loading, member, read_code
 from zenv.players.zombiedice_package import prepare_for
-from zenv.support.files import MAX_TEXT_BYTES, StrPath, read_bytes
+from zenv.support.checking import canonical_name
+from zenv.support.files import StrPath
 
 _PACKAGE = "zenv_submission"
 _DEFINES_A_BOT = re.compile(rb"^\s*def (act|turn)\b|^act\s*=", re.MULTILINE)
@@ -27,11 +31,25 @@ class Submission:
     """A file or folder in `--bots`, which has not been run yet."""
 
     path: Path
+    member: str | None = None
+    """The class to play, if its file has several."""
+
+    @property
+    def folder(self) -> Path:
+        """The folder that it runs in: the one that holds its code."""
+        with suppress(ZenvError):  # loading it will report that
+            return self.main_file().parent
+        return self.path
+
+    def main_file(self) -> Path:
+        return _main_file(self.path) if self.path.is_dir() else self.path
 
     def load(self, name: str, setup: Setup) -> Agent:
         """Run its code. This changes `sys.path` for good, so call it in the bot's own process."""
-        file = _main_file(self.path) if self.path.is_dir() else self.path
-        bot = _find_bot(_run(file), file.name)
+        module = _run(file := self.main_file())
+        bot = (
+            member(module, self.member, file.name) if self.member else _find_bot(module, file.name)
+        )
         if isinstance(bot, Policy):
             return PolicyAgent(name, setup, bot)
         if hasattr(bot, "turn") and not hasattr(bot, "act"):
@@ -41,24 +59,72 @@ class Submission:
         return PlainAgent(name, setup, bot)
 
 
-def submissions(folder: StrPath) -> dict[str, Submission]:
-    """By name, each .py file and each subfolder with one, unless it starts with `_` or `.`."""
+def submissions(
+    folder: StrPath, taken: Collection[str] = ()
+) -> tuple[dict[str, Submission], dict[str, str]]:
+    """By name: the bots in a folder, and why each other entry was skipped.
+
+    No name is one of `taken`. Entries that start with `_` or `.` are ignored.
+    """
     try:
         entries = sorted(Path(folder).expanduser().absolute().iterdir())
     except OSError as error:
         raise ZenvError(f"bots: cannot read the folder {folder}: {error.strerror}") from None
     found: dict[str, Submission] = {}
-    for path in entries:
-        if path.name.startswith(("_", ".")):
+    skipped = {}
+    for path in (each for each in entries if not each.name.startswith(("_", "."))):
+        full_name = printable(path.name.encode(errors="replace").decode())
+        if reason := _reason_to_skip(path):
+            skipped[full_name] = reason
+            warnings.warn(f"{path} is left out: {reason}", ZenvWarning, 2)
             continue
-        if path.is_dir() and not _python_files(path):
-            warnings.warn(f"{path} holds no .py file, and is left out", ZenvWarning, 2)
-        elif path.is_dir() or path.suffix.lower() == ".py":
-            name = path.name if path.is_dir() or path.stem in found else path.stem
-            found[printable(name.encode(errors="replace").decode())] = Submission(path)
+        name = full_name if path.is_dir() else full_name[:-3]
+        if canonical_name(name) in map(canonical_name, [*taken, *found]):
+            name = f"{full_name}/" if path.is_dir() else full_name
+        classes = _class_names(Submission(path))
+        several = {f"{name}.{each}": Submission(path, each) for each in classes}
+        found |= several if len(several) > 1 else {name: Submission(path)}
     if not found:
         raise ZenvError(f"bots: {folder} holds no .py file, and no folder with one")
-    return found
+    return found, skipped
+
+
+def _reason_to_skip(path: Path) -> str | None:
+    if path.is_dir():
+        return None if _python_files(path) else "it holds no .py file"
+    if (suffix := path.suffix.lower()) in (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz"):
+        return "it is an archive, so unpack it first"
+    if suffix == ".ipynb":
+        return "it is a notebook, so export it as a .py file first"
+    return None if suffix == ".py" else "it is not a .py file"
+
+
+def _class_names(submission: Submission) -> list[str]:
+    """The bots that `_bot_classes` would find, read from the syntax tree so that no code runs."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            body = ast.parse(read_code(submission.main_file())).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []  # loading it will report that
+    methods: dict[str, set[str]] = {}
+    bases: set[str] = set()
+    for node in (each for each in body if isinstance(each, ast.ClassDef)):
+        bases.update(parents := [ast.unparse(base) for base in node.bases])
+        inherited = ({"turn"} if "examples." in each else methods.get(each, ()) for each in parents)
+        methods[node.name] = _defined_names(node.body).union(*inherited)
+    with_act, with_turn = ([c for c in methods if name in methods[c]] for name in ("act", "turn"))
+    return (
+        []
+        if "act" in _defined_names(body)
+        else [c for c in with_act or with_turn if c not in bases]
+    )
+
+
+def _defined_names(body: list[ast.stmt]) -> set[str]:
+    """The names of the functions and variables that these statements define."""
+    functions = {node.name for node in body if isinstance(node, ast.FunctionDef)}
+    assigned = (node.targets for node in body if isinstance(node, ast.Assign))
+    return functions | {ast.unparse(target) for targets in assigned for target in targets}
 
 
 def _python_files(folder: Path) -> list[Path]:
@@ -69,7 +135,7 @@ def _python_files(folder: Path) -> list[Path]:
 def _main_file(folder: Path) -> Path:
     """The file that holds a folder's bot, judged by its name and by whether it defines one."""
     files = _python_files(folder)
-    defining = [file for file in files if _DEFINES_A_BOT.search(read_bytes(file, MAX_TEXT_BYTES))]
+    defining = [file for file in files if _DEFINES_A_BOT.search(read_code(file))]
     usual_stems = ("bot", folder.name.lower(), "main", "__init__")
     named = [file for stem in usual_stems for file in files if file.stem.lower() == stem]
     best_first = [
@@ -86,7 +152,7 @@ def _main_file(folder: Path) -> Path:
 
 def _run(file: Path) -> ModuleType:
     """Run a file so that it can import its neighbours, both relatively and by plain name."""
-    code = read_bytes(file, MAX_TEXT_BYTES)
+    code = read_code(file)
     prepare_for(code)
     sys.path.insert(0, str(file.parent))
     sys.modules[_PACKAGE] = ModuleType(_PACKAGE)

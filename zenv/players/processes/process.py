@@ -19,11 +19,13 @@ import psutil
 from zenv.engine.batch import Batch
 from zenv.errors import ZenvError, brief, printable
 from zenv.players.processes import supervisor
+from zenv.players.processes.clock import Clock
 from zenv.players.processes.limits import Limits
 
 COMPILE_TIME = 300
 """Seconds that a bot may spend in Numba, uncharged: it may use a built-in bot, which compiles."""
 MAX_LINE = 1 << 20
+FILES_PER_PROCESS = 12  # five stay open, and starting it takes more
 _PIPE_BYTES = 1 << 16
 
 Answers = tuple[np.ndarray, dict[int, str]]
@@ -54,43 +56,17 @@ def without_secrets(batch: Batch, rows: np.ndarray) -> tuple[Batch, np.ndarray]:
     return copies, keys
 
 
-class Clock:
-    """Charges a process's descendants for computing and sleeping, but not for awaiting a core."""
+def allow_processes(count: int) -> None:
+    """Raise the limit on open files, if need be and if the system lets us. macOS starts at 256."""
+    if os.name == "posix" and count:
+        import resource
 
-    def __init__(self, parent: int) -> None:
-        self._parent = parent
-        self._cpu_seconds: dict[int, float] = {}
-
-    def lap(self, waited: float = 0.0) -> float:
-        """The seconds to charge since the last call, of which zenv `waited` so many for a reply.
-
-        That is the CPU time used, unless no thread is runnable now: then the bot counts as having
-        slept for the whole wait.
-        """
-        before, now = self._cpu_seconds, {}
-        for pid in supervisor.descendants(self._parent):
-            with suppress(OSError, psutil.Error):
-                now[pid] = _cpu_seconds(pid)
-        self._cpu_seconds = now
-        used = sum(max(0.0, seconds - before.get(pid, 0.0)) for pid, seconds in now.items())
-        is_asleep = waited > used and not any(map(_is_runnable, now or [self._parent]))
-        return waited if is_asleep else used
-
-
-def _cpu_seconds(pid: int) -> float:
-    if sys.platform == "linux":  # the id that clock_getcpuclockid gives; psutil has 10 ms steps
-        return time.clock_gettime(~pid << 3 | 2)
-    return sum(psutil.Process(pid).cpu_times()[:2])
-
-
-def _is_runnable(pid: int) -> bool:
-    """Whether any thread of a process is running, or waiting for a core."""
-    if sys.platform == "linux":  # psutil reports only the main thread's state
-        stats = supervisor.read_thread_files(pid, "stat")  # "PID (NAME) STATE ..."
-        return any(stat.rpartition(b") ")[2][:1] == b"R" for stat in stats)
-    with suppress(psutil.Error):
-        return psutil.Process(pid).status() == psutil.STATUS_RUNNING
-    return False
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = psutil.Process().num_fds() + FILES_PER_PROCESS * count + 64
+        wanted = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        with suppress(ValueError, OSError):
+            if soft != resource.RLIM_INFINITY and soft < wanted:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 class BotProcess(ABC):

@@ -1,6 +1,7 @@
 """`exec:COMMAND`: a bot in any language, which reads and writes lines of JSON."""
 
 import json
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -25,7 +26,8 @@ class Program(Launcher):
     def __init__(self, command: str) -> None:
         """`command` is split as a shell would, but no shell runs it."""
         try:
-            self._words = shlex.split(command)
+            # On Windows a backslash separates folders, so it must not be read as an escape.
+            self._words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
         except ValueError as error:
             raise ZenvError(f"exec:{command}: {str(error).lower()}") from None
         if not self._words:

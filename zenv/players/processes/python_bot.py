@@ -80,7 +80,7 @@ class PythonBot(Launcher):
             source if isinstance(source, Submission | AgentSpec) else _pickled(name, source)
         )
         if isinstance(source, Submission):
-            self._folder = source.path if source.path.is_dir() else source.path.parent
+            self._folder = source.folder
 
     def _paths(self) -> list[Path]:
         source = self._source
@@ -92,8 +92,8 @@ class PythonBot(Launcher):
         file = next((relocated(path, root) for path in self._paths()), None)
         if isinstance(source, AgentSpec):
             source = source.with_target(file or source.target)
-        elif file:
-            source = Submission(file)
+        elif file and isinstance(source, Submission):
+            source = Submission(file, source.member)
         module = sys.modules[setup.game.start.__module__]
         game_file = module.__file__ if module.__name__.startswith("zenv_file_") else None
         request = LoadRequest(

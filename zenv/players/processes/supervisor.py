@@ -53,10 +53,13 @@ def _exceeds_memory(limit: int) -> bool:
     """Whether our descendants together hold more than `limit` bytes."""
     with suppress(psutil.Error):
         processes = [psutil.Process(pid) for pid in descendants(os.getpid())]
-        if sum(each.memory_info().rss for each in processes) > limit:
+        sizes = [each.memory_info().rss for each in processes]
+        if sum(sizes) > limit:
             # RSS counts pages that forks share several times. PSS does not, but is slow to read.
-            shares = (each.memory_full_info() for each in processes)
-            return sum(getattr(share, "pss", share.uss) for share in shares) > limit
+            with suppress(psutil.AccessDenied):
+                shares = (each.memory_full_info() for each in processes)
+                return sum(getattr(share, "pss", share.uss) for share in shares) > limit
+            return max(sizes) > limit  # macOS shows more than RSS only to root
     return False
 
 

@@ -210,7 +210,7 @@ def read_run(path: Path) -> RunRecord | None:
         hyperparameters = {"method": tracking.method}
     else:
         config = load_config(folder.config)
-        task = Task(config.game, config.options, None)
+        task = Task(config.game, config.options, config.evaluation.opponent)
         seed, games = config.seed, config.evaluation.games
         hyperparameters = config.model_dump(mode="json", exclude=_NOT_HYPERPARAMETERS)
 
@@ -223,10 +223,10 @@ def read_run(path: Path) -> RunRecord | None:
 
 
 def _with_defaults(task: Task, folder: RunFolder) -> Task:
-    """Fill in options that are newer than the run, and the opponent that `train` always uses."""
+    """Fill in options that are newer than the run, and the default opponent of `train`."""
     try:
         if folder.kind is FolderKind.RUN and not (game := find_game(task.game)).cooperative:
-            task = task._replace(opponent=game.default_opponent)
+            task = task._replace(opponent=task.opponent or game.default_opponent)
         if task.game in game_names():  # a tracked run's game need not be registered
             task = task._replace(options=setup_without_files(*task[:2]).stored_options)
     except ZenvError as error:
@@ -236,7 +236,7 @@ def _with_defaults(task: Task, folder: RunFolder) -> Task:
 
 def _read_curve(folder: RunFolder, games: int) -> tuple[list[RunPoint], RunPoint | None]:
     """The run's measurements, of `games` games each; and its final match, if that is current."""
-    rows = read_metrics(folder.metrics) if folder.metrics.exists() else []
+    rows = read_metrics(folder.latest_metrics) if folder.latest_metrics.exists() else []
     seconds = training_seconds(rows, folder.metrics)
     curve = [
         _checked_point(folder.metrics, row["steps"], time, row["eval/win_rate"], games)

@@ -1,5 +1,9 @@
 """Adam and SOAP, compiled. Their `state` has the names and shapes that torch's optimisers use.
 
+SOAP (Vyas and others, 2024) is Adam along the eigenvectors of each weight matrix's gradient
+covariances. The noise of dice hides the small differences between good moves. Those lie in
+directions where the gradient hardly varies, which Adam, scaling each weight alone, follows slowly.
+
 Kernels work on matrices `[inputs, outputs]`, so `state` holds transposed views of those.
 """
 
@@ -14,8 +18,8 @@ from zenv.networks.matmul import matmul
 from zenv.networks.network import Tensors, aligned_zeros, kernels_of
 from zenv.networks.passes import transpose
 from zenv.support.threads import map_in_threads
-from zenv.training import soap
-from zenv.training.config import PPO
+
+STEPS_PER_BASIS = 20
 
 
 class AdamSettings(NamedTuple):
@@ -24,8 +28,7 @@ class AdamSettings(NamedTuple):
     eps: float
 
 
-ADAM = AdamSettings(0.9, 0.999, 1e-5)
-SOAP = AdamSettings(soap.BETA1, soap.BETA2, soap.EPSILON)
+ADAM, SOAP = AdamSettings(0.9, 0.999, 1e-5), AdamSettings(0.9, 0.99, 1e-7)
 
 
 class Parameter(NamedTuple):
@@ -54,7 +57,7 @@ class AdamTensor:
 
 
 class SoapMatrix:
-    """SOAP for one matrix. `soap.py` explains it, and has the same steps in torch."""
+    """SOAP for one matrix. `training/soap.py` has the same steps in torch."""
 
     def __init__(self, weights: np.ndarray, gradient: np.ndarray, frequency: int) -> None:
         self.cost = weights.size * sum(weights.shape)
@@ -74,19 +77,35 @@ class SoapMatrix:
         self._t += 1
         kernels, t = kernels_of(__name__), int(self._t)
         kernels.update_covariances(self._parameter.g, *self._covariances, self._scratch[0])
-        if soap.is_basis_due(t, self._frequency):
+        if is_basis_due(t, self._frequency):
             for covariance, axes in zip(self._covariances, self._axes, strict=True):
-                axes[:] = soap.principal_axes(covariance).numpy()
+                axes[:] = eigenvectors(covariance)
         kernels.soap_step(self._parameter, *self._axes, self._scratch, t, lr)
+
+
+def is_basis_due(step: int, frequency: int) -> bool:
+    """Whether to recompute the eigenvectors: always at first, while they move fast; then rarely."""
+    return (
+        step < STEPS_PER_BASIS
+        or step % frequency == 0
+        or (step < frequency and step % STEPS_PER_BASIS == 0)
+    )
+
+
+def eigenvectors(covariance: np.ndarray) -> np.ndarray:
+    """As columns. Call it within `one_blas_thread`, or the rounding depends on the core count."""
+    axes = np.linalg.eigh(np.nan_to_num(covariance).astype(float)).eigenvectors
+    return np.ascontiguousarray(axes, np.float32)
 
 
 class Optimiser:
     """Updates `weights` in place, from whatever `gradients` holds at each step."""
 
-    def __init__(self, settings: PPO, weights: Tensors, gradients: Tensors) -> None:
-        is_soap = settings.optimizer == "soap"
+    def __init__(self, kind: str, weights: Tensors, gradients: Tensors, frequency: int) -> None:
+        """`kind` is `adam` or `soap`. SOAP recomputes its eigenvectors every `frequency` steps."""
+        is_soap = kind == "soap"
         tensors: dict[str, AdamTensor | SoapMatrix] = {
-            name: SoapMatrix(tensor, gradients[name], settings.precondition_frequency)
+            name: SoapMatrix(tensor, gradients[name], frequency)
             if is_soap and tensor.ndim == 2
             else AdamTensor(tensor, gradients[name], is_soap)
             for name, tensor in weights.items()

@@ -9,41 +9,28 @@ and removes most of its variance:
 Only the moves are looked at, so it does not matter how an agent chose them.
 """
 
-import functools
 import threading
 
 import numpy as np
 
+from zenv.arena.match import Match
 from zenv.engine.batch import Batch
-from zenv.engine.setup import Setup
 from zenv.engine.solver import solver_for
 from zenv.engine.state import TRUNCATED
-from zenv.errors import NoSolverError
 from zenv.players.agent import Agent
-from zenv.players.loading import resolve
 
 EVEN = 0.5
 """The start's mean value over both seats. Using each seat's own value would only add variance."""
 MOVES_AT_ONCE = 1 << 16
 
 
-@functools.lru_cache(maxsize=4)
-def require_best_play(setup: Setup) -> Agent:
-    """The solver's own bot. This solves the game, or says why luck cannot be taken out of it."""
-    try:
-        solver_for(setup)
-    except NoSolverError as error:
-        raise NoSolverError(
-            f"luck adjustment needs a solver, so leave it out here and count more games: {error}"
-        ) from None
-    return resolve("optimal", setup)
-
-
-class LuckAccounts:
+class ExactAccounts:
     """Watches a batch of games being played, and charges each seat for what its moves give up."""
 
-    def __init__(self, setup: Setup, games: int) -> None:
-        self._setup, self._best = setup, require_best_play(setup)
+    def __init__(self, best: Agent, table: Match, deals: range, threads: int) -> None:
+        """`best` is the solver's own bot."""
+        setup, games = table.setup, len(deals)
+        self._setup, self._best = setup, best
         self._given_up = np.zeros((games, setup.players))
         self._queued: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         self._queued_moves, self._lock = 0, threading.Lock()
