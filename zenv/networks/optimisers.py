@@ -7,17 +7,21 @@ directions where the gradient hardly varies, which Adam, scaling each weight alo
 Kernels work on matrices `[inputs, outputs]`, so `state` holds transposed views of those.
 """
 
+import itertools
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy import ndarray
 from numpy.lib.stride_tricks import as_strided
 
-from zenv.engine._numba.jit import inlined, kernel
+from zenv.engine._numba.jit import compiled, inlined, kernel
+from zenv.engine.state import Record, record_dtype
 from zenv.networks.matmul import matmul
-from zenv.networks.network import Tensors, aligned_zeros, kernels_of
+from zenv.networks.network import Network, aligned_zeros, kernels_of
 from zenv.networks.passes import transpose
-from zenv.support.threads import map_in_threads
+from zenv.networks.program import CACHE_LINE
+from zenv.support.threads import one_blas_thread
 
 STEPS_PER_BASIS = 20
 
@@ -31,56 +35,78 @@ class AdamSettings(NamedTuple):
 ADAM, SOAP = AdamSettings(0.9, 0.999, 1e-5), AdamSettings(0.9, 0.99, 1e-7)
 
 
-class Parameter(NamedTuple):
-    """One tensor of weights, its gradient and Adam's moments, all of one shape."""
+# Where one tensor's arrays start: `start` in w, g, m and v, and the others in `Moments.soap`.
+# A tensor that takes plain Adam steps has no `inputs`.
+_SQUARES = ("input_covariance", "input_axes", "output_covariance", "output_axes", "transposed_axes")
+_SCRATCH = ("step", "rotated_m", "rotated_g")
+_TENSOR = record_dtype(
+    [(name, "i8") for name in ("start", "length", "inputs", "outputs", *_SQUARES, *_SCRATCH)]
+)
 
+
+class Moments(NamedTuple):
+    """What the optimiser's kernels work on. w, g, m and v are laid out like `flat_weights`."""
+
+    tensors: np.ndarray  # `_TENSOR` records, the costliest first
     w: np.ndarray
-    g: np.ndarray
+    g: np.ndarray  # the gradient
     m: np.ndarray  # the moving average of g
-    v: np.ndarray  # the moving average of g²
+    v: np.ndarray  # the moving average of g²; for SOAP, in the eigenbasis
+    soap: np.ndarray
+    settings: AdamSettings
 
 
-class AdamTensor:
-    """Adam for one tensor. SOAP uses it for vectors, with its own settings and names."""
+class Optimiser:
+    """Updates a network's weights in place, from whatever `moments.g` holds at each step.
 
-    def __init__(self, weights: np.ndarray, gradient: np.ndarray, in_soap: bool) -> None:
-        self.cost, self._settings = weights.size, SOAP if in_soap else ADAM
-        m, v = aligned_zeros(*weights.T.shape), aligned_zeros(*weights.T.shape)
-        self._parameter = Parameter(weights.T.ravel(), gradient.T.ravel(), m.ravel(), v.ravel())
-        self._t = np.zeros((), np.int64 if in_soap else np.float32)
-        m_name, v_name = ("mean", "square") if in_soap else ("exp_avg", "exp_avg_sq")
-        self.state = {"step": self._t, m_name: m.T, v_name: v.T}
+    A step has two halves, `accumulate` and `descend`, with `update_bases` between them when due.
+    """
+
+    def __init__(self, kind: str, network: Network, frequency: int) -> None:
+        """`kind` is `adam` or `soap`. SOAP recomputes its eigenvectors every `frequency` steps."""
+        self._is_soap, self._frequency = kind == "soap", frequency
+        self.steps = np.zeros((), np.int64 if self._is_soap else np.float32)
+        w, weights = network.flat_weights, network.weights
+        table, size = np.zeros(len(weights), _TENSOR), 0
+        for tensor, array in zip(table, weights.values(), strict=True):
+            tensor.start, tensor.length = (array.ctypes.data - w.ctypes.data) // 4, array.size
+            if self._is_soap and array.ndim == 2:
+                o, i = tensor.outputs, tensor.inputs = array.shape
+                sizes = [i * i] * 2 + [o * o] * 3 + [i * o] * 3
+                for name, floats in zip(_SQUARES + _SCRATCH, sizes, strict=True):
+                    tensor[name], size = size, size + math.ceil(floats / CACHE_LINE) * CACHE_LINE
+        order = np.argsort(-table["length"] * (table["inputs"] + table["outputs"]), kind="stable")
+        g, m, v, soap = (aligned_zeros(floats) for floats in (len(w), len(w), len(w), size))
+        self.moments = Moments(table[order], w, g, m, v, soap, SOAP if self._is_soap else ADAM)
+
+        names = ("mean", "square") if self._is_soap else ("exp_avg", "exp_avg_sq")
+        ms, vs = network.by_name(m), network.by_name(v)
+        self.state = {key: {"step": self.steps, names[0]: ms[key], names[1]: vs[key]} for key in ms}
+        for state, tensor in zip(self.state.values(), table, strict=True):
+            # Torch has the transpose of each matrix, with the inputs on its right.
+            sides = ("right", "input", tensor.inputs), ("left", "output", tensor.outputs)
+            for (side, ours, n), part in itertools.product(sides, ("covariance", "axes")):
+                if tensor.inputs:
+                    state[f"{side}_{part}"] = soap[tensor[f"{ours}_{part}"] :][: n * n].reshape(
+                        n, n
+                    )
+
+    def needs_bases(self, step: int) -> bool:
+        return self._is_soap and is_basis_due(step, self._frequency)
+
+    def update_bases(self) -> None:
+        with one_blas_thread():
+            for state, side in itertools.product(self.state.values(), ("left", "right")):
+                if f"{side}_axes" in state:
+                    state[f"{side}_axes"][:] = eigenvectors(state[f"{side}_covariance"])
 
     def step(self, lr: float) -> None:
-        self._t += 1
-        kernels_of(__name__).adam_step(self._parameter, self._settings, int(self._t), lr)
-
-
-class SoapMatrix:
-    """SOAP for one matrix. `training/soap.py` has the same steps in torch."""
-
-    def __init__(self, weights: np.ndarray, gradient: np.ndarray, frequency: int) -> None:
-        self.cost = weights.size * sum(weights.shape)
-        self._frequency, self._t = frequency, np.zeros((), np.int64)
-        outputs, inputs = weights.shape
-        m, v, *scratch = (aligned_zeros(inputs, outputs) for _ in range(5))
-        self._parameter = Parameter(weights.T, gradient.T, m, v)
-        self._scratch = *scratch, aligned_zeros(outputs, outputs)
-        self._covariances = aligned_zeros(inputs, inputs), aligned_zeros(outputs, outputs)
-        self._axes = aligned_zeros(inputs, inputs), aligned_zeros(outputs, outputs)
-        self.state = {"step": self._t, "mean": m.T, "square": v.T}
-        for i, side in enumerate(("right", "left")):  # swapped, since torch has the transpose
-            self.state[f"{side}_covariance"] = self._covariances[i]
-            self.state[f"{side}_axes"] = self._axes[i]
-
-    def step(self, lr: float) -> None:
-        self._t += 1
-        kernels, t = kernels_of(__name__), int(self._t)
-        kernels.update_covariances(self._parameter.g, *self._covariances, self._scratch[0])
-        if is_basis_due(t, self._frequency):
-            for covariance, axes in zip(self._covariances, self._axes, strict=True):
-                axes[:] = eigenvectors(covariance)
-        kernels.soap_step(self._parameter, *self._axes, self._scratch, t, lr)
+        """A whole step, on this thread."""
+        self.steps += 1
+        kernels_of(__name__).accumulate_all(self.moments)
+        if self.needs_bases(int(self.steps)):
+            self.update_bases()
+        kernels_of(__name__).descend_all(self.moments, int(self.steps), lr)
 
 
 def is_basis_due(step: int, frequency: int) -> bool:
@@ -98,111 +124,105 @@ def eigenvectors(covariance: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(axes, np.float32)
 
 
-class Optimiser:
-    """Updates `weights` in place, from whatever `gradients` holds at each step."""
-
-    def __init__(self, kind: str, weights: Tensors, gradients: Tensors, frequency: int) -> None:
-        """`kind` is `adam` or `soap`. SOAP recomputes its eigenvectors every `frequency` steps."""
-        is_soap = kind == "soap"
-        tensors: dict[str, AdamTensor | SoapMatrix] = {
-            name: SoapMatrix(tensor, gradients[name], frequency)
-            if is_soap and tensor.ndim == 2
-            else AdamTensor(tensor, gradients[name], is_soap)
-            for name, tensor in weights.items()
-        }
-        self.state = {name: tensor.state for name, tensor in tensors.items()}
-        self._costliest_first = sorted(tensors.values(), key=lambda tensor: -tensor.cost)
-
-    def step(self, lr: float, threads: int) -> None:
-        is_small = sum(tensor.cost for tensor in self._costliest_first[1:]) < 1 << 19
-        threads = 1 if is_small else threads  # waking a thread would take longer than the step
-        map_in_threads(lambda tensor: tensor.step(lr), self._costliest_first, threads)
+@kernel
+def accumulate_all(o: Moments) -> None:
+    for tensor in o.tensors:
+        accumulate(o, tensor, 1.0)
 
 
 @kernel
-def adam_step(p: Parameter, settings: AdamSettings, t: int, lr: float) -> None:
-    update_mean(p.m, p.g, settings.beta1)
-    descend(p, settings, t, lr)
+def descend_all(o: Moments, t: int, lr: float) -> None:
+    for tensor in o.tensors:
+        descend(o, tensor, t, lr)
 
 
-@kernel
-def soap_step(
-    p: Parameter, left: np.ndarray, right: np.ndarray, scratch: tuple, t: int, lr: float
-) -> None:
-    """Adam's step in the eigenbases `left` `[inputs, inputs]` and `right` `[outputs, outputs]`.
+@compiled
+def accumulate(o: Moments, tensor: Record, scale: float) -> None:
+    """Scale a tensor's gradient g, and add it to its moving averages.
 
-    With m' = left.T @ m @ right, g' likewise, and v the moving average of g'²:
-    `w -= left @ (lr * m' / (sqrt(v) + eps)) @ right.T`
+    `m = beta1 * m + (1 - beta1) * g`. SOAP's covariances likewise average `g @ g.T` and `g.T @ g`.
     """
-    step, rotated_m, rotated_g, right_transposed = scratch
-    update_mean(flat(p.m), flat(p.g), SOAP.beta1)
-    for source, rotated in ((p.m, rotated_m), (p.g, rotated_g)):
-        product(step, left.T, source)
-        product(rotated, step, right)
-    flat(step).fill(0)
-    descend(Parameter(flat(step), flat(rotated_g), flat(rotated_m), flat(p.v)), SOAP, t, lr)
+    at, n, i, k = tensor.start, tensor.length, tensor.inputs, tensor.outputs
+    g, m, weight = o.g[at : at + n], o.m[at : at + n], np.float32(1 - o.settings.beta1)
+    _scale(g, scale)
+    for j in range(n):
+        m[j] = _flush_to_zero(m[j] + weight * (g[j] - m[j]))
+    if i:
+        gradient, transposed = _matrix(o.g, at, i, k), _matrix(o.soap, tensor.step, k, i)
+        transpose(transposed, gradient)
+        _scale(o.soap[tensor.step : tensor.step + n], 1 - o.settings.beta2)
+        for start, a, b in (
+            (tensor.input_covariance, gradient, transposed),
+            (tensor.output_covariance, transposed, gradient),
+        ):
+            _scale(o.soap[start : start + len(a) ** 2], o.settings.beta2)
+            _add_product(o.soap, start, a, b)
+
+
+@compiled
+def descend(o: Moments, tensor: Record, t: int, lr: float) -> None:
+    """Take step `t`. SOAP takes Adam's step in the eigenbases L of the inputs and R of the outputs.
+
+    With m' = L.T @ m @ R and g' likewise: `w -= L @ (lr * m' / (sqrt(v) + eps)) @ R.T`
+    """
+    at, n, i, k, soap = tensor.start, tensor.length, tensor.inputs, tensor.outputs, o.soap
+    if not i:
+        _adam(o.w[at : at + n], o.g[at:], o.m[at:], o.v[at:], o.settings, t, lr)
+        return
+    left, right = _matrix(soap, tensor.input_axes, i, i), _matrix(soap, tensor.output_axes, k, k)
+    left_transposed = as_strided(soap[tensor.input_axes :], (i, i), (4, 4 * i))
+    step = _matrix(soap, tensor.step, i, k)
+    for source, rotated in ((o.m, tensor.rotated_m), (o.g, tensor.rotated_g)):
+        _product(soap, tensor.step, left_transposed, _matrix(source, at, i, k))
+        _product(soap, rotated, step, right)
+    change = soap[tensor.step : tensor.step + n]
+    change.fill(0)
+    _adam(change, soap[tensor.rotated_g :], soap[tensor.rotated_m :], o.v[at:], o.settings, t, lr)
+    right_transposed = _matrix(soap, tensor.transposed_axes, k, k)
     transpose(right_transposed, right)
-    product(rotated_m, step, right_transposed)
-    add_product(p.w, left, rotated_m)
+    _product(soap, tensor.rotated_m, step, right_transposed)
+    _add_product(o.w, at, left, _matrix(soap, tensor.rotated_m, i, k))
 
 
-@kernel
-def update_covariances(
-    g: np.ndarray, left: np.ndarray, right: np.ndarray, scratch: np.ndarray
+@compiled
+def _adam(
+    w: ndarray, g: ndarray, m: ndarray, v: ndarray, settings: AdamSettings, t: int, lr: float
 ) -> None:
-    """`left = beta2 * left + (1 - beta2) * g @ g.T`, and `right` likewise with `g.T @ g`."""
-    transposed = scratch.reshape(g.shape[1], g.shape[0])
-    transpose(transposed, g)
-    scale(flat(transposed), 1 - SOAP.beta2)
-    for covariance, a, b in ((left, g, transposed), (right, transposed, g)):
-        scale(flat(covariance), SOAP.beta2)
-        add_product(covariance, a, b)
-
-
-def update_mean(m: np.ndarray, g: np.ndarray, beta1: float) -> None:
-    """`m = beta1 * m + (1 - beta1) * g`"""
-    weight = np.float32(1 - beta1)
-    for i in range(len(m)):
-        m[i] = flush_to_zero(m[i] + weight * (g[i] - m[i]))
-
-
-def descend(p: Parameter, settings: AdamSettings, t: int, lr: float) -> None:
     """`v = beta2 * v + (1 - beta2) * g²`, and `w -= lr * m / (sqrt(v) + eps)`, at step `t`."""
-    w, g, m, v = p
     weight, eps = np.float32(1 - settings.beta2), np.float32(settings.eps)
     step_size = np.float32(lr / (1 - settings.beta1**t))  # includes the bias correction of m
     v_correction = np.float32(1 / (1 - settings.beta2**t))
     for i in range(len(w)):
-        v[i] = flush_to_zero(v[i] + weight * (g[i] * g[i] - v[i]))
+        v[i] = _flush_to_zero(v[i] + weight * (g[i] * g[i] - v[i]))
         w[i] -= step_size * m[i] / (math.sqrt(v[i] * v_correction) + eps)
 
 
-def product(out: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
-    flat(out).fill(0)
-    add_product(out, a, b)
+@compiled
+def _product(buffer: ndarray, start: int, a: ndarray, b: ndarray) -> None:
+    """Write `a @ b` into the buffer, from `start` on."""
+    buffer[start : start + a.shape[0] * b.shape[1]].fill(0)
+    _add_product(buffer, start, a, b)
 
 
-def add_product(out: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
-    """`out += a @ b`"""
-    matmul(strided(out), strided(out), strided(a), strided(b), np.float32(-np.inf))
+@compiled
+def _add_product(buffer: ndarray, start: int, a: ndarray, b: ndarray) -> None:
+    out = _matrix(buffer, start, a.shape[0], b.shape[1])
+    matmul(out, out, a, b, np.float32(-np.inf))
 
 
 @inlined
-def strided(matrix: np.ndarray) -> np.ndarray:
-    """The matrix, typed as having any layout, so that Numba compiles `matmul` only once."""
-    return as_strided(matrix, matrix.shape, matrix.strides)
+def _matrix(buffer: ndarray, start: int, rows: int, columns: int) -> ndarray:
+    """A view that is typed as having any layout, so that Numba compiles `matmul` only once."""
+    return as_strided(buffer[start:], (rows, columns), (4 * columns, 4))
 
 
-def scale(numbers: np.ndarray, factor: float) -> None:
+@compiled
+def _scale(numbers: ndarray, factor: float) -> None:
     for i in range(len(numbers)):
-        numbers[i] = flush_to_zero(numbers[i] * np.float32(factor))
+        numbers[i] = _flush_to_zero(numbers[i] * np.float32(factor))
 
 
-def flush_to_zero(number: np.float32) -> np.float32:
+@inlined
+def _flush_to_zero(number: np.float32) -> np.float32:
     """Keep a decaying average from becoming a subnormal float, on which arithmetic is very slow."""
     return np.float32(0) if abs(number) < np.float32(1e-30) else number
-
-
-@inlined
-def flat(matrix: np.ndarray) -> np.ndarray:
-    return matrix.reshape(matrix.size)

@@ -16,7 +16,7 @@ from zenv.engine.state import record_dtype
 from zenv.networks.graph import Activation, Graph, Op
 
 CACHE_LINE = 16  # in floats; a vector that straddles two cache lines loads half as fast
-BLOCK_FLOATS = 1 << 16  # a block's outputs and their gradients should fit the second-level cache
+BLOCK_FLOATS = 3 << 15  # a block's outputs and their gradients should fit the second-level cache
 MIN_BLOCK, MAX_BLOCK = 16, 64
 
 _OPERAND = record_dtype(

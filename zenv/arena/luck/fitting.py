@@ -26,7 +26,6 @@ from zenv.players.loading import default_coach, resolve
 from zenv.players.network import NetworkAgent
 from zenv.players.spec import known_names
 from zenv.support.progress import Progress
-from zenv.support.threads import one_blas_thread
 
 GAMES, ROUND_STEPS, MINIBATCHES = 2048, 8, 8
 LAMBDA, LEARNING_RATE, PRECONDITION_FREQUENCY = 0.4, 3e-3, 100
@@ -50,20 +49,16 @@ def fit_network(teacher: Agent, steps: int, seed: int, progress: Progress) -> Wi
     rng = np.random.default_rng(seed)
     fitted = _initial_network(teacher, rng)
     network, games = fitted.network, _Games(teacher, seed)
-    gradient, transposed = (aligned_zeros(len(network.flat_weights)) for _ in range(2))
-    optimiser = Optimiser(
-        "soap", network.weights, network.by_name(gradient), PRECONDITION_FREQUENCY
-    )
+    optimiser = Optimiser("soap", network, PRECONDITION_FREQUENCY)
+    workspace = network.workspace(aligned_zeros(len(network.flat_weights)), optimiser.moments.g)
     differentiate = kernels_of(logistic.__name__).cross_entropy_gradient
 
     rounds = -(-steps // (GAMES * ROUND_STEPS))
     for done in range(rounds):
         features, targets, rows = _lambda_returns(fitted, games, rng)
-        with one_blas_thread():
-            for minibatch in np.array_split(rng.permutation(rows), MINIBATCHES):
-                workspace = network.workspace(transposed, gradient)
-                differentiate(workspace, features, targets, np.sort(minibatch))
-                optimiser.step(LEARNING_RATE * (1 - done / rounds), threads=1)
+        for minibatch in np.array_split(rng.permutation(rows), MINIBATCHES):
+            differentiate(workspace, features, targets, np.sort(minibatch))
+            optimiser.step(LEARNING_RATE * (1 - done / rounds))
         progress(done + 1, rounds)
     fitted.worlds = _affordable_worlds(fitted, games.moves / games.dealt)
     return fitted

@@ -49,7 +49,7 @@ class ExplainingCompiler(FieldCheckingCompiler):
         except NumbaError as error:
             message = re.sub(r"\x1b\[\d+m", "", str(error))  # without a terminal's colours
             for file, line in re.findall(r'File "(.+)", line (\d+)', message):
-                if _is_a_games_file(file):
+                if _is_a_games_file(file) and int(line):
                     raise ZenvError(f"{location(file, int(line))}: {_cause(message)}") from None
             raise
 
