@@ -7,6 +7,8 @@ from .analysis.exact_values import solve as solve
 from .analysis.exact_values import win_chances as win_chances
 from .analysis.groups import GroupEvaluation as GroupEvaluation
 from .analysis.groups import evaluate_groups as evaluate_groups
+from .analysis.luck_fit import LuckFit as LuckFit
+from .analysis.luck_fit import fit_luck as fit_luck
 from .analysis.review import review as review
 from .analysis.review.one_game import ReplayReview as ReplayReview
 from .analysis.review.one_game import review_replay as review_replay
@@ -44,6 +46,8 @@ from .training.converting import Conversion as Conversion
 from .training.converting import convert as convert
 from .training.datasets import Export as Export
 from .training.datasets import export as export
+from .training.exploiting import Exploitation as Exploitation
+from .training.exploiting import exploit as exploit
 from .training.seeds import SeedsResult as SeedsResult
 from .training.seeds import resume_seeds as resume_seeds
 from .training.seeds import train_seeds as train_seeds

@@ -26,6 +26,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "compare": training.compare,
     "eval": matches.evaluate,
     "tournament": matches.tournament,
+    "exploit": training.exploit,
+    "fit-luck": analysis.fit_luck,
     "solve": analysis.solve,
     "review": analysis.review,
     "advise": analysis.advise,

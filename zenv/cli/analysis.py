@@ -105,3 +105,24 @@ def advise(
     with output.progress("thinking"):
         advice = zenv.advise(game, position, agent, options=options)
     output.print_result(advice, json)
+
+
+def fit_luck(
+    game: arguments.Game,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the network and its card.")],
+    agent: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="Whose play to learn the win chances of.")
+    ] = None,
+    steps: Annotated[int, arguments.number_option("--steps", "Moves to learn from.")] = 6_000_000,
+    games: Annotated[int, arguments.number_option("--games", "To measure the saving.")] = 1000,
+    seed: arguments.Seed = 0,
+    option: arguments.Options = None,
+    overwrite: arguments.Overwrite = False,
+    json: arguments.Json = False,
+) -> None:
+    """Fit a win-chance network, with which --luck-network takes the luck out of games."""
+    settings: dict[str, Any] = {"agent": agent, "steps": steps, "games": games, "seed": seed}
+    settings |= {"overwrite": overwrite, "options": arguments.game_options(game, option)}
+    with output.progress("fitting") as show:
+        result = zenv.fit_luck(game, out, progress=show, **settings)
+    output.print_result(result, json)

@@ -75,6 +75,50 @@ def _suggesting_resume(command: str) -> Iterator[None]:
         raise typer.Exit(128 + stop.signal) from None
 
 
+def exploit(
+    game: Annotated[str | None, typer.Argument(metavar="GAME", help="See `zenv list`.")] = None,
+    agent: Annotated[str | None, typer.Argument(metavar="AGENT", help="Whom to exploit.")] = None,
+    steps: Annotated[int | None, arguments.number_option("--steps", "Steps to train for.")] = None,
+    games: Annotated[int | None, arguments.number_option("--games", "In the final match.")] = None,
+    seed: arguments.RunSeed = None,
+    out: arguments.RunOut = None,
+    changes: arguments.Changes = None,
+    option: arguments.Options = None,
+    imitate: Annotated[
+        bool, typer.Option("--imitate", help="Train against an imitation of a slow agent.")
+    ] = False,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Go on from this run's last checkpoint.")
+    ] = None,
+    json: arguments.Json = False,
+) -> None:
+    """Train a best response to an agent, for a lower bound on its exploitability."""
+    from zenv.players.spec import parse_assignments
+    from zenv.training.run_folder import RunFolder
+
+    if resume:
+        arguments.refuse_beside_resume(game, games, seed, out, changes, option, imitate or None)
+        config = RunFolder.existing(resume, FolderKind.RUN).read_config()
+        game, agent = config.game, config.evaluation.opponent
+    if game is None or agent is None:
+        raise ZenvError("name a GAME and an AGENT, or give --resume the folder of an exploit")
+    with _suggesting_resume("exploit"), output.progress("exploiting") as show:
+        result = zenv.exploit(
+            game,
+            agent,
+            steps=steps,
+            games=games,
+            seed=seed,
+            out=resume or out,
+            resume=bool(resume),
+            imitate=imitate,
+            overrides=parse_assignments(changes or [], "--set"),
+            progress=show,
+            options=arguments.game_options(game, option),
+        )
+    output.print_result(result, json)
+
+
 def tune(
     config: arguments.Preset = None,
     trials: Annotated[int | None, arguments.number_option("--trials", "Trials in all.")] = None,

@@ -103,11 +103,11 @@ class TrainingResult(Result):
             forfeited = sum(match.forfeited for match in self.evaluations)
             agents = (agent for match in self.evaluations for agent in match.agents)
             yield from unfinished_notes(0, forfeited, agents)
-        yield Picture(lambda: _learning_curve(RunFolder(self.folder)), "The learning curve")
+        yield Picture(lambda: learning_curve(RunFolder(self.folder)), "The learning curve")
         yield f"Saved in {self.folder}"
 
 
-def _learning_curve(folder: RunFolder) -> "Figure":
+def learning_curve(folder: RunFolder) -> "Figure":
     config = load_config(folder.config)
     heading = f"{config.setup().game.title}, seed {config.seed}"
     return draw_curve(read_metrics(folder.latest_metrics), heading)
@@ -193,7 +193,7 @@ class Run:
                     metrics.add(row := self.update())
                     if config.evaluation.keep_policies and "eval/win_rate" in row:
                         name = f"policies/step-{learner.steps}.safetensors"
-                        self._save_policy(folder.path / name)
+                        self.save_policy(folder.path / name)
                     self._report(row, watch)
                     if time.monotonic() - last_saved >= config.checkpoint_seconds:
                         self._save(folder, metrics)
@@ -201,7 +201,7 @@ class Run:
             self._save(folder, metrics)
             self._save_model(folder)
             with skipping_if_open(folder.curve):
-                plots.save(_learning_curve(folder), folder.curve)
+                plots.save(learning_curve(folder), folder.curve)
         if stop:
             raise TrainingInterrupted(folder.path, learner.steps, stop.signal)
 
@@ -258,10 +258,10 @@ class Run:
     def _save(self, folder: RunFolder, metrics: Metrics) -> None:
         """Save the checkpoint last, so that a crash never leaves the other files behind it."""
         metrics.save()
-        self._save_policy(folder.policy)
+        self.save_policy(folder.policy)
         self.save_checkpoint(folder)
 
-    def _save_policy(self, path: Path) -> None:
+    def save_policy(self, path: Path) -> None:
         description = Description.of(self.setup, self.config.encoding, self.config.network)
         save_policy(path, self.network, description)
 
