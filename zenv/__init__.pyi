@@ -23,7 +23,12 @@ from .bench.report import Benchmark as Benchmark
 from .bench.suite import benchmark as benchmark
 from .catalogue import game_names as game_names
 from .conformance.suite import check_game as check_game
+from .engine.exact.model import Model as Model
+from .engine.exact.model import model as model
+from .engine.exact.outcomes import Transition as Transition
+from .engine.exact.outcomes import transitions as transitions
 from .engine.game import register_game as register_game
+from .engine.game import rules as rules
 from .engine.position import position as position
 from .engine.view import View as View
 from .envs import pettingzoo_env as pettingzoo_env

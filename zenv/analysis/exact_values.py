@@ -23,6 +23,7 @@ from zenv.support.reports import Heading, Part
 from zenv.support.results import Result
 from zenv.support.tables import Column, Table, title
 
+ALONE = "nobody"
 RAREST = 1e-10
 RAREST_IN_PYTHON = 1e-8
 """By default, agents are not asked about positions that arise less often than this in a game."""
@@ -59,15 +60,23 @@ class Solution(Result):
     win_rate: float | None = None
     by_seat: list[float] | None = None
     exploitability: float | None = None
-    """What the best reply to the agent wins, minus a half."""
+    """What the best reply to the agent wins, minus a half; a draw counts as half a win. In a
+    co-operative game, how far the agent's win rate falls short of `best_win_rate`."""
     reply_by_seat: list[float] | None = None
     """What that reply wins in each of its seats."""
 
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{title(self.game, self.options)}: exact values")
-        matches = [("best reply", self.against, self.best_by_seat)]
-        if self.agent and self.by_seat and self.reply_by_seat:
+        matches = [
+            (
+                "best play" if self.against == ALONE else "best reply",
+                self.against,
+                self.best_by_seat,
+            )
+        ]
+        if self.agent and self.by_seat:
             matches.insert(0, (self.agent, self.against, self.by_seat))
+        if self.agent and self.reply_by_seat:
             matches.append(("best reply", self.agent, self.reply_by_seat))
         rows = (
             {"player": player, "against": rival, "win_rate": fmean(rates), "by_seat": rates}
@@ -97,7 +106,12 @@ _STATISTIC_COLUMNS = (
         is_text=True,
     ),
     Column(
-        "value", "value", lambda row: format(row["value"], ".4%" if row["is_chance"] else ".5f")
+        "value",
+        "value",
+        lambda row: format(
+            row["value"],
+            ".4%" if row["is_chance"] else ",.0f" if row["name"] == "positions" else ".5f",
+        ),
     ),
 )
 
@@ -127,11 +141,29 @@ def solve(
     """
     options = merge_options(options, more_options)
     setup = Setup(game, options)
-    solver = solver_for(setup)
     player = None if agent is None else positional(agent, setup)
-    rival = positional(setup.game.default_opponent if against is None else against, setup)
     with progress_bar(progress, "solving") as bar:
+        solver = solver_for(setup)
+        if setup.is_team and against is None:
+            return _solution_alone(solver, setup, player, rarest, bar)
+        rival = positional(setup.game.default_opponent if against is None else against, setup)
         return _solution(solver, player, rival, rarest, bar)
+
+
+def _solution_alone(
+    solver: Solver, setup: Setup, player: Agent | None, rarest: float | None, bar: StagedProgress
+) -> Solution:
+    """For a co-operative game in which one agent has every seat."""
+    best, figures = solver.first_seat_win_rate(), _statistics(solver.figures())
+    solution = Solution(
+        setup.game.name, setup.stored_options, best, ALONE, best, [best], figures, 0.0
+    )
+    if player is None:
+        return solution
+    rate = solver.win_rates(strategy := study(solver, player, bar, rarest), strategy).mean
+    return replace(
+        solution, agent=player.name, win_rate=rate, by_seat=[rate], exploitability=best - rate
+    )
 
 
 def _solution(
@@ -168,7 +200,7 @@ def _solution(
         agent=player.name,
         win_rate=rates.mean,
         by_seat=list(rates.by_seat),
-        exploitability=reply.mean - 0.5,
+        exploitability=best.mean - rates.mean if rival.setup.is_team else reply.edge,
         reply_by_seat=list(reply.by_seat),
     )
 
@@ -190,8 +222,8 @@ def best_response(
     """
     options = merge_options(options, more_options)
     setup = Setup(game, options)
-    solver, player = solver_for(setup), positional(agent, setup)
     with progress_bar(progress, "solving") as bar:
+        solver, player = solver_for(setup), positional(agent, setup)
         reply = _reply(solver, study(solver, player, bar), player, bar)
     return _ReplyAgent(f"best reply to {player.name}", setup, reply)
 

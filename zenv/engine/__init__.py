@@ -6,6 +6,7 @@ from zenv.engine.chance import bot_randint, randint, shuffle
 from zenv.engine.events import Event, emit
 from zenv.engine.game import Bot, Drawing, Game, MaxTurns, Options, Symmetry
 from zenv.engine.layout import PLAYERS, Field
+from zenv.engine.scripts import merge_point
 from zenv.engine.state import (
     Record,
     count_turn,
@@ -13,6 +14,7 @@ from zenv.engine.state import (
     is_over,
     payoff,
     seat_after,
+    share_win,
     team_payoff,
     win,
 )
@@ -38,9 +40,11 @@ __all__ = [
     "finish",
     "inlined",
     "is_over",
+    "merge_point",
     "payoff",
     "randint",
     "seat_after",
+    "share_win",
     "shuffle",
     "team_payoff",
     "win",

@@ -164,8 +164,10 @@ class Batch:
         numbers, masks = encoder.read(worlds.states, worlds.rows, observer)
         keys = derive(worlds.bot_bits(worlds.rows), worlds.states["decisions"])
         worlds.resample(worlds.rows, keys)
+        if observer >= 0 and self.setup.game.has_private_hands:  # legal moves can betray a hand
+            masks[worlds.states["actor"] != observer] = 0
         parts = zip(numbers.tolist(), masks.tolist(), keys.tolist(), strict=True)
-        return [View(worlds, row, *part) for row, part in enumerate(parts)]
+        return [View(worlds, row, *part, observer) for row, part in enumerate(parts)]
 
     def view(self, row: int, observer: int = THE_ACTOR) -> View:
         return self.views(np.array([row], np.int64), observer)[0]
@@ -198,23 +200,39 @@ class Batch:
         self.states[row] = state[0]
         return read_log(logged[0], setup.dtype, setup.game.events) if setup.game.events else []
 
-    def text(self, row: int, names: Sequence[str] | None = None) -> str:
+    def text(self, row: int, names: Sequence[str] | None = None, seat: int | None = None) -> str:
+        """The game as `seat` sees it. With None: everybody's scene, or else the actor's view."""
         drawing = self.setup.game.drawing
         if drawing is None:
-            return str(self.view(row))
-        return drawing.text(self.scene(row), names or self._seat_names())
+            return str(self.view(row, THE_ACTOR if seat is None else seat))
+        return drawing.text(self.scene(row, seat), names or self._seat_names())
 
-    def picture(self, row: int, names: Sequence[str] | None = None) -> np.ndarray:
+    def picture(
+        self, row: int, names: Sequence[str] | None = None, seat: int | None = None
+    ) -> np.ndarray:
         drawing = self.setup.game.drawing
         if drawing is None:
             from zenv.engine.canvas import text_picture
 
-            return text_picture(self.text(row))
-        return drawing.picture(self.scene(row), names or self._seat_names())
+            return text_picture(self.text(row, seat=seat))
+        return drawing.picture(self.scene(row, seat), names or self._seat_names())
 
-    def scene(self, row: int) -> Scene:
+    def scene(self, row: int, seat: int | None = None) -> Scene:
         drawing = self.setup.game.drawing
-        return drawing and drawing.scene(self.states[row], self.setup.options)
+        return drawing and drawing.show(self.states[row], seat, self.setup.options)
+
+    def hidden_from(self, seat: int | None) -> dict[str, np.ndarray]:
+        """For each hidden field, `[games, ...]`: True where `seat` (None: the actor) cannot see."""
+        hidden, states = self.setup.game.hidden, self.states
+        if not callable(hidden):
+            return {name: np.ones(states[name].shape, bool) for name in hidden}
+        found: dict[str, np.ndarray] = {}
+        for row, s in enumerate(states):
+            for name, index in hidden(s, int(s.actor) if seat is None else seat).items():
+                if name not in found:
+                    found[name] = np.zeros(states[name].shape, bool)
+                found[name][row, ...][index] = True
+        return found
 
     def _seat_names(self) -> list[str]:
         return [f"Player {seat}" for seat in range(self.setup.players)]

@@ -15,6 +15,7 @@ from numba.extending import overload
 from numpy.typing import ArrayLike
 
 from zenv.engine._numba.jit import Function, compiled, inlined
+from zenv.engine.scripts import scripted_choice
 from zenv.engine.state import Record
 from zenv.errors import ZenvError, brief
 
@@ -68,6 +69,25 @@ def fraction(bits: Bits) -> Any:
 @inlined
 def randint(s: Record, n: int) -> int:
     """Draw uniformly from 0 to n - 1, for one of the game's chance events, such as a roll."""
+    scripted = scripted_choice(s, n, -1, 0)
+    return scripted if scripted >= 0 else _roll(s, n)
+
+
+@inlined
+def randint_among(s: Record, total: int, first: int, second: int) -> int:
+    """Draw one of `total` things of three kinds, and return its kind: 0, 1 or 2.
+
+    It is one call of `randint(s, total)`, but only three paths of chance.
+    """
+    scripted = scripted_choice(s, total, first, second)
+    if scripted >= 0:
+        return scripted
+    place = _roll(s, total)
+    return int(place >= first) + int(place >= first + second)
+
+
+@inlined
+def _roll(s: Record, n: int) -> int:
     s.dice_stream = _tick(s.dice_stream)
     return below(_mix(s.dice_stream), n)
 

@@ -40,8 +40,8 @@ ARGUMENT_NAMES = frozenset(
     """against agent agents autoreset_mode batch_size batch_sizes bots chart coach config
     cross_play dataset_id disable_env_checker encoding envs exact fields game games groups id
     illegal imitate info init luck_adjusted margin mask_in_obs max_episode_steps max_faults
-    max_memory max_output method move_time num_envs num_games opponent opponents options out
-    outcomes overrides overwrite parts position precision progress quick rarest ray record
+    max_memory max_output method move_time num_envs num_games one_turn opponent opponents options
+    out outcomes overrides overwrite parts position precision progress quick rarest ray record
     render_mode repeats resume reward rollouts seat seconds seed seeds start_time steps
     teammates threads top trials until_decided vary vector_kwargs vectorization_mode watch
     wrappers""".split()  # noqa: SIM905
@@ -109,7 +109,7 @@ class Bot:
 
 @dataclass(frozen=True)
 class Drawing:
-    """How a game is shown. Only `scene` sees the record, so nothing else can leak a card."""
+    """How a game is shown. Text and pictures are made from a scene, so they can leak no card."""
 
     scene: Callable[[Record, GameOptions], Scene]
     """From a record and the options, a dataclass of what everybody at the table can see."""
@@ -127,6 +127,24 @@ class Drawing:
     """Takes the place of the first line of `text` for people who play or watch."""
     endings: Mapping[str, str] = field(default_factory=dict)
     """For a co-operative game, each ending in plain words, such as `Lost: no cards are left`."""
+    scene_for: Callable[[Record, int, GameOptions], Scene] | None = None
+    """With private hands: like `scene`, but of what one seat can see."""
+    narrate_for: Callable[[Event, int, Sequence[str], GameOptions], str] | None = None
+    """With private hands: like `narrate`, but as one seat is told it."""
+
+    def show(self, s: Record, seat: int | None, options: GameOptions) -> Scene:
+        """The scene for a seat. With None, it is the one for everybody."""
+        if self.scene_for and seat is not None:
+            return self.scene_for(s, seat, options)
+        return self.scene(s, options)
+
+    def tell(
+        self, event: Event, seat: int | None, names: Sequence[str], options: GameOptions
+    ) -> str:
+        """An event's sentence for the person in a seat. With None, it is the one for everybody."""
+        if self.narrate_for and seat is not None:
+            return self.narrate_for(event, seat, names, options)
+        return (self.explain or self.narrate)(event, names, options)
 
 
 @dataclass(frozen=True)
@@ -167,7 +185,10 @@ class Game:
     apply: Callable[[Record, int], None]
     """Carry out a legal action, and play on to the next decision, setting `s.actor`."""
     resample: Callable[[Record], None] | None = None
-    """Redeal every card that the actor cannot see, so that their real order cannot leak."""
+    """Redeal all that `s.actor` cannot see, other players' hands included, and keep all it knows.
+
+    The result must not depend on how the hidden cards really lay, or that would leak.
+    """
     hidden: Sequence[str] | Callable[[Record, int], Mapping[str, Any]] = ()
     """The fields that no player may see, which `zenv check` varies to find leaks.
 
@@ -200,7 +221,12 @@ class Game:
     bots: Sequence[Bot] = ()
     default_opponent: str = "random"
     solver: Callable[[Any], Any] | None = None
-    """From a `Setup`, its `solver.Solver`; or `NoSolverError`, saying which options have one."""
+    """From a `Setup`, its `solver.Solver`; or `NoSolverError`, saying which options have one.
+
+    Without it, a small game of one or two players that hides nothing is solved all the same.
+    """
+    one_turn: "Game | None" = None
+    """For `zenv.model`: scoring the most in one turn, as a game whose `shaped` is that score."""
     events: type[enum.IntEnum] | None = None
     drawing: Drawing | None = None
     rules_file: Path | None = None
@@ -223,8 +249,8 @@ class Game:
                 raise ZenvError(
                     f"{self.name}: spell the action {name!r} as {canonical_name(name)!r}"
                 )
-        rules = self.start, self.legal, self.apply, self.resample, self.shaped, self.chapter
-        for function in (*rules, self.observe, self.featurize, *(bot.play for bot in self.bots)):
+        parts = self.start, self.legal, self.apply, self.resample, self.shaped, self.chapter
+        for function in (*parts, self.observe, self.featurize, *(bot.play for bot in self.bots)):
             if inspect.isfunction(function) and not JIT_DISABLED:
                 where = location_of(function)
                 raise ZenvError(f"{where}: decorate {function.__name__} with @compiled")
@@ -277,6 +303,11 @@ def register_game(game: Game, env_id: str | None = None) -> None:
             ZenvWarning,
             stacklevel=2,
         )
+
+
+def rules(game: Game | str) -> str:
+    """How to play a game, in Markdown. With `View.text`, it makes a language model's prompt."""
+    return find_game(game).rules_text()
 
 
 def find_game(game: Game | str) -> Game:

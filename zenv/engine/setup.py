@@ -1,5 +1,6 @@
 """A game with its options chosen."""
 
+import functools
 import numbers
 from collections.abc import Mapping
 from typing import Any, cast
@@ -23,6 +24,7 @@ class Setup:
         self.game = find_game(game)
         self.options = self.game.options.check(options or {}, self.game.name)
         self.players = self.options.players
+        self.is_team = self.game.cooperative or self.players == 1
         self.action_names = self.game.action_names(self.players)
         self.endings = (*ENGINE_ENDINGS, *self.game.endings)
         self.dtype = dtype_of(self.game)
@@ -36,13 +38,18 @@ class Setup:
         """Every option, in a new dict of plain data. One that names a file has its contents."""
         return self.options.model_dump(mode="json")
 
+    @functools.cached_property
+    def _stored(self) -> dict[str, Any]:
+        """For comparing, which a Q-table does at every lookup of a view."""
+        return self.stored_options
+
     def __repr__(self) -> str:
         return f"Setup({self.game.name!r}, {self.stored_options})"
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Setup) or other.game is not self.game:
             return False
-        return other is self or other.stored_options == self.stored_options
+        return other is self or other._stored == self._stored
 
     def __hash__(self) -> int:
         return hash((self.game.name, self.players))

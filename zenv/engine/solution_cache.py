@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -38,9 +38,15 @@ def without_solving() -> Iterator[None]:
         _may_solve.reset(token)
 
 
-def cached_solution(name: str, source: Path, solve: Callable[[], Arrays]) -> Arrays:
-    """What `solve` returns, cached by `name` (which includes the options) and `source`'s code."""
-    stamp = {"version": SOLUTION_VERSION, "name": name, "source": digest(source.rglob("*.py"))}
+def cached_solution(
+    name: str, source: Path | Iterable[Path], solve: Callable[[], Arrays]
+) -> Arrays:
+    """What `solve` returns, cached by `name` (which includes the options) and by the code.
+
+    `source` is a folder of code, or the files themselves.
+    """
+    files = source.rglob("*.py") if isinstance(source, Path) else source
+    stamp = {"version": SOLUTION_VERSION, "name": name, "source": digest(files)}
     file = f"{name}.{stamp['source']}.safetensors"
     with contextlib.suppress(ZenvError):
         arrays, found = read_tensors(find_cached("solved", file), "solved table")

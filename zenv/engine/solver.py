@@ -1,106 +1,35 @@
-"""The interface of an exact solver for a two-player game.
-
-zenv passes the solver a function that returns an agent's action probabilities, so a solver need not
-know how agents are loaded. A `Strategy` is the solver's own tabular form of such a policy.
-"""
+"""Finding a setup's solver: the game's own, or else the one that any small game gets."""
 
 import functools
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, Protocol, TypeVar
 
-import numpy as np
-
-from zenv.catalogue import game_names
-from zenv.engine.batch import Batch
-from zenv.engine.game import find_game
+from zenv.engine.exact.exploring import counts_turns
+from zenv.engine.exact.interface import (
+    FEWEST_TURNS,
+    Chart,
+    Decisions,
+    Figure,
+    Probabilities,
+    Reply,
+    Solver,
+    WinRates,
+)
+from zenv.engine.exact.solver import TabularSolver
+from zenv.engine.game import Game
 from zenv.engine.setup import Setup
 from zenv.errors import NoSolverError
-from zenv.support.progress import Progress
 
-FEWEST_TURNS = 500
-"""The least `max_turns` that a solver accepts, since optimal play ignores the limit."""
-
-Probabilities = Callable[[Batch, np.ndarray], np.ndarray]
-"""A policy: from a batch and some of its rows to action probabilities, `[rows, actions]`."""
-
-Strategy = TypeVar("Strategy")
-
-
-class Figure(NamedTuple):
-    """A named statistic. `is_chance` marks a probability."""
-
-    name: str
-    meaning: str
-    value: float
-    is_chance: bool = True
-
-
-class WinRates(NamedTuple):
-    by_seat: tuple[float, float]
-    error: float
-    """A bound on how far the solver's truncations can have moved the mean of the two."""
-
-    @property
-    def mean(self) -> float:
-        return sum(self.by_seat) / 2
-
-
-class Reply(NamedTuple):
-    """The best response to a strategy: its win rates, and its actions for rows of a batch."""
-
-    win_rates: WinRates
-    choose: Callable[[Batch, np.ndarray], np.ndarray]
-
-
-class Decisions(NamedTuple):
-    """Some of the positions in which a player has to decide."""
-
-    batch: Batch
-    frequencies: np.ndarray
-    """`[positions]`: the expected visits in a game, averaged over both seats."""
-    probabilities: np.ndarray  # [positions, actions]: the player's policy
-    win_chances: np.ndarray  # [positions, actions]: the action values under optimal play
-
-
-class Chart(NamedTuple):
-    """A way to lay positions out on grids, to show how often one action is taken in each cell."""
-
-    action: int
-    panels: tuple[str, ...]
-    x_label: str
-    x_range: range
-    y_label: str
-    y_range: range
-    place: Callable[[Batch], tuple[np.ndarray, np.ndarray, np.ndarray]]
-    """Each position's panel, x and y. Those outside the ranges are left out."""
-
-
-class Solver(Protocol[Strategy]):
-    """The solution of one setup. A game that has one also has a bot named `optimal`."""
-
-    chart: Chart | None
-
-    def first_seat_win_rate(self) -> float:
-        """The chance that seat 0 wins when both play optimally."""
-
-    def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """`[rows, actions]`: the actor's chance of winning under optimal play; NaN if illegal."""
-
-    def figures(self, strategy: Strategy | None = None) -> list[Figure]:
-        """Statistics that only this game has: of the game itself, or of one strategy."""
-
-    def study(self, probabilities: Probabilities, rarest: float, progress: Progress) -> Strategy:
-        """Tabulate a policy on the positions that arise at least `rarest` times a game."""
-
-    def win_rates(self, strategy: Strategy, other: Strategy) -> WinRates:
-        """How often `strategy` beats `other`. An unfinished game is a win for neither."""
-
-    def best_reply(self, strategy: Strategy, progress: Progress) -> Reply: ...
-
-    def decisions(
-        self, strategy: Strategy, other: Strategy, progress: Progress
-    ) -> Iterator[Decisions]:
-        """The positions in which `strategy` decides against `other`, in chunks."""
+__all__ = [
+    "FEWEST_TURNS",
+    "Chart",
+    "Decisions",
+    "Figure",
+    "Probabilities",
+    "Reply",
+    "Solver",
+    "WinRates",
+    "has_solver",
+    "solver_for",
+]
 
 
 def require_long_games(max_turns: int) -> None:
@@ -111,16 +40,24 @@ def require_long_games(max_turns: int) -> None:
         )
 
 
+def may_be_tabular(game: Game) -> bool:
+    """Whether `TabularSolver` is the one to try for this game."""
+    return game.solver is None and not game.hidden and game.player_counts[0] <= 2
+
+
 @functools.lru_cache(maxsize=4)
 def solver_for(setup: Setup) -> Solver:
-    """The setup's solver. This is fast, since it solves only when a value is first requested."""
-    if setup.game.solver is None:
-        solved = " and ".join(name for name in game_names() if find_game(name).solver)
+    """A game's own solver is quick to get, and solves when it is first asked for a value."""
+    game = setup.game
+    if game.solver:
+        return game.solver(setup)
+    if not may_be_tabular(game) or setup.players > 2:
+        cause = "it has hidden cards" if game.hidden else f"it has {setup.players} players"
         raise NoSolverError(
-            f"{setup.game.name} has no solver; there are solvers for {solved}, with two players. "
-            "`zenv eval` and `zenv review` give estimates for any game"
+            f"{game.name} has no solver, since {cause}. zenv solves small games of one or two "
+            "players with nothing hidden; `zenv eval` and `zenv review` give estimates for any game"
         )
-    return setup.game.solver(setup)
+    return TabularSolver(setup)
 
 
 def has_solver(setup: Setup) -> bool:
@@ -129,3 +66,15 @@ def has_solver(setup: Setup) -> bool:
     except NoSolverError:
         return False
     return True
+
+
+def start_chances(setup: Setup) -> list[float]:
+    """Each seat's chance under best play before the deal, where a draw counts as half a win."""
+    solver = solver_for(setup)
+    if isinstance(solver, TabularSolver):
+        return solver.start_chances()
+    return [solver.first_seat_win_rate(), 1 - solver.first_seat_win_rate()]
+
+
+def ignores_turn_limit(setup: Setup) -> bool:
+    return setup.game.solver is not None or not counts_turns(setup)

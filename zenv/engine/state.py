@@ -81,6 +81,12 @@ def win(s: Record, seat: int, ending: int = 0) -> None:
 
 
 @compiled
+def share_win(s: Record, seat: int, ending: int = 0) -> None:
+    """End the game, and add a seat to its winners. Call it once for each of them."""
+    s.ending, s.won[seat] = FIRST_GAME_ENDING + ending, True
+
+
+@compiled
 def count_turn(s: Record) -> None:
     """Count a turn, and truncate the game at `max_turns`. Call it after any `win` or `finish`."""
     s.turns += 1

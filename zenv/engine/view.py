@@ -1,13 +1,16 @@
 """A position as a plain-Python bot sees it."""
 
 import functools
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from zenv.engine.encodings import Encoder
 from zenv.engine.game import Game
+from zenv.engine.layout import Field
 from zenv.errors import unknown
+from zenv.support.tables import Column, Table
 
 Worlds = Any
 """A `Batch`. That class makes views, so this module cannot import it."""
@@ -21,15 +24,52 @@ def view_encoder(game: Game, players: int) -> Encoder:
 class View:
     """What the actor may know: the game's named fields, as numbers and tuples of numbers.
 
-    Fields with an entry for each seat start at the actor and go left.
+    Fields with an entry for each seat start at the actor and go left. Views of the same position
+    are equal and hash alike, so they can be the keys of a Q-table.
     """
 
+    _observer = -1  # the default for released pickles, which lack the attribute
+
     def __init__(
-        self, worlds: Worlds, row: int, numbers: list[int], mask: list[int], seed: int
+        self,
+        worlds: Worlds,
+        row: int,
+        numbers: list[int],
+        mask: list[int],
+        seed: int,
+        observer: int = -1,
     ) -> None:
+        """A negative `observer` stands for the actor."""
         # `worlds` has been resampled, so nothing here leads to the real hidden cards or dice.
         self._worlds, self._row, self._numbers, self._seed = worlds, row, numbers, seed
-        self.legal_actions = tuple(action for action, legal in enumerate(mask) if legal)
+        self._observer, self.legal_actions = observer, tuple(compress(range(len(mask)), mask))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, View):
+            return NotImplemented
+        is_alike = (self._numbers, self.legal_actions) == (other._numbers, other.legal_actions)
+        return is_alike and self._worlds.setup == other._worlds.setup
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._numbers))
+
+    @property
+    def text(self) -> str:
+        """The position in words, whose it is, and the legal actions; as for a language model."""
+        if "text" in self._fields:  # a game's own field of that name
+            return self._fields["text"]
+        worlds, actor = self._worlds, int(self._worlds.states["actor"][self._row])
+        seat, game = actor if self._observer < 0 else self._observer, worlds.setup.game
+        # Resampling keeps only the actor's hand, so another seat's must come from the fields.
+        can_draw = game.drawing and (seat == actor or not game.has_private_hands)
+        lines = [worlds.text(self._row, seat=seat)] if can_draw else []
+        if not can_draw or (game.has_private_hands and not game.drawing.scene_for):
+            lines += [f"{f.name} ({f.meaning}): {self._spelled_out(f)}" for f in game.view]
+        legal = ", ".join(self.action_names[action] for action in self.legal_actions)
+        is_asked = seat == actor and len(worlds.running(np.array([self._row])))
+        return "\n".join(
+            [*lines, f"You are Player {seat}." + f" Legal actions: {legal}" * is_asked]
+        )
 
     @property
     def game(self) -> str:
@@ -73,16 +113,27 @@ class View:
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._fields]
 
+    def _spelled_out(self, field: Field) -> str:
+        return _spelled_out(self._fields[field.name], field.labels)
+
+    def _lines(self) -> dict[str, str]:
+        lines = {field.name: self._spelled_out(field) for field in self._worlds.setup.game.view}
+        legal = (f"{action} ({self.action_names[action]})" for action in self.legal_actions)
+        return lines | ({"legal_actions": ", ".join(legal)} if self.legal_actions else {})
+
     def __repr__(self) -> str:
-        lines = {
-            field.name: _spelled_out(self._fields[field.name], field.labels)
-            for field in self._worlds.setup.game.view
-        }
-        lines["legal_actions"] = ", ".join(
-            f"{action} ({self.action_names[action]})" for action in self.legal_actions
-        )
-        width = max(map(len, lines))
+        width = max(map(len, lines := self._lines()))
         return "\n".join(f"{name:<{width}}  {text}" for name, text in lines.items())
+
+    def _repr_html_(self) -> str:
+        meanings = {field.name: field.meaning for field in self._worlds.setup.game.view}
+        rows = (
+            {"field": k, "value": v, "meaning": meanings.get(k, "")}
+            for k, v in self._lines().items()
+        )
+        return Table(
+            rows, [Column.text(key, key) for key in ("field", "value", "meaning")]
+        )._repr_html_()
 
 
 def _nested(numbers: list[int], shape: tuple[int, ...]) -> int | tuple:

@@ -38,7 +38,9 @@ class Simulator:
         reward: What `step` pays: `win` or `shaped`.
     """
 
-    _shaped = False  # the default for first-release pickles, which lack the attribute
+    # The defaults for released pickles, which lack these attributes.
+    _shaped = False
+    _seed: int | None = None
 
     @entry_point
     def __init__(
@@ -65,12 +67,14 @@ class Simulator:
         """Deal some games anew. Game n is then game n of a match with the same seed."""
         rows = self._rows(games)
         self._batch.deal(rows, game_keys(check_seed(seed), rows))
+        self._seed = self._seed if seed is None else check_seed(seed)
         self._discard_rewards(rows)
 
     def load(self, view: View | Sequence[View], games: GameIndex = None) -> None:
         """Put games in one position, or in one from a list each, and redraw their cards and dice.
 
-        Without `games`, the simulator also takes on the options of the views.
+        Without `games`, the simulator also takes on the options of the views. The new cards and
+        dice follow from the view, and from the last seed that the simulator was given, if any.
         """
         positions, rows, setup = Batch.of_views(view), self._rows(games), self._batch.setup
         if games is not None or positions.setup.game is not setup.game:
@@ -80,7 +84,8 @@ class Simulator:
         elif len(positions) != len(rows):
             raise ZenvError(f"give one view or a list of {len(rows):,}, not {len(positions):,}")
         self._batch.setup = positions.setup
-        self._batch.put(rows, positions, derive(positions.bot_bits(positions.rows), rows))
+        salts = rows if self._seed is None else game_keys(self._seed, rows)
+        self._batch.put(rows, positions, derive(positions.bot_bits(positions.rows), salts))
         self._discard_rewards(rows)
 
     def _discard_rewards(self, rows: np.ndarray) -> None:
@@ -92,7 +97,7 @@ class Simulator:
         """An independent `Simulator` with copies of some games. An index may repeat a game."""
         clone, rows = object.__new__(type(self)), self._rows(games)
         _require_memory_for(self._batch.setup, len(rows), "the number of games to clone")
-        clone._batch, clone._shaped = self._batch.take(rows), self._shaped
+        vars(clone).update(vars(self), _batch=self._batch.take(rows))
         return clone
 
     def resample(self, seed: int | None = None) -> None:

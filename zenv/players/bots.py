@@ -1,16 +1,21 @@
 """A game's built-in bots, as agents."""
 
 import re
+from typing import cast
 
 import numpy as np
 
 from zenv.engine import Bot, Game
 from zenv.engine._numba.build import RANDOM, all_bots
 from zenv.engine.batch import Batch
+from zenv.engine.exact.solver import TabularSolver
 from zenv.engine.lineup import CompiledBot, OnFault, pack
 from zenv.engine.setup import Setup
+from zenv.engine.solver import solver_for
 from zenv.players.agent import Agent
 from zenv.support.checking import canonical_name, check_int
+
+OPTIMAL, OPTIMAL_SUMMARY = "optimal", "has the best chance of winning, if the game is small enough"
 
 
 class BotAgent(Agent):
@@ -35,6 +40,24 @@ class BotAgent(Agent):
             return super().probabilities(batch, rows)
         masks = batch.masks(rows)
         return masks / masks.sum(axis=1, keepdims=True)
+
+
+class SolvedAgent(Agent):
+    """`optimal`, in a game that has no solver of its own."""
+
+    thread_safe = True
+
+    def __init__(self, name: str, setup: Setup) -> None:
+        super().__init__(name, setup)
+        solver_for(setup)  # solves the game, or says why it cannot
+
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        return cast(TabularSolver, solver_for(self.setup)).best_actions(batch, rows)
+
+
+def best_play(setup: Setup) -> Agent:
+    """The agent that plays as the setup's solver does."""
+    return (setup.game.solver and find_bot(OPTIMAL, setup)) or SolvedAgent(OPTIMAL, setup)
 
 
 def bot_names(game: Game) -> list[str]:

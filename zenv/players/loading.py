@@ -13,7 +13,7 @@ from zenv.engine.setup import Setup, merge_options
 from zenv.engine.view import View
 from zenv.errors import ZenvError, brief, entry_point, require_package, unknown
 from zenv.players.agent import Agent
-from zenv.players.bots import BotAgent, bot_names, match_bot
+from zenv.players.bots import BotAgent, SolvedAgent, bot_names, match_bot
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.processes.agent import ProcessAgent
@@ -179,6 +179,8 @@ def _from_spec(spec: AgentSpec, setup: Setup) -> Agent:
             if spec.arguments:
                 raise ZenvError(f"the bot {spec.target} takes no arguments")
             return BotAgent(spec.label or canonical_name(spec.target), setup, *found)
+        case Kind.SOLVED if not spec.arguments:
+            return SolvedAgent(spec.label or canonical_name(spec.target), setup)
         case Kind.SEARCH:
             arguments = SearchArguments.check(spec.arguments, spec.text)
             return SearchAgent(spec.name, setup, arguments, _rollout_agent(arguments.bot, setup))

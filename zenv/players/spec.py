@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from zenv.engine import Game
+from zenv.engine.solver import may_be_tabular
 from zenv.errors import ZenvError, brief
-from zenv.players.bots import bot_names, match_bot
+from zenv.players.bots import OPTIMAL, bot_names, match_bot
 from zenv.players.roster import roster
 from zenv.support.checking import canonical_name, check_name
 from zenv.support.documents import parse_yaml
@@ -26,6 +27,8 @@ _START_OF_ARGUMENTS = re.compile(r"(?<=.):\s*\w[\w-]*\s*=")
 class Kind(enum.Enum):
     BOT = enum.auto()
     """One of the game's compiled bots."""
+    SOLVED = enum.auto()
+    """`optimal`, in a game that has no such bot."""
     SEARCH = enum.auto()
     ROSTER = enum.auto()
     """A trained policy that ships with zenv."""
@@ -140,12 +143,15 @@ def _possible_ends(name: str) -> list[int]:
 
 def known_names(game: Game) -> list[str]:
     """The agents that can be named without a path."""
-    return [*bot_names(game), "search", *roster(game.name)]
+    solved = [OPTIMAL] if _built_in_kind(OPTIMAL, game) is Kind.SOLVED else []
+    return [*bot_names(game), *solved, "search", *roster(game.name)]
 
 
 def _built_in_kind(name: str, game: Game) -> Kind | None:
     if match_bot(name, game):
         return Kind.BOT
+    if canonical_name(name) == OPTIMAL and may_be_tabular(game):
+        return Kind.SOLVED
     if canonical_name(name) == "search":
         return Kind.SEARCH
     return Kind.ROSTER if canonical_name(name) in roster(game.name) else None

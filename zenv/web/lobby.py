@@ -10,7 +10,7 @@ from zenv.engine._numba.build import all_bots
 from zenv.engine.setup import Setup, option_words
 from zenv.errors import ZenvError
 from zenv.players import search
-from zenv.players.bots import bot_names
+from zenv.players.bots import OPTIMAL, OPTIMAL_SUMMARY, bot_names
 from zenv.players.loading import resolve
 from zenv.players.roster import roster
 from zenv.players.spec import AgentSpec, Kind, known_names, parse_agent
@@ -53,6 +53,7 @@ def players_in_words(counts: Iterable[int]) -> str:
 
 def _built_in(game: Game) -> dict[str, Offer]:
     summaries = {
+        OPTIMAL: OPTIMAL_SUMMARY,
         **{name: bot.summary for name, bot in zip(bot_names(game), all_bots(game), strict=True)},
         **{name: _describe_policy(folder) for name, folder in roster(game.name).items()},
         "search": search.SUMMARY,

@@ -15,6 +15,7 @@ from zenv.engine.setup import Setup, merge_options
 from zenv.engine.solver import Chart, Decisions, Solver, solver_for
 from zenv.errors import NoSolverError, ZenvError, entry_point
 from zenv.players.agent import Agent
+from zenv.players.bots import best_play
 from zenv.players.loading import AgentLike, resolve
 from zenv.support import plots
 from zenv.support.checking import check_int
@@ -64,9 +65,11 @@ def review(
         _check_chart(chart, setup, coach)
     if coach is None:
         try:
-            solver, judged = solver_for(setup), positional(player, setup)
-            opponent = positional(rival or "optimal", setup)
             with progress_bar(progress, "reviewing") as bar:
+                solver, judged = solver_for(setup), positional(player, setup)
+                opponent = positional(
+                    rival or (judged if setup.is_team else best_play(setup)), setup
+                )
                 result = review_exactly(solver, judged, opponent, top, bar)
         except NoSolverError:
             if chart is not None:
@@ -99,7 +102,11 @@ ROUNDING = 1e-7
 def review_exactly(
     solver: Solver, agent: Agent, rival: Agent, top: int, progress: StagedProgress | None
 ) -> Review:
-    strategies = study(solver, agent, progress), study(solver, rival, progress)
+    own = study(solver, agent, progress)
+    strategies = (
+        own,
+        own if rival is agent and agent.setup.is_team else study(solver, rival, progress),
+    )
     chart = solver.chart and _ChartTotals(solver.chart)
     mistakes: list[Mistake] = []
     total = 0.0
@@ -122,7 +129,7 @@ def review_exactly(
         agent=agent.name,
         exact=True,
         coach="optimal",
-        against=[rival.name],
+        against=[] if rival is agent and agent.setup.is_team else [rival.name],
         total_cost=total,
         ci_low=total,
         ci_high=total,

@@ -11,12 +11,12 @@ from zenv.analysis.review.estimated import Candidates, Rollouts, coach_actions, 
 from zenv.analysis.review.report import mistake_columns
 from zenv.arena.intervals import Z, paired_difference
 from zenv.arena.luck import network_for
-from zenv.arena.luck.exact import move_losses, seat_win_chances, without_turn_limit
+from zenv.arena.luck.exact import as_solver_sees, move_losses, seat_win_chances
 from zenv.arena.replay import Replay, ending_in_words, outcome, text_for_people
 from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed
 from zenv.engine.game import find_game
-from zenv.engine.solver import has_solver, solver_for
+from zenv.engine.solver import has_solver, start_chances
 from zenv.engine.state import TRUNCATED
 from zenv.errors import ZenvError, entry_point
 from zenv.players.agent import Agent
@@ -265,15 +265,15 @@ class _Game:
 
 def _exact_seats(game: _Game, top: int) -> Iterator[SeatReview]:
     """Each seat's review by the solver, with its result split as `start + skill + luck`."""
-    first_seat = solver_for(game.positions.setup).first_seat_win_rate()
-    chances = seat_win_chances(game.positions)
+    setup, chances = game.positions.setup, seat_win_chances(game.positions)
     if game.positions.states["ending"][-1] == TRUNCATED:
         last = game.decisions.take(game.decisions.rows[-1:])
-        chances[-1:] = seat_win_chances(without_turn_limit(last, game.actions[-1:]))
+        chances[-1:] = seat_win_chances(as_solver_sees(last, game.actions[-1:]))
     losses, best = move_losses(game.decisions, game.actions)
-    for seat, start in enumerate((first_seat, 1 - first_seat)):
+    for seat, start in enumerate(start_chances(setup)):
         own = np.where(game.actors == seat, losses, 0)
-        skill = np.cumsum(np.append(0, losses - 2 * own))  # the opponent's losses, less its own
+        # The opponent's losses less its own; in a team, all losses count against every seat.
+        skill = np.cumsum(np.append(0, -losses if setup.is_team else losses - 2 * own))
         worst = [
             row for row in np.argsort(-own, kind="stable")[:top] if own[row] > SMALLEST_MISTAKE
         ]

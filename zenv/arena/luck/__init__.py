@@ -22,7 +22,7 @@ from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
 from zenv.engine.solver import has_solver
 from zenv.errors import ZenvError, brief
-from zenv.players.loading import resolve
+from zenv.players.bots import best_play
 from zenv.support.files import StrPath, cache_folder, find_cached, shipped
 from zenv.support.progress import current_bar, stage
 
@@ -54,7 +54,7 @@ def luck_method(setup: Setup, luck_adjusted: bool | StrPath) -> Method | None:
     if not luck_adjusted:
         return None
     if has_solver(setup):
-        return functools.partial(ExactAccounts, resolve("optimal", setup))
+        return functools.partial(ExactAccounts, best_play(setup))
     return functools.partial(LearntAccounts, network_for(setup))
 
 

@@ -6,6 +6,9 @@ and removes most of its variance:
 
     adjusted result = 0.5 - (what the seat's moves gave up) + (what its opponent's moves gave up)
 
+A solver counts a draw as half a win, so a drawn game then loses that half. A team's result is its
+chance at the start, less all that it gave up.
+
 Only the moves are looked at, so it does not matter how an agent chose them.
 """
 
@@ -15,7 +18,7 @@ import numpy as np
 
 from zenv.arena.match import Match
 from zenv.engine.batch import Batch
-from zenv.engine.solver import solver_for
+from zenv.engine.solver import ignores_turn_limit, solver_for, start_chances
 from zenv.engine.state import TRUNCATED
 from zenv.players.agent import Agent
 
@@ -53,12 +56,19 @@ class ExactAccounts:
     def close(self, batch: Batch) -> np.ndarray:
         """Once all games are over: the results, and the chances given up. `[2, games, seats]`"""
         self._charge()
-        results = EVEN - self._given_up + self._given_up[:, ::-1]
-        if len(cut := np.flatnonzero(batch.states["ending"] == TRUNCATED)):
-            # Nobody wins these, so each seat loses the chance that it still had.
+        states, given_up = batch.states, self._given_up
+        if self._setup.is_team:
+            given_up = given_up.sum(axis=1, keepdims=True)
+            results = start_chances(self._setup)[0] - given_up
+        else:
+            results = EVEN - given_up + given_up[:, ::-1]
+        # So far this estimates the solver's value of the last position, which is not always a win.
+        last = seat_win_chances(batch)
+        if len(cut := np.flatnonzero(states["ending"] == TRUNCATED)):
             before = Batch(self._setup, self._last_states.take(cut))
-            results[cut] -= seat_win_chances(without_turn_limit(before, self._last_actions[cut]))
-        return np.stack([results, self._given_up])
+            last[cut] = seat_win_chances(as_solver_sees(before, self._last_actions[cut]))
+        sides = results.shape[1]
+        return np.stack([results + (states["won"][:, :sides] - last[:, :sides]), given_up])
 
     def _charge(self) -> None:
         """Value the queued moves, and add their losses to the seats that made them."""
@@ -84,17 +94,22 @@ def move_losses(positions: Batch, actions: np.ndarray) -> tuple[np.ndarray, np.n
 
 def seat_win_chances(positions: Batch) -> np.ndarray:
     """Each seat's chance under best play, or its result in a finished game. `[games, seats]`"""
-    chances, rows = positions.states["won"][:, :2].astype(float), positions.running()
+    is_team, rows = positions.setup.is_team, positions.running()
+    won = positions.states["won"][:, : positions.setup.players].astype(float)
+    chances = won if is_team else (1 + won - won[:, ::-1]) / 2
     if len(rows):
         best = np.nanmax(solver_for(positions.setup).win_chances(positions, rows), axis=1)
-        actors = positions.states["actor"][rows]
-        chances[rows, actors], chances[rows, 1 - actors] = best, 1 - best
+        chances[rows] = (best if is_team else 1 - best)[:, None]
+        chances[rows, positions.states["actor"][rows]] = best
     return chances
 
 
-def without_turn_limit(positions: Batch, actions: np.ndarray) -> Batch:
-    """Where these actions would have led, with the same dice, had `max_turns` not cut them off."""
+def as_solver_sees(positions: Batch, actions: np.ndarray) -> Batch:
+    """Play moves that `max_turns` cut off: with the same dice, and unless the solver knows of that
+    limit, without it.
+    """
     after = positions.take(positions.rows)
-    after.states["max_turns"] = 0
+    if ignores_turn_limit(positions.setup):
+        after.states["max_turns"] = 0
     after.play(after.rows, actions)
     return after

@@ -31,9 +31,10 @@ GAMES, ROUND_STEPS, MINIBATCHES = 2048, 8, 8
 LAMBDA, LEARNING_RATE, PRECONDITION_FREQUENCY = 0.4, 3e-3, 100
 DEFAULT_NETWORK = Architecture(hidden=(96, 48), activation="relu")
 
-WORK_PER_GAME = 1.2e9
-"""In multiply-adds of the network. It sets the number of worlds, to cost about 25 ms of a core."""
-WORK_PER_WORLD = 15_000  # copying, playing and observing a world costs as much as so many
+WORK_PER_GAME = 7.5e8
+"""In multiply-adds of the network. It sets the number of worlds, to cost about 30 ms of a core."""
+WORK_PER_WORLD = 25_000  # copying, playing and observing a world costs as much as so many
+DISTINCT_WORLDS = 1 / 3  # the share of them that the network has to be run for
 
 _FITTING_DEALS = 1 << 62  # the first slot, which no match reaches
 
@@ -145,5 +146,5 @@ def _affordable_worlds(fitted: WinChanceNetwork, moves_per_game: float) -> int:
     layers = fitted.network.graph.layers
     linear = (layer for layer in layers if layer.op == Op.LINEAR)
     work = sum(each.rows * each.width * layers[each.inputs[0]].width for each in linear)
-    worlds = WORK_PER_GAME / (max(moves_per_game, 1) * (work + WORK_PER_WORLD))
+    worlds = WORK_PER_GAME / (max(moves_per_game, 1) * (DISTINCT_WORLDS * work + WORK_PER_WORLD))
     return min(max(math.floor(worlds), MIN_WORLDS), MAX_WORLDS)

@@ -13,6 +13,7 @@ from zenv.networks import logistic
 from zenv.networks.architecture import Architecture
 from zenv.networks.network import Network, kernels_of
 from zenv.support.checking import Between, Checked, check_version
+from zenv.support.hashing import row_hashes
 from zenv.support.tensors import read_tensors, write_tensors
 
 NETWORK_FILE = "win-chances.safetensors"
@@ -47,10 +48,11 @@ class WinChanceNetwork:
 
     def predict(self, games: Batch, features: np.ndarray) -> np.ndarray:
         """The same, given the actors' `features`, which are `[games, inputs]`."""
+        # A move often has few outcomes, so that most of its redrawn worlds look alike.
+        _, distinct, copy_of, _ = np.unique_all(row_hashes(features))
         states, chances = games.states, np.empty((len(games), self.sides), np.float32)
-        workspace = self.network.workspace()
-        kernels_of(logistic.__name__).predict(workspace, features, games.rows, chances)
-        by_seat = self.rotated(chances, -states["actor"])
+        kernels_of(logistic.__name__).predict(self.network.workspace(), features, distinct, chances)
+        by_seat = self.rotated(chances[distinct[copy_of]], -states["actor"])
         is_running = states["ending"][:, None] == RUNNING
         return np.where(is_running, by_seat, states["won"][:, : self.sides])
 

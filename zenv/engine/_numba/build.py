@@ -106,6 +106,7 @@ def _functions(game: Game) -> ModuleType:
         start=game.start,
         legal=game.legal,
         apply=game.apply,
+        observe=game.observe,
         resample=game.resample or _nothing_hidden,
         cooperative=game.cooperative,
         payoff=pay,

@@ -13,6 +13,7 @@ from zenv.engine import (
     emit,
     inlined,
     is_over,
+    merge_point,
     randint,
     seat_after,
     win,
@@ -76,6 +77,7 @@ def apply(s: Record, action: int) -> None:
     while True:  # `while advance_to_roll(s)` would compile two copies of it
         if not advance_to_roll(s):
             return
+        merge_point(s, s.values)
         land(s, values_of(randint(s, len(_ROLLS))))
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from zenv.engine import Game
-from zenv.games.zombie_dice import bots, drawing, features, observation, position, rules
+from zenv.games.zombie_dice import bots, drawing, features, observation, one_turn, position, rules
 from zenv.games.zombie_dice.rules import ZombieDiceOptions
 
 GAME = Game(
@@ -28,6 +28,7 @@ GAME = Game(
     bots=bots.BOTS,
     default_opponent="stop-at-2",
     solver=bots.solver,
+    one_turn=one_turn.ONE_TURN,
     drawing=drawing.DRAWING,
     rules_file=Path(__file__).with_name("rules.md"),
     browser_table=Path(__file__).with_name("table.js"),

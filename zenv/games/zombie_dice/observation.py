@@ -1,15 +1,18 @@
 """What a Zombie Dice player may know, and the shaped reward."""
 
-from zenv.engine import PLAYERS, Field, Record, compiled, is_over, payoff, seat_after
+from zenv.engine import PLAYERS, Field, Record, compiled, inlined, is_over, payoff, seat_after
 from zenv.games.zombie_dice import rules
 from zenv.games.zombie_dice.rules import BRAIN, COLOURS, FOOTPRINT, SHOTGUN
 
-VIEW = (
+TURN_VIEW = (
     Field("cup", "dice in the cup", (3,), high=6, labels=COLOURS),
     Field("footprints", "dice that will be rolled again", (3,), high=3, labels=COLOURS),
     Field("brains", "brain dice set aside since the cup was filled", (3,), high=6, labels=COLOURS),
     Field("shotguns", "shotgun dice set aside", (3,), high=5, labels=COLOURS),
     Field("turn_brains", "brains that stopping would bank", high=30, saturates=True),
+)
+VIEW = (
+    *TURN_VIEW,
     Field("goal", "the score that starts the last round", low=1, high=rules.MAX_GOAL),
     Field("seat", "the observer's seat; seat 0 opens each round", high=rules.MAX_PLAYERS - 1),
     Field("actor", "whose turn it is, in seats to the left", high=rules.MAX_PLAYERS - 1),
@@ -20,15 +23,20 @@ VIEW = (
 )
 
 
-@compiled
-def observe(s: Record, seat: int, view: Record) -> None:
-    """Fill in `VIEW` for the observer `seat`. Per-seat fields start at the observer."""
+@inlined
+def observe_turn(s: Record, seat: int, view: Record) -> None:
     for colour in range(3):
         view.cup[colour] = s.cup[colour]
         view.footprints[colour] = s.showing[FOOTPRINT, colour]
         view.brains[colour] = s.showing[BRAIN, colour]
         view.shotguns[colour] = s.showing[SHOTGUN, colour]
     view.turn_brains = s.turn_brains
+
+
+@compiled
+def observe(s: Record, seat: int, view: Record) -> None:
+    """Fill in `VIEW` for the observer `seat`. Per-seat fields start at the observer."""
+    observe_turn(s, seat, view)
     view.goal = s.goal
     view.seat = seat
     view.actor = seat_after(s, s.actor, s.players - seat)

@@ -15,9 +15,10 @@ from zenv.engine import (
     emit,
     inlined,
     is_over,
-    randint,
+    merge_point,
     win,
 )
+from zenv.engine.chance import randint_among
 from zenv.engine.game import Limits
 
 MAX_PLAYERS = 8
@@ -36,8 +37,9 @@ SIDES = np.array(
         [BRAIN, BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN, SHOTGUN],
         [BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN, SHOTGUN, SHOTGUN],
     ],
-    np.uint8,  # an unsigned index skips Numba's check for negative indices
+    np.uint8,
 )
+FACE_COUNTS = np.array([np.bincount(sides) for sides in SIDES])  # by colour and face
 
 ACTIONS = ("stop", "roll")
 STOP, ROLL = range(2)
@@ -117,6 +119,7 @@ def roll_until_decision(s: Record) -> None:
             return
         emit(s, EventKind.BUST, s.actor, s.turn_brains)
         end_turn(s)
+        merge_point(s, s.rolled_colours, s.rolled_faces)
 
 
 @inlined
@@ -124,7 +127,7 @@ def roll(s: Record) -> None:
     held = prepare_roll(s)
     for die in range(HAND):
         if die >= held:
-            draw(s, die, colour_at(randint(s, dice_in_cup(s)), s.cup[0], s.cup[1]))
+            draw(s, die, randint_among(s, dice_in_cup(s), s.cup[0], s.cup[1]))
     faces = random_face(s, 0), random_face(s, 1), random_face(s, 2)
     for die in range(HAND):
         land(s, die, faces[die])
@@ -133,7 +136,8 @@ def roll(s: Record) -> None:
 
 @inlined
 def random_face(s: Record, die: int) -> int:
-    return int(SIDES[s.rolled_colours[die], randint(s, 6)])
+    colour = s.rolled_colours[die]
+    return randint_among(s, 6, FACE_COUNTS[colour, BRAIN], FACE_COUNTS[colour, FOOTPRINT])
 
 
 @inlined

@@ -17,7 +17,7 @@ from zenv.engine._numba.build import build
 from zenv.engine.game import find_game
 from zenv.engine.setup import Setup
 from zenv.games.zombie_dice.numbering import DICE_CODES, FORCED_STOP, TURN_SCORES
-from zenv.games.zombie_dice.rules import FOOTPRINT, HAND, SHOTGUN, SIDES
+from zenv.games.zombie_dice.rules import FACE_COUNTS, FOOTPRINT, HAND, SHOTGUN
 from zenv.games.zombie_dice.solver import kernels as template
 from zenv.games.zombie_dice.solver.kernels import BUST
 
@@ -25,7 +25,7 @@ LANES = 16
 """How many turns the kernels process at once."""
 
 _TRIPLES = np.array(list(itertools.product(range(3), repeat=HAND)))
-_FACE_PROBS = (SIDES[:, :, None] == np.arange(3)).mean(axis=1)  # by colour and face
+_FACE_PROBS = FACE_COUNTS / 6  # by colour and face
 
 _NODE = [
     ("brains", "u4"),

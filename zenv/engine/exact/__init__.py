@@ -1,0 +1,1 @@
+"""Exact models from a game's own rules: a move's outcomes, all positions, and their solution."""

@@ -1,0 +1,120 @@
+"""A small game whole, as arrays: `zenv.model`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+
+from zenv.engine.batch import Batch
+from zenv.engine.exact.exploring import GameGraph, explore, position_keys, viewer_for
+from zenv.engine.exact.kernels import ENDINGS
+from zenv.engine.game import Game, find_game
+from zenv.engine.setup import Setup, merge_options
+from zenv.engine.view import View
+from zenv.errors import ZenvError, entry_point
+from zenv.support.checking import choice
+from zenv.support.progress import Progress, progress_bar
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A game as a Markov decision process, in which each position has a seat that acts.
+
+    The values of the actions are `rewards[:, a] + transitions[a] @ values`.
+    """
+
+    positions: Sequence[View]
+    """The actor's view of each position. `positions.index(view)` is quick."""
+    actors: np.ndarray
+    """`[positions]`"""
+    action_names: tuple[str, ...]
+    legal: np.ndarray
+    """bool `[positions, actions]`"""
+    transitions: list[Any]
+    """For each action, a SciPy CSR array `[positions, positions]`. What a row lacks of 1 is the
+    chance that the game ends. An illegal action's row is empty."""
+    rewards: np.ndarray
+    """`[positions, actions, players]`: each seat's expected reward for the move."""
+    start: np.ndarray
+    """`[positions]`: the chance that the first decision is there."""
+
+    def __repr__(self) -> str:
+        edges = sum(matrix.nnz for matrix in self.transitions)
+        return f"<Model of {len(self.actors):,} positions and {edges:,} transitions>"
+
+
+class _Positions(Sequence[View]):
+    """Makes views on demand, since millions of them would take gigabytes."""
+
+    def __init__(self, graph: GameGraph) -> None:
+        self._batch, self._keys, self._order = graph.positions, graph.keys, np.argsort(graph.keys)
+        self._viewer = viewer_for(graph.positions.setup, is_for_solver=False)
+
+    def __len__(self) -> int:
+        return len(self._batch)
+
+    @overload
+    def __getitem__(self, index: int) -> View: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[View]: ...
+
+    def __getitem__(self, index: int | slice) -> View | list[View]:
+        rows = self._batch.rows[index]
+        return self._batch.views(rows.copy()) if rows.ndim else self._batch.view(int(rows))
+
+    def __iter__(self) -> Iterator[View]:
+        for first in range(0, len(self), 4096):
+            yield from self[first : first + 4096]
+
+    def index(self, view: Any, start: int = 0, stop: int | None = None) -> int:
+        world = Batch.of_views(view)
+        self._batch.setup.require_same(world.setup, "the model", "the view")
+        key = position_keys(world, world.rows, self._viewer)[0]
+        found = self._order[np.searchsorted(self._keys, key, sorter=self._order) % len(self)]
+        if self._keys[found] != key:
+            raise ZenvError(f"no game reaches this position:\n{view}")
+        return int(found)
+
+
+@entry_point
+def model(
+    game: Game | str,
+    *,
+    reward: str = "win",
+    one_turn: bool = False,
+    progress: Progress | bool | None = None,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
+) -> Model:
+    """List all the positions of a game that has no hidden field. It ignores `max_turns`.
+
+    Args:
+        reward: `win` or `shaped`.
+        one_turn: Model the problem of scoring the most in one turn, if the game defines that.
+
+    Raises:
+        NoSolverError: If the game is too large, or its view leaves out something that matters.
+    """
+    game, reward = find_game(game), choice("reward", reward, ("win", "shaped"))
+    if one_turn:
+        if game.one_turn is None:
+            raise ZenvError(f"{game.name} has no one-turn problem")
+        game, reward = game.one_turn, "shaped"
+    setup = Setup(game, merge_options(options, more_options))
+    with progress_bar(progress, "listing positions") as bar:
+        graph = explore(setup, bar, reward)
+    actions, positions = len(setup.action_names), graph.positions
+    return Model(
+        _Positions(graph),
+        positions.states["actor"].astype(np.int64),
+        setup.action_names,
+        positions.masks(positions.rows),
+        [
+            graph.moves[ENDINGS * actions + action :: actions][:, ENDINGS:]
+            for action in range(actions)
+        ],
+        graph.rewards[ENDINGS:],
+        graph.start[ENDINGS:],
+    )

@@ -1,0 +1,59 @@
+"""One turn of Zombie Dice as a game of its own: bank as many brains as you can."""
+
+from typing import Annotated
+
+import numpy as np
+
+from zenv.engine import Between, Game, Options, Record, compiled, finish
+from zenv.games.zombie_dice import observation, rules
+from zenv.games.zombie_dice.rules import ROLL, STOP
+
+MOST_BRAINS = 27
+"""A turn could go on for ever, so it must stop here. That changes no fifth decimal of its value."""
+
+
+class OneTurnOptions(Options):
+    players: Annotated[int, Between(1, 1)] = 1
+
+
+@compiled
+def start(s: Record) -> None:
+    rules.begin_turn(s)
+    apply(s, ROLL)
+
+
+@compiled
+def legal(s: Record, mask: np.ndarray) -> None:
+    mask[STOP], mask[ROLL] = True, s.turn_brains < MOST_BRAINS
+
+
+@compiled
+def apply(s: Record, action: int) -> None:
+    if action == ROLL:
+        rules.roll(s)
+    else:
+        s.score[0] = s.turn_brains
+    if action == STOP or rules.is_bust(s):
+        finish(s, 0, action == STOP)
+
+
+@compiled
+def banked(s: Record, seat: int) -> float:
+    return float(s.score[0])
+
+
+ONE_TURN = Game(
+    name="zombie-dice-turn",
+    title="One turn of Zombie Dice",
+    summary="Bank as many brains as you can.",
+    options=OneTurnOptions,
+    state=rules.STATE,
+    actions=rules.ACTIONS,
+    start=start,
+    legal=legal,
+    apply=apply,
+    view=observation.TURN_VIEW,
+    observe=observation.observe_turn,
+    cooperative=True,
+    shaped=banked,
+)
