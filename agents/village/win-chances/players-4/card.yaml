@@ -1,0 +1,17 @@
+command: zenv fit-luck village -oplayers=4 --agent=ppo-v2 --steps=8000000 --seed=0
+  --games=1000 --out=agents/village/win-chances/players-4 --overwrite
+game: village
+options:
+  players: 4
+  reserve: 4
+  zombie_pile: 20
+  refill_cured: true
+  overflow: lose
+steps: 8000000
+seed: 0
+worlds: 123
+agents:
+- ppo-v2
+games: 1000
+saving: 12.6
+milliseconds_per_game: 36.0
