@@ -9,12 +9,16 @@ PIN ?=
 QUICK = -m "not slow"
 BIN = $(VENV)/bin
 
-.PHONY: train serve test test-quick test-cluster test-lowest test-newest lint docs baseline bench integrations check-install install
+# Python compiles only the few modules that are imported, which is far quicker than pip compiling all.
+INSTALL = $(BIN)/pip install --disable-pip-version-check --no-compile --constraint constraints.txt
+unexport PYTHONDONTWRITEBYTECODE
 
-train: install  ## Train a Zombie Dice agent, and compare it with the bots
+.PHONY: train serve test test-quick test-cluster test-lowest test-newest test-windows test-arm lint docs baseline bench integrations check-install install
+
+train: $(VENV)/.default  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
 
-serve: install  ## Play in the browser
+serve: $(VENV)/.web  ## Play in the browser
 	$(BIN)/zenv serve $(ARGS)
 
 test: lint  ## Everything that CI checks
@@ -37,6 +41,12 @@ test-newest:  ## The quick tests, on the newest
 	$(NEWEST)/bin/pip install --quiet --upgrade --upgrade-strategy eager --editable '.[dev]' $(PIN)
 	ZENV_CACHE_DIR=$(abspath $(NEWEST))/cache $(NEWEST)/bin/pytest $(QUICK) $(ARGS)
 
+test-windows:  ## The quick tests, a training with a resume, and the server, under Wine
+	scripts/platforms/windows.sh $(ARGS)
+
+test-arm:  ## The recorded games and a training, on 64-bit ARM under QEMU
+	scripts/platforms/arm.sh $(ARGS)
+
 lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
@@ -58,7 +68,7 @@ $(PEERS)/.installed: benchmarks/requirements.txt
 	$(PEERS)/bin/pip install --quiet --requirement $<
 	touch $@
 
-integrations: $(CLIENTS)/.installed  ## Train with RLlib and TorchRL, on the Gymnasium that they pin
+integrations: $(CLIENTS)/.installed  ## Train with RLlib, TorchRL and Tianshou, on the Gymnasium that they pin
 	$(CLIENTS)/bin/pytest tests/test_examples.py tests/envs $(ARGS)
 	$(CLIENTS)/bin/pytest tests/suite/test_checks.py -k 'check_with or render_modes' $(ARGS)
 
@@ -70,10 +80,24 @@ $(CLIENTS)/.installed: pyproject.toml examples/requirements.txt
 check-install: install  ## Install the last commit from its git URL into a clean environment, and use it
 	ZENV_INSTALL_FROM=git $(BIN)/pytest tests/test_installing.py
 
-install: $(VENV)/.installed
+install: $(VENV)/.installed  ## Everything, with the developers' tools
 
-$(VENV)/.installed: pyproject.toml constraints.txt
+$(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "zenv needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	touch $@
+
+$(VENV)/.default: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	@echo "Installing zenv and PyTorch into $(VENV), once"
+	@$(INSTALL) --quiet --editable .
+	@touch $@
+
+$(VENV)/.web: pyproject.toml constraints.txt requirements-light.txt | $(VENV)/pyvenv.cfg
+	@echo "Installing zenv and its server into $(VENV), once"
+	@$(INSTALL) --quiet --requirement requirements-light.txt fastapi uvicorn
+	@$(INSTALL) --quiet --no-deps --editable .
+	@touch $@
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	@echo "Installing zenv and the developers' tools into $(VENV), once"
+	@$(INSTALL) --quiet --editable '.[dev]'
+	@touch $@ $(VENV)/.default $(VENV)/.web

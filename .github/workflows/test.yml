@@ -31,3 +31,21 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - run: make ${{ matrix.target }}
+
+  other-systems:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: constraints.txt
+      - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
+      - run: python -m pytest -n auto --maxprocesses 4 --dist loadfile -m "not slow"
+      - run: python -m zenv train zombie-dice --steps 1e6
