@@ -94,7 +94,7 @@ def ratio_table():
 
 
 def same_games():
-    kuhn = Setup(SourceFile(ROOT / "benchmarks/kuhn_poker.py").module.KUHN_POKER)
+    kuhn = Setup(SourceFile(ROOT / "examples/kuhn_poker.py").module.KUHN_POKER)
     pig = Setup(SourceFile(ROOT / "examples/pig.py").module.PIG)
     ratio_table()
     batch = workloads.self_play(kuhn, 4096, encoding="onehot", reward="shaped")

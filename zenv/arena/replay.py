@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,14 +11,20 @@ import pydantic
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.game import Game
+from zenv.engine.kernels import THE_ACTOR
+from zenv.engine.narration import play_and_narrate
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.engine.state import RUNNING
-from zenv.errors import ZenvError, brief
+from zenv.engine.view import View
+from zenv.errors import ZenvError, brief, entry_point
+from zenv.support.animation import Animation
 from zenv.support.checking import (
     MAX_NAME,
     Between,
     Checked,
     canonical_name,
+    check_float,
+    check_int,
     check_name,
     check_version,
     is_visible,
@@ -27,7 +33,7 @@ from zenv.support.documents import parse_json
 from zenv.support.files import StrPath, read_text, write
 
 FORMAT, VERSION = "zenv-replay", 1
-MAX_BYTES = 64 << 20
+MAX_BYTES, MAX_FRAMES = 64 << 20, 1000
 
 
 def seat_names(names: Sequence[str]) -> tuple[str, ...]:
@@ -58,7 +64,7 @@ def _check_seats(file: _ReplayFile, setup: Setup) -> None:
 
 @dataclass(frozen=True)
 class Replay:
-    """One game: what was dealt, who played, and every action."""
+    """One game: what was dealt, who played, and every action. A notebook shows it as a player."""
 
     setup: Setup
     seed: int
@@ -115,6 +121,43 @@ class Replay:
             batch.play(batch.rows, np.array([action], np.int64))
         return batch
 
+    @entry_point
+    def view(self, moves: int) -> View:
+        """The actor's view after so many moves."""
+        made = check_int("moves", moves, 0, len(self.actions))
+        return replace(self, actions=self.actions[:made]).position().view(0)
+
+    def frames(self, start: int = 0, stop: int | None = None) -> list[np.ndarray]:
+        """Pictures `[height, width, 3]` of the table after `start` to `stop` moves, inclusive."""
+        return list(self.show(start, stop).frames)
+
+    def save_gif(
+        self, path: StrPath, start: int = 0, stop: int | None = None, seconds: float = 0.8
+    ) -> None:
+        """Write those frames as an animated GIF, in which each stays for `seconds`."""
+        self.show(start, stop, seconds).save_gif(path)
+
+    @entry_point
+    def show(self, start: int = 0, stop: int | None = None, seconds: float = 0.8) -> Animation:
+        """Up to 1,000 of those frames with captions, for a notebook to step through or play."""
+        total, seconds = len(self.actions), check_float("seconds", seconds, 0.02, 60)
+        start = check_int("start", start, 0, total)
+        stop = min(check_int("stop", total if stop is None else stop, start, 2**62), total)
+        if stop - start >= MAX_FRAMES:
+            raise ZenvError(f"that is over {MAX_FRAMES:,} frames: give start and stop")
+        game = replace(self, actions=self.actions[:start]).position()
+        frames, captions = [game.picture(0, self.names)], [f"After {start} of {total} moves."]
+        for number in range(start, stop):
+            action = self.setup.check_action(self.actions[number])
+            game.require_legal(game.rows, np.array([action]))
+            steps = play_and_narrate(game, action, self.names, None)
+            frames.append(game.picture(0, self.names))
+            captions.append(" ".join([f"Move {number + 1}:", *(step.text for step in steps)]))
+        return Animation(frames, captions, seconds)
+
+    def _repr_html_(self) -> str:
+        return self.show(0, MAX_FRAMES - 1)._repr_html_()
+
     def to_json(self) -> str:
         """The file's contents. They include the outcome, so that a changed move is noticed."""
         fields = {
@@ -137,12 +180,14 @@ class Replay:
         write(path, self.to_json(), MAX_BYTES)
 
 
-def text_for_people(batch: Batch, row: int, names: Sequence[str]) -> str:
-    """A position as text, under the game's `headline` if it has one."""
-    text, drawing = batch.text(row, names), batch.setup.game.drawing
+def text_for_people(
+    batch: Batch, row: int, names: Sequence[str], seat: int | None = THE_ACTOR
+) -> str:
+    """A position as a seat sees it, under the game's `headline` if it has one."""
+    text, drawing = batch.text(row, names, seat), batch.setup.game.drawing
     if not (drawing and drawing.headline):
         return text
-    return "\n".join([drawing.headline(batch.scene(row), names), *text.splitlines()[1:]])
+    return "\n".join([drawing.headline(batch.scene(row, seat), names), *text.splitlines()[1:]])
 
 
 def ending_in_words(game: Game, ending: str, won: bool) -> str:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from zenv.conformance.faults import Fault, require, require_same, where_written
-from zenv.conformance.sample import Sample
+from zenv.conformance.sample import Sample, any_legal
 from zenv.engine._numba.build import all_bots
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.encodings import ENCODINGS, Encoder, select
+from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.players.bots import bot_names
 
@@ -77,18 +78,36 @@ def check_pictures(sample: Sample) -> None:
 
 
 def check_hidden_fields(sample: Sample) -> None:
-    """Changing a `hidden` field must change no observation, mask, bot's move or drawing."""
-    real, rng = sample.positions(sample.varied), np.random.default_rng(0)
+    """Changing what a seat may not know must change nothing that it observes, does or is shown."""
+    real, is_private = sample.positions(sample.varied), sample.game.has_private_hands
     for seat in range(sample.setup.players):
-        for name, is_hidden in _hidden_from(real, seat).items():
-            other = real.take(real.rows)
-            other.states[name] = _shuffle_hidden(real.states[name], is_hidden, rng)
-            other.refresh_masks()
-            what = f"the hidden field {name}"
+        if not is_private:
+            message = "private_hands is False, but hidden differs from seat to seat"
+            require_same(real.hidden_from(seat), real.hidden_from(0), message)
+        acting = np.flatnonzero(real.states["actor"] == seat)
+        for what, other in _variations(real, seat):
             _compare_observations(real, other, real.rows, seat, what)
-            acting = np.flatnonzero(real.states["actor"] == seat)
             _compare_choices(sample, real, other, acting, what)
-            _compare_drawings(real, other, acting, what)
+            _compare_drawings(real, other, real.rows if is_private else acting, seat, what)
+            _compare_logs(real, other, seat, what)
+
+
+def _variations(real: Batch, seat: int) -> Iterator[tuple[str, Batch]]:
+    """Copies of the games in which only things that `seat` may not know differ, each named."""
+    rng, hidden = np.random.default_rng(seat), real.hidden_from(seat)
+    for name, is_hidden in hidden.items():
+        other = real.take(real.rows)
+        other.states[name] = _shuffle_hidden(real.states[name], is_hidden, rng)
+        other.refresh_masks()
+        yield f"the hidden field {name}", other
+    if real.setup.game.has_private_hands:  # a shuffle cannot change a hand of one card
+        other = real.take(real.rows)
+        other.states["actor"] = seat
+        other.resample(other.rows, game_keys(2, other.rows))
+        for name in ("actor", "dice_stream", "bot_stream"):
+            other.states[name] = real.states[name]
+        other.refresh_masks()
+        yield f"another player's hand ({', '.join(hidden)})", other
 
 
 def check_resample(sample: Sample) -> None:
@@ -99,7 +118,7 @@ def check_resample(sample: Sample) -> None:
     other.states["bot_stream"] = real.states["bot_stream"]
     require(other.states["dice_stream"] != real.states["dice_stream"], "the dice are not redrawn")
 
-    from_actor = _hidden_from(real, None)
+    from_actor = real.hidden_from(None)
     for name, is_hidden in from_actor.items():
         changed = (other.states[name] != real.states[name]).any() or not is_hidden.any()
         message = f"the hidden field {name} needs a resample that redraws it, or search can read it"
@@ -110,30 +129,16 @@ def check_resample(sample: Sample) -> None:
     what = "the future dice or what resample redraws"
     for seat in range(sample.setup.players):
         knows_no_more = np.ones(len(real), bool)
-        for name, is_hidden in _hidden_from(real, seat).items():
+        for name, is_hidden in real.hidden_from(seat).items():
             knows_more = from_actor.get(name, False) & ~is_hidden
             knows_no_more &= ~knows_more.reshape(len(real), -1).any(axis=1)
         _compare_observations(real, other, np.flatnonzero(knows_no_more), seat, what)
-    _compare_drawings(real, other, real.rows, what)
+    _compare_drawings(real, other, real.rows, THE_ACTOR, what)
     # A view holds a resampled game. That must not depend on the real hidden values either.
     for views in zip(real.views(real.rows), other.views(other.rows), strict=True):
         message = "the result of resample depends on how the cards lay: sort them, then shuffle"
         require_same(views[0].world().states, views[1].world().states, message, game.resample)
     _compare_choices(sample, real, other, real.rows, what)
-
-
-def _hidden_from(batch: Batch, seat: int | None) -> dict[str, np.ndarray]:
-    """For each hidden field, `[games, ...]`: True where `seat` (None: the actor) cannot see."""
-    hidden, states = batch.setup.game.hidden, batch.states
-    if not callable(hidden):
-        return {name: np.ones(states[name].shape, bool) for name in hidden}
-    found: dict[str, np.ndarray] = {}
-    for row, s in enumerate(states):
-        for name, index in hidden(s, int(s.actor) if seat is None else seat).items():
-            if name not in found:
-                found[name] = np.zeros(states[name].shape, bool)
-            found[name][row, ...][index] = True
-    return found
 
 
 def _shuffle_hidden(
@@ -174,9 +179,36 @@ def _compare_choices(
         require_same(first, second, f"the bot {bot.name} reads {what}", parts[bot.name].play)
 
 
-def _compare_drawings(real: Batch, other: Batch, rows: np.ndarray, what: str) -> None:
-    """Raise if the scene or the text differs between two batches."""
-    if drawing := real.setup.game.drawing:
-        for row in rows.tolist():
-            is_same = real.scene(row) == other.scene(row) and real.text(row) == other.text(row)
-            require(is_same, f"the scene leaks {what}", drawing.scene)
+def _compare_drawings(real: Batch, other: Batch, rows: np.ndarray, seat: int, what: str) -> None:
+    """Raise if everybody's scene, or that for `seat`, differs between two batches."""
+    if not (drawing := real.setup.game.drawing):
+        return
+    advice = ". Everybody is shown it: draw a seat's own hand in scene_for"
+    message = f"the scene leaks {what}{advice * real.setup.game.has_private_hands}"
+    for row in rows.tolist():
+        require(real.scene(row, None) == other.scene(row, None), message, drawing.scene)
+        if drawing.scene_for:
+            is_same = real.scene(row, seat) == other.scene(row, seat)
+            require(is_same, f"the scene for a seat leaks {what}", drawing.scene_for)
+
+
+def _compare_logs(real: Batch, other: Batch, seat: int, what: str) -> None:
+    """Make the same move in both batches, and raise if the log tells `seat` what stays hidden."""
+    setup, drawing = real.setup, real.setup.game.drawing
+    if not (drawing and setup.game.events and setup.game.has_private_hands):
+        return
+    real, other = real.take(real.rows), other.take(other.rows)
+    shared = real.masks(real.rows) & other.masks(other.rows)
+    actions = any_legal(shared, np.random.default_rng(seat))
+    for row in np.flatnonzero(shared.any(axis=1)).tolist():
+        logs = [batch.play_logged(row, actions[row]) for batch in (real, other)]
+        for events in zip(*logs, strict=False):
+            moment = Batch(setup, np.array([event.state for event in events], setup.dtype))
+            for name, is_hidden in moment.hidden_from(seat).items():
+                moment.states[name][is_hidden] = 0
+            moment.states["legal"] = 0
+            if moment.states[0] != moment.states[1] or not len(real.running(np.array([row]))):
+                break  # the move has revealed something
+            for reader, tell in ((None, drawing.narrate), (seat, drawing.narrate_for)):
+                told = {drawing.tell(e, reader, real.seat_names, setup.options) for e in events}
+                require(len(told) == 1, f"the log of {events[0].kind.name} leaks {what}", tell)

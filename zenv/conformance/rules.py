@@ -4,6 +4,7 @@ import dataclasses
 import json
 
 import numpy as np
+from scipy.special import bdtr, bdtrc
 
 from zenv.conformance import sample as sampling
 from zenv.conformance.faults import require, require_same
@@ -11,8 +12,10 @@ from zenv.conformance.sample import Sample, any_legal, never_ends, require_playa
 from zenv.engine._numba.build import all_bots
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
+from zenv.engine.exact.outcomes import merged_by_view, outcomes_of
 from zenv.engine.setup import Setup
 from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
+from zenv.errors import NoSolverError
 from zenv.players.bots import bot_names
 
 
@@ -130,7 +133,7 @@ def check_events(sample: Sample) -> None:
     plain, logged, setup = sample.positions(40), sample.positions(40), sample.setup
     actions = any_legal(plain.masks(plain.rows), np.random.default_rng(0))
     plain.play(plain.rows, actions)
-    drawing, names = setup.game.drawing, [f"Player {seat}" for seat in range(setup.players)]
+    drawing, names = setup.game.drawing, plain.seat_names
     for row, action in enumerate(actions):
         for event in logged.play_logged(row, action):
             for tell in filter(None, (drawing.narrate, drawing.explain) if drawing else ()):
@@ -139,3 +142,28 @@ def check_events(sample: Sample) -> None:
             if drawing:
                 json.dumps(dataclasses.asdict(drawing.scene(event.state, setup.options)))
     require_same(plain.states, logged.states, "logging events changes the game", setup.game.apply)
+
+
+def check_transitions(sample: Sample) -> None:
+    """Where `zenv.transitions` lists a move's outcomes, sampled moves agree with the list."""
+    setup, positions, samples = sample.setup, sample.positions(8), 4000
+    actions = any_legal(positions.masks(positions.rows), np.random.default_rng(0))
+    for row, action in enumerate(actions.tolist()):
+        try:
+            listed, chances = outcomes_of(positions.take(np.array([row])), action)
+        except NoSolverError:
+            return
+        drawn = positions.take(np.full(samples, row))
+        drawn.resample(drawn.rows, game_keys(row, drawn.rows))
+        drawn.play(drawn.rows, np.full(samples, action))
+        both = Batch(setup, np.concatenate([listed.states, drawn.states], dtype=setup.dtype))
+        first, groups = merged_by_view(both, both.collect_rewards(both.rows))
+        expected = np.bincount(groups[: len(listed)], chances, len(first)).clip(0, 1)
+        counts = np.bincount(groups[len(listed) :], minlength=len(first))
+        # Each count is binomial. A correct game fails one such test in 10^9.
+        tails = np.minimum(bdtr(counts, samples, expected), bdtrc(counts - 1, samples, expected))
+        message = (
+            f"{setup.action_names[action]} has other outcomes than zenv.transitions lists: "
+            "call merge_point(s) only where the rest of the move depends on nothing but s"
+        )
+        require(tails > 5e-10, message, sample.game.apply)

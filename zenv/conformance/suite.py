@@ -36,6 +36,7 @@ CHECKS: tuple[Check, ...] = (
     rules.check_endings,
     rules.check_stalling,
     rules.check_events,
+    rules.check_transitions,
     observations.check_spaces,
     observations.check_pictures,
 )

@@ -2,6 +2,7 @@
 
 from zenv.engine._numba.intrinsics import clone
 from zenv.engine._numba.jit import compiled, inlined
+from zenv.engine.canvas import text_picture
 from zenv.engine.chance import bot_randint, randint, shuffle
 from zenv.engine.events import Event, emit
 from zenv.engine.game import Bot, Drawing, Game, MaxTurns, Options, Symmetry
@@ -47,5 +48,6 @@ __all__ = [
     "share_win",
     "shuffle",
     "team_payoff",
+    "text_picture",
     "win",
 ]

@@ -200,25 +200,33 @@ class Batch:
         self.states[row] = state[0]
         return read_log(logged[0], setup.dtype, setup.game.events) if setup.game.events else []
 
-    def text(self, row: int, names: Sequence[str] | None = None, seat: int | None = None) -> str:
-        """The game as `seat` sees it. With None: everybody's scene, or else the actor's view."""
-        drawing = self.setup.game.drawing
-        if drawing is None:
+    def text(
+        self, row: int, names: Sequence[str] | None = None, seat: int | None = THE_ACTOR
+    ) -> str:
+        """The game as a seat sees it. With None, only what everybody can see."""
+        game, names = self.setup.game, names or self.seat_names
+        if game.drawing is None and game.has_private_hands and seat is None:
+            return "The hands are hidden."
+        if game.drawing is None:
             return str(self.view(row, THE_ACTOR if seat is None else seat))
-        return drawing.text(self.scene(row, seat), names or self._seat_names())
+        text = game.drawing.text(self.scene(row, seat), names)
+        if game.has_private_hands and not game.drawing.scene_for and seat not in (None, THE_ACTOR):
+            return f"{text}\n{self.view(row, seat or 0)}"  # the scene lacks the seat's own hand
+        return text
 
     def picture(
-        self, row: int, names: Sequence[str] | None = None, seat: int | None = None
+        self, row: int, names: Sequence[str] | None = None, seat: int | None = THE_ACTOR
     ) -> np.ndarray:
         drawing = self.setup.game.drawing
         if drawing is None:
             from zenv.engine.canvas import text_picture
 
             return text_picture(self.text(row, seat=seat))
-        return drawing.picture(self.scene(row, seat), names or self._seat_names())
+        return drawing.picture(self.scene(row, seat), names or self.seat_names)
 
-    def scene(self, row: int, seat: int | None = None) -> Scene:
+    def scene(self, row: int, seat: int | None = THE_ACTOR) -> Scene:
         drawing = self.setup.game.drawing
+        seat = int(self.states["actor"][row]) if seat == THE_ACTOR else seat
         return drawing and drawing.show(self.states[row], seat, self.setup.options)
 
     def hidden_from(self, seat: int | None) -> dict[str, np.ndarray]:
@@ -234,7 +242,8 @@ class Batch:
                 found[name][row, ...][index] = True
         return found
 
-    def _seat_names(self) -> list[str]:
+    @property
+    def seat_names(self) -> list[str]:
         return [f"Player {seat}" for seat in range(self.setup.players)]
 
 

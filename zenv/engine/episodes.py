@@ -157,6 +157,9 @@ class BaseEpisodes(ABC):
     def _take_seats(self, rows: np.ndarray, keys: np.ndarray) -> None:  # noqa: B027
         """Assign agents to the seats of rows that have just been reset to given positions."""
 
+    def observer_seat(self, row: int) -> int:
+        return int(self.batch.states["actor"][row])
+
     def read(self) -> Reading:
         """The observer's numbers and the action mask of every game."""
         return self.encoder.read(self.batch.states, self.batch.rows, self.observer)
@@ -213,6 +216,9 @@ class Episodes(BaseEpisodes):
         )
         in_range = all(((values >= 0) & (values < count)).all() for values, count in limits)
         return in_range and super().is_valid()
+
+    def observer_seat(self, row: int) -> int:
+        return int(self.slots["seat"][row])
 
     def seat_opponents(
         self, opponents: Sequence[Player], weights: np.ndarray, own_weight: float = 0

@@ -62,7 +62,7 @@ class View:
         seat, game = actor if self._observer < 0 else self._observer, worlds.setup.game
         # Resampling keeps only the actor's hand, so another seat's must come from the fields.
         can_draw = game.drawing and (seat == actor or not game.has_private_hands)
-        lines = [worlds.text(self._row, seat=seat)] if can_draw else []
+        lines = [worlds.text(self._row)] if can_draw else []
         if not can_draw or (game.has_private_hands and not game.drawing.scene_for):
             lines += [f"{f.name} ({f.meaning}): {self._spelled_out(f)}" for f in game.view]
         legal = ", ".join(self.action_names[action] for action in self.legal_actions)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from zenv.errors import require_package
+from zenv.errors import entry_point, require_package
 
 if TYPE_CHECKING:
     from zenv.engine import Game
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from zenv.envs.self_play import SelfPlayEnv
 
 
+@entry_point
 def sb3_env(
     game: "Game | str", num_envs: int = 1, seed: int | None = None, **arguments: Any
 ) -> "GameVecEnv":
@@ -25,6 +26,7 @@ def sb3_env(
     return GameVecEnv(game, num_envs, seed, **arguments)
 
 
+@entry_point
 def pettingzoo_env(game: "Game | str", **arguments: Any) -> "GameAECEnv":
     """Make a `GameAECEnv` for PettingZoo. It takes `BaseEnv`'s arguments and the game's options."""
     from zenv.envs.aec import GameAECEnv
@@ -32,6 +34,7 @@ def pettingzoo_env(game: "Game | str", **arguments: Any) -> "GameAECEnv":
     return GameAECEnv(game, **arguments)
 
 
+@entry_point
 def self_play_env(game: "Game | str", num_envs: int = 1, **arguments: Any) -> "SelfPlayEnv":
     """Make a `SelfPlayEnv`: a vector environment in which you move for every seat."""
     from zenv.envs.self_play import SelfPlayEnv

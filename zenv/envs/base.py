@@ -15,13 +15,13 @@ from zenv.engine.batch import MAX_GAMES, Batch
 from zenv.engine.chance import check_seed
 from zenv.engine.episodes import BaseEpisodes, Episodes
 from zenv.engine.game import find_game
-from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP
+from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP, THE_ACTOR
 from zenv.engine.layout import Layout
+from zenv.engine.lineup import Player
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.state import FORFEIT, RUNNING
 from zenv.engine.view import View
 from zenv.errors import ZenvError, ZenvWarning, brief
-from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, for_other_seats
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_int, choice
@@ -197,13 +197,16 @@ class BaseEnv:
                 stacklevel=4,
             )
 
-    def _render(self, batch: Batch, row: int) -> str | np.ndarray | None:
-        if self.render_mode == "rgb_array":
-            return batch.picture(row)
-        if self.render_mode == "ansi":
-            return batch.text(row)
-        if self.render_mode == "human":
-            print(batch.text(row), end="\n\n")
+    def _render(self, row: int, mode: str | None = None) -> Any:
+        """Draw one game for the seat that is observing it, so that no other hand shows."""
+        return self._draw(self._games(), row, self._episodes.observer_seat(row), mode)
+
+    def _draw(self, batch: Batch, row: int, seat: int = THE_ACTOR, mode: str | None = None) -> Any:
+        mode = mode or self.render_mode
+        if mode == "human":
+            print(batch.text(row, seat=seat), end="\n\n")
+        elif mode:
+            return (batch.text if mode == "ansi" else batch.picture)(row, seat=seat)
         return None
 
 
@@ -247,11 +250,11 @@ class SingleGame(BaseEnv):
 
     def view(self) -> View:
         """The position in which you are to move, as a plain bot or `Agent.act` takes it."""
-        return self._games().view(0, self._episodes.observer)
+        return self._games().view(0, self._episodes.observer_seat(0))
 
     def render(self) -> Any:
         """Text under `ansi`, or uint8 of shape `[height, width, 3]` under `rgb_array`."""
-        return self._render(self._games(), 0)
+        return self._render(0)
 
 
 class LearnerEnv(BaseEnv):
@@ -290,8 +293,14 @@ class LearnerEnv(BaseEnv):
             encoding=self._encoding,
             threads=thread_count(threads),
         )
-        self.episodes.seat_opponents(*_load_opponents(opponents, setup))
+        self.episodes.seat_opponents(*self._load_opponents(opponents))
         self._opponents = opponents
+
+    def _load_opponents(self, opponents: Opponents) -> tuple[Sequence[Player], np.ndarray]:
+        """The agents, and weights `[other seats, agents]` that say which takes which seat."""
+        agents = for_other_seats(opponents, self._setup, "opponents")
+        others = self._setup.players - 1
+        return agents, np.ones((others, 1)) if len(agents) == 1 else np.eye(others)
 
     def _upgrade_released_pickle(self) -> None:
         super()._upgrade_released_pickle()
@@ -315,7 +324,7 @@ class LearnerEnv(BaseEnv):
 
     @opponents.setter
     def opponents(self, opponents: Opponents) -> None:
-        self.episodes.change_opponents(*_load_opponents(opponents, self._setup))
+        self.episodes.change_opponents(*self._load_opponents(opponents))
         self._opponents = list(opponents) if isinstance(opponents, list) else opponents
         vars(self).pop("_move", None)  # the cached stepper is bound to the old opponents
 
@@ -373,12 +382,6 @@ def bytes_per_game(setup: Setup, encoding: str = "features", autoreset: int = SA
     records = setup.dtype.itemsize * (2 if autoreset == SAME_STEP else 1)
     masks, bookkeeping = 2 * len(setup.action_names), 128
     return records + size * (4 * width + 4) + masks + bookkeeping
-
-
-def _load_opponents(opponents: Opponents, setup: Setup) -> tuple[list[Agent], np.ndarray]:
-    """The agents, and weights `[other seats, agents]` that say which agent takes which seat."""
-    agents, others = for_other_seats(opponents, setup, "opponents"), setup.players - 1
-    return agents, np.ones((others, 1)) if len(agents) == 1 else np.eye(others)
 
 
 def _observation_keys(mask_in_obs: object) -> tuple[str, str] | None:

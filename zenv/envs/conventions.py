@@ -19,7 +19,7 @@ _RELEASED_ATTRIBUTES = ("setup", "encoding", "keys", "shaped", "raises")
 class Conventions(BaseEnv):
     """`BaseEnv` as a separate object, whose private members have their released public names."""
 
-    with_mask, final_info, render = BaseEnv._with_mask, BaseEnv._final_info, BaseEnv._render
+    with_mask, final_info, render = BaseEnv._with_mask, BaseEnv._final_info, BaseEnv._draw
     warn_of_illegal_action = BaseEnv._warn_of_illegal_action
 
     def __init__(self, game: Game | str, own_arguments: Sequence[str] = (), /, **arguments: Any):

@@ -214,7 +214,7 @@ class _OneGame(gymnasium.Env):
         return self._games._games().masks(np.array([self._row]))[0]
 
     def view(self) -> View:
-        return self._games._games().view(self._row, THE_LEARNER)
+        return self._games._games().view(self._row, self.seat)
 
     def render(self) -> str | np.ndarray | None:
-        return self._games._render(self._games._games(), self._row)
+        return self._games._render(self._row)

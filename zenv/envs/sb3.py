@@ -67,8 +67,10 @@ class GameVecEnv(ManyGames, VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         """Make your move in every game, and reset finished ones. Rewards are float32."""
         encoded, masks, timed_out = self._step(self.actions)
-        slots, running = self.episodes.slots, {"TimeLimit.truncated": False, **self._running_info}
-        infos = [{"action_mask": mask, **running} for mask in masks]
+        slots = self.episodes.slots
+        infos = [{"action_mask": mask, "TimeLimit.truncated": False} for mask in masks]
+        for info in infos if self._numeric else ():
+            info.update(self._running_info)
         done = (slots["outcome"] != RUNNING) | timed_out
         if len(rows := np.flatnonzero(done)):
             self._add_final_infos(infos, rows, masks[rows])
@@ -76,14 +78,19 @@ class GameVecEnv(ManyGames, VecEnv):
 
     def _add_final_infos(self, infos: list[Info], rows: np.ndarray, new_masks: np.ndarray) -> None:
         """Describe the games `rows`, which have just ended and been reset, in their infos."""
-        last_observations = self._observation(*self.episodes.read_finished(rows))
+        last = self._observation(*self.episodes.read_finished(rows))
+        if isinstance(last, dict):
+            last = [select(last, i) for i in range(len(rows))]
         results = self.episodes.slots[["outcome", "success"]][rows].tolist()
-        for i, (row, (ending, won)) in enumerate(zip(rows.tolist(), results, strict=True)):
-            if ending != RUNNING:  # otherwise `max_episode_steps` cut it short
-                infos[row].update(self._final_info(ending, won))
-            infos[row]["terminal_observation"] = select(last_observations, i)
-            infos[row]["TimeLimit.truncated"] = ending in (RUNNING, TRUNCATED)
-            self.reset_infos[row] = {"action_mask": new_masks[i], **self._running_info}
+        # A game that is still RUNNING was cut short by `max_episode_steps`.
+        endings = {
+            (ending, won): {"TimeLimit.truncated": ending in (RUNNING, TRUNCATED)}
+            | (self._final_info(ending, won) if ending != RUNNING else {})
+            for ending, won in set(results)
+        }
+        for row, result, seen, mask in zip(rows.tolist(), results, last, new_masks, strict=True):
+            infos[row].update(endings[result], terminal_observation=seen)
+            self.reset_infos[row] = {"action_mask": mask, **self._running_info}
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
@@ -120,12 +127,12 @@ class GameVecEnv(ManyGames, VecEnv):
 
     def get_images(self) -> Sequence[np.ndarray]:
         """Each game's picture, as uint8 of shape `[height, width, 3]`."""
-        return [self.episodes.batch.picture(row) for row in range(self.num_envs)]
+        return [self._render(row, "rgb_array") for row in range(self.num_envs)]
 
     def render(self, mode: str | None = None) -> Any:
         """All games' texts joined under `ansi`, or their pictures tiled under `rgb_array`."""
         if (mode or self.render_mode) == "ansi":
-            return "\n\n".join(map(self.episodes.batch.text, range(self.num_envs)))
+            return "\n\n".join(self._render(row, "ansi") for row in range(self.num_envs))
         return super().render(mode)
 
     def close(self) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import ArrayLike
 
 from zenv.engine import Game
@@ -66,6 +66,8 @@ class SelfPlayEnv(BaseVectorEnv):
         """
         episodes = self._episodes
         reset_games(episodes, self._rows_to_reset(options), seed, options)
+        if isinstance(seed, int | np.integer):
+            VectorEnv.reset(self, seed=int(seed))  # only seeds `np_random`
         encoded, masks = episodes.read()
         results = episodes.blank_results(self.num_envs)
         results.actors[:] = episodes.batch.states["actor"]
@@ -89,13 +91,16 @@ class SelfPlayEnv(BaseVectorEnv):
 
     def _infos(self, masks: np.ndarray, results: Results) -> Info:
         endings = results.endings
-        return {
+        infos = {
             "action_mask": masks,
             "actor": results.actors,
             "is_success": results.won,
             "ending": endings if self._numeric else np.array(self.ending_names, object)[endings],
             "illegal_action": endings == FORFEIT,
         }
+        # Gymnasium's wrappers expect a mask `_key` of the games that have each key.
+        every_game = np.ones((len(infos), self.num_envs), bool)
+        return infos | {f"_{key}": mask for key, mask in zip(infos, every_game, strict=True)}
 
     def observations(self, seat: int | None = None, *, final: bool = False) -> Any:
         """What one seat may know in each game, whether or not it is to act.

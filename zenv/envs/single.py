@@ -1,15 +1,32 @@
 """One game as a Gymnasium environment."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from zenv.engine import Game
+from zenv.engine.batch import Batch
 from zenv.engine.kernels import NEXT_STEP
+from zenv.engine.lineup import Player
+from zenv.engine.narration import play_and_narrate
 from zenv.engine.state import RUNNING, TRUNCATED
-from zenv.envs.base import Action, Info, LearnerEnv, ResetOptions, SingleGame, Stepper, metadata
-from zenv.errors import ZenvError
+from zenv.envs.base import (
+    Action,
+    Info,
+    LearnerEnv,
+    Opponents,
+    ResetOptions,
+    SingleGame,
+    Stepper,
+    metadata,
+)
+from zenv.envs.narrated import Narrated
+from zenv.errors import ZenvError, entry_point
+
+TEXT_MODES = ("ansi", "human")
 
 
 class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
@@ -20,6 +37,13 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
 
     metadata = metadata()
 
+    log: Sequence[str] = ()
+    """What happened in the last `step` or `reset`, the opponents' moves included, as sentences.
+
+    It is kept under the render modes `ansi` and `human`, and the latter prints it.
+    """
+
+    @entry_point
     def __init__(self, game: Game | str, **arguments: Any) -> None:
         super().__init__(game, 1, NEXT_STEP, **arguments)
         self.metadata = metadata()
@@ -28,7 +52,32 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
 
     @functools.cached_property
     def _move(self) -> Stepper:  # type: ignore[override]
-        return self.episodes.single_stepper()
+        step = self.episodes.single_stepper()
+
+        def step_and_log(action: int) -> tuple[np.ndarray, np.ndarray]:
+            self.log = ()
+            self._log_move(self.episodes.batch, action)
+            return step(action)
+
+        return step_and_log if self.render_mode in TEXT_MODES else step
+
+    def _load_opponents(self, opponents: Opponents) -> tuple[Sequence[Player], np.ndarray]:
+        agents, weights = super()._load_opponents(opponents)
+        if self.render_mode in TEXT_MODES:
+            agents = [Narrated(agent, self._log_move) for agent in agents]
+        return agents, weights
+
+    def _log_move(self, game: Batch, action: int) -> None:
+        """Tell a move that is about to be made, by making it in a copy of the game."""
+        if action >= 0 and game.masks(game.rows)[0, action]:
+            steps = play_and_narrate(game.take(game.rows), action, game.seat_names, self.seat)
+            self.log = (*self.log, *(step.text for step in steps))
+
+    def render(self) -> Any:
+        """Text under `ansi`, or uint8 of shape `[height, width, 3]` under `rgb_array`."""
+        if self.render_mode == "human" and self.log:
+            print(*self.log, sep="\n", end="\n\n")
+        return super().render()
 
     def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> tuple[Any, Info]:
         """Deal a game, and play on to your first decision.
@@ -43,6 +92,7 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
             The observation, of shape `[size]` unless it is a dict; and an info, whose `action_mask`
             is int8 of shape `[actions]`.
         """
+        self.log = ()
         encoded, mask = self._reset(seed, options)
         if seed is not None:
             super().reset(seed=int(seed))

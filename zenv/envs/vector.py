@@ -15,7 +15,7 @@ from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.view import View
 from zenv.envs.base import BaseEnv, Info, ResetOptions, Seed, metadata
 from zenv.envs.many import ManyGames
-from zenv.errors import ZenvError, brief, unknown
+from zenv.errors import ZenvError, brief, entry_point, unknown
 from zenv.support.checking import canonical_name
 
 
@@ -63,7 +63,7 @@ class BaseVectorEnv(BaseEnv, VectorEnv):
 
     def render(self) -> Any:
         """A tuple with each game's text or picture."""
-        return tuple(self._render(self._games(), row) for row in range(self.num_envs))
+        return tuple(self._render(row) for row in range(self.num_envs))
 
 
 class GameVectorEnv(ManyGames, BaseVectorEnv):
@@ -78,6 +78,7 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
     metadata = metadata(autoreset_mode=AutoresetMode.NEXT_STEP)
     copy, observation_mode = True, "same"
 
+    @entry_point
     def __init__(
         self,
         game: Game | str,

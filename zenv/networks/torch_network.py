@@ -39,10 +39,10 @@ class TorchNetwork(nn.Module):
                 self.register_buffer(f"columns_{index}", columns, persistent=False)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = [observations]
+        outputs = [observations]  # the batch size comes from `shape`, as ONNX cannot trace `len`
         for index, layer in enumerate(self._layers[1:], start=1):
             inputs = [outputs[each] for each in layer.inputs]
-            output = self._apply_layer(index, layer, len(observations), *inputs)
+            output = self._apply_layer(index, layer, observations.shape[0], *inputs)
             activate = _ACTIVATIONS.get(layer.activation)
             outputs.append(activate(output) if activate else output)
         return outputs[-2], outputs[-1]

@@ -15,8 +15,10 @@ from zenv.engine.chance import game_keys
 from zenv.engine.encodings import ENCODINGS
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
-from zenv.networks.torch_network import log_probabilities, torch_threads
-from zenv.players.agent import Opinion
+from zenv.networks.network import Network
+from zenv.networks.torch_network import NetworkPolicy, log_probabilities, torch_threads, weights_of
+from zenv.players.agent import Agent, Opinion
+from zenv.players.network import NetworkAgent
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.sources import describe
 
@@ -62,6 +64,16 @@ def model_agent(name: str, setup: Setup, model: Any, sample: bool = False) -> Po
         f"{name} was made for other observations or actions than those of {setup.game.name} with "
         f"{setup.players} players"
     )
+
+
+def own_network(agent: PolicyAgent) -> Agent:
+    """A model that holds one of zenv's networks as a `NetworkAgent`; any other agent as it is."""
+    policy = getattr(agent.policy.function, "policy", None)
+    if not isinstance(policy, NetworkPolicy):
+        return agent
+    network = Network(policy.blueprint)
+    network.load(weights_of(policy.network))
+    return NetworkAgent(agent.name, agent.setup, network, agent.policy.encoding)
 
 
 def _require_scores(name: str, function: "_ModelFunction", setup: Setup, encoding: str) -> None:

@@ -18,10 +18,11 @@ from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.chance import daily_deal
 from zenv.engine.lineup import Lineup
+from zenv.engine.narration import Step
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
-from zenv.playing.live import LiveGame, Step
+from zenv.playing.live import LiveGame
 from zenv.support.files import StrPath
 
 _ONE_DAY = datetime.timedelta(days=1)

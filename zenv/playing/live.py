@@ -2,14 +2,14 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from zenv.arena.replay import Replay, ending_in_words, outcome, text_for_people
-from zenv.engine import Event
 from zenv.engine.batch import Batch
+from zenv.engine.narration import Step, narrate, play_and_narrate
 from zenv.engine.phrases import counted, verdict
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.errors import IllegalActionError, ZenvError
@@ -20,19 +20,6 @@ LOG_LENGTH = 200
 
 class OutOfTurnError(ZenvError):
     """A move for a position that the game has left, or for a seat that is not a person's."""
-
-
-@dataclass(frozen=True)
-class Step:
-    """One line of the log. `event` includes hidden cards, so show players only its scene."""
-
-    text: str
-    seat: int
-    event: Event | None = None
-
-    @property
-    def kind(self) -> str:
-        return self.event.kind.name.lower().replace("_", "-") if self.event else "move"
 
 
 class LiveGame:
@@ -46,13 +33,18 @@ class LiveGame:
     ) -> None:
         self._start, self.setup, self.names = start, start.setup, start.names
         self.agents = [agent and agent.fresh() for agent in agents or [None] * len(self.names)]
+        # The seats whose hands must be kept from others. Those who only watch may see every hand.
+        seats = enumerate(agents or () if self.setup.game.has_private_hands else ())
+        self._people = [seat for seat, agent in seats if agent is None]
         self.actions = list(start.actions[: max(len(start.actions) - retold, 0)])
+        self._skipped_moves = bool(self.actions)
         self.log: deque[Step] = deque(maxlen=LOG_LENGTH)
         if self.actions:
             self.batch = replace(start, actions=self.actions).position()
         else:
             self.batch = Batch.blank(self.setup, 1)
-            self._log_events(self.batch.deal_logged(0, start.key[0]))
+            events = self.batch.deal_logged(0, start.key[0])
+            self.log += narrate(events, self.setup, self.names, self.reader)
         for action in start.actions[len(self.actions) :]:
             self.play(action)
 
@@ -63,6 +55,28 @@ class LiveGame:
     @property
     def actor(self) -> int:
         return int(self.batch.states["actor"][0])
+
+    @property
+    def is_log_cut(self) -> bool:
+        """Whether the log may lack the start of the game."""
+        return self._skipped_moves or len(self.log) == LOG_LENGTH
+
+    @property
+    def needs_handover(self) -> bool:
+        """Whether people with private hands share the screen, and must take turns to look at it."""
+        return len(self._people) > 1
+
+    @property
+    def reader(self) -> int | None:
+        """The seat that the log is written for. None: only what everybody may know."""
+        return self._people[0] if len(self._people) == 1 else None
+
+    @property
+    def viewer(self) -> int | None:
+        """The seat that the position is shown for. None: only what everybody may see."""
+        if self.needs_handover:
+            return self.actor if self.actor in self._people and not self.over else None
+        return self.reader if self._people else self.actor
 
     @property
     def next_agent(self) -> Agent | None:
@@ -82,15 +96,13 @@ class LiveGame:
 
     def play(self, action: int | str) -> list[Step]:
         """Make the actor's move. An illegal one changes nothing."""
-        number, seat, names = self.setup.check_action(action), self.actor, self.setup.action_names
+        number, names = self.setup.check_action(action), self.setup.action_names
         if number not in (legal := self.legal):
             allowed = ", ".join(names[other] for other in legal) or "none; the game is over"
             raise IllegalActionError(f"{names[number]} is not legal now. Legal moves: {allowed}")
         self.actions.append(number)
-        steps = self._log_events(self.batch.play_logged(0, number))
-        if not (self.setup.game.drawing and self.setup.game.events):
-            steps = [Step(f"{self.names[seat]} plays {names[number]}.", seat)]
-            self.log += steps
+        steps = play_and_narrate(self.batch, number, self.names, self.reader)
+        self.log += steps
         return steps
 
     def let_agent_play(self) -> list[Step]:
@@ -117,15 +129,4 @@ class LiveGame:
 
     def text(self) -> str:
         """The position, for a terminal."""
-        return text_for_people(self.batch, 0, self.names)
-
-    def _log_events(self, events: list[Event]) -> list[Step]:
-        """Add a sentence to the log for each event that has one, and return the new steps."""
-        drawing, options = self.setup.game.drawing, self.setup.options
-        if drawing is None:
-            return []
-        tell = drawing.explain or drawing.narrate
-        told = (Step(tell(e, self.names, options), e.seat, e) for e in events)
-        steps = [step for step in told if step.text]
-        self.log += steps
-        return steps
+        return text_for_people(self.batch, 0, self.names, self.viewer)

@@ -19,6 +19,7 @@ from zenv.catalogue import game_names
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.game import find_game
+from zenv.engine.narration import Step
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, brief, printable
 from zenv.players.agent import Agent
@@ -26,7 +27,7 @@ from zenv.players.loading import default_coach, resolve
 from zenv.players.spec import known_names
 from zenv.playing.challenge import Attempt, ChallengeStore, Rival, Standing, rival, summary
 from zenv.playing.coach import LOSES, Hint, final_moves, hint
-from zenv.playing.live import LiveGame, Step
+from zenv.playing.live import LiveGame
 from zenv.support.checking import canonical_name, check_int
 from zenv.support.tables import Column, Table, title
 
@@ -68,20 +69,35 @@ class Terminal:
         self._width = min(console.width, 80)
 
     def play(self, live: LiveGame, move: Callable[[int], list[Step]] | None = None) -> None:
-        """Play until the game ends or the player quits. `move` replaces `live.play`, to store
-        moves.
-        """
+        """Play until the game ends or the player quits. `move` takes the place of `live.play`."""
+        if live.is_log_cut:
+            self._say("(Earlier moves are left out.)", "dim")
         self._print_steps(live, live.log)
+        at_screen = None
         while not live.over:
             if live.next_agent:
                 self._print_steps(live, live.let_agent_play())
                 continue
+            if live.needs_handover and at_screen != live.actor:
+                at_screen, name = live.actor, live.names[live.actor]
+                self._clear_screen(live)
+                if self._read(f"Pass the screen to {name}, and press Enter> ") is None:
+                    return
             self._print_position(live)
             if (action := self._ask_for_move(live)) is None:
                 return
             self.console.print()
             self._print_steps(live, (move or live.play)(action))
+        if live.needs_handover:
+            self._clear_screen(live)
         self._print_position(live)
+
+    def _clear_screen(self, live: LiveGame) -> None:
+        """Erase the last player's hand, from the scrollback too, and repeat the end of the log."""
+        if self.console.is_terminal:
+            self.console.clear()
+            self.console.file.write("\x1b[3J")
+            self._print_steps(live, list(live.log)[-10:])
 
     def play_and_save(self, live: LiveGame, folder: Path) -> None:
         """Play a game, and save its replay in `folder` however it ends."""

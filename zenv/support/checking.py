@@ -115,6 +115,10 @@ class Checked(pydantic.BaseModel):
             cause = first["msg"].removeprefix("Value error, ")
             if first["type"] == "missing":
                 cause = "this key is missing"
+            elif first["type"] in ("too_short", "too_long"):
+                bound = "least" if first["type"] == "too_short" else "most"
+                count = first["ctx"]["min_length" if bound == "least" else "max_length"]
+                cause = f"give a list of at {bound} {count}, not {brief(first['input'])}"
             elif first["type"] != "value_error":
                 cause = f"{cause[0].lower()}{cause[1:]}, not {brief(first['input'])}"
             raise ZenvError(": ".join(filter(None, (str(source), key, cause)))) from None

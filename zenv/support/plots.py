@@ -1,8 +1,13 @@
 """One style for every plot. Figures are made without pyplot, so no window or backend is needed."""
 
+import functools
+import io
+import re
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
+from zenv.errors import ZenvWarning
 from zenv.support import files
 from zenv.support.checking import choice
 
@@ -14,6 +19,8 @@ if TYPE_CHECKING:
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31")
 MUTED = "#9aa5ab"
 
+_CJK_FONTS = re.compile("CJK|YaHei|Malgun|Yu Gothic|PingFang|Hiragino|WenQuanYi|Droid Sans Fall")
+
 
 def figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4)
@@ -22,6 +29,8 @@ def figure(
     from matplotlib.figure import Figure
 
     made = Figure(figsize=size, dpi=130, layout="constrained")
+    # Without this, a notebook shows a figure only once pyplot has been used.
+    vars(made)["_repr_png_"] = functools.partial(png, made, dpi=80)
     axes = made.subplots(rows, columns, squeeze=False).ravel()
     for each in axes:
         each.set_prop_cycle(color=COLOURS)
@@ -57,4 +66,26 @@ def check_path(path: files.StrPath) -> str:
 def save(made: "Figure", path: files.StrPath) -> None:
     kind = check_path(path)
     with files.atomic(path) as draft:
-        made.savefig(draft, format=kind)
+        render(made, draft, kind)
+
+
+def png(made: "Figure", **settings: Any) -> bytes:
+    render(made, stream := io.BytesIO(), "png", metadata={"Software": None}, **settings)
+    return stream.getvalue()
+
+
+def render(made: "Figure", target: Path | BinaryIO, kind: str, **settings: Any) -> None:
+    """`savefig`, in which labels that Matplotlib's own font lacks use the system's CJK fonts."""
+    from matplotlib.font_manager import fontManager
+    from matplotlib.text import Text
+
+    installed = sorted({font.name for font in fontManager.ttflist if _CJK_FONTS.search(font.name)})
+    for text in made.findobj(Text):
+        if not text.get_text().isascii():
+            text.set_fontfamily(["DejaVu Sans", *installed])
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph .* missing")
+        made.savefig(target, format=kind, **settings)
+    if any("Glyph" in str(each.message) for each in caught):
+        message = "no installed font has every character of the plot's labels; try Noto Sans CJK"
+        warnings.warn(message, ZenvWarning, stacklevel=2)

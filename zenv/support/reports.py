@@ -1,7 +1,6 @@
 """A report is a sequence of parts. This module renders one as terminal text, or as HTML."""
 
 import base64
-import io
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from html import escape
 from typing import TYPE_CHECKING, TextIO
 
 from zenv.errors import printable
+from zenv.support import plots
 from zenv.support.tables import Table, console
 
 if TYPE_CHECKING:
@@ -108,7 +108,6 @@ def _html(part: Part, heading_tag: str) -> str:
         case Preformatted(text):
             return f"<pre>{escape(text)}</pre>"
         case Picture(draw, description):
-            draw().savefig(png := io.BytesIO(), format="png", metadata={"Software": None})
-            data = base64.b64encode(png.getvalue()).decode()
+            data = base64.b64encode(plots.png(draw())).decode()
             return f'<img alt="{escape(description)}" src="data:image/png;base64,{data}">'
     return f"<p>{escape(part)}</p>"

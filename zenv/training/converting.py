@@ -8,9 +8,10 @@ from typing import Any
 
 from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
-from zenv.errors import ZenvError, missing_extra
+from zenv.errors import ZenvError, entry_point, missing_extra, needs_package
 from zenv.players.loading import AgentLike, find_policy, resolve
 from zenv.players.network import NetworkAgent
+from zenv.players.policy import PolicyAgent
 from zenv.support import files
 from zenv.support.files import StrPath
 from zenv.support.reports import Part
@@ -33,6 +34,7 @@ class Conversion(Result):
         yield f"Wrote {self.path}: from {size} and a mask, to {len(self.actions)} actions"
 
 
+@entry_point
 def convert(
     game: Game | str,
     agent: AgentLike,
@@ -67,6 +69,10 @@ def convert(
     if not options and (stored := find_policy(agent, setup)):
         setup = stored.setup()
     policy = resolve(agent, setup)
+    if isinstance(policy, PolicyAgent) and not needs_package("sb3-contrib", "a model"):
+        from zenv.players.sb3 import own_network
+
+        policy = own_network(policy)
     if not isinstance(policy, NetworkAgent):
         raise ZenvError(f"{policy.name} is not a policy that zenv trained; --init can imitate it")
 

@@ -14,10 +14,11 @@ from dataclasses import dataclass, field
 from fastapi import APIRouter, Request, Response
 
 from zenv.arena.replay import Replay, seat_names
+from zenv.engine.narration import Step
 from zenv.engine.setup import setup_without_files
 from zenv.errors import ZenvError
 from zenv.moved import renamed_arguments
-from zenv.playing.live import LiveGame, OutOfTurnError, Step
+from zenv.playing.live import LiveGame, OutOfTurnError
 from zenv.web.agent_service import AgentService
 from zenv.web.guard import RefusalError
 from zenv.web.messages import (
@@ -124,6 +125,7 @@ def game_routes(
         """List the running games among `ids`. An id lets anybody play, so others stay secret."""
         games = [
             {"id": name, "game": live.setup.game.name, "names": live.names, "at": len(live.actions)}
+            | {"latest": live.log[-1].text if live.log else ""}
             for name, live in hosted.unfinished(ids.split(",")).items()
         ]
         return reply({"games": games})
@@ -159,6 +161,8 @@ def game_routes(
     async def advice(name: str, request: Request) -> Response:
         body = await Consultation.read(request)
         async with hosted.find(name).at_move(body.at) as live:
+            if live.setup.game.has_private_hands and live.viewer != live.actor:
+                raise OutOfTurnError(f"advice would give away the hand of {live.names[live.actor]}")
             snapshot = live.batch.take(live.batch.rows)
         return reply(await service.advice(body.agent, snapshot, body.wait))
 

@@ -13,8 +13,10 @@ from starlette.responses import Response
 from zenv.arena.replay import Replay
 from zenv.engine import Record
 from zenv.engine.batch import Batch
+from zenv.engine.kernels import THE_ACTOR
+from zenv.engine.narration import Step
 from zenv.playing.coach import final_moves
-from zenv.playing.live import LiveGame, Step
+from zenv.playing.live import LiveGame
 from zenv.support.checking import Between, Checked, check_name
 from zenv.support.documents import parse_json
 from zenv.web.guard import body_text
@@ -73,7 +75,7 @@ def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) 
 
     `playable=False` skips the search for moves that end the game, which a replay does not need.
     """
-    persons_turn = not live.over and live.next_agent is None
+    persons_turn, state = not live.over and live.next_agent is None, live.batch.states[0]
     return {
         "game": live.setup.game.name,
         "names": live.names,
@@ -84,10 +86,11 @@ def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) 
         "final_moves": final_moves(live.batch) if persons_turn and playable else {},
         "result": live.result(),
         "steps": [
-            {**_line(step), "table": _table(live, step.event.state) if step.event else None}
+            {**_line(step), "table": step.event and _table(live, step.event.state, live.reader)}
             for step in steps
         ],
-        "table": _table(live, live.batch.states[0]),
+        "table": _table(live, state, live.viewer),
+        **({"public_table": _table(live, state, None)} if live.needs_handover else {}),
     }
 
 
@@ -95,25 +98,25 @@ def position_with_log(live: LiveGame) -> dict[str, Any]:
     """The position with the log so far. Before any move, the deal's steps are animated instead."""
     if not live.actions:
         return {**position(live, live.log), "log": []}
-    return {**position(live), "log": [_line(step) for step in live.log]}
+    return {**position(live), "log": [_line(step) for step in live.log], "log_cut": live.is_log_cut}
 
 
 def _line(step: Step) -> dict[str, Any]:
     return {"kind": step.kind, "seat": step.seat, "text": step.text}
 
 
-def _table(live: LiveGame, state: Record) -> object:
-    """The data that the page draws: the game's scene, else the actor's view; text if it has no
-    script.
-    """
+def _table(live: LiveGame, state: Record, seat: int | None) -> object:
+    """What the page draws for a seat: the scene, else its view; text if the game has no script."""
     game = live.setup.game
     if game.browser_table and game.drawing:
         record = np.asarray(state).view(_with_fast_fields(state.dtype))[()]
-        return game.drawing.scene(record, live.setup.options)
+        return game.drawing.show(record, seat, live.setup.options)
     batch = Batch(live.setup, np.array([state], live.setup.dtype))
     if not game.browser_table:
-        return batch.text(0, live.names)
-    view = batch.view(0)
+        return batch.text(0, live.names, seat)
+    if seat is None and game.has_private_hands:
+        return None  # a view is somebody's, so the page shows a cover instead
+    view = batch.view(0, THE_ACTOR if seat is None else seat)
     return {"actor": state["actor"], **{f.name: getattr(view, f.name) for f in game.view}}
 
 

@@ -142,8 +142,7 @@ def answer(s: Record, choice: int) -> None:
         take(s, HANDS[choice, 0], HANDS[choice, 1], HANDS[choice, 2])
     elif s.stage == state.ASK_STRAIGHT:
         s.stage = state.DRAWING_CARD if choice == CHOOSE_DRAW else state.PLACING
-        if choice == CHOOSE_PLAY_ON:
-            emit(s, EventKind.PLAY_ON, s.roller)
+        emit(s, EventKind.STRAIGHT if choice == CHOOSE_DRAW else EventKind.PLAY_ON, s.roller)
     elif s.stage in (state.ASK_PLACE, state.ASK_RECEIVE):
         place(s, choice)
     elif s.stage == state.ASK_START:

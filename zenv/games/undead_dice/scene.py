@@ -320,6 +320,12 @@ def explain(event: Event, names: Sequence[str], options: UndeadDiceOptions) -> s
             return f"{narration} The supply holds no more."
         case EventKind.TRIPLE if options.red_cards:
             return "Three of a kind draws a red card, and ends the turn."
+        case EventKind.PLAY_ON if s.straight == cards.NEVER_DRAW:
+            return f"{narration} Under {green}, a straight cannot draw a red card."
+        case EventKind.STRAIGHT if s.straight == cards.MUST_DRAW:
+            return f"Under {green}, the straight must draw a red card."
+        case EventKind.STRAIGHT:
+            return f"{name} gives up the straight to draw a red card."
         case EventKind.PAIR if s.stage == state.NEXT_STEP:
             return (
                 f"{narration} On an empty ring, {card} brings a starting pair, of the value rolled."

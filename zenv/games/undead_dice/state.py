@@ -164,3 +164,5 @@ class EventKind(enum.IntEnum):
     NO_ROLL = enum.auto()
     NO_PASS = enum.auto()  # the place in hand of a die that fits a rival's board
     NO_DIE = enum.auto()  # the question that had no answer
+    # Why something did
+    STRAIGHT = enum.auto()  # it draws a red card

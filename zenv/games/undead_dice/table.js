@@ -164,6 +164,13 @@ export function label(move, { question, boards }, frame) {
   return move === "draw" ? "Draw a red card" : label;
 }
 
+/** For a review's row: the die or card that a move was about. */
+export function situation({ question, hand, red, green }) {
+  const held = hand[question.die];
+  const card = red.face_up ?? green.face_up;
+  return [held && `With the ${held.colour} ${held.value}.`, card && `Under ${card.name}.`].filter(Boolean).join(" ");
+}
+
 export function ask(scene, frame) {
   const { prompt, answers, board } = scene.question;
   const button = ({ name, dice, space }, place) => {

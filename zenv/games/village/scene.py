@@ -180,6 +180,8 @@ def explain(event: Event, names: Sequence[str], options: VillageOptions) -> str:
     match event.kind:
         case EventKind.STORE if event.values[1] != event.seat:
             return f"{narration} {names[event.seat]} has no room for it."
+        case EventKind.NO_ROOM:
+            return f"{narration} Detonating a bomb, or using up a banked black, can free a space."
         case EventKind.ATTACK if (card := shown(s.last_zombie)) and card.colour == COLOURS[BLACK]:
             return f"{narration} The zombie pile's last card attacks if no other has."
     return narration

@@ -1,6 +1,6 @@
 // The table of Village: the sixteen places, the zombie pile, and each seat's piles and Reserve.
 
-import { art, dialog, h, inWords, times } from "../js/dom.js";
+import { art, dialog, h, inWords, openDialog, times } from "../js/dom.js";
 import { moveButton, nameTag } from "../js/parts.js";
 
 export const beats = { draw: 0.7, store: 0.7, zombie: 0.9, attack: 2.2, replace: 1.2, detonate: 1.6, end: 0.6 };
@@ -193,12 +193,21 @@ export function label(move, scene, frame) {
   return words[verb] ?? inWords(move);
 }
 
+/** For a review's row: the card that a move was about. */
+export const situation = ({ hand }) => hand && `With the ${hand.colour} ${hand.rank}.`;
+
 const HOTKEYS = {
   "draw-a": "A", "draw-b": "B", "cure-village": "V", "cure-reserve": "R", bank: "K", discard: "D", done: "W",
   "cure-teammate-1": "1", "cure-teammate-2": "2", "cure-teammate-3": "3",
 };
 const BOMB_KEYS = "XYZCEFGHIJLMN";
 const MENU_KEYS = { "spend-on-village": "V", "spend-on-reserve": "R", detonate: "X", drop: "D" };
+
+function waysToMakeRoom(moves) {
+  const ways = { detonate: "detonate a bomb", spend: "spend a banked black", drop: "drop a banked black" };
+  const isOpen = ([verb]) => moves.some((move) => move.startsWith(verb));
+  return Object.entries(ways).filter(isOpen).map(([, words]) => words).join(", or ");
+}
 
 export function ask(scene, frame) {
   const button = (move, hotkey) =>
@@ -218,9 +227,10 @@ export function ask(scene, frame) {
   const upFront = frame.moves.filter(isUpFront).sort((a, b) => (a === "done") - (b === "done"));
   const menus = [...freeMoves(frame)].map(menu);
   return {
-    prompt: `${scene.prompt}${scene.prompt.endsWith("wait") ? "?" : "."}`,
+    prompt: `${scene.prompt}${scene.phase === "room" ? `: ${waysToMakeRoom(frame.moves)}` : ""}${scene.prompt.endsWith("wait") ? "?" : "."}`,
     buttons: [
       upFront.map((move) => button(move, HOTKEYS[move] ?? BOMB_KEYS[bombs.indexOf(move)])),
+      h("button.quiet.v-count", { onclick: () => openDialog("Count the cards", unseen(scene)) }, "Unseen cards"),
       menus.length > 0 && h(".v-banked", h("span.eyebrow", "Banked blacks"), menus),
     ],
   };

@@ -10,13 +10,13 @@ from zenv.arena.evaluation import evaluate
 from zenv.arena.intervals import mean_over_seeds
 from zenv.catalogue import game_names
 from zenv.engine.setup import setup_without_files
-from zenv.errors import ZenvError, ZenvWarning, brief
+from zenv.errors import ZenvError, ZenvWarning, brief, entry_point
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.roster import roster
 from zenv.support import files, plots
 from zenv.support.checking import check_int
 from zenv.support.files import StrPath
-from zenv.support.progress import Progress, part
+from zenv.support.progress import Progress, part, progress_bar
 from zenv.training.comparing import aggregates
 from zenv.training.comparing.results import (
     Comparison,
@@ -38,6 +38,7 @@ SCALE_GAMES = 100_000  # for each end of a scale that does not ship with the bas
 MIN_SCALE_WIDTH = 0.02  # on a narrower scale, the noise of its two ends would dominate the scores
 
 
+@entry_point
 def compare(
     methods: Methods,
     *,
@@ -45,7 +46,7 @@ def compare(
     html: StrPath | None = None,
     csv: StrPath | None = None,
     plot: StrPath | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
 ) -> Comparison:
     """Compare methods by their run folders, from `train` or a `Tracker`, over seeds and games.
 
@@ -72,7 +73,8 @@ def compare(
     notes: list[str] = []
     runs = gather(methods, notes)
     tasks = _tasks([record for records in runs.values() for record in records])
-    games = [_compare_in(task, _scale(task, notes, progress), runs) for task in tasks]
+    with progress_bar(progress, "measuring the scale") as bar:
+        games = [_compare_in(task, _scale(task, notes, bar), runs) for task in tasks]
     scored = [game for game in games if game.scale and len(game.methods) == len(runs)]
     notes += _missing_runs(games, list(runs))
     result = Comparison(

@@ -1,4 +1,4 @@
-command: zenv fit-luck undead-dice -oplayers=4 --agent=ppo-v2 --steps=4000000 --seed=0
+command: zenv fit-luck undead-dice -oplayers=4 --agent=ppo-v2 --steps=16000000 --seed=0
   --games=1000 --out=agents/undead-dice/win-chances/players-4 --overwrite
 game: undead-dice
 options:
@@ -7,12 +7,12 @@ options:
   green_deck: house
   red_deck: house
   max_turns: 2000
-steps: 4000000
+steps: 16000000
 seed: 0
-worlds: 119
+worlds: 116
 agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 5.7
-milliseconds_per_game: 27.5
+saving: 6.4
+milliseconds_per_game: 21.1

@@ -7,6 +7,9 @@ import { recall, remember } from "./settings.js";
 
 const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 
+const NO_WIN_CHANCES =
+  "There are no win chances here: with hidden cards, more than two players or a long race, the game is too large to solve.";
+
 export class Coach {
   #asked = null;
   #agent = null;
@@ -22,6 +25,9 @@ export class Coach {
     this.panel = h("section.panel.coach", h("h2", "Coach", this.menu), this.body);
     stage.tools.prepend(h("label.inline", this.toggle, "Coach"));
     stage.side.prepend(this.panel);
+    // On a small screen the panel is below the fold, so the dock repeats its first line.
+    this.cue = h("button.link.coach-cue", { hidden: true, onclick: () => this.panel.scrollIntoView({ block: "end" }) });
+    stage.dock.append(this.cue);
     this.clear();
     this.#switch();
   }
@@ -102,15 +108,19 @@ export class Coach {
       this.body,
       h("table", h("tr", headings.map((text) => h("th.dim", text))), worthShowing.map(row)),
       h("p.dim", `${coach}: ${agentSummary(this.stage.game, coach)}.`),
-      exact && h("p.dim", "Win chances are exact, with best play by both from here."),
+      h("p.dim", exact ? "Win chances are exact, with best play by both from here." : NO_WIN_CHANCES),
       value !== null && h("p.dim", `It expects a reward of ${value.toFixed(2)} from here.`),
     );
+    const { move, probability, win_chance } = moves[0];
+    put(this.cue, `★ ${label(move)} · ${exact ? `wins ${percent(win_chance, 1)}` : percent(probability)} ↓`);
+    this.cue.hidden = false;
     for (const button of this.stage.element.querySelectorAll("[data-move]")) {
       button.classList.toggle("advised", button.dataset.move === moves[0].move);
     }
   }
 
   #unmark() {
+    this.cue.hidden = true;
     this.toggle.ariaBusy = null;
     for (const marked of this.stage.element.querySelectorAll(".advised")) {
       marked.classList.remove("advised");

@@ -52,8 +52,8 @@ export async function homeScreen() {
       h("h1", "Game night", h("br"), "of the ", h("em", "living dead")),
       h("p", "Play the bots, play your friends, or watch the agents play each other."),
     ),
-    await unfinishedGames(),
     h("main.boxes", [...games.values()].map(box)),
+    await unfinishedGames(),
     h("p.small-print", "Unofficial versions, with artwork of our own. The rules name the makers."),
   );
   return { element };

@@ -26,6 +26,10 @@ export async function liveScreen(path, signal, day = null) {
 
 class Live {
   paused = false;
+  /** Skip was pressed, and no person has been asked since. */
+  skipping = false;
+  /** When people with private hands share the screen: the seat of the one who is looking. */
+  atScreen = null;
 
   constructor(stage, path, day, { options, seats }) {
     Object.assign(this, { stage, path, day, game: stage.game });
@@ -48,9 +52,13 @@ class Live {
     this.position = position;
     if (position.log?.length) this.banner.remove();
     this.offerToWait();
-    const frame = await this.stage.perform(position);
+    const changesHands = "public_table" in position && position.moves.length > 0 && position.actor !== this.atScreen;
+    const shown = changesHands ? { ...position, table: position.public_table, moves: [] } : position;
+    const frame = await this.stage.perform(shown, this.skipping);
     if (this.stage.signal.aborted) return;
-    if (position.result) this.finish();
+    this.skipping &&= !position.moves.length;
+    if (changesHands) this.handOver();
+    else if (position.result) this.finish();
     else if (position.closed) this.sayClosed();
     else if (position.moves.length) this.askPerson(frame);
     else if (this.paused) this.rest(frame);
@@ -80,6 +88,15 @@ class Live {
     this.send("advance").finally(() => clearTimeout(slow));
   }
 
+  handOver() {
+    const { names, actor } = this.position;
+    const onclick = () => {
+      this.atScreen = actor;
+      this.show({ ...this.position, steps: [], log: null });
+    };
+    this.stage.offer(`Pass the screen to ${names[actor]}.`, h("button.primary", { onclick }, "Show my hand"));
+  }
+
   askPerson(frame) {
     const { table, names, actor, agents, final_moves } = this.position;
     const { prompt, buttons } = this.game.table.ask(table, frame);
@@ -92,7 +109,7 @@ class Live {
   offerToWait() {
     const watching = this.position.agents.every(Boolean);
     const onclick = () => {
-      this.paused = watching;
+      [this.paused, this.skipping] = [watching, !watching];
       this.stage.hurry();
     };
     // Keep the same button across moves: replacing it could swallow a click.
@@ -148,13 +165,14 @@ class Live {
       event.preventDefault();
       withFile(save)();
     };
+    const seat = Math.max(this.position.agents.indexOf(null), 0);
     const review = (blob) => {
-      const goTo = (at) => watchReplay(blob, at).catch((error) => notify(error.message));
-      showReview(this.game, blob, goTo, Math.max(this.position.agents.indexOf(null), 0));
+      const goTo = (at) => watchReplay(blob, at, seat).catch((error) => notify(error.message));
+      showReview(this.game, blob, goTo, seat);
     };
     return [
       h("button", { onclick: withFile(review) }, "How did I play?"),
-      h("button", { onclick: withFile(watchReplay) }, "Watch replay"),
+      h("button", { onclick: withFile((blob) => watchReplay(blob, 0, seat)) }, "Watch replay"),
       h("a.button", { href: `api/${this.path}/replay`, onclick: saveInstead }, "Save replay"),
     ];
   }

@@ -1,9 +1,9 @@
 // Watching a replay. The server turns the file into positions, a few dozen for each request.
 
 import { post } from "./api.js";
-import { h, notify } from "./dom.js";
+import { counted, h, notify } from "./dom.js";
 import { games } from "./games.js";
-import { mistakeCaption, showReview } from "./review.js";
+import { mistakeCaptions, showReview } from "./review.js";
 import { tabMemory } from "./settings.js";
 import { Stage } from "./stage.js";
 
@@ -26,13 +26,15 @@ class Reel {
   }
 }
 
-/** Go to the replay screen, after `at` moves, unless the file is refused. */
-export async function watchReplay(file, at = 0) {
+/** Go to the replay screen, after `at` moves, unless the file is refused. A review opens on `seat`. */
+export async function watchReplay(file, at = 0, seat = null) {
   const reel = new Reel(file);
   await reel.position(0, true);
   opened = reel;
   tabMemory.remember("replay.file", [...new Uint8Array(await file.arrayBuffer())]);
   tabMemory.remember("replay.at", at);
+  tabMemory.remember("replay.seat", seat);
+  tabMemory.remember("replay.captions", mistakeCaptions(file));
   location.hash = "#/replay";
 }
 
@@ -69,17 +71,30 @@ class Projector {
       h("button", { onclick: step(-1), "aria-keyshortcuts": "ArrowLeft" }, "Back"),
       this.play,
       h("button", { onclick: step(1), "aria-keyshortcuts": "ArrowRight" }, "Next"),
-      h("button", { onclick: () => showReview(stage.game, reel.file, (at) => this.seek(at)) }, "How did I play?"),
+      h("button", { onclick: () => this.review() }, "How did I play?"),
       h(".scrubber", this.slider, this.counter),
     );
   }
 
   async begin(first) {
-    this.wanted = first.at;
+    [this.wanted, this.names] = [first.at, first.names];
     this.busy = true;
     await this.show(first);
     this.busy = false;
     this.run();
+  }
+
+  review() {
+    const { game } = this.stage;
+    // A file does not say who was a person, but agents play under their own names.
+    const isPerson = (name) => !game.agents.some((agent) => name.replace(/ #\d+$/, "") === agent.name);
+    const seat = tabMemory.recall("replay.seat") ?? Math.max(this.names.findIndex(isPerson), 0);
+    const goTo = (at) => {
+      tabMemory.remember("replay.captions", mistakeCaptions(this.reel.file));
+      this.seek(at);
+      if (at === this.at) this.caption();
+    };
+    showReview(game, this.reel.file, goTo, seat);
   }
 
   seek(at) {
@@ -124,9 +139,17 @@ class Projector {
     this.at = position.at;
     tabMemory.remember("replay.at", this.at);
     this.slider.value = this.wanted;
-    this.counter.textContent = `Move ${this.at} of ${this.reel.total}`;
+    this.result = position.result;
+    this.caption();
     await this.stage.perform({ ...position, moves: [], agents: null }); // replays omit agents
+    this.caption();
+  }
+
+  /** The counter names the move that is about to be made, as a review's links do. */
+  caption() {
+    const { at, reel } = this;
+    this.counter.textContent = at < reel.total ? `Move ${at + 1} of ${reel.total}` : `End, after ${counted(at, "move")}`;
     const latest = this.stage.log.firstChild?.textContent ?? "The game is dealt.";
-    this.stage.say(position.result?.text ?? mistakeCaption(this.stage.game, this.reel.file, this.at) ?? latest);
+    this.stage.say(this.result?.text ?? tabMemory.recall("replay.captions", {})[at + 1] ?? latest);
   }
 }

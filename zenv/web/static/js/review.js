@@ -3,6 +3,10 @@
 import { SOLVING } from "./agents.js";
 import { postPatiently } from "./api.js";
 import { h, openDialog, put, svg } from "./dom.js";
+import { games } from "./games.js";
+
+const LARGER_THAN_TOTAL =
+  "One mistake can be larger than the total: other moves did better than the coach's, and each figure is an estimate.";
 
 const reviews = new WeakMap();
 
@@ -14,16 +18,15 @@ function moveNames(game, { move, better_move, before }) {
   return [move, better_move].map((name) => game.table.label(name, before.table, before));
 }
 
-/** A caption for the move after `at` moves, if the file's review lists it as a mistake. */
-export function mistakeCaption(game, file, at) {
-  const { seats = [], exact } = reviews.get(file) ?? {};
-  for (const { name, mistakes } of seats) {
-    const mistake = mistakes.find(({ number }) => number === at + 1);
-    if (!mistake) continue;
-    const [played, better] = moveNames(game, mistake);
-    return `At move ${at + 1}, ${name} chose “${played}”. “${better}” was better by ${cost(mistake, exact)}.`;
-  }
-  return null;
+/** By move number, a caption for each mistake in the file's review, if it has been reviewed. */
+export function mistakeCaptions(file) {
+  const { game, seats = [], exact } = reviews.get(file) ?? {};
+  const caption = (name) => (mistake) => {
+    const [played, better] = moveNames(games.get(game), mistake);
+    const text = `At move ${mistake.number}, ${name} chose “${played}”. “${better}” was better by ${cost(mistake, exact)}.`;
+    return [mistake.number, text];
+  };
+  return Object.fromEntries(seats.flatMap(({ name, mistakes }) => mistakes.map(caption(name))));
 }
 
 /** `goTo(at)` shows the replay after so many moves. The dialog opens on `seat`. */
@@ -50,9 +53,11 @@ export async function showReview(game, file, goTo, seat = 0) {
     put(
       body,
       review.seats.length > 1 && h(".review-seats", review.seats.map(tab)),
-      review.exact ? [split(own), chart(own)] : estimate(own, review.coach),
+      review.exact ? split(own) : estimate(own, review.coach),
+      chart(own),
       h("h3", "Costliest mistakes"),
       mistakeList(game, own, review.exact, follow),
+      own.mistakes.some(({ loss }) => loss > own.given_up.value + 1e-9) && h("p.dim", LARGER_THAN_TOTAL),
     );
   };
   try {
@@ -97,7 +102,7 @@ function estimate({ given_up: { value, ci_low, ci_high } }, coach) {
     h(
       "p.dim",
       `This is an estimate: ${coach} played on from each move, and from its own choice, many times.`,
-      " No solver covers these options, so skill cannot be told from luck.",
+      " This game is too large to solve exactly, so skill cannot be told from luck.",
     ),
   ];
 }
@@ -105,7 +110,8 @@ function estimate({ given_up: { value, ci_low, ci_high } }, coach) {
 /** The win-chance chart. Its SVG is stretched to fit, so labels and dots are HTML on top of it. */
 function chart({ name, win_chances, without_luck, mistakes }) {
   const moves = Math.max(win_chances.length - 1, 1);
-  const [low, high] = [Math.min(0, ...without_luck), Math.max(1, ...without_luck)];
+  const bySkill = without_luck ?? [];
+  const [low, high] = [Math.min(0, ...bySkill), Math.max(1, ...bySkill)];
   const x = (at) => (100 * at) / moves;
   const y = (chance) => (100 * (high - chance)) / (high - low);
   const points = (chances) => chances.map((chance, at) => `${x(at)},${y(chance)}`);
@@ -120,17 +126,18 @@ function chart({ name, win_chances, without_luck, mistakes }) {
       svg(
         "svg",
         { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
-        svg("polygon.luck", { points: [...points(win_chances), ...points(without_luck).reverse()].join(" ") }),
-        svg("polyline.skill", { points: points(without_luck).join(" ") }),
+        without_luck && [
+          svg("polygon.luck", { points: [...points(win_chances), ...points(bySkill).reverse()].join(" ") }),
+          svg("polyline.skill", { points: points(bySkill).join(" ") }),
+        ],
         svg("polyline.chance", { points: points(win_chances).join(" ") }),
       ),
       mistakes.map(({ number }, rank) => h("b.rank", place(number - 1, win_chances[number - 1]), rank + 1)).reverse(),
     ),
     h(
       "figcaption.dim",
-      h("span.chance", "Win chance"),
-      h("span.skill", "Skill alone"),
-      h("span.luck", "Luck"),
+      h("span.chance", without_luck ? "Win chance" : "Estimated win chance"),
+      without_luck && [h("span.skill", "Skill alone"), h("span.luck", "Luck")],
       h("small", `${win_chances.length - 1} moves`),
     ),
   );
@@ -140,13 +147,18 @@ function mistakeList(game, { mistakes }, exact, follow) {
   if (!mistakes.length) return h("p", exact ? "None: every move was as good as the best." : "None was found.");
   const row = (mistake, rank) => {
     const [played, better] = moveNames(game, mistake);
+    const situation = game.table.situation?.(mistake.before.table);
     return h(
       "li",
       h(
         "a",
         { href: "#/replay", onclick: follow(mistake) },
         h("b.rank", rank + 1),
-        h("span", h("u", `Move ${mistake.number}: ${played}`), h("small.dim", `Better: ${better}`)),
+        h(
+          "span",
+          h("u", `Move ${mistake.number}: ${played}`),
+          h("small.dim", situation && `${situation} `, `Better: ${better}`),
+        ),
         h("span.cost", `${cost(mistake, exact)} lost`),
       ),
     );

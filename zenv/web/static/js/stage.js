@@ -28,8 +28,9 @@ export class Stage {
     this.controls = h(".controls");
     this.dock = h(".dock", { tabindex: -1 }, this.caption, this.controls);
     this.log = h("ol.log", { tabindex: 0, "aria-label": "What has happened, latest first" });
+    this.cutNote = h("p.dim", { hidden: true }, "Earlier moves are left out. The replay has them all.");
     this.tools = h(".tools", this.#speedMenu(), rulesButton(game));
-    this.side = h("aside", h("section.panel.story", h("h2", "Log"), this.log));
+    this.side = h("aside", h("section.panel.story", h("h2", "Log"), this.log, this.cutNote));
     this.element = h(
       ".game-screen",
       h("header.bar", logo(), h("h1", game.title, subtitle && h("small", subtitle)), this.tools),
@@ -50,12 +51,14 @@ export class Stage {
     return this.#hurried ? 0 : PACES[this.speed];
   }
 
-  /** Show a position's steps one by one, and then the position. */
-  async perform(position) {
+  /** Show a position's steps one by one, or with `hurried` none, and then the position. */
+  async perform(position, hurried = false) {
     if (position.log) put(this.log, position.log.map(logLine).reverse());
-    this.#hurried = this.signal.aborted;
+    if (position.log) this.cutNote.hidden = !position.log_cut;
+    this.#hurried = hurried || this.signal.aborted;
     for (const step of position.steps) {
       this.log.prepend(logLine(step));
+      this.cutNote.hidden &&= this.log.children.length <= LOG_LENGTH;
       this.log.children[LOG_LENGTH]?.remove();
       if (!this.pace) continue;
       this.say(step.text);
@@ -112,7 +115,8 @@ export class Stage {
 
   #draw(scene, { names, agents, moves, final_moves, step = null }) {
     const frame = { names, agents, moves, final_moves, step, before: this.#scene };
-    redraw(this.felt, this.game.table.draw(scene, frame), this.pace);
+    const table = scene === null ? h("pre.plain-text", "The hands are hidden.") : this.game.table.draw(scene, frame);
+    redraw(this.felt, table, this.pace);
     this.#scene = scene;
     return frame;
   }

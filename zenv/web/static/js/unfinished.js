@@ -12,23 +12,35 @@ export function noteOpened(id) {
   remember("opened", [id, ...others].slice(0, MOST_KEPT));
 }
 
-const link = (href, game, who, moves) =>
+const link = (href, game, lines, ...more) =>
   h(
     "li",
-    h("a.button", { href }, h("strong", game.title), h("small.dim", `${who} · ${counted(moves, "move")}`)),
+    h("a.button", { href }, h("strong", game.title), lines.map((line) => h("small.dim", line))),
+    more,
   );
+
+function dismissButton(id) {
+  const onclick = ({ target }) => {
+    remember("opened", recall("opened", []).filter((other) => other !== id));
+    const row = target.closest("li");
+    (row.parentNode.children.length > 1 ? row : row.closest("section")).remove();
+  };
+  return h("button.quiet", { onclick, "aria-label": "Dismiss this game" }, "✕");
+}
 
 async function freeGames() {
   const ids = recall("opened", []);
   const found = ids.length ? (await get(`games?ids=${ids}`)).games : [];
-  return found.map(({ id, game, names, at }) => link(`#/game/${id}`, games.get(game), names.join(", "), at));
+  return found.map(({ id, game, names, at, latest }) =>
+    link(`#/game/${id}`, games.get(game), [`${names.join(", ")} · ${counted(at, "move")}`, latest], dismissButton(id)),
+  );
 }
 
 async function challenges(game) {
   const { history } = await get(`daily/${game.name}`);
   return history
     .filter(({ ending, closed }) => !ending && !closed)
-    .map(({ day, moves }) => link(`#/daily/${game.name}/${day}`, game, `Challenge of ${day}`, moves));
+    .map(({ day, moves }) => link(`#/daily/${game.name}/${day}`, game, [`Challenge of ${day} · ${counted(moves, "move")}`]));
 }
 
 /** A section of the home page, or false if there are none. */
