@@ -3,9 +3,9 @@
 import itertools
 
 import numpy as np
-from benchmarks.kuhn_poker import KUHN_POKER
 
 import zenv
+from examples.kuhn_poker import KUHN_POKER
 
 SHOWDOWNS = {("pass", "pass"): 1, ("bet", "bet"): 2, ("pass", "bet", "bet"): 2}
 FOLDS = {("bet", "pass"): 1, ("pass", "bet", "pass"): -1}

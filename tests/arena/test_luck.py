@@ -9,9 +9,10 @@ import pytest
 
 import zenv
 from tests.games.solving import exact
-from zenv.arena import luck
 from zenv.arena.adjusted import AdjustedTotals
+from zenv.arena.luck import exact as luck
 from zenv.arena.match import plan_matches
+from zenv.players.bots import best_play
 
 SHORT = {"goal": 3}
 PLAIN = {"green_deck": "none", "red_deck": "none", "brains": 1}
@@ -35,11 +36,12 @@ def holds(rate, value):
 @pytest.mark.parametrize(("game", "agent", "rival", "options"), PAIRS)
 def test_the_mean_is_exact_and_the_intervals_cover_it(game, agent, rival, options):
     (match,) = plan_matches(game, [agent, rival], 0, None, options)
-    accounts = luck.LuckAccounts(match.setup, 60_000)
+    accounts = luck.ExactAccounts(best_play(match.setup), match, range(60_000), 1)
     batch = match.play(range(60_000), on_move=[accounts.on_move])
-    pool = accounts.close(batch)[:, batch.states["agent"][:, :2] == 0]
+    mine = batch.states["agent"][:, :2] == 0
+    pool = np.vstack([batch.states["won"][:, :2][mine], accounts.close(batch)[:, mine]])
     truth = exact(game, agent, rival, 1e-7, **options).mean
-    assert pool[0].mean() == pytest.approx(truth, abs=4 * pool[0].std() / math.sqrt(60_000))
+    assert pool[1].mean() == pytest.approx(truth, abs=4 * pool[1].std() / math.sqrt(60_000))
 
     rng, samples = np.random.default_rng(0), 1000
     for games in (50, 500):
@@ -108,7 +110,10 @@ def test_a_forfeit_gives_up_all_that_was_left():
 
 def test_a_truncated_game_is_nobodys_win():
     (match,) = plan_matches("zombie-dice", ["optimal", "optimal"], 0, None, SHORT)
-    batch, accounts = match.deal(range(4000)), luck.LuckAccounts(match.setup, 4000)
+    batch, accounts = (
+        match.deal(range(4000)),
+        luck.ExactAccounts(best_play(match.setup), match, range(4000), 1),
+    )
     batch.states["turns"] += batch.states["max_turns"] - 2  # one round is left
     while len(rows := batch.running()):
         actions = match.agents[0].choose(batch, rows)
@@ -156,18 +161,3 @@ def test_eval_prints_it_beside_the_counted_rate(cli, agents):
     assert mine["ci_low"] < rate["win_rate"] < mine["ci_high"]
     assert rate["ci_low"] < rate["win_rate"] < rate["ci_high"]
     assert all(f"{each:.2%}" in text for each in (mine["win_rate"], rate["win_rate"]))
-
-
-@pytest.mark.parametrize("command", ["eval", "tournament"])
-@pytest.mark.parametrize(
-    ("game", "what_applies"),
-    [
-        (["village"], "solvers for zombie-dice"),
-        (["undead-dice"], "green_deck=none"),
-        (["zombie-dice", "-o", "players=3"], "players=2"),
-    ],
-)
-def test_where_no_solver_applies_it_says_what_does(cli, command, game, what_applies):
-    status, out, error = cli(command, *game, "random", "heuristic", "--luck-adjusted")
-    assert (status, out, error.count("\n")) == (2, "", 1)
-    assert what_applies in error

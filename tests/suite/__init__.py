@@ -15,7 +15,8 @@ import numpy as np
 import pytest
 import yaml
 
-import examples.pig  # noqa: F401 (a game from outside the package passes the same suite)
+import examples.kuhn_poker
+import examples.pig  # noqa: F401 (games from outside the package pass the same suite)
 import zenv
 from zenv.catalogue import env_id
 from zenv.conformance.sample import any_legal as any_legal

@@ -85,11 +85,11 @@ def test_every_gradient_is_the_same(network, max_grad_norm):
     ours, theirs, samples = twins(network, **one_step)
     # As if the policy had moved since, so that ratios fall on both sides of the clip.
     samples.log_probs[:] += np.random.default_rng(1).normal(0, 0.03, 1206)
-    losses = ours.ppo.compute_gradient(samples, np.arange(1206), ENT_COEF)
+    losses = ours.ppo.train(samples, [[np.arange(1206)]], RATE, ENT_COEF)
     theirs.model.train()
-    assert 0.3 < losses[LOSSES.index("clip_fraction")] < 0.7
+    assert 0.3 < losses["clip_fraction"] < 0.7
     expected = {name: p.grad.numpy() for name, p in theirs.policy.network.named_parameters()}
-    assert_near(ours.network.by_name(ours.ppo.gradient), expected, 1e-3)
+    assert_near(ours.network.by_name(ours.ppo.optimiser.moments.g), expected, 1e-3)
 
 
 @every_network

@@ -7,6 +7,7 @@ from tests.training import TINY
 from zenv.training import soap
 from zenv.training.presets import configure
 from zenv.training.run import Run
+from zenv.training.sb3_learner import save_model
 
 WITH_SOAP = configure(TINY, overrides={"ppo.optimizer": "SOAP"})
 
@@ -61,7 +62,7 @@ def test_a_resumed_run_ends_with_the_same_policy(tmp_path):
 def test_plain_maskable_ppo_can_train_the_model_on(tmp_path):
     run = Run(WITH_SOAP)
     run.update()
-    run.learner.save_model(tmp_path / "model.zip")
+    save_model(run.learner, tmp_path / "model.zip")
     model = MaskablePPO.load(tmp_path / "model.zip", zenv.sb3_env("zombie-dice", 64, seed=0))
     assert isinstance(model.policy.optimizer, soap.Soap)
     before = model.policy.parameters_to_vector()
