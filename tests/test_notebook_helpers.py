@@ -1,4 +1,4 @@
-"""What makes zenv pleasant in a notebook: animations, logs, prompts, tables and short tracebacks."""
+"""For notebooks: animations, logs, prompts, tables and short tracebacks."""
 
 import dataclasses
 import traceback

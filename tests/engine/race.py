@@ -15,7 +15,6 @@ from zenv.engine import (
     compiled,
     finish,
     randint,
-    share_win,
     win,
 )
 
@@ -48,11 +47,11 @@ def apply(s, action):
     if action == 0 or roll < 5:
         s.actor = 1 - seat
     if IS_TEAM and (s.square[seat] == 4 or roll + 1 == action or (action == 0 and roll == 5)):
-        finish(s, s.square[seat] == 4)
+        finish(s, 0, s.square[seat] == 4)
     elif s.square[seat] == 4:
         win(s, seat)
     elif action == 1 and roll == 0:
-        share_win(s, 0)
+        finish(s, 0, False)
 
 
 @compiled

@@ -141,7 +141,7 @@ def test_a_team_is_solved_for_its_common_chance(race):
 
 @pytest.mark.slow
 def test_a_view_that_leaves_out_what_matters_is_reported(race):
-    with pytest.raises(zenv.NoSolverError, match="view.*tired"):
+    with pytest.raises(zenv.NoSolverError, match=r"view.*tired"):
         zenv.solve(race(SHOWS_TIRED=False))
 
 

@@ -2,11 +2,13 @@
 
 import datetime
 import random
+import re
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from examples.kuhn_poker import KUHN_POKER
 from examples.pig import PIG
 from tests.playing.days import day_that_is, moves_of
 from tests.playing.positions import played_until
@@ -89,10 +91,12 @@ def test_a_replay_with_a_huge_seed_is_stepped_through(visit):
     page.locator("input[type=file]").set_input_files(SAMPLE)
     for button, at in (("Next", 1), ("Next", 2), ("Back", 1), ("Play", total)):
         press(page.locator(".dock"), button)
-        expect(page.locator(".counter")).to_have_text(f"Move {at} of {total}")
+        expect(page.locator(".counter")).to_have_text(
+            f"Move {at + 1} of {total}" if at < total else f"End, after {total} moves"
+        )
         if at == 2:
             page.reload()
-            expect(page.locator(".counter")).to_have_text(f"Move 2 of {total}")
+            expect(page.locator(".counter")).to_have_text(f"Move 3 of {total}")
     expect(page.locator(".caption")).to_contain_text("Won by")
 
 
@@ -187,7 +191,7 @@ def test_a_finished_game_that_the_server_has_lost_is_still_saved_and_watched(vis
         page.get_by_role("link", name="Save replay").click()
     assert Replay.read(saved.value.path()).actions == live.actions
     press(page, "Watch replay")
-    expect(page.locator(".counter")).to_have_text(f"Move 0 of {len(live.actions)}")
+    expect(page.locator(".counter")).to_have_text(f"Move 1 of {len(live.actions)}")
 
 
 def test_a_game_that_the_server_has_lost_offers_another(visit):
@@ -212,3 +216,92 @@ def test_a_challenge_that_is_left_too_long_closes(visit, calendar):
     expect(page.locator(".caption")).to_contain_text("This attempt is closed")
     expect(page.locator("[data-move]")).to_have_count(0)
     allow_status(page, 410)
+
+
+def test_skip_goes_to_your_turn_past_all_of_a_policys_moves(visit):
+    page = visit(speed="Slow")
+    set_up(page, "zombie-dice", ["ppo", "ppo", "ppo", None])
+    page.clock.install()
+    page.clock.pause_at(datetime.datetime.now() + datetime.timedelta(minutes=1))  # no wait ends
+    press(page, "Start the game")
+    page.wait_for_selector(".skip")
+    page.clock.run_for(600)
+    page.keyboard.press("Escape")
+    expect(page.locator(".dock [data-move]")).to_have_count(2)
+    assert page.locator(".log [data-kind=turn]").count() == 4
+
+
+def test_a_tie_break_is_played_to_its_winner(visit):
+    page = visit()
+    live = played_until("zombie-dice", is_in_a_tie_break, range(500), goal=3)
+    open_game(page, live)
+    expect(page.locator(".felt")).to_contain_text(re.compile("tie-?break", re.IGNORECASE))
+    click_to_the_end(page)
+    (winner,) = live.result()["winners"]
+    expect(page.locator(".verdict")).to_contain_text(live.names[winner])
+
+
+def is_in_a_tie_break(live):
+    return not live.over and re.search("tie-?break", live.text(), re.IGNORECASE)
+
+
+def test_a_streak_goes_on_when_a_challenge_is_finished_after_midnight(visit, calendar):
+    page, calendar.today = visit(), day_that_is("won", "won")
+    for streak in (1, 2):
+        page.goto(page.url.partition("#")[0])
+        press(page, "Today's Challenge")
+        page.wait_for_selector(DECISION)
+        *moves, last = moves_of(calendar.today)
+        for at, action in enumerate(moves):
+            page.request.post(
+                page.url.replace("#", "api") + "/moves", data={"at": at, "action": action}
+            )
+        calendar.today += datetime.timedelta(1)
+        page.reload()
+        play_move(page, page.wait_for_selector(f".dock [data-move={last}]", state="attached"))
+        expect(page.locator(".streaks dd").first).to_have_text(str(streak))
+
+
+def test_two_people_with_private_hands_pass_the_screen(visit):
+    page = visit()
+    set_up(page, KUHN_POKER.name, [None, None])
+    press(page, "Start the game")
+    for seat, move in enumerate(("Bet", "Pass")):
+        expect(page.locator(".caption")).to_contain_text(f"Pass the screen to Player #{seat + 1}")
+        assert page.locator("pre").inner_text().count("card ?") == 2
+        press(page, "Show my hand")
+        expect(page.locator("pre")).to_contain_text(re.compile(f"#{seat + 1}: card [jqk]"))
+        assert page.locator("pre").inner_text().count("card ?") == 1
+        press(page, move)
+    expect(page.locator(".verdict")).to_contain_text("Player #1")
+
+
+def test_an_unfinished_game_shows_its_last_move_below_the_start_buttons_and_is_dismissed(visit):
+    page, live = visit(), played_until("zombie-dice", lambda live: live.actions)
+    page.goto(open_game(page, live).partition("#")[0])
+    expect(page.locator(".unfinished a")).to_contain_text(live.log[-1].text)
+    assert (
+        page.locator(".unfinished").bounding_box()["y"] > page.locator(".boxes").bounding_box()["y"]
+    )
+    press(page, "Dismiss this game")
+    page.reload()
+    expect(page.locator(".box").first).to_be_visible()
+    expect(page.locator(".unfinished")).to_have_count(0)
+
+
+def test_a_phone_has_cues_for_the_coach_and_the_unseen_cards(visit):
+    page = visit(viewport=PHONE)
+    open_game(page, played_until("village", lambda live: live.text().count("Make room")))
+    expect(page.locator(".caption")).to_contain_text(re.compile("Make room for .*: .*banked black"))
+    page.get_by_role("switch", name="Coach").check()
+    expect(page.locator(".coach-cue")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".advice")).to_contain_text("too large to solve")
+    press(page, "Unseen cards")
+    expect(page.get_by_role("dialog").locator(".v-unseen")).to_be_in_viewport(ratio=1)
+
+
+def test_a_long_games_log_says_that_it_is_cut(visit):
+    page = visit()
+    open_game(page, played_until("undead-dice", lambda live: len(live.actions) == 150))
+    expect(page.locator(".story")).to_contain_text("Earlier moves are left out")
+    expect(page.locator(".story > p")).to_be_visible()

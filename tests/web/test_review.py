@@ -1,5 +1,7 @@
 """How did I play? The route, and the dialog in Chromium."""
 
+import dataclasses
+
 import pytest
 from playwright.sync_api import expect
 
@@ -38,9 +40,11 @@ def test_a_mistake_links_into_the_replay(visit, size):
             link.click()
         else:  # a second click so soon, on the same spot, would be taken for a double click
             link.press("Enter")
-        at = seat.mistakes[place].number - 1
-        expect(page.locator(".counter")).to_have_text(f"Move {at} of {review.moves}")
-        expect(page.locator(".caption")).to_contain_text(f"{seat.name} chose")
+        number = seat.mistakes[place].number
+        for _ in range(2):
+            expect(page.locator(".counter")).to_have_text(f"Move {number} of {review.moves}")
+            expect(page.locator(".caption")).to_contain_text(f"move {number}, {seat.name} chose")
+            page.reload()
         page.get_by_role("button", name=ASK).press("Enter")
         page.get_by_role("button", name=seat.name).press("Enter")
 
@@ -60,7 +64,28 @@ def test_the_challenge_is_reviewed_once_it_is_over_and_by_estimate(visit, calend
     page.reload()
     press(page, ASK)
     expect(page.locator(".review")).to_contain_text("This is an estimate")
-    expect(page.locator(".chart")).to_have_count(0)
+    expect(page.locator("figcaption")).to_contain_text("Estimated win chance")
+    expect(page.locator(".chart polyline")).to_have_count(1)
+
+
+def test_dice_of_the_undead_without_cards_is_reviewed_exactly(visit):
+    page = visit()
+    live = badly_played("undead-dice", green_deck="none", red_deck="none", brains=1)
+    seat = zenv.review_replay(live.replay()).seats[0]
+    open_game(page, live)
+    press(page, ASK)
+    expect(page.locator(".split .skill")).to_contain_text(f"{abs(seat.skill):.1%}")
+    expect(page.locator(".mistakes a")).to_have_count(len(seat.mistakes))
+    expect(page.locator(".chart polyline")).to_have_count(2)
+
+
+def test_a_replays_review_opens_on_the_person(visit):
+    page = visit()
+    replay = dataclasses.replace(badly_played("village", players=2).replay(), names=["ppo", "Al"])
+    file = {"name": "a.json", "mimeType": "application/json", "buffer": replay.to_json().encode()}
+    page.locator("input[type=file]").set_input_files(file)
+    press(page, ASK)
+    expect(page.locator(".review-seats [aria-pressed=true]")).to_have_text("Al")
 
 
 def test_the_dialog_says_that_it_is_solving(visit):
