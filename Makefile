@@ -13,7 +13,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --disable-pip-version-check --no-compile --constraint constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: train serve test test-quick test-cluster test-lowest test-newest test-windows test-arm lint docs baseline bench integrations check-install install
+.PHONY: train serve test test-quick test-cluster test-lowest test-newest test-windows test-arm lint docs tutorials baseline bench integrations check-install install
 
 train: $(VENV)/.default  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
@@ -56,6 +56,9 @@ lint: install
 docs: install  ## Rewrite the docs' generated tables, and the API reference
 	$(BIN)/python -m tests.docs.tables
 	$(BIN)/python -m tests.docs.reference
+
+tutorials: install  ## Run the tutorials, and store their outputs
+	$(BIN)/python -m tests.docs.tutorials $(ARGS)
 
 baseline: install  ## Train the runs behind `zenv compare baseline` again; it needs an idle machine
 	$(BIN)/python scripts/baseline.py $(ARGS)

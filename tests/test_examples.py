@@ -15,7 +15,7 @@ GAMES = 2000
 
 
 def heavy(example, steps, library):
-    missing = importlib.util.find_spec("torchrl") is None
+    missing = importlib.util.find_spec("tianshou" if library == "Tianshou" else "torchrl") is None
     skip = pytest.mark.skipif(missing, reason=f"{library}: run `make integrations`")
     return pytest.param(example, steps, marks=skip)
 
@@ -28,6 +28,7 @@ def heavy(example, steps, library):
         ("self_play_ppo", 600_000),
         heavy("rllib_ppo", 80_000, "RLlib"),
         heavy("torchrl_ppo", 200_000, "TorchRL"),
+        heavy("tianshou_dqn", 60_000, "Tianshou"),
     ],
 )
 def test_an_example_learns_to_beat_random(example, steps, python, tmp_path):

@@ -26,7 +26,8 @@ do not repeat them:
   training result.
 - `options`, `**more_options`: The game's options, as a dict or as keywords, such as `players=3`.
 - `seed`: Fixes every random draw, so that the same call gives the same result. `None` draws a seed.
-- `progress`: A function `progress(done, total)` that is called as the work advances.
+- `progress`: `True` shows a progress bar, which is the default in a notebook. A function is called
+  as `progress(done, total)`, in some functions with the name of the stage as a third argument.
 - `threads`: The most threads to use; by default, one for each core. It never changes a result.
 - `ray`: A [Ray cluster](scaling-out.md) to spread the work over: `local`, `auto` or an address.
 - `s`: In a game's own functions, the record that holds one game's state.

@@ -38,6 +38,8 @@ class Model:
     """`[positions, actions, players]`: each seat's expected reward for the move."""
     start: np.ndarray
     """`[positions]`: the chance that the first decision is there."""
+    game: Game
+    """What is modelled. Give it to a simulator or an environment to sample the same process."""
 
     def __repr__(self) -> str:
         edges = sum(matrix.nnz for matrix in self.transitions)
@@ -117,4 +119,5 @@ def model(
         ],
         graph.rewards[ENDINGS:],
         graph.start[ENDINGS:],
+        game,
     )
