@@ -10,9 +10,9 @@ With `encoding="onehot"` an observation is Pgx's seven bits, and `reward="shaped
 """
 
 import enum
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -80,6 +80,16 @@ def observe(s: Record, seat: int, view: Record) -> None:
     view.bets[0], view.bets[1] = s.bets[seat], s.bets[1 - seat]
 
 
+def arrange(s: Record, fields: Mapping[str, Any], options: KuhnOptions) -> int:
+    """For `zenv.position`. Seat 1 is to answer a bet, or else seat 0 is to open."""
+    own, other = fields.get("bets", (0, 0))
+    if own:
+        raise zenv.ZenvError("bets: a player who has bet never acts again")
+    s.actor = s.opened = s.bets[0] = other
+    s.cards[s.actor] = fields.get("card", 0)
+    return int(s.actor)
+
+
 @inlined
 def chips_won(s: Record, seat: int) -> float:
     if not is_over(s):
@@ -141,6 +151,7 @@ KUHN_POKER = Game(
         Field("bets", "1 for a seat that has bet", (PLAYERS,)),
     ],
     observe=observe,
+    arrange=arrange,
     shaped=chips_won,
     bots=[Bot("honest", "bets with the king, and calls with the queen too", honest)],
     default_opponent="honest",

@@ -57,6 +57,7 @@ MODULES = {
     "engine.kernels": "engine.encoding_kernel",
     "engine.memory": "engine._numba.intrinsics",
     "engine.solved": "engine.solution_cache",
+    "engine.solver": "engine.exact.interface",
     "engine.table": "engine.episodes",
     "engine.threads": "support.threads",
     "envs.conventions": "envs.base",

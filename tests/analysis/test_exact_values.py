@@ -37,7 +37,7 @@ def test_a_finished_game_has_no_win_chances():
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [
-        (["village"], "zombie-dice"),
+        (["village"], "hidden cards"),
         (["zombie-dice", "-o", "players=3"], "players=2"),
         (["zombie-dice", "-o", "max_turns=9"], "max_turns of 500"),
         (["zombie-dice", "--rarest", "nan"], "1e-15 to 1e-3"),

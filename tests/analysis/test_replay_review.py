@@ -82,7 +82,8 @@ def test_estimates_agree_with_the_solver(file):
         total, losses = seat.given_up, {m.number: m.loss for m in truth.mistakes}
         assert abs(total.value - truth.given_up.value) <= total.ci_high - total.ci_low + 1e-6
         assert all(abs(m.loss - losses[m.number]) < m.ci_high - m.ci_low for m in seat.mistakes)
-        assert seat.luck is seat.win_chances is None
+        assert seat.luck is seat.without_luck is None
+        assert seat.win_chances[-1] == truth.win_chances[-1]
 
 
 def test_the_command_prints_and_draws(cli, file, tmp_path):
@@ -102,9 +103,9 @@ def test_without_a_solver_it_estimates_and_says_so(cli, tmp_path, game, players)
     assert status == 0
     assert "Estimated by rollouts of heuristic" in text
     assert "was better" in text
-    status, _, error = cli("review", "--replay", path, "--chart", tmp_path / "chart.png")
-    assert status == 2
-    assert "needs a solver" in error
+    assert "Estimated win chance" in text
+    assert cli("review", "--replay", path, "--rollouts", 100, "--chart", tmp_path / "c.png")[0] == 0
+    assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_command_takes_an_agent_or_a_replay(cli, file):

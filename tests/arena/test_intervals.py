@@ -99,7 +99,7 @@ def simulated_tournament(strengths, players, deals, shared_luck, rng):
         won = scores > 1 if players == 1 else scores == scores.max(axis=1, keepdims=True)
         outcomes.append(Outcomes(range(deals), seated, won, 0 * numbers, 0 * numbers))
     counts = Counts(tables, count)
-    counts.add_round(outcomes)
+    counts.add_round(range(deals), dict(enumerate(outcomes)))
     return summarise(tables, counts, True)
 
 

@@ -109,7 +109,7 @@ def test_forfeits_leave_the_mean_right_and_the_agent_is_asked_only_in_the_real_g
     adjusted = play(luck_adjusted=ROOT / "agents/zombie-dice/win-chances/players-3")
     assert len(calls) == 2 * asked
     for plain, mine in zip(counted.agents, adjusted.agents, strict=True):
-        assert (plain.wins, plain.forfeits) == (mine.wins, mine.forfeits)
+        assert (plain.win_rate, plain.forfeits) == (mine.win_rate, mine.forfeits)
         assert abs(mine.adjusted.win_rate - plain.win_rate) < plain.ci_high - plain.ci_low
     assert sum(agent.forfeits for agent in adjusted.agents) > 50
 

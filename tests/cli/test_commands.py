@@ -66,7 +66,7 @@ def test_train_py_alone_means_zombie_dice(python, tmp_path):
         ("train zombi-dice", "Did you mean 'zombie-dice'"),
         ("train none.yaml", "cannot read none.yaml"),
         ("train --set ppo.gama=1", "Did you mean 'gamma'"),
-        ("train --resume nowhere", "not a run folder"),
+        ("train --resume nowhere", "not a training run"),
         ("train --resume nowhere --seed 0", "no other settings"),
     ],
 )

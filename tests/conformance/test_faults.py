@@ -118,6 +118,16 @@ BROKEN_FOR = [
         "prefer two",
     ),
     (rules.check_events, {'return "A guess."': "return None"}, "GUESS is not told as text"),
+    (
+        rules.check_transitions,
+        {
+            '    hidden=["card"],\n': "",
+            "    randint,\n": "    merge_point,\n    randint,\n",
+            "    s.guesses[s.actor] += 1\n": "    extra = randint(s, 2)\n    merge_point(s)\n"
+            "    s.guesses[s.actor] += extra\n",
+        },
+        "other outcomes than zenv.transitions lists",
+    ),
     (observations.check_bounds, {SHOW: "view.turn = -1"}, "turn reaches -1"),
     (observations.check_bounds, {SHOW: "s.turns = 0"}, "observing changes the game"),
     (

@@ -108,7 +108,10 @@ def test_step_raises_before_reset_and_after_the_end():
         ({"players": 9}, "players: 9 is not a whole number from 2 to 8"),
         ({"goal": True}, "goal: True is not a whole number"),
         ({"opponents": "stop-at-3"}, "Did you mean 'stop-at-2'"),
-        ({"opponents": ["random"] * 2}, "give one agent, not 2"),
+        (
+            {"opponents": ["random"] * 2},
+            "2 agents were given, but with players=2 there is 1 other seat",
+        ),
         ({"seat": 2}, "from 0 to 1"),
         ({"encoding": "one-hot"}, "Did you mean 'onehot'"),
         ({"reward": "dense"}, "win, shaped"),

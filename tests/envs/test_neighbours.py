@@ -64,7 +64,7 @@ def assert_same_attributes(pair, unlike):
 
 
 def members_of_a_game():
-    innards = {"table", "episodes"}
+    innards = {"table", "episodes", "log"}
     return public(gymnasium.make(ID).unwrapped) - innards - {"step", "unwrapped"}
 
 

@@ -122,8 +122,9 @@ def test_sleep_is_charged_and_a_wait_for_a_core_is_not():
 
 def test_a_folder_enters_its_python_files_and_the_subfolders_that_have_one(tmp_path):
     files = {"ann/ann.py": "", "zip/in/b.py": "", "data/x.txt": "", ".git/a.py": ""}
-    with pytest.warns(zenv.ZenvWarning, match="data holds no"):
-        found = submissions(hand_in(tmp_path, SOUND | files))
+    with pytest.warns(zenv.ZenvWarning, match="data is left out"):
+        found, skipped = submissions(hand_in(tmp_path, SOUND | files))
+    assert skipped == {"data": "it holds no .py file"}
     assert list(found) == ["ann", "ann.py", "bob", "cat", "dan", "eve", "fay", "zip"]
 
 

@@ -21,7 +21,7 @@ def test_its_move_does_not_depend_on_hidden_cards_or_future_dice(game):
     moves = agent.choose(real, real.rows)
     assert_same(moves, agent.choose(other, other.rows))
     assert real.masks(real.rows)[real.rows, moves].all()
-    assert (moves != unsearched).any()
+    assert (moves != unsearched).any() or game == "kuhn-poker"  # whose bot best answers itself
 
 
 @pytest.mark.slow
@@ -36,8 +36,10 @@ def test_it_beats_the_bot_that_it_rolls_out_in_a_game_of_rounds():
     assert result.agents[0].ci_low > 0.5
 
 
+@pytest.mark.slow
 def test_it_beats_the_bot_that_it_rolls_out_in_a_co_operative_game():
-    result = zenv.evaluate("village", ["search:bot=greedy,rollouts=32", "greedy"], 100, reserve=13)
+    agents = ["search:bot=greedy,rollouts=128", "greedy"]
+    result = zenv.evaluate("village", agents, 120, reserve=9)
     assert result.differences[0].ci_low > 0
 
 

@@ -29,7 +29,7 @@ def live_game(game, agents, seed=0):
 
 def cards_in(shown):
     """The cards that some text names, in a scene or as a view's field."""
-    numbers = re.findall(r"card  (\d)", shown)
+    numbers = re.findall(r"card +(\d)", shown)
     return {card for card in CARDS if card in shown} | {CARDS[int(number)] for number in numbers}
 
 

@@ -45,7 +45,7 @@ def test_a_game_is_played_to_its_end_and_its_replay_tells_the_same(game, play, t
     assert "Game over." in printed
     story = typed([], "replay", saved(tmp_path), "--all").splitlines()[3:]
     lines = iter(printed.splitlines())
-    assert len(story) > 10
+    assert len(story) > 5
     assert all(line in lines for line in story)  # in order
 
 

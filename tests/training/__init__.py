@@ -22,3 +22,9 @@ def stop_after(updates, exception=zenv.StopTraining):
             raise exception
 
     return watch
+
+
+def sb3_env_for(config):
+    """An environment that deals the same games as a run's own episodes."""
+    arguments = {"reward": config.reward, "options": config.options}
+    return zenv.sb3_env(config.game, config.num_envs, config.seed, **arguments)

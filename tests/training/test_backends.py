@@ -5,7 +5,7 @@ import pytest
 import torch
 from stable_baselines3.common.utils import ConstantSchedule
 
-from tests.training import TINY
+from tests.training import TINY, sb3_env_for
 from zenv.networks.torch_network import set_weights, weights_of
 from zenv.training.ppo import LOSSES, Samples
 from zenv.training.presets import configure
@@ -145,9 +145,10 @@ def test_the_rollout_is_the_one_that_sb3_would_collect_from_the_same_actions():
         return chosen, *theirs.policy.evaluate_actions(observations, chosen, action_masks)[:2]
 
     theirs.policy.forward = replay
-    theirs.env.seed(config.seed)
+    set_weights(theirs.policy.network, ours.network.weights)
+    theirs.model.set_env(env := sb3_env_for(config))
     buffer = theirs.model.rollout_buffer
-    theirs.model.collect_rollouts(theirs.env, theirs.model._setup_learn(1)[1], buffer, 9)
+    theirs.model.collect_rollouts(env, theirs.model._setup_learn(1)[1], buffer, 9)
     feedback = ours.rollout.feedback
     truncated, ended = np.count_nonzero(feedback.last_values), feedback.results[:, 0].sum()
     assert 0 < truncated < ended

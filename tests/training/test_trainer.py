@@ -9,7 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import zenv
 from tests.suite import assert_same
-from tests.training import TINY
+from tests.training import TINY, sb3_env_for
 from zenv import ZenvError
 from zenv.engine.game import find_game
 from zenv.players.bots import bot_names
@@ -76,9 +76,10 @@ def test_our_collection_fills_the_buffer_as_sb3s_own_would():
     torch.manual_seed(0)
     ours._collect()
     torch.manual_seed(0)
-    theirs.env.seed(config.seed)
+    env = sb3_env_for(config)
+    theirs.model.set_env(env)
     _, callback = theirs.model._setup_learn(1)
-    theirs.model.collect_rollouts(theirs.env, callback, theirs.model.rollout_buffer, 8)
+    theirs.model.collect_rollouts(env, callback, theirs.model.rollout_buffer, 8)
     assert ours.model.rollout_buffer.episode_starts[1:].any()
     for name in ("observations", "actions", "rewards", "action_masks", "advantages", "returns"):
         buffers = (getattr(learner.model.rollout_buffer, name) for learner in (ours, theirs))
@@ -132,7 +133,8 @@ def test_snapshots_replace_the_oldest_past_self():
 
 
 def test_a_shared_network_treats_the_ranks_alike():
-    run = Run(configure(TINY | {"game": "village", "network": {"kind": "shared"}}))
+    shared = TINY | {"game": "village", "network": {"kind": "shared"}}
+    run = Run(configure(shared, overrides={"ppo.backend": "sb3"}))
     symmetry, layout = run.setup.game.symmetry, run.setup.encoder("features").layout
     observation = torch.rand(1, layout.size)
     rolled, rows = observation.clone(), layout.slices["ranks"]

@@ -101,7 +101,7 @@ def visit(browser, serve):
         contexts.append(browser.new_context(**settings))
         contexts[-1].add_init_script(f"localStorage.setItem('zenv.speed', '\"{speed}\"')")
         page = contexts[-1].new_page()
-        page.set_default_timeout(120_000)  # a first game may have to be compiled
+        page.set_default_timeout(90_000)  # a first game may have to be compiled
         page.on("console", lambda line: line.type == "error" and problems.append(line.text))
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("request", lambda sent: url in sent.url or problems.append(sent.url))

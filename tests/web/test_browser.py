@@ -15,6 +15,7 @@ from tests.playing.positions import played_until
 from tests.web.conftest import LONG_SOLVE
 from tests.web.pages import DECISION, allow_status, open_game, play_move, press, set_up
 from zenv.arena.replay import Replay
+from zenv.playing.live import LOG_LENGTH
 from zenv.web.games import IDLE_SECONDS
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
@@ -220,15 +221,17 @@ def test_a_challenge_that_is_left_too_long_closes(visit, calendar):
 
 def test_skip_goes_to_your_turn_past_all_of_a_policys_moves(visit):
     page = visit(speed="Slow")
-    set_up(page, "zombie-dice", ["ppo", "ppo", "ppo", None])
-    page.clock.install()
-    page.clock.pause_at(datetime.datetime.now() + datetime.timedelta(minutes=1))  # no wait ends
+    set_up(page, "zombie-dice", ["ppo-v2", "ppo-v2", "ppo-v2", None])
+    # Without Skip, no wait for a step would ever end.
+    page.evaluate("""() => {
+      const real = setTimeout;
+      window.setTimeout = (then, milliseconds) => milliseconds < 400 && real(then, milliseconds);
+    }""")
     press(page, "Start the game")
-    page.wait_for_selector(".skip")
-    page.clock.run_for(600)
+    page.wait_for_selector(".log li")
     page.keyboard.press("Escape")
     expect(page.locator(".dock [data-move]")).to_have_count(2)
-    assert page.locator(".log [data-kind=turn]").count() == 4
+    expect(page.locator(".log")).to_contain_text("ppo-v2 #3")
 
 
 def test_a_tie_break_is_played_to_its_winner(visit):
@@ -266,13 +269,13 @@ def test_two_people_with_private_hands_pass_the_screen(visit):
     page = visit()
     set_up(page, KUHN_POKER.name, [None, None])
     press(page, "Start the game")
-    for seat, move in enumerate(("Bet", "Pass")):
+    for seat, move in enumerate(("bet", "pass")):
         expect(page.locator(".caption")).to_contain_text(f"Pass the screen to Player #{seat + 1}")
         assert page.locator("pre").inner_text().count("card ?") == 2
-        press(page, "Show my hand")
+        page.get_by_role("button", name="Show my hand").press("Enter")
         expect(page.locator("pre")).to_contain_text(re.compile(f"#{seat + 1}: card [jqk]"))
         assert page.locator("pre").inner_text().count("card ?") == 1
-        press(page, move)
+        play_move(page, page.wait_for_selector(f"[data-move={move}]"))
     expect(page.locator(".verdict")).to_contain_text("Player #1")
 
 
@@ -302,6 +305,6 @@ def test_a_phone_has_cues_for_the_coach_and_the_unseen_cards(visit):
 
 def test_a_long_games_log_says_that_it_is_cut(visit):
     page = visit()
-    open_game(page, played_until("undead-dice", lambda live: len(live.actions) == 150))
+    open_game(page, played_until("undead-dice", lambda live: len(live.log) == LOG_LENGTH))
     expect(page.locator(".story")).to_contain_text("Earlier moves are left out")
     expect(page.locator(".story > p")).to_be_visible()

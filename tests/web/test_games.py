@@ -62,7 +62,14 @@ def test_the_seed_is_told_only_in_the_replay_of_a_finished_game(client, game):
     assert watched["positions"][-1]["table"] == seen[-1]["table"]
 
 
-@pytest.mark.parametrize("game", [name for name in zenv.game_names() if find_game(name).drawing])
+@pytest.mark.parametrize(
+    "game",
+    [
+        name
+        for name in zenv.game_names()
+        if find_game(name).browser_table and find_game(name).drawing
+    ],
+)
 def test_the_page_gets_the_games_own_scene(game):
     live = LiveGame(Replay(Setup(game, {"players": 2}), 1, 0, ["a", "b"]))
     while not live.over:

@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -18,15 +18,12 @@ from zenv.engine.lineup import Lineup, OnFault
 from zenv.engine.setup import Setup
 from zenv.engine.state import FORFEIT
 from zenv.errors import ZenvError
-from zenv.players.agent import Agent
+from zenv.players.agent import Agent, ObservedAgent, OnMove
 from zenv.players.loading import AgentLike, for_other_seats, resolve
 from zenv.support.checking import canonical_name
 from zenv.support.threads import map_slices
 
 MAX_MATCH_GAMES = 10**10
-
-OnMove = Callable[[Batch, np.ndarray, np.ndarray], None]
-"""Called as `on_move(batch, rows, actions)` before the moves are made, perhaps by many threads."""
 
 
 @dataclass(frozen=True)
@@ -80,26 +77,6 @@ class Match:
             return record
         observation = 4 * self.setup.encoder("features").layout.size
         return 2 * record + observation + 32 * len(self.setup.action_names)
-
-
-class ObservedAgent(Agent):
-    """Wraps an agent to report its moves. A wrapped built-in bot is therefore asked from Python."""
-
-    def __init__(self, agent: Agent, on_move: Sequence[OnMove]) -> None:
-        super().__init__(agent.name, agent.setup)
-        self._agent, self._on_move, self.thread_safe = agent, on_move, agent.thread_safe
-
-    def fresh(self) -> Self:
-        return type(self)(self._agent.fresh(), self._on_move)
-
-    def finish(self, batch: Batch, rows: np.ndarray) -> None:
-        self._agent.finish(batch, rows)
-
-    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
-        actions = self._agent.choose(batch, rows, on_fault)
-        for report in self._on_move:
-            report(batch, rows, actions)
-        return actions
 
 
 def winners(batch: Batch) -> np.ndarray:

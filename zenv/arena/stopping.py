@@ -43,7 +43,7 @@ class StoppingRule:
             return None
         low, high = widened(gap.value, gap.ci_low, gap.ci_high, self.widening(games), least=-1)
         if low > 0 or high < 0:
-            return names[high < 0]
+            return names[0] if low > 0 else names[1]
         return LEVEL if -self.margin < low and high < self.margin else UNDECIDED
 
 

@@ -17,11 +17,11 @@ from zenv.engine.episodes import BaseEpisodes, Episodes
 from zenv.engine.game import find_game
 from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP, THE_ACTOR
 from zenv.engine.layout import Layout
-from zenv.engine.lineup import Player
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.state import FORFEIT, RUNNING
 from zenv.engine.view import View
 from zenv.errors import ZenvError, ZenvWarning, brief
+from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, for_other_seats
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_int, choice
@@ -296,7 +296,7 @@ class LearnerEnv(BaseEnv):
         self.episodes.seat_opponents(*self._load_opponents(opponents))
         self._opponents = opponents
 
-    def _load_opponents(self, opponents: Opponents) -> tuple[Sequence[Player], np.ndarray]:
+    def _load_opponents(self, opponents: Opponents) -> tuple[list[Agent], np.ndarray]:
         """The agents, and weights `[other seats, agents]` that say which takes which seat."""
         agents = for_other_seats(opponents, self._setup, "opponents")
         others = self._setup.players - 1

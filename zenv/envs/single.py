@@ -10,7 +10,6 @@ import numpy as np
 from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.kernels import NEXT_STEP
-from zenv.engine.lineup import Player
 from zenv.engine.narration import play_and_narrate
 from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.envs.base import (
@@ -23,8 +22,8 @@ from zenv.envs.base import (
     Stepper,
     metadata,
 )
-from zenv.envs.narrated import Narrated
 from zenv.errors import ZenvError, entry_point
+from zenv.players.agent import Agent, ObservedAgent
 
 TEXT_MODES = ("ansi", "human")
 
@@ -56,21 +55,21 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
 
         def step_and_log(action: int) -> tuple[np.ndarray, np.ndarray]:
             self.log = ()
-            self._log_move(self.episodes.batch, action)
+            self._log_move(self.episodes.batch, self.episodes.batch.rows, np.array([action]))
             return step(action)
 
         return step_and_log if self.render_mode in TEXT_MODES else step
 
-    def _load_opponents(self, opponents: Opponents) -> tuple[Sequence[Player], np.ndarray]:
+    def _load_opponents(self, opponents: Opponents) -> tuple[list[Agent], np.ndarray]:
         agents, weights = super()._load_opponents(opponents)
         if self.render_mode in TEXT_MODES:
-            agents = [Narrated(agent, self._log_move) for agent in agents]
+            agents = [ObservedAgent(agent, [self._log_move]) for agent in agents]
         return agents, weights
 
-    def _log_move(self, game: Batch, action: int) -> None:
+    def _log_move(self, game: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
         """Tell a move that is about to be made, by making it in a copy of the game."""
-        if action >= 0 and game.masks(game.rows)[0, action]:
-            steps = play_and_narrate(game.take(game.rows), action, game.seat_names, self.seat)
+        if (action := int(actions[0])) >= 0 and game.masks(rows)[0, action]:
+            steps = play_and_narrate(game.take(rows), action, game.seat_names, self.seat)
             self.log = (*self.log, *(step.text for step in steps))
 
     def render(self) -> Any:

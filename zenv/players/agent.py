@@ -1,7 +1,7 @@
 """The one interface that every kind of player has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
@@ -94,3 +94,27 @@ class Agent(ABC):
     def blame(self, complaint: str, view: View) -> AgentError:
         """The error for a failure at `view`. Its message is the agent's name and `complaint`."""
         return AgentError(f"{self.name} {complaint}, in this position:\n{view}")
+
+
+OnMove = Callable[[Batch, np.ndarray, np.ndarray], None]
+"""Called as `on_move(batch, rows, actions)` before the moves are made, perhaps by many threads."""
+
+
+class ObservedAgent(Agent):
+    """Wraps an agent to report its moves. A wrapped built-in bot is therefore asked from Python."""
+
+    def __init__(self, agent: Agent, on_move: Sequence[OnMove]) -> None:
+        super().__init__(agent.name, agent.setup)
+        self._agent, self._on_move, self.thread_safe = agent, on_move, agent.thread_safe
+
+    def fresh(self) -> Self:
+        return type(self)(self._agent.fresh(), self._on_move)
+
+    def finish(self, batch: Batch, rows: np.ndarray) -> None:
+        self._agent.finish(batch, rows)
+
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        actions = self._agent.choose(batch, rows, on_fault)
+        for report in self._on_move:
+            report(batch, rows, actions)
+        return actions

@@ -112,8 +112,11 @@ def find_policy(source: AgentLike, setup: Setup) -> StoredPolicy | None:
 def is_python_bot(source: AgentLike, game: Game) -> bool:
     """Whether `source` is a user's own Python code. This runs none, but refuses a missing file."""
     if isinstance(source, Agent):
-        is_users_class = not type(source).__module__.startswith("zenv.")
-        return is_users_class or (source.source is not None and is_python_bot(source.source, game))
+        if not type(source).__module__.startswith("zenv."):
+            return True
+        if (spec := spec_of(source, game)) is not None:
+            return spec.is_python  # it is loaded, so its file may have gone
+        return source.source is not None and is_python_bot(source.source, game)
     if (spec := spec_of(source, game)) is None:
         return isinstance(source, Policy) or (_is_bot(source) and not _is_model(source))
     if spec.is_python and spec.path:

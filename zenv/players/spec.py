@@ -177,7 +177,8 @@ def _classify(name: str) -> AgentSpec:
 
 
 def _is_on_disk(name: str) -> bool:
-    return exists(_classify(name).path or _expanded(name))
+    spec = _classify(name)
+    return exists(spec.path or _expanded(name)) and (spec.member or "act").isidentifier()
 
 
 def _expanded(path: str) -> Path:

@@ -309,7 +309,7 @@ def _new_learner(config: Config) -> Learner:
     return SB3Learner(config, new_episodes(config, config.seed, config.threads or 1))
 
 
-def start(config: Config, init: AgentLike | None, bar: Bar) -> Run:
+def start(config: Config, init: AgentLike | None = None, bar: Bar = no_progress) -> Run:
     """A run with its initial weights. `init` may be a live agent, which no config can name."""
     source = None if init is None else load_source(init, config.setup())
     run = Run(config, bar=bar)

@@ -15,13 +15,13 @@ import numpy as np
 
 from zenv.analysis.review.report import Mistake, Review, in_words
 from zenv.arena.intervals import mean_margin, paired_difference
-from zenv.arena.match import Match, ObservedAgent, pieces, winners
+from zenv.arena.match import Match, pieces, winners
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive, game_keys
 from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup
 from zenv.engine.state import FORFEIT, TRUNCATED
-from zenv.players.agent import Agent
+from zenv.players.agent import Agent, ObservedAgent
 from zenv.players.bots import bot_names
 from zenv.players.loading import default_coach, resolve
 from zenv.support.progress import Progress, StagedProgress, stage

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from zenv.engine._numba.build import source_files
-from zenv.engine._numba.jit import COMPILED_FILES
+from zenv.engine._numba.jit import COMPILED_FILES, JIT_DISABLED
 from zenv.engine.batch import Batch
 from zenv.engine.exact.exploring import GameGraph, explore, position_keys, viewer_for
 from zenv.engine.exact.interface import Chart, Decisions, Figure, Probabilities, Reply, WinRates
@@ -37,6 +37,10 @@ class TabularSolver:
             raise NoSolverError(self._table["refusal"].tobytes().decode())
 
     def _solve_or_refuse(self) -> Arrays:
+        if JIT_DISABLED:
+            raise NoSolverError(
+                "solving would take hours under NUMBA_DISABLE_JIT: run once without"
+            )
         try:
             return solve_graph(self._iteration)
         except NoSolverError as error:  # cached too, since finding it out takes as long

@@ -230,7 +230,8 @@ export function ask(scene, frame) {
     prompt: `${scene.prompt}${scene.phase === "room" ? `: ${waysToMakeRoom(frame.moves)}` : ""}${scene.prompt.endsWith("wait") ? "?" : "."}`,
     buttons: [
       upFront.map((move) => button(move, HOTKEYS[move] ?? BOMB_KEYS[bombs.indexOf(move)])),
-      h("button.quiet.v-count", { onclick: () => openDialog("Count the cards", unseen(scene)) }, "Unseen cards"),
+      matchMedia("(width < 600px)").matches &&
+        h("button.quiet.v-count", { onclick: () => openDialog("Count the cards", unseen(scene)) }, "Unseen cards"),
       menus.length > 0 && h(".v-banked", h("span.eyebrow", "Banked blacks"), menus),
     ],
   };
