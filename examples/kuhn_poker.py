@@ -81,13 +81,13 @@ def observe(s: Record, seat: int, view: Record) -> None:
 
 
 def arrange(s: Record, fields: Mapping[str, Any], options: KuhnOptions) -> int:
-    """For `zenv.position`. Seat 1 is to answer a bet, or else seat 0 is to open."""
+    """For `zenv.position`. Seat 0 is to open, or else seat 1 is to answer its bet."""
     own, other = fields.get("bets", (0, 0))
-    if own:
-        raise zenv.ZenvError("bets: a player who has bet never acts again")
-    s.actor = s.opened = s.bets[0] = other
-    s.cards[s.actor] = fields.get("card", 0)
-    return int(s.actor)
+    if own and other:
+        raise zenv.ZenvError("bets: once both have bet, the game is over")
+    s.actor = s.opened = s.bets[0] = own | other
+    s.cards[:] = fields.get("card", 0)  # `resample` then redeals the other card
+    return int(other)
 
 
 @inlined

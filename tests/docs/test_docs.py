@@ -29,7 +29,7 @@ def test_every_public_function_has_a_docstring_that_names_only_real_arguments():
         if name in reference.CONSTANTS or inspect.isclass(thing):
             continue
         assert thing.__doc__, name
-        described = set(re.findall(r"^ +([a-z_]+): ", thing.__doc__, re.MULTILINE))
+        described = set(re.findall(r"^    ([a-z_]+): ", inspect.getdoc(thing), re.MULTILINE))
         if callable(thing):
             assert described <= {each.name for each in reference.parameters(thing)}, name
 

@@ -38,9 +38,8 @@ def test_it_beats_the_bot_that_it_rolls_out_in_a_game_of_rounds():
 
 @pytest.mark.slow
 def test_it_beats_the_bot_that_it_rolls_out_in_a_co_operative_game():
-    agents = ["search:bot=greedy,rollouts=128", "greedy"]
-    result = zenv.evaluate("village", agents, 120, reserve=9)
-    assert result.differences[0].ci_low > 0
+    result = zenv.evaluate("village", ["search", "heuristic"], 100, seed=100, luck_adjusted=True)
+    assert result.differences[0].adjusted.ci_low > 0
 
 
 def test_without_clear_evidence_it_plays_the_bots_move():

@@ -49,7 +49,8 @@ def play_out(batch, rng):
 @pytest.mark.slow
 def test_a_rebuilt_position_has_the_same_view_mask_and_features(game, options):
     real = covered(game, options, 60)
-    observers = real.rows % real.setup.players if game != "pig" else real.states["actor"]
+    says_whose_turn = "actor" in fields_of(real.view(0))
+    observers = real.rows % real.setup.players if says_whose_turn else real.states["actor"]
     for row, observer in zip(real.rows, observers.tolist(), strict=True):
         view = real.view(row, observer)
         rebuilt = zenv.position(game, fields_of(view), options=options)

@@ -39,7 +39,7 @@ def test_with_other_players_what_both_have_works_as_it_did(game, before, after, 
     config = ANY_NETWORK | {"game": game, "opponents": []}
     source = start(configure(config | settings, options={"players": before}))
     source.update()
-    source._save_policy(tmp_path / "policy.safetensors")
+    source.save_policy(tmp_path / "policy.safetensors")
     run = start(configure(config, init=tmp_path, options={"players": after}))
     assert 0 < run.init.weights_kept <= run.init.weights
     assert bool(run.init.new) == (after > before) != bool(run.init.dropped)

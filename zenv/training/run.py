@@ -41,6 +41,7 @@ from zenv.training.initialising import Initialisation, Source, initialise, load_
 from zenv.training.learner import CompiledLearner, Learner, new_episodes
 from zenv.training.metrics import Metrics, Row, read_metrics
 from zenv.training.opponents import Pool, load_opponents
+from zenv.training.precompiling import precompile
 from zenv.training.presets import load_config
 from zenv.training.protocol import EvaluationProtocol
 from zenv.training.run_folder import RunFolder, skipping_if_open
@@ -301,8 +302,9 @@ class Run:
 
 def _new_learner(config: Config) -> Learner:
     if config.ppo.backend == "compiled":
-        episodes = new_episodes(config, config.seed, thread_count(config.threads))
-        return CompiledLearner(config, episodes)
+        if (threads := thread_count(config.threads)) > 1:
+            precompile(config)
+        return CompiledLearner(config, new_episodes(config, config.seed, threads))
     require_package("sb3-contrib", "ppo.backend: sb3")
     from zenv.training.sb3_learner import SB3Learner
 

@@ -66,6 +66,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         key = signature, context.codegen().magic_tuple(), numba.__version__, sys.version
         return f"{self._kernel}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
 
+    def has_entries(self) -> bool:
+        return any(cache_folder(self._folder).glob(f"{self._kernel}-*"))
+
     def load_overload(self, signature: object, context: BaseContext) -> CompileResult | None:
         context.refresh()
         with suppress(OSError):

@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite.binding import Linkage, ModuleRef
@@ -179,6 +179,11 @@ def _cached(function: FunctionType, name: str, folder: Path) -> Callable:
     patch(dispatcher, "_cache", KernelCache(folder, function.__name__))
     dispatcher.compiling_for = name
     return dispatcher
+
+
+def is_cached(built_kernel: Callable) -> bool:
+    """Whether a kernel needs no compiling, as far as can be told without its arguments."""
+    return inspect.isfunction(built_kernel) or cast(Any, built_kernel)._cache.has_entries()
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

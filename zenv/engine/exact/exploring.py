@@ -1,13 +1,11 @@
 """Finding all the positions of a small game, and the chances of going from one to another."""
 
-import functools
-import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from zenv.engine._numba.build import build, source_files
+from zenv.engine._numba.build import build
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.exact import kernels
@@ -19,9 +17,9 @@ from zenv.engine.exact.outcomes import (
     SAMPLE_INSTEAD,
     new_paths,
     outcomes_of,
+    reads_counters,
     too_many_paths,
 )
-from zenv.engine.game import Game
 from zenv.engine.kernels import NEW_GAME
 from zenv.engine.layout import Layout, fields_dtype
 from zenv.engine.setup import Setup
@@ -49,16 +47,9 @@ class GameGraph:
     rewards: np.ndarray  # [nodes, actions, players], or empty
 
 
-@functools.cache
-def _reads_counters(game: Game) -> bool:
-    """Whether the rules may read the engine's counts, which are otherwise no part of a position."""
-    sources = (file.read_bytes() for file in source_files(game) if file.is_file())
-    return any(re.search(rb"\.(max_turns|turns|decisions)\b", code) for code in sources)
-
-
 def counts_turns(setup: Setup) -> bool:
     """Whether a solution takes `max_turns` into account. A high limit hardly changes best play."""
-    return _reads_counters(setup.game) or 0 < setup.blank[0].max_turns < FEWEST_TURNS
+    return reads_counters(setup.game) or 0 < setup.blank[0].max_turns < FEWEST_TURNS
 
 
 def viewer_for(setup: Setup, is_for_solver: bool) -> kernels.Viewer:
@@ -66,7 +57,7 @@ def viewer_for(setup: Setup, is_for_solver: bool) -> kernels.Viewer:
     game, most = setup.game, setup.game.player_counts[-1]
     bounds = np.array(Layout(game.view, most).bounds(), np.int64)
     weights = multipliers(bounds.shape[1] + len(game.action_names(most)) + 2).copy()
-    weights[-1] *= bool(is_for_solver and counts_turns(setup) and not _reads_counters(game))
+    weights[-1] *= bool(is_for_solver and counts_turns(setup) and not reads_counters(game))
     return kernels.Viewer(np.zeros(1, fields_dtype(game.view, most, np.int32)), bounds, weights)
 
 
@@ -90,7 +81,7 @@ def explore(
     if game.hidden:
         raise NoSolverError(f"{game.name} has hidden fields; {SAMPLE_INSTEAD}")
     viewer = viewer_for(setup, is_for_solver=reward is None)
-    counters = {"turns", "decisions"} if _reads_counters(game) else set()
+    counters = {"turns", "decisions"} if reads_counters(game) else set()
     counters |= {"turns"} if viewer.weights[-1] else set()
     paths = new_paths(setup, BOOKKEEPING - counters)
     dealt, chances = outcomes_of(Batch.blank(setup, 1), NEW_GAME)

@@ -1,6 +1,7 @@
 """Everything that one move can lead to, with its exact probability: `zenv.transitions`."""
 
 import functools
+import re
 import threading
 from collections.abc import Collection
 from typing import NamedTuple
@@ -8,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from zenv.engine import scripts
-from zenv.engine._numba.build import build
+from zenv.engine._numba.build import build, source_files
 from zenv.engine.batch import Batch
 from zenv.engine.exact import kernels
+from zenv.engine.exact.interface import FEWEST_TURNS
 from zenv.engine.game import Game
 from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
@@ -71,16 +73,25 @@ def too_many_paths(game: Game) -> NoSolverError:
     )
 
 
+@functools.cache
+def reads_counters(game: Game) -> bool:
+    """Whether the rules may read the engine's counts, which are otherwise no part of a position."""
+    sources = (file.read_bytes() for file in source_files(game) if file.is_file())
+    return any(re.search(rb"\.(max_turns|turns|decisions)\b", code) for code in sources)
+
+
 @functools.lru_cache(maxsize=8)
-def _paths_for(setup: Setup, thread: int) -> kernels.Paths:
-    return new_paths(setup, BOOKKEEPING - {"turns"})
+def _paths_for(setup: Setup, turns_matter: bool, thread: int) -> kernels.Paths:
+    return new_paths(setup, BOOKKEEPING - {"turns"} if turns_matter else BOOKKEEPING)
 
 
 def outcomes_of(root: Batch, command: int) -> tuple[Batch, np.ndarray]:
     """The distinct games that an action or `NEW_GAME` leads to in a batch of one, and how often."""
     setup = root.setup
     _require_nothing_hidden(root)
-    paths = _paths_for(setup, threading.get_ident())
+    limit, turns = root.states[["max_turns", "turns"]].item()
+    turns_matter = reads_counters(setup.game) or 0 < limit < turns + FEWEST_TURNS
+    paths = _paths_for(setup, turns_matter, threading.get_ident())
     count = build(setup.game, kernels).list_outcomes(paths, root.states, command)
     if count < 0:
         raise too_many_paths(setup.game)
