@@ -22,8 +22,12 @@ from zenv.bench import startup, workloads
 from zenv.bench.suite import machine
 from zenv.bench.timing import rate_of
 from zenv.catalogue import env_id
+from zenv.engine.exact.exploring import explore
+from zenv.engine.exact.iteration import Iteration
+from zenv.engine.exact.solver import solve_graph
 from zenv.engine.setup import Setup
 from zenv.players.sources import SourceFile
+from zenv.support.progress import no_progress
 from zenv.support.threads import thread_count
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -104,6 +108,49 @@ def same_games():
     versus("the same", one, "OpenSpiel pig, bare C++")
     matches = workloads.bot_games(Setup("zombie-dice"), "stop-at-2", 1 << 18)
     versus("Zombie Dice, whole games of `stop-at-2`", matches, "zombiedice")
+    solving = solving_pig(pig.game, 20)
+    versus("Pig to 20, solved from its rules", solving, "OpenSpiel value_iteration", turns=2)
+
+
+def solving_pig(game, goal):
+    """All that `zenv.solve` computes before it has a cached result."""
+
+    def work():
+        solve_graph(Iteration(explore(Setup(game, {"goal": goal}), no_progress)))
+        return 1
+
+    return work
+
+
+def exact_models():
+    pig = SourceFile(ROOT / "examples/pig.py").module.PIG
+    solving_pig(pig, 5)()  # compiles
+    row("what", "time")
+    row("---", "---")
+    row("solving Pig to 100", f"{1 / rate_of(solving_pig(pig, 100), 0):.1f} s")
+    for players in (2, 4, 8):
+        view = zenv.Simulator("zombie-dice", seed=0, players=players).view()
+        outcomes = len(zenv.transitions(view, "roll"))
+        rate = rate_of(lambda view=view: bool(zenv.transitions(view, "roll")), 1)
+        what = f"`transitions` for a Zombie Dice roll, {players} players, {outcomes:,} outcomes"
+        row(what, f"{1000 / rate:.1f} ms")
+
+
+def sb3_environment():
+    """The same moves in both, so that no time goes into choosing them."""
+    row("game", "cost of a step of `sb3_env` ÷ `make_vec`, 4,096 games")
+    row("---", "---")
+    for game in GAMES:
+        vector = gymnasium.make_vec(env_id(game), 4096, autoreset_mode="same-step")
+        vector.reset(seed=0)
+        (sb3 := zenv.sb3_env(game, 4096, seed=0)).reset()
+        works = (partial(step_first_legal, envs) for envs in (vector.unwrapped, sb3))
+        row(f"`{game}`", f"{in_turns(*map(ours, works))[2][1]:.2f}")
+
+
+def step_first_legal(envs):
+    envs.step(envs.action_masks().argmax(axis=1))
+    return 1
 
 
 def our_games():
@@ -221,6 +268,8 @@ TABLES = (
     same_games,
     our_games,
     other_games,
+    sb3_environment,
+    exact_models,
     labelling,
     training,
     whole_commands,

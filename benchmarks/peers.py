@@ -52,6 +52,17 @@ def open_spiel_bare_pig():
     return work
 
 
+def open_spiel_solving_pig():
+    import pyspiel
+    from open_spiel.python.algorithms.value_iteration import value_iteration
+
+    def work():
+        value_iteration(pyspiel.load_game("pig", {"winscore": 20}), -1, 1e-6)
+        return 1
+
+    return work
+
+
 def pgx_game(name):
     import jax
     import pgx
@@ -108,6 +119,7 @@ def zombiedice_games():
 PEERS = {
     "OpenSpiel pig": open_spiel_pig,
     "OpenSpiel pig, bare C++": open_spiel_bare_pig,
+    "OpenSpiel value_iteration": open_spiel_solving_pig,
     "Pgx kuhn_poker": partial(pgx_game, "kuhn_poker"),
     "Pgx leduc_holdem": partial(pgx_game, "leduc_holdem"),
     "EnvPool Blackjack": envpool_blackjack,

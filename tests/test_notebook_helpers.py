@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 import pandas as pd
 import pytest
+from IPython.lib.pretty import pretty
 from PIL import Image
 
 import zenv
@@ -104,3 +105,8 @@ def test_a_bots_own_exception_keeps_its_traceback():
     with pytest.raises(zenv.AgentError) as caught:
         zenv.evaluate("zombie-dice", broken, 10)
     assert "return 1 / 0" in "".join(traceback.format_exception(caught.value))
+
+
+def test_ipythons_plain_text_is_the_report():
+    match = zenv.evaluate("zombie-dice", "random", 10)
+    assert pretty(match) == str(match)

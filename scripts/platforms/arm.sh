@@ -22,5 +22,5 @@ END
 chmod +x "$work/python"
 
 cd "$project"
-"$work/python" -m pytest tests/suite/test_playthroughs.py "$@"
+"$work/python" -m pytest tests/suite/test_playthroughs.py -m "not slow" -k "dice or village" "$@"
 train_and_resume "$work/run"

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 class Result:
     """Printing a result shows the report that its command prints. A notebook shows it as HTML."""
 
+    def __init_subclass__(cls) -> None:
+        # IPython would otherwise prefer the long `__repr__` that each dataclass gets.
+        cls._repr_pretty_ = Result._repr_pretty_  # type: ignore[method-assign]
+
     def _report(self) -> Iterable[Part]:
         """The one description from which text, HTML and CSV are made. By default, the fields."""
         yield self._fields()
@@ -75,7 +79,6 @@ class Result:
         return html_fragment(self._report())
 
     def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
-        """IPython's text form, which would otherwise be the dataclass's long `repr`."""
         printer.text(str(self))
 
 

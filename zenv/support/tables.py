@@ -167,9 +167,11 @@ def console(stream: Any) -> "rich.console.Console":
     """A console that prints users' text as it is, and wraps lines only in a terminal."""
     from rich.console import Console
 
-    width = None if stream.isatty() else 10_000
-    plain: dict[str, Any] = {"markup": False, "highlight": False, "emoji": False}
-    return Console(file=stream, width=width, force_jupyter=False, **plain)
+    settings: dict[str, Any] = {"markup": False, "highlight": False, "emoji": False}
+    if not stream.isatty():
+        # Notebook kernels set FORCE_COLOR, which would put escape codes into `str(result)`.
+        settings |= {"width": 10_000, "force_terminal": False}
+    return Console(file=stream, force_jupyter=False, **settings)
 
 
 def _escape_formula(cell: object) -> object:

@@ -77,7 +77,7 @@ def too_many_paths(game: Game) -> NoSolverError:
 def reads_counters(game: Game) -> bool:
     """Whether the rules may read the engine's counts, which are otherwise no part of a position."""
     sources = (file.read_bytes() for file in source_files(game) if file.is_file())
-    return any(re.search(rb"\.(max_turns|turns|decisions)\b", code) for code in sources)
+    return any(re.search(rb"(?<!options)\.(max_turns|turns|decisions)\b", code) for code in sources)
 
 
 @functools.lru_cache(maxsize=8)
