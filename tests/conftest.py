@@ -25,6 +25,11 @@ sys.dont_write_bytecode = False
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
 
 
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and item.get_closest_marker("unix"):
+        pytest.skip("Windows has no counterpart of this")
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs a command in this process, and returns its status, stdout and stderr."""

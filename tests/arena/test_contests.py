@@ -175,8 +175,10 @@ def stuck_command(folder, *flags):
     return process
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_no_process_outlives_the_command(tmp_path, number):
+@pytest.mark.unix
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_no_process_outlives_the_command(tmp_path, name):
+    number = signal.Signals[name]
     with stuck_command(tmp_path, "--move-time", "600") as command:
         family = command.children(recursive=True)
         assert "sleep" in [each.name() for each in family]
@@ -195,6 +197,7 @@ def test_no_process_outlives_the_command(tmp_path, number):
         time.sleep(0.05)
 
 
+@pytest.mark.unix
 def test_ctrl_c_names_a_bot_that_is_stuck_in_our_process(tmp_path):
     with stuck_command(tmp_path) as command:
         command.send_signal(signal.SIGINT)
@@ -207,7 +210,7 @@ def test_ctrl_c_names_a_bot_that_is_stuck_in_our_process(tmp_path):
 def test_ctrl_c_keeps_the_rounds_that_are_finished():
     def interrupt(done, total):
         if done > 100:
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
 
     agents = [lambda view: 0, "stop-at-1", "stop-at-2"]
     stopped = zenv.tournament(GAME, agents, 10**9, 0, move_time=5, threads=2, progress=interrupt)

@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import math
-import os
 import signal
 import tracemalloc
 
@@ -121,7 +120,7 @@ def test_a_failing_bot_forfeits_those_games_and_the_tournament_goes_on():
 def test_ctrl_c_keeps_the_deals_that_all_tables_have_finished():
     def interrupt(done, total):
         if done > 3000:
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
 
     stopped = zenv.tournament("zombie-dice", BOTS, 10**9, progress=interrupt)
     whole = zenv.tournament("zombie-dice", BOTS, stopped.games)

@@ -109,6 +109,7 @@ def test_a_game_sent_to_a_bot_looks_the_same_but_shares_no_random_stream():
     assert without_secrets(real, real.rows)[0].states.tobytes() == worlds.states.tobytes()
 
 
+@pytest.mark.unix
 def test_sleep_is_charged_and_a_wait_for_a_core_is_not():
     for command, state in [("sleep 60", "sleeping"), ("sh -c 'while :; do :; done'", "running")]:
         with psutil.Popen(["sh", "-c", f"{command} & wait"]) as parent:

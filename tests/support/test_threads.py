@@ -38,6 +38,7 @@ def test_several_python_threads_can_each_run_a_batch():
     assert_same(results, [play("zombie-dice", 1)] * 3)
 
 
+@pytest.mark.unix
 def test_a_threaded_batch_works_in_a_child_forked_after_the_pool_was_used():
     expected, context = play("zombie-dice", 2), multiprocessing.get_context("fork")
     results = context.Queue()
@@ -47,7 +48,10 @@ def test_a_threaded_batch_works_in_a_child_forked_after_the_pool_was_used():
     child.join()
 
 
-@pytest.mark.parametrize("method", ["fork", pytest.param("spawn", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "method",
+    [pytest.param("fork", marks=pytest.mark.unix), pytest.param("spawn", marks=pytest.mark.slow)],
+)
 def test_gymnasiums_worker_processes_play_the_same_games(method):
     workers = gymnasium.make_vec(
         "zenv:zenv/ZombieDice-v0", 2, vectorization_mode="async", vector_kwargs={"context": method}
@@ -60,6 +64,7 @@ def test_gymnasiums_worker_processes_play_the_same_games(method):
     workers.close()
 
 
+@pytest.mark.unix
 def test_stable_baselines_worker_processes_play_the_same_games():
     workers = SubprocVecEnv([lambda: gymnasium.make("zenv/ZombieDice-v0")] * 2, "fork")
     native = zenv.sb3_env("zombie-dice", 2, workers.seed(1))

@@ -1,11 +1,11 @@
 """Real processes, and real signals."""
 
-import resource
 import signal
 import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 import zenv
@@ -49,6 +49,7 @@ def training(tmp_path, unbroken):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.unix
 def test_a_signal_saves_and_the_run_resumes_to_the_same_policy(training, unbroken, number):
     process, folder = training
     process.send_signal(number)
@@ -63,7 +64,7 @@ def test_a_signal_saves_and_the_run_resumes_to_the_same_policy(training, unbroke
 
 def test_a_folder_has_one_writer_and_a_killed_run_resumes(training, unbroken):
     process, folder = training
-    process.send_signal(signal.SIGSTOP)
+    psutil.Process(process.pid).suspend()
     with pytest.raises(ZenvError, match="in use by another training process"):
         zenv.resume(folder)
     process.kill()
@@ -72,11 +73,11 @@ def test_a_folder_has_one_writer_and_a_killed_run_resumes(training, unbroken):
     assert outcome(zenv.resume(folder).folder) == unbroken
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+@pytest.mark.skipif(not psutil.LINUX, reason="needs Linux")
 def test_a_full_disk_leaves_the_last_checkpoint(training, unbroken):
     process, folder = training
     too_small = (folder / "checkpoint.safetensors").stat().st_size // 2
-    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (too_small, too_small))
+    psutil.Process(process.pid).rlimit(psutil.RLIMIT_FSIZE, (too_small, too_small))
     _, errors = process.communicate()
     assert process.returncode == 2
     assert "cannot write" in errors

@@ -1,5 +1,4 @@
 import json
-import os
 import signal
 import sqlite3
 import statistics
@@ -54,7 +53,7 @@ def test_each_seed_is_the_run_that_it_would_be_alone(cli, tmp_path):
 def test_interrupted_seeds_resume_together(cli, tmp_path):
     def interrupt(row, total):
         if row["steps"] == 5120:
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(zenv.TrainingInterrupted) as stop:
         zenv.train_seeds(TINY, 3, out=tmp_path, watch=interrupt)

@@ -217,6 +217,7 @@ with zenv.Tracker("zombie-dice", "mine", out="held", games=50) as run:
 """
 
 
+@pytest.mark.unix
 def test_a_killed_run_can_be_compared_and_taken_up(track, tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", KILLED], cwd=tmp_path, **pipes) as process:

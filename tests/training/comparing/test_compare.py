@@ -175,6 +175,7 @@ def test_our_own_runs_count_with_their_final_match():
     assert (run.final.steps, run.final.games, run.finished) == (4096, 20, False)
 
 
+@pytest.mark.unix
 def test_odd_runs_are_named():
     write_run("runs/a-1", [0.3, 0.5])
     write_run("runs/a-2", [0.4], finished=False, method="other")
