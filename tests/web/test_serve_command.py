@@ -20,7 +20,8 @@ def test_the_command_serves_the_page_and_its_games(tmp_path):
                     time.sleep(0.1)
                 script = client.get("/static/tables/zombie-dice.js")
                 assert "javascript" in script.headers["content-type"]
-                assert client.post("/api/games", json={"game": "zombie-dice"}).is_success
+                game = {"game": "zombie-dice", "seats": [{}, {"agent": "heuristic"}]}
+                assert client.post("/api/games", json=game).is_success
         finally:
             server.kill()
 

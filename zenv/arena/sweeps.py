@@ -120,7 +120,7 @@ def sweep(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Sweep:
-    """Play the match of `evaluate`, with one seed, at every combination of some options' values.
+    """Run `evaluate` with the same seed for every combination of some options' values.
 
     Args:
         vary: For each option to vary, its values, such as `{"players": [2, 3, 4]}`.
@@ -136,7 +136,7 @@ def sweep(
         raise ZenvError(f"the option {twice[0]} is given twice")
     combinations = itertools.product(*values)
     grid: list[dict[str, Any]] = [dict(zip(varied, each, strict=True)) for each in combinations]
-    for point in grid:  # a mistake in the last point should not wait for the others
+    for point in grid:  # validate every combination before any games are played
         plan_matches(game, sources, seed, None, options | point)
 
     points: list[Point] = []

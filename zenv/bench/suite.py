@@ -73,11 +73,11 @@ def benchmark(
 
     Args:
         game: A game's name, or a registered `Game`. With neither this nor `envs`, every game.
-        envs: Gymnasium ids of other libraries' environments, to measure alike.
+        envs: Gymnasium ids of other libraries' environments, to measure in the same way.
         parts: Which measurements to make.
         batch_sizes: The numbers of games at which to measure the vector environment.
         seconds: The least time that one repeat takes.
-        repeats: How often to repeat each measurement. The median counts.
+        repeats: How often to repeat each measurement. The median is reported.
     """
     options = merge_options(options, more_options)
     parts = [choice("part", part, PARTS) for part in parts]

@@ -136,11 +136,13 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
         return infos | self._final_infos(ended, done)
 
     def _ending_infos(self, ended: np.ndarray, has_keys: np.ndarray) -> Info:
-        """`is_success`, `ending` and `illegal_action`, with `has_keys` as their `_key` masks."""
+        """The infos about how games ended. Gymnasium pairs each key with a mask, `_<key>`, of the
+        games that report it; `has_keys` is that mask. Numeric infos are reported at every step.
+        """
         if not (self._numeric or ended.any()):
             return {}
-        slots = self.episodes.slots
-        endings = np.multiply(slots["outcome"], ended, dtype=np.int64)  # RUNNING is 0
+        results = self.episodes.slots  # a record for each environment
+        endings = np.multiply(results["outcome"], ended, dtype=np.int64)  # else 0, for RUNNING
         illegal = endings == FORFEIT
         if illegal.any():
             self._warn_of_illegal_action()
@@ -148,7 +150,7 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
             indices, endings = endings[ended], np.empty(self.num_envs, object)
             endings[ended] = self._ending_names[indices]
         infos = {
-            "is_success": slots["success"] & ended,
+            "is_success": results["success"] & ended,
             "ending": endings,
             "illegal_action": illegal,
         }

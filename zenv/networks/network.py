@@ -104,8 +104,9 @@ class Network:
     ) -> Choices:
         """Sample a legal action with each of `draws`, or without them take the likeliest."""
         count, draws = len(masks), _NO_DRAWS if draws is None else draws
-        out = Choices(np.empty(count, np.int64), np.empty(count, "f4"), np.empty(count, "f4"))
-        inputs = observations, masks.view(np.int8), np.arange(count), draws
+        log_probs, values = np.empty((2, count), "f4")
+        out, rows = Choices(np.empty(count, np.int64), log_probs, values), np.arange(count)
+        inputs = observations, masks.view(np.int8), rows, draws
         kernels_of(__name__).choose(self.workspace(), *inputs, probabilities, out)
         return out
 

@@ -68,7 +68,7 @@ class PPO(Checked):
     precondition_frequency: Annotated[int, Between(1, 10**6)] = 20
     """For `soap`: optimiser steps between two searches for its axes, which are slow."""
     learning_rate: Schedule = Schedule(start=0.003, end=0)
-    """The optimiser's step size: a number, or `{start, end}`."""
+    """The optimiser's step size: a constant, or `{start, end}` for a linear change over the run."""
     ent_coef: Schedule = Schedule(start=0.005, end=0.005)
     """The weight of the entropy bonus: a number, or `{start, end}`."""
     gamma: Fraction = 1.0
@@ -179,7 +179,7 @@ class Config(Checked):
     reward: Annotated[str, one_of("win", "shaped")] = "win"
     """`win` or `shaped`."""
     opponents: Annotated[tuple[Opponent, ...], pydantic.Field(max_length=32)] = ()
-    """Names or `{agent, weight}`, drawn for each game and seat; also `self` and `past`."""
+    """Names or `{agent, weight}`; also `self` and `past`. If empty, the default opponent."""
     past: PastSelves = PastSelves()
     all_seats: bool = False
     """Learn from every seat that `self` plays too; `steps` then counts those decisions as well."""
@@ -196,7 +196,7 @@ class Config(Checked):
     num_envs: Annotated[int, Between(1, 1 << 16)] = 1024
     """Games played at once."""
     threads: Annotated[int, Between(1, MAX_THREADS)] | None = None
-    """By default all cores; with `sb3` one, since there a seed repeats only at the same number."""
+    """By default all cores, but one with `ppo.backend: sb3`, whose results depend on the number."""
     checkpoint_seconds: Annotated[float, Between(0, 86_400)] = 30.0
     """Time between checkpoints."""
     network: Architecture = Architecture()

@@ -31,7 +31,7 @@ from zenv.support.progress import Progress
 MAX_POSITIONS, MAX_EDGES = 6_000_000, 100_000_000
 SAMPLED_GAMES, SAMPLED_MOVES, SAMPLED_RECORDS = 64, 2000, 8192
 MIN_VARIANTS = 20_000
-"""So many variants are checked, and one more for every four positions."""
+"""The least number of variants to check. One more is checked for every four positions."""
 
 
 @dataclass(frozen=True)
@@ -70,43 +70,48 @@ def position_keys(batch: Batch, rows: np.ndarray, viewer: kernels.Viewer) -> np.
 def explore(
     setup: Setup, progress: Progress, reward: str | None = None, roots: Batch | None = None
 ) -> GameGraph:
-    """Search breadth first from the deal, and from any further `roots`.
+    """List a game's positions by breadth-first search from its initial states, and from `roots`.
 
-    With a `reward`, the graph is a model; without one, it is for the solver.
+    A position is what the player to move sees. Two records that look alike, but differ in a field
+    outside the view, are *variants* of one position. The search expands a limited number of
+    variants too, and checks that they have the same outcomes, so that the view is a Markov state.
+
+    Args:
+        reward: The reward to store for each move. The solver needs none: it uses the endings.
 
     Raises:
-        NoSolverError: If the game is too large, or its view does not determine its future.
+        NoSolverError: If the game has hidden fields, is too large, or has variants that disagree.
     """
     game, compiled = setup.game, build(setup.game, kernels)
     if game.hidden:
         raise NoSolverError(f"{game.name} has hidden fields; {SAMPLE_INSTEAD}")
     viewer = viewer_for(setup, is_for_solver=reward is None)
+    # Comparisons of records ignore the engine's counters, unless the future depends on them.
     counters = {"turns", "decisions"} if reads_counters(game) else set()
-    counters |= {"turns"} if viewer.weights[-1] else set()
-    paths = new_paths(setup, BOOKKEEPING - counters)
-    dealt, chances = outcomes_of(Batch.blank(setup, 1), NEW_GAME)
-    groups = dealt.states, *([roots.states] if roots else []), _random_play(setup)
-    firsts = np.concatenate(groups, dtype=setup.dtype)
+    counters |= {"turns"} if reward is None and counts_turns(setup) else set()
+    paths = new_paths(setup, ignored=BOOKKEEPING - counters)
+    initial, chances = outcomes_of(Batch.blank(setup, 1), NEW_GAME)
+    groups = initial.states, *([roots.states] if roots else []), _sample_deep_records(setup)
+    sources = np.concatenate(groups, dtype=setup.dtype)
 
-    graph = _with_room(_empty_graph(setup, reward is not None), setup, len(firsts))
-    nodes, counts = np.empty(len(firsts), np.int64), graph.counts
-    compiled.admit_all(graph, firsts, paths, viewer, nodes)
-    while counts[EXPANDED] < counts[RECORDS]:
-        graph = _with_room(graph, setup)
-        variants = len(firsts) + MIN_VARIANTS + int(counts[POSITIONS]) // 4
-        fault = compiled.expand(graph, paths, viewer, variants, reward == "shaped", not counters)
-        if fault:
-            raise (
-                too_many_paths(game)
-                if fault == kernels.TOO_MANY_PATHS
-                else _incomplete(graph, setup)
-            )
+    graph = _ensure_capacity(_empty_graph(setup, reward is not None), setup, len(sources))
+    nodes, counts = np.empty(len(sources), np.int64), graph.counts
+    compiled.add_records(graph, sources, paths, viewer, nodes)
+    is_shaped, ignores_counters = reward == "shaped", not counters
+    while counts[EXPANDED] < counts[RECORDS]:  # `expand` returns whenever the arrays are full
+        graph = _ensure_capacity(graph, setup)
+        max_variants = len(sources) + MIN_VARIANTS + int(counts[POSITIONS]) // 4
+        fault = compiled.expand(graph, paths, viewer, max_variants, is_shaped, ignores_counters)
+        if fault == kernels.TOO_MANY_PATHS:
+            raise too_many_paths(game)
+        if fault == kernels.INCONSISTENT:
+            raise _incomplete_view_error(graph, setup)
         progress(int(counts[EXPANDED]), int(counts[RECORDS]))
     size = ENDINGS + int(counts[POSITIONS])
-    return _finished(graph, setup, np.bincount(nodes[: len(dealt)], chances, size))
+    return _finished(graph, setup, np.bincount(nodes[: len(initial)], chances, size))
 
 
-def _random_play(setup: Setup) -> np.ndarray:
+def _sample_deep_records(setup: Setup) -> np.ndarray:
     """Records from deep in the game, which a breadth-first check of variants may never reach."""
     batch, rng = (
         Batch.dealt(setup, game_keys(0, np.arange(SAMPLED_GAMES))),
@@ -137,7 +142,7 @@ def _empty_graph(setup: Setup, has_rewards: bool) -> kernels.Graph:
     )
 
 
-def _with_room(graph: kernels.Graph, setup: Setup, more: int = 0) -> kernels.Graph:
+def _ensure_capacity(graph: kernels.Graph, setup: Setup, more: int = 0) -> kernels.Graph:
     """Enlarge the arrays in place, if the next record's outcomes might not fit."""
     (records, positions, edges, _), actions = graph.counts.tolist(), len(setup.action_names)
     if positions > MAX_POSITIONS or edges > MAX_EDGES:
@@ -165,7 +170,7 @@ def _with_room(graph: kernels.Graph, setup: Setup, more: int = 0) -> kernels.Gra
     return graph
 
 
-def _incomplete(graph: kernels.Graph, setup: Setup) -> NoSolverError:
+def _incomplete_view_error(graph: kernels.Graph, setup: Setup) -> NoSolverError:
     """The error for the variant that was being expanded, which names how it differs."""
     variant = graph.counts[EXPANDED]
     pair = graph.records[[np.argmax(graph.nodes == -graph.nodes[variant]), variant]]

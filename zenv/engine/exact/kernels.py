@@ -189,7 +189,7 @@ def rehash(slots: np.ndarray, keys: np.ndarray) -> None:
         slots[find(slots, keys, keys[i])] = i
 
 
-def admit(graph: Graph, s: Record, own: Bits, viewer: Viewer, variants: int) -> int:
+def add_record(graph: Graph, s: Record, own: Bits, viewer: Viewer, variants: int) -> int:
     """The node of a record whose identity is `own`. It is queued if it is new.
 
     A variant is queued only while there are fewer than `variants` of them.
@@ -216,13 +216,13 @@ def admit(graph: Graph, s: Record, own: Bits, viewer: Viewer, variants: int) -> 
 
 
 @kernel
-def admit_all(
+def add_records(
     graph: Graph, states: np.ndarray, paths: Paths, viewer: Viewer, nodes: np.ndarray
 ) -> None:
     for i in range(len(states)):
         assign(paths.run[0], states[i])
         own = identity(paths.words, paths.mask)
-        nodes[i] = admit(graph, states[i], own, viewer, len(graph.records))
+        nodes[i] = add_record(graph, states[i], own, viewer, len(graph.records))
 
 
 @kernel
@@ -249,7 +249,7 @@ def expand(
                 return count
             row, first = abs(node) * actions + action, counts[EDGES]
             for i in range(count):
-                target = admit(graph, paths.outcomes[i], paths.identities[i], viewer, variants)
+                target = add_record(graph, paths.outcomes[i], paths.identities[i], viewer, variants)
                 graph.targets[first + i], graph.probs[first + i] = target, paths.chances[i]
             if node > 0:
                 graph.starts[row + 1] = counts[EDGES] = first + count

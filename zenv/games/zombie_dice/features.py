@@ -22,7 +22,7 @@ FEATURES = (
     Field("mean_gain", "brains that the next roll adds on average", high=1.5),
     Field("mean_loss", "brains that it loses on average", high=5, saturates=True),
     Field("to_goal", "the goal minus the total, / 6", low=-4, high=9, saturates=True),
-    Field("near_goal", "1 if the total is within 0, 1 and 2 of the goal, or past it", (3,)),
+    Field("near_goal", "flags: the total is at least goal, goal - 1, and goal - 2", (3,)),
     Field("lead", "the total minus the best other score, / 6", low=-9, high=9, saturates=True),
     Field("standing", "one-hot: the total is behind, level with or ahead of that score", (3,)),
     Field("last_round", "1 once somebody has banked the goal"),

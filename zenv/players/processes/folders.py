@@ -179,7 +179,9 @@ def _find_bot(module: ModuleType, file: str) -> object:
         raise ZenvError(f"{file} has no function act, and no class with an act or turn method")
     if len(found) > 1:
         names = ", ".join(name for name, each in members.items() if id(each) in map(id, found))
-        raise ZenvError(f"{file} has several bots ({names}): choose one, with act = its name")
+        raise ZenvError(
+            f"{file} has several bots ({names}): choose one with a line such as act = MyBot"
+        )
     return found[0]
 
 
