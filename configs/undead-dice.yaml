@@ -3,7 +3,7 @@ version: 2
 game: undead-dice
 opponents: heuristic
 reward: shaped
-steps: 22_000_000
+steps: 24_000_000
 num_envs: 4096
 network:
   kind: shared

@@ -2,7 +2,7 @@
 version: 2
 game: village
 reward: shaped
-steps: 12_000_000
+steps: 14_000_000
 num_envs: 1024
 network:
   kind: shared

@@ -4,6 +4,7 @@ import functools
 import gzip
 import json
 import pickle
+import sys
 
 import gymnasium
 import numpy as np
@@ -60,6 +61,8 @@ def test_an_environment_with_a_torch_opponent_continues_as_in_its_release(networ
 
 @pytest.mark.parametrize(("release", "name"), SAMPLES)
 def test_every_sample_continues_as_in_its_release_also_when_pickled_again(release, name):
+    if sys.platform == "win32" and name in ("agent-file", "agent-program"):
+        pytest.skip("the sample holds a Unix path")
     expected = pytest.approx(PLAYED[release][name], rel=1e-12)
     assert play_on(name, unpickled(release, name)) == expected
     assert play_on(name, pickle.loads(pickle.dumps(unpickled(release, name)))) == expected

@@ -16,7 +16,7 @@ if [ ! -d "$site/playwright" ]; then
     # without its dependencies, which would be Linux's CUDA packages.
     add_wheels --requirement "$project/requirements-light.txt" colorama tzdata tensorboard \
         fastapi uvicorn httpx optuna onnx onnxruntime "minari[hdf5]" ray pandas ipython nbclient \
-        pytest pytest-xdist hypothesis playwright sympy networkx jinja2 fsspec
+        pytest pytest-xdist hypothesis playwright import-linter sympy networkx jinja2 fsspec
     add_wheels --no-deps torch stable-baselines3 sb3-contrib
     python3 -m pip install --quiet --no-compile --no-deps --target "$site" zombiedice  # has no wheel
 fi

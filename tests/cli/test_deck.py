@@ -11,7 +11,7 @@ DECKS = [(game, option) for game in zenv.game_names() for option in find_game(ga
 def test_a_written_deck_plays_as_the_house_deck(cli, tmp_path, game, option):
     file = tmp_path / "new folder" / "mine.yaml"
     status, said, _ = cli("deck", game, option, "--out", file)
-    assert (status, f"--option {option}='{file}'" in said) == (0, True)
+    assert (status, f"--option {option}='{file}'" in said.replace('"', "'")) == (0, True)
     assert Setup(game, {option: file}).blank.tobytes() == Setup(game).blank.tobytes()
     assert cli("deck", game, option.upper()) == (0, file.read_text(), "")
 

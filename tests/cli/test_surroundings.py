@@ -49,6 +49,7 @@ def test_no_encoding_fails_a_command(monkeypatch, encoding):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.unix
 def test_output_to_a_full_disk_is_one_line(capsys, monkeypatch):
     with Path("/dev/full").open("w") as full, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", full)
@@ -63,7 +64,12 @@ def test_a_bots_escape_codes_do_not_reach_the_terminal(cli, command):
     assert r"\x1b[2J\x9b0m" in printed
 
 
-@pytest.mark.parametrize("name", ["2027-01-31T12:30:00", "my runs: #1?", "ppo:lr=0.1", "a=b.py"])
+WITH_COLONS = "2027-01-31T12:30:00", "my runs: #1?", "ppo:lr=0.1"
+
+
+@pytest.mark.parametrize(
+    "name", ["a=b.py", *(pytest.param(name, marks=pytest.mark.unix) for name in WITH_COLONS)]
+)
 def test_any_folder_is_an_ordinary_agent(cli, tmp_path, name):
     shutil.copytree(RUN, name)
     Path(name, "bot.py").write_text("def act(view, move=0): return move")
@@ -71,7 +77,7 @@ def test_any_folder_is_an_ordinary_agent(cli, tmp_path, name):
     for agent in (name, f"{name}:sample=true", f"{name}/bot.py:act:move=1"):
         status, out, errors = cli("eval", "zombie-dice", agent, "--games", 2)
         assert (status, "runs  " in out) == (0, False), errors
-        assert anchored(agent, game) == f"{tmp_path}/{agent}"
+        assert anchored(agent, game) == str(tmp_path / agent)
         zenv.load_agent(anchored(agent, game), game)
     assert parse_assignments([f"deck={name}"], "--option") == {"deck": name}
 

@@ -41,6 +41,7 @@ def script(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+@pytest.mark.unix
 def test_the_javascript_example_plays_as_the_same_rule_in_python():
     def rule(view):
         return "stop" if sum(view.shotguns) >= 2 or view.turn_brains >= 6 else "roll"
@@ -51,6 +52,7 @@ def test_the_javascript_example_plays_as_the_same_rule_in_python():
     assert theirs.agents[0].faults == 0
 
 
+@pytest.mark.unix
 def test_a_request_is_as_the_docs_show_it(script, tmp_path):
     agent = zenv.load_agent(
         script(f"open({str(tmp_path / 'p')!r}, 'w').write(line); print(1)"), GAME
@@ -65,6 +67,7 @@ def test_a_request_is_as_the_docs_show_it(script, tmp_path):
     assert sent["text"] == view.world().text(0)
 
 
+@pytest.mark.unix
 def test_a_program_is_an_opponent_in_an_environment(script):
     def rewards(opponent):
         env = gymnasium.make("zenv/ZombieDice-v0", opponents=opponent, reward="shaped")
@@ -88,6 +91,7 @@ def test_a_program_is_an_opponent_in_an_environment(script):
         ("while True: pass", "took more than 0.5 s to start"),
     ],
 )
+@pytest.mark.unix
 def test_a_faulty_program_forfeits(script, body, cause):
     bot = zenv.evaluate(GAME, script(body), 10, 0, start_time=0.5, max_faults=1).agents[0]
     assert (bot.withdrawn, bot.forfeits) == (True, 10)
@@ -173,6 +177,7 @@ def test_a_submission_without_exactly_one_bot_is_refused(action_of, files, messa
         action_of(files)
 
 
+@pytest.mark.unix
 def test_a_packed_bot_plays_with_its_neighbours_after_they_are_deleted(tmp_path, monkeypatch):
     monkeypatch.setattr(launcher, "MAX_BYTES", 1000)
     code = """

@@ -75,7 +75,12 @@ def test_files_that_are_not_small_texts_are_refused(tmp_path):
     (tmp_path / "huge").write_bytes(b"#" * (files.MAX_TEXT_BYTES + 1))
     (tmp_path / "latin").write_bytes("a: 1\nb: é".encode("latin-1"))
     getattr(os, "mkfifo", os.mkdir)(tmp_path / "pipe")  # Windows has no such pipes
-    causes = {"huge": "limit", "latin": "line 2: not UTF-8", "pipe": "not a file", "no": "No such"}
+    causes = {
+        "huge": "limit",
+        "latin": "line 2: not UTF-8",
+        "pipe": "not a file",
+        "no": "No such|not found",
+    }
     for name, cause in causes.items():
         with pytest.raises(ZenvError, match=cause):
             read_yaml(tmp_path / name)

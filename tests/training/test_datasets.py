@@ -1,4 +1,5 @@
 import json
+import os
 
 import minari
 import pytest
@@ -59,7 +60,7 @@ def test_a_failed_export_leaves_nothing(tmp_path):
 
 def test_namespaces_are_registered_and_replacing_must_be_asked_for():
     zenv.export("zombie-dice", "random", "zenv/deep/few-v0", games=2)
-    assert minari.namespace.list_local_namespaces() == ["zenv", "zenv/deep"]
+    assert minari.namespace.list_local_namespaces() == ["zenv", f"zenv{os.sep}deep"]
     with pytest.raises(ZenvError, match="ZeroDivisionError"):
         zenv.export("zombie-dice", lambda view: 1 / 0, "zenv/deep/few-v0", overwrite=True)
     assert minari.load_dataset("zenv/deep/few-v0").total_episodes == 2

@@ -82,7 +82,7 @@ def test_an_edit_that_the_checkpoint_depends_on_is_refused_by_name(folder, versi
         as_version_1(folder)
     edit(folder, {key: (EDITS | EDITS_THAT_VERSION_2_SEES)[key]})
     before = contents(folder)
-    with pytest.raises(ZenvError, match=rf"{key} was .* and is now .*--init '.*my run'"):
+    with pytest.raises(ZenvError, match=rf"""{key} was .* and is now .*--init ['"].*my run['"]"""):
         zenv.resume(folder, steps=8192)
     assert contents(folder) == before
 

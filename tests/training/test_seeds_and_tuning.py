@@ -3,6 +3,7 @@ import signal
 import sqlite3
 import statistics
 import sys
+from pathlib import Path
 
 import optuna
 import psutil
@@ -43,8 +44,8 @@ def test_each_seed_is_the_run_that_it_would_be_alone(cli, tmp_path):
     assert Image.open(tmp_path / "all/learning-curve.png").width > 500
 
     group = json.loads(cli("eval", "zombie-dice", tmp_path / "all", "--games", 20, "--json")[1])
-    assert [name[-7:] for name, _ in group["agents"][0]["members"]] == [
-        "/seed-9",
+    assert [Path(name).name for name, _ in group["agents"][0]["members"]] == [
+        "seed-9",
         "seed-10",
         "seed-11",
     ]
@@ -72,7 +73,7 @@ def test_a_run_with_a_relative_opponent_resumes_from_another_folder(tmp_path, mo
 
 
 def test_tuning_prunes_and_writes_the_winner_as_a_preset(tmp_path):
-    result = zenv.tune(TUNING, out=tmp_path / "odd ?%20 é")
+    result = zenv.tune(TUNING, out=tmp_path / "odd #%20 é")
     states = [trial.state for trial in result.trials]
     assert (len(states), set(states)) == (12, {"complete", "pruned"})
     assert result.best.win_rate == max(t.win_rate for t in result.trials if t.state == "complete")
@@ -137,6 +138,7 @@ def test_open_files_do_not_grow_with_the_seeds(tmp_path):
     assert opened.value.code < 10
 
 
+@pytest.mark.unix
 def test_tuning_at_an_odd_path_leaves_the_process_as_it_was(tmp_path, cli):
     folder, level = tmp_path / "a b:{c}?%41", optuna.logging.get_verbosity()
     zenv.tune(TINY, trials=1, out=folder)

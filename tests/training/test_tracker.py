@@ -42,7 +42,7 @@ def column(tracker, name):
 
 
 def contents(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    return {file: file.read_bytes() for file in folder.rglob("[!.]*") if file.is_file()}
 
 
 def test_it_measures_as_our_trainer_does(tmp_path):
@@ -182,7 +182,7 @@ def test_it_leaves_one_of_our_runs_alone(track, tmp_path):
 def test_without_a_folder_each_run_gets_a_new_one(track, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with track(method="../Q λ", out=None) as first, track(method="../Q λ", out=None) as second:
-        assert [str(each.folder) for each in (first, second)] == [
+        assert [each.folder.as_posix() for each in (first, second)] == [
             f"runs/Q-λ-zombie-dice-{number}" for number in (1, 2)
         ]
 

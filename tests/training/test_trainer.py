@@ -49,7 +49,7 @@ def test_the_run_folder(trained):
     folder = trained.folder
     assert load_config(folder / "config.yaml").options["goal"] == 13
     record = json.loads((folder / "run.json").read_text())
-    assert record["versions"]["torch"] == torch.__version__
+    assert torch.__version__.startswith(record["versions"]["torch"])
     assert json.loads((folder / "results.json").read_text()) == trained.to_dict()
     assert Image.open(folder / "learning-curve.png").width > 500
     rows = read_metrics(folder / "metrics.csv")

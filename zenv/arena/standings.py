@@ -52,7 +52,7 @@ class Tournament(Result):
     games: int
     """At each table."""
     tables: int = field()  # type: ignore[assignment]
-    """How many tables played. Calling it, as `tables()`, gives those of the report."""
+    """How many tables played."""
     seed: int
     cooperative: bool
     complete: bool
@@ -135,7 +135,9 @@ class _TableCount(int):
 
 
 Tournament.tables = property(  # type: ignore[assignment]
-    _TableCount.of, lambda result, count: vars(result).update(tables=int(count))
+    _TableCount.of,
+    lambda result, count: vars(result).update(tables=int(count)),
+    doc="How many tables played. Calling it, as `tables()`, gives those of the report.",
 )
 
 

@@ -33,7 +33,8 @@ def available_memory() -> int:
     """Free bytes: the least that the machine, `ulimit` and cgroups (containers, jobs) allow."""
     import psutil
 
-    free = psutil.virtual_memory().available + psutil.swap_memory().free
+    # On Windows psutil reads swap from performance counters, which may be disabled.
+    free = psutil.virtual_memory().available + (0 if psutil.WINDOWS else psutil.swap_memory().free)
     return max(0, min([free, *_room_under_ulimits(), *_room_in_cgroups()]))
 
 

@@ -170,7 +170,8 @@ def _draft_of(folder: Path, overwrite: bool) -> Iterator[Path]:
         with suppress(OSError):
             if (lock.parent / "new").exists():
                 with FileLock(lock, timeout=0):
-                    shutil.rmtree(lock.parent, ignore_errors=True)
+                    pass  # release it first, since Windows cannot delete an open file
+                shutil.rmtree(lock.parent, ignore_errors=True)
     with (
         tempfile.TemporaryDirectory(prefix=_DRAFT, dir=parent) as scratch,
         FileLock(Path(scratch, "lock")),
