@@ -108,8 +108,6 @@ def same_games():
     versus("the same", one, "OpenSpiel pig, bare C++")
     matches = workloads.bot_games(Setup("zombie-dice"), "stop-at-2", 1 << 18)
     versus("Zombie Dice, whole games of `stop-at-2`", matches, "zombiedice")
-    solving = solving_pig(pig.game, 20)
-    versus("Pig to 20, solved from its rules", solving, "OpenSpiel value_iteration", turns=2)
 
 
 def solving_pig(game, goal):
@@ -125,6 +123,9 @@ def solving_pig(game, goal):
 def exact_models():
     pig = SourceFile(ROOT / "examples/pig.py").module.PIG
     solving_pig(pig, 5)()  # compiles
+    ratio_table()
+    versus("Pig to 20, solved", solving_pig(pig, 20), "OpenSpiel value_iteration", turns=2)
+    print()
     row("what", "time")
     row("---", "---")
     row("solving Pig to 100", f"{1 / rate_of(solving_pig(pig, 100), 0):.1f} s")

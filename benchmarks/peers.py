@@ -57,7 +57,7 @@ def open_spiel_solving_pig():
     from open_spiel.python.algorithms.value_iteration import value_iteration
 
     def work():
-        value_iteration(pyspiel.load_game("pig", {"winscore": 20}), -1, 1e-6)
+        value_iteration(pyspiel.load_game("pig", {"winscore": 20}), -1, 1e-6, cyclic_game=True)
         return 1
 
     return work

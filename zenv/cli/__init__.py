@@ -3,6 +3,8 @@
 Commands import what they need when they run, so that `--help` stays quick.
 """
 
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -66,6 +68,8 @@ def _zenv(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. A user's mistake is one line and status 2."""
+    # With Numba and torch loaded, the interpreter's last garbage collections take over a second.
+    atexit.register(gc.freeze)
     with forgiving_streams(), unwinding_on_sigterm(), warnings.catch_warnings():
         usual = warnings.showwarning
 
