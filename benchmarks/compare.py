@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from statistics import median, quantiles
@@ -22,6 +23,7 @@ from zenv.bench import startup, workloads
 from zenv.bench.suite import machine
 from zenv.bench.timing import rate_of
 from zenv.catalogue import env_id
+from zenv.engine import compiled
 from zenv.engine.exact.exploring import explore
 from zenv.engine.exact.iteration import Iteration
 from zenv.engine.exact.solver import solve_graph
@@ -120,11 +122,19 @@ def solving_pig(game, goal):
     return work
 
 
+@compiled
+def open_spiels_legal_actions(s, mask):
+    """Holding is always allowed, and rolling only until the turn has enough to win."""
+    mask[0], mask[1] = True, s.score[s.actor] + s.at_stake < s.goal
+
+
 def exact_models():
     pig = SourceFile(ROOT / "examples/pig.py").module.PIG
-    solving_pig(pig, 5)()  # compiles
+    same_pig = replace(pig, name="capped-pig", legal=open_spiels_legal_actions)
     ratio_table()
-    versus("Pig to 20, solved", solving_pig(pig, 20), "OpenSpiel value_iteration", turns=2)
+    for what, game in (("with OpenSpiel's rules", same_pig), ("our example", pig)):
+        (work := solving_pig(game, 20))()  # compiles
+        versus(f"Pig to 20, {what}, solved", work, "OpenSpiel value_iteration", turns=3)
     print()
     row("what", "time")
     row("---", "---")
