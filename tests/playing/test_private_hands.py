@@ -105,3 +105,10 @@ def test_the_check_finds_a_drawing_that_shows_a_hand(changes, fault):
 def test_the_check_refuses_a_false_claim_that_no_hand_is_private():
     with pytest.raises(zenv.ZenvError, match="private_hands is False"):
         zenv.check_game(dataclasses.replace(KUHN_POKER, private_hands=False), quick=True)
+
+
+@pytest.mark.parametrize("card", range(3))
+def test_the_view_of_a_waiting_seat_keeps_its_own_card_and_redeals_the_actors(card):
+    view = zenv.position(KUHN_POKER, {"card": card, "bets": [1, 0]})
+    own, actors = view.world().states["cards"][0]
+    assert view.card == own == card != actors

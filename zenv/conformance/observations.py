@@ -102,11 +102,9 @@ def _variations(real: Batch, seat: int) -> Iterator[tuple[str, Batch]]:
         yield f"the hidden field {name}", other
     if real.setup.game.has_private_hands:  # a shuffle cannot change a hand of one card
         other = real.take(real.rows)
-        other.states["actor"] = seat
-        other.resample(other.rows, game_keys(2, other.rows))
-        for name in ("actor", "dice_stream", "bot_stream"):
+        other.resample(other.rows, game_keys(2, other.rows), seat)
+        for name in ("dice_stream", "bot_stream"):
             other.states[name] = real.states[name]
-        other.refresh_masks()
         yield f"another player's hand ({', '.join(hidden)})", other
 
 

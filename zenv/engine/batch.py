@@ -133,9 +133,16 @@ class Batch:
         """Recompute the legal actions. Call it after writing to `states` directly."""
         self.setup.kernels.refresh_masks(self.states, self.rows)
 
-    def resample(self, rows: np.ndarray, keys: np.ndarray) -> None:
-        """Redraw the hidden cards and the future dice."""
-        self.setup.kernels.resample(self.states, rows, keys)
+    def resample(self, rows: np.ndarray, keys: np.ndarray, observer: int = THE_ACTOR) -> None:
+        """Redraw the future dice, and the cards that are hidden from the observer."""
+        kernels, actors = self.setup.kernels, self.states["actor"]
+        if observer < 0 or not self.setup.game.has_private_hands:
+            kernels.resample(self.states, rows, keys)
+            return
+        real_actors, actors[rows] = actors[rows], observer  # a game keeps only what its actor knows
+        kernels.resample(self.states, rows, keys)
+        actors[rows] = real_actors
+        kernels.refresh_masks(self.states, rows)
 
     def collect_rewards(self, rows: np.ndarray, shaped: bool = False) -> np.ndarray:
         """`[rows, players]`: the `win` reward, or the shaped reward since the last call."""
@@ -163,7 +170,7 @@ class Batch:
         encoder = view_encoder(self.setup.game, self.setup.players)
         numbers, masks = encoder.read(worlds.states, worlds.rows, observer)
         keys = derive(worlds.bot_bits(worlds.rows), worlds.states["decisions"])
-        worlds.resample(worlds.rows, keys)
+        worlds.resample(worlds.rows, keys, observer)
         if observer >= 0 and self.setup.game.has_private_hands:  # legal moves can betray a hand
             masks[worlds.states["actor"] != observer] = 0
         parts = zip(numbers.tolist(), masks.tolist(), keys.tolist(), strict=True)

@@ -100,7 +100,7 @@ def _from_fields(game: Game, typed: Mapping[str, Any], options: Mapping[str, Any
 
     batch.collect_rewards(batch.rows, shaped=True)  # discard rewards earned before the start
     # Seed the future dice from the position, so that equal positions have equal futures.
-    batch.resample(batch.rows, game_keys(zlib.crc32(numbers.tobytes()), batch.rows))
+    batch.resample(batch.rows, game_keys(zlib.crc32(numbers.tobytes()), batch.rows), observer)
     return batch.view(0, observer)
 
 

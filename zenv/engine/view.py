@@ -60,7 +60,7 @@ class View:
             return self._fields["text"]
         worlds, actor = self._worlds, int(self._worlds.states["actor"][self._row])
         seat, game = actor if self._observer < 0 else self._observer, worlds.setup.game
-        # Resampling keeps only the actor's hand, so another seat's must come from the fields.
+        # The drawing would show the actor's made-up hand, so any other seat gets only its fields.
         can_draw = game.drawing and (seat == actor or not game.has_private_hands)
         lines = [worlds.text(self._row)] if can_draw else []
         if not can_draw or (game.has_private_hands and not game.drawing.scene_for):
