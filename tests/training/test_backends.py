@@ -104,10 +104,14 @@ def test_an_update_gives_the_same_weights_state_and_metrics(network, optimizer, 
     epochs = [np.split(np.random.permutation(1206), 2) for _ in range(2)]
     losses = ours.ppo.train(samples, epochs, RATE, ENT_COEF)
 
-    moves = (
+    moves = [
         {name: weights[name] - before[name] for name in before}
         for weights in (ours.network.weights, weights_of(theirs.policy.network))
-    )
+    ]
+    for move in moves if optimizer == "soap" and "logits.weight" in before else ():
+        # Softmax ignores a shift of all logits, so the gradient along it is only rounding error,
+        # which SOAP scales up to a step.
+        move["logits.weight"] -= move["logits.weight"].mean(axis=0)
     assert_near(*moves, 0.02)
     for name, state in theirs.optimiser_state().items():
         assert_near(ours.ppo.optimiser.state[name], state, 0.02)
