@@ -186,10 +186,8 @@ def _with_cross_play(
     grid = [[numbers.get((a, b), numbers.get((b, a), 0)) for b in agents] for a in agents]
 
     def counted(table: int) -> Estimate | None:
-        wins, games = (
-            int(counts.tables[table].wins[:, 0].sum()),
-            int(counts.tables[table].played.sum()),
-        )
+        wins = int(counts.tables[table].wins[:, 0].sum())
+        games = int(counts.tables[table].played.sum())
         return Estimate(wins / games, *rate_interval(wins, games)) if games else None
 
     def adjusted(table: int) -> Estimate | None:

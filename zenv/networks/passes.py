@@ -113,8 +113,6 @@ def clear(location: Record, buffers: Buffers) -> None:
 @inlined
 def operand(location: Record, buffers: Buffers) -> np.ndarray:
     """The matrix that an instruction's operand refers to, as a view of its buffer."""
-    shape, strides = (
-        (location.rows, location.columns),
-        (location.row_stride, location.column_stride),
-    )
+    shape = (location.rows, location.columns)
+    strides = (location.row_stride, location.column_stride)
     return as_strided(buffers[location.buffer][location.start :], shape, strides)

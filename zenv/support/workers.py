@@ -54,10 +54,8 @@ class _Cluster(Workers):
     ) -> Generator[Outcome, None, None]:
         import ray
 
-        task, sent = (
-            ray.remote(max_retries=RETRIES)(_run_task),
-            ray.put(ray.cloudpickle.dumps(shared)),
-        )
+        task = ray.remote(max_retries=RETRIES)(_run_task)
+        sent = ray.put(ray.cloudpickle.dumps(shared))
         references = (task.remote(function, sent, piece) for piece in pieces)
         max_pending = 2 * max(1, int(ray.cluster_resources().get("CPU", 1)))
         try:

@@ -77,11 +77,9 @@ class CompiledPPO:
         self, samples: Samples, epochs: list[list[np.ndarray]], lr: float, ent_coef: float
     ) -> dict[str, float]:
         """Take an optimiser step for each minibatch of each epoch. Returns the mean `LOSSES`."""
-        settings, optimiser, minibatches = (
-            self.settings,
-            self.optimiser,
-            [*itertools.chain(*epochs)],
-        )
+        settings = self.settings
+        optimiser = self.optimiser
+        minibatches = [*itertools.chain(*epochs)]
         constants = settings.clip_range, ent_coef, settings.vf_coef, settings.max_grad_norm, lr
         objective = Objective._make([*map(float, constants), self._imitate])
         sizes, steps = np.array([*map(len, minibatches)]), int(optimiser.steps)
@@ -145,10 +143,8 @@ def do_tasks(
         number, within, phase = task // plan.phases[-1], task % plan.phases[-1], 0
         while within >= plan.phases[phase + 1]:
             phase += 1
-        part, rows = (
-            within - plan.phases[phase],
-            plan.rows[plan.bounds[number] : plan.bounds[number + 1]],
-        )
+        part = within - plan.phases[phase]
+        rows = plan.rows[plan.bounds[number] : plan.bounds[number + 1]]
         tickets.wait_until_done(counters, task - part)  # all earlier phases
 
         if phase == PREPARE and part == 0:

@@ -80,9 +80,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def save_overload(self, signature: object, code: CompileResult) -> None:
         if code.library.has_dynamic_globals:  # it holds addresses, which are this process's alone
             return
-        entry, name = (
-            serialize.dumps(code._reduce()),
-            self._file_name(signature, code.target_context),
-        )
+        entry = serialize.dumps(code._reduce())
+        name = self._file_name(signature, code.target_context)
         with suppress(ZenvError):
             write(cache_folder(self._folder) / name, hashlib.sha256(entry).digest() + entry)

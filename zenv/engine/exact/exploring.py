@@ -113,10 +113,8 @@ def explore(
 
 def _sample_deep_records(setup: Setup) -> np.ndarray:
     """Records from deep in the game, which a breadth-first check of variants may never reach."""
-    batch, rng = (
-        Batch.dealt(setup, game_keys(0, np.arange(SAMPLED_GAMES))),
-        np.random.default_rng(0),
-    )
+    batch = Batch.dealt(setup, game_keys(0, np.arange(SAMPLED_GAMES)))
+    rng = np.random.default_rng(0)
     seen = [batch.states[:0]]
     while len(rows := batch.running()) and len(seen) < SAMPLED_MOVES:
         masks = batch.masks(rows)

@@ -47,10 +47,8 @@ class Transition(NamedTuple):
 
 def new_paths(setup: Setup, ignored: Collection[str]) -> kernels.Paths:
     """Working memory. Records that differ only in the fields `ignored` count as the same."""
-    run, counted = (
-        np.zeros(1, scripts.scripted_dtype(setup.dtype)),
-        np.zeros(setup.dtype.itemsize, "u1"),
-    )
+    run = np.zeros(1, scripts.scripted_dtype(setup.dtype))
+    counted = np.zeros(setup.dtype.itemsize, "u1")
     for name, (kind, offset, *_) in (setup.dtype.fields or {}).items():
         counted[offset : offset + kind.itemsize] = 0 if name in ignored else 255
     return kernels.Paths(
@@ -114,10 +112,8 @@ def _require_nothing_hidden(games: Batch) -> None:
 
 def merged_by_view(games: Batch, rewards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Group games that nobody could tell apart: each group's first row, and each row's group."""
-    encoder, running = (
-        view_encoder(games.setup.game, games.setup.players),
-        games.states["ending"] == RUNNING,
-    )
+    encoder = view_encoder(games.setup.game, games.setup.players)
+    running = games.states["ending"] == RUNNING
     numbers, masks = encoder.read(games.states, games.rows, THE_ACTOR)
     seen = np.column_stack([numbers, masks, games.states["actor"] + 1]) * running[:, None]
     _, first, group, _ = np.unique_all(row_hashes(np.hstack([seen, rewards.view(np.int32)])))

@@ -70,7 +70,7 @@ def _mirror_indices(members: np.ndarray) -> np.ndarray:
 
 
 def _swap_mover(values: np.ndarray, mirror: np.ndarray) -> np.ndarray:
-    """Reindex `values [..., families, rotations]` by the result of `_mirror`."""
+    """Reindex `values [..., families, rotations]` by the result of `_mirror_indices`."""
     return values.reshape(*values.shape[:-2], -1).take(mirror, axis=-1)
 
 
