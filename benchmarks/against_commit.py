@@ -62,10 +62,8 @@ def steps_a_second(game):
 
 def seconds_to_train(checkout, cache):
     with tempfile.TemporaryDirectory() as folder:
-        began, command = (
-            time.perf_counter(),
-            ("-m", "zenv", "train", "zombie-dice", "--out", folder),
-        )
+        command = "-m", "zenv", "train", "zombie-dice", "--out", folder
+        began = time.perf_counter()
         assert start(checkout, *command, cache=cache, stdout=DEVNULL, stderr=DEVNULL).wait() == 0
         return time.perf_counter() - began
 
