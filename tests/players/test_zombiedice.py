@@ -123,3 +123,17 @@ def test_the_packages_own_rules_give_the_same_win_rate():
     their_rate = sum((first > second) + (first == second) / 2 for first, second in scores) / games
     ours = zenv.evaluate("zombie-dice", ["stop-at-1", "stop-at-2"], 400_000).agents[0].by_seat[0]
     assert their_rate == pytest.approx(ours, abs=4 * math.sqrt(ours * (1 - ours) / games))
+
+
+@pytest.mark.unix
+def test_a_fork_plays_without_the_threads_that_were_idle_in_its_parent(python):
+    script = f"""
+import os, signal, zenv
+def play():
+    return zenv.evaluate("zombie-dice", "{EXAMPLES}:RandomCoinFlipZombie", 20, threads=1)
+before = play()
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(play() != before)
+print(os.wait()[1])"""
+    assert python("-c", script).strip() == "0"

@@ -2,14 +2,16 @@
 
 import copy
 import inspect
+import os
 import queue
 import random
+import sys
 import threading
 import time
 import warnings
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NoReturn, Self
@@ -28,6 +30,9 @@ from zenv.players.zombiedice_package import package, this_thread
 
 ICONS = {BRAIN: "brains", FOOTPRINT: "footsteps", SHOTGUN: "shotgun"}
 MAX_ROLLS_AFTER_A_BUST = 1000
+IDLE_THREAD_SECONDS = 1
+_GAME_FIELDS = ("actor", "players", "serial", "turns", "score")
+_TURN_FIELDS = ("turn_brains", "cup", "showing", "rolled_colours", "rolled_faces")
 
 
 def busts(batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, Batch]:
@@ -47,19 +52,50 @@ def busts(batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, Batch]:
 
 
 def _as_lists(batch: Batch, row: int) -> SimpleNamespace:
-    """A game's record as Python numbers and lists, which are far quicker to read than NumPy's."""
-    values = (v.tolist() if isinstance(v, np.ndarray) else v for v in batch.states.item(row))
-    return SimpleNamespace(**dict(zip(batch.states.dtype.names or (), values, strict=True)))
+    """What a bot is told of a game, as Python's numbers and lists, which are quicker to read."""
+    names = _GAME_FIELDS + _TURN_FIELDS
+    return SimpleNamespace(**{name: batch.states[name][row].tolist() for name in names})
 
 
 def _dice(counts: Sequence[int]) -> list[str]:
-    return [
-        colour for colour, count in zip(rules.COLOURS, counts, strict=True) for _ in range(count)
-    ]
+    green, yellow, red = rules.COLOURS
+    return [green] * counts[0] + [yellow] * counts[1] + [red] * counts[2]
 
 
 class _Abandoned(BaseException):
-    """Raised in a paused turn whose game is gone, to end its thread."""
+    """Raised in a paused turn whose game is gone, to free its thread."""
+
+
+class _DaemonThreads:
+    """Runs each job at once, reusing threads, since starting one costs more than a bot's turn.
+
+    `ThreadPoolExecutor` would wait at exit for the turns that are still paused.
+    """
+
+    def __init__(self) -> None:
+        self._idle: list[queue.SimpleQueue[Callable[[], None]]] = []  # each thread's queue of jobs
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=self._idle.clear)  # a fork has none of the threads
+
+    def start(self, job: Callable[[], None]) -> None:
+        try:
+            jobs = self._idle.pop()
+        except IndexError:
+            jobs = queue.SimpleQueue()
+            threading.Thread(target=self._serve, args=[jobs], daemon=True).start()
+        jobs.put(job)
+
+    def _serve(self, jobs: queue.SimpleQueue[Callable[[], None]]) -> None:
+        while True:
+            try:
+                jobs.get(timeout=IDLE_THREAD_SECONDS)()
+                self._idle.append(jobs)
+            except queue.Empty:
+                with suppress(ValueError):  # unless `start` has just taken this thread
+                    return self._idle.remove(jobs)
+
+
+_threads = _DaemonThreads()
 
 
 class Turn:
@@ -88,7 +124,7 @@ class Turn:
             except BaseException as error:
                 from_bot.put(error)
 
-        threading.Thread(target=run, daemon=True).start()
+        _threads.start(run)
         weakref.finalize(self, to_bot.put, _Abandoned).atexit = False
 
     def decision(self) -> int:
@@ -119,7 +155,8 @@ class _Seat:
         if (turn := self.turn) is None:  # the engine has made the first roll: start before that
             self.rounds = max(self.rounds + 1, s.turns // s.players + 1)
             before = {"cup": rules.FULL_CUP, "showing": [[0] * 3] * 3, "turn_brains": 0}
-            turn = Turn(partial(self.bot.turn, self.publish(SimpleNamespace(**vars(s) | before))))
+            self.publish(SimpleNamespace(**vars(s) | before))
+            turn = Turn(partial(self.bot.turn, _published_state()))
             if turn.decision() == STOP:
                 return STOP
         self.publish(s)
@@ -134,8 +171,8 @@ class _Seat:
         self.turn = turn if decision == ROLL else None
         return decision
 
-    def publish(self, s: SimpleNamespace) -> dict[str, Any]:
-        """Write a state into the package's global `GAME_STATE`, and return a copy for the bot."""
+    def publish(self, s: SimpleNamespace) -> None:
+        """Write a state into the package's global `GAME_STATE`."""
         name = self.bot.name
         order = [name if i == self.seat else f"{name}'s rival {i}" for i in range(s.players)]
         package().GAME_STATE.update(
@@ -150,7 +187,11 @@ class _Seat:
             ROLLED_BRAINS_DETAILS=_dice(s.showing[BRAIN]),
             TURN_START_TIME=time.time(),
         )
-        return {key: copy.copy(value) for key, value in package().GAME_STATE.items()}
+
+
+def _published_state() -> dict[str, Any]:
+    """A copy of the package's `GAME_STATE`, which a bot may keep or change."""
+    return {key: copy.copy(value) for key, value in package().GAME_STATE.items()}
 
 
 class ZombieDiceAgent(Agent):
@@ -226,8 +267,9 @@ class ZombieDiceAgent(Agent):
             seat = self._seats.pop(key)
             if hasattr(seat.bot, "endGame"):
                 try:
+                    seat.publish(_as_lists(batch, key[0]))
                     with running(self.name, self._file):
-                        seat.bot.endGame(seat.publish(_as_lists(batch, key[0])))
+                        seat.bot.endGame(_published_state())
                 except Exception as error:  # the game is over, and its result stands
                     warnings.warn(f"{self.name}.endGame raised {describe(error)}", ZenvWarning, 2)
 
