@@ -73,9 +73,10 @@ def fit_luck(
     Args:
         out: The folder for the network and its `card.yaml`.
         agent: Whose play to learn the win chances of. By default, `ppo-v2`, `heuristic` or the
-            game's default opponent. It should be about as strong as the agents to be measured.
+            game's default opponent. It should play like most of the seats to be measured.
         steps: How many moves to learn from.
-        games: How many games to measure the saving on.
+        games: How many games to measure the saving on. In a competitive game `heuristic` is the
+            opponent, so if it is also `agent`, the default agent is measured in its place.
     """
     given, folder = merge_options(options, more_options), Path(out)
     setup, seed = Setup(game, given), check_seed(seed)
@@ -85,7 +86,8 @@ def fit_luck(
     files.require_writable(folder / NETWORK_FILE, overwrite)
     teacher = default_teacher(setup) if agent is None else resolve(agent, setup)
     rival = "heuristic" if "heuristic" in bot_names(setup.game) else setup.game.default_opponent
-    agents: list[AgentLike] = [teacher] if setup.game.cooperative else [teacher, rival]
+    measured_agent = default_teacher(setup) if teacher.name == rival else teacher
+    agents: list[AgentLike] = [teacher] if setup.game.cooperative else [measured_agent, rival]
 
     with progress_bar(progress, "fitting") as bar:
         network = fit_network(teacher, steps, seed, stage(bar, "learning"))

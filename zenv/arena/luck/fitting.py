@@ -67,7 +67,8 @@ def fit_network(teacher: Agent, steps: int, seed: int, progress: Progress) -> Wi
 
 def _initial_network(teacher: Agent, rng: np.random.Generator) -> WinChanceNetwork:
     """A policy's shared layers are a good start, since they already tell positions apart."""
-    source = teacher.network if isinstance(teacher, NetworkAgent) else None
+    policy = teacher if isinstance(teacher, NetworkAgent) else default_teacher(teacher.setup)
+    source = policy.network if isinstance(policy, NetworkAgent) else None
     if not (source and source.blueprint["kind"] == "shared"):
         fitted = WinChanceNetwork(teacher.setup, DEFAULT_NETWORK)
         fitted.network.initialise(rng)

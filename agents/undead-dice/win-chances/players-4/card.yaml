@@ -1,5 +1,5 @@
-command: zenv fit-luck undead-dice -oplayers=4 --agent=ppo-v2 --steps=16000000 --seed=0
-  --games=1000 --out=agents/undead-dice/win-chances/players-4 --overwrite
+command: zenv fit-luck undead-dice -oplayers=4 --agent=heuristic --steps=40000000
+  --seed=0 --games=1000 --out=agents/undead-dice/win-chances/players-4 --overwrite
 game: undead-dice
 options:
   players: 4
@@ -7,12 +7,12 @@ options:
   green_deck: house
   red_deck: house
   max_turns: 2000
-steps: 16000000
+steps: 40000000
 seed: 0
-worlds: 116
+worlds: 110
 agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 6.4
-milliseconds_per_game: 21.1
+saving: 10.9
+milliseconds_per_game: 22.4
