@@ -60,13 +60,14 @@ class View:
             return self._fields["text"]
         worlds, actor = self._worlds, int(self._worlds.states["actor"][self._row])
         seat, game = actor if self._observer < 0 else self._observer, worlds.setup.game
-        # The drawing would show the actor's made-up hand, so any other seat gets only its fields.
-        can_draw = game.drawing and (seat == actor or not game.has_private_hands)
+        is_asked = seat == actor and len(worlds.running(np.array([self._row]))) > 0
+        # Other hands are resampled. The drawing would show one as if it were real, both to a seat
+        # that is waiting and at a showdown, so those views give only their fields.
+        can_draw = game.drawing and (is_asked or not game.has_private_hands)
         lines = [worlds.text(self._row)] if can_draw else []
         if not can_draw or (game.has_private_hands and not game.drawing.scene_for):
             lines += [f"{f.name} ({f.meaning}): {self._spelled_out(f)}" for f in game.view]
         legal = ", ".join(self.action_names[action] for action in self.legal_actions)
-        is_asked = seat == actor and len(worlds.running(np.array([self._row])))
         return "\n".join(
             [*lines, f"You are Player {seat}." + f" Legal actions: {legal}" * is_asked]
         )
