@@ -78,7 +78,7 @@ def test_an_environment_renders_the_learners_card_after_a_fold():
 def test_a_views_text_shows_no_resampled_card_at_a_showdown():
     simulator = zenv.Simulator(KUHN_POKER, seed=0)
     for _ in range(2):
-        simulator.step(kuhn_poker.BET)
+        simulator.step([kuhn_poker.BET])
     view = simulator.view()
     assert not cards_in(view.text.replace("0 jack, 1 queen, 2 king", ""))
     assert f"king): {view.card}" in view.text
