@@ -61,6 +61,40 @@ def test_a_game_is_compiled_again_after_a_full_disk_a_damaged_cache_or_an_edit(p
     assert actor_and_cache_hits(1) == ["1", "0"]
 
 
+@pytest.mark.slow
+def test_one_games_text_runs_from_any_folder_and_under_any_module_name(python, tmp_path):
+    def actor_and_cache_hits(*arguments):
+        cache = str(tmp_path / "cache")
+        return python("-B", *arguments, cwd=tmp_path, ZENV_CACHE_DIR=cache).split()[:2]
+
+    (tmp_path / "copy").mkdir()
+    for file in ("tiny.py", "copy/tiny.py"):
+        (tmp_path / file).write_text(TINY_GAME.format(actor=1))
+    for start in (
+        ("-m", "zenv", "--load", "tiny.py", "list"),
+        ("-m", "zenv", "--load", "copy/tiny.py", "list"),
+        ("-c", "import tiny"),
+        ("copy/tiny.py",),
+    ):
+        assert actor_and_cache_hits(*start) == ["1", "0"]
+        assert actor_and_cache_hits(*start) == ["1", "1"]
+
+
+@pytest.mark.slow
+def test_a_game_is_compiled_again_after_an_edit_to_a_module_that_it_imports(python, tmp_path):
+    def actor_and_cache_hits():
+        return python("-B", "tiny.py", cwd=tmp_path, ZENV_CACHE_DIR=str(tmp_path / "cache")).split()
+
+    (tmp_path / "tiny.py").write_text("import os, seats" + TINY_GAME.format(actor="seats.FIRST"))
+    (tmp_path / "seats.py").write_text("from house.rules import FIRST")
+    (tmp_path / "house").mkdir()
+    for actor in "01":
+        (tmp_path / "house/rules.py").write_text(f"FIRST = {actor}")
+        assert actor_and_cache_hits() == [actor, "0"]
+    (tmp_path / "unrelated.py").write_text("FIRST = 0")
+    assert actor_and_cache_hits() == ["1", "1"]
+
+
 def test_every_engine_file_with_compiled_code_is_in_the_digest_or_is_a_template():
     for file in Path(zenv.engine.__file__).parent.rglob("*.py"):
         text = file.read_text("utf-8")

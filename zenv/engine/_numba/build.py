@@ -2,8 +2,9 @@
 
 import functools
 import inspect
+import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
 
@@ -52,7 +53,10 @@ def build(game: Game, template: ModuleType = kernels) -> ModuleType:
     copy also gets the kernels `encode_view`, `encode_onehot` and `encode_features`.
     """
     bindings: dict[str, object] = {"game": _functions(game)}
-    sources = list(source_files(game))
+    # Cached code imports its functions' modules by name, and one file can run under several:
+    # `pig`, `__main__`, or the name that `--load` derives from its path.
+    names = [f"{each.__module__}.{each.__qualname__}" for each in _own_functions(game)]
+    sources: list[Path | str] = [*source_files(game), " ".join(names)]
     if template is not kernels:
         return specialise(template, game.name, bindings | {"engine": build(game)}, sources)
     engine = specialise(kernels, game.name, bindings, sources)
@@ -70,18 +74,38 @@ def build(game: Game, template: ModuleType = kernels) -> ModuleType:
     return engine
 
 
-def source_files(game: Game) -> Iterator[Path]:
-    """Every file whose edit could change the compiled game: each function's package or module."""
-    functions = [*vars(game).values(), *(bot.play for bot in game.bots)]
-    for name in {function.__module__ for function in functions if _is_function(function)}:
+def source_files(game: Game) -> set[Path]:
+    """The files whose edit could change the compiled game.
+
+    For each of its functions, these are the files of its package, or else its own file and the
+    modules beside it that it imports.
+    """
+    files: set[Path] = set()
+    for name in {function.__module__ for function in _own_functions(game)}:
         module = sys.modules.get(name)
         file = Path(getattr(module, "__file__", None) or "")
-        in_package = getattr(module, "__package__", "") and file.is_file()
-        yield from file.parent.glob("*.py") if in_package else [file]
+        if getattr(module, "__package__", "") and file.is_file():
+            files.update(file.parent.glob("*.py"))
+        else:
+            _add_with_imports(file, files)
+    return files
 
 
-def _is_function(value: object) -> bool:
-    return inspect.isfunction(getattr(value, "py_func", value))
+def _add_with_imports(file: Path, files: set[Path]) -> None:
+    """Add `file`, and recursively each module or package beside it that an import line names."""
+    files.add(file)
+    lines = re.findall(
+        rb"(?m)^\W*(?:from|import) (.*)", file.read_bytes() if file.is_file() else b""
+    )
+    for name in {word.decode() for line in lines for word in re.findall(rb"\w+", line)} - {"zenv"}:
+        for imported in (*file.parent.glob(f"{name}.py"), *file.parent.glob(f"{name}/*.py")):
+            if imported not in files:
+                _add_with_imports(imported, files)
+
+
+def _own_functions(game: Game) -> list[Callable]:
+    values = [*vars(game).values(), *(bot.play for bot in game.bots)]
+    return [value for value in values if inspect.isfunction(getattr(value, "py_func", value))]
 
 
 @compiled

@@ -141,7 +141,7 @@ def specialise(
     template: ModuleType,
     name: str,
     bindings: Mapping[str, object],
-    sources: Iterable[Path],
+    sources: Iterable[Path | str],
     variant: str = "",
 ) -> ModuleType:
     """A compiled copy of `template`, with `bindings` in place of its globals of the same names.
@@ -164,10 +164,15 @@ def specialise(
     return module
 
 
-def digest(files: Iterable[Path]) -> str:
-    """A short hash of the files' contents. A missing file, as in a notebook, makes it random."""
-    contents = sorted({f.read_bytes() if f.is_file() else secrets.token_bytes() for f in files})
-    return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]
+def digest(sources: Iterable[Path | str]) -> str:
+    """A short hash of texts and files. A missing file, as in a notebook, makes it random."""
+
+    def content(source: Path | str) -> bytes:
+        if isinstance(source, str):
+            return source.encode()
+        return source.read_bytes() if source.is_file() else secrets.token_bytes()
+
+    return hashlib.sha256(b"\0".join(sorted(set(map(content, sources))))).hexdigest()[:12]
 
 
 def _cached(function: FunctionType, name: str, folder: Path) -> Callable:
