@@ -40,12 +40,18 @@ print(batch.states["actor"][0], sum(batch.setup.kernels.deal.stats.cache_hits.va
 """
 
 
+@pytest.fixture
+def run_tiny(python, tmp_path):
+    """Runs Python with a cache of its own. The tiny game prints its actor and its cache hits."""
+    cache = str(tmp_path / "cache")
+    return lambda *arguments: python("-B", *arguments, cwd=tmp_path, ZENV_CACHE_DIR=cache).split()
+
+
 @pytest.mark.slow
-def test_a_game_is_compiled_again_after_a_full_disk_a_damaged_cache_or_an_edit(python, tmp_path):
+def test_a_game_is_compiled_again_after_a_full_disk_a_damaged_cache_or_an_edit(run_tiny, tmp_path):
     def actor_and_cache_hits(actor, first=""):
         (tmp_path / "tiny.py").write_text(TINY_GAME.format(actor=actor))
-        arguments = "-B", "-c", f"{first}\nimport tiny"
-        return python(*arguments, cwd=tmp_path, ZENV_CACHE_DIR=str(tmp_path / "cache")).split()
+        return run_tiny("-c", f"{first}\nimport tiny")
 
     full_disk = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000))"
     assert actor_and_cache_hits(0, full_disk) == ["0", "0"]
@@ -62,11 +68,7 @@ def test_a_game_is_compiled_again_after_a_full_disk_a_damaged_cache_or_an_edit(p
 
 
 @pytest.mark.slow
-def test_one_games_text_runs_from_any_folder_and_under_any_module_name(python, tmp_path):
-    def actor_and_cache_hits(*arguments):
-        cache = str(tmp_path / "cache")
-        return python("-B", *arguments, cwd=tmp_path, ZENV_CACHE_DIR=cache).split()[:2]
-
+def test_one_games_text_runs_from_any_folder_and_under_any_module_name(run_tiny, tmp_path):
     (tmp_path / "copy").mkdir()
     for file in ("tiny.py", "copy/tiny.py"):
         (tmp_path / file).write_text(TINY_GAME.format(actor=1))
@@ -76,23 +78,20 @@ def test_one_games_text_runs_from_any_folder_and_under_any_module_name(python, t
         ("-c", "import tiny"),
         ("copy/tiny.py",),
     ):
-        assert actor_and_cache_hits(*start) == ["1", "0"]
-        assert actor_and_cache_hits(*start) == ["1", "1"]
+        assert run_tiny(*start)[:2] == ["1", "0"]
+        assert run_tiny(*start)[:2] == ["1", "1"]
 
 
 @pytest.mark.slow
-def test_a_game_is_compiled_again_after_an_edit_to_a_module_that_it_imports(python, tmp_path):
-    def actor_and_cache_hits():
-        return python("-B", "tiny.py", cwd=tmp_path, ZENV_CACHE_DIR=str(tmp_path / "cache")).split()
-
+def test_a_game_is_compiled_again_after_an_edit_to_a_module_that_it_imports(run_tiny, tmp_path):
     (tmp_path / "tiny.py").write_text("import os, seats" + TINY_GAME.format(actor="seats.FIRST"))
     (tmp_path / "seats.py").write_text("from house.rules import FIRST")
     (tmp_path / "house").mkdir()
     for actor in "01":
         (tmp_path / "house/rules.py").write_text(f"FIRST = {actor}")
-        assert actor_and_cache_hits() == [actor, "0"]
+        assert run_tiny("tiny.py") == [actor, "0"]
     (tmp_path / "unrelated.py").write_text("FIRST = 0")
-    assert actor_and_cache_hits() == ["1", "1"]
+    assert run_tiny("tiny.py") == ["1", "1"]
 
 
 def test_every_engine_file_with_compiled_code_is_in_the_digest_or_is_a_template():
