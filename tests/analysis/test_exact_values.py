@@ -7,6 +7,7 @@ from tests.suite import positions
 from zenv.analysis.exact_values import win_chances
 
 
+@pytest.mark.slow
 def test_a_python_bot_is_judged_like_its_compiled_twin():
     def stop_at_one(view):
         return "stop" if sum(view.shotguns) else "roll"
@@ -49,6 +50,7 @@ def test_the_command_says_what_does_apply(cli, arguments, advice):
     assert advice in error
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_same_figures_as_text_and_as_json(cli):
     command = "solve", "zombie-dice", "--agent", "brains-2", "--against", "brains-1", "-o", "goal=2"
     solution, text = json.loads(cli(*command, "--json")[1]), cli(*command)[1]

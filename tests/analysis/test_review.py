@@ -12,6 +12,7 @@ PLAIN = {"green_deck": "none", "red_deck": "none"}
 QUICK = {"top": 2, "games": 100, "rollouts": 500}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "agent", "options"),
     [("zombie-dice", "stop-at-1", SHORT), ("undead-dice", "random", {**PLAIN, "brains": 2})],
@@ -34,6 +35,7 @@ def test_optimal_makes_no_mistake_and_its_chart_is_the_optimal_one():
     np.testing.assert_allclose(own, best, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_command_draws_the_chart(cli, tmp_path):
     command = "review", "zombie-dice", "stop-at-1", "-o", "goal=1", "--top", 1
     status, text, _ = cli(*command, "--chart", tmp_path / "chart.png")

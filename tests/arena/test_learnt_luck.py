@@ -51,6 +51,7 @@ def test_every_table_of_the_roster_has_a_network_and_they_are_small():
     assert sum(file.stat().st_size for card in CARDS for file in card.parent.iterdir()) < 3e6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_bad", [False, True])
 def test_the_mean_is_the_solvers_and_intervals_cover_it(tmp_path, is_bad):
     shipped = ROOT / "agents/zombie-dice/win-chances/players-2"
@@ -114,6 +115,7 @@ def test_forfeits_leave_the_mean_right_and_the_agent_is_asked_only_in_the_real_g
     assert sum(agent.forfeits for agent in adjusted.agents) > 50
 
 
+@pytest.mark.slow
 def test_400_games_tell_ppo_v2_from_ppo_in_village_to_within_two_points():
     match = zenv.evaluate("village", ["ppo-v2", "ppo"], 400, luck_adjusted=True)
     (gap,) = (each.adjusted for each in match.differences)

@@ -33,6 +33,7 @@ def holds(rate, value):
     return abs(rate.win_rate - value) < rate.ci_high - rate.ci_low
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "agent", "rival", "options"), PAIRS)
 def test_the_mean_is_exact_and_the_intervals_cover_it(game, agent, rival, options):
     (match,) = plan_matches(game, [agent, rival], 0, None, options)

@@ -63,6 +63,7 @@ def test_views_of_one_position_are_one_key():
     assert len(set(views)) == len({repr(view) for view in views}) < 10
 
 
+@pytest.mark.slow
 def test_value_iteration_on_one_turn_of_zombie_dice_finds_the_solvers_brains():
     model = zenv.model("zombie-dice", one_turn=True)
     values = np.zeros(len(model.positions))

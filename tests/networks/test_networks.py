@@ -38,6 +38,7 @@ def check_products_and_sums():
         np.testing.assert_allclose(guarded, expected, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("processor", ["this one", "haswell", "generic"])
 def test_the_product_is_right_on_any_processor(processor, python):
     features = numba.core.codegen.get_host_cpu_features()
@@ -97,6 +98,7 @@ def test_a_match_with_a_policy_depends_on_the_seed_alone(game, sample):
     assert play(threads=1, batch_size=77) == play(threads=3)
 
 
+@pytest.mark.slow
 def test_a_policy_plays_everywhere_without_torch(python):
     code = """
 import sys, gymnasium, zenv

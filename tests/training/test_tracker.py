@@ -45,6 +45,7 @@ def contents(folder):
     return {file: file.read_bytes() for file in folder.rglob("[!.]*") if file.is_file()}
 
 
+@pytest.mark.slow
 def test_it_measures_as_our_trainer_does(tmp_path):
     changes = {"evaluation.exact": True, "evaluation.keep_policies": True, "evaluation.games": 400}
     ours = zenv.train(TINY, seed=7, overrides=changes, out=tmp_path / "ours", goal=3)
@@ -217,6 +218,7 @@ with zenv.Tracker("zombie-dice", "mine", out="held", games=50) as run:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.unix
 def test_a_killed_run_can_be_compared_and_taken_up(track, tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -158,6 +158,7 @@ def test_a_diverged_run_is_caught(backend, optimizer):
         run.update()
 
 
+@pytest.mark.slow
 def test_evaluations_can_be_exact_and_keep_their_policies(tmp_path):
     changes = {"evaluation.exact": True, "evaluation.keep_policies": True}
     zenv.train(TINY, overrides=changes, out=tmp_path, goal=3)

@@ -1,9 +1,12 @@
 import math
 import re
 
+import pytest
+
 from tests.conftest import ROOT
 
 
+@pytest.mark.slow
 def test_it_really_learns_and_ends_in_a_comparison(python, tmp_path):
     """It stops at any illegal move, so finishing at all shows that it used the masks."""
     printed = python(ROOT / "examples/masked_dqn.py", 60_000, 1, cwd=tmp_path, OMP_NUM_THREADS="1")
