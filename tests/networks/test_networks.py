@@ -38,8 +38,14 @@ def check_products_and_sums():
         np.testing.assert_allclose(guarded, expected, atol=1e-4)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("processor", ["this one", "haswell", "generic"])
+@pytest.mark.parametrize(
+    "processor",
+    [
+        "this one",
+        pytest.param("haswell", marks=pytest.mark.slow),
+        pytest.param("generic", marks=pytest.mark.slow),
+    ],
+)
 def test_the_product_is_right_on_any_processor(processor, python):
     features = numba.core.codegen.get_host_cpu_features()
     if processor == "this one":
