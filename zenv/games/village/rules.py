@@ -274,8 +274,8 @@ def attack(s: Record) -> None:
 
 @compiled
 def check_village(s: Record) -> None:
-    """Win if no red shows, and lose if reds fill the Village. Call it only after an attack."""
-    if s.all_showing == 0:
+    """Win if no red shows once there has been an attack, and lose if reds fill the Village."""
+    if s.attacked and s.all_showing == 0:
         end_game(s, state.WON)
     elif s.all_showing == PLACES:
         end_game(s, state.OVERRUN)
