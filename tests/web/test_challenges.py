@@ -1,4 +1,7 @@
+import contextlib
 import datetime
+import shutil
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -6,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.playing.days import day_that_is, moves_of
+from tests.playing.test_corrected_wins import DAY, LINE, STORE
 from tests.web.conftest import visitor
 from zenv.engine.setup import Setup
 from zenv.playing.challenge import deal_of
@@ -124,3 +128,18 @@ def test_a_killed_server_loses_no_move(serve, calendar, tmp_path):
     after.cookies = before.cookies
     assert position["at"] == 7
     assert after.get(begin(after)).json() == position
+
+
+def test_a_day_won_by_a_corrected_rule_can_be_watched_and_reviewed(serve, calendar, tmp_path):
+    (tmp_path / "data").mkdir()
+    path = shutil.copy(STORE, tmp_path / "data" / "challenge.sqlite")
+    calendar.today, client = DAY, serve()
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE attempts SET player = ?", [client.cookies["zenv_player"]])
+
+    attempt = client.get(begin(client)).json()
+    assert (attempt["result"]["text"], attempt["moves"]) == (LINE, [])
+    replay = client.get(f"{DAILY}/{DAY}/replay").content
+    positions = client.post("/api/replay", content=replay).json()["positions"]
+    assert [each["result"] for each in positions] == [None] * 5 + [attempt["result"]]
+    assert client.post("/api/review", content=replay).json()["correction"] == LINE

@@ -72,6 +72,8 @@ class Replay:
     """The game's number among those of its seed."""
     names: Sequence[str]
     actions: Sequence[int] = ()
+    mistaken_win_at: int | None = None
+    """The number of the move that an earlier release took for a win, if there is one."""
 
     @classmethod
     def read(cls, path: StrPath) -> "Replay":
@@ -98,10 +100,37 @@ class Replay:
         _check_seats(file, setup)
         actions = [setup.check_action(action) for action in file.actions]
         replay = cls(setup, file.seed, file.slot, file.players, actions)
-        for key, found in outcome(replay.position(), 0).items():
+        if file.ending == "won":
+            replay = replay.recorded_as_won()
+        for key, found in replay.recorded_outcome().items():
             if (stated := getattr(file, key)) not in (None, found):
                 raise ZenvError(f"damaged: {key} is {brief(stated)}, but the moves give {found!r}")
         return replay
+
+    def recorded_as_won(self) -> "Replay":
+        """The replay of a game that was stored as won, marked if a corrected rule gave that win."""
+        erratum = self.setup.game.erratum
+        if erratum is None or not self.actions:
+            return self
+        before = replace(self, actions=self.actions[:-1]).position().states[0]
+        if erratum.gave_win(before, self.setup.check_action(self.actions[-1])):
+            return replace(self, mistaken_win_at=len(self.actions))
+        return self
+
+    @property
+    def correction(self) -> str | None:
+        """If the game ends in a win that the rules no longer give, a line that says so."""
+        erratum = self.setup.game.erratum
+        if erratum is None or self.mistaken_win_at != len(self.actions):
+            return None
+        return f"Recorded as won, by a rule since corrected: {erratum.correction}"
+
+    def recorded_outcome(self) -> dict[str, Any]:
+        """The `ending` and the `winners`, as the file has them."""
+        by_the_rules = outcome(self.position(), 0)
+        if self.correction:
+            return {"ending": "won", "winners": list(range(self.setup.players))}
+        return by_the_rules
 
     @property
     def key(self) -> np.ndarray:
@@ -153,6 +182,8 @@ class Replay:
             steps = play_and_narrate(game, action, self.names, None)
             frames.append(game.picture(0, self.names))
             captions.append(" ".join([f"Move {number + 1}:", *(step.text for step in steps)]))
+        if self.correction and stop == total:
+            captions[-1] += f" {self.correction}."
         return Animation(frames, captions, seconds)
 
     def _repr_html_(self) -> str:
@@ -168,7 +199,7 @@ class Replay:
             "seed": self.seed,
             "slot": self.slot,
             "players": list(self.names),
-            **outcome(self.position(), 0),
+            **self.recorded_outcome(),
             "actions": [self.setup.action_names[action] for action in self.actions],
         }
         _check_seats(_ReplayFile.check(fields, "cannot write this replay"), self.setup)

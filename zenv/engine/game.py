@@ -160,6 +160,16 @@ class Symmetry:
     """For each row, the actions that concern it."""
 
 
+@dataclass(frozen=True)
+class Erratum:
+    """A win that earlier releases gave by mistake, and that stored games may therefore end in."""
+
+    gave_win: Callable[[Record, int], bool]
+    """From a position and a legal action, whether that move was taken for a win."""
+    correction: str
+    """The right rule, as the end of a sentence."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Game:
     """A game: its description, and compiled functions over its record `s`."""
@@ -235,6 +245,8 @@ class Game:
     """A JavaScript module that draws the game in the browser, with its `.css` file beside it."""
     daily: bool = False
     """Whether it offers Today's Challenge: each date's deal, with the default options."""
+    erratum: Erratum | None = None
+    """Lets a replay open whose recorded win the rules no longer give."""
     house_files: Mapping[str, Path] = field(default_factory=dict)
     """For each option that takes a file, the built-in one, which `zenv deck` writes out."""
 

@@ -189,13 +189,15 @@ class ChallengeStore:
     def _load(database: sqlite3.Connection, player: str, game: Game, day: datetime.date) -> Replay:
         """An attempt's moves so far, as a replay."""
         row = database.execute(
-            f"SELECT options, actions FROM attempts WHERE {_ONE_ATTEMPT}",
+            f"SELECT options, actions, won FROM attempts WHERE {_ONE_ATTEMPT}",
             (player, game.name, day.isoformat()),
         ).fetchone()
         if row is None:
             raise NoAttemptError(f"you did not begin the challenge of {day}")
-        options, actions = map(json.loads, row)
-        return replace(deal_of(setup_without_files(game, options), day), actions=actions)
+        options, actions, won = row
+        setup = setup_without_files(game, json.loads(options))
+        replay = replace(deal_of(setup, day), actions=json.loads(actions))
+        return replay.recorded_as_won() if won else replay
 
     def _prepare(self, database: sqlite3.Connection) -> None:
         """Create the schema in an empty database, or check that an existing one is readable."""

@@ -50,6 +50,8 @@ class LiveGame:
 
     @property
     def over(self) -> bool:
+        if len(self.actions) == self._start.mistaken_win_at:
+            return True
         return bool(self.batch.states["ending"][0] != RUNNING)
 
     @property
@@ -117,6 +119,9 @@ class LiveGame:
         """The ending, the winning seats and both in words, once the game is over."""
         if not self.over:
             return None
+        replay = self.replay()
+        if replay.correction:
+            return {**replay.recorded_outcome(), "text": replay.correction}
         result = outcome(self.batch, 0)
         winners, state = result["winners"], self.batch.states[0]
         if state["ending"] == TRUNCATED:

@@ -89,6 +89,8 @@ class ReplayReview(Result):
     seats: list[SeatReview]
     seed: int | None = None
     """That of an estimated review's rollouts."""
+    correction: str | None = None
+    """If the replay ends in a win that the rules no longer give, a line that says so."""
 
     def save_chart(self, path: StrPath) -> None:
         """Draw each seat's win chance through the game (PNG, SVG or PDF)."""
@@ -124,6 +126,8 @@ class ReplayReview(Result):
         yield from (f"No mistake of {s.name} was found." for s in self.seats if not s.mistakes)
 
     def _ending(self) -> str:
+        if self.correction:
+            return self.correction
         if self.ending in ("running", "truncated"):
             return "Unfinished" if self.ending == "running" else "Truncated"
         if (game := find_game(self.game)).cooperative:
@@ -210,7 +214,8 @@ def review_replay(
     top = check_int("top", top, 1, 100)
     rollouts = check_int("rollouts", rollouts, 100, 10_000_000)
     seed, threads = check_seed(seed), thread_count(threads)
-    game = _Game(replay if isinstance(replay, Replay) else Replay.read(replay))
+    replay = replay if isinstance(replay, Replay) else Replay.read(replay)
+    game = _Game(replay)
     setup = game.positions.setup
     exact = coach is None and has_solver(setup)
     if chart is not None:
@@ -231,6 +236,7 @@ def review_replay(
         **outcome(game.positions, -1),
         seats=seats,
         seed=None if exact else seed,
+        correction=replay.correction,
     )
     if chart is not None:
         result.save_chart(chart)

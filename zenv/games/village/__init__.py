@@ -4,6 +4,7 @@ from pathlib import Path
 
 from zenv.engine import Game
 from zenv.games.village import bots, deal, drawing, features, observation, position, rules, state
+from zenv.games.village.erratum import EARLY_BOMB
 from zenv.games.village.state import VillageOptions
 
 GAME = Game(
@@ -36,4 +37,5 @@ GAME = Game(
     rules_file=Path(__file__).with_name("rules.md"),
     browser_table=Path(__file__).with_name("table.js"),
     daily=True,
+    erratum=EARLY_BOMB,
 )

@@ -182,6 +182,8 @@ def explain(event: Event, names: Sequence[str], options: VillageOptions) -> str:
             return f"{narration} {names[event.seat]} has no room for it."
         case EventKind.NO_ROOM:
             return f"{narration} Detonating a bomb, or using up a banked black, can free a space."
+        case EventKind.DETONATE if not s.attacked:
+            return f"{narration} The game cannot be won before the first attack."
         case EventKind.ATTACK if (card := shown(s.last_zombie)) and card.colour == COLOURS[BLACK]:
             return f"{narration} The zombie pile's last card attacks if no other has."
     return narration

@@ -52,6 +52,7 @@ export async function showReview(game, file, goTo, seat = 0) {
     const own = review.seats[chosen];
     put(
       body,
+      review.correction && h("p.dim", `${review.correction}.`),
       review.seats.length > 1 && h(".review-seats", review.seats.map(tab)),
       review.exact ? split(own) : estimate(own, review.coach),
       chart(own),
