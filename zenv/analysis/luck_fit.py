@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from zenv.arena.evaluation import evaluate
-from zenv.arena.luck.fitting import default_teacher, fit_network
+from zenv.arena.luck.fitting import fit_network
 from zenv.arena.luck.network import NETWORK_FILE
+from zenv.arena.luck.teachers import default_teachers
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup, merge_options
@@ -72,8 +73,9 @@ def fit_luck(
 
     Args:
         out: The folder for the network and its `card.yaml`.
-        agent: Whose play to learn the win chances of. By default, `ppo-v2`, `heuristic` or the
-            game's default opponent. It should play like most of the seats to be measured.
+        agent: Whose play to learn the win chances of. It should play like most of the seats to be
+            measured. By default it is both `ppo-v2` and `heuristic`, as far as the game has them,
+            or else the game's default opponent.
         steps: How many moves to learn from.
         games: How many games to measure the saving on. In a competitive game `heuristic` is the
             opponent, so if it is also `agent`, the default agent is measured in its place.
@@ -84,13 +86,14 @@ def fit_luck(
     if not overwrite and any(files.exists(folder / name) for name in (NETWORK_FILE, "card.yaml")):
         raise ZenvError(f"{folder} already holds a network: name another, or use --overwrite")
     files.require_writable(folder / NETWORK_FILE, overwrite)
-    teacher = default_teacher(setup) if agent is None else resolve(agent, setup)
+    teachers = default_teachers(setup) if agent is None else [resolve(agent, setup)]
+    teacher = teachers[0]
     rival = "heuristic" if "heuristic" in bot_names(setup.game) else setup.game.default_opponent
-    measured_agent = default_teacher(setup) if teacher.name == rival else teacher
+    measured_agent = default_teachers(setup)[0] if teacher.name == rival else teacher
     agents: list[AgentLike] = [teacher] if setup.game.cooperative else [measured_agent, rival]
 
     with progress_bar(progress, "fitting") as bar:
-        network = fit_network(teacher, steps, seed, stage(bar, "learning"))
+        network = fit_network(teachers, steps, seed, stage(bar, "learning"))
         network.save(folder / NETWORK_FILE)
         arguments: dict[str, Any] = {"luck_adjusted": folder, "options": setup.stored_options}
         evaluate(setup.game, agents, 1, progress=False, **arguments)  # compiles, untimed
@@ -103,7 +106,8 @@ def fit_luck(
     result = LuckFit(folder, setup.game.name, setup.stored_options, steps, seed, *measured)
 
     words = ["zenv", "fit-luck", setup.game.name, *(f"-o{k}={v}" for k, v in given.items())]
-    words += [f"--agent={teacher.name}", f"--steps={steps}", f"--seed={seed}", f"--games={games}"]
+    words += [] if agent is None else [f"--agent={teacher.name}"]
+    words += [f"--steps={steps}", f"--seed={seed}", f"--games={games}"]
     card = {key: value for key, value in result.to_dict().items() if key != "folder"}
     command = shlex.join([*words, f"--out={folder.as_posix()}", "--overwrite"])
     write_yaml(folder / "card.yaml", {"command": command, **card})

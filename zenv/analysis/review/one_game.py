@@ -302,7 +302,7 @@ def _estimated_seats(
 ) -> Iterator[SeatReview]:
     """Try the coach's move wherever it differs. Fresh rollouts then measure the worst cases."""
     advice = coach_actions(coach, game.decisions)
-    chances = network_for(game.positions.setup)(game.positions)  # [moves + 1, sides]
+    chances = network_for(game.positions.setup)(game.positions)[:, 0]  # [moves + 1, sides]
     for seat, name in enumerate(game.names):
         rows = np.flatnonzero((game.actors == seat) & (advice != game.actions))
         candidates = Candidates(rows, advice[rows])

@@ -12,9 +12,10 @@ from typing import Protocol
 import numpy as np
 
 from zenv.arena.luck.exact import ExactAccounts
-from zenv.arena.luck.fitting import default_teacher, fit_network
+from zenv.arena.luck.fitting import fit_network
 from zenv.arena.luck.learnt import LearntAccounts
 from zenv.arena.luck.network import NETWORK_FILE, WinChanceNetwork
+from zenv.arena.luck.teachers import default_teachers, load_teacher
 from zenv.arena.match import Match
 from zenv.engine._numba.build import source_files
 from zenv.engine._numba.jit import digest
@@ -46,7 +47,7 @@ Method = Callable[[Match, range, int], Accounts]
 def luck_method(setup: Setup, luck_adjusted: bool | StrPath) -> Method | None:
     """The method that a public function's argument asks for. A path names a win-chance network."""
     if isinstance(luck_adjusted, str | os.PathLike):
-        return functools.partial(LearntAccounts, WinChanceNetwork.load(Path(luck_adjusted), setup))
+        return _by_network(WinChanceNetwork.load(Path(luck_adjusted), setup))
     if luck_adjusted not in (True, False, None):
         raise ZenvError(
             f"luck_adjusted: expected True, False or a path, not {brief(luck_adjusted)}"
@@ -55,7 +56,12 @@ def luck_method(setup: Setup, luck_adjusted: bool | StrPath) -> Method | None:
         return None
     if has_solver(setup):
         return functools.partial(ExactAccounts, best_play(setup))
-    return functools.partial(LearntAccounts, network_for(setup))
+    return _by_network(network_for(setup))
+
+
+def _by_network(network: WinChanceNetwork) -> Method:
+    teachers = [load_teacher(name, network.setup) for name in network.teachers]
+    return functools.partial(LearntAccounts, network, teachers)
 
 
 def is_quick(setup: Setup, games: int) -> bool:
@@ -82,7 +88,7 @@ def network_for(setup: Setup) -> WinChanceNetwork:
     notice = f"zenv: fitting win chances for {setup.game.name}; later starts reuse the result"
     print(notice, file=sys.stderr)
     shown = stage(current_bar(), "fitting win chances")
-    network = fit_network(default_teacher(setup), QUICK_FIT_STEPS, 0, shown)
+    network = fit_network(default_teachers(setup), QUICK_FIT_STEPS, 0, shown)
     with suppress(ZenvError):  # a full disk costs only time
         network.save(cache_folder("win-chances") / name)
     return network

@@ -1,20 +1,21 @@
-"""Fitting a win-chance network by TD(λ), to the games that a strong agent plays with itself.
+"""Fitting a win-chance network by TD(λ), to the games that its teachers play with themselves.
 
 A network that has seen only one agent's positions does badly on another's. So some moves are
 *detours*, made by a weaker bot. They are not learnt from, and the λ-return is cut at them as in
-Watkins's Q(λ), so the network estimates what strong play wins from all the positions that arise.
+Watkins's Q(λ), so each head estimates what its teacher wins from all the positions that arise.
 """
 
-import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from zenv.arena.luck.network import MAX_WORLDS, MIN_WORLDS, WinChanceNetwork
+from zenv.arena.luck.teachers import default_teachers
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
-from zenv.engine.setup import Setup
+from zenv.engine.kernels import NO_ACTION
 from zenv.engine.state import RUNNING
 from zenv.networks import logistic
 from zenv.networks.architecture import Architecture
@@ -22,9 +23,8 @@ from zenv.networks.graph import Op
 from zenv.networks.network import aligned_zeros, kernels_of
 from zenv.networks.optimisers import Optimiser
 from zenv.players.agent import Agent
-from zenv.players.loading import default_coach, resolve
+from zenv.players.loading import resolve
 from zenv.players.network import NetworkAgent
-from zenv.players.spec import known_names
 from zenv.support.progress import Progress
 
 GAMES, ROUND_STEPS, MINIBATCHES = 2048, 8, 8
@@ -39,107 +39,137 @@ DISTINCT_WORLDS = 1 / 3  # the share of them that the network has to be run for
 _FITTING_DEALS = 1 << 62  # the first slot, which no match reaches
 
 
-def default_teacher(setup: Setup) -> Agent:
-    """The strongest agent at hand that needs no solver."""
-    load = functools.partial(resolve, setup=setup)
-    return default_coach(setup.game, known_names(setup.game), load, ("ppo-v2", "heuristic"))
+class _Samples(NamedTuple):
+    features: np.ndarray  # [samples, inputs]
+    targets: np.ndarray  # [samples, heads * sides]
+    rows: np.ndarray  # those to learn from
 
 
-def fit_network(teacher: Agent, steps: int, seed: int, progress: Progress) -> WinChanceNetwork:
-    """Learn from about `steps` moves. The result depends on the seed, and not on the threads."""
+class _Step(NamedTuple):
+    """One move in every game."""
+
+    features: np.ndarray  # [games, inputs], before the move
+    actors: np.ndarray  # [games]
+    values: np.ndarray  # [games, heads, sides], before the move
+    on_policy: np.ndarray  # [games, heads]: whether that head's teacher chose the same move
+    ended: np.ndarray  # [games]
+    results: np.ndarray  # [games, sides]
+
+
+def fit_network(
+    teachers: Sequence[Agent], steps: int, seed: int, progress: Progress
+) -> WinChanceNetwork:
+    """Learn from about `steps` moves. The result depends on the seed, and not on the threads.
+
+    Several teachers must all be built-in agents, since the file keeps only their names.
+    """
     rng = np.random.default_rng(seed)
-    fitted = _initial_network(teacher, rng)
-    network, games = fitted.network, _Games(teacher, seed)
+    fitted = _initial_network(teachers, rng)
+    network = fitted.network
+    games = _Games(teachers, seed)
     optimiser = Optimiser("soap", network, PRECONDITION_FREQUENCY)
     workspace = network.workspace(aligned_zeros(len(network.flat_weights)), optimiser.moments.g)
     differentiate = kernels_of(logistic.__name__).cross_entropy_gradient
 
-    rounds = -(-steps // (GAMES * ROUND_STEPS))
+    rounds = math.ceil(steps / (GAMES * ROUND_STEPS))
     for done in range(rounds):
-        features, targets, rows = _lambda_returns(fitted, games, rng)
-        for minibatch in np.array_split(rng.permutation(rows), MINIBATCHES):
-            differentiate(workspace, features, targets, np.sort(minibatch))
+        played = [games.step(fitted, rng) for _ in range(ROUND_STEPS)]
+        samples = _lambda_returns(fitted, played, last_values=fitted(games.batch))
+        for minibatch in np.array_split(rng.permutation(samples.rows), MINIBATCHES):
+            differentiate(workspace, samples.features, samples.targets, np.sort(minibatch))
             optimiser.step(LEARNING_RATE * (1 - done / rounds))
         progress(done + 1, rounds)
     fitted.worlds = _affordable_worlds(fitted, games.moves / games.dealt)
     return fitted
 
 
-def _initial_network(teacher: Agent, rng: np.random.Generator) -> WinChanceNetwork:
+def _initial_network(teachers: Sequence[Agent], rng: np.random.Generator) -> WinChanceNetwork:
     """A policy's shared layers are a good start, since they already tell positions apart."""
-    policy = teacher if isinstance(teacher, NetworkAgent) else default_teacher(teacher.setup)
-    source = policy.network if isinstance(policy, NetworkAgent) else None
-    if not (source and source.blueprint["kind"] == "shared"):
-        fitted = WinChanceNetwork(teacher.setup, DEFAULT_NETWORK)
+    setup = teachers[0].setup
+    names = [teacher.name for teacher in teachers] if len(teachers) > 1 else []
+    policy = teachers[0] if isinstance(teachers[0], NetworkAgent) else default_teachers(setup)[0]
+    if not (isinstance(policy, NetworkAgent) and policy.network.blueprint["kind"] == "shared"):
+        fitted = WinChanceNetwork(setup, DEFAULT_NETWORK, teachers=names)
         fitted.network.initialise(rng)
         return fitted
-    settings = {key: source.blueprint[key] for key in Architecture.model_fields}
-    fitted = WinChanceNetwork(teacher.setup, Architecture.check(settings))
+    settings = {key: policy.network.blueprint[key] for key in Architecture.model_fields}
+    fitted = WinChanceNetwork(setup, Architecture.check(settings), teachers=names)
     for name, weights in fitted.network.weights.items():
-        weights[...] = source.weights[name] if name.startswith(("encode", "context")) else 0
+        if name.startswith(("encode", "context")):
+            weights[...] = policy.network.weights[name]
     return fitted
 
 
 class _Games:
-    """Games of the teacher with itself, which are dealt anew when they end."""
+    """Games that the teachers share out among them, and that are dealt anew when they end."""
 
-    def __init__(self, teacher: Agent, seed: int) -> None:
-        setup, self._seed = teacher.setup, seed
-        self._teacher, self.batch = teacher.fresh(), Batch.blank(setup, GAMES)
-        load = functools.partial(resolve, setup=setup)
-        ordinary = default_coach(setup.game, known_names(setup.game), load, ["heuristic"])
-        # Each bot, and for each game the chance that it makes a move in the teacher's place.
+    def __init__(self, teachers: Sequence[Agent], seed: int) -> None:
+        setup = teachers[0].setup
+        self._seed = seed
+        self._teachers = [teacher.fresh() for teacher in teachers]
+        self.batch = Batch.blank(setup, GAMES)
+        self._leaders = self.batch.rows // 8 % len(teachers)  # [games]: whose game each one is
+        # Each bot, and for each game the chance that it makes a move in the leader's place.
         kind = self.batch.rows % 8
-        self._detours = (ordinary, 0.5 * (kind < 2)), (load("random"), 0.2 * (kind == 2))
-        self.dealt = self.moves = 0
-        self.deal(self.batch.rows)
+        self._detours = [
+            (default_teachers(setup)[-1], 0.5 * (kind < 2)),
+            (resolve("random", setup), 0.2 * (kind == 2)),
+        ]
+        self.dealt = 0
+        self.moves = 0
+        self._deal(self.batch.rows)
 
-    def deal(self, rows: np.ndarray) -> None:
+    def step(self, fitted: WinChanceNetwork, rng: np.random.Generator) -> _Step:
+        """Make a move in every game."""
+        batch = self.batch
+        running = batch.running()  # a game may end in its deal
+        features, _ = batch.observe(batch.rows, "features")
+        actors = batch.states["actor"].copy()
+        values = fitted.predict(batch, features)
+
+        taught = np.full((GAMES, len(self._teachers)), NO_ACTION)
+        for head, teacher in enumerate(self._teachers):
+            taught[running, head] = teacher.choose(batch, running)
+        actions = taught[batch.rows, self._leaders]
+        for bot, chance in self._detours:
+            detoured = running[rng.random(len(running)) < chance[running]]
+            actions[detoured] = bot.choose(batch, detoured)
+        on_policy = (taught == actions[:, None]) & (taught != NO_ACTION)
+
+        batch.play(batch.rows, actions)
+        self.moves += len(running)
+        ended = batch.states["ending"] != RUNNING
+        results = batch.states["won"][:, : fitted.sides].copy()
+        self._deal(np.flatnonzero(ended))
+        return _Step(features, actors, values, on_policy, ended, results)
+
+    def _deal(self, rows: np.ndarray) -> None:
         slots = _FITTING_DEALS + self.dealt + np.arange(len(rows))
         self.batch.deal(rows, game_keys(self._seed, slots))
         self.dealt += len(rows)
 
-    def step(self, rng: np.random.Generator) -> np.ndarray:
-        """Make a move in every game. Returns `[games]`: whether it was the teacher's."""
-        batch, rows = self.batch, self.batch.running()
-        taught = np.zeros(GAMES, np.int64)
-        taught[rows] = self._teacher.choose(batch, rows)
-        actions = taught.copy()
-        for bot, chance in self._detours:
-            some = rows[rng.random(len(rows)) < chance[rows]]
-            actions[some] = bot.choose(batch, some)
-        is_running = batch.states["ending"] == RUNNING  # a game may end in its deal
-        batch.play(batch.rows, actions)
-        self.moves += len(rows)
-        return is_running & (actions == taught)
-
 
 def _lambda_returns(
-    fitted: WinChanceNetwork, games: _Games, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Play a round. Returns features `[samples, inputs]`, targets, and the rows to learn from.
+    fitted: WinChanceNetwork, steps: Sequence[_Step], last_values: np.ndarray
+) -> _Samples:
+    """`G[t] = (1 - λ) * V[t + 1] + λ * G[t + 1]`, or the result if move t ended the game.
 
-    `G[t] = (1 - λ) * V[t + 1] + λ * G[t + 1]`, or the result if move t ended the game.
+    A head whose teacher would have moved otherwise gets its own value as the target.
     """
-    batch, states = games.batch, games.batch.states
-
-    def steps() -> Iterator[tuple[np.ndarray, ...]]:
-        for _ in range(ROUND_STEPS):
-            features, actors = batch.observe(batch.rows, "features")[0], states["actor"].copy()
-            values, on_policy = fitted.predict(batch, features), games.step(rng)
-            ended, won = states["ending"] != RUNNING, states["won"][:, : fitted.sides].copy()
-            games.deal(np.flatnonzero(ended))
-            yield features, actors, values, on_policy, ended, won
-
-    # Each is [steps, games, ...].
-    features, actors, values, on_policy, ended, won = map(np.stack, zip(*steps(), strict=True))
-    targets, ahead = np.empty_like(values), fitted(batch)
-    for t in reversed(range(ROUND_STEPS)):
-        returns = np.where(ended[t, :, None], won[t], ahead)
-        targets[t] = fitted.rotated(returns, actors[t])
-        ahead = values[t] + LAMBDA * on_policy[t, :, None].astype("f4") * (returns - values[t])
-    samples = ROUND_STEPS * GAMES
-    return features.reshape(samples, -1), targets.reshape(samples, -1), np.flatnonzero(on_policy)
+    targets = []
+    ahead = last_values  # [games, heads, sides]
+    for step in reversed(steps):
+        returns = np.where(step.ended[:, None, None], step.results[:, None], ahead)
+        errors = np.where(step.on_policy[:, :, None], returns - step.values, 0)
+        from_actor = fitted.rotated(step.values + errors, step.actors)
+        targets.insert(0, from_actor.reshape(GAMES, -1))
+        ahead = step.values + LAMBDA * errors
+    teaches = np.concatenate([step.on_policy.any(axis=1) for step in steps])
+    return _Samples(
+        features=np.concatenate([step.features for step in steps]),
+        targets=np.concatenate(targets),
+        rows=np.flatnonzero(teaches),
+    )
 
 
 def _affordable_worlds(fitted: WinChanceNetwork, moves_per_game: float) -> int:

@@ -8,14 +8,21 @@ Every move is also made in K redrawn worlds, which have new dice and newly shuff
 The real world is one more draw from the same distribution as the redrawn ones, so each luck has a
 mean of zero, whatever V is and whoever plays. It is a control variate, as in MIVAT (White and
 Bowling, 2009). A better V removes more variance, and 1/K of the luck's variance always remains.
+
+V mixes the network's heads, by how the game's moves so far resemble each teacher's. Those moves
+are known before the chance that follows them, so the mean stays zero.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from zenv.arena.luck.network import WinChanceNetwork
+from zenv.arena.luck.teachers import Resemblance
 from zenv.arena.match import Match, pieces
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive, game_keys
+from zenv.players.agent import Agent
 from zenv.support.threads import map_in_threads
 
 WORLDS_AT_ONCE = 2048  # few enough that their records and features stay in the CPU cache
@@ -25,15 +32,24 @@ _REDRAWING = 1 << 32  # which child of a game's key seeds its worlds; the engine
 class LearntAccounts:
     """Watches a batch of games being played, and adds up each side's luck."""
 
-    def __init__(self, network: WinChanceNetwork, table: Match, deals: range, threads: int) -> None:
+    def __init__(
+        self,
+        network: WinChanceNetwork,
+        teachers: Sequence[Agent],
+        table: Match,
+        deals: range,
+        threads: int,
+    ) -> None:
         self._network, self._threads = network, threads
+        self._resemblance = Resemblance(teachers, len(deals), table.setup.players)
         self._keys = derive(game_keys(table.seed, np.array(deals)), _REDRAWING)  # [games]
-        self._luck = network(table.deal(deals)).astype(float)  # [games, sides]
+        self._luck = network(table.deal(deals)).mean(axis=1, dtype=float)  # [games, sides]
         map_in_threads(self._subtract_mean_deal, self._chunks(len(deals)), threads)
 
     def on_move(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
         """Add the luck of moves that are about to be made. Only copies of the games are played."""
         copies = self._network.worlds + 1  # the first copy keeps the real dice and cards
+        self._resemblance.add_moves(batch, rows, actions)
 
         def add_luck(chunk: slice) -> None:
             games = rows[chunk]
@@ -45,8 +61,10 @@ class LearntAccounts:
             else:
                 worlds.resample(redrawn, keys)
             worlds.play(worlds.rows, np.repeat(actions[chunk], copies))
-            chances = self._network(worlds).reshape(len(games), copies, -1)
-            self._luck[games] += chances[:, 0] - chances[:, 1:].mean(axis=1, dtype=float)
+            chances = self._network(worlds).reshape(len(games), copies, self._network.heads, -1)
+            by_head = chances[:, 0] - chances[:, 1:].mean(axis=1, dtype=float)
+            weights = self._resemblance.weights(games)
+            self._luck[games] += (weights[:, :, None] * by_head).sum(axis=1)
 
         map_in_threads(add_luck, self._chunks(len(rows)), self._threads)
 
