@@ -28,7 +28,7 @@ test-quick: install  ## All tests but those that are marked as slow
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(QUICK) $(ARGS)
 
 test-cluster: install  ## Contests on a two-node Ray cluster on loopback, joined in all three ways
-	$(BIN)/pytest tests/arena/cluster_check.py $(ARGS)
+	$(BIN)/pytest tests/contests/cluster_check.py $(ARGS)
 
 test-lowest:  ## The quick tests, on the lowest versions that pyproject.toml allows
 	$(PYTHON) -m venv $(LOWEST)

@@ -20,7 +20,7 @@ GAMES, TURNS = ("zombie-dice", "undead-dice", "village"), 7
 
 WORKER = """
 import sys
-from zenv.bench import timing, workloads
+from zenv.benchmarking.speed import timing, workloads
 from zenv.engine.setup import Setup
 work = workloads.ppo(Setup(sys.argv[1]), threads=int(sys.argv[2]))
 print(flush=True)

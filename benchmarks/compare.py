@@ -19,9 +19,9 @@ import gymnasium
 from sb3_contrib import MaskablePPO
 
 import zenv
-from zenv.bench import startup, workloads
-from zenv.bench.suite import machine
-from zenv.bench.timing import rate_of
+from zenv.benchmarking.speed import startup, workloads
+from zenv.benchmarking.speed.suite import machine
+from zenv.benchmarking.speed.timing import rate_of
 from zenv.catalogue import env_id
 from zenv.engine import compiled
 from zenv.engine.exact.exploring import explore

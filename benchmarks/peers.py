@@ -127,7 +127,9 @@ PEERS = {
 }
 
 if __name__ == "__main__":
-    timing = runpy.run_path(str(Path(__file__).resolve().parents[1] / "zenv/bench/timing.py"))
+    timing = runpy.run_path(
+        str(Path(__file__).resolve().parents[1] / "zenv/benchmarking/speed/timing.py")
+    )
     work = PEERS[sys.argv[1]]()
     for seconds in sys.stdin:
         print(timing["rate_of"](work, float(seconds)), flush=True)

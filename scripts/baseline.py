@@ -14,10 +14,10 @@ from dataclasses import astuple, replace
 from pathlib import Path
 
 import zenv
-from zenv.bench.suite import machine
+from zenv.benchmarking.comparing import measure_scale
+from zenv.benchmarking.comparing.runs import BASELINE_FILE, Baseline, read_run
+from zenv.benchmarking.speed.suite import machine
 from zenv.support.folder_kinds import seed_folders
-from zenv.training.comparing import measure_scale
-from zenv.training.comparing.runs import BASELINE_FILE, Baseline, read_run
 from zenv.training.curves import RunPoint
 
 SEEDS, SCALE_GAMES = 5, 500_000

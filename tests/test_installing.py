@@ -96,7 +96,7 @@ def test_the_installed_package_serves_its_pages(home):
         port = free.getsockname()[1]
     command = home / "env/bin/zenv", "serve", "--port", str(port), "--data", home / "data"
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    static = ROOT / "zenv/web/static"
+    static = ROOT / "zenv/ui/web/static"
     uncompiled = ENVIRONMENT | {"NUMBA_DISABLE_JIT": "1"}
     with subprocess.Popen(command, cwd=home, env=uncompiled) as server:
         try:

@@ -30,7 +30,7 @@ with warnings.catch_warnings(record=True) as caught:
 for call in (
     lambda: zenv.sb3_env("village"),
     lambda: zenv.train({TINY}, overrides={{"ppo.backend": "sb3"}}),
-    lambda: zenv.load_agent("sb3:tests/samples/pickles-v2/model.zip", "zombie-dice"),
+    lambda: zenv.load_agent("sb3:tests/samples/model-v2.zip", "zombie-dice"),
 ):
     try:
         call()

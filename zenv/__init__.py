@@ -4,19 +4,10 @@ Importing this package registers the Gymnasium and PettingZoo ids, and little el
 are listed in `__init__.pyi`, and each loads its module on first use.
 """
 
-from typing import Any
-
 import lazy_loader
 
-import zenv.moved  # first, since it hooks the imports that follow
-
-# isort: split
-import zenv.games
+import zenv.games  # noqa: F401 (it registers the ids)
 
 __version__ = "0.1.0"
 
-_public, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-
-
-def __getattr__(name: str) -> Any:
-    return _public(name) if name in __all__ else zenv.moved.find(__name__, name)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,7 +7,8 @@ from typing import Any
 import gymnasium
 import pettingzoo
 
-from zenv.errors import ZenvError, unknown
+from zenv.errors import ZenvError
+from zenv.support.wording import unknown
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import zenv
-from tests.playing.positions import positions
+from tests.ui.positions import positions
 from zenv.analysis.exact_values import win_chances
 from zenv.arena.replay import Replay
 from zenv.engine.setup import Setup
-from zenv.playing.live import LiveGame
+from zenv.ui.live import LiveGame
 
 SHORT = {"goal": 3}
 PLAIN = {"green_deck": "none", "red_deck": "none", "brains": 2}

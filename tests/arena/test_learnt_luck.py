@@ -11,7 +11,7 @@ import zenv
 from examples.kuhn_poker import KUHN_POKER
 from tests.conftest import ROOT
 from tests.games.solving import exact
-from zenv.arena.adjusted import AdjustedTotals
+from zenv.arena.luck.adjusted import AdjustedTotals
 from zenv.arena.luck.network import WinChanceNetwork
 from zenv.engine.setup import Setup
 from zenv.networks.architecture import Architecture

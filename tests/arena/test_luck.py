@@ -9,8 +9,8 @@ import pytest
 
 import zenv
 from tests.games.solving import exact
-from zenv.arena.adjusted import AdjustedTotals
 from zenv.arena.luck import exact as luck
+from zenv.arena.luck.adjusted import AdjustedTotals
 from zenv.arena.match import plan_matches
 from zenv.players.bots import best_play
 

@@ -15,7 +15,7 @@ from tests.training import TINY
 from zenv.cli import main
 from zenv.engine.game import find_game
 from zenv.players.loading import anchored
-from zenv.players.spec import parse_assignments
+from zenv.support.assignments import parse_assignments
 from zenv.support.documents import to_yaml
 
 RUN = ROOT / "tests/samples/run-v1"

@@ -12,7 +12,7 @@ import textwrap
 import zenv
 import zenv.engine
 from tests.docs.tables import ROOT
-from zenv.support.results import Result
+from zenv.reports.results import Result
 
 PAGE = ROOT / "docs/api.md"
 INTRODUCTION = """# API reference
@@ -76,9 +76,15 @@ def sections():
     return found
 
 
+def descendants(kind):
+    for child in kind.__subclasses__():
+        yield child
+        yield from descendants(child)
+
+
 def parts_of(results):
     """The results that the fields of these hold, at any depth."""
-    known = {kind.__name__: kind for kind in Result.__subclasses__()}
+    known = {kind.__name__: kind for kind in descendants(Result)}
     reached = list(results)
     given = len(reached)
     for result in reached:
@@ -113,6 +119,15 @@ def call(name, function):
 
 
 def fields(kind):
+    """A class's fields. A result has those of its bases too, in its own order."""
+    if not issubclass(kind, Result):
+        return list(declared_fields(kind))
+    bases = [base for base in reversed(kind.__mro__) if issubclass(base, Result)]
+    by_name = {field[0]: field for base in bases for field in declared_fields(base)}
+    return [by_name[name] for name in kind._field_names() if name in by_name]
+
+
+def declared_fields(kind):
     """What the class's body declares, each with the string beneath it."""
     body = ast.parse(textwrap.dedent(inspect.getsource(kind))).body[0].body
     for node, after in itertools.pairwise([*body, None]):

@@ -9,7 +9,7 @@ from zenv import ZenvError
 from zenv.engine import compiled
 from zenv.engine._numba import code_cache, jit
 from zenv.engine.state import record_dtype
-from zenv.support import files
+from zenv.support.locations import cache_folder
 
 TINY_GAME = """
 from typing import Annotated
@@ -122,7 +122,7 @@ def test_a_private_part_of_numba_that_has_gone_is_an_error():
 def test_a_cache_that_cannot_be_written_is_replaced_by_a_private_one(tmp_path, monkeypatch):
     (tmp_path / "a-file").touch()
     monkeypatch.setenv("ZENV_CACHE_DIR", str(tmp_path / "a-file"))
-    folder = files.cache_folder("code")
+    folder = cache_folder("code")
     assert folder.is_dir()
     assert not folder.is_relative_to(tmp_path)
 

@@ -112,7 +112,7 @@ zenv.tournament("zombie-dice", ["ppo", "search:bot=ppo,rollouts=2"], games=4)
 zenv.solve("zombie-dice", "ppo", goal=3)
 zenv.review("zombie-dice", "ppo", goal=3)
 gymnasium.make_vec("zenv/ZombieDice-v0", 8, opponents="ppo").reset(seed=0)
-import zenv.web.app
+import zenv.ui.web.app
 print("torch" in sys.modules)
 """
     assert python("-c", code) == "False\n"

@@ -13,17 +13,17 @@ import psutil
 import pytest
 
 import zenv
-from tests.arena.classroom import SOUND, hand_in
 from tests.conftest import ROOT
+from tests.contests.classroom import SOUND, hand_in
+from zenv.contests.folders import Submission, submissions
+from zenv.contests.python_bot import PythonBot
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
-from zenv.players.processes import launcher
-from zenv.players.processes.agent import ProcessAgent
-from zenv.players.processes.folders import Submission, submissions
-from zenv.players.processes.limits import PATIENT
-from zenv.players.processes.process import Clock, without_secrets
-from zenv.players.processes.python_bot import PythonBot
+from zenv.players.external import launcher
+from zenv.players.external.agent import ProcessAgent
+from zenv.players.external.limits import PATIENT
+from zenv.players.external.process import Clock, without_secrets
 
 GAME = "zombie-dice"
 

@@ -42,7 +42,7 @@ def test_the_policy_plays_as_its_card_says(game, name, players):
         stated = result["win_rate"]
         error = math.sqrt(stated * (1 - stated) * (1 / BRIEFLY + 1 / result["games"]))
         assert measured == pytest.approx(stated, abs=4 * error), agents
-        interval = zenv.arena.intervals.wilson(stated * result["games"], result["games"])
+        interval = zenv.stats.intervals.wilson(stated * result["games"], result["games"])
         assert result["interval"] == pytest.approx(interval, abs=1e-4)
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import zenv
 from tests.suite import entry, every_game, every_variant, positions
 from zenv.engine.encodings import ENCODINGS
+from zenv.engine.endings import TRUNCATED
 from zenv.engine.game import find_game
-from zenv.engine.state import TRUNCATED
 
 
 @every_variant

@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zenv import ZenvError
-from zenv.support import files
 from zenv.support.checking import check_int
 from zenv.support.documents import parse_json, parse_yaml, read_yaml, to_yaml
+from zenv.support.reading import MAX_TEXT_BYTES
+from zenv.support.writing import atomic, write
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -72,7 +73,7 @@ def test_a_whole_number_too_long_for_a_float_is_not_rounded():
 
 
 def test_files_that_are_not_small_texts_are_refused(tmp_path):
-    (tmp_path / "huge").write_bytes(b"#" * (files.MAX_TEXT_BYTES + 1))
+    (tmp_path / "huge").write_bytes(b"#" * (MAX_TEXT_BYTES + 1))
     (tmp_path / "latin").write_bytes("a: 1\nb: é".encode("latin-1"))
     getattr(os, "mkfifo", os.mkdir)(tmp_path / "pipe")  # Windows has no such pipes
     causes = {
@@ -87,8 +88,8 @@ def test_files_that_are_not_small_texts_are_refused(tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
-    files.write(tmp_path / "kept", "old")
-    with pytest.raises(ZenvError, match="No space"), files.atomic(tmp_path / "kept") as draft:  # noqa: PT012
+    write(tmp_path / "kept", "old")
+    with pytest.raises(ZenvError, match="No space"), atomic(tmp_path / "kept") as draft:  # noqa: PT012
         draft.write_text("half of the new")
         raise OSError(28, "No space left on device")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept", "old")]

@@ -10,8 +10,9 @@ from tests.conftest import ROOT
 from zenv import ZenvError
 from zenv.arena import replay
 from zenv.engine.setup import Setup
-from zenv.support import files, tensors
+from zenv.support import tensors
 from zenv.support.documents import read_yaml, write_yaml
+from zenv.support.writing import require_writable, write
 
 
 @pytest.mark.parametrize(
@@ -48,9 +49,9 @@ def test_a_replay_that_could_not_be_read_back_is_not_written(tmp_path, change):
 
 
 def test_a_name_can_be_claimed_only_once(tmp_path):
-    files.write(path := tmp_path / "a", "first", overwrite=False)
+    write(path := tmp_path / "a", "first", overwrite=False)
     with pytest.raises(ZenvError, match="exists"):
-        files.write(path, "second", overwrite=False)
+        write(path, "second", overwrite=False)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["first"]
 
 
@@ -59,8 +60,8 @@ def test_a_name_can_be_claimed_only_once(tmp_path):
 )
 def test_a_report_may_replace_a_report_but_not_stored_work(tmp_path, sample):
     shutil.copy(ROOT / "tests/samples/run-v1/metrics.csv", path := tmp_path / "out")
-    files.require_writable(path)
+    require_writable(path)
     shutil.copy(ROOT / "tests/samples" / sample, path)
     with pytest.raises(ZenvError, match="holds a policy"):
-        files.require_writable(path)
-    files.require_writable(path, overwrite=True)
+        require_writable(path)
+    require_writable(path, overwrite=True)

@@ -13,14 +13,16 @@ from zenv.engine.position import position as view_from_fields
 from zenv.engine.setup import Setup, merge_options, overridden
 from zenv.engine.solver import has_solver, solver_for
 from zenv.engine.view import View
-from zenv.errors import AgentError, ZenvError, brief, entry_point
+from zenv.errors import AgentError, ZenvError
 from zenv.players.agent import Agent, Opinion
 from zenv.players.loading import AgentLike, default_coach, resolve
 from zenv.players.spec import known_names
-from zenv.support.files import StrPath
-from zenv.support.reports import Heading, Part, Preformatted
-from zenv.support.results import Result
-from zenv.support.tables import Column, Table, title
+from zenv.reports.parts import Heading, Part, Preformatted
+from zenv.reports.results import Result
+from zenv.reports.tables import Column, Table, title
+from zenv.support.entry_points import entry_point
+from zenv.support.paths import StrPath
+from zenv.support.wording import brief
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,16 @@ from zenv.engine.setup import Setup, merge_options
 from zenv.engine.solver import Figure, Reply, Solver, solver_for
 from zenv.engine.view import View
 from zenv.envs.simulator import Simulator
-from zenv.errors import NoSolverError, ZenvError, brief, entry_point
+from zenv.errors import NoSolverError, ZenvError
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.plain import PlainAgent
+from zenv.reports.parts import Heading, Part
+from zenv.reports.results import Result
+from zenv.reports.tables import Column, Table, title
+from zenv.support.entry_points import entry_point
 from zenv.support.progress import StagedProgress, progress_bar, stage
-from zenv.support.reports import Heading, Part
-from zenv.support.results import Result
-from zenv.support.tables import Column, Table, title
+from zenv.support.wording import brief
 
 ALONE = "nobody"
 RAREST = 1e-10

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zenv.arena.adjusted import AdjustedTotals
+from zenv.arena.luck.adjusted import AdjustedTotals
 from zenv.arena.match import Match, forfeiters, winners
 from zenv.engine.batch import Batch
 from zenv.errors import AgentError
-from zenv.players.processes.agent import Conduct
+from zenv.players.external.agent import Conduct
 
 BLOCKS = 251
 """Deal n is counted in block `n % BLOCKS`. It is prime, so every block gets every seating."""

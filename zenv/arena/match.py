@@ -13,10 +13,10 @@ import numpy as np
 
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
+from zenv.engine.endings import FORFEIT
 from zenv.engine.game import Game, find_game
 from zenv.engine.lineup import Lineup, OnFault
 from zenv.engine.setup import Setup
-from zenv.engine.state import FORFEIT
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent, ObservedAgent, OnMove
 from zenv.players.loading import AgentLike, for_other_seats, resolve

@@ -14,7 +14,8 @@ from zenv.arena.replay import MAX_BYTES, Replay, seat_names
 from zenv.engine.batch import Batch
 from zenv.engine.kernels import RESIGN
 from zenv.errors import ZenvError
-from zenv.support.files import StrPath, write
+from zenv.support.paths import StrPath
+from zenv.support.writing import write
 
 MAX_RECORDED_GAMES = 100_000
 

@@ -10,14 +10,14 @@ import pydantic
 
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
+from zenv.engine.endings import RUNNING
 from zenv.engine.game import Game
 from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.narration import play_and_narrate
 from zenv.engine.setup import Setup, setup_without_files
-from zenv.engine.state import RUNNING
 from zenv.engine.view import View
-from zenv.errors import ZenvError, brief, entry_point
-from zenv.support.animation import Animation
+from zenv.errors import ZenvError
+from zenv.reports.animation import Animation
 from zenv.support.checking import (
     MAX_NAME,
     Between,
@@ -30,7 +30,11 @@ from zenv.support.checking import (
     is_visible,
 )
 from zenv.support.documents import parse_json
-from zenv.support.files import StrPath, read_text, write
+from zenv.support.entry_points import entry_point
+from zenv.support.paths import StrPath
+from zenv.support.reading import read_text
+from zenv.support.wording import brief
+from zenv.support.writing import write
 
 FORMAT, VERSION = "zenv-replay", 1
 MAX_BYTES, MAX_FRAMES = 64 << 20, 1000

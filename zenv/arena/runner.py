@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from zenv.arena.contest import Contest, for_round, withdrawn
 from zenv.arena.counts import Counts, Outcomes, entrants_of, read_outcomes
 from zenv.arena.luck import Method
 from zenv.arena.match import Match
 from zenv.arena.recording import MoveLog, Recorder, Selection
+from zenv.contests.contest import Contest, for_round, withdrawn
 from zenv.errors import AgentError
 from zenv.players.sources import naming_stuck_bots
 from zenv.support.progress import Progress

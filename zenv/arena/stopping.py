@@ -12,8 +12,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from zenv.arena.intervals import Z
-from zenv.support.results import Estimate
+from zenv.stats.estimate import Estimate
+from zenv.stats.intervals import Z
 
 FIRST_LOOK, GROWTH = 50, 1.1
 ERROR_RATE = 0.05

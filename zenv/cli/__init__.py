@@ -15,8 +15,9 @@ import typer
 import zenv
 from zenv.cli import analysis, games, matches, playing, training
 from zenv.cli.streams import forgiving_streams
-from zenv.errors import ZenvError, ZenvWarning, printable
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.support.signals import unwinding_on_sigterm
+from zenv.support.wording import printable
 
 app = typer.Typer(
     name="zenv", add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False

@@ -8,7 +8,7 @@ import typer
 import zenv
 from zenv.cli import arguments, output
 from zenv.errors import ZenvError
-from zenv.support.results import Result
+from zenv.reports.results import Result
 
 
 def solve(

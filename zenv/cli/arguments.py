@@ -113,7 +113,7 @@ def training_config(
 ) -> "Config":
     """The config that these arguments describe. A mistake shows before anything is compiled."""
     from zenv.catalogue import game_names
-    from zenv.players.spec import parse_assignments
+    from zenv.support.assignments import parse_assignments
     from zenv.training.presets import configure
     from zenv.training.sizes import require_room
 
@@ -139,7 +139,7 @@ def refuse_beside_resume(*settings: object) -> None:
 def game_options(game: str, assignments: list[str] | None) -> dict[str, Any]:
     """`--option` values under the options' proper names."""
     from zenv.engine.game import find_game
-    from zenv.players.spec import parse_assignments
+    from zenv.support.assignments import parse_assignments
     from zenv.support.checking import choice
 
     known = find_game(game).options.model_fields

@@ -67,21 +67,23 @@ def deck(
 ) -> None:
     """Write out a house deck, to start your own from."""
     from zenv.engine.game import find_game
-    from zenv.support import files
     from zenv.support.checking import choice
+    from zenv.support.paths import quoted
+    from zenv.support.reading import read_text
+    from zenv.support.writing import write
 
     found = find_game(game)
     if not found.house_files:
         raise ZenvError(f"{found.name} has no option that takes a deck")
     option = choice("deck option", option, found.house_files)
-    text = files.read_text(found.house_files[option])
+    text = read_text(found.house_files[option])
     if out is None:
         print(text, end="")
         return
     if os.path.lexists(out):
         raise ZenvError(f"{out} already exists; give --out the name of a new file")
-    files.write(out, text, overwrite=False)
-    output.say(f"Wrote {out}. Edit it, then use --option {option}={files.quoted(out)}")
+    write(out, text, overwrite=False)
+    output.say(f"Wrote {out}. Edit it, then use --option {option}={quoted(out)}")
 
 
 def check(
@@ -132,8 +134,8 @@ def bench(
     json: arguments.Json = False,
 ) -> None:
     """Measure steps and games a second."""
-    from zenv.bench.suite import PARTS, benchmark
-    from zenv.support import plots
+    from zenv.benchmarking.speed.suite import PARTS, benchmark
+    from zenv.reports import plots
 
     if option and not game:
         raise ZenvError("--option needs a GAME")

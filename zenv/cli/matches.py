@@ -64,12 +64,12 @@ def evaluate(
     A lone agent meets the game's default opponent. In a co-operative game, each agent plays the
     same deals. LABEL=AGENT, repeated, groups several runs under one label.
     """
-    from zenv.analysis.groups import names_groups
-    from zenv.arena.contest import DEFAULT_GAMES, DEFAULT_SEED
-    from zenv.support import files
+    from zenv.contests.contest import DEFAULT_GAMES, DEFAULT_SEED
+    from zenv.measuring.groups import names_groups
+    from zenv.support.writing import require_writable, write
 
     if outcomes:
-        files.require_writable(outcomes, overwrite)
+        require_writable(outcomes, overwrite)
     is_one_match = bool(precision or until_decided or outcomes)
     play = zenv.evaluate_groups if names_groups(agents, game, not is_one_match) else zenv.evaluate
     with output.progress("playing") as show:
@@ -97,7 +97,7 @@ def evaluate(
             options=arguments.game_options(game, option),
         )
     if outcomes and isinstance(result, zenv.Evaluation) and result.outcomes:
-        files.write(outcomes, result.outcomes.to_csv())
+        write(outcomes, result.outcomes.to_csv())
     output.print_result(result, json)
 
 
@@ -143,12 +143,12 @@ def tournament(
 
     Ctrl-C stops early, and reports what is finished.
     """
-    from zenv.arena.contest import DEFAULT_GAMES, DEFAULT_SEED
-    from zenv.support import files
+    from zenv.contests.contest import DEFAULT_GAMES, DEFAULT_SEED
+    from zenv.support.writing import require_writable, write
 
     options = arguments.game_options(game, option)
     for path in filter(None, (csv, html)):
-        files.require_writable(path, overwrite)
+        require_writable(path, overwrite)
     if csv and html and csv.resolve() == html.resolve():
         raise ZenvError("--csv and --html name the same file")
     with output.progress("playing") as show:
@@ -174,7 +174,7 @@ def tournament(
         )
     for file, report in (csv, result.to_csv), (html, result.to_html):
         if file:
-            files.write(file, report())
+            write(file, report())
     output.print_result(result, json)
     if not result.complete:
         raise typer.Exit(130)
@@ -204,7 +204,7 @@ def sweep(
     json: arguments.Json = False,
 ) -> None:
     """Show how an option, or a deck, changes the game."""
-    from zenv.support import plots
+    from zenv.reports import plots
 
     options = arguments.game_options(game, option)
     if plot:
@@ -226,7 +226,7 @@ def sweep(
 
 
 def _values(assignments: list[str]) -> dict[str, list[Any]]:
-    from zenv.players.spec import parse_value
+    from zenv.support.assignments import parse_value
 
     varied: dict[str, list[Any]] = {}
     for assignment in assignments:

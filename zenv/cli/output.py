@@ -5,18 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING
 
-from zenv.errors import printable
-from zenv.support import tables
+from zenv.reports import tables
+from zenv.reports.parts import print_report
+from zenv.reports.results import Result
+from zenv.support.console import console as console_for
 from zenv.support.progress import Bar, progress_bar
-from zenv.support.reports import print_report
-from zenv.support.results import Result
+from zenv.support.wording import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 
 def console(stderr: bool = False) -> "Console":
-    return tables.console(sys.stderr if stderr else sys.stdout)
+    return console_for(sys.stderr if stderr else sys.stdout)
 
 
 def say(text: str = "", style: str | None = None) -> None:

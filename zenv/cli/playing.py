@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from zenv.cli import arguments, output
-from zenv.errors import ZenvError, missing_extra
+from zenv.errors import ZenvError
+from zenv.support.extras import missing_extra
 
 PERSON = "human"
 TERMINAL_PLAYER = "terminal"
@@ -36,9 +37,9 @@ def play(
 ) -> None:
     """Play a game in the terminal, against agents or other people."""
     from zenv.engine.game import find_game
-    from zenv.playing.challenge import ChallengeStore, data_folder
-    from zenv.playing.terminal import Terminal, load_coach, new_game
     from zenv.support.checking import canonical_name
+    from zenv.ui.challenge import ChallengeStore, data_folder
+    from zenv.ui.terminal import Terminal, load_coach, new_game
 
     folder = record or data_folder(data) / "replays"
     if daily:
@@ -60,8 +61,8 @@ def replay(
 ) -> None:
     """Step through a recorded game."""
     from zenv.arena.replay import Replay
-    from zenv.playing.terminal import Terminal
-    from zenv.support.tables import title
+    from zenv.reports.tables import title
+    from zenv.ui.terminal import Terminal
 
     replay = Replay.read(file)
     output.say(title(replay.setup.game.title, replay.setup.stored_options), "bold")
@@ -87,11 +88,11 @@ def serve(
     if not all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))):
         raise missing_extra(purpose="zenv serve", extra="web")
 
-    from zenv.playing.challenge import ChallengeStore
     from zenv.support.checking import check_int
-    from zenv.web import server
-    from zenv.web.agent_service import AgentService
-    from zenv.web.app import create_app
+    from zenv.ui.challenge import ChallengeStore
+    from zenv.ui.web import server
+    from zenv.ui.web.agent_service import AgentService
+    from zenv.ui.web.app import create_app
 
     if not host.strip():
         raise ZenvError("--host: give an address, such as 127.0.0.1")

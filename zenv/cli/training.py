@@ -11,9 +11,9 @@ import typer
 import zenv
 from zenv.cli import arguments, output
 from zenv.errors import ZenvError
-from zenv.support.files import quoted
+from zenv.reports.results import Result
 from zenv.support.folder_kinds import FolderKind, kind_of
-from zenv.support.results import Result
+from zenv.support.paths import quoted
 
 
 def train(
@@ -93,7 +93,7 @@ def exploit(
     json: arguments.Json = False,
 ) -> None:
     """Train a best response to an agent, for a lower bound on its exploitability."""
-    from zenv.players.spec import parse_assignments
+    from zenv.support.assignments import parse_assignments
     from zenv.training.run_folder import RunFolder
 
     if resume:

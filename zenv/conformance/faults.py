@@ -17,7 +17,8 @@ from numpy.typing import ArrayLike
 from zenv.engine import Game
 from zenv.engine._numba.build import dtype_of, source_files
 from zenv.engine._numba.compile_errors import location, location_of
-from zenv.errors import ZenvError, unknown
+from zenv.errors import ZenvError
+from zenv.support.wording import unknown
 
 MAX_LINES = 1_000_000
 """A call to a game's function that runs more is reported as one that never returns."""

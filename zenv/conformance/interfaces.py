@@ -15,7 +15,8 @@ from zenv.engine.encodings import ENCODINGS
 from zenv.engine.setup import Setup
 from zenv.envs import pettingzoo_env
 from zenv.envs.single import GameEnv
-from zenv.errors import ZenvWarning, needs_package
+from zenv.errors import ZenvWarning
+from zenv.support.extras import needs_package
 
 
 def check_with_gymnasium(sample: Sample) -> None:

@@ -12,9 +12,9 @@ from zenv.conformance.sample import Sample, any_legal, never_ends, require_playa
 from zenv.engine._numba.build import all_bots
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
+from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.exact.outcomes import merged_by_view, outcomes_of
 from zenv.engine.setup import Setup
-from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.errors import NoSolverError
 from zenv.players.bots import bot_names
 

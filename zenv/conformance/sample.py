@@ -10,6 +10,7 @@ from zenv.engine import Game
 from zenv.engine._numba.build import all_bots
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
+from zenv.engine.endings import DRAWN
 from zenv.engine.setup import Setup
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names
@@ -79,7 +80,7 @@ def require_playable(batch: Batch, after: str) -> None:
     seats = f"s.actor is not one of the {setup.players} seats after {after}"
     require((actors >= 0) & (actors < setup.players), seats, culprit)
     unnamed = f"{after} ends the game with a number that is not a place in Game.endings"
-    require((endings >= 0) & (endings < len(setup.endings)), unnamed, culprit)
+    require((endings >= DRAWN) & (endings < len(setup.endings) - 1), unnamed, culprit)
     masks = batch.states["legal"]
     require(masks.any(axis=1), "a running game has no legal action", setup.game.legal)
     require((masks == 0) | (masks == 1), "a mask holds more than 0 and 1", setup.game.legal)

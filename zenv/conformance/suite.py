@@ -14,7 +14,8 @@ from zenv.conformance.sample import Sample, random_play, short_random_play
 from zenv.engine import Game
 from zenv.engine._numba.jit import interpreted
 from zenv.engine.setup import Setup, merge_options
-from zenv.errors import ZenvError, entry_point
+from zenv.errors import ZenvError
+from zenv.support.entry_points import entry_point
 from zenv.support.progress import Progress
 
 Check = Callable[[Sample], None]

@@ -4,21 +4,21 @@ from zenv.engine._numba.intrinsics import clone
 from zenv.engine._numba.jit import compiled, inlined
 from zenv.engine.canvas import text_picture
 from zenv.engine.chance import bot_randint, randint, shuffle
-from zenv.engine.events import Event, emit
-from zenv.engine.game import Bot, Drawing, Game, MaxTurns, Options, Symmetry
-from zenv.engine.layout import PLAYERS, Field
-from zenv.engine.scripts import merge_point
-from zenv.engine.state import (
-    Record,
+from zenv.engine.endings import (
     count_turn,
+    draw,
     finish,
     is_over,
     payoff,
-    seat_after,
     share_win,
     team_payoff,
     win,
 )
+from zenv.engine.events import Event, emit
+from zenv.engine.game import Bot, Drawing, Game, MaxTurns, Options, Symmetry
+from zenv.engine.layout import PLAYERS, Field
+from zenv.engine.scripts import merge_point
+from zenv.engine.state import Record, seat_after
 from zenv.support.checking import Between
 
 __all__ = [
@@ -37,6 +37,7 @@ __all__ = [
     "clone",
     "compiled",
     "count_turn",
+    "draw",
     "emit",
     "finish",
     "inlined",

@@ -2,22 +2,42 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from zenv.engine.chance import derive
 from zenv.engine.encodings import Observations
+from zenv.engine.endings import DRAWN, RUNNING, Outcome
 from zenv.engine.events import Event, logged_dtype, read_log
 from zenv.engine.game import Scene
 from zenv.engine.kernels import NEW_GAME, THE_ACTOR
 from zenv.engine.setup import Setup
-from zenv.engine.state import RUNNING
 from zenv.engine.view import View, view_encoder
-from zenv.errors import IllegalActionError, ZenvError, brief
+from zenv.errors import IllegalActionError, ZenvError
+from zenv.support.wording import brief
 
 MAX_GAMES = 1 << 22
 STATE_VERSION = 1
+
+
+class Results(NamedTuple):
+    """How some games went for each seat."""
+
+    outcomes: np.ndarray
+    """`Outcome`s, as int8 `[games, seats]`."""
+    scores: np.ndarray
+    """`[games, seats]`"""
+
+    @property
+    def won(self) -> np.ndarray:
+        """Whether each seat won, alone or with others."""
+        return (self.outcomes == Outcome.WIN) | (self.outcomes == Outcome.SHARED_WIN)
+
+    @property
+    def played(self) -> np.ndarray:
+        """Whether the game counts for each seat."""
+        return self.outcomes != Outcome.UNPLAYED
 
 
 class Batch:
@@ -96,7 +116,7 @@ class Batch:
         limits = {
             "players": (setup.players, setup.players),
             "actor": (0, setup.players - 1),
-            "ending": (0, len(setup.endings) - 1),
+            "ending": (DRAWN, len(setup.endings) - 2),
             "won": (0, 1),
             "agent": (0, np.inf),
             "legal": (0, 1),
@@ -149,6 +169,12 @@ class Batch:
         rewards = np.empty((len(rows), self.setup.players))
         self.setup.kernels.collect_all(self.states, rows, shaped, rewards)
         return rewards
+
+    def results(self) -> Results:
+        shape = len(self), self.setup.players
+        results = Results(np.empty(shape, np.int8), np.empty(shape))
+        self.setup.kernels.read_results(self.states, results.outcomes, results.scores)
+        return results
 
     def bot_bits(self, rows: np.ndarray) -> np.ndarray:
         """`[rows]`: the next 64 bits of each game's random stream for agents."""

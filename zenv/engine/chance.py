@@ -17,7 +17,8 @@ from numpy.typing import ArrayLike
 from zenv.engine._numba.jit import Function, compiled, inlined
 from zenv.engine.scripts import scripted_choice
 from zenv.engine.state import Record
-from zenv.errors import ZenvError, brief
+from zenv.errors import ZenvError
+from zenv.support.wording import brief
 
 Bits = Any
 """A `np.uint64`, or in plain Python also an array of them."""

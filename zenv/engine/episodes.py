@@ -12,12 +12,12 @@ from zenv.engine._numba.jit import bind_arguments
 from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed, daily_deal, derive, origins
 from zenv.engine.encodings import Reading
+from zenv.engine.endings import DRAWN
 from zenv.engine.kernels import MAX_REDEALS, NEW_GAME, NEXT_STEP, NO_ACTION, SAME_STEP, THE_LEARNER
 from zenv.engine.lineup import Lineup, Player
 from zenv.engine.setup import Setup
 from zenv.engine.state import record_dtype
 from zenv.errors import ZenvError
-from zenv.moved import renamed
 from zenv.support.threads import map_slices
 
 NO_DECISION = f"{MAX_REDEALS:,} games in a row ended before the learner's first decision"
@@ -204,14 +204,10 @@ class Episodes(BaseEpisodes):
         self._settings["seat"] = self.seat
         self._kernel = self.setup.kernels.step_episodes
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = renamed(state, _odds="_seating_cdf")
-        super().__setstate__(state | {"slots": state["slots"].astype(_SLOT)})
-
     def is_valid(self) -> bool:
         limits = (
             (self.slots["seat"], self.setup.players),
-            (self.slots["outcome"], len(self.setup.endings)),
+            (self.slots["outcome"] - DRAWN, len(self.setup.endings)),
             (self.batch.states["agent"], len(self.lineup.players)),
         )
         in_range = all(((values >= 0) & (values < count)).all() for values, count in limits)

@@ -19,9 +19,10 @@ from zenv.engine._numba.jit import JIT_DISABLED
 from zenv.engine.events import Event
 from zenv.engine.layout import Field
 from zenv.engine.state import Record
-from zenv.errors import ZenvError, ZenvWarning, unknown
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.support.checking import Between, Checked, canonical_name
-from zenv.support.files import read_text
+from zenv.support.reading import read_text
+from zenv.support.wording import unknown
 
 GameOptions = Any
 """An instance of one game's own subclass of `Options`."""

@@ -10,7 +10,8 @@ import numpy as np
 from zenv.engine._numba.intrinsics import assign, clear, prefetch
 from zenv.engine._numba.jit import kernel
 from zenv.engine.chance import BOTS, DICE, SEATING, Bits, below, bot_bits, derive, fraction
-from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED, Record, forfeit, is_over, seat_count
+from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED, forfeit, is_over, outcome, score
+from zenv.engine.state import Record, seat_count
 
 game = ModuleType("game")  # placeholder: `build` replaces it with the game's functions
 
@@ -172,6 +173,17 @@ def collect_all(states: np.ndarray, rows: np.ndarray, shaped: bool, rewards: np.
         s = states[rows[i]]
         for seat in range(seat_count(s)):
             rewards[i, seat] = collect(s, seat, shaped)
+
+
+@kernel
+def read_results(states: np.ndarray, outcomes: np.ndarray, scores: np.ndarray) -> None:
+    """Fill in `outcomes` and `scores`, which are both `[games, seats]`."""
+    for row in range(len(states)):
+        s = states[row]
+        is_team = game.cooperative or s.players == 1
+        for seat in range(seat_count(s)):
+            outcomes[row, seat] = outcome(s, seat, is_team).value
+            scores[row, seat] = score(s, seat, is_team)
 
 
 Opponents = tuple[np.ndarray, np.ndarray, np.ndarray]

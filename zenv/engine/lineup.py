@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from zenv.engine.batch import Batch
 from zenv.engine.kernels import IN_PYTHON, RESIGN
 from zenv.errors import AgentError, ZenvError
-from zenv.moved import renamed
 from zenv.support.threads import GAMES_PER_THREAD, map_slices
 
 MAX_AGENTS = 127
@@ -85,9 +84,6 @@ class Lineup:
             for number, player in enumerate(self.players)
             if player and player.compiled is None
         ]
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(renamed(state, tables="lookups"))
 
     @property
     def thread_safe(self) -> bool:

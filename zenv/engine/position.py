@@ -17,10 +17,12 @@ from zenv.engine.layout import PLAYERS, Field
 from zenv.engine.phrases import counted
 from zenv.engine.setup import Setup, merge_options, overridden
 from zenv.engine.view import View, view_encoder
-from zenv.errors import ZenvError, brief, entry_point
+from zenv.errors import ZenvError
 from zenv.support.checking import Between, Checked, canonical_name, check_int, check_version, choice
 from zenv.support.documents import read_yaml
-from zenv.support.files import StrPath
+from zenv.support.entry_points import entry_point
+from zenv.support.paths import StrPath
+from zenv.support.wording import brief
 
 POSITION_VERSION = 1
 

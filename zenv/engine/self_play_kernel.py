@@ -6,8 +6,9 @@ import numpy as np
 
 from zenv.engine._numba.intrinsics import assign
 from zenv.engine._numba.jit import kernel
+from zenv.engine.endings import RUNNING, is_over
 from zenv.engine.kernels import MAX_REDEALS, NEW_GAME, SAME_STEP
-from zenv.engine.state import RUNNING, Record, is_over, seat_count
+from zenv.engine.state import Record, seat_count
 
 game = ModuleType("game")  # placeholder for the game's functions
 engine = ModuleType("engine")  # placeholder for the game's copy of `kernels.py`

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from zenv.engine._numba.build import build, dtype_of
 from zenv.engine.encodings import Encoder, make_encoder
+from zenv.engine.endings import ending_names
 from zenv.engine.game import Game, find_game
 from zenv.engine.kernels import THE_ACTOR
-from zenv.engine.state import ENGINE_ENDINGS
-from zenv.errors import ZenvError, brief, unknown
+from zenv.errors import ZenvError
 from zenv.support.checking import canonical_name, check_int, choice
+from zenv.support.wording import brief, unknown
 
 
 class Setup:
@@ -26,7 +27,7 @@ class Setup:
         self.players = self.options.players
         self.is_team = self.game.cooperative or self.players == 1
         self.action_names = self.game.action_names(self.players)
-        self.endings = (*ENGINE_ENDINGS, *self.game.endings)
+        self.endings = ending_names(self.game.endings)
         self.dtype = dtype_of(self.game)
         self.blank = np.zeros(1, self.dtype)
         self.options.configure(self.blank[0])

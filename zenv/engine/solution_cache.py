@@ -11,7 +11,7 @@ import numpy as np
 from zenv.engine._numba.code_cache import COPIES_KEPT
 from zenv.engine._numba.jit import digest
 from zenv.errors import ZenvError
-from zenv.support.files import cache_folder, find_cached
+from zenv.support.locations import cache_folder, find_cached
 from zenv.support.tensors import read_tensors, write_tensors
 
 SOLUTION_VERSION = 1

@@ -1,4 +1,4 @@
-"""The part of a game's record that all games share: seats, turns, endings and payoffs."""
+"""The part of a game's record that all games share, and its seats."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,9 +10,6 @@ from zenv.errors import ZenvError
 
 Record = Any
 """One element of a structured array, with its fields as attributes."""
-
-RUNNING, TRUNCATED, FORFEIT, FIRST_GAME_ENDING = range(4)
-ENGINE_ENDINGS = ("running", "truncated", "forfeit")
 
 
 def state_dtype(fields: Sequence[tuple], max_players: int, actions: int) -> np.dtype:
@@ -57,65 +54,3 @@ def seat_after(s: Record, seat: int, steps: int) -> int:
 def seat_count(s: Record) -> int:
     """`s.players`. Stating its bound keeps LLVM from vectorising a loop over so few seats."""
     return min(s.players, len(s.won))
-
-
-@compiled
-def is_over(s: Record) -> bool:
-    """Whether the game has ended, in any way."""
-    return s.ending != RUNNING
-
-
-@compiled
-def finish(s: Record, ending: int, won: bool) -> None:
-    """End the game with the same result for all seats. `ending` is an index into `Game.endings`."""
-    s.ending = FIRST_GAME_ENDING + ending
-    for seat in range(len(s.won)):  # a fixed length, or this becomes a call to memset
-        s.won[seat] = won and seat < s.players
-
-
-@compiled
-def win(s: Record, seat: int, ending: int = 0) -> None:
-    """End the game with one winner. `ending` is an index into `Game.endings`."""
-    finish(s, ending, False)
-    s.won[seat] = True
-
-
-@compiled
-def share_win(s: Record, seat: int, ending: int = 0) -> None:
-    """End the game, and add a seat to its winners. Call it once for each of them."""
-    s.ending, s.won[seat] = FIRST_GAME_ENDING + ending, True
-
-
-@compiled
-def count_turn(s: Record) -> None:
-    """Count a turn, and truncate the game at `max_turns`. Call it after any `win` or `finish`."""
-    s.turns += 1
-    if s.turns == s.max_turns and not is_over(s):
-        s.ending = TRUNCATED
-
-
-@compiled
-def forfeit(s: Record, cooperative: bool) -> None:
-    """End the game as a loss for the actor, and in a co-operative game for every seat."""
-    s.ending = FORFEIT
-    for seat in range(seat_count(s)):
-        s.won[seat] = not cooperative and seat != s.actor
-
-
-@compiled
-def payoff(s: Record, seat: int) -> float:
-    """A seat's `win` reward: winners share +1 and losers share -1. It is 0 unless both exist."""
-    winners = 0
-    for other in range(len(s.won)):
-        winners += int(s.won[other])
-    if winners == 0 or winners == s.players:
-        return 0.0
-    return 1 / winners if s.won[seat] else -1 / (s.players - winners)
-
-
-@compiled
-def team_payoff(s: Record, seat: int) -> float:
-    """A seat's `win` reward in a co-operative game: +1 or -1, or 0 if running or truncated."""
-    if s.ending == RUNNING or s.ending == TRUNCATED:
-        return 0.0
-    return 1.0 if s.won[seat] else -1.0

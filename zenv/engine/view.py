@@ -9,8 +9,8 @@ import numpy as np
 from zenv.engine.encodings import Encoder
 from zenv.engine.game import Game
 from zenv.engine.layout import Field
-from zenv.errors import unknown
-from zenv.support.tables import Column, Table
+from zenv.reports.tables import Column, Table
+from zenv.support.wording import unknown
 
 Worlds = Any
 """A `Batch`. That class makes views, so this module cannot import it."""
@@ -27,8 +27,6 @@ class View:
     Fields with an entry for each seat start at the actor and go left. Views of the same position
     are equal and hash alike, so they can be the keys of a Q-table.
     """
-
-    _observer = -1  # the default for released pickles, which lack the attribute
 
     def __init__(
         self,

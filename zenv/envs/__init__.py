@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from zenv.errors import entry_point, require_package
+from zenv.support.entry_points import entry_point
+from zenv.support.extras import require_package
 
 if TYPE_CHECKING:
     from zenv.engine import Game

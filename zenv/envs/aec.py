@@ -10,8 +10,8 @@ from pettingzoo import AECEnv
 from zenv import catalogue
 from zenv.engine import Game
 from zenv.engine.encodings import select
+from zenv.engine.endings import RUNNING, TRUNCATED
 from zenv.engine.self_play import SelfPlayEpisodes
-from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.envs.base import Action, Info, ResetOptions, SingleGame, Stepper, metadata
 from zenv.errors import ZenvError
 
@@ -49,13 +49,6 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
         self._seen: tuple[str, np.ndarray, np.ndarray] | None = None
 
         self.state_space = episodes.joint_space()
-
-    def _upgrade_released_pickle(self) -> None:
-        super()._upgrade_released_pickle()
-        self._create_episodes()
-        self._episodes.batch, self._episodes.started = self.batch, "agent_selection" in vars(self)
-        for field in ("origin", "episode"):
-            self._episodes.slots[field] = self.__dict__.pop(f"_{field}")
 
     @functools.cached_property
     def _move(self) -> Stepper:  # type: ignore[override]

@@ -13,19 +13,20 @@ from numpy.typing import ArrayLike
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES, Batch
 from zenv.engine.chance import check_seed
+from zenv.engine.endings import FORFEIT, RUNNING
 from zenv.engine.episodes import BaseEpisodes, Episodes
 from zenv.engine.game import find_game
 from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP, THE_ACTOR
 from zenv.engine.layout import Layout
 from zenv.engine.setup import Setup, merge_options
-from zenv.engine.state import FORFEIT, RUNNING
 from zenv.engine.view import View
-from zenv.errors import ZenvError, ZenvWarning, brief
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, for_other_seats
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_int, choice
 from zenv.support.threads import thread_count
+from zenv.support.wording import brief
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
@@ -97,15 +98,6 @@ class BaseEnv:
     def __getstate__(self) -> dict[str, Any]:
         """Leave out `SingleGame._move`, a cached closure that cannot be pickled."""
         return {name: value for name, value in vars(self).items() if name != "_move"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "conventions" in state:
-            self._upgrade_released_pickle()
-
-    def _upgrade_released_pickle(self) -> None:
-        """Convert a first-release pickle, which kept the arguments in a `Conventions` object."""
-        vars(self).update(vars(vars(self).pop("conventions")))
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -302,18 +294,9 @@ class LearnerEnv(BaseEnv):
         others = self._setup.players - 1
         return agents, np.ones((others, 1)) if len(agents) == 1 else np.eye(others)
 
-    def _upgrade_released_pickle(self) -> None:
-        super()._upgrade_released_pickle()
-        self.episodes = vars(self).pop("table")
-        agents = [getattr(a, "source", None) or a for a in self.episodes.lineup.players[1:]]
-        self._opponents = agents[0] if len(agents) == 1 else agents or None
-
     @property
-    def table(self) -> Episodes:
-        """The first release's name for `episodes`, the engine object that holds the games."""
+    def _episodes(self) -> Episodes:  # type: ignore[override]
         return self.episodes
-
-    _episodes = table
 
     @property
     def opponents(self) -> Opponents:

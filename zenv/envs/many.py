@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 
 from zenv import catalogue
 from zenv.engine import Game
+from zenv.engine.endings import RUNNING, TRUNCATED
 from zenv.engine.episodes import Episodes
-from zenv.engine.kernels import RANDOM_SEAT, SAME_STEP, THE_LEARNER
-from zenv.engine.state import RUNNING, TRUNCATED
+from zenv.engine.kernels import SAME_STEP, THE_LEARNER
 from zenv.engine.view import View
 from zenv.envs.base import Info, LearnerEnv, ResetOptions, Seed, metadata, reset_games
-from zenv.moved import renamed
 from zenv.support.checking import check_int
 
 
@@ -90,22 +89,6 @@ class ManyGames(LearnerEnv):
         self._stand_ins: dict[int, _OneGame] = {}  # the proxies made so far, by row
         self._first_seed: int | None = None  # the proxy of row i seeds `np_random` with this + i
 
-    def _upgrade_released_pickle(self) -> None:
-        """Reconstruct the constructor's arguments, which the first release did not store."""
-        super()._upgrade_released_pickle()
-        seat = self.episodes.seat
-        arguments = {
-            "options": self.options,
-            "encoding": self._encoding,
-            "mask_in_obs": self._keys or False,
-            "reward": "shaped" if self._shaped else "win",
-            "illegal": "raise" if self._raises else "lose",
-            "render_mode": self.render_mode,
-            "opponents": self._opponents,
-            "seat": "random" if seat == RANDOM_SEAT else seat,
-        }
-        self._init_attributes(arguments)
-
     @property
     def envs(self) -> list[Any]:
         """For each game, the attributes and methods of a single environment, except `step`."""
@@ -166,12 +149,6 @@ class _OneGame(gymnasium.Env):
     def __init__(self, games: ManyGames, row: int) -> None:
         self._games, self._row, self._metadata = games, row, metadata()
         super().reset(seed=None if games._first_seed is None else games._first_seed + row)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """The second release kept `np_random` under other names, and created it on first use."""
-        vars(self).update(renamed(state, _generator="_np_random", _seed="_np_random_seed"))
-        if self._np_random is None:
-            super().reset(seed=self._np_random_seed)
 
     def __getattr__(self, name: str) -> Any:
         """Attributes that all games share, such as `options`, come from the vector environment."""

@@ -10,8 +10,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
+from zenv.engine.endings import RUNNING, TRUNCATED
 from zenv.engine.kernels import SAME_STEP
-from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.envs.base import Info, Seed, metadata
 from zenv.envs.many import ManyGames
 
@@ -28,10 +28,6 @@ class GameVecEnv(ManyGames, VecEnv):
         self._next_seed: Seed = None
         if seed is not None:
             self.seed(seed)
-
-    def _upgrade_released_pickle(self) -> None:
-        super()._upgrade_released_pickle()
-        self.actions = vars(self).pop("_actions", None)
 
     def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
         """Seed the next reset, and return each game's seed.

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from zenv.engine import Game
 from zenv.engine.encodings import among_zeros
+from zenv.engine.endings import DRAWN, FIRST_GAME_ENDING, FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.self_play import Results, SelfPlayEpisodes
-from zenv.engine.state import FIRST_GAME_ENDING, FORFEIT, RUNNING, TRUNCATED
 from zenv.envs.base import BaseEnv, Info, ResetOptions, Seed, metadata, reset_games
 from zenv.envs.vector import BaseVectorEnv
 from zenv.errors import ZenvError
@@ -86,7 +86,8 @@ class SelfPlayEnv(BaseVectorEnv):
         observations, infos = self._present(encoded, masks), self._infos(masks, results)
         if np.count_nonzero(infos["illegal_action"]):
             self._warn_of_illegal_action()
-        terminated = (results.endings >= FIRST_GAME_ENDING) | infos["illegal_action"]
+        ended_by_rules = (results.endings >= FIRST_GAME_ENDING) | (results.endings == DRAWN)
+        terminated = ended_by_rules | infos["illegal_action"]
         return observations, results.rewards, terminated, results.endings == TRUNCATED, infos
 
     def _infos(self, masks: np.ndarray, results: Results) -> Info:

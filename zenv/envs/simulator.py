@@ -10,17 +10,18 @@ from numpy.typing import ArrayLike
 from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES, Batch
 from zenv.engine.chance import check_seed, derive, game_keys
+from zenv.engine.endings import RUNNING
 from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.solver import solver_for
-from zenv.engine.state import RUNNING
 from zenv.engine.view import View
-from zenv.errors import ZenvError, entry_point
+from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, as_list, resolve
 from zenv.players.spec import known_names
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_int, choice
+from zenv.support.entry_points import entry_point
 from zenv.support.threads import thread_count
 
 GameIndex = ArrayLike | slice | None
@@ -38,10 +39,6 @@ class Simulator:
         reward: What `step` pays: `win` or `shaped`.
     """
 
-    # The defaults for released pickles, which lack these attributes.
-    _shaped = False
-    _seed: int | None = None
-
     @entry_point
     def __init__(
         self,
@@ -57,6 +54,7 @@ class Simulator:
         setup, count = Setup(game, options), check_int("num_games", num_games, 1, MAX_GAMES)
         _require_memory_for(setup, count, "num_games")
         self._shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
+        self._seed: int | None = None
         self._batch = Batch.blank(setup, count)
         self.reset(seed)
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from zenv.engine import Game
 from zenv.engine.batch import Batch
+from zenv.engine.endings import RUNNING, TRUNCATED
 from zenv.engine.kernels import NEXT_STEP
 from zenv.engine.narration import play_and_narrate
-from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.envs.base import (
     Action,
     Info,
@@ -22,8 +22,9 @@ from zenv.envs.base import (
     Stepper,
     metadata,
 )
-from zenv.errors import ZenvError, entry_point
+from zenv.errors import ZenvError
 from zenv.players.agent import Agent, ObservedAgent
+from zenv.support.entry_points import entry_point
 
 TEXT_MODES = ("ansi", "human")
 

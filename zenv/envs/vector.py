@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 
 from zenv.engine import Game
 from zenv.engine.encodings import among_zeros, select
+from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.kernels import NEXT_STEP, SAME_STEP
-from zenv.engine.state import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.view import View
 from zenv.envs.base import BaseEnv, Info, ResetOptions, Seed, metadata
 from zenv.envs.many import ManyGames
-from zenv.errors import ZenvError, brief, entry_point, unknown
+from zenv.errors import ZenvError
 from zenv.support.checking import canonical_name
+from zenv.support.entry_points import entry_point
+from zenv.support.wording import brief, unknown
 
 
 class BaseVectorEnv(BaseEnv, VectorEnv):

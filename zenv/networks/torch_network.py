@@ -10,7 +10,6 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from zenv.networks.architecture import Architecture
 from zenv.networks.graph import Activation, Graph, Layer, Op
 
 Masks = np.ndarray | Tensor | None
@@ -70,24 +69,6 @@ def weights_of(network: nn.Module) -> dict[str, np.ndarray]:
 
 def set_weights(network: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-
-
-class NetworkFunction:
-    """The class under which the first release pickled a policy. It only ever gets unpickled."""
-
-    network: nn.Module
-
-    def architecture(self) -> Architecture:
-        """Read the network's kind and sizes off the unpickled torch modules."""
-        stacks = {name: [*stack.children()] for name, stack in self.network.named_children()}
-        widths = {
-            name: [each.out_features for each in stack[::2]] for name, stack in stacks.items()
-        }
-        body = "body" if "body" in stacks else "context"
-        shape = {"hidden": widths[body], "activation": type(stacks[body][1]).__name__}
-        if body == "context":
-            return Architecture.check(shape | {"kind": "shared", "row_hidden": widths["encode"]})
-        return Architecture.check(shape | {"separate_value": "value_body" in stacks})
 
 
 def log_probabilities(logits: Tensor, masks: Masks) -> Tensor:

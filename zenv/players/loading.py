@@ -11,22 +11,26 @@ from typing import Annotated, Any, ClassVar, Protocol
 from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.view import View
-from zenv.errors import ZenvError, brief, entry_point, require_package, unknown
+from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.bots import BotAgent, SolvedAgent, bot_names, match_bot
+from zenv.players.external.agent import ProcessAgent
+from zenv.players.external.limits import PATIENT
+from zenv.players.external.program import Program
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
-from zenv.players.processes.agent import ProcessAgent
-from zenv.players.processes.limits import PATIENT
-from zenv.players.processes.program import Program
 from zenv.players.roster import for_any_table, for_players, roster
 from zenv.players.search import SearchAgent, SearchArguments
 from zenv.players.sources import SourceFile, import_module, member, read_code
 from zenv.players.spec import AgentSpec, Kind, known_names, parse_agent
 from zenv.players.stored import StoredPolicy, load_policy
 from zenv.players.zombiedice_package import package, prepare_for
-from zenv.support import files
 from zenv.support.checking import Between, Checked, canonical_name
+from zenv.support.entry_points import entry_point
+from zenv.support.extras import require_package
+from zenv.support.paths import quoted
+from zenv.support.reading import MAX_TEXT_BYTES, read_bytes
+from zenv.support.wording import brief, unknown
 
 STRONGEST_FIRST = ("optimal", "ppo-v2", "ppo", "heuristic")
 
@@ -120,7 +124,7 @@ def is_python_bot(source: AgentLike, game: Game) -> bool:
     if (spec := spec_of(source, game)) is None:
         return isinstance(source, Policy) or (_is_bot(source) and not _is_model(source))
     if spec.is_python and spec.path:
-        files.read_bytes(spec.path, files.MAX_TEXT_BYTES)
+        read_bytes(spec.path, MAX_TEXT_BYTES)
     return spec.is_python
 
 
@@ -212,8 +216,8 @@ def _from_spec(spec: AgentSpec, setup: Setup) -> Agent:
 
 def _not_found(name: str, game: Game) -> ZenvError:
     if name.lower().endswith(".zip"):
-        quoted = files.quoted(f"sb3:{name}")
-        return ZenvError(f"opening {name} unpickles it; if you trust the file, name it {quoted}")
+        trusted = quoted(f"sb3:{name}")
+        return ZenvError(f"opening {name} unpickles it; if you trust the file, name it {trusted}")
     if re.search(r"[/\\]|\.safetensors$", name):
         return ZenvError(f"there is no run folder or policy file at {name}")
     error = unknown("agent", name, known_names(game))

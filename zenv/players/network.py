@@ -1,7 +1,6 @@
 """One of our own networks, as an agent."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -28,18 +27,6 @@ class NetworkAgent(Agent):
         self.network, self.encoding, self.sample = network, encoding, sample
         floats = setup.encoder(encoding).layout.size
         self._piece = max(OBSERVATION_BYTES // (4 * floats), NETWORK_GAMES_PER_THREAD)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "function" in state:  # from the first release, which played through torch
-            from zenv.networks.torch_network import weights_of
-
-            old, policy, setup = state["function"], state["policy"], state["setup"]
-            network = Network(old.architecture().blueprint(setup, policy.encoding))
-            network.load(weights_of(old.network))
-            state = vars(
-                NetworkAgent(state["name"], setup, network, policy.encoding, policy.sample)
-            )
-        vars(self).update(state)
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         def choose(some: np.ndarray) -> tuple[np.ndarray, ...]:

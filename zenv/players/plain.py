@@ -12,9 +12,10 @@ from zenv.engine.batch import Batch
 from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.engine.view import View
-from zenv.errors import AgentError, NoSolverError, ZenvError, brief
+from zenv.errors import AgentError, NoSolverError, ZenvError
 from zenv.players.agent import Agent
 from zenv.players.sources import SourceFile, describe, running
+from zenv.support.wording import brief
 
 
 class PlainAgent(Agent):

@@ -47,8 +47,6 @@ class Policy:
 
 
 class PolicyAgent(Agent):
-    _file: SourceFile | None = None
-
     def __init__(
         self,
         name: str,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from zenv.errors import ZenvError
 from zenv.players.stored import POLICY_FILE
-from zenv.support.files import shipped
+from zenv.support.locations import shipped
 
 
 def roster(game: str) -> dict[str, Path]:

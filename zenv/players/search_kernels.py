@@ -7,7 +7,8 @@ import numpy as np
 from zenv.engine._numba.intrinsics import clone
 from zenv.engine._numba.jit import kernel
 from zenv.engine.chance import DICE, derive
-from zenv.engine.state import Record, is_over
+from zenv.engine.endings import is_over
+from zenv.engine.state import Record
 
 game: Any = None
 engine: Any = None

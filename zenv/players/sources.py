@@ -16,9 +16,10 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-from zenv.errors import ZenvError, printable, unknown
-from zenv.support.files import MAX_TEXT_BYTES, decode, read_bytes
+from zenv.errors import ZenvError
+from zenv.support.reading import MAX_TEXT_BYTES, decode, read_bytes
 from zenv.support.signals import handling
+from zenv.support.wording import printable, unknown
 
 loading = contextvars.ContextVar("loading", default=False)
 """Whether a user's file or module is being run, to find a bot or a game in it."""

@@ -4,19 +4,19 @@ import enum
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from zenv.engine import Game
 from zenv.engine.solver import may_be_tabular
-from zenv.errors import ZenvError, brief
+from zenv.errors import ZenvError
 from zenv.players.bots import OPTIMAL, bot_names, match_bot
 from zenv.players.roster import roster
+from zenv.support.assignments import parse_assignments
 from zenv.support.checking import canonical_name, check_name
-from zenv.support.documents import parse_yaml
-from zenv.support.files import StrPath, exists
+from zenv.support.paths import StrPath, exists
+from zenv.support.wording import brief
 
 MAX_LENGTH = 4096
 
@@ -194,26 +194,3 @@ def with_absolute_paths(name: str, game: Game) -> str:
     if spec.path is None or not exists(spec.path):
         return name
     return (f"{spec.label}=" if spec.label else "") + spec.with_target(spec.path.absolute())
-
-
-def parse_assignments(assignments: list[str], source: str) -> dict[str, Any]:
-    """Parse `key=value` texts, reading values as YAML. `source` starts any error message."""
-    values: dict[str, Any] = {}
-    for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not (key and equals and text):
-            raise ZenvError(f"{source}: expected key=value, not {brief(assignment)}")
-        if key in values:
-            raise ZenvError(f"{source}: {key} is given twice")
-        values[key] = parse_value(text, f"{source}: {key}")
-    return values
-
-
-def parse_value(text: str, source: str) -> Any:
-    """Read a value as YAML. The path of a file stays as it is, even if it has `: `, `#` or `?`."""
-    if not exists(text):
-        return parse_yaml(text, source)
-    with suppress(ZenvError):
-        if isinstance(value := parse_yaml(text, source), int | float):
-            return value
-    return text

@@ -8,15 +8,16 @@ import numpy as np
 
 from zenv.engine import Game
 from zenv.engine.setup import Setup, setup_without_files
-from zenv.errors import ZenvError, ZenvWarning, brief
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.networks.architecture import Architecture
 from zenv.networks.graph import Graph
 from zenv.networks.network import Network
 from zenv.players.network import NetworkAgent
 from zenv.support.checking import Between, Checked, check_version, one_of
-from zenv.support.files import quoted
 from zenv.support.folder_kinds import seed_folders
+from zenv.support.paths import quoted
 from zenv.support.tensors import read_tensors, write_tensors
+from zenv.support.wording import brief
 
 POLICY_FILE = "policy.safetensors"
 POLICY_VERSION = 1

@@ -11,8 +11,8 @@ from functools import cache, wraps
 from types import ModuleType
 from typing import Any
 
-from zenv.errors import missing_extra
 from zenv.players.sources import loading
+from zenv.support.extras import missing_extra
 
 _ENTRY_POINTS = ("runTournament", "runWebGui")
 

@@ -11,7 +11,8 @@ from typing import Any, ClassVar, Self
 import pydantic
 from pydantic_core import core_schema
 
-from zenv.errors import ZenvError, brief, unknown
+from zenv.errors import ZenvError
+from zenv.support.wording import brief, unknown
 
 MAX_NAME = 200
 

@@ -8,8 +8,11 @@ from typing import Any
 
 import yaml
 
-from zenv.errors import ZenvError, brief
-from zenv.support.files import MAX_TEXT_BYTES, StrPath, read_text, write
+from zenv.errors import ZenvError
+from zenv.support.paths import StrPath
+from zenv.support.reading import MAX_TEXT_BYTES, read_text
+from zenv.support.wording import brief
+from zenv.support.writing import write
 
 MAX_DEPTH = 32
 MAX_YAML_NODES = 20_000

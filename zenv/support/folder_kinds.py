@@ -4,7 +4,7 @@ import enum
 from pathlib import Path
 
 from zenv.errors import ZenvError
-from zenv.support.files import StrPath, exists, quoted
+from zenv.support.paths import StrPath, exists, quoted
 
 CONFIG_FILE, STUDY_FILE, TRACKER_FILE = "config.yaml", "study.db", "tracker.json"
 WINNER_FILE = "best.yaml"

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from html import escape
 
-from zenv.errors import ZenvError, brief, printable
-from zenv.support.tables import console
+from zenv.errors import ZenvError
+from zenv.support.console import console
+from zenv.support.wording import brief, printable
 
 Progress = Callable[[int, int], None]
 """Called as `progress(done, total)`."""

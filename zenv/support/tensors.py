@@ -11,8 +11,9 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from zenv.errors import ZenvError
-from zenv.support import files
 from zenv.support.documents import parse_json
+from zenv.support.reading import reading
+from zenv.support.writing import write
 
 MAX_BYTES = 1 << 30
 
@@ -25,12 +26,12 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], description: ob
     # One metadata key, because safetensors writes several in a different order each time.
     note = json.dumps({"description": description, "sha256": _checksum(arrays)})
     parse_json(note, f"cannot write {path}")
-    files.write(path, safetensors.numpy.save(arrays, {_KEY: note}), MAX_BYTES)
+    write(path, safetensors.numpy.save(arrays, {_KEY: note}), MAX_BYTES)
 
 
 def read_tensors(path: Path, kind: str) -> tuple[dict[str, np.ndarray], Any]:
     """The tensors and the description in a file. `kind` names such a file in error messages."""
-    with files.reading(path, MAX_BYTES):
+    with reading(path, MAX_BYTES):
         try:
             with safe_open(path, "np") as file:
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118

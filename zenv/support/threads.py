@@ -15,7 +15,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-from zenv.moved import renamed_arguments
 from zenv.support.checking import check_int
 
 MAX_THREADS = 256
@@ -69,7 +68,6 @@ def _blas_libraries() -> Any:
     return threadpoolctl.ThreadpoolController().select(user_api="blas")
 
 
-@renamed_arguments(grain="min_slice")
 def map_slices(
     job: Callable[[slice], Result], count: int, threads: int, min_slice: int = GAMES_PER_THREAD
 ) -> list[Result]:

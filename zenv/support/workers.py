@@ -16,7 +16,8 @@ from functools import partial
 from types import ModuleType
 from typing import Any, TypeVar
 
-from zenv.errors import ZenvError, missing_extra
+from zenv.errors import ZenvError
+from zenv.support.extras import missing_extra
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")

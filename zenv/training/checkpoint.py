@@ -4,12 +4,13 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from zenv.errors import ZenvError, brief
+from zenv.errors import ZenvError
 from zenv.networks.network import Tensors, copy_tensors
 from zenv.players.stored import read_policy
-from zenv.support import files
 from zenv.support.checking import Between, Checked, check_version
+from zenv.support.paths import quoted
 from zenv.support.tensors import read_tensors, write_tensors
+from zenv.support.wording import brief
 from zenv.training.config import PAST, Config
 from zenv.training.initialising import Initialisation
 from zenv.training.learner import Learner
@@ -131,5 +132,5 @@ def _refuse_edits(folder: RunFolder, config: Config, fixed: dict[str, Any]) -> N
     if edits:
         raise ZenvError(
             f"{folder.config}: {'; '.join(edits[:3])}. The checkpoint depends on that: change it "
-            f"back, or start a new run with --init {files.quoted(folder.path)}"
+            f"back, or start a new run with --init {quoted(folder.path)}"
         )

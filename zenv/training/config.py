@@ -8,11 +8,12 @@ import pydantic
 
 from zenv.engine import Game
 from zenv.engine.setup import Setup
-from zenv.errors import ZenvError, brief
+from zenv.errors import ZenvError
 from zenv.networks.architecture import Architecture
 from zenv.players.spec import with_absolute_paths
 from zenv.support.checking import Between, Checked, canonical_name, one_of
 from zenv.support.threads import MAX_THREADS
+from zenv.support.wording import brief
 
 CONFIG_VERSION = 3
 MAX_SEED = 2**32 - 1

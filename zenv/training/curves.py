@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from zenv.arena.intervals import mean_over_seeds
-from zenv.support import plots
-from zenv.support.results import Result
+from zenv.reports import plots
+from zenv.reports.results import Result
+from zenv.stats.intervals import mean_over_seeds
 from zenv.training.metrics import Row
 
 if TYPE_CHECKING:

@@ -13,8 +13,9 @@ from zenv.networks.network import Network
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, find_policy, resolve
 from zenv.players.stored import StoredPolicy
+from zenv.reports.results import Result
+from zenv.stats.estimate import Estimate
 from zenv.support.progress import Progress
-from zenv.support.results import Estimate, Result
 from zenv.training.config import MAX_SEED
 from zenv.training.learner import Learner, new_episodes
 from zenv.training.opponents import Pool

@@ -10,9 +10,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from zenv.errors import ZenvError, ZenvWarning, brief, needs_package
-from zenv.support import files
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.support.checking import Between
+from zenv.support.extras import needs_package
+from zenv.support.reading import read_text
+from zenv.support.wording import brief
+from zenv.support.writing import write
 from zenv.training.run_folder import RunFolder, skipping_if_open
 
 METRICS = {
@@ -53,7 +56,7 @@ Row = dict[str, float]
 
 def read_metrics(path: Path) -> list[Row]:
     """The rows of a `metrics.csv`. Empty cells are left out of their rows."""
-    rows = csv.DictReader(io.StringIO(files.read_text(path, MAX_CSV_BYTES), newline=""))
+    rows = csv.DictReader(io.StringIO(read_text(path, MAX_CSV_BYTES), newline=""))
     try:
         if missing := [name for name in _REQUIRED_COLUMNS if name not in (rows.fieldnames or ())]:
             raise ValueError(f"it has no {missing[0]} among its comma-separated names")
@@ -148,7 +151,7 @@ class Metrics:
         for row in self.rows:
             writer.writerow({k: v if k == "steps" else f"{v:.6g}" for k, v in row.items()})
         with skipping_if_open(self._folder.metrics):
-            files.write(self._folder.metrics, text.getvalue(), MAX_CSV_BYTES)
+            write(self._folder.metrics, text.getvalue(), MAX_CSV_BYTES)
             self._folder.pending_metrics.unlink(missing_ok=True)
             return
-        files.write(self._folder.pending_metrics, text.getvalue(), MAX_CSV_BYTES)
+        write(self._folder.pending_metrics, text.getvalue(), MAX_CSV_BYTES)

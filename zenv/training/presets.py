@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from zenv.catalogue import game_names
-from zenv.errors import ZenvError, unknown
+from zenv.errors import ZenvError
 from zenv.players.loading import AgentLike, find_policy, name_of
 from zenv.players.spec import with_absolute_paths
 from zenv.players.stored import Description, StoredPolicy
 from zenv.support.checking import canonical_name, check_version
 from zenv.support.documents import read_yaml
-from zenv.support.files import StrPath, shipped
 from zenv.support.folder_kinds import kind_of, wrong_kind
+from zenv.support.locations import shipped
+from zenv.support.paths import StrPath
+from zenv.support.wording import unknown
 from zenv.training.config import CONFIG_VERSION, FINE_TUNING_RATE, Config, Opponent
 
 ConfigLike = StrPath | Mapping[str, Any] | Config

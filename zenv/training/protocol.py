@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from zenv.analysis.exact_values import solve
-from zenv.arena.evaluation import Evaluation, evaluate
 from zenv.arena.luck import is_quick
 from zenv.engine.setup import Setup
 from zenv.engine.solver import has_solver
 from zenv.errors import ZenvWarning
+from zenv.measuring.evaluation import Evaluation, evaluate
 from zenv.players.agent import Agent
 from zenv.players.spec import Kind, parse_agent
 from zenv.training.config import MAX_SEED, Evaluating

@@ -11,8 +11,8 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from zenv.engine._numba.jit import kernel
+from zenv.engine.endings import RUNNING, TRUNCATED
 from zenv.engine.episodes import Episodes
-from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.networks.network import Network, kernels_of
 from zenv.players.agent import Agent
 from zenv.support.threads import map_slices

@@ -11,29 +11,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zenv.arena.evaluation import Evaluation
-from zenv.arena.summaries import METHODS, unfinished_notes
-from zenv.errors import (
-    DivergedError,
-    NoSolverError,
-    StopTraining,
-    ZenvError,
-    ZenvWarning,
-    needs_package,
-    require_package,
-)
+from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError, ZenvWarning
+from zenv.measuring.evaluation import Evaluation
+from zenv.measuring.summaries import METHODS, unfinished_notes
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.network import NetworkAgent
 from zenv.players.stored import Description, save_policy
-from zenv.support import files, plots
+from zenv.reports import plots
+from zenv.reports.parts import Heading, Part, Picture
+from zenv.reports.results import Result
+from zenv.reports.tables import Column, Table, interval, percent, title
+from zenv.stats.estimate import Estimate
+from zenv.support.extras import needs_package, require_package
+from zenv.support.paths import quoted
 from zenv.support.progress import Bar, no_progress, stage
-from zenv.support.reports import Heading, Part, Picture
-from zenv.support.results import Estimate, Result
 from zenv.support.signals import stop_requests
-from zenv.support.tables import Column, Table, interval, percent, title
 from zenv.support.threads import thread_count
+from zenv.support.writing import atomic
 from zenv.training.checkpoint import load_checkpoint, save_checkpoint
 from zenv.training.config import Config
 from zenv.training.curves import draw_curve
@@ -234,7 +230,7 @@ class Run:
         elif folder.policy.exists() or folder.model.exists():
             raise ZenvError(
                 f"{folder.path} has a policy but no checkpoint, so it cannot be resumed; to train "
-                f"on from its weights, use --init {files.quoted(folder.path)}"
+                f"on from its weights, use --init {quoted(folder.path)}"
             )
         else:
             self.initialise()
@@ -272,7 +268,7 @@ class Run:
             return
         from zenv.training.sb3_learner import save_model
 
-        with files.atomic(folder.model) as draft:
+        with atomic(folder.model) as draft:
             save_model(self.learner, draft)
 
     def save_checkpoint(self, folder: RunFolder) -> None:
@@ -328,5 +324,5 @@ def _suggesting_resume(folder: RunFolder) -> Iterator[None]:
         if not isinstance(error.__cause__, OSError):
             raise
         kept = "The last checkpoint is intact; make" if folder.checkpoint.exists() else "Make"
-        hint = f"use --resume {files.quoted(folder.path)}"
+        hint = f"use --resume {quoted(folder.path)}"
         raise ZenvError(f"{error}. {kept} room, then {hint}") from error

@@ -19,11 +19,13 @@ from filelock import FileLock, Timeout
 import zenv
 from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.stored import POLICY_FILE
-from zenv.support import files, folder_kinds
+from zenv.support import folder_kinds
 from zenv.support.checking import Between, Checked, check_name, check_version
 from zenv.support.documents import parse_json, write_yaml
-from zenv.support.files import StrPath
 from zenv.support.folder_kinds import FolderKind, how_to_resume, kind_of, wrong_kind
+from zenv.support.paths import StrPath, exists
+from zenv.support.reading import MAX_TEXT_BYTES, read_text
+from zenv.support.writing import is_draft, write
 from zenv.training.config import MAX_SEED, Config, Games
 from zenv.training.presets import explicit_defaults, load_config
 
@@ -118,17 +120,17 @@ class RunFolder:
             "versions": {"zenv": zenv.__version__, "python": platform.python_version(), **versions},
         }
         self.write_settings(settings)
-        files.write(self.origin, json.dumps(origin, indent=2) + "\n")
+        write(self.origin, json.dumps(origin, indent=2) + "\n")
 
     def write_settings(self, settings: Config | Tracking) -> None:
         if isinstance(settings, Config):
             write_yaml(self.config, settings.model_dump(mode="json"))
         else:
             text = settings.model_dump_json(indent=2) + "\n"
-            files.write(self.tracking, text, files.MAX_TEXT_BYTES)
+            write(self.tracking, text, MAX_TEXT_BYTES)
 
     def write_results(self, results: Mapping[str, object]) -> None:
-        files.write(self.results, json.dumps(results, indent=2) + "\n")
+        write(self.results, json.dumps(results, indent=2) + "\n")
 
     def read_config(self, steps: int | None = None) -> Config:
         """The config to resume with, which the user may have edited. `steps` replaces its own."""
@@ -155,15 +157,15 @@ def skipping_if_open(path: Path) -> Iterator[None]:
 
 
 def read_json(path: Path) -> Any:
-    return parse_json(files.read_text(path), path)
+    return parse_json(read_text(path), path)
 
 
 def require_unused(path: Path) -> None:
     """Refuse a folder with files in it, other than the lock or draft that a killed process left."""
     if kind := kind_of(path):
         raise ZenvError(f"{path} already exists, and holds {kind.value}. {how_to_resume(path)}")
-    if files.exists(path) and not (
-        path.is_dir() and all(file.name == _LOCK or files.is_draft(file) for file in path.iterdir())
+    if exists(path) and not (
+        path.is_dir() and all(file.name == _LOCK or is_draft(file) for file in path.iterdir())
     ):
         raise ZenvError(f"{path} already exists: choose a new or empty folder")
 

@@ -17,8 +17,8 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
+from zenv.engine.endings import RUNNING, TRUNCATED
 from zenv.engine.episodes import Episodes
-from zenv.engine.state import RUNNING, TRUNCATED
 from zenv.envs.sb3 import GameVecEnv
 from zenv.networks.network import Tensors
 from zenv.networks.optimisers import ADAM

@@ -7,22 +7,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zenv.arena.adjusted import Adjusted, over_runs
-from zenv.arena.intervals import mean_over_seeds
-from zenv.arena.summaries import unfinished_notes
+from zenv.arena.luck.adjusted import Adjusted, over_runs
 from zenv.engine.setup import merge_options
-from zenv.errors import StopTraining, entry_point
+from zenv.errors import StopTraining
+from zenv.measuring.summaries import unfinished_notes
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike
-from zenv.support import files
+from zenv.reports.parts import Heading, Part, Picture
+from zenv.reports.results import Result
+from zenv.reports.tables import Column, Table, title
+from zenv.stats.intervals import mean_over_seeds
 from zenv.support.checking import check_int
-from zenv.support.files import StrPath
+from zenv.support.entry_points import entry_point
 from zenv.support.folder_kinds import FolderKind, seed_folders
+from zenv.support.paths import StrPath
 from zenv.support.progress import Bar, StagedProgress, part, progress_bar
-from zenv.support.reports import Heading, Part, Picture
-from zenv.support.results import Result
-from zenv.support.tables import Column, Table, title
 from zenv.support.workers import open_workers
+from zenv.support.writing import write
 from zenv.training.config import Config
 from zenv.training.curves import draw_band
 from zenv.training.metrics import Row, read_metrics
@@ -228,4 +229,4 @@ def _pack(folder: RunFolder) -> Contents:
 
 def _unpack(contents: Contents, folder: RunFolder) -> None:
     for name, data in contents.items():
-        files.write(folder.path / name, data)
+        write(folder.path / name, data)

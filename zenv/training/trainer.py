@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from zenv.engine.setup import merge_options
-from zenv.errors import entry_point
 from zenv.players.loading import AgentLike
-from zenv.support.files import StrPath
+from zenv.support.entry_points import entry_point
 from zenv.support.folder_kinds import FolderKind, kind_of
+from zenv.support.paths import StrPath
 from zenv.support.progress import StagedProgress, progress_bar
 from zenv.training.presets import ConfigLike, configure
 from zenv.training.run import Run, TrainingInterrupted, TrainingResult, Watcher, start

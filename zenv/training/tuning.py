@@ -16,19 +16,22 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from zenv.engine.setup import merge_options
-from zenv.errors import DivergedError, ZenvError, entry_point, missing_extra
+from zenv.errors import DivergedError, ZenvError
 from zenv.players.agent import Agent
 from zenv.players.stored import StoredPolicy
-from zenv.support import files, plots
+from zenv.reports import plots
+from zenv.reports.parts import Heading, Part, Picture
+from zenv.reports.results import Result
+from zenv.reports.tables import Column, Table
 from zenv.support.checking import canonical_name
 from zenv.support.documents import write_yaml
-from zenv.support.files import StrPath
+from zenv.support.entry_points import entry_point
+from zenv.support.extras import missing_extra
 from zenv.support.folder_kinds import STUDY_FILE, WINNER_FILE, FolderKind
+from zenv.support.paths import StrPath, quoted
 from zenv.support.progress import Progress, progress_bar
-from zenv.support.reports import Heading, Part, Picture
-from zenv.support.results import Result
-from zenv.support.tables import Column, Table
 from zenv.support.workers import open_workers
+from zenv.support.writing import write
 from zenv.training.config import Config
 from zenv.training.initialising import Source, load_source
 from zenv.training.opponents import load_opponents
@@ -67,7 +70,7 @@ class TuningResult(Result):
         yield Heading(f"{len(complete)} trials ran to their end, and {pruned} were pruned.")
         yield self._table(sorted(complete, key=lambda trial: -(trial.win_rate or 0))[:10])
         yield Picture(partial(_plot_trials, complete), "Each complete trial's win rate")
-        again = f"zenv train {files.quoted(self.preset)} --seeds 3"
+        again = f"zenv train {quoted(self.preset)} --seeds 3"
         yield f"The best of many looks better than it is. Measure it afresh:\n{again}"
 
     def _csv_table(self) -> Table:
@@ -137,7 +140,7 @@ def tune(
             chosen.changed({key: value})  # raises if the value is not allowed
     Run(chosen)  # any other mistake shows here, before a folder is made
     with RunFolder.create(out, f"{chosen.game}-tuning") as folder:
-        files.write(folder.study, b"")  # first, since with only a config it would be a run
+        write(folder.study, b"")  # first, since with only a config it would be a run
         folder.begin(chosen)
     return resume_tuning(folder.path, ray=ray, progress=progress)
 
@@ -211,7 +214,7 @@ def _open_study(folder: Path) -> Iterator["Study"]:
         cause: BaseException = error
         while cause.__cause__:
             cause = cause.__cause__
-        hint = f"zenv tune --resume {files.quoted(folder)}"
+        hint = f"zenv tune --resume {quoted(folder)}"
         raise ZenvError(f"cannot use {path}: {cause}. Mend that, then run: {hint}") from error
     finally:
         optuna.logging.set_verbosity(usual)

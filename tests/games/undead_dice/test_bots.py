@@ -6,7 +6,7 @@ from tests.games.undead_dice.table import HOUSE, Table
 from tests.suite import positions
 from zenv.engine.chance import game_keys
 from zenv.games.undead_dice.state import ASK_DICE, HANDS
-from zenv.support.files import shipped
+from zenv.support.locations import shipped
 
 ALL = set(range(12))
 

@@ -13,13 +13,14 @@ from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.solver import Chart, Decisions, Solver, solver_for
-from zenv.errors import NoSolverError, ZenvError, entry_point
+from zenv.errors import NoSolverError, ZenvError
 from zenv.players.agent import Agent
 from zenv.players.bots import best_play
 from zenv.players.loading import AgentLike, resolve
-from zenv.support import plots
+from zenv.reports import plots
 from zenv.support.checking import check_int
-from zenv.support.files import StrPath
+from zenv.support.entry_points import entry_point
+from zenv.support.paths import StrPath
 from zenv.support.progress import StagedProgress, progress_bar, stage
 from zenv.support.threads import thread_count
 

@@ -14,16 +14,16 @@ from typing import NamedTuple
 import numpy as np
 
 from zenv.analysis.review.report import Mistake, Review, in_words
-from zenv.arena.intervals import mean_margin, paired_difference
 from zenv.arena.match import Match, pieces, winners
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive, game_keys
+from zenv.engine.endings import FORFEIT, TRUNCATED
 from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup
-from zenv.engine.state import FORFEIT, TRUNCATED
 from zenv.players.agent import Agent, ObservedAgent
 from zenv.players.bots import bot_names
 from zenv.players.loading import default_coach, resolve
+from zenv.stats.intervals import mean_margin, paired_difference
 from zenv.support.progress import Progress, StagedProgress, stage
 
 MOST_KEPT = 100_000

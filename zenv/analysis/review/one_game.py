@@ -9,25 +9,27 @@ import numpy as np
 
 from zenv.analysis.review.estimated import Candidates, Rollouts, coach_actions, rollout_coach
 from zenv.analysis.review.report import mistake_columns
-from zenv.arena.intervals import Z, paired_difference
 from zenv.arena.luck import network_for
 from zenv.arena.luck.exact import as_solver_sees, move_losses, seat_win_chances
 from zenv.arena.replay import Replay, ending_in_words, outcome, text_for_people
 from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed
+from zenv.engine.endings import TRUNCATED
 from zenv.engine.game import find_game
 from zenv.engine.solver import has_solver, start_chances
-from zenv.engine.state import TRUNCATED
-from zenv.errors import ZenvError, entry_point
+from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
-from zenv.support import plots
+from zenv.reports import plots
+from zenv.reports.parts import Heading, Part, Picture, Preformatted
+from zenv.reports.results import Result
+from zenv.reports.tables import Column, Table, title
+from zenv.stats.estimate import Estimate
+from zenv.stats.intervals import Z, paired_difference
 from zenv.support.checking import check_int
-from zenv.support.files import StrPath
+from zenv.support.entry_points import entry_point
+from zenv.support.paths import StrPath
 from zenv.support.progress import StagedProgress, progress_bar
-from zenv.support.reports import Heading, Part, Picture, Preformatted
-from zenv.support.results import Estimate, Result
-from zenv.support.tables import Column, Table, title
 from zenv.support.threads import thread_count
 
 if TYPE_CHECKING:

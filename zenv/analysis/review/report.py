@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zenv.arena.summaries import unfinished_notes
 from zenv.engine.batch import Batch
 from zenv.errors import ZenvError
-from zenv.support import files, plots
-from zenv.support.reports import Heading, Part, Picture, Preformatted
-from zenv.support.results import Result
-from zenv.support.tables import Column, Table, interval, percent, title
+from zenv.measuring.summaries import unfinished_notes
+from zenv.reports import plots
+from zenv.reports.parts import Heading, Part, Picture, Preformatted
+from zenv.reports.results import Result
+from zenv.reports.tables import Column, Table, interval, percent, title
+from zenv.support.paths import StrPath
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -72,7 +73,7 @@ class Review(Result):
     forfeited: int = 0
     """How many of the watched games ended in each of these ways."""
 
-    def save_chart(self, path: files.StrPath) -> None:
+    def save_chart(self, path: StrPath) -> None:
         """Save the chart that `plot` draws, as a PNG, SVG or PDF file."""
         if self.chart is None:
             raise ZenvError("only an exact review has a chart, and only in a game that draws one")

@@ -22,10 +22,12 @@ from zenv.engine._numba.jit import digest
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
 from zenv.engine.solver import has_solver
-from zenv.errors import ZenvError, brief
+from zenv.errors import ZenvError
 from zenv.players.bots import best_play
-from zenv.support.files import StrPath, cache_folder, find_cached, shipped
+from zenv.support.locations import cache_folder, find_cached, shipped
+from zenv.support.paths import StrPath
 from zenv.support.progress import current_bar, stage
+from zenv.support.wording import brief
 
 QUICK_FIT_STEPS = 3_000_000
 QUICK_GAMES = 1000

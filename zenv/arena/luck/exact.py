@@ -18,8 +18,8 @@ import numpy as np
 
 from zenv.arena.match import Match
 from zenv.engine.batch import Batch
+from zenv.engine.endings import TRUNCATED
 from zenv.engine.solver import ignores_turn_limit, solver_for, start_chances
-from zenv.engine.state import TRUNCATED
 from zenv.players.agent import Agent
 
 EVEN = 0.5

@@ -15,8 +15,8 @@ from zenv.arena.luck.network import MAX_WORLDS, MIN_WORLDS, WinChanceNetwork
 from zenv.arena.luck.teachers import default_teachers
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
+from zenv.engine.endings import RUNNING
 from zenv.engine.kernels import NO_ACTION
-from zenv.engine.state import RUNNING
 from zenv.networks import logistic
 from zenv.networks.architecture import Architecture
 from zenv.networks.graph import Op
@@ -156,7 +156,7 @@ def _lambda_returns(
 
     A head whose teacher would have moved otherwise gets its own value as the target.
     """
-    targets = []
+    targets: list[np.ndarray] = []
     ahead = last_values  # [games, heads, sides]
     for step in reversed(steps):
         returns = np.where(step.ended[:, None, None], step.results[:, None], ahead)

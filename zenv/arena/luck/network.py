@@ -8,9 +8,9 @@ import numpy as np
 import pydantic
 
 from zenv.engine.batch import Batch
+from zenv.engine.endings import RUNNING
 from zenv.engine.setup import Setup
-from zenv.engine.state import RUNNING
-from zenv.errors import ZenvError, brief
+from zenv.errors import ZenvError
 from zenv.networks import logistic
 from zenv.networks.architecture import Architecture
 from zenv.networks.network import Network, kernels_of
@@ -19,6 +19,7 @@ from zenv.players.roster import roster
 from zenv.support.checking import Between, Checked, check_version
 from zenv.support.hashing import row_hashes
 from zenv.support.tensors import read_tensors, write_tensors
+from zenv.support.wording import brief
 
 NETWORK_FILE = "win-chances.safetensors"
 VERSION = 2

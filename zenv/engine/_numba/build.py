@@ -13,8 +13,9 @@ import numpy as np
 from zenv.engine import encoding_kernel, kernels
 from zenv.engine._numba.jit import compiled, inlined_in_kernel, specialise
 from zenv.engine.chance import bot_randint
+from zenv.engine.endings import payoff, team_payoff
 from zenv.engine.game import Bot, Game
-from zenv.engine.state import Record, payoff, state_dtype, team_payoff
+from zenv.engine.state import Record, state_dtype
 
 
 @compiled

@@ -16,7 +16,8 @@ from numba.core.base import BaseContext
 from numba.core.compiler import CompileResult
 
 from zenv.errors import ZenvError
-from zenv.support.files import cache_folder, find_cached, write
+from zenv.support.locations import cache_folder, find_cached
+from zenv.support.writing import write
 
 COPIES_KEPT = 3  # versions of each entry, so that two installations do not evict each other
 DAYS_KEPT = 60

@@ -14,7 +14,8 @@ from numba.core.compiler import Compiler, CompileResult
 from numba.core.errors import NumbaError
 from numba.core.types.npytypes import Record
 
-from zenv.errors import ZenvError, unknown
+from zenv.errors import ZenvError
+from zenv.support.wording import unknown
 
 _PACKAGE = Path(__file__).parents[2]
 _LIBRARIES = _PACKAGE, Path(numba.__file__).parent

@@ -38,7 +38,7 @@ JIT_DISABLED = bool(numba.config.DISABLE_JIT)
 COMPILED_FILES = [
     *(Path(__file__).with_name(f"{name}.py") for name in ("build", "intrinsics", "jit")),
     *(Path(__file__).parents[1] / f"{name}.py" for name in ("chance", "events", "kernels")),
-    *(Path(__file__).parents[1] / f"{name}.py" for name in ("scripts", "state")),
+    *(Path(__file__).parents[1] / f"{name}.py" for name in ("endings", "scripts", "state")),
 ]
 """The engine's files that any template's machine code may depend on."""
 

@@ -14,8 +14,9 @@ from zenv.engine import scripts
 from zenv.engine._numba.intrinsics import assign, clear, clone
 from zenv.engine._numba.jit import kernel
 from zenv.engine.chance import Bits, derive, fraction
+from zenv.engine.endings import is_over
 from zenv.engine.kernels import NEW_GAME
-from zenv.engine.state import Record, is_over, seat_count
+from zenv.engine.state import Record, seat_count
 
 game = ModuleType("game")  # placeholder for the game's functions
 engine = ModuleType("engine")  # placeholder for the game's copy of `engine/kernels.py`

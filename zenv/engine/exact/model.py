@@ -12,8 +12,9 @@ from zenv.engine.exact.kernels import ENDINGS
 from zenv.engine.game import Game, find_game
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.view import View
-from zenv.errors import ZenvError, entry_point
+from zenv.errors import ZenvError
 from zenv.support.checking import choice
+from zenv.support.entry_points import entry_point
 from zenv.support.progress import Progress, progress_bar
 
 

@@ -11,16 +11,19 @@ import numpy as np
 from zenv.engine import scripts
 from zenv.engine._numba.build import build, source_files
 from zenv.engine.batch import Batch
+from zenv.engine.endings import RUNNING
 from zenv.engine.exact import kernels
 from zenv.engine.exact.interface import FEWEST_TURNS
 from zenv.engine.game import Game
 from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
-from zenv.engine.state import RUNNING, record_dtype
+from zenv.engine.state import record_dtype
 from zenv.engine.view import View, view_encoder
-from zenv.errors import NoSolverError, ZenvError, brief, entry_point
+from zenv.errors import NoSolverError, ZenvError
 from zenv.support.checking import choice
+from zenv.support.entry_points import entry_point
 from zenv.support.hashing import row_hashes
+from zenv.support.wording import brief
 
 MAX_OUTCOMES, MAX_MEETINGS = 1 << 15, 1 << 10
 BOOKKEEPING = frozenset(

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 import pydantic
 
-from zenv.errors import ZenvError, brief
+from zenv.errors import ZenvError
 from zenv.support.checking import (
     Between,
     Checked,
@@ -19,6 +19,7 @@ from zenv.support.checking import (
     one_of,
 )
 from zenv.support.documents import read_yaml
+from zenv.support.wording import brief
 
 DECK_VERSION = 1
 MAX_CARDS, MAX_NAME, MAX_ROLLS, MAX_STEPS, MAX_AMOUNT = 64, 40, 9, 4, 12

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from zenv.engine import Event, Record
+from zenv.engine.endings import RUNNING
 from zenv.engine.phrases import counted
-from zenv.engine.state import RUNNING
 from zenv.games.undead_dice import cards, state
 from zenv.games.undead_dice.cards import Card, GreenCard, RedCard, Settings
 from zenv.games.undead_dice.options import UndeadDiceOptions

@@ -6,8 +6,8 @@ import itertools
 import numpy as np
 
 from zenv.engine import Record
+from zenv.engine.endings import RUNNING
 from zenv.engine.game import Limits
-from zenv.engine.state import RUNNING
 from zenv.games.undead_dice import cards
 from zenv.games.undead_dice.cards import Settings
 from zenv.games.undead_dice.ring import SPACES

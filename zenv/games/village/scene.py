@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from zenv.engine import Event, Record
+from zenv.engine.endings import FIRST_GAME_ENDING, RUNNING
 from zenv.engine.phrases import counted
-from zenv.engine.state import FIRST_GAME_ENDING, RUNNING
 from zenv.games.village import state
 from zenv.games.village.cards import BLACK, COLOURS, NO_CARD, RANK_NAMES, RANKS, RED
 from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE, A, B

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from zenv.engine import Event, Record
+from zenv.engine.endings import RUNNING
 from zenv.engine.phrases import counted
-from zenv.engine.state import RUNNING
 from zenv.games.zombie_dice import rules
 from zenv.games.zombie_dice.rules import (
     BRAIN,

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from zenv.engine.endings import RUNNING
 from zenv.engine.solution_cache import Arrays, cached_solution
-from zenv.engine.state import RUNNING
 from zenv.games.zombie_dice.numbering import TURN_SCORES, make_table
 from zenv.games.zombie_dice.solver.turn import after_banking, explore, opening, standings, the_turn
 from zenv.support.progress import Progress, no_progress

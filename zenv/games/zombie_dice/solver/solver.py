@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 
 from zenv.engine.batch import Batch
+from zenv.engine.endings import RUNNING
 from zenv.engine.setup import Setup
 from zenv.engine.solver import (
     FEWEST_TURNS,
@@ -17,7 +18,6 @@ from zenv.engine.solver import (
     Reply,
     WinRates,
 )
-from zenv.engine.state import RUNNING
 from zenv.games.zombie_dice.numbering import FORCED_STOP
 from zenv.games.zombie_dice.rules import BRAIN, ROLL, SHOTGUN, STOP, ZombieDiceOptions
 from zenv.games.zombie_dice.solver import asking, scoreboard

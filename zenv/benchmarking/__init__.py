@@ -1,0 +1,1 @@
+"""Measuring environments and learning methods."""

@@ -1,0 +1,314 @@
+"""Our measurements and run folder, for a training loop of your own: `zenv.Tracker`."""
+
+import math
+import os
+import re
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from zenv.engine import Game
+from zenv.engine.setup import Setup, merge_options
+from zenv.errors import ZenvError, ZenvWarning
+from zenv.measuring.evaluation import Evaluation
+from zenv.players.agent import Agent
+from zenv.players.loading import AgentLike, resolve
+from zenv.players.spec import with_absolute_paths
+from zenv.reports import plots
+from zenv.support.checking import canonical_name, check_int
+from zenv.support.entry_points import entry_point
+from zenv.support.folder_kinds import FolderKind, kind_of
+from zenv.support.paths import StrPath
+from zenv.support.threads import thread_count
+from zenv.support.wording import brief
+from zenv.support.writing import write
+from zenv.training.config import Evaluating
+from zenv.training.curves import draw_curve
+from zenv.training.metrics import MAX_STEPS, RESERVED, TRAINING_SECONDS, Metrics, Row, read_metrics
+from zenv.training.protocol import EvaluationProtocol, is_shipped
+from zenv.training.run_folder import RunFolder, Tracking, first_difference, skipping_if_open
+
+MAX_ROWS = 1_000_000
+MAX_SCALARS = 1000
+SECONDS_BETWEEN_SAVES = 30.0
+
+_SCALAR_NAME = re.compile(r"\w[^\0-\x1f\x7f-\x9f]{0,199}")  # a spreadsheet would run `=name`
+
+
+class Tracker:
+    """Measures your own training loop as `train` measures ours, in a folder that `compare` reads.
+
+    Use it in a `with` block, or call `close`. Its clock starts when it is made. It imports no
+    deep-learning library.
+
+    Args:
+        method: Your algorithm's name.
+        seed: The run's seed, which fixes the deals of its measurements.
+        out: The run folder, which must be new or empty; by default, `runs/METHOD-GAME-N`.
+        resume: Whether to go on with the run that `out` holds, if it holds one. If the first
+            step that you then record is an earlier one, the old metrics are kept in `superseded/`.
+        opponent: The name or path of the agent to measure against; by default, the game's
+            default opponent. In a co-operative game, your agent takes every seat.
+        games: How many games each measurement plays.
+        exact: Whether each measurement also asks the solver, where there is one.
+    """
+
+    folder: Path
+    """The run folder."""
+    steps: int
+    """The last step that was recorded, also before resuming; 0 in a new run."""
+
+    @entry_point
+    def __init__(
+        self,
+        game: Game | str,
+        method: str,
+        seed: int = 0,
+        *,
+        out: StrPath | None = None,
+        resume: bool = False,
+        opponent: StrPath | None = None,
+        games: int = 10_000,
+        exact: bool = False,
+        threads: int | None = None,
+        options: Mapping[str, Any] | None = None,
+        **more_options: Any,
+    ) -> None:
+        self._setup = setup = Setup(game, merge_options(options, more_options))
+        name, opponent_agent = _load_opponent(opponent, setup)
+        task = {"game": setup.game.name, "options": setup.stored_options, "opponent": name}
+        self._tracking = Tracking.check({"method": method, "seed": seed, "games": games, **task})
+        settings = Evaluating.check({"games": games, "exact": exact})
+        self._protocol = EvaluationProtocol(
+            setup, self._tracking.seed, settings, thread_count(threads), opponent_agent
+        )
+        if resume and out is None:
+            raise ZenvError("resume needs out, the folder of the run")
+        with ExitStack() as stack:
+            if resume and out is not None and kind_of(out):
+                folder = RunFolder.existing(out, FolderKind.TRACKED)
+                stack.enter_context(folder.locked())
+                self._require_same_run(folder)
+            else:
+                words = re.findall(r"\w+", f"{self._tracking.method[:40]} {setup.game.name}")
+                folder = stack.enter_context(RunFolder.create(out, "-".join(words)))
+                folder.begin(self._tracking)
+            saved = folder.latest_metrics
+            self._earlier = read_metrics(saved) if saved.exists() else []
+            self._lock: ExitStack | None = stack.pop_all()
+        self.folder = folder.path
+        self._files = RunFolder(folder.path.absolute())  # the loop may change the working directory
+        self.steps = int(self._earlier[-1]["steps"]) if self._earlier else 0
+        self._metrics: Metrics | None = None
+        self._scalars = {name for row in self._earlier for name in row} - RESERVED
+        self._seconds = self._training_seconds = 0.0
+        self._last_call_end = self._saved_at = time.perf_counter()
+        self._drawn_at = -math.inf
+
+    @entry_point
+    def measure(self, agent: AgentLike, steps: int) -> dict[str, float]:
+        """Play the standard match, and save its result with all that has been logged.
+
+        Args:
+            agent: A `Policy`, or any other agent that `load_agent` takes.
+            steps: The decisions that it has trained on so far. They may not go down.
+
+        Returns:
+            The row of metrics, with `eval/win_rate`, `eval/ci_low` and `eval/ci_high`; and with
+            `exact`, `exact/win_rate` and `exact/exploitability`.
+        """
+        with self._recording(steps) as steps:
+            metrics = self._add(steps, self._protocol.measure(resolve(agent, self._setup)))
+            self._save(metrics)
+            if time.perf_counter() - self._drawn_at >= SECONDS_BETWEEN_SAVES:  # drawing is slow
+                self._draw(metrics)
+        return dict(metrics.rows[-1])
+
+    @entry_point
+    def log(self, scalars: Mapping[str, float], steps: int) -> None:
+        """Record numbers of your own, such as a loss.
+
+        TensorBoard gets them at once, and `metrics.csv` with the next measurement, or the first
+        call after 30 seconds.
+
+        Args:
+            scalars: Numbers by name. NaN and infinity are left out. `rollout/win_rate` is also
+                drawn in the curve.
+            steps: The decisions that have been trained on so far. They may not go down.
+        """
+        with self._recording(steps) as steps:
+            metrics = self._add(steps, self._check_scalars(scalars))
+            if time.perf_counter() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+                self._save(metrics)
+
+    @entry_point
+    def finish(self, agent: AgentLike, steps: int, games: int = 100_000) -> Evaluation:
+        """Play the final match, on deals that no measurement has used, and close the tracker.
+
+        Without it, the run's result is its last measurement.
+
+        Args:
+            agent: The agent as training left it.
+            steps: The decisions that it has trained on in all.
+            games: How many games to play.
+
+        Returns:
+            The match, which `results.json` holds too.
+        """
+        with self._recording(steps) as steps:
+            match = self._protocol.final_match(resolve(agent, self._setup), games)
+            self._save(self._add(steps, {}))
+            results = {"steps": steps, "seconds": self._seconds, "evaluations": [match.to_dict()]}
+            self._files.write_results(results)
+        self.close()
+        return match
+
+    def close(self) -> None:
+        """Save, mark the run as finished, and let go of the folder."""
+        self._close(finished=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._close(finished=error is None)
+
+    def _close(self, finished: bool) -> None:
+        if self._lock is None:
+            return
+        lock, self._lock = self._lock, None
+        with lock:
+            if self._metrics:
+                self._metrics.save()
+                self._draw(self._metrics)
+            if finished:
+                self._files.write_settings(self._tracking.model_copy(update={"finished": True}))
+
+    def _require_same_run(self, folder: RunFolder) -> None:
+        stored, given = (
+            each.model_dump(exclude={"version", "finished"})
+            for each in (folder.read_tracking(), self._tracking)
+        )
+        if difference := first_difference(stored, given):
+            key, there, here = difference
+            raise ZenvError(
+                f"{folder.path} holds another run: its {key} is {brief(there)}, not {brief(here)}"
+            )
+
+    def _check_scalars(self, scalars: Mapping[str, float]) -> Row:
+        if not isinstance(scalars, Mapping):
+            raise ZenvError(f"log takes a dict such as {{'loss': 0.5}}, not {brief(scalars)}")
+        row = {}
+        for name, value in scalars.items():
+            if name in RESERVED:
+                raise ZenvError(f"the tracker writes {name} itself: choose another name")
+            if not (isinstance(name, str) and _SCALAR_NAME.fullmatch(name)):
+                raise ZenvError(
+                    f"a scalar's name starts with a letter or digit, and has up to 200 printable "
+                    f"characters, not {brief(name)}"
+                )
+            try:
+                row[name] = float(value.item() if hasattr(value, "item") else value)
+            except (TypeError, ValueError, OverflowError, RuntimeError):
+                raise ZenvError(f"{name}: {brief(value)} is not a single number") from None
+        if len(self._scalars | row.keys()) > MAX_SCALARS:
+            raise ZenvError(f"a run may log up to {MAX_SCALARS:,} different names")
+        self._scalars |= row.keys()
+        return row
+
+    @contextmanager
+    def _recording(self, steps: int) -> Iterator[int]:
+        """Yield the validated steps. Time outside this block counts as training; inside, not."""
+        if self._lock is None:
+            raise ZenvError(f"the tracker of {self.folder} is closed")
+        steps = check_int("steps", steps, 0, MAX_STEPS)
+        if self._metrics and steps < self.steps:
+            raise ZenvError(f"steps may not go down: {steps:,} comes after {self.steps:,}")
+        entered_at = time.perf_counter()
+        self._training_seconds += entered_at - self._last_call_end
+        self._seconds += entered_at - self._last_call_end
+        try:
+            yield steps
+        finally:
+            self._last_call_end = time.perf_counter()
+            self._seconds += self._last_call_end - entered_at
+
+    def _add(self, steps: int, values: Row) -> Metrics:
+        """Record these values at `steps`, with the times and the speed since the last row."""
+        metrics = self._metrics = self._metrics or self._open_metrics(steps)
+        if len(metrics.rows) >= MAX_ROWS and steps > self.steps and "eval/win_rate" not in values:
+            raise ZenvError(f"a run may have up to {MAX_ROWS:,} rows: log less often")
+        times = {"time/seconds": self._seconds, TRAINING_SECONDS: self._training_seconds}
+        before = next((row for row in reversed(metrics.rows) if row["steps"] < steps), {})
+        if (took := self._training_seconds - before.get(TRAINING_SECONDS, 0)) > 0:
+            times["time/steps_per_second"] = (steps - before.get("steps", 0)) / took
+        metrics.add({"steps": steps, **times, **values})
+        self.steps = steps
+        return metrics
+
+    def _open_metrics(self, steps: int) -> Metrics:
+        """Open the metrics at the first call's `steps`, and carry over the earlier times.
+
+        A resumed loop may restart from an older checkpoint, so rows after `steps` are set aside.
+        """
+        measured = [row["steps"] > steps for row in self._earlier if "eval/win_rate" in row]
+        if steps == 0 < self.steps and self._files.read_tracking().finished:
+            raise ZenvError(
+                f"{self.folder} holds a finished run of {self.steps:,} steps, which step 0 would "
+                "replace. Go on from tracker.steps, or choose another folder"
+            )
+        if steps < self.steps:
+            kept = self._set_aside()
+            if lost := sum(measured):
+                dropped = f"later measurements dropped: {lost}; they are kept in {kept}"
+                message = f"{self.folder} goes on from step {steps:,}; {dropped}"
+                warnings.warn(message, ZenvWarning, stacklevel=5)
+        self._files.write_settings(self._tracking)  # which says that it is not finished
+        self._files.results.unlink(missing_ok=True)
+        metrics = Metrics(self._files, steps)
+        if metrics.rows:
+            last = metrics.rows[-1]
+            if last["steps"] == steps:  # that row already holds the time up to this step
+                self._seconds = self._training_seconds = 0.0
+            self._seconds += last.get("time/seconds", 0)
+            self._training_seconds += last.get(TRAINING_SECONDS, 0)
+        self._earlier = []
+        return metrics
+
+    def _set_aside(self) -> Path:
+        """Copy the metrics and the results to a new folder, and return that."""
+        parent = self._files.path / "superseded"
+        kept = parent / str(len(list(parent.glob("*"))) + 1)
+        for file in filter(Path.exists, (self._files.latest_metrics, self._files.results)):
+            write(kept / file.name, file.read_bytes())
+        return kept
+
+    def _save(self, metrics: Metrics) -> None:
+        metrics.save()
+        self._saved_at = time.perf_counter()
+
+    def _draw(self, metrics: Metrics) -> None:
+        title = f"{self._setup.game.title}, {self._tracking.method}, seed {self._tracking.seed}"
+        with skipping_if_open(self._files.curve):
+            plots.save(draw_curve(metrics.rows, title), self._files.curve)
+        self._drawn_at = time.perf_counter()
+
+
+def _load_opponent(opponent: StrPath | None, setup: Setup) -> tuple[str | None, Agent | None]:
+    """The name to store for an opponent, however it was spelled; and its agent, unless default."""
+    game = setup.game
+    if game.cooperative:
+        if opponent is not None:
+            raise ZenvError(f"{game.name} is co-operative, so it has no opponent")
+        return None, None
+    if opponent is None:
+        return game.default_opponent, None
+    if not isinstance(opponent, str | os.PathLike):
+        raise ZenvError(f"opponent: give a name or a path, to be stored, not {brief(opponent)}")
+    name = opponent if isinstance(opponent, str) else str(Path(opponent).absolute())
+    agent = resolve(name, setup)
+    stored = canonical_name(name) if is_shipped(name, setup) else with_absolute_paths(name, game)
+    return stored, agent

@@ -1,0 +1,1 @@
+"""Running other people's code: their folders, their processes, and withdrawal."""

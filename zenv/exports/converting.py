@@ -1,0 +1,87 @@
+"""A stored policy as an ONNX file: `zenv.convert`."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from zenv.engine import Game
+from zenv.engine.setup import Setup, merge_options
+from zenv.errors import ZenvError
+from zenv.players.loading import AgentLike, find_policy, resolve
+from zenv.players.network import NetworkAgent
+from zenv.players.policy import PolicyAgent
+from zenv.reports.parts import Part
+from zenv.reports.results import Result
+from zenv.support.entry_points import entry_point
+from zenv.support.extras import missing_extra, needs_package
+from zenv.support.paths import StrPath, exists
+from zenv.support.writing import require_writable, write
+
+
+@dataclass(frozen=True)
+class Conversion(Result):
+    """What `convert` returns."""
+
+    path: Path
+    game: str
+    options: dict[str, Any]
+    encoding: str
+    observation_size: int
+    actions: list[str]
+
+    def _report(self) -> Iterator[Part]:
+        size = f"{self.observation_size} numbers of {self.encoding}"
+        yield f"Wrote {self.path}: from {size} and a mask, to {len(self.actions)} actions"
+
+
+@entry_point
+def convert(
+    game: Game | str,
+    agent: AgentLike,
+    out: StrPath,
+    *,
+    overwrite: bool = False,
+    options: Mapping[str, Any] | None = None,
+    **more_options: Any,
+) -> Conversion:
+    """Write a stored policy as an ONNX model, for any batch size.
+
+    Its inputs are `observations`, float32 of shape (batch, observation_size), and `action_mask`,
+    bool of shape (batch, actions). Its outputs are `probabilities`, of shape (batch, actions), and
+    `value`, of shape (batch,).
+
+    Args:
+        agent: A run folder, a policy file, or a shipped policy's name.
+        out: The file to write.
+        overwrite: Whether to replace that file if it exists.
+        options: The game's options, which may also be given as keywords. By default, those that the
+            policy was trained with.
+    """
+    options = merge_options(options, more_options)
+    try:
+        from zenv.networks.onnx_model import to_onnx
+    except ModuleNotFoundError:
+        raise missing_extra("onnx", "converting a policy") from None
+    require_writable(out, overwrite)
+    if exists(out) and not overwrite:
+        raise ZenvError(f"{out} already exists: choose another name, or use --overwrite")
+    setup = Setup(game, options)
+    if not options and (stored := find_policy(agent, setup)):
+        setup = stored.setup()
+    policy = resolve(agent, setup)
+    if isinstance(policy, PolicyAgent) and not needs_package("sb3-contrib", "a model"):
+        from zenv.players.sb3 import own_network
+
+        policy = own_network(policy)
+    if not isinstance(policy, NetworkAgent):
+        raise ZenvError(f"{policy.name} is not a policy that zenv trained; --init can imitate it")
+
+    size = setup.encoder(policy.encoding).layout.size
+    about = setup.game.name, setup.stored_options, policy.encoding, size, [*setup.action_names]
+    result = Conversion(Path(out), *about)
+    description = {key: value for key, value in result.to_dict().items() if key != "path"}
+    model = to_onnx(policy.network, {"zenv": json.dumps(description)})
+    write(out, model.SerializeToString(), overwrite=overwrite)
+    return result

@@ -1,0 +1,1 @@
+"""The public ways to measure agents, with their results and reports."""

@@ -1,0 +1,269 @@
+"""The agent that represents a bot in another process, and the pool of that bot's processes."""
+
+import copy
+import errno
+import itertools
+import sys
+import threading
+import uuid
+import weakref
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from zenv.engine.batch import Batch
+from zenv.engine.kernels import RESIGN
+from zenv.engine.lineup import OnFault, resign
+from zenv.engine.setup import Setup
+from zenv.errors import AgentError, ZenvError
+from zenv.players.agent import Agent
+from zenv.players.external.launcher import Launcher
+from zenv.players.external.limits import Limits
+from zenv.players.external.process import BotProcess, Fault
+from zenv.support.wording import printable
+
+POSITIONS_AT_ONCE = 2048
+GAMES_PER_PROCESS = 64  # fewer rarely pay for starting another process
+LINES_SHOWN = 10
+IDLE_SECONDS = 10
+
+_sessions = itertools.count()
+
+
+@dataclass
+class Conduct:
+    """A bot's moves, time and faults over some games."""
+
+    moves: int = 0
+    seconds: float = 0.0
+    faults: list[str] = field(default_factory=list)
+    cannot_start: bool = False
+
+    def add(self, other: "Conduct") -> None:
+        self.moves += other.moves
+        self.seconds += other.seconds
+        self.faults += other.faults
+        self.cannot_start |= other.cannot_start
+
+    def is_out(self, limits: Limits) -> bool:
+        """Whether this record is bad enough for the bot to be withdrawn."""
+        return self.cannot_start or len(self.faults) >= limits.max_faults
+
+
+class Pool:
+    """One bot's processes, and the state that all copies of its `ProcessAgent` share."""
+
+    def __init__(self, name: str, token: str | None = None) -> None:
+        """`token` identifies the original pool, of which this is then a Ray worker's copy."""
+        self.name, self._token, self._is_copy = name, token or uuid.uuid4().hex, bool(token)
+        self.is_halted: Callable[[], bool] = lambda: False
+        self.fault_rounds: list[int] = []  # the tournament round of each fault so far
+        self._idle: list[BotProcess] = []
+        self.started: weakref.WeakSet[BotProcess] = weakref.WeakSet()
+        self._timer: threading.Timer | None = None
+        self._lines_shown, self._partial = 0, b""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _shared_pool, (self.name, self._token)
+
+    def take(self) -> BotProcess | None:
+        """Remove and return an idle process, if there is one."""
+        with suppress(IndexError):  # another thread may take the last one
+            return self._idle.pop()
+        return None
+
+    def put(self, process: BotProcess) -> None:
+        """Keep a process for reuse."""
+        self._idle.append(process)
+        if self._is_copy:  # a Ray worker never hears that the contest is over, so use a timeout
+            if self._timer:
+                self._timer.cancel()
+            self._timer = threading.Timer(IDLE_SECONDS, self._close_idle)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def close(self) -> None:
+        """End every process, idle or not."""
+        for process in list(self.started):
+            process.close()
+
+    def _close_idle(self) -> None:
+        while process := self.take():
+            process.close()
+
+    def show_output(self, output: bytes) -> None:
+        """Pass the bot's first lines on to standard error, under its name."""
+        if self._lines_shown <= LINES_SHOWN:
+            *lines, partial = (self._partial + output).split(b"\n")
+            self._partial = partial[:200]
+            for line in lines[: LINES_SHOWN + 1 - self._lines_shown]:
+                self._lines_shown += 1
+                text = line[:200].decode(errors="replace").rstrip()
+                shown = text if self._lines_shown <= LINES_SHOWN else "(the rest is not shown)"
+                print(printable(f"[{self.name}] {shown}"), file=sys.stderr)
+
+
+_worker_pools: dict[str, Pool] = {}
+
+
+def _shared_pool(name: str, token: str) -> Pool:
+    """Unpickle a pool. A worker does so for every task, and reuses the pool with its processes."""
+    return _worker_pools.setdefault(token, Pool(name, token))
+
+
+class ProcessAgent(Agent):
+    """Starts its bot when first asked, and again after a fault that ends the process.
+
+    A large batch is split among several processes. Each such share of its games is a *lane*.
+    """
+
+    in_contest = False
+    """Whether a fault forfeits the game even in a match, and repeated ones withdraw the bot."""
+    forgets = False
+    """Whether to reset the bot between batches, so that it cannot remember a deal's dice."""
+    lanes = 1
+    """The most processes that share one batch of games."""
+
+    def __init__(self, name: str, setup: Setup, launcher: Launcher, limits: Limits) -> None:
+        super().__init__(name, setup)
+        self.launcher, self.limits, self.games_at_once = launcher, limits, launcher.games_at_once
+        self.pool, self.conduct, self._round = Pool(name), Conduct(), 0
+        self._begin_session()
+
+    def _begin_session(self) -> None:
+        """Give this copy an id and processes of its own, by lane, for one batch at a time."""
+        self._processes: dict[int, BotProcess] = {}
+        self._session, self._lock = next(_sessions), threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_processes": None, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._begin_session()
+
+    def fresh(self) -> Self:
+        return copy.copy(self)
+
+    def for_round(self, number: int) -> Self:
+        """A copy for one round, with its own `conduct`. Faults in later rounds do not affect it."""
+        clone = self.fresh()
+        clone.conduct, clone._round = Conduct(), number
+        return clone
+
+    @property
+    def is_withdrawn(self) -> bool:
+        faults = sum(number <= self._round for number in self.pool.fault_rounds)
+        return self.in_contest and (self.conduct.cannot_start or faults >= self.limits.max_faults)
+
+    def start(self) -> None:
+        """Load the bot now, so that `conduct` says whether it can be."""
+        with suppress(Fault):
+            self._process(0)
+            self.pool.put(self._processes.pop(0))
+
+    def _process(self, lane: int) -> BotProcess:
+        """The process for a lane: its current one, else an idle one, else a newly started one."""
+        process = self._processes.get(lane) or self.pool.take()
+        if process and process.is_usable and self.forgets and lane not in self._processes:
+            with suppress(Fault):
+                process.forget()
+        if not (process and process.is_usable):
+            try:
+                process = self.launcher.launch(self.setup, self.limits, self.forgets)
+            except OSError as error:
+                hint = "; raise it with ulimit -n" if error.errno == errno.EMFILE else ""
+                raise ZenvError(f"cannot start {self.name}: {error.strerror}{hint}") from None
+            (pool := self.pool).started.add(process)
+            process.on_output = pool.show_output
+            process.is_halted = lambda: pool.is_halted()
+            try:
+                process.start()
+            except Fault as fault:
+                self.conduct.add(Conduct(faults=[f"{self.name} {fault}"], cannot_start=True))
+                raise
+        self._processes[lane] = process
+        return process
+
+    def _by_lane(self, batch: Batch, rows: np.ndarray) -> list[tuple[int, np.ndarray]]:
+        """Split `rows` into (lane, indices into `rows`). A game always falls in the same lane."""
+        lanes = min(self.lanes, -(-len(batch) // GAMES_PER_PROCESS))
+        lane_of = rows // 8 % lanes  # runs of 8 games, so that each lane gets every seating
+        return [(lane, np.flatnonzero(lane_of == lane)) for lane in np.unique(lane_of).tolist()]
+
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        actions = np.full(len(rows), RESIGN, np.int64)
+        if on_fault is None and self.in_contest:
+            on_fault = _forfeit_quietly
+
+        def play(lane: int, indices: np.ndarray) -> None:
+            actions[indices] = self._choose_in_lane(lane, batch, rows[indices], on_fault)
+
+        with self._lock:
+            if len(shares := self._by_lane(batch, rows)) == 1:
+                play(*shares[0])
+            else:
+                side_by_side([(play, *share) for share in shares], len(shares), [self.pool])
+        return actions
+
+    def _choose_in_lane(
+        self, lane: int, batch: Batch, rows: np.ndarray, on_fault: OnFault | None
+    ) -> np.ndarray:
+        """Get actions `[rows]` from one lane's process, which is restarted after a fatal fault.
+
+        A game in which the bot fails, or which comes after its withdrawal, gets `RESIGN`.
+        """
+        actions, done = np.full(len(rows), RESIGN, np.int64), 0
+        while done < len(rows) and not self.is_withdrawn:
+            asked = rows[done : done + POSITIONS_AT_ONCE]
+            try:
+                process = self._process(lane)
+            except Fault as fault:
+                resign(int(asked[0]), AgentError(f"{self.name} {fault}"), on_fault)
+                break
+            answers, complaints = process.ask(batch, asked, self._session)
+            actions[done : done + len(answers)] = answers
+            self.conduct.moves += len(answers)
+            for index, complaint in complaints.items():
+                error = self.blame(complaint, batch.view(asked[index]))
+                actions[done + index] = resign(int(asked[index]), error, on_fault)
+                self.conduct.faults.append(str(error))
+                self.conduct.cannot_start |= process.failed_to_start
+                self.pool.fault_rounds.append(self._round)
+            if not process.is_usable:
+                self.conduct.seconds += process.take_seconds()
+            done += len(answers)
+        return actions
+
+    def finish(self, batch: Batch, rows: np.ndarray) -> None:
+        """Tell the bot that games are over. If all are, return its processes to the pool."""
+        for lane, indices in self._by_lane(batch, rows):
+            if (process := self._processes.get(lane)) and process.is_usable:
+                with suppress(Fault):  # the games are over, and their results stand
+                    process.finish(batch, rows[indices])
+        while len(rows) == len(batch) and self._processes:
+            _, process = self._processes.popitem()
+            self.conduct.seconds += process.take_seconds()
+            if process.is_usable:
+                self.pool.put(process)
+
+
+def _forfeit_quietly(row: int, error: AgentError) -> None:
+    """An `OnFault` that does nothing, since the agent's `conduct` already records the fault."""
+
+
+def side_by_side(calls: list[tuple[Any, ...]], threads: int, pools: list[Pool]) -> None:
+    """Run each `(function, *arguments)` on a thread. On any error, halt the bots of `pools`."""
+    with ThreadPoolExecutor(max(threads, 1)) as executor:
+        try:
+            for future in [executor.submit(*call) for call in calls]:
+                future.result()
+        except BaseException:
+            for pool in pools:
+                pool.is_halted = lambda: True
+            executor.shutdown(cancel_futures=True)
+            raise

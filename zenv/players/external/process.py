@@ -1,0 +1,278 @@
+"""A running bot: exchanging lines with it under limits, without ever blocking on it."""
+
+import hashlib
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from zenv.engine.batch import Batch
+from zenv.errors import ZenvError
+from zenv.players.external import supervisor
+from zenv.players.external.clock import Clock
+from zenv.players.external.limits import Limits
+from zenv.support.wording import brief, printable
+
+COMPILE_TIME = 300
+"""Seconds that a bot may spend in Numba, uncharged: it may use a built-in bot, which compiles."""
+MAX_LINE = 1 << 20
+FILES_PER_PROCESS = 12  # five stay open, and starting it takes more
+_PIPE_BYTES = 1 << 16
+
+Answers = tuple[np.ndarray, dict[int, str]]
+"""Actions, and by index into them, a message for each one at which the bot failed."""
+
+
+class Fault(Exception):
+    """The bot's process cannot be used any more. The message reads on from the bot's name."""
+
+
+class Halted(BaseException):
+    """The contest was stopped while a bot was thinking."""
+
+
+def without_secrets(batch: Batch, rows: np.ndarray) -> tuple[Batch, np.ndarray]:
+    """Copy some games for a bot, redrawing hidden cards and future dice. Also returns the keys.
+
+    The engine's random mixer is invertible, so any of a game's streams would reveal its dice. Each
+    copy is therefore redrawn with key = BLAKE2s(bot stream, decision count), which is one-way but
+    still follows from the seed.
+    """
+    copies = batch.take(rows)
+    inputs = np.empty((len(rows), 2), "<u8")
+    inputs[:, 0], inputs[:, 1] = copies.states["bot_stream"], copies.states["decisions"]
+    digests = [hashlib.blake2s(pair).digest() for pair in inputs.view("V16").ravel().tolist()]
+    keys = np.frombuffer(b"".join(digests), "<u8")[::4].astype(np.uint64)  # 8 bytes of each 32
+    copies.resample(copies.rows, keys)
+    return copies, keys
+
+
+def allow_processes(count: int) -> None:
+    """Raise the limit on open files, if need be and if the system lets us. macOS starts at 256."""
+    if os.name == "posix" and count:
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = psutil.Process().num_fds() + FILES_PER_PROCESS * count + 64
+        wanted = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        with suppress(ValueError, OSError):
+            if soft != resource.RLIM_INFINITY and soft < wanted:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+class BotProcess(ABC):
+    """A bot that runs under a supervisor process. Subclasses implement the protocol."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        limits: Limits,
+        folder: Path,
+        scratch: Path | None = None,
+        environment: Mapping[str, str] | None = None,
+        shared_files: Sequence[int] = (),
+    ) -> None:
+        """Start `command` in `folder`. The folder `scratch` is deleted when it ends."""
+        if os.name != "posix":
+            raise ZenvError("bots in processes of their own need Linux or macOS; on Windows, WSL")
+        self.limits, self.seconds, self.failed_to_start = limits, 0.0, False
+        self.lines: list[bytes] = []
+        self.on_output: Callable[[bytes], None] = lambda output: None
+        self.is_halted: Callable[[], bool] = lambda: False
+        self._owner, self._last_output = os.getpid(), b""
+        self._report, report = os.pipe()  # on which the supervisor says why the bot ended
+        settings = self._owner, report, limits.max_memory, scratch or ""
+        try:
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-P", supervisor.__file__, *map(str, settings), *command],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=folder,
+                env=environment,
+                pass_fds=[report, *shared_files],
+                start_new_session=True,  # so that a terminal's Ctrl-C reaches only zenv
+            )
+        finally:
+            os.close(report)
+        pipes = self._supervisor.stdin, self._supervisor.stdout, self._supervisor.stderr
+        self._input, self._answers, self._stderr = (pipe.fileno() for pipe in pipes if pipe)
+        for pipe in (self._input, self._answers, self._stderr, self._report):
+            os.set_blocking(pipe, False)
+        self._clock = Clock(self._supervisor.pid)
+        # The clock is read once every `_tick` seconds of waiting for the bot.
+        self._tick = self._until_tick = min(max(limits.move_time / 8, 0.002), 0.025)
+        self.close = weakref.finalize(self, _terminate, self._supervisor, self._report, self._owner)
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether it is still open, and belongs to this process and not to one that forked us."""
+        return self.close.alive and self._owner == os.getpid()
+
+    def start(self) -> None:  # noqa: B027
+        """Wait until the bot has loaded, or raise `Fault`."""
+
+    @abstractmethod
+    def ask(self, batch: Batch, rows: np.ndarray, session: int) -> Answers:
+        """Get actions for a prefix of `rows`, at least one. `session` identifies the batch."""
+
+    def finish(self, batch: Batch, rows: np.ndarray) -> None:  # noqa: B027
+        """Tell the bot that these games are over."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Return the bot to its state just after loading, or close it if that is impossible."""
+
+    def moves_done(self) -> int:
+        """How many of the positions last sent have been answered."""
+        return len(self.lines)
+
+    def is_compiling(self) -> bool:
+        return False
+
+    def take_seconds(self) -> float:
+        """Return the time charged for moves since the last call, and reset the count."""
+        seconds, self.seconds = self.seconds + (self._clock.lap() if self.is_usable else 0), 0.0
+        return seconds
+
+    def exchange(self, request: bytes, lines: int, start_time: float = 0) -> None:
+        """Send `request`, and collect that many `lines` of reply in `self.lines`.
+
+        With `start_time`, that limit applies until the first move is done. After a `Fault` the
+        process is closed, and `self.lines` holds the lines that came before it.
+        """
+        self.lines, self._partial_line = [], b""
+        self._printed = self._moves_at_output_check = self._moves_at_tick = 0
+        self._move_seconds = self._compile_seconds = 0.0
+        self._last_poll = self._last_tick = time.monotonic()
+        try:
+            with suppress(BlockingIOError):
+                if early := os.read(self._answers, _PIPE_BYTES).strip():
+                    raise Fault(f"sent {brief(early.decode(errors='replace'))} without being asked")
+            self._communicate(memoryview(request), lines, start_time)
+        except BaseException:
+            self.close()
+            raise
+        if start_time:
+            self._clock.lap()  # discard the time spent starting, which is not a move's
+
+    def _communicate(self, unsent: memoryview, wanted_lines: int, start_time: float) -> None:
+        """Serve whichever pipes are ready and enforce the limits, until the reply is complete."""
+        poll = select.poll()
+        for pipe in (self._answers, self._stderr, self._report):
+            poll.register(pipe, select.POLLIN)
+        poll.register(self._input, select.POLLOUT)
+        while len(self.lines) < wanted_lines:
+            ready = dict(poll.poll(1000 * max(self._until_tick, 0)))
+            if self._input in ready and not (unsent := self._send(unsent)):
+                poll.unregister(self._input)
+            if self._stderr in ready and not self._read_stderr():
+                poll.unregister(self._stderr)
+            if self._answers in ready:
+                self._read_answers()
+            elif self._report in ready:
+                raise self._exit_fault()
+            self._check_output_limit()
+            now = time.monotonic()
+            self._until_tick, self._last_poll = self._until_tick - (now - self._last_poll), now
+            if self._until_tick <= 0 and len(self.lines) < wanted_lines:
+                self._check_time_limit(now, start_time)
+
+    def _read_answers(self) -> None:
+        """Add complete lines to `self.lines`. Blank ones count as printed output instead."""
+        if not (data := os.read(self._answers, _PIPE_BYTES)):
+            raise self._exit_fault()
+        *complete, self._partial_line = (self._partial_line + data).split(b"\n")
+        self.lines += filter(bytes.strip, complete)
+        self._printed += sum(len(line) + 1 for line in complete if not line.strip())
+        if len(self._partial_line) > MAX_LINE:
+            raise Fault(f"sent a line of more than {MAX_LINE >> 20} MiB")
+
+    def _check_output_limit(self) -> None:
+        """Raise if the current move has printed too much. Each finished move has an allowance."""
+        if self._printed:
+            limit = self.limits.max_output << 10
+            new_moves = self.moves_done() - self._moves_at_output_check
+            self._moves_at_output_check += new_moves
+            self._printed = max(self._printed - limit * new_moves, 0)
+            # The pipe may still have held output of the moves that have just finished.
+            if self._printed > limit + (_PIPE_BYTES if new_moves > 0 else 0):
+                raise Fault(f"printed more than {self.limits.max_output:,} KiB in one move")
+
+    def _check_time_limit(self, now: float, start_time: float) -> None:
+        """Charge the time since the last tick, and raise if the start or move took too long."""
+        if self.is_halted():
+            raise Halted
+        lap = self._clock.lap(waited=min(self._tick - self._until_tick, 2 * self._tick))
+        charge = min(lap, now - self._last_tick)  # parallel threads cost no more than wall time
+        moves, previous_moves = self.moves_done(), self._moves_at_tick
+        self._until_tick, self._last_tick, self._moves_at_tick = self._tick, now, moves
+        if self.is_compiling() and self._compile_seconds < COMPILE_TIME:
+            self._compile_seconds += charge
+            return
+        self._move_seconds = self._move_seconds + charge if moves == previous_moves else 0.0
+        if start_time and not moves:
+            if self._move_seconds > start_time:
+                self.failed_to_start = True
+                raise Fault(f"took more than {start_time:g} s to start")
+        else:
+            self.seconds += lap
+            if self._move_seconds > self.limits.move_time:
+                raise Fault(f"took more than {self.limits.move_time:g} s for a move")
+
+    def _send(self, unsent: memoryview) -> memoryview:
+        """Write as much as the pipe takes, and return the rest."""
+        try:
+            return unsent[os.write(self._input, unsent) :]
+        except BlockingIOError:
+            return unsent
+        except BrokenPipeError:  # the bot has exited; its answers and the cause can still be read
+            return unsent[:0]
+
+    def _read_stderr(self) -> int:
+        """Pass on what the bot has printed, and keep its end. Returns the number of bytes read."""
+        output = b""
+        with suppress(BlockingIOError):
+            output = os.read(self._stderr, _PIPE_BYTES)
+        self._last_output = (self._last_output + output)[-2000:]
+        self._printed += len(output)
+        self.on_output(output)
+        return len(output)
+
+    def _exit_fault(self) -> Fault:
+        """Say why the bot stopped, from the supervisor's report and the bot's last error line."""
+        poll, cause = select.poll(), "closed its output"
+        poll.register(self._report, select.POLLIN)
+        if poll.poll(2000):
+            cause = os.read(self._report, 1000).decode() or "was killed"
+        self._read_stderr()
+        printed = self._last_output.decode(errors="replace").strip().splitlines()
+        errors = [line for line in printed if "Error" in line] or printed
+        if errors and not cause.startswith("used"):  # "used more than N MiB" says it all
+            cause += f' after printing "{printable(errors[-1].strip()[:200])}"'
+        return Fault(cause)
+
+
+def _terminate(process: subprocess.Popen, report: int, owner: int) -> None:
+    """Have the supervisor `process` end the bot. Does nothing in a fork of the process `owner`."""
+    if owner != os.getpid():
+        return
+    assert process.stdin
+    process.stdin.close()
+    for number in (signal.SIGTERM, signal.SIGCONT):
+        os.kill(process.pid, number)  # it has not been reaped, so the id cannot have been reused
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(10)
+    with process, suppress(OSError):  # in case the bot has killed its supervisor
+        os.killpg(process.pid, signal.SIGKILL)
+    os.close(report)

@@ -1,0 +1,121 @@
+"""`exec:COMMAND`: a bot in any language, which reads and writes lines of JSON."""
+
+import json
+import os
+import shlex
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zenv.engine.batch import Batch
+from zenv.engine.setup import Setup
+from zenv.errors import ZenvError
+from zenv.players.external.launcher import Launcher, relocated
+from zenv.players.external.limits import Limits
+from zenv.players.external.process import Answers, BotProcess, Fault, without_secrets
+from zenv.support.paths import exists
+from zenv.support.wording import brief
+
+PROTOCOL = 1
+
+
+class Program(Launcher):
+    games_at_once = 512
+
+    def __init__(self, command: str) -> None:
+        """`command` is split as a shell would, but no shell runs it."""
+        try:
+            # On Windows a backslash separates folders, so it must not be read as an escape.
+            self._words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+        except ValueError as error:
+            raise ZenvError(f"exec:{command}: {str(error).lower()}") from None
+        if not self._words:
+            raise ZenvError("exec: needs a command, as in 'exec:node bot.js'")
+        if not shutil.which(self._words[0]):
+            raise ZenvError(f"exec:{command}: {self._words[0]} is not a program that can be run")
+        self._folder = Path.cwd()
+
+    def _paths(self) -> list[Path]:
+        # A program given by its absolute path, such as an interpreter, is assumed to be installed.
+        words = self._words[1:] if Path(self._words[0]).is_absolute() else self._words
+        return [path for word in words if exists(path := self._folder / word) and path.is_file()]
+
+    def launch(self, setup: Setup, limits: Limits, forgets: bool) -> BotProcess:
+        root, sent = self._unpack(), self._parcel or {}
+        words = [str(relocated(Path(w), root)) if Path(w) in sent else w for w in self._words]
+        return _ProgramProcess(words, limits, relocated(self._folder, root), root)
+
+
+class _ProgramProcess(BotProcess):
+    _has_answered = False
+
+    def forget(self) -> None:
+        if self._has_answered:
+            self.close()
+
+    def ask(self, batch: Batch, rows: np.ndarray, session: int) -> Answers:
+        """Send a request for each game. After a fatal fault, the answers end at the failed game."""
+        if not self._has_answered:  # send one position alone, to time the start separately
+            rows = rows[:1]
+        lines = [json.dumps(request) + "\n" for request in _requests(batch, rows, session)]
+        fatal, start_time = None, 0 if self._has_answered else self.limits.start_time
+        try:
+            self.exchange("".join(lines).encode(), len(rows), start_time)
+            if len(self.lines) > len(rows):
+                raise Fault("sent more lines than it was asked for")
+        except Fault as fault:
+            fatal = str(fault)
+        self._has_answered = True
+
+        actions, complaints = np.zeros(len(rows), np.int64), {}
+        answered = min(len(self.lines), len(rows) - bool(fatal))
+        masks = batch.masks(rows)
+        for index, line in enumerate(self.lines[: answered + 1][: len(rows)]):
+            try:
+                actions[index] = _parse_action(line, batch.setup, masks[index])
+            except ZenvError as error:
+                complaints[index] = str(error)
+            except Fault as fault:  # its later lines can no longer be matched to positions
+                answered, fatal = index, str(fault)
+                break
+        if fatal is None:
+            return actions, complaints
+        self.close()
+        return actions[: answered + 1], complaints | {answered: fatal}
+
+
+def _requests(batch: Batch, rows: np.ndarray, session: int) -> list[dict[str, Any]]:
+    """The protocol's JSON request for each of some games."""
+    (games, keys), setup = without_secrets(batch, rows), batch.setup
+    common = {"protocol": PROTOCOL, "game": setup.game.name, "options": setup.stored_options}
+    seats, serials = games.states["actor"].tolist(), games.states["serial"].tolist()
+    return [
+        {
+            **common,
+            "game_id": f"{session}-{rows[i]}-{serials[i]}",
+            "seat": seats[i],
+            "view": {field.name: getattr(view, field.name) for field in setup.game.view},
+            "legal_actions": [setup.action_names[action] for action in view.legal_actions],
+            "text": games.text(i),
+            "random": int(keys[i]) >> 32,
+        }
+        for i, view in enumerate(games.views(games.rows))
+    ]
+
+
+def _parse_action(line: bytes, setup: Setup, mask: np.ndarray) -> int:
+    """The action in a line. Raises `ZenvError` for a bad move, and `Fault` for invalid JSON."""
+    try:
+        answer = json.loads(line)
+    except (ValueError, RecursionError):
+        raise Fault(f"sent {brief(line.decode(errors='replace'))}, which is not JSON") from None
+    named = answer.get("action") if isinstance(answer, dict) else answer
+    try:
+        action = setup.check_action(None if isinstance(named, bool) else named)
+    except (ZenvError, OverflowError):
+        raise ZenvError(f"answered {brief(answer)}, which names no action") from None
+    if not mask[action]:
+        raise ZenvError(f"played the illegal action {action} ({setup.action_names[action]})")
+    return action

@@ -1,1 +1,0 @@
-"""Games that people play: what the terminal and the browser share, and the terminal itself."""

@@ -1,0 +1,1 @@
+"""Showing results: as tables, text, HTML, plots and animations."""

@@ -1,0 +1,67 @@
+"""A sequence of pictures as a GIF, or as a player that a notebook shows."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from zenv.support.paths import StrPath
+from zenv.support.writing import atomic, require_writable
+
+# The controls are inline handlers, so that several players on one page share no name.
+_PLAYER = """<div>{frames}<div style="display:flex;gap:1em;align-items:center">
+<button onclick="const bar = this.nextElementSibling, stop = () => {{
+    this.timer = clearInterval(this.timer); this.textContent = 'Play'; }};
+  if (this.timer) return stop();
+  if (bar.value == bar.max) {{ bar.value = 0; bar.oninput(); }}
+  this.textContent = 'Pause';
+  this.timer = setInterval(() => {{
+    bar.stepUp(); bar.oninput(); if (bar.value == bar.max) stop();
+  }}, {milliseconds})">Play</button>
+<input type="range" aria-label="Move" value="0" max="{last}" style="width:24em"
+  oninput="this.parentNode.parentNode.querySelectorAll('figure').forEach(
+    (frame, number) => frame.style.display = number == this.value ? '' : 'none')">
+</div></div>"""
+
+
+@dataclass(frozen=True, repr=False)
+class Animation:
+    """Pictures with captions. A notebook shows them with a slider and a Play button."""
+
+    frames: Sequence[np.ndarray]
+    captions: Sequence[str]
+    seconds: float
+    """How long each frame is shown."""
+
+    def save_gif(self, path: StrPath) -> None:
+        first, *others = self._images()
+        durations = [round(1000 * self.seconds)] * len(others) + [round(3000 * self.seconds)]
+        require_writable(path)
+        with atomic(path) as draft:
+            first.save(draft, "GIF", append_images=others, duration=durations, loop=0)
+
+    def _images(self) -> list[Any]:
+        """Pillow images with a palette, which makes these flat drawings several times smaller."""
+        from PIL import Image
+
+        octree = Image.Quantize.FASTOCTREE
+        return [Image.fromarray(frame).quantize(64, octree) for frame in self.frames]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.captions)
+
+    def _repr_html_(self) -> str:
+        figures = []
+        for number, (image, caption) in enumerate(zip(self._images(), self.captions, strict=True)):
+            image.save(png := io.BytesIO(), "PNG")
+            figures.append(
+                f'<figure style="margin:0;{"display:none" * (number > 0)}"><img alt="The table" '
+                f'src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">'
+                f'<figcaption style="min-height:3em">{escape(caption)}</figcaption></figure>'
+            )
+        timing = {"last": len(figures) - 1, "milliseconds": round(1000 * self.seconds)}
+        return _PLAYER.format(frames="".join(figures), **timing)

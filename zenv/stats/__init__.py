@@ -1,0 +1,1 @@
+"""Statistics: arrays in, an `Estimate` out. Nothing here knows a game."""

@@ -1,0 +1,22 @@
+"""Messages about packages that an installation may lack."""
+
+import importlib.util
+
+from zenv.errors import ZenvError
+
+
+def needs_package(package: str, purpose: str) -> str | None:
+    """None if a package that a light install lacks is there; or else a line on how to get it."""
+    if importlib.util.find_spec(package.replace("-", "_")):
+        return None
+    return f"{purpose} needs {package}, which a light install leaves out: pip install {package}"
+
+
+def require_package(package: str, purpose: str) -> None:
+    if message := needs_package(package, purpose):
+        raise ZenvError(message)
+
+
+def missing_extra(extra: str, purpose: str) -> ZenvError:
+    """The hint installs by path, because the name zenv on PyPI is somebody else's."""
+    return ZenvError(f"{purpose} needs an extra: in zenv's folder, run pip install '.[{extra}]'")

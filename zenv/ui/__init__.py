@@ -1,0 +1,1 @@
+"""People playing: one live game, Today's Challenge, the terminal and the browser."""

@@ -1,0 +1,132 @@
+"""The JSON between page and server. Only scenes are sent, never a game's hidden state."""
+
+import functools
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pydantic
+import pydantic_core
+from starlette.requests import Request
+from starlette.responses import Response
+
+from zenv.arena.replay import Replay
+from zenv.engine import Record
+from zenv.engine.batch import Batch
+from zenv.engine.kernels import THE_ACTOR
+from zenv.engine.narration import Step
+from zenv.support.checking import Between, Checked, check_name
+from zenv.support.documents import parse_json
+from zenv.ui.coach import final_moves
+from zenv.ui.live import LiveGame
+from zenv.ui.web.guard import body_text
+
+
+class Message(Checked):
+    @classmethod
+    async def read(cls, request: Request) -> Self:
+        return cls.check(parse_json(await body_text(request), "the request"))
+
+
+class Seat(Message):
+    agent: str | None = None
+    """None for a person."""
+    name: Annotated[str, pydantic.BeforeValidator(check_name)] = "Player"
+
+
+class GameOptions(Message):
+    game: str
+    options: dict[str, Any] = pydantic.Field(default_factory=dict)
+
+
+class NewGame(GameOptions):
+    seats: list[Seat] = pydantic.Field(max_length=64)
+    wait: bool = True
+    """If false, the answer is 202 for as long as a solver is at work: ask again."""
+
+
+class Turn(Message):
+    at: Annotated[int, Between(0, 10**12)]
+    """How many moves the page has seen, so that a repeated or stale request changes nothing."""
+
+
+class Move(Turn):
+    action: pydantic.StrictStr | pydantic.StrictInt
+
+
+class Consultation(Turn):
+    agent: str | None = None
+    wait: bool = True
+
+
+def reply(data: object, status: int = 200) -> Response:
+    text = pydantic_core.to_json(data, fallback=lambda array: array.tolist())
+    return Response(text, status, media_type="application/json")
+
+
+def download(replay: Replay, name: str) -> Response:
+    """A replay as a file. The page keeps it as text, since a seed overflows a JavaScript number."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}.json"'}
+    return Response(replay.to_json(), headers=headers, media_type="application/json")
+
+
+def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) -> dict[str, Any]:
+    """The game's current position, and the `steps` that led to it from the one last sent.
+
+    `playable=False` skips the search for moves that end the game, which a replay does not need.
+    """
+    persons_turn, state = not live.over and live.next_agent is None, live.batch.states[0]
+    return {
+        "game": live.setup.game.name,
+        "names": live.names,
+        "agents": [agent and agent.name for agent in live.agents],
+        "at": len(live.actions),
+        "actor": None if live.over else live.actor,
+        "moves": [live.setup.action_names[action] for action in live.legal if persons_turn],
+        "final_moves": final_moves(live.batch) if persons_turn and playable else {},
+        "result": live.result(),
+        "steps": [
+            {**_line(step), "table": step.event and _table(live, step.event.state, live.reader)}
+            for step in steps
+        ],
+        "table": _table(live, state, live.viewer),
+        **({"public_table": _table(live, state, None)} if live.needs_handover else {}),
+    }
+
+
+def position_with_log(live: LiveGame) -> dict[str, Any]:
+    """The position with the log so far. Before any move, the deal's steps are animated instead."""
+    if not live.actions:
+        return {**position(live, live.log), "log": []}
+    return {**position(live), "log": [_line(step) for step in live.log], "log_cut": live.is_log_cut}
+
+
+def _line(step: Step) -> dict[str, Any]:
+    return {"kind": step.kind, "seat": step.seat, "text": step.text}
+
+
+def _table(live: LiveGame, state: Record, seat: int | None) -> object:
+    """What the page draws for a seat: the scene, else its view; text if the game has no script."""
+    game = live.setup.game
+    if game.browser_table and game.drawing:
+        record = np.asarray(state).view(_with_fast_fields(state.dtype))[()]
+        return game.drawing.show(record, seat, live.setup.options)
+    batch = Batch(live.setup, np.array([state], live.setup.dtype))
+    if not game.browser_table:
+        return batch.text(0, live.names, seat)
+    if seat is None and game.has_private_hands:
+        return None  # a view is somebody's, so the page shows a cover instead
+    view = batch.view(0, THE_ACTOR if seat is None else seat)
+    return {"actor": state["actor"], **{f.name: getattr(view, f.name) for f in game.view}}
+
+
+@functools.cache
+def _with_fast_fields(dtype: np.dtype) -> np.dtype:
+    """The same dtype, with fields as properties. `np.record`'s lookup doubles a scene's time."""
+
+    def field(name: str) -> property:
+        return property(lambda record: np.void.__getitem__(record, name))
+
+    members = {name: field(name) for name in dtype.names or ()}
+    kind = type("Record", (np.record,), {**members, "__getattribute__": np.void.__getattribute__})
+    return np.dtype((kind, dtype))
