@@ -20,7 +20,10 @@ GAMES, TURNS = ("zombie-dice", "undead-dice", "village"), 7
 
 WORKER = """
 import sys
-from zenv.benchmarking.speed import timing, workloads
+try:
+    from zenv.benchmarking.speed import timing, workloads
+except ImportError:  # the other checkout may have an earlier layout
+    from zenv.bench import timing, workloads
 from zenv.engine.setup import Setup
 work = workloads.ppo(Setup(sys.argv[1]), threads=int(sys.argv[2]))
 print(flush=True)

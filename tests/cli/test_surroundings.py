@@ -14,7 +14,7 @@ from tests.conftest import ROOT
 from tests.training import TINY
 from zenv.cli import main
 from zenv.engine.game import find_game
-from zenv.players.loading import anchored
+from zenv.players.spec import with_absolute_paths
 from zenv.support.assignments import parse_assignments
 from zenv.support.documents import to_yaml
 
@@ -77,8 +77,8 @@ def test_any_folder_is_an_ordinary_agent(cli, tmp_path, name):
     for agent in (name, f"{name}:sample=true", f"{name}/bot.py:act:move=1"):
         status, out, errors = cli("eval", "zombie-dice", agent, "--games", 2)
         assert (status, "runs  " in out) == (0, False), errors
-        assert anchored(agent, game) == str(tmp_path / agent)
-        zenv.load_agent(anchored(agent, game), game)
+        assert with_absolute_paths(agent, game) == str(tmp_path / agent)
+        zenv.load_agent(with_absolute_paths(agent, game), game)
     assert parse_assignments([f"deck={name}"], "--option") == {"deck": name}
 
 

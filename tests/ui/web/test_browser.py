@@ -18,7 +18,7 @@ from zenv.arena.replay import Replay
 from zenv.ui.live import LOG_LENGTH
 from zenv.ui.web.games import IDLE_SECONDS
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
+SAMPLE = Path(__file__).parents[2] / "samples" / "replay-v1.json"
 PHONE = {"width": 360, "height": 740}
 SHORT_GAMES = {"zombie-dice": {"Goal": 4}, "undead-dice": {"Brains": 1}, "village": {"Reserve": 2}}
 

@@ -19,7 +19,7 @@ from zenv.ui.web.agent_service import AgentService
 from zenv.ui.web.games import IDLE_SECONDS, IDLE_SECONDS_WHEN_FULL, HostedGames
 from zenv.ui.web.guard import ANY_ADDRESS, MAX_REQUEST_BYTES
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
+SAMPLE = Path(__file__).parents[2] / "samples" / "replay-v1.json"
 
 thinking, may_answer = threading.Semaphore(0), threading.Event()
 
