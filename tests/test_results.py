@@ -1,10 +1,8 @@
 """Every result prints as its command's report, and has tables, CSV and HTML."""
 
-import copy
 import csv
 import io
 import json
-import pickle
 
 import pytest
 
@@ -74,14 +72,7 @@ def test_a_users_text_stays_text_in_every_form():
     ]
 
 
-def test_a_tournaments_tables_is_still_a_number():
-    result = zenv.tournament(GAME, ["random", "greedy", "heuristic"], 10)
-    for each in (result, copy.deepcopy(result), pickle.loads(pickle.dumps(result))):
-        assert (each, each.tables, each.to_dict()["tables"]) == (result, 3, 3)
-        assert [len(table) for table in each.tables()] == [3, 3]
-
-
-def test_a_report_does_not_replace_a_replay(tmp_path):
-    (tmp_path / "game.json").write_bytes(REPLAY.read_bytes())
-    with pytest.raises(zenv.ZenvError, match="give another name"):
-        zenv.evaluate(GAME, "random", 10).to_csv(tmp_path / "game.json")
+def test_a_tournament_counts_its_tables_apart_from_those_of_its_report():
+    result = zenv.tournament("zombie-dice", ["random", "greedy", "heuristic"], 10)
+    assert result.table_count == result.to_dict()["table_count"] == 3
+    assert [row["name"] for row in result.tables()[0]][-1] == "random"

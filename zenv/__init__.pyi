@@ -40,10 +40,10 @@ from .exports.converting import Conversion as Conversion
 from .exports.converting import convert as convert
 from .exports.datasets import Export as Export
 from .exports.datasets import export as export
-from .measuring.evaluation import Evaluation as Evaluation
 from .measuring.evaluation import evaluate as evaluate
-from .measuring.groups import GroupEvaluation as GroupEvaluation
+from .measuring.group_results import GroupEvaluation as GroupEvaluation
 from .measuring.groups import evaluate_groups as evaluate_groups
+from .measuring.match_results import Evaluation as Evaluation
 from .measuring.standings import Tournament as Tournament
 from .measuring.sweeps import Sweep as Sweep
 from .measuring.sweeps import sweep as sweep

@@ -11,10 +11,11 @@ import zenv
 from examples.kuhn_poker import KUHN_POKER
 from tests.conftest import ROOT
 from tests.games.solving import exact
-from zenv.arena.luck.adjusted import AdjustedTotals
 from zenv.arena.luck.network import WinChanceNetwork
 from zenv.engine.setup import Setup
 from zenv.networks.architecture import Architecture
+from zenv.stats.means import skewed_mean
+from zenv.stats.moments import Moments
 
 SHIPPED = "zombie-dice", "undead-dice", "village"
 CARDS = sorted(ROOT.glob("agents/*/win-chances/players-*/card.yaml"))
@@ -65,8 +66,8 @@ def test_the_mean_is_the_solvers_and_intervals_cover_it(tmp_path, is_bad):
     rng, covered, samples = np.random.default_rng(0), 0, 1000
     for _ in range(samples):
         chosen = rng.integers(len(won), size=50)
-        (totals := AdjustedTotals()).add(won[chosen], adjusted[chosen])
-        covered += totals.estimate().ci_low <= truth <= totals.estimate().ci_high
+        (moments := Moments()).add(adjusted[chosen], np.ones(50))
+        covered += skewed_mean(moments).ci_low <= truth <= skewed_mean(moments).ci_high
     assert covered / samples > 0.95 - 3 * math.sqrt(0.95 * 0.05 / samples)
 
 

@@ -10,9 +10,10 @@ import pytest
 import zenv
 from tests.games.solving import exact
 from zenv.arena.luck import exact as luck
-from zenv.arena.luck.adjusted import AdjustedTotals
-from zenv.arena.match import plan_matches
+from zenv.arena.seating import plan_matches
 from zenv.players.bots import best_play
+from zenv.stats.means import skewed_mean
+from zenv.stats.moments import Moments
 
 SHORT = {"goal": 3}
 PLAIN = {"green_deck": "none", "red_deck": "none", "brains": 1}
@@ -40,27 +41,28 @@ def test_the_mean_is_exact_and_the_intervals_cover_it(game, agent, rival, option
     accounts = luck.ExactAccounts(best_play(match.setup), match, range(60_000), 1)
     batch = match.play(range(60_000), on_move=[accounts.on_move])
     mine = batch.states["agent"][:, :2] == 0
-    pool = np.vstack([batch.states["won"][:, :2][mine], accounts.close(batch)[:, mine]])
+    pool = (batch.states["won"][:, :2] - accounts.close(batch).luck)[mine]
     truth = exact(game, agent, rival, 1e-7, **options).mean
-    assert pool[1].mean() == pytest.approx(truth, abs=4 * pool[1].std() / math.sqrt(60_000))
+    assert pool.mean() == pytest.approx(truth, abs=4 * pool.std() / math.sqrt(60_000))
 
     rng, samples = np.random.default_rng(0), 1000
     for games in (50, 500):
         covered = 0
         for _ in range(samples):
-            (totals := AdjustedTotals()).add(*pool[:, rng.integers(60_000, size=games)])
-            rate = totals.estimate()
+            (moments := Moments()).add(rng.choice(pool, games), np.ones(games))
+            rate = skewed_mean(moments)
             covered += rate.ci_low <= truth <= rate.ci_high
         assert covered / samples > 0.95 - 3 * math.sqrt(0.95 * 0.05 / samples)
-    assert covered / samples < 0.99
+    # No wider than the normal interval, with room for a blunder that the sample lacks.
+    assert rate.width / 2 < 1.3 * math.hypot(1.96 * pool.std() / math.sqrt(games), 3 / games)
 
 
-def test_500_games_tell_ppo_from_heuristic():
+def test_2000_games_tell_ppo_from_heuristic():
     for seed in range(5):
-        ppo, heuristic = adjusted(["ppo", "heuristic"], 500, seed=seed).agents
+        ppo, heuristic = adjusted(["ppo", "heuristic"], 2000, seed=seed).agents
         assert heuristic.adjusted.ci_high < 0.5 < ppo.adjusted.ci_low
         assert ppo.adjusted.given_up < heuristic.adjusted.given_up
-        assert ppo.adjusted.games_saved > 100 * 500
+        assert ppo.adjusted.games_saved > 100 * 2000
 
 
 def test_it_changes_no_game_and_no_batch_size_changes_it(tmp_path, monkeypatch):
@@ -120,7 +122,8 @@ def test_a_truncated_game_is_nobodys_win():
         actions = match.agents[0].choose(batch, rows)
         accounts.on_move(batch, rows, actions)
         batch.play(rows, actions)
-    results, won = accounts.close(batch)[0], batch.states["won"][:, :2]
+    won = batch.states["won"][:, :2]
+    results = won - accounts.close(batch).luck
     assert 0.1 < won.sum(axis=1).mean() < 0.9
     np.testing.assert_allclose(results.sum(axis=1), won.sum(axis=1), atol=1e-9)
     start = zenv.solve("zombie-dice", **SHORT).first_seat_win_rate

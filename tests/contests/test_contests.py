@@ -124,7 +124,10 @@ def test_a_match_takes_limits_and_shares_a_bot_among_cores(tmp_path, cli):
     assert status == 0
     assert "withdrawn" in out
     assert "used more than 300 MiB of memory" in out
-    assert len(list((tmp_path / "games").iterdir())) == 20
+    # The games after the withdrawal were never played, so they have no replay and give no rate.
+    assert len(list((tmp_path / "games").iterdir())) == 1
+    assert "0 games" in out
+    assert "%  " not in out.replace("95% ", "")
 
 
 def test_a_bot_cannot_remember_a_deal_from_another_table():

@@ -7,7 +7,7 @@ from scipy import stats
 import zenv
 from tests.conftest import ROOT
 from zenv import ZenvError
-from zenv.stats.intervals import paired_difference, wilson
+from zenv.stats.rates import paired_difference, wilson
 
 SAMPLE = ROOT / "tests/samples/run-v1"
 
@@ -15,13 +15,14 @@ SAMPLE = ROOT / "tests/samples/run-v1"
 @pytest.mark.parametrize(("wins", "games"), [(0, 10), (10, 10), (3, 7), (5900, 10_000)])
 def test_wilson_intervals_match_scipys(wins, games):
     expected = stats.binomtest(wins, games).proportion_ci(method="wilson")
-    assert wilson(wins, games) == pytest.approx(tuple(expected))
+    found = wilson(wins, games)
+    assert (found.ci_low, found.ci_high) == pytest.approx(tuple(expected))
 
 
 def test_paired_intervals_cover_the_true_difference_95_times_in_100():
     samples = np.random.default_rng(0).multinomial(400, [0.1, 0.06, 0.84], 4000)
     intervals = [paired_difference(first, second, 400) for first, second, _ in samples]
-    covered = np.mean([low <= 0.04 <= high for low, high in intervals])
+    covered = np.mean([each.ci_low <= 0.04 <= each.ci_high for each in intervals])
     assert covered == pytest.approx(0.95, abs=4 * (0.95 * 0.05 / 4000) ** 0.5)
 
 
@@ -79,8 +80,8 @@ def test_the_last_agent_or_the_default_fills_the_table():
     def names(*agents):
         return [a.name for a in zenv.evaluate("zombie-dice", agents, games=3, players=3).agents]
 
-    assert names("random") == ["random", "stop-at-2", "stop-at-2"]
-    assert names("random", "heuristic") == ["random", "heuristic", "heuristic"]
+    assert names("random") == ["random", "stop-at-2", "stop-at-2 #2"]
+    assert names("random", "heuristic") == ["random", "heuristic", "heuristic #2"]
     with pytest.raises(ZenvError, match="4 agents cannot fill 3 seats"):
         names(*["random"] * 4)
 

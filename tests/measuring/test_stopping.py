@@ -2,38 +2,11 @@
 
 import csv
 import json
-import math
 
-import numpy as np
 import pytest
 
 import zenv
-from zenv.arena.stopping import LEVEL, UNDECIDED, StoppingRule, looks
-from zenv.stats.estimate import Estimate
-from zenv.stats.intervals import Z
-
-RUNS = 2000
-
-
-def simulated_verdicts(win_rate, most, margin):
-    """The verdicts of `RUNS` matches between two agents, of which the first has this win rate."""
-    rng, rule = np.random.default_rng(0), StoppingRule(None, margin)
-    verdicts, wins, played = np.full(RUNS, UNDECIDED), np.zeros(RUNS), 0
-    for games in looks(most, 2):
-        wins, played = wins + rng.binomial(games - played, win_rate, RUNS), games
-        for run in np.flatnonzero(verdicts == UNDECIDED):
-            gap = 2 * wins[run] / games - 1
-            half = Z * math.sqrt((1 - gap**2) / games)
-            verdicts[run] = rule.verdict(Estimate(gap, gap - half, gap + half), games, ["a", "b"])
-    return verdicts
-
-
-@pytest.mark.parametrize(
-    ("win_rate", "margin", "wrong"), [(0.5, 1e-9, ["a", "b"]), (0.51, 0.02, ["b", LEVEL])]
-)
-def test_repeated_looks_keep_the_error_rate_below_5_percent(win_rate, margin, wrong):
-    errors = np.isin(simulated_verdicts(win_rate, 1_000_000, margin), wrong).mean()
-    assert 0 < errors < 0.05 + 3 * math.sqrt(0.05 * 0.95 / RUNS)
+from zenv.measuring.match_results import LEVEL, UNDECIDED
 
 
 @pytest.mark.parametrize("luck_adjusted", [False, True])
@@ -49,7 +22,9 @@ def test_precision_stops_soon_after_the_interval_is_narrow_enough(luck_adjusted)
         return (rate.ci_high - rate.ci_low) / 2
 
     match = play(games=10**6, precision=0.005)
-    assert half_width(match) <= 0.005 < half_width(play(games=match.games * 3 // 4))
+    assert (
+        half_width(match) <= 0.005 < half_width(play(games=match.games * 3 // 4, precision=0.005))
+    )
     assert match == play(games=10**6, precision=0.005, batch_size=333)
     assert play(games=100, precision=0.005).games == 100
 

@@ -96,5 +96,12 @@ def test_a_group_that_fills_several_seats_has_its_label_in_each_row():
     groups = {"a": ["stop-at-1", "stop-at-2"], "b": ["random", "heuristic"]}
     rows = zenv.evaluate_groups("zombie-dice", groups, 60, players=3).agents
     assert [(row.name, [name for name, _ in row.members]) for row in rows] == [
-        (label, groups[label]) for label in "abb"
+        *groups.items(),
+        ("b #2", ["random #2", "heuristic #2"]),
     ]
+
+
+def test_a_label_that_is_used_once_only_renames(cli):
+    plain = json.loads(cli("eval", "village", "greedy", "heuristic", "--games", 50, "--json")[1])
+    renamed = cli("eval", "village", "x=greedy", "heuristic", "--games", 50, "--json")[1]
+    assert json.loads(renamed.replace('"x"', '"greedy"')) == plain

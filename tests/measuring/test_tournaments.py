@@ -10,7 +10,7 @@ import pytest
 
 import zenv
 from zenv import Policy, ZenvError
-from zenv.arena.match import MAX_TABLES, tournament_tables
+from zenv.arena.seating import MAX_MATCHES, tournament_matches
 from zenv.engine.setup import Setup
 from zenv.stats.ratings import bradley_terry
 
@@ -37,11 +37,11 @@ def test_winning_or_losing_everything_has_a_finite_rating():
     ("agents", "players"), [(2, 2), (5, 2), (2, 3), (3, 8), (5, 4), (6, 6), (13, 5)]
 )
 def test_every_agent_has_every_seat_equally_often(agents, players):
-    tables = tournament_tables(Setup("zombie-dice", {"players": players}), [None] * agents, 0)
+    tables = tournament_matches(Setup("zombie-dice", {"players": players}), [None] * agents, 0)
     seatings = np.concatenate([table.seatings for table in tables])
     counts = [np.bincount(seat, minlength=agents) for seat in seatings.T]
     assert np.ptp(counts) == 0
-    assert len(tables) <= MAX_TABLES
+    assert len(tables) <= MAX_MATCHES
 
 
 def test_each_pair_plays_the_games_of_a_match():
@@ -54,7 +54,7 @@ def test_each_pair_plays_the_games_of_a_match():
 
 def test_larger_tables_and_threads():
     result = zenv.tournament("zombie-dice", [*BOTS, "stop-at-1"], 5000, players=3, threads=1)
-    assert (result.games, result.tables, result.ranking()) == (5004, 4, [2, 1, 3, 0])
+    assert (result.games, result.table_count, result.ranking()) == (5004, 4, [2, 1, 3, 0])
     assert sum(agent.win_rate for agent in result.agents) == pytest.approx(4 / 3)
     assert result == zenv.tournament(
         "zombie-dice", [*BOTS, "stop-at-1"], 5000, players=3, threads=2

@@ -8,6 +8,7 @@ from tests.suite import every_shipped_game
 from zenv.engine.game import find_game
 from zenv.players.roster import for_players, roster
 from zenv.players.stored import read_policy
+from zenv.stats.rates import wilson
 from zenv.support.documents import read_yaml
 from zenv.training.presets import configure
 
@@ -42,8 +43,8 @@ def test_the_policy_plays_as_its_card_says(game, name, players):
         stated = result["win_rate"]
         error = math.sqrt(stated * (1 - stated) * (1 / BRIEFLY + 1 / result["games"]))
         assert measured == pytest.approx(stated, abs=4 * error), agents
-        interval = zenv.stats.intervals.wilson(stated * result["games"], result["games"])
-        assert result["interval"] == pytest.approx(interval, abs=1e-4)
+        interval = wilson(stated * result["games"], result["games"])
+        assert result["interval"] == pytest.approx([interval.ci_low, interval.ci_high], abs=1e-4)
 
 
 @pytest.mark.slow

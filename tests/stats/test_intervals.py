@@ -7,12 +7,20 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from zenv.arena.counts import Counts, Outcomes
-from zenv.arena.match import tournament_tables
-from zenv.measuring import groups
-from zenv.measuring.tournaments import summarise
+from zenv.arena.played import Played, Round
+from zenv.arena.seating import tournament_matches
+from zenv.engine.batch import Results
+from zenv.engine.endings import Outcome
+from zenv.measuring import group_results
+from zenv.measuring.tournament_summary import TournamentSummary
 from zenv.stats import ratings
-from zenv.stats.intervals import across_runs, mean_margin, paired_difference, rate_interval, wilson
+from zenv.stats.means import mean_of, mean_over_seeds, skewed_mean
+from zenv.stats.moments import Moments
+from zenv.stats.rates import mean_share, paired_difference, rate, wilson
+
+
+def ends(estimates):
+    return np.transpose([(each.ci_low, each.ci_high) for each in estimates])
 
 
 def assert_covers(hits):
@@ -24,14 +32,14 @@ def assert_covers(hits):
 @pytest.mark.parametrize("games", [1, 2, 3, 5, 8, 13, 20, 50, 200, 1100])
 def test_a_rate(games):
     wins, truths = np.arange(games + 1), np.geomspace(1e-5, 0.5, 300)[:, None]
-    low, high = np.transpose([rate_interval(count, games) for count in wins])
+    low, high = ends(rate(count, games) for count in wins)
     chances = stats.binom.pmf(wins, games, truths)
     assert (chances * ((low <= truths) & (truths <= high))).sum(axis=1).min() >= 0.93
 
 
 @pytest.mark.parametrize(("wins", "games"), [(500, 1001), (500, 10**9), (60, 200)])
 def test_a_rate_from_enough_games_has_wilsons_interval(wins, games):
-    assert rate_interval(wins, games) == wilson(wins, games)
+    assert rate(wins, games) == wilson(wins, games)
 
 
 @pytest.mark.parametrize("games", [1, 2, 3, 4, 6, 10, 20, 50])
@@ -39,7 +47,7 @@ def test_a_paired_difference(games):
     counts = np.array(
         [(a, b, games - a - b) for a in range(games + 1) for b in range(games + 1 - a)]
     )
-    low, high = np.transpose([paired_difference(a, b, games) for a, b, _ in counts])
+    low, high = ends(paired_difference(a, b, games) for a, b, _ in counts)
     for first in np.linspace(0.01, 0.97, 25):
         for second in np.linspace(0.001, 0.99 - first, 5):
             chances = stats.multinomial.pmf(counts, games, [first, second, 1 - first - second])
@@ -53,7 +61,7 @@ def test_a_mean_across_runs(runs, games):
     truths, spreads = np.array([0.001, 0.02, 0.3, 0.5]), np.array([0, 0.004, 0.05, 0])
     for _ in range(400):
         rates = rng.binomial(games, rng.normal(truths, spreads, (runs, 4))) / games
-        low, high = np.transpose([across_runs(each, runs * games) for each in rates.T.tolist()])
+        low, high = ends(mean_over_seeds(each, runs * games) for each in rates.T.tolist())
         hits.append((low <= truths) & (truths <= high))
     assert_covers(hits)
 
@@ -62,13 +70,10 @@ def test_a_group_whose_rival_has_fewer_runs():
     rng, hits = np.random.default_rng(0), []
     for _ in range(400):
         rates = 0.5 + rng.normal(0, 0.01, 10) - np.tile(rng.normal(0, 0.05, 2), 5)
-        own = [
-            SimpleNamespace(
-                name="", win_rate=rate, by_seat=[], forfeits=0, adjusted=None, first_fault=None
-            )
-            for rate in rates
-        ]
-        group = groups._group("mine", own, 10, 2, 10_000)
+        others = {"name": "", "by_seat": [], "games": 10_000, "adjusted": None, "first_fault": None}
+        others |= dict.fromkeys(("forfeits", "draws", "shared_wins", "withdrawn"), 0)
+        own = [SimpleNamespace(win_rate=each, score=each, **others) for each in rates]
+        group = group_results._pool("mine", own, size=10, sets=2)
         hits.append([group.ci_low <= 0.5 <= group.ci_high])
     assert_covers(hits)
 
@@ -80,27 +85,73 @@ def test_a_skewed_mean_such_as_a_games_length_or_a_reviews_cost(games):
     cases = [(lengths, 11, lengths.mean(axis=1)), (costs, min(3 / games, 0.3), np.ones(1000))]
     for samples, truth, surprises in cases:
         pairs = zip(samples.std(axis=1), surprises, strict=True)
-        margins = [mean_margin(deviation, games, surprise) for deviation, surprise in pairs]
+        margins = [mean_of(0, deviation, games, surprise).ci_high for deviation, surprise in pairs]
         assert_covers((abs(samples.mean(axis=1) - truth) <= margins)[:, None])
+
+
+@pytest.mark.parametrize("games", [3, 20, 200])
+@pytest.mark.parametrize("draw", [1 / 2, 1 / 3])
+def test_a_score_with_draws(games, draw):
+    counts = np.array(
+        [(a, b, games - a - b) for a in range(games + 1) for b in range(min(games - a, 25) + 1)]
+    )
+    values = np.array([1, 0, draw])
+    means = counts @ values / games
+    scatters = counts @ values**2 - games * means**2
+    low, high = ends(mean_share(*each, games) for each in zip(means, scatters, strict=True))
+    for wins in np.geomspace(1e-3, 0.9, 25):
+        for losses in (1e-4, 0.01, 0.04):
+            chances = [wins, losses, 1 - wins - losses]
+            is_covered = (low <= values @ chances) & (values @ chances <= high)
+            assert stats.multinomial.pmf(counts, games, chances)[is_covered].sum() >= 0.93
+
+
+@pytest.mark.parametrize("games", [10, 200])
+@pytest.mark.parametrize("noise", [0, 0.02, 0.2])
+def test_a_mean_with_a_rare_blunder_that_costs_a_whole_game(games, noise):
+    rng = np.random.default_rng(0)
+    for expected_blunders in (0.5, 2, 2.9, 4, 7)[: 2 if games == 10 else None]:
+        truth, hits = 0.9 - expected_blunders / games, []
+        for _ in range(400):
+            blunders = rng.random(games) < expected_blunders / games
+            moments = Moments()
+            moments.add(rng.normal(0.9, noise, games) - blunders, np.ones(games))
+            mean = skewed_mean(moments)
+            hits.append([mean.ci_low <= truth <= mean.ci_high])
+        assert_covers(hits)
+
+
+def test_moments_are_those_of_the_ratio_in_any_order():
+    rng = np.random.default_rng(0)
+    values, weights = rng.normal(size=40_000), rng.integers(3, size=40_000)
+    whole, backwards = Moments(), Moments()
+    whole.add(values, weights)
+    for part in np.array_split(np.arange(40_000)[::-1], 7):
+        backwards.add(values[part], weights[part])
+    residuals = values - values.sum() / weights.sum() * weights
+    assert whole.squared_residuals() == pytest.approx((residuals**2).sum())
+    assert whole.cubed_residuals() == pytest.approx((residuals**3).sum())
+    assert skewed_mean(whole, -1) == skewed_mean(backwards, -1)
 
 
 def simulated_tournament(strengths, players, deals, shared_luck, rng):
     """The best of strength, seat and luck wins. With `players=1`, whoever passes a mark wins."""
     count, numbers = len(strengths), np.arange(deals)
     setup = SimpleNamespace(players=players, stored_options={}, endings=range(4))
-    setup.game = SimpleNamespace(name="", cooperative=players == 1)
-    of_the_deal, outcomes = rng.gumbel(size=(deals, players)), []
-    tables = tournament_tables(setup, [SimpleNamespace(name="")] * count, 0)
-    for table in tables:
-        seated = table.seatings[numbers % len(table.seatings)]
+    setup.game, setup.is_team = SimpleNamespace(name=""), players == 1
+    of_the_deal, by_match = rng.gumbel(size=(deals, players)), {}
+    matches = tournament_matches(setup, [SimpleNamespace(name="")] * count, 0)
+    for number, match in enumerate(matches):
+        seated = match.seated(range(deals))
         is_shared = rng.random((deals, 1)) < shared_luck
         luck = np.where(is_shared, of_the_deal, rng.gumbel(size=seated.shape))
         scores = np.array(strengths)[seated] + luck + 0.2 * np.arange(players)
         won = scores > 1 if players == 1 else scores == scores.max(axis=1, keepdims=True)
-        outcomes.append(Outcomes(range(deals), seated, won, 0 * numbers, 0 * numbers))
-    counts = Counts(tables, count)
-    counts.add_round(range(deals), dict(enumerate(outcomes)))
-    return summarise(tables, counts, True)
+        results = Results(np.where(won, Outcome.WIN, Outcome.LOSS), won.astype(float))
+        by_match[number] = Played(range(deals), seated, results, 0 * numbers, 0 * numbers)
+    summary = TournamentSummary(matches)
+    summary.add(Round(range(deals), by_match))
+    return summary.result(complete=True)
 
 
 def figures(result):

@@ -1,18 +1,17 @@
-"""Keeping games as replays: all of a match's, or a few from each table of a tournament."""
+"""Keeping games as replays: all of a match's, or a few from each match of a tournament."""
 
 import re
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from zenv.arena.counts import Outcomes
-from zenv.arena.match import Match, forfeiters
+from zenv.arena.match import Match
+from zenv.arena.played import Played, Round
 from zenv.arena.replay import MAX_BYTES, Replay, seat_names
 from zenv.engine.batch import Batch
-from zenv.engine.kernels import RESIGN
 from zenv.errors import ZenvError
 from zenv.support.paths import StrPath
 from zenv.support.writing import write
@@ -24,14 +23,14 @@ class Selection(NamedTuple):
     """Which games to keep."""
 
     first_games: int
-    """So many from the start, at each table."""
+    """So many from the start of each match."""
     forfeits: int = 0
     """Up to so many of each agent's forfeits. Their files are named after that agent."""
 
-    def may_include(self, table: Match, deals: range) -> bool:
+    def may_include(self, match: Match, deals: range) -> bool:
         """Built-in bots never forfeit, and they play far quicker if no move has to be logged."""
-        all_built_in = all(table.agents[agent].compiled for agent in table.seatings[0])
-        return deals.start < self.first_games or not all_built_in
+        are_all_built_in = all(match.agents[agent].compiled for agent in match.present)
+        return deals.start < self.first_games or not are_all_built_in
 
 
 TOURNAMENT_SAMPLE = Selection(first_games=3, forfeits=10)
@@ -47,33 +46,38 @@ class MoveLog:
     def on_move(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
         self._moves.append(np.stack([rows, actions]))
 
-    def histories(self, deals: range, batch: Batch, failed: Container[int]) -> dict[int, list[int]]:
-        """The actions of the selected games, by game. A forfeited one ends before the bad move.
+    def histories(self, played: Played) -> dict[int, list[int]]:
+        """The actions of the selected games, by game.
 
-        `failed` holds the rows in which an agent reported an error.
+        A forfeited game ends before the bad move. One that was resigned for no fault is left out.
         """
         rows, actions = np.hstack(self._moves)
-        ends = np.cumsum(np.bincount(rows, minlength=len(deals)))
+        ends = np.cumsum(np.bincount(rows, minlength=len(played.deals)))
         by_row = np.split(actions[np.argsort(rows, kind="stable")], ends[:-1])
-        first = range(min(self._selection.first_games - deals.start, len(deals)))
-        forfeited, histories = set(forfeiters(batch)[0].tolist()), {}
-        for row in sorted({*first, *forfeited}):
-            moves = by_row[row].tolist()
-            was_withdrawn = moves[-1:] == [RESIGN] and row not in failed
-            if not (was_withdrawn and self._selection.forfeits):  # that would show no fault
-                histories[deals[row]] = moves[:-1] if row in forfeited else moves
-        return histories
+        first = played.deals.start
+        selected = range(first, min(self._selection.first_games, played.deals.stop))
+        histories = {game: by_row[game - first].tolist() for game in selected}
+        for forfeit in played.forfeits:
+            if forfeit.error:
+                histories[forfeit.game] = by_row[forfeit.game - first][:-1].tolist()
+            else:
+                histories.pop(forfeit.game, None)
+        return dict(sorted(histories.items()))
 
 
 class Recorder:
-    """Writes game n to `game-0000n.json`. With several tables, the name says which one it is."""
+    """Writes game n to `game-0000n.json`. With several matches, the name says which one it is."""
 
     def __init__(
-        self, folder: StrPath, tables: Sequence[Match], selection: Selection, overwrite: bool
+        self, folder: StrPath, matches: Sequence[Match], selection: Selection, overwrite: bool
     ) -> None:
-        if (games := selection.first_games) > MAX_RECORDED_GAMES:
-            raise ZenvError(f"record: at most {MAX_RECORDED_GAMES:,} games, not {games:,}")
-        self.selection, self._folder, self._tables = selection, Path(folder), tables
+        if selection.first_games > MAX_RECORDED_GAMES:
+            raise ZenvError(
+                f"record: at most {MAX_RECORDED_GAMES:,} games, not {selection.first_games:,}"
+            )
+        self.selection = selection
+        self._folder = Path(folder)
+        self._matches = matches
         self._unwritten: dict[str, Replay] = {}
         self._forfeits: Counter[int] = Counter()
         try:
@@ -83,22 +87,24 @@ class Recorder:
         except OSError as error:
             raise ZenvError(f"record: cannot use the folder {folder}: {error.strerror}") from None
 
-    def start_over(self, tables: Sequence[Match]) -> None:
-        """Go on with other tables. Of the games that are not yet written, keep the forfeits."""
-        self._tables = tables
-        self._unwritten = {k: v for k, v in self._unwritten.items() if "-forfeit-" in k}
+    def start_over(self, matches: Sequence[Match]) -> None:
+        """Go on with other matches. Of the games that are not yet written, keep the forfeits."""
+        self._matches = matches
+        self._unwritten = {
+            stem: replay for stem, replay in self._unwritten.items() if "-forfeit-" in stem
+        }
 
-    def add_round(self, by_table: Mapping[int, Outcomes], write_now: bool) -> None:
-        for number, outcomes in by_table.items():
-            table = self._tables[number]
-            at_fault = {forfeit.game: forfeit.agent for forfeit in outcomes.forfeits}
-            for game, actions in outcomes.histories.items():
-                if stem := self._stem(game, number, at_fault.get(game)):
-                    seating = table.seatings[game % len(table.seatings)]
-                    names = seat_names([table.agents[agent].name for agent in seating])
-                    self._unwritten[stem] = Replay(table.setup, table.seed, game, names, actions)
-        if write_now:
-            self.write()
+    def add(self, played_round: Round) -> None:
+        """Hold a round's replays until the next `write`."""
+        for number, played in sorted({**played_round.by_match, **played_round.discarded}.items()):
+            match = self._matches[number]
+            offenders = {forfeit.game: forfeit.agent for forfeit in played.forfeits}
+            for game, actions in played.histories.items():
+                stem = self._stem(game, number, offenders.get(game))
+                if stem:
+                    seating = match.seatings[game % len(match.seatings)]
+                    names = seat_names([match.agents[agent].name for agent in seating])
+                    self._unwritten[stem] = Replay(match.setup, match.seed, game, names, actions)
 
     def write(self) -> None:
         for stem, replay in self._unwritten.items():
@@ -106,17 +112,18 @@ class Recorder:
             write(self._folder / f"{stem}.json", replay.to_json(), MAX_BYTES, overwrite=False)
         self._unwritten.clear()
 
-    def _stem(self, game: int, table: int, at_fault: int | None) -> str | None:
-        """A file's name without its suffix; None if its agent has had its share of forfeits."""
+    def _stem(self, game: int, match: int, offender: int | None) -> str | None:
+        """A file's name without its suffix; None if the offender has had its share of replays."""
         stem = f"game-{game:05}"
         if not self.selection.forfeits:
-            return f"{stem}-agent-{table}" if len(self._tables) > 1 else stem
-        if at_fault is None:
-            return f"{stem}-table-{table}"
-        self._forfeits[at_fault] += 1
-        name = re.sub(r"\W+", "_", self._tables[table].agents[at_fault].name)[-40:]
-        is_wanted = self._forfeits[at_fault] <= self.selection.forfeits
-        return f"{stem}-table-{table}-forfeit-{name}" if is_wanted else None
+            return f"{stem}-agent-{match}" if len(self._matches) > 1 else stem
+        if offender is None:
+            return f"{stem}-table-{match}"
+        self._forfeits[offender] += 1
+        if self._forfeits[offender] > self.selection.forfeits:
+            return None
+        name = re.sub(r"\W+", "_", self._matches[match].agents[offender].name)[-40:]
+        return f"{stem}-table-{match}-forfeit-{name}"
 
 
 def old_replays(folder: Path, overwrite: bool) -> list[Path]:

@@ -1,26 +1,39 @@
 """Ending a match as soon as its answer is clear.
 
-For a wanted precision, this is the fixed-width rule of Chow and Robbins (1965). It looks only at an
-interval's width, and not at where the interval lies, so the coverage stays close to 95%.
-
-A verdict does depend on where the interval lies, and repeated looks at an ordinary interval would
-inflate its error. So it uses Robbins's normal-mixture confidence sequence, with the variance
-estimated as in Waudby-Smith and others (2024), which holds at all sample sizes at once.
+A rule looks at the results again and again, so all its intervals are confidence sequences. The
+counted and the luck-adjusted one share the 5% chance of error, and the counted one has the same
+share with or without the other. So luck adjustment can only end a match sooner.
 """
 
+import enum
+import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
+from zenv.arena.luck.adjusted import DealSums, narrower
+from zenv.arena.played import Played, Round
+from zenv.arena.scored import Rates
+from zenv.engine.endings import Outcome
 from zenv.stats.estimate import Estimate
-from zenv.stats.intervals import Z
+from zenv.stats.sequences import Bounds, ConfidenceSequence
 
 FIRST_LOOK, GROWTH = 50, 1.1
-ERROR_RATE = 0.05
-MIXTURE_PRECISION = 0.008
-"""ρ² of the normal mixture. The sequence is then tightest near 1,000 games."""
+COUNTED_ERROR_RATE, ADJUSTED_ERROR_RATE = 0.035, 0.015
 
-LEVEL, UNDECIDED = "level", "undecided"
+RATE, LEAD = Bounds(0, 1), Bounds(-1, 1)
+ADJUSTED_VALUES = {RATE: Bounds(-1, 2), LEAD: Bounds(-3, 3)}
+"""Taking luck out can push one game's result outside the usual range, but rarely beyond these."""
+
+
+class Verdict(enum.Enum):
+    FIRST = enum.auto()
+    SECOND = enum.auto()
+    LEVEL = enum.auto()
+    UNDECIDED = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -28,29 +41,7 @@ class StoppingRule:
     precision: float | None
     """Half the width that every agent's interval must come down to."""
     margin: float | None
-    """If a verdict is wanted: the difference of win rates within which two agents are level."""
-
-    def widening(self, games: int) -> float:
-        """The factor that turns an ordinary 95% interval into one that holds at every look."""
-        if self.margin is None:
-            return 1.0
-        scaled = games * MIXTURE_PRECISION
-        return math.sqrt(2 * (1 + 1 / scaled) * math.log(math.sqrt(scaled + 1) / ERROR_RATE)) / Z
-
-    def verdict(self, gap: Estimate, games: int, names: list[str]) -> str | None:
-        """`gap` is the first agent's win rate minus the second's, with an ordinary interval."""
-        if self.margin is None:
-            return None
-        low, high = widened(gap.value, gap.ci_low, gap.ci_high, self.widening(games), least=-1)
-        if low > 0 or high < 0:
-            return names[0] if low > 0 else names[1]
-        return LEVEL if -self.margin < low and high < self.margin else UNDECIDED
-
-
-def widened(
-    value: float, low: float, high: float, factor: float, least: float = 0
-) -> tuple[float, float]:
-    return max(value - factor * (value - low), least), min(value + factor * (high - value), 1)
+    """If a verdict is wanted: the difference of scores within which two agents are level."""
 
 
 def looks(most: int, cycle: int) -> Iterator[int]:
@@ -60,3 +51,130 @@ def looks(most: int, cycle: int) -> Iterator[int]:
         yield look
         games = look * GROWTH
     yield most
+
+
+class Followed:
+    """One mean that is followed through a match, as counted and with the luck taken out."""
+
+    def __init__(self, means: Bounds, precision: float | None) -> None:
+        self.counted = ConfidenceSequence(means, means, COUNTED_ERROR_RATE, precision)
+        self.adjusted = ConfidenceSequence(
+            means, ADJUSTED_VALUES[means], ADJUSTED_ERROR_RATE, precision
+        )
+
+    def add(self, values: np.ndarray, games: np.ndarray, luck: np.ndarray | None) -> None:
+        self.counted.add(values, games)
+        if luck is not None:
+            self.adjusted.add(values - luck, games)
+
+    def look(self) -> None:
+        self.counted.look()
+        self.adjusted.look()
+
+    def best(self) -> Estimate:
+        return narrower(self.adjusted.estimate(), self.counted.estimate())
+
+
+class FollowedRates:
+    """A win rate and a score, or the leads in them."""
+
+    def __init__(self, means: Bounds, precision: float | None) -> None:
+        self._wins = Followed(means, precision)
+        self._scores = Followed(means, precision)
+
+    def add(self, sums: DealSums, is_adjusted: bool) -> None:
+        luck = sums.luck if is_adjusted else None
+        self._wins.add(sums.wins, sums.games, luck)
+        self._scores.add(sums.scores, sums.games, luck)
+
+    def look(self) -> None:
+        self._wins.look()
+        self._scores.look()
+
+    def counted(self) -> Rates:
+        return Rates(self._wins.counted.estimate(), self._scores.counted.estimate())
+
+    def adjusted(self) -> Rates:
+        return Rates(self._wins.adjusted.estimate(), self._scores.adjusted.estimate())
+
+    def best(self) -> Rates:
+        return Rates(self._wins.best(), self._scores.best())
+
+
+class Stopper:
+    """Follows the rounds of one evaluation, and says when its rule is met."""
+
+    def __init__(self, rule: StoppingRule, is_team: bool, most: int, cycle: int) -> None:
+        self.rule = rule
+        self.looks = list(looks(most, cycle))
+        self.expected_games = most
+        """A guess at where it will stop, for a progress bar."""
+        self.own: dict[int, FollowedRates] = defaultdict(
+            lambda: FollowedRates(RATE, rule.precision)
+        )
+        self.leads: dict[tuple[int, int], FollowedRates] = defaultdict(
+            lambda: FollowedRates(LEAD, rule.precision)
+        )
+        """For each pair of teams."""
+        self._is_team = is_team
+        self._gap = Followed(LEAD, precision=None)
+        self._playing: list[int] = []
+
+    def add(self, played_round: Round) -> None:
+        sums: dict[int, DealSums] = {}
+        is_adjusted = False
+        for played in played_round.by_match.values():
+            is_adjusted = played.luck is not None
+            sums |= {entrant: DealSums.of(entrant, played) for entrant in played.present}
+            if self.rule.margin and not self._is_team:
+                self._add_gap_between_rivals(played)
+        self._playing = list(sums)
+        for entrant, own in sums.items():
+            self.own[entrant].add(own, is_adjusted)
+        if not self._is_team:
+            return
+        for first, second in itertools.combinations(sums, 2):
+            lead = sums[first].minus(sums[second])
+            self.leads[first, second].add(lead, is_adjusted)
+            if self.rule.margin:
+                self._gap.add(lead.scores, lead.games, lead.luck if is_adjusted else None)
+
+    def _add_gap_between_rivals(self, played: Played) -> None:
+        """The second agent has every seat but one, and gets their mean."""
+        other_seats = played.entrants.shape[1] - 1
+        signs = np.where(played.entrants == 0, 1, -1 / other_seats)
+        # There is no third agent for a forfeit to flatter, so the other seats share that game.
+        is_void = played.results.outcomes == Outcome.UNPLAYED
+        scores = np.where(is_void, 1 / other_seats, played.results.scores)
+        luck = (signs * played.luck.luck).sum(axis=1) if played.luck else None
+        self._gap.add((signs * scores).sum(axis=1), np.ones(len(scores)), luck)
+
+    def is_met_after(self, deals: int) -> bool:
+        """Call it after each round, with the number of deals so far."""
+        if deals not in self.looks:
+            return False
+        self._gap.look()
+        for followed in (*self.own.values(), *self.leads.values()):
+            followed.look()
+
+        shortfalls = []  # how many times too wide each interval still is
+        if self.rule.precision:
+            widths = (self.own[entrant].best().width for entrant in self._playing)
+            shortfalls.append(max(widths, default=0) / 2 / self.rule.precision)
+        if self.rule.margin and len(self._playing) > 1 and self.verdict() is Verdict.UNDECIDED:
+            gap = self._gap.best()
+            shortfalls.append(max(gap.width / 2 / max(self.rule.margin, abs(gap.value)), GROWTH))
+        worst = max(shortfalls, default=0)
+        self.expected_games = round(deals * max(worst, GROWTH) ** 2)
+        return worst <= 1
+
+    def verdict(self) -> Verdict:
+        margin = self.rule.margin or 0
+        gaps = self._gap.counted.estimate(), self._gap.adjusted.estimate()
+        low = max(gap.ci_low for gap in gaps)
+        high = min(gap.ci_high for gap in gaps)
+        if low > 0:
+            return Verdict.FIRST
+        if high < 0:
+            return Verdict.SECOND
+        return Verdict.LEVEL if -margin < low and high < margin else Verdict.UNDECIDED

@@ -13,7 +13,7 @@ from typing import Any, Self
 from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
 from zenv.errors import ZenvError, ZenvWarning
-from zenv.measuring.evaluation import Evaluation
+from zenv.measuring.match_results import Evaluation
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.spec import with_absolute_paths

@@ -62,16 +62,15 @@ def evaluate(
     """Play one match, with seats rotating.
 
     A lone agent meets the game's default opponent. In a co-operative game, each agent plays the
-    same deals. LABEL=AGENT, repeated, groups several runs under one label.
+    same deals. LABEL=AGENT renames an agent, and a repeated label makes a group of runs.
     """
-    from zenv.contests.contest import DEFAULT_GAMES, DEFAULT_SEED
-    from zenv.measuring.groups import names_groups
+    from zenv.measuring.arguments import DEFAULT_GAMES, DEFAULT_SEED
+    from zenv.measuring.groups import has_groups
     from zenv.support.writing import require_writable, write
 
     if outcomes:
         require_writable(outcomes, overwrite)
-    is_one_match = bool(precision or until_decided or outcomes)
-    play = zenv.evaluate_groups if names_groups(agents, game, not is_one_match) else zenv.evaluate
+    play = zenv.evaluate_groups if has_groups(agents, game) else zenv.evaluate
     with output.progress("playing") as show:
         result = play(
             game,
@@ -143,7 +142,7 @@ def tournament(
 
     Ctrl-C stops early, and reports what is finished.
     """
-    from zenv.contests.contest import DEFAULT_GAMES, DEFAULT_SEED
+    from zenv.measuring.arguments import DEFAULT_GAMES, DEFAULT_SEED
     from zenv.support.writing import require_writable, write
 
     options = arguments.game_options(game, option)

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zenv.arena.counts import Outcomes
-from zenv.arena.match import Match
+from zenv.arena.match import Match, pieces
+from zenv.arena.played import Played, Round
+from zenv.engine.endings import Outcome
 from zenv.reports.parts import Part
 from zenv.reports.results import Result
 from zenv.reports.tables import Column, Table
 
 MAX_KEPT_GAMES = 2_000_000
+
+_OUTCOME_NAMES = np.array([each.name.lower().replace("_", "-") for each in Outcome], object)
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,44 +32,82 @@ class GameResults(Result):
     ending: np.ndarray
     turns: np.ndarray
     adjusted: np.ndarray | None
-    """The luck-adjusted results, if they were asked for. They may be below 0 or above 1."""
+    """`won` with the luck taken out, if that was asked for. It may be below 0 or above 1."""
+    outcome: np.ndarray
+    """`win`, `shared-win`, `draw`, `loss`, `forfeit` or `cut-off`; or `unplayed`, for a game that
+    does not count for this agent."""
+    score: np.ndarray
 
     def _report(self) -> Iterator[Part]:
         yield f"The results of {len(self.won):,} games of {', '.join(self.agents)}."
 
     def tables(self) -> list[Table]:
         """One table, with a row for each game and agent."""
-        arrays = {"seat": self.seat, "won": self.won.astype(int), "ending": self.ending}
-        arrays |= {"turns": self.turns} | (
-            {} if self.adjusted is None else {"adjusted": self.adjusted}
-        )
-        games, agents = np.mgrid[: len(self.won), : len(self.agents)]
-        arrays = {"game": games, "agent": np.array(self.agents, object)[agents], **arrays}
-        cells = zip(*(array.ravel().tolist() for array in arrays.values()), strict=True)
-        rows = (dict(zip(arrays, each, strict=True)) for each in cells)
-        return [Table(rows, [Column.text(key, key) for key in arrays])]
+        keys = self._keys()
+        rows = (dict(zip(keys, row, strict=True)) for row in self._rows(keys))
+        return [Table(rows, [Column.text(key, key) for key in keys])]
+
+    def _keys(self) -> list[str]:
+        """The table's columns. It has the outcome and the score only if `won` does not tell all."""
+        keys = ["game", "agent", "seat", "won", "ending", "turns"]
+        if self.adjusted is not None:
+            keys.append("adjusted")
+        if not set(self.outcome.ravel().tolist()) <= {"win", "loss", "forfeit", "cut-off"}:
+            keys += ["outcome", "score"]
+        return keys
+
+    def _rows(self, keys: list[str]) -> Iterator[tuple]:
+        for games in pieces(len(self.won), _ROWS_AT_ONCE):
+            piece = slice(games.start, games.stop)
+            columns = {
+                "game": np.repeat(games, len(self.agents)),
+                "agent": np.tile(np.array(self.agents, object), len(games)),
+                "won": self.won[piece].astype(int),
+            }
+            arrays = [columns[key] if key in columns else getattr(self, key)[piece] for key in keys]
+            yield from zip(*(array.ravel().tolist() for array in arrays), strict=True)
 
 
 def game_results(
-    tables: Sequence[Match], names: list[str], rounds: Sequence[Sequence[Outcomes]]
+    matches: Sequence[Match], names: list[str], rounds: Sequence[Round]
 ) -> GameResults:
-    """`rounds` has each table's outcomes in each round."""
-    endings = np.array(tables[0].setup.endings)
+    """From the rounds of an evaluation, whose entrants have these `names`."""
+    counted = [each for each in rounds if each.by_match]
+    shape = counted[-1].deals.stop if counted else 0, len(names)
+    all_played = [played for each in counted for played in each.by_match.values()]
+    outcomes = np.full(shape, Outcome.UNPLAYED, np.int8)
+    endings = np.zeros(shape, np.int8)
+    seats = np.zeros(shape, np.int64)
+    turns = np.zeros(shape, np.int64)
+    scores = np.zeros(shape)
+    luck = np.zeros(shape) if any(played.luck for played in all_played) else None
 
-    def columns(table: Match, outcomes: Outcomes) -> list[np.ndarray]:
-        """Each array of the result, for one table's round: `[deals, its entrants]`."""
-        sides = np.arange(outcomes.won.shape[1])
-        seats = (table.seated(outcomes.deals)[:, None] == sides[:, None]).argmax(axis=2)
-        by_seat = [outcomes.won, *([] if outcomes.adjusted is None else outcomes.adjusted[:1])]
-        won, *adjusted = (np.take_along_axis(each, seats % len(sides), 1) for each in by_seat)
-        shared = (
-            each[:, None].repeat(len(sides), 1) for each in (outcomes.endings, outcomes.turns)
-        )
-        return [won, seats, endings[next(shared)], next(shared), *adjusted]
+    for played in all_played:
+        cells = np.arange(played.deals.start, played.deals.stop)[:, None], played.entrants
+        outcomes[cells] = played.results.outcomes
+        scores[cells] = played.results.scores
+        endings[cells] = played.endings[:, None]
+        turns[cells] = played.turns[:, None]
+        seats[cells] = _seats(matches, played)
+        if luck is not None and played.luck:
+            luck[cells] = played.luck.luck
 
-    parts = [[*map(columns, tables, by_table)] for by_table in rounds]
-    won, seat, ending, turns, *adjusted = (
-        np.block([[table[field] for table in by_table] for by_table in parts])
-        for field in range(len(parts[0][0]))
+    won = (outcomes == Outcome.WIN) | (outcomes == Outcome.SHARED_WIN)
+    return GameResults(
+        agents=names,
+        won=won,
+        seat=seats,
+        ending=np.array(matches[0].setup.endings)[endings],
+        turns=turns,
+        adjusted=None if luck is None else won - luck,
+        outcome=_OUTCOME_NAMES[outcomes],
+        score=scores,
     )
-    return GameResults(names, won, seat, ending, turns, adjusted[0] if adjusted else None)
+
+
+def _seats(matches: Sequence[Match], played: Played) -> np.ndarray:
+    """`[games, sides]`: each rival's seat, or the first seat of a team's measured agent."""
+    if not matches[0].setup.is_team:
+        return np.arange(played.entrants.shape[1])
+    (team,) = played.present
+    return (matches[team].seated(played.deals) == 0).argmax(axis=1, keepdims=True)

@@ -2,32 +2,34 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from zenv.arena.match import plan_matches
+from zenv.arena.seating import plan_matches
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.game import find_game
 from zenv.engine.setup import merge_options
 from zenv.errors import ZenvError
-from zenv.measuring.evaluation import AgentResult, Evaluation, evaluate
-from zenv.measuring.summaries import AGENT, WINS, unfinished_notes
+from zenv.measuring.evaluation import evaluate
+from zenv.measuring.match_results import AgentResult, Evaluation
+from zenv.measuring.summaries import AGENT, has_shares, rate_columns, result_row, unfinished_notes
 from zenv.players.loading import AgentLike, as_list
 from zenv.reports import plots
 from zenv.reports.parts import Heading, Part, Picture
 from zenv.reports.results import Result
 from zenv.reports.tables import Column, Table, option_value
-from zenv.stats.estimate import Estimate
-from zenv.stats.intervals import mean_margin, rate_interval
+from zenv.stats.estimate import Estimate, clipped
+from zenv.stats.means import mean_of
+from zenv.stats.rates import rate
 from zenv.support.checking import choice
 from zenv.support.entry_points import entry_point
 from zenv.support.progress import Progress, part, progress_bar
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MAX_POINTS = 1000
@@ -65,29 +67,41 @@ class Sweep(Result):
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{self.game}: {self.games:,} games a point, seed {self.seed}")
         label = Column.text(", ".join(self.varied), "point")
-        rates = ({"point": p.label, **vars(a)} for p in self.points for a in p.evaluation.agents)
-        yield Table(rates, [label, AGENT, *WINS])
+        yield self._rates_table(label)
+        yield self._courses_table(label)
+        yield Picture(self._figure, "The win rates, lengths and endings at each point")
+        matches = [point.evaluation for point in self.points]
+        truncated = sum(match.truncated for match in matches)
+        yield from unfinished_notes(truncated, sum(match.forfeited for match in matches))
 
+    def _agents(self) -> list[AgentResult]:
+        return [agent for point in self.points for agent in point.evaluation.agents]
+
+    def _rates_table(self, label: Column) -> Table:
+        with_shares = has_shares(self._agents())
+        rows = (
+            {"point": point.label, **result_row(agent, with_shares)}
+            for point in self.points
+            for agent in point.evaluation.agents
+        )
+        return Table(rows, [label, AGENT, *rate_columns(self._agents())])
+
+    def _courses_table(self, label: Column) -> Table:
         rows = [
             {"point": point.label, "name": agent.name, "seat": point.seats, **vars(course)}
             for point in self.points
             for agent, course in zip(point.evaluation.agents, point.courses, strict=False)
         ]
         seats = range(max(len(point.seats) for point in self.points))
-        endings = dict.fromkeys(e for p in self.points for c in p.courses for e in c.endings)
-        columns = [
-            *([label] if seats else [label, AGENT]),
-            Column.margin("turns", "turns", scale=1),
-            *(Column.margin(f"seat {seat}", f"seat_{seat}") for seat in seats),
-            *(Column.margin(ending, f"endings_{ending}") for ending in endings),
-        ]
+        endings = dict.fromkeys(ending for row in rows for ending in row["endings"])
+        columns = [label]
+        if any(point.evaluation.cooperative for point in self.points):
+            columns.append(AGENT)
+        columns.append(Column.margin("turns", "turns", scale=1))
+        columns += [Column.margin(f"seat {seat}", f"seat_{seat}") for seat in seats]
+        columns += [Column.margin(ending, f"endings_{ending}") for ending in endings]
         caption = "Turns a game, and in % the seats' wins and the endings, with 95% margins"
-        yield Table(rows, columns, caption)
-        yield Picture(self._figure, "The win rates, lengths and endings at each point")
-        matches = [point.evaluation for point in self.points]
-        yield from unfinished_notes(
-            sum(match.truncated for match in matches), sum(match.forfeited for match in matches)
-        )
+        return Table(rows, columns, caption)
 
     def _figure(self) -> "Figure":
         panels = _series(self)
@@ -95,16 +109,14 @@ class Sweep(Result):
         labels = [plots.label(point.label, 16) for point in self.points]
         slant = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 28 else {}
         for panel, (measure, lines) in zip(axes, panels.items(), strict=True):
-            for name, line in lines.items():
-                x, (y, low, high) = list(line), np.transpose(list(line.values()))
-                style = {"fmt": "o-", "ms": 4, "capsize": 2, "label": plots.label(name)}
-                panel.errorbar(x, y, np.maximum([y - low, high - y], 0), **style)
+            drawn = [_draw_line(panel, line) for line in lines.values()]
             panel.set(title=measure, xlabel=", ".join(self.varied))
             panel.set_xticks(range(len(labels)), labels, **slant)
             if measure != TURNS:
                 plots.as_percent(panel.yaxis)
             if any(lines):
-                panel.legend(frameon=False, fontsize=8)
+                names = [plots.label(name) for name in lines]
+                panel.legend(drawn, names, frameon=False, fontsize=8)
         figure.suptitle(f"{self.game}: {self.games:,} games a point, with 95% intervals")
         return figure
 
@@ -129,68 +141,102 @@ def sweep(
         games: How many games to play at each point.
     """
     options = merge_options(options, more_options)
-    game, sources, seed = find_game(game), as_list(agents), check_seed(seed)
-    varied = [choice("option", name, game.options.model_fields) for name in vary]
-    values = [list(each) if isinstance(each, range) else as_list(each) for each in vary.values()]
-    if not varied or not 0 < math.prod(map(len, values)) <= MAX_POINTS:
-        raise ZenvError(f"vary an option over 1 to {MAX_POINTS:,} values in all, as in players=2,3")
-    if twice := [name for name in varied if name in options or varied.count(name) > 1]:
-        raise ZenvError(f"the option {twice[0]} is given twice")
-    combinations = itertools.product(*values)
-    grid: list[dict[str, Any]] = [dict(zip(varied, each, strict=True)) for each in combinations]
-    for point in grid:  # validate every combination before any games are played
-        plan_matches(game, sources, seed, None, options | point)
+    game = find_game(game)
+    sources = as_list(agents)
+    seed = check_seed(seed)
+    grid = _grid(game, vary, options)
+    for values in grid:  # validate every combination before any games are played
+        plan_matches(game, sources, seed, None, options | values)
 
     points: list[Point] = []
     with progress_bar(progress, "playing") as bar:
-        for number, point in enumerate(grid):
-            shown, chosen = part(bar, number, len(grid)), options | point
+        for number, values in enumerate(grid):
             match = evaluate(
-                game, sources, games, seed, threads=threads, progress=shown, options=chosen
+                game,
+                sources,
+                games,
+                seed,
+                threads=threads,
+                progress=part(bar, number, len(grid)),
+                options=options | values,
             )
-            points.append(_point(point, match))
-    return Sweep(game.name, varied, points[0].evaluation.games, seed, points)
+            points.append(_point(values, match))
+    return Sweep(game.name, list(grid[0]), points[0].evaluation.games, seed, points)
+
+
+def _grid(
+    game: Game, vary: Mapping[str, Sequence[Any]], options: Mapping[str, Any]
+) -> list[dict[str, Any]]:
+    """Every combination of the varied options' values."""
+    names = [choice("option", name, game.options.model_fields) for name in vary]
+    values = [list(each) if isinstance(each, range) else as_list(each) for each in vary.values()]
+    if not names or not 0 < math.prod(map(len, values)) <= MAX_POINTS:
+        raise ZenvError(f"vary an option over 1 to {MAX_POINTS:,} values in all, as in players=2,3")
+    for name in names:
+        if name in options or names.count(name) > 1:
+            raise ZenvError(f"the option {name} is given twice")
+    return [dict(zip(names, each, strict=True)) for each in itertools.product(*values)]
 
 
 def _point(values: Mapping[str, Any], match: Evaluation) -> Point:
-    def share(count: float) -> Estimate:
-        return Estimate(count / match.games, *rate_interval(count, match.games))
-
-    def course(agent: AgentResult) -> Course:
-        mean = agent.mean_turns
-        margin = mean_margin(agent.sd_turns, match.games, max(mean, 1))
-        turns = Estimate(mean, max(mean - margin, 0), mean + margin)
-        return Course(turns, {ending: share(count) for ending, count in agent.endings.items()})
-
     label = ", ".join(map(option_value, values.values()))
     if match.cooperative:
-        return Point(label, match, [], [course(agent) for agent in match.agents])
-    wins = sum(np.nan_to_num(np.array(a.by_seat, float)) * a.games_by_seat for a in match.agents)
-    return Point(label, match, [share(round(n)) for n in np.ravel(wins)], [course(match.agents[0])])
+        return Point(label, match, [], [_course(agent) for agent in match.agents])
+    seats = [_seat_rate(match.agents, seat) for seat in range(len(match.agents))]
+    return Point(label, match, seats, [_course(match.agents[0])])
+
+
+def _seat_rate(agents: Sequence[AgentResult], seat: int) -> Estimate:
+    """How often a seat won, whoever had it."""
+    wins = sum((agent.by_seat[seat] or 0) * agent.games_by_seat[seat] for agent in agents)
+    return rate(round(wins), sum(agent.games_by_seat[seat] for agent in agents))
+
+
+def _course(agent: AgentResult) -> Course:
+    games = sum(agent.endings.values())
+    turns = mean_of(agent.mean_turns, agent.sd_turns, max(games, 1), max(agent.mean_turns, 1))
+    return Course(
+        turns=clipped(turns.value, turns.ci_low, turns.ci_high, most=math.inf),
+        endings={ending: rate(count, games) for ending, count in agent.endings.items()},
+    )
 
 
 TURNS = "turns a game"
 
-Lines = dict[str, dict[int, tuple[float, float, float]]]
+Line = dict[int, Estimate]
+"""By the point's number."""
 
 
-def _series(result: Sweep) -> dict[str, Lines]:
-    """What the plot shows: `panels[title][line][point]` is a value with its interval's ends."""
-    panels: dict[str, Lines] = {"games won": {}, "games won, by seat": {}, TURNS: {}, "endings": {}}
-
-    def add(panel: str, line: str, x: int, at: Estimate) -> None:
-        panels[panel].setdefault(line, {}).setdefault(x, (at.value, at.ci_low, at.ci_high))
-
-    for x, point in enumerate(result.points):
+def _series(result: Sweep) -> dict[str, dict[str, Line]]:
+    """What the plot shows, as `panels[title][name of the line]`."""
+    titles = "games won", "score", "games won, by seat", TURNS, "endings"
+    panels: dict[str, dict[str, Line]] = {title: defaultdict(dict) for title in titles}
+    with_shares = has_shares(result._agents())
+    for number, point in enumerate(result.points):
         agents = point.evaluation.agents
-        for agent in agents:
-            add("games won", agent.name, x, Estimate(agent.win_rate, agent.ci_low, agent.ci_high))
+        for agent in _distinct(agents):
+            panels["games won"][agent.name][number] = agent.rates.win_rate
+            if with_shares:
+                panels["score"][agent.name][number] = agent.rates.score
         for seat, wins in enumerate(point.seats):
-            add("games won, by seat", f"seat {seat}", x, wins)
+            panels["games won, by seat"][f"seat {seat}"][number] = wins
         for agent, course in zip(agents, point.courses, strict=False):
             whose = agent.name if len(point.courses) > 1 else ""
-            add(TURNS, whose, x, course.turns)
+            panels[TURNS][whose][number] = course.turns
             for ending, share in course.endings.items():
                 if ending != "won" or not point.evaluation.cooperative:
-                    add("endings", f"{whose} {ending}".strip(), x, share)
-    return {measure: lines for measure, lines in panels.items() if lines}
+                    panels["endings"][f"{whose} {ending}".strip()][number] = share
+    return {title: lines for title, lines in panels.items() if lines}
+
+
+def _distinct(agents: list[AgentResult]) -> list[AgentResult]:
+    """Without the further seats of a second agent that has several."""
+    return agents[:2] + [a for a in agents[2:] if not a.name.startswith(f"{agents[1].name} #")]
+
+
+def _draw_line(panel: "Axes", line: Line) -> Any:
+    """Draw one line with its error bars, and return its handle for a legend."""
+    values = [each.value for each in line.values()]
+    below = [max(each.value - each.ci_low, 0) for each in line.values()]
+    above = [max(each.ci_high - each.value, 0) for each in line.values()]
+    return panel.errorbar(list(line), values, [below, above], fmt="o-", ms=4, capsize=2)

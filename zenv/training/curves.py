@@ -8,7 +8,7 @@ import numpy as np
 
 from zenv.reports import plots
 from zenv.reports.results import Result
-from zenv.stats.intervals import mean_over_seeds
+from zenv.stats.means import mean_over_seeds
 from zenv.training.metrics import Row
 
 if TYPE_CHECKING:

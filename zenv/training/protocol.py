@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from zenv.analysis.exact_values import solve
-from zenv.arena.luck import is_quick
+from zenv.arena.luck.methods import is_quick
 from zenv.engine.setup import Setup
 from zenv.engine.solver import has_solver
 from zenv.errors import ZenvWarning
-from zenv.measuring.evaluation import Evaluation, evaluate
+from zenv.measuring.evaluation import evaluate
+from zenv.measuring.match_results import Evaluation
 from zenv.players.agent import Agent
 from zenv.players.spec import Kind, parse_agent
 from zenv.training.config import MAX_SEED, Evaluating

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zenv.errors import DivergedError, NoSolverError, StopTraining, ZenvError, ZenvWarning
-from zenv.measuring.evaluation import Evaluation
+from zenv.measuring.match_results import Evaluation
 from zenv.measuring.summaries import METHODS, unfinished_notes
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from zenv.arena.luck.adjusted import Adjusted, over_runs
+from zenv.arena.scored import Rates
 from zenv.engine.setup import merge_options
 from zenv.errors import StopTraining
 from zenv.measuring.summaries import unfinished_notes
@@ -16,7 +17,7 @@ from zenv.players.loading import AgentLike
 from zenv.reports.parts import Heading, Part, Picture
 from zenv.reports.results import Result
 from zenv.reports.tables import Column, Table, title
-from zenv.stats.intervals import mean_over_seeds
+from zenv.stats.means import mean_over_seeds
 from zenv.support.checking import check_int
 from zenv.support.entry_points import entry_point
 from zenv.support.folder_kinds import FolderKind, seed_folders
@@ -160,7 +161,7 @@ def _summarise(folder: Path, results: list[TrainingResult]) -> SeedsResult:
     games = sum(final.games for final in finals)
     mean = mean_over_seeds([result.win_rate for result in results], games)
     rates = [rate for final in finals if (rate := final.agents[0].adjusted)]
-    adjusted = over_runs(rates, len(rates), games, mean.ci_high - mean.ci_low) if rates else None
+    adjusted = over_runs([[r] for r in rates], games, Rates(mean, mean)) if rates else None
     return SeedsResult(folder, mean.value, mean.ci_low, mean.ci_high, results, adjusted)
 
 

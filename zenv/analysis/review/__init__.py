@@ -8,7 +8,7 @@ import numpy as np
 from zenv.analysis.exact_values import positional, study
 from zenv.analysis.review.estimated import review_by_rollouts, rollout_coach
 from zenv.analysis.review.report import ChartData, Mistake, Review, in_words
-from zenv.arena.match import plan_matches
+from zenv.arena.seating import plan_matches
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup, merge_options

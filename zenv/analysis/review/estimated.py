@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zenv.analysis.review.report import Mistake, Review, in_words
-from zenv.arena.match import Match, pieces, winners
+from zenv.arena.match import Match, pieces
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive, game_keys
 from zenv.engine.endings import FORFEIT, TRUNCATED
@@ -23,7 +23,8 @@ from zenv.engine.setup import Setup
 from zenv.players.agent import Agent, ObservedAgent
 from zenv.players.bots import bot_names
 from zenv.players.loading import default_coach, resolve
-from zenv.stats.intervals import mean_margin, paired_difference
+from zenv.stats.means import mean_of
+from zenv.stats.rates import paired_difference
 from zenv.support.progress import Progress, StagedProgress, stage
 
 MOST_KEPT = 100_000
@@ -144,7 +145,7 @@ class Rollouts:
         worlds.resample(worlds.rows, keys)
         worlds.play(worlds.rows, actions)
         Lineup(self._agents).play_out(worlds, self._threads)
-        return winners(worlds)[worlds.rows, seats]
+        return worlds.results().won[worlds.rows, seats]
 
 
 def review_by_rollouts(
@@ -212,7 +213,7 @@ def _total_cost(
     each = max(1, 4 * budget // max(len(rows), 1))
     better, worse = trials.run(Candidates(rows, advice[rows]), each, "trying the coach's moves")
     by_game = np.bincount(sample.games[rows], (better - worse) * sample.weight / each, games)
-    return float(by_game.mean()), mean_margin(float(by_game.std()), games, 1)
+    return float(by_game.mean()), mean_of(0, float(by_game.std()), games, 1).ci_high
 
 
 def _first_candidates(
@@ -258,4 +259,12 @@ def _mistake(
     moves = names[sample.actions[row]], names[action]
     interval = paired_difference(int(better), int(worse), rollouts)
     position = in_words(sample.batch, row)
-    return Mistake(position, *moves, loss, *interval, float(frequency), float(frequency) * loss)
+    return Mistake(
+        position,
+        *moves,
+        loss,
+        interval.ci_low,
+        interval.ci_high,
+        float(frequency),
+        float(frequency) * loss,
+    )

@@ -9,8 +9,8 @@ import numpy as np
 
 from zenv.analysis.review.estimated import Candidates, Rollouts, coach_actions, rollout_coach
 from zenv.analysis.review.report import mistake_columns
-from zenv.arena.luck import network_for
 from zenv.arena.luck.exact import as_solver_sees, move_losses, seat_win_chances
+from zenv.arena.luck.methods import network_for
 from zenv.arena.replay import Replay, ending_in_words, outcome, text_for_people
 from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed
@@ -25,7 +25,7 @@ from zenv.reports.parts import Heading, Part, Picture, Preformatted
 from zenv.reports.results import Result
 from zenv.reports.tables import Column, Table, title
 from zenv.stats.estimate import Estimate
-from zenv.stats.intervals import Z, paired_difference
+from zenv.stats.rates import Z, paired_difference
 from zenv.support.checking import check_int
 from zenv.support.entry_points import entry_point
 from zenv.support.paths import StrPath
@@ -316,9 +316,7 @@ def _estimated_seats(
         worst = candidates.take(np.argsort(worse - better, kind="stable")[: 2 * top])
         counts = trials.run(worst, rollouts, "confirming").tolist()
         measured = [
-            game.mistake(
-                row, action, (up - down) / rollouts, *paired_difference(up, down, rollouts)
-            )
+            game.mistake(row, action, *vars(paired_difference(up, down, rollouts)).values())
             for row, action, up, down in zip(*worst, *counts, strict=True)
         ]
         confirmed = sorted((m for m in measured if m.ci_low > 0), key=lambda m: -m.loss)

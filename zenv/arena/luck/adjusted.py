@@ -1,28 +1,29 @@
-"""From many games' luck-adjusted results to a win rate with its interval."""
+"""From many games' luck to rates with the luck taken out."""
 
-import math
+import itertools
 import statistics
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from zenv.reports.results import Result
+from zenv.arena.played import Played, Round
+from zenv.arena.scored import Rates, Scored
 from zenv.stats.estimate import Estimate
-from zenv.stats.intervals import runs_margin, skewed_mean_margins
-
-ASSUMED_OUTLIER = 0.05
-"""An interval allows for results this far from the mean, even if its sample has none."""
-_FIXED_POINT = 1 << 40
+from zenv.stats.means import mean_of_estimates, skewed_mean
+from zenv.stats.moments import Moments
 
 
-@dataclass(frozen=True)
-class Adjusted(Result):
-    """A win rate with the luck taken out. It estimates the same number as the counted rate."""
+@dataclass(frozen=True, kw_only=True)
+class Adjusted(Scored):
+    """Rates with the luck taken out. They estimate the same numbers as the counted rates.
+
+    Where counting is the more precise, as for an agent that hardly ever wins, they are those.
+    """
 
     win_rate: float
-    ci_low: float
-    ci_high: float
     given_up: float | None
     """With a solver: the win chance that the agent's moves give up in a game, next to best play."""
     games_saved: int
@@ -30,79 +31,127 @@ class Adjusted(Result):
     method: str = "solver"
     """What valued the positions: `solver`, or a win-chance `network`."""
 
-
-class AdjustedTotals:
-    """The sums of one agent's adjusted results, or of two agents' differences, and of their powers.
-
-    They are kept as fixed-point integers, so that the order of adding, which depends on the batch
-    size, cannot change a digit.
-    """
-
-    def __init__(self, least: float = 0) -> None:
-        """`least` is the lowest possible mean: 0 for a rate, and -1 for a difference."""
-        self._count, self._least = 0, least
-        self._powers, self._counted_powers = [0, 0, 0], [0, 0]
-        self._given_up: int | None = None
-
-    def add(self, won: np.ndarray, results: np.ndarray, given_up: np.ndarray | None = None) -> None:
-        """Add independent observations, each `[deals]`: as counted, as adjusted, and their cost."""
-        self._count += len(won)
-        for totals, values in ((self._powers, results), (self._counted_powers, won)):
-            fixed = _fixed_point(values)
-            totals[:] = [total + (fixed**k).sum() for k, total in enumerate(totals, 1)]
-        if given_up is not None:
-            self._given_up = (self._given_up or 0) + _fixed_point(given_up).sum()
-
-    def estimate(self) -> Estimate:
-        count, (first, second, third) = self._count, self._powers
-        scale = count * _FIXED_POINT
-        variance = (count * second - first**2) / scale**2
-        third_moment = (count**2 * third - 3 * count * first * second + 2 * first**3) / scale**3
-        outlier = max(ASSUMED_OUTLIER, 2 / count)  # a handful of games can hide much more
-        if self._given_up is None:
-            # A poor network leaves results of 0 and 1, of which a sample may lack one kind. So
-            # allow for a whole win, scaled by the share of the deviation that adjusting has left.
-            counted = (count * self._counted_powers[1] - self._counted_powers[0] ** 2) / scale**2
-            left = min((count * variance + 1) / (count * counted + 1), 1)
-            outlier = max(outlier, math.sqrt(left))
-        margins = skewed_mean_margins(variance, third_moment, count, outlier)
-        return _rate(first / scale, *margins, self._least)
-
-    def result(self, games: int, counted_width: float) -> Adjusted:
-        """`counted_width` is the width of the interval that counting wins in `games` gave."""
-        given_up = None if self._given_up is None else self._given_up / (self._count * _FIXED_POINT)
-        return _adjusted(self.estimate(), given_up, games, counted_width)
+    @classmethod
+    def of(cls, adjusted: Rates, counted: Rates, games: int, given_up: float | None) -> "Adjusted":
+        best = Rates(*map(narrower, adjusted, counted))
+        # An interval narrows with the square root of the number of games.
+        equivalent_games = round(games * (counted.score.width / best.score.width) ** 2)
+        return cls(
+            **best.as_fields(),
+            given_up=given_up,
+            games_saved=equivalent_games - games,
+            method="network" if given_up is None else "solver",
+        )
 
 
-def _fixed_point(values: np.ndarray) -> np.ndarray:
-    """As Python's integers, whose cubes cannot overflow."""
-    return np.rint(values * float(_FIXED_POINT)).astype(np.int64).astype(object)
+def narrower(adjusted: Estimate, counted: Estimate) -> Estimate:
+    return adjusted if adjusted.width < counted.width else counted
 
 
-def over_runs(matches: Sequence[Adjusted], sets: int, games: int, counted_width: float) -> Adjusted:
-    """The mean of equally long matches, which have `games` in all.
-
-    Match i belongs to set `i % sets`, and the sets are independent. Each side of the interval is
-    the wider of Student's margin between the sets, and the matches' own margins in quadrature.
-    """
-    rates = [match.win_rate for match in matches]
-    below = math.hypot(*(match.win_rate - match.ci_low for match in matches)) / len(matches)
-    above = math.hypot(*(match.ci_high - match.win_rate for match in matches)) / len(matches)
-    between = (
-        runs_margin([statistics.fmean(rates[i::sets]) for i in range(sets)]) if sets > 1 else 0
+def over_runs(sets: Sequence[Sequence[Adjusted]], games: int, counted: Rates) -> Adjusted:
+    """The mean of some matches, which come in independent sets, and have `games` in all."""
+    rates = Rates(
+        win_rate=mean_of_estimates([[match.rates.win_rate for match in own] for own in sets]),
+        score=mean_of_estimates([[match.rates.score for match in own] for own in sets]),
     )
-    rate = _rate(statistics.fmean(rates), max(below, between), max(above, between))
-    costs = [match.given_up for match in matches if match.given_up is not None]
-    return _adjusted(rate, statistics.fmean(costs) if costs else None, games, counted_width)
+    costs = [match.given_up for own in sets for match in own if match.given_up is not None]
+    return Adjusted.of(rates, counted, games, statistics.fmean(costs) if costs else None)
 
 
-def _rate(mean: float, below: float, above: float, least: float = 0) -> Estimate:
-    rate = min(max(mean, float(least)), 1.0)  # a game's adjusted result can be outside these
-    return Estimate(rate, max(rate - below, float(least)), min(rate + above, 1.0))
+class DealSums(NamedTuple):
+    """One entrant's sums over its games of each deal. All are `[deals]`."""
+
+    games: np.ndarray
+    """Those that count. The luck of the others is subtracted too, or its mean would not be 0."""
+    wins: np.ndarray
+    scores: np.ndarray
+    luck: np.ndarray
+    given_up: np.ndarray
+
+    @classmethod
+    def of(cls, entrant: int, played: Played) -> "DealSums":
+        results = played.results
+        nothing = np.zeros_like(results.scores)
+        luck, given_up = played.luck or (nothing, None)
+        return cls(
+            games=played.sum_for(entrant, results.played),
+            wins=played.sum_for(entrant, results.won),
+            scores=played.sum_for(entrant, results.scores),
+            luck=played.sum_for(entrant, luck),
+            given_up=played.sum_for(entrant, nothing if given_up is None else given_up),
+        )
+
+    @classmethod
+    def total(cls, parts: Sequence["DealSums"]) -> "DealSums":
+        return cls(*np.sum(parts, axis=0))
+
+    def minus(self, other: "DealSums") -> "DealSums":
+        """One team's lead over another, in each deal."""
+        return DealSums(*np.subtract(self, other))._replace(games=self.games)
 
 
-def _adjusted(rate: Estimate, given_up: float | None, games: int, counted_width: float) -> Adjusted:
-    # An interval narrows with the square root of the number of games.
-    equivalent_games = round(games * (counted_width / (rate.ci_high - rate.ci_low)) ** 2)
-    saved, method = max(equivalent_games - games, 0), "network" if given_up is None else "solver"
-    return Adjusted(rate.value, rate.ci_low, rate.ci_high, given_up, saved, method)
+class AdjustedSums:
+    """The running totals of one entrant's `DealSums`."""
+
+    def __init__(self) -> None:
+        self.wins = Moments()
+        self.scores = Moments()
+        self.given_up = Moments()
+
+    def add(self, sums: DealSums) -> None:
+        self.wins.add(sums.wins - sums.luck, sums.games)
+        self.scores.add(sums.scores - sums.luck, sums.games)
+        self.given_up.add(sums.given_up, sums.games)
+
+    def rates(self, least: float = 0) -> Rates:
+        """`least` is the lowest possible mean: 0 for a rate, and -1 for a lead."""
+        return Rates(skewed_mean(self.wins, least), skewed_mean(self.scores, least))
+
+
+class LuckTotals:
+    """The luck-adjusted totals of each entrant, and of each pair of the first `paired` entrants.
+
+    Matches share their deals, so an entrant's sum over all its matches is one observation.
+    """
+
+    def __init__(self, is_team: bool, paired: int = 0) -> None:
+        self._is_team = is_team
+        self._paired = paired
+        self._is_exact = False
+        self.own: dict[int, AdjustedSums] = defaultdict(AdjustedSums)
+        self.pairs: dict[tuple[int, int], AdjustedSums] = defaultdict(AdjustedSums)
+        """An entrant's games with a rival; or a team's lead over another."""
+
+    def add(self, played_round: Round) -> None:
+        own: dict[int, list[DealSums]] = defaultdict(list)
+        pairs: dict[tuple[int, int], list[DealSums]] = defaultdict(list)
+        for played in played_round.by_match.values():
+            if played.luck is None:
+                return
+            self._is_exact = played.luck.given_up is not None
+            sums = {entrant: DealSums.of(entrant, played) for entrant in played.present}
+            for entrant in played.present:
+                own[entrant].append(sums[entrant])
+            for entrant, rival in self._pairs_among(sums):
+                pairs[entrant, rival].append(sums[entrant])
+        if self._is_team:
+            for team, other in self._pairs_among(own):
+                pairs[team, other] = [own[team][0].minus(own[other][0])]
+
+        for entrant, parts in own.items():
+            self.own[entrant].add(DealSums.total(parts))
+        for pair, parts in pairs.items():
+            self.pairs[pair].add(DealSums.total(parts))
+
+    def _pairs_among(self, entrants: Mapping[int, object]) -> list[tuple[int, ...]]:
+        return list(itertools.permutations([e for e in entrants if e < self._paired], 2))
+
+    def adjusted(
+        self, entrant: int, counted: Rates, games: int, rates: Rates | None = None
+    ) -> Adjusted | None:
+        """An entrant's result, if it has one. A stopping rule brings its own adjusted `rates`."""
+        if entrant not in self.own or games == 0:
+            return None
+        sums = self.own[entrant]
+        given_up = sums.given_up.mean if self._is_exact else None
+        return Adjusted.of(rates or sums.rates(), counted, games, given_up)

@@ -4,19 +4,20 @@ A seat's win chance under best play changes in two ways: by what a move gives up
 dice then do. The second has a mean of zero whoever plays, so leaving it out keeps the result's mean
 and removes most of its variance:
 
-    adjusted result = 0.5 - (what the seat's moves gave up) + (what its opponent's moves gave up)
+    adjusted score = 0.5 - (what the seat's moves gave up) + (what its opponent's moves gave up)
 
-A solver counts a draw as half a win, so a drawn game then loses that half. A team's result is its
-chance at the start, less all that it gave up.
+A team's is its chance at the start, less all that it gave up. The luck is the rest of the score.
 
 Only the moves are looked at, so it does not matter how an agent chose them.
 """
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 
 from zenv.arena.match import Match
+from zenv.arena.played import Luck
 from zenv.engine.batch import Batch
 from zenv.engine.endings import TRUNCATED
 from zenv.engine.solver import ignores_turn_limit, solver_for, start_chances
@@ -27,57 +28,70 @@ EVEN = 0.5
 MOVES_AT_ONCE = 1 << 16
 
 
+class _Moves(NamedTuple):
+    rows: np.ndarray  # [moves]: their games
+    states: np.ndarray  # [moves]: the positions before them
+    actions: np.ndarray  # [moves]
+
+
 class ExactAccounts:
     """Watches a batch of games being played, and charges each seat for what its moves give up."""
 
-    def __init__(self, best: Agent, table: Match, deals: range, threads: int) -> None:
+    def __init__(self, best: Agent, match: Match, deals: range, threads: int) -> None:
         """`best` is the solver's own bot."""
-        setup, games = table.setup, len(deals)
-        self._setup, self._best = setup, best
-        self._given_up = np.zeros((games, setup.players))
-        self._queued: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
-        self._queued_moves, self._lock = 0, threading.Lock()
-        self._last_states = np.zeros(games, setup.dtype)
-        self._last_actions = np.zeros(games, np.int64)
+        self._setup = match.setup
+        self._best = best
+        self._given_up = np.zeros((len(deals), match.setup.players))
+        self._lock = threading.Lock()
+        self._queue: list[_Moves] = []
+        self._queued_moves = 0
+        self._last_states = np.zeros(len(deals), match.setup.dtype)
+        self._last_actions = np.zeros(len(deals), np.int64)
 
     def on_move(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
         """Queue the moves that differ from best play. Finding those is quicker than valuing all."""
         states = batch.states
-        late = 2 * states["turns"][rows] >= states["max_turns"][0]  # these may be truncated
-        self._last_states[rows[late]] = states.take(rows[late])
-        self._last_actions[rows[late]] = actions[late]
+        may_be_cut_off = 2 * states["turns"][rows] >= states["max_turns"][0]
+        self._last_states[rows[may_be_cut_off]] = states.take(rows[may_be_cut_off])
+        self._last_actions[rows[may_be_cut_off]] = actions[may_be_cut_off]
+
         differs = actions != self._best.choose(batch, rows)
+        if not differs.any():
+            return
         with self._lock:
-            self._queued.append((rows[differs], states.take(rows[differs]), actions[differs]))
-            self._queued_moves += len(self._queued[-1][0]) + 1
+            self._queue.append(_Moves(rows[differs], states.take(rows[differs]), actions[differs]))
+            self._queued_moves += int(differs.sum())
             if self._queued_moves >= MOVES_AT_ONCE:
                 self._charge()
 
-    def close(self, batch: Batch) -> np.ndarray:
-        """Once all games are over: the results, and the chances given up. `[2, games, seats]`"""
+    def close(self, batch: Batch) -> Luck:
+        """The luck is the last position's value, less what the moves alone would have left."""
         self._charge()
-        states, given_up = batch.states, self._given_up
         if self._setup.is_team:
-            given_up = given_up.sum(axis=1, keepdims=True)
-            results = start_chances(self._setup)[0] - given_up
+            given_up = self._given_up.sum(axis=1, keepdims=True)
+            by_skill = start_chances(self._setup)[0] - given_up
         else:
-            results = EVEN - given_up + given_up[:, ::-1]
-        # So far this estimates the solver's value of the last position, which is not always a win.
-        last = seat_win_chances(batch)
-        if len(cut := np.flatnonzero(states["ending"] == TRUNCATED)):
-            before = Batch(self._setup, self._last_states.take(cut))
-            last[cut] = seat_win_chances(as_solver_sees(before, self._last_actions[cut]))
-        sides = results.shape[1]
-        return np.stack([results + (states["won"][:, :sides] - last[:, :sides]), given_up])
+            given_up = self._given_up
+            by_skill = EVEN - given_up + given_up[:, ::-1]
+
+        last_values = seat_win_chances(batch)
+        cut_off = np.flatnonzero(batch.states["ending"] == TRUNCATED)
+        if len(cut_off):
+            before = Batch(self._setup, self._last_states.take(cut_off))
+            after = as_solver_sees(before, self._last_actions[cut_off])
+            last_values[cut_off] = seat_win_chances(after)
+        sides = by_skill.shape[1]
+        return Luck(last_values[:, :sides] - by_skill, given_up)
 
     def _charge(self) -> None:
         """Value the queued moves, and add their losses to the seats that made them."""
-        moves, self._queued, self._queued_moves = self._queued, [], 0
-        if not any(len(rows) for rows, _, _ in moves):
+        if not self._queue:
             return
-        rows, states, actions = (
-            np.concatenate(column, dtype=column[0].dtype) for column in zip(*moves, strict=True)
-        )
+        rows = np.concatenate([moves.rows for moves in self._queue])
+        states = np.concatenate([moves.states for moves in self._queue], dtype=self._setup.dtype)
+        actions = np.concatenate([moves.actions for moves in self._queue])
+        self._queue.clear()
+        self._queued_moves = 0
         losses, _ = move_losses(Batch(self._setup, states), actions)
         np.add.at(self._given_up, (rows, states["actor"]), losses)
 
@@ -93,13 +107,13 @@ def move_losses(positions: Batch, actions: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def seat_win_chances(positions: Batch) -> np.ndarray:
-    """Each seat's chance under best play, or its result in a finished game. `[games, seats]`"""
-    is_team, rows = positions.setup.is_team, positions.running()
-    won = positions.states["won"][:, : positions.setup.players].astype(float)
-    chances = won if is_team else (1 + won - won[:, ::-1]) / 2
+    """Each seat's chance under best play, or its score in a finished game. `[games, seats]`"""
+    chances = positions.results().scores
+    rows = positions.running()
     if len(rows):
-        best = np.nanmax(solver_for(positions.setup).win_chances(positions, rows), axis=1)
-        chances[rows] = (best if is_team else 1 - best)[:, None]
+        actors_chances = solver_for(positions.setup).win_chances(positions, rows)
+        best = np.nanmax(actors_chances, axis=1)
+        chances[rows] = (best if positions.setup.is_team else 1 - best)[:, None]
         chances[rows, positions.states["actor"][rows]] = best
     return chances
 

@@ -139,7 +139,7 @@ class _Games:
         batch.play(batch.rows, actions)
         self.moves += len(running)
         ended = batch.states["ending"] != RUNNING
-        results = batch.states["won"][:, : fitted.sides].copy()
+        results = batch.results().scores[:, : fitted.sides].astype(np.float32)
         self._deal(np.flatnonzero(ended))
         return _Step(features, actors, values, on_policy, ended, results)
 

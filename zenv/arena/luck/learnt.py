@@ -20,6 +20,7 @@ import numpy as np
 from zenv.arena.luck.network import WinChanceNetwork
 from zenv.arena.luck.teachers import Resemblance
 from zenv.arena.match import Match, pieces
+from zenv.arena.played import Luck
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive, game_keys
 from zenv.players.agent import Agent
@@ -36,14 +37,15 @@ class LearntAccounts:
         self,
         network: WinChanceNetwork,
         teachers: Sequence[Agent],
-        table: Match,
+        match: Match,
         deals: range,
         threads: int,
     ) -> None:
-        self._network, self._threads = network, threads
-        self._resemblance = Resemblance(teachers, len(deals), table.setup.players)
-        self._keys = derive(game_keys(table.seed, np.array(deals)), _REDRAWING)  # [games]
-        self._luck = network(table.deal(deals)).mean(axis=1, dtype=float)  # [games, sides]
+        self._network = network
+        self._threads = threads
+        self._resemblance = Resemblance(teachers, len(deals), match.setup.players)
+        self._keys = derive(game_keys(match.seed, np.array(deals)), _REDRAWING)  # [games]
+        self._luck = network(match.deal(deals)).mean(axis=1, dtype=float)  # [games, sides]
         map_in_threads(self._subtract_mean_deal, self._chunks(len(deals)), threads)
 
     def on_move(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
@@ -68,9 +70,8 @@ class LearntAccounts:
 
         map_in_threads(add_luck, self._chunks(len(rows)), self._threads)
 
-    def close(self, batch: Batch) -> np.ndarray:
-        """Once all games are over: the adjusted results, as `[1, games, sides]`."""
-        return (batch.states["won"][:, : self._network.sides] - self._luck)[None]
+    def close(self, batch: Batch) -> Luck:
+        return Luck(self._luck)
 
     def _subtract_mean_deal(self, chunk: slice) -> None:
         """The mean is over the seats too, so that one's seat counts as luck: agents take turns."""

@@ -66,7 +66,7 @@ class WinChanceNetwork:
         self.network = Network(architecture.blueprint(setup, "features") | outputs)
 
     def __call__(self, games: Batch) -> np.ndarray:
-        """`[games, heads, sides]`: the chances in seat order, or a finished game's result."""
+        """`[games, heads, sides]`: the chances in seat order, or a finished game's scores."""
         features, _ = games.observe(games.rows, "features")
         return self.predict(games, features)
 
@@ -79,7 +79,7 @@ class WinChanceNetwork:
         from_actor = outputs[distinct[copy_of]].reshape(len(games), self.heads, self.sides)
         by_seat = self.rotated(from_actor, -games.states["actor"])
         is_running = games.states["ending"] == RUNNING
-        results = games.states["won"][:, None, : self.sides]
+        results = games.results().scores[:, None, : self.sides].astype(np.float32)
         return np.where(is_running[:, None, None], by_seat, results)
 
     def rotated(self, values: np.ndarray, first: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ from zenv.players.loading import AgentLike, resolve
 from zenv.players.roster import roster
 from zenv.reports import plots
 from zenv.stats import aggregates
-from zenv.stats.intervals import mean_over_seeds
+from zenv.stats.means import mean_over_seeds
 from zenv.support.checking import check_int
 from zenv.support.entry_points import entry_point
 from zenv.support.paths import StrPath

@@ -1,0 +1,122 @@
+"""What is kept of games once they have been played."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from zenv.arena.match import Match
+from zenv.engine.batch import Batch, Results
+from zenv.engine.endings import FORFEIT
+from zenv.errors import AgentError
+
+
+class Forfeit(NamedTuple):
+    game: int
+    agent: int
+    """An index into the match's agents."""
+    error: AgentError | None
+    """None if it resigned without failing."""
+
+
+class Luck(NamedTuple):
+    """What luck adjustment has found. Both arrays are `[games, sides]`."""
+
+    luck: np.ndarray
+    """What to subtract from each side's result. Its mean is zero."""
+    given_up: np.ndarray | None = None
+    """From a solver: the win chance that each side's moves gave up."""
+
+
+@dataclass(frozen=True)
+class Played:
+    """How some consecutive games of one match went.
+
+    Among rivals each seat is a *side*; a team is one side. The *entrants* are those who are being
+    judged: the rivals, by their indices among the agents; or the team, by its match's number.
+    """
+
+    deals: range
+    entrants: np.ndarray
+    """int `[games, sides]`"""
+    results: Results
+    """`[games, sides]`"""
+    endings: np.ndarray
+    """int `[games]`: indices into `Setup.endings`."""
+    turns: np.ndarray
+    """int `[games]`"""
+    decisions: int = 0
+    """Of all games and seats together."""
+    forfeits: Sequence[Forfeit] = ()
+    luck: Luck | None = None
+    histories: Mapping[int, list[int]] = field(default_factory=dict)
+    """The actions of the games that may be recorded, by game."""
+
+    @classmethod
+    def read(
+        cls, match: Match, number: int, deals: range, batch: Batch, errors: Mapping[int, AgentError]
+    ) -> "Played":
+        """From the finished games of match `number`. `errors` holds agents' failures, by row."""
+        states = batch.states
+        entrants = np.full((len(deals), 1), number) if match.setup.is_team else match.seated(deals)
+        sides = entrants.shape[1]
+        results = batch.results()
+        forfeits = [
+            Forfeit(deals[row], int(states["agent"][row, states["actor"][row]]), errors.get(row))
+            for row in np.flatnonzero(states["ending"] == FORFEIT).tolist()
+        ]
+        return cls(
+            deals,
+            entrants,
+            Results(results.outcomes[:, :sides], results.scores[:, :sides]),
+            endings=states["ending"].copy(),
+            turns=states["turns"].astype(np.int64),
+            decisions=int(states["decisions"].sum()),
+            forfeits=forfeits,
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Played"]) -> "Played":
+        """Consecutive parts of one match, as one."""
+        if len(parts) == 1:
+            return parts[0]
+        lucks = [part.luck for part in parts if part.luck]
+        given_up = [each.given_up for each in lucks if each.given_up is not None]
+        luck = None
+        if lucks:
+            all_given_up = np.concatenate(given_up) if given_up else None
+            luck = Luck(np.concatenate([each.luck for each in lucks]), all_given_up)
+        return cls(
+            deals=range(parts[0].deals.start, parts[-1].deals.stop),
+            entrants=np.concatenate([part.entrants for part in parts]),
+            results=Results(
+                np.concatenate([part.results.outcomes for part in parts]),
+                np.concatenate([part.results.scores for part in parts]),
+            ),
+            endings=np.concatenate([part.endings for part in parts]),
+            turns=np.concatenate([part.turns for part in parts]),
+            decisions=sum(part.decisions for part in parts),
+            forfeits=[forfeit for part in parts for forfeit in part.forfeits],
+            luck=luck,
+            histories={game: moves for part in parts for game, moves in part.histories.items()},
+        )
+
+    @property
+    def present(self) -> list[int]:
+        """The entrants that took part."""
+        return sorted(set(self.entrants[0].tolist()))
+
+    def sum_for(self, entrant: int, values: np.ndarray) -> np.ndarray:
+        """`[games]`: the sum of `values [games, sides]` over the sides that an entrant had."""
+        return np.where(self.entrants == entrant, values, 0).sum(axis=1)
+
+
+class Round(NamedTuple):
+    """The same deals, played in several matches."""
+
+    deals: range
+    by_match: Mapping[int, Played]
+    """By the matches' numbers. One that is missing did not play these deals."""
+    discarded: Mapping[int, Played] = {}
+    """Games that do not count, but may still be worth a replay."""
