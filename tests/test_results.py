@@ -76,3 +76,9 @@ def test_a_tournament_counts_its_tables_apart_from_those_of_its_report():
     result = zenv.tournament("zombie-dice", ["random", "greedy", "heuristic"], 10)
     assert result.table_count == result.to_dict()["table_count"] == 3
     assert [row["name"] for row in result.tables()[0]][-1] == "random"
+
+
+def test_a_report_does_not_replace_a_replay(tmp_path):
+    (tmp_path / "game.json").write_bytes(REPLAY.read_bytes())
+    with pytest.raises(zenv.ZenvError, match="give another name"):
+        zenv.evaluate(GAME, "random", 10).to_csv(tmp_path / "game.json")
