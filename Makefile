@@ -13,7 +13,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --disable-pip-version-check --no-compile --constraint constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: train serve test test-quick test-cluster test-lowest test-newest test-windows test-arm lint docs tutorials baseline bench integrations check-install install
+.PHONY: train serve test test-quick soak test-cluster test-lowest test-newest test-windows test-arm lint docs tutorials baseline bench integrations check-install install
 
 train: $(VENV)/.default  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
@@ -26,6 +26,9 @@ test: lint  ## Everything that CI checks
 
 test-quick: install  ## All tests but those that are marked as slow
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(QUICK) $(ARGS)
+
+soak: install  ## Compare the engine with the reference rules in 450,000 games, on all cores
+	$(BIN)/python -m tests.soak $(ARGS)
 
 test-cluster: install  ## Contests on a two-node Ray cluster on loopback, joined in all three ways
 	$(BIN)/pytest tests/contests/cluster_check.py $(ARGS)

@@ -55,22 +55,6 @@ HOUSE_RED = (
 )
 
 
-class RandomChance:
-    """Fair dice and cards from a `random.Random`."""
-
-    def __init__(self, rng):
-        self.rng = rng
-
-    def roll(self, colours):
-        return [(colour, self.die()) for colour in colours]
-
-    def die(self):
-        return self.rng.randint(1, 6)
-
-    def card(self, deck, unseen):
-        return self.rng.choice(unseen)
-
-
 class Board:
     """`filled` is a set of spaces; `cogwheel` is the value of segment 0, or None when empty."""
 
@@ -99,7 +83,8 @@ class RoundWon(Exception):
 
 
 class Game(BaseGame):
-    """One game. `chance` has the methods of `RandomChance`.
+    """One game. `chance.roll(colours)` returns a (colour, value) for each die, `chance.die()` a
+    value, and `chance.card(deck, unseen)` one of the names in `unseen`.
 
     A deck is None or a list with one entry for each physical card: (name, settings) if green,
     (name, [(step, n or None), ...]) if red.

@@ -18,17 +18,6 @@ def pile_size(players, zombie_pile):
     return (88 - zombie_pile) // (2 * players)
 
 
-def deal(rng, players=1, zombie_pile=20):
-    """Shuffle with a `random.Random`; return the first four arguments of `Game`."""
-    cards = list(CARDS)
-    rng.shuffle(cards)
-    size = pile_size(players, zombie_pile)
-    village = [cards.pop() for _ in PLACES]
-    piles_a = [[cards.pop() for _ in range(size)] for _ in range(players)]
-    piles_b = [[cards.pop() for _ in range(size)] for _ in range(players)]
-    return village, piles_a, piles_b, cards
-
-
 def rank_of(pile):
     return pile[0][0]
 

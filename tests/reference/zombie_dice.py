@@ -12,21 +12,9 @@ FACES = {
 }
 
 
-class RandomChance:
-    """Fair draws and rolls from a `random.Random`."""
-
-    def __init__(self, rng):
-        self.rng = rng
-
-    def draw(self, cup):
-        return self.rng.choice(cup)
-
-    def roll(self, colours):
-        return [(colour, self.rng.choice(FACES[colour])) for colour in colours]
-
-
 class Game(BaseGame):
-    """One game. `chance` has the methods of `RandomChance`.
+    """One game. `chance.draw(cup)` picks a colour from a list, and `chance.roll(colours)` returns
+    a (colour, face) for each die.
 
     Attributes, beside those of `BaseGame`:
         scores: banked brains, by seat.

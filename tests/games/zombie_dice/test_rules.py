@@ -1,74 +1,13 @@
-import collections
 import math
-import random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import zenv
-from tests.reference import zombie_dice as reference
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
-from zenv.games.zombie_dice.rules import BRAIN, COLOURS, FOOTPRINT, ROLL, SHOTGUN, STOP, EventKind
-
-
-class EngineDice:
-    """Hands the reference rules the draws and rolls that the engine made."""
-
-    def __init__(self, setup):
-        self.setup, self.draws, self.rolls = setup, collections.deque(), collections.deque()
-
-    def note(self, events):
-        for event in events:
-            if event.kind == EventKind.DRAW:
-                self.draws.append(COLOURS[event.values[0]])
-            elif event.kind == EventKind.ROLL:
-                dice = self.setup.game.drawing.scene(event.state, self.setup.options).rolled
-                self.rolls.append([(die.colour, die.face) for die in dice])
-
-    def draw(self, cup):
-        return self.draws.popleft()
-
-    def roll(self, colours):
-        return self.rolls.popleft()
-
-
-@settings(max_examples=150)
-@given(
-    seed=st.integers(0, 2**64),
-    players=st.integers(2, 8),
-    goal=st.sampled_from([1, 2, 5, 13]),
-    max_turns=st.sampled_from([1, 7, 60]),
-    daring=st.sampled_from([0.2, 0.6, 0.9]),
-)
-def test_the_engine_and_the_reference_agree_move_for_move(seed, players, goal, max_turns, daring):
-    options = {"players": players, "goal": goal, "max_turns": max_turns}
-    batch, rng = Batch.blank(Setup("zombie-dice", options), 1), random.Random(seed)
-    dice = EngineDice(batch.setup)
-    dice.note(batch.deal_logged(0, game_keys(seed, 0)[0]))
-    game = reference.Game(dice, **options)
-    while not game.over:
-        table, view = batch.scene(0), batch.view(0)
-        assert (table.actor, table.scores) == (game.actor, game.scores)
-        assert (table.turn_brains, table.tie_break) == (game.brains, game.tie_break)
-        ours = table.cup, table.footprints, table.brains, table.shotguns
-        theirs = game.cup, game.footprints, game.brain_dice, game.shotguns
-        assert list(map(sorted, ours)) == list(map(sorted, theirs))
-        seats = [(game.actor + step) % players for step in range(players)]
-        assert view.yet_to_play == tuple(seat in game.waiting for seat in seats)
-        assert view.in_game == tuple(seat in game.contenders for seat in seats)
-        assert list(view.legal_actions) == game.legal_actions()
-
-        action = ROLL if rng.random() < daring else STOP
-        dice.note(batch.play_logged(0, action))
-        game.play(action)
-    assert not dice.draws
-    assert not dice.rolls
-    assert (set(batch.scene(0).winners), batch.scene(0).scores) == (game.winners, game.scores)
-    assert (batch.setup.endings[batch.states[0].ending] == "truncated") == game.truncated
+from zenv.games.zombie_dice.rules import BRAIN, FOOTPRINT, ROLL, SHOTGUN, STOP, EventKind
 
 
 def position(count=1, players=2, **fields):

@@ -1,0 +1,3 @@
+from tests.soak.command import main
+
+raise SystemExit(main())
