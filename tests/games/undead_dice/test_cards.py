@@ -3,6 +3,8 @@
 import pytest
 
 from tests.games.undead_dice.table import HOUSE, Table
+from tests.reference import undead_dice as reference
+from tests.soak.decks import for_reference
 
 ALL = set(range(12))
 
@@ -14,6 +16,15 @@ def spaces(*numbers):
 def test_the_house_decks_have_the_sizes_of_the_printed_ones():
     assert [card.copies for card in HOUSE.green_cards] == [1] * 12
     assert sum(card.copies for card in HOUSE.red_cards) == 20
+
+
+def test_the_house_decks_hold_the_cards_of_the_reference():
+    green = [
+        (card.name, card.settings.model_dump(exclude_defaults=True)) for card in HOUSE.green_cards
+    ]
+    assert green == reference.HOUSE_GREEN
+    red = [card.model_dump() for card in HOUSE.red_cards]
+    assert for_reference(red, house_deck=None) == reference.HOUSE_RED
 
 
 @pytest.mark.parametrize(("card", "rolls"), [("Haste", 2), (None, 3), ("Overtime", 4)])
@@ -130,7 +141,9 @@ def test_purge_removes_the_rolled_value_from_every_board():
     assert table.boards == [{3, 6}, {2}]
 
 
-@pytest.mark.parametrize(("roll", "question", "size"), [(3, "lose", 1), (4, "gain", 5)])
+@pytest.mark.parametrize(
+    ("roll", "question", "size"), [(1, "lose", 1), (3, "lose", 1), (4, "gain", 5), (6, "gain", 5)]
+)
 def test_gamble_loses_or_gains_dice_by_a_roll(roll, question, size):
     table = Table([3, 4, 5], [], red="Gamble").draw_card(roll)
     for _ in range(2):

@@ -1,13 +1,16 @@
+import itertools
+
 import numpy as np
 import pytest
 
+import zenv
 from tests.games.undead_dice.table import Table
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.games.undead_dice.ring import OF_COLOUR
-from zenv.games.undead_dice.state import ASK_DICE, ASK_RECEIVER, ASK_STRAIGHT, QUESTIONS
+from zenv.games.undead_dice.state import ASK_DICE, ASK_RECEIVER, ASK_STRAIGHT, QUESTIONS, EventKind
 
 ALL = set(range(12))
 ONE_ROLL = {"rolls": 1}
@@ -141,3 +144,53 @@ def test_of_216_rolls_6_are_triples_24_straights_and_90_pairs():
     assert sum(table.count("CARD") for table in tables) == 6
     assert sum(table.asked == (0, "straight") for table in tables) == 24
     assert sum(table.count("PAIR") for table in tables) == 90
+
+
+def test_the_ring_has_its_colours_and_the_actions_their_numbers():
+    table = Table([], [])
+    assert "".join(space.colour[0] for space in table.scene.boards[0].spaces) == "rrryyyybbbbr"
+    hands = ["rrr", "rry", "rrb", "ryy", "ryb", "rbb", "yyy", "yyb", "ybb", "bbb"]
+    assert list(table.batch.setup.action_names) == [
+        *(f"choose-{hand}" for hand in hands),
+        *("draw", "play-on"),
+        *(f"space-{space}" for space in range(12)),
+        *("player-1", "player-2", "player-3"),
+    ]
+
+
+def test_seat_0_opens_the_first_round():
+    games = zenv.Simulator("undead-dice", 50, seed=0, players=4)
+    assert not games.actors().any()
+
+
+def drawn_cards(seed, **options):
+    """The numbers of the green cards, and of the red ones, in the order of one game's draws."""
+    batch = Batch.blank(Setup("undead-dice", options), 1)
+    agent = zenv.load_agent("random", "undead-dice", **options)
+    events = batch.deal_logged(0, seed)
+    while len(rows := batch.running()):
+        events += batch.play_logged(0, agent.choose(batch, rows)[0])
+    return [
+        [event.values[0] for event in events if event.kind == kind]
+        for kind in (EventKind.ROUND, EventKind.CARD)
+    ]
+
+
+def test_both_decks_last_from_round_to_round_and_are_reshuffled_whole_when_they_run_out():
+    green_deck = [{"name": number} for number in range(3)]
+    red_deck = [{"name": number, "steps": ["gain 1"]} for number in range(3)]
+    games = [
+        drawn_cards(seed, brains=7, green_deck=green_deck, red_deck=red_deck) for seed in range(20)
+    ]
+    for draws_of_deck in zip(*games, strict=True):
+        first_passes = [tuple(draws[:3]) for draws in draws_of_deck]
+        second_passes = [tuple(draws[3:6]) for draws in draws_of_deck]
+        assert set(first_passes + second_passes) == set(itertools.permutations(range(3)))
+        assert first_passes != second_passes
+
+
+def test_the_view_shows_the_steps_that_are_left_of_a_red_card():
+    table = Table([4, 5], [0, 1], red=["lose 1", "strike 2", "gain 3"]).draw_card()
+    view = table.play("space-4").batch.view(0)
+    assert (view.steps, view.amounts) == ((3, 1, 0, 0), (2, 3, 0, 0))
+    assert (view.target, view.repeats) == (1, 2)

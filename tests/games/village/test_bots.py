@@ -4,8 +4,8 @@ import zlib
 import numpy as np
 import pytest
 
-from tests.games.village.positions import Position, played_out
-from zenv.engine.endings import FIRST_GAME_ENDING
+from tests.games.village.positions import Position, advice, dealt, played_out, positions_of
+from zenv.engine.state import FIRST_GAME_ENDING
 
 GAMES, PUBLISHED_GAMES = 20_000, 200_000
 FOUR_ERRORS = 4 * math.sqrt(1 / GAMES + 1 / PUBLISHED_GAMES)
@@ -72,3 +72,17 @@ def test_heuristic_leaves_a_fatal_card_on_b():
 def test_heuristic_frees_the_space_that_the_village_does_not_need():
     game = Position("Qr Qr", a="5r Qb 6r", held=["Qb, Jb"], reserve=2).play("draw-a")
     assert game.choice("heuristic") == "drop-j"
+
+
+@pytest.mark.parametrize("players", [1, 4])
+def test_greedy_takes_the_first_legal_action_in_its_order(players):
+    order = [2, 3, *range(59, 62), *range(7, 46), 4, 1, 0, 5, 6, *range(46, 59)]
+    batch = dealt(30, players=players)
+    for rows in positions_of(batch, "heuristic"):  # which builds the bombs that greedy would not
+        legal = [np.flatnonzero(mask) for mask in batch.masks(rows)]
+        firsts = [min(actions, key=order.index) for actions in legal]
+        assert advice(batch, "greedy", rows).tolist() == firsts
+
+
+def test_alone_the_game_can_hardly_be_won_with_four_spaces():
+    assert played_out("heuristic", 4000, reserve=4).states["won"][:, 0].mean() < 0.02

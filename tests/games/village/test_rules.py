@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.games.village.positions import Position, dealt
+from tests.games.village.positions import Position, dealt, played_out
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 
@@ -41,6 +41,9 @@ def test_a_bad_option_is_named(name, value):
 def test_actions_have_their_documented_numbers(players):
     names = Setup("village", {"players": players}).action_names
     assert len(names) == 58 + players
+    plain = ["draw-a", "draw-b", "cure-village", "cure-reserve", "bank", "discard"]
+    assert list(names[:6]) == plain
+    assert list(names[59:]) == [f"cure-teammate-{steps}" for steps in range(1, players)]
     firsts = ("done", "spend-on-village-a", "spend-on-reserve-a", "detonate-a", "drop-a", "drop-k")
     assert [names.index(name) for name in firsts] == [6, 7, 20, 33, 46, 58]
 
@@ -193,3 +196,41 @@ def test_each_ending_is_reached_in_its_own_way(position, actions, ending):
     assert game.play(*actions[:-1]).scene.ending is None
     assert game.play(actions[-1]).scene.ending == ending
     assert game.batch.collect_rewards(game.batch.rows).item() == (1 if ending == "won" else -1)
+
+
+@pytest.mark.parametrize(
+    ("position", "actions"),
+    [
+        ({"showing": FIFTEEN_REDS, "face_down": "Qb", "a": "8r 8r", "zombies": "9r Qr"},
+         ["draw-a"]),
+        ({"showing": FIFTEEN_REDS, "a": "8r 8r", "zombies": "9r Qr"}, ["draw-a"]),
+        ({"showing": "Kr Kr", "a": "Kb 5r"}, ["draw-a", "cure-village"]),
+        ({"showing": "Kr Qr", "a": "5r", "held": ["Kr Kr Kb"]}, ["detonate-k"]),
+        ({"showing": "", "face_down": "Qr", "a": "5b 6r", "zombies": "2b 3b", "held": ["5r"]},
+         ["draw-a", "cure-reserve"]),
+        ({"a": "5r", "held": ["", ""]}, ["draw-a"]),
+    ],
+    ids=["a face-down place", "an empty place", "a red after a cure", "a red after a bomb",
+         "no attack yet", "a teammate's cards"],
+)  # fmt: skip
+def test_the_game_goes_on_just_short_of_an_ending(position, actions):
+    assert Position(**position).play(*actions).scene.ending is None
+
+
+def test_reds_in_a_reserve_do_not_prevent_a_win_and_the_team_shares_it():
+    game = Position(a="Kb 5r", held=["Qr", "Jr Jr"]).play("draw-a", "cure-village")
+    assert game.scene.ending == "won"
+    assert game.batch.collect_rewards(game.batch.rows).tolist() == [[1, 1]]
+
+
+def test_no_zombie_card_follows_the_last_card_of_all():
+    game = Position(a="5r", zombies="9r 8r").play("draw-a")
+    assert (game.scene.ending, game.scene.zombies_left) == ("exhausted", 2)
+
+
+def test_four_players_lose_if_their_cards_run_out_before_any_attack():
+    states = played_out("greedy", 400, players=4, zombie_pile=60, reserve=13).states
+    never_attacked = states[states["attacked"] == 0]
+    assert len(never_attacked) > 0
+    assert {Setup("village").endings[code] for code in never_attacked["ending"]} == {"exhausted"}
+    assert not never_attacked["won"].any()

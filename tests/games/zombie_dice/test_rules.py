@@ -4,29 +4,72 @@ import numpy as np
 import pytest
 
 import zenv
+from tests.games.zombie_dice.positions import assert_rate, play, position, showing
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
 from zenv.games.zombie_dice.rules import BRAIN, FOOTPRINT, ROLL, SHOTGUN, STOP, EventKind
 
 
-def position(count=1, players=2, **fields):
-    """Games at the start of a turn's first roll, but for these fields."""
-    batch = Batch.dealt(Setup("zombie-dice", {"players": players}), game_keys(1, np.arange(count)))
-    start = {"actor": 0, "turns": 0, "turn_brains": 0, "cup": (6, 4, 3), "showing": 0}
-    for name, value in (start | fields).items():
-        batch.states[name] = np.pad(value, (0, 8 - players)) if name == "score" else value
-    return batch
+def test_every_turn_opens_with_a_roll_of_three_from_a_full_cup_and_both_actions_are_legal():
+    games = zenv.Simulator("zombie-dice", 500, seed=0)
+    assert games.action_names == ("stop", "roll")
+    for _ in range(2):
+        seen = games.observations("dict")
+        rolled = seen["brains"] + seen["footprints"] + seen["shotguns"]
+        assert (rolled.sum(axis=1) == 3).all()
+        assert (seen["cup"] + rolled == (6, 4, 3)).all()
+        assert games.masks().all()
+        games.step(np.full(500, STOP))
 
 
-def play(batch, action):
-    batch.play(batch.rows, np.full(len(batch), action))
+def test_footprints_are_rolled_again_and_the_other_dice_stay_aside():
+    dice = showing(brains=(1, 0, 0), footprints=(0, 1, 1), shotguns=(1, 0, 0))
+    events = position(cup=(4, 3, 2), showing=dice, turn_brains=1).play_logged(0, ROLL)
+    assert [event.kind for event in events[:2]] == [EventKind.DRAW, EventKind.ROLL]
+    rolled = events[1].state
+    assert rolled.rolled_colours[:2].tolist() == [1, 2]
+    assert rolled.showing.sum() == 5
+    assert rolled.showing[BRAIN, 0] >= 1
+    assert rolled.showing[SHOTGUN, 0] >= 1
 
 
-def showing(brains=(0, 0, 0), footprints=(0, 0, 0), shotguns=(0, 0, 0)):
-    dice = np.zeros((3, 3), int)
-    dice[BRAIN], dice[FOOTPRINT], dice[SHOTGUN] = brains, footprints, shotguns
-    return dice
+def test_only_three_or_more_shotguns_end_a_turn_and_it_scores_nothing():
+    dice = showing(brains=(2, 0, 0), shotguns=(1, 0, 0))
+    batch = position(500, cup=(3, 4, 3), showing=dice, turn_brains=2, score=(5, 0), turns=1999)
+    play(batch, ROLL)
+    shotguns = batch.states["showing"][:, SHOTGUN].sum(axis=1)
+    assert set(shotguns) == {1, 2, 3, 4}
+    assert np.array_equal(batch.states["turns"] == 2000, shotguns >= 3)
+    assert (batch.states["score"][:, 0] == 5).all()
+
+
+@pytest.mark.parametrize(("brains", "winners"), [(2, []), (3, [1])])
+def test_a_round_is_the_last_only_once_13_brains_are_banked(brains, winners):
+    batch = position(actor=1, score=(4, 10), turn_brains=brains)
+    play(batch, STOP)
+    assert (batch.scene(0).winners, batch.scene(0).scores) == (winners, [4, 10 + brains])
+
+
+def test_leaders_who_are_level_below_the_goal_start_no_tie_break_and_seat_0_opens():
+    batch = position(players=3, actor=2, score=(3, 12, 10), turn_brains=2)
+    assert batch.play_logged(0, STOP)[1][:2] == (EventKind.TURN, 0)
+    assert (batch.scene(0).tie_break, batch.scene(0).out) == (False, [False] * 3)
+
+
+def test_a_leader_who_falls_behind_in_a_tie_break_is_out_of_the_next():
+    batch = position(players=3, actor=2, score=(14, 15, 13), turn_brains=2, tie_break=1)
+    play(batch, STOP)
+    assert batch.scene(0).out == [True, False, False]
+
+
+def test_players_who_never_stop_are_cut_off_after_so_many_turns_of_all_seats():
+    batch = Batch.dealt(Setup("zombie-dice", {"players": 3, "max_turns": 7}), game_keys(1, 0))
+    busts = int(batch.states["turns"][0])
+    while len(batch.running()):
+        busts += sum(event.kind == EventKind.BUST for event in batch.play_logged(0, ROLL))
+    assert (busts, batch.scene(0).winners) == (7, [])
+    assert batch.setup.endings[batch.states[0].ending] == "truncated"
 
 
 def test_a_short_cup_takes_back_the_brains_before_the_draw_and_they_still_count():
@@ -83,13 +126,39 @@ def test_a_huge_turn_neither_wraps_nor_leaves_the_observation_space():
     assert batch.scene(0).scores[0] == 40_000
 
 
-def assert_rate(hits, expected):
-    assert abs(hits.mean() - expected) < 4 * math.sqrt(expected * (1 - expected) / len(hits))
-
-
 def test_first_rolls_bust_at_the_exact_rate():
     batch = Batch.dealt(Setup("zombie-dice"), game_keys(1, np.arange(400_000)))
     assert_rate(batch.states["turns"] > 0, 0.024346)
+
+
+@pytest.mark.parametrize(("colour", "faces"), [(0, (3, 2, 1)), (1, (2, 2, 2)), (2, (1, 2, 3))])
+def test_each_colour_of_die_has_its_faces(colour, faces):
+    in_hand = 3 * (np.arange(3) == colour)
+    # On the last allowed turn, no other roll follows a bust.
+    batch = position(
+        20_000, cup=(6, 4, 3) - in_hand, showing=showing(footprints=in_hand), turns=1999
+    )
+    play(batch, ROLL)
+    assert (batch.states["rolled_colours"] == colour).all()
+    for face, sides in zip((BRAIN, FOOTPRINT, SHOTGUN), faces, strict=True):
+        assert_rate(batch.states["rolled_faces"].ravel() == face, sides / 6)
+
+
+def test_dice_are_drawn_blind_from_what_the_cup_holds():
+    dice = showing(brains=(3, 2, 0), footprints=(2, 0, 0))
+    batch = position(20_000, cup=(1, 2, 3), showing=dice, turns=1999)
+    play(batch, ROLL)
+    for colour, share in enumerate([1 / 6, 2 / 6, 3 / 6]):
+        assert_rate(batch.states["rolled_colours"][:, 2] == colour, share)
+
+
+def test_reds_left_in_the_cup_make_another_roll_worse():
+    def gain_from_rolling(brains):
+        fields = {"brains": brains, "shotguns": [0, 2, 0], "goal": 5, "scores": [0, 0]}
+        stop, roll = zenv.win_chances(zenv.position("zombie-dice", fields))
+        return roll - stop
+
+    assert gain_from_rolling(brains=[3, 0, 0]) < gain_from_rolling(brains=[0, 0, 3])
 
 
 def test_stopping_at_two_shotguns_banks_the_known_mean():
@@ -122,53 +191,6 @@ def test_the_odds_in_the_features_are_those_of_the_engine(cup, dice):
     assert_rate(bust, features[slices["bust_chance"]][0] / 3)
     gains = np.where(bust, 0, batch.states["turn_brains"])
     assert abs(gains.mean() - features[slices["mean_gain"]][0]) < 4 * gains.std() / math.sqrt(1e5)
-
-
-@pytest.mark.parametrize(
-    ("bot", "fields", "action"),
-    [
-        ("stop-at-1", {"showing": showing(shotguns=(1, 0, 0))}, STOP),
-        ("stop-at-2", {"showing": showing(shotguns=(1, 0, 0)), "turn_brains": 20}, ROLL),
-        ("stop-at-2", {"showing": showing(shotguns=(1, 0, 1)), "score": (0, 20)}, STOP),
-        ("brains-4", {"turn_brains": 3}, ROLL),
-        ("brains-4", {"turn_brains": 4}, STOP),
-        (
-            "cup-reader",
-            {"showing": showing((0, 0, 0), (3, 0, 0), (0, 0, 2)), "turn_brains": 2},
-            ROLL,
-        ),
-        (
-            "cup-reader",
-            {"showing": showing((0, 0, 0), (0, 0, 3), (2, 0, 0)), "turn_brains": 1},
-            STOP,
-        ),
-        ("heuristic", {"actor": 1, "score": (13, 12), "turn_brains": 2}, STOP),
-    ],
-)
-def test_bots_choose_the_expected_action_in_given_positions(bot, fields, action):
-    assert zenv.load_agent(bot, "zombie-dice").act(position(**fields).view(0)) == action
-
-
-def test_the_heuristic_never_stops_on_a_certain_loss():
-    hopeless = showing(footprints=(0, 0, 3), shotguns=(2, 0, 0))
-    for actor in range(3):
-        batch = position(players=3, actor=actor, showing=hopeless, turn_brains=15, tie_break=1)
-        batch.states["score"][0, :3] = np.where(np.arange(3) == actor, 0, 16)
-        assert zenv.load_agent("heuristic", "zombie-dice", players=3).act(batch.view(0)) == ROLL
-
-
-@pytest.mark.parametrize(
-    ("stronger", "weaker"),
-    [
-        ("stop-at-2", "random"),
-        ("cup-reader", "stop-at-2"),
-        ("heuristic", "cup-reader"),
-        ("agents/zombie_dice_bot.py:act", "stop-at-1"),
-    ],
-)
-def test_bots_rank_as_described(stronger, weaker):
-    games = 500 if ".py" in stronger else 40_000
-    assert zenv.evaluate("zombie-dice", [stronger, weaker], games).agents[0].ci_low > 0.5
 
 
 def test_shaped_rewards_add_up_to_the_result():
