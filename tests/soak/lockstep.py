@@ -1,5 +1,6 @@
 """Playing many pairings side by side, and counting what happened."""
 
+import traceback
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -117,10 +118,12 @@ class Lockstep:
         return actions
 
     def _passes(self, row, step, *arguments):
-        """Take one step of a row's game. The reference's own assertions are differences too."""
+        """Take one step of a row's game. Any error in it is a difference, and gets a replay."""
         try:
             step(*arguments)
-        except AssertionError as error:
-            self.differences[row] = Difference(str(error), self.pairings[row].replay())
+        except Exception as error:
+            is_explained = isinstance(error, AssertionError) and error.args
+            cause = str(error) if is_explained else traceback.format_exc()
+            self.differences[row] = Difference(cause, self.pairings[row].replay())
             return False
         return True

@@ -1,7 +1,9 @@
 import itertools
+from collections import Counter
 
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
 import zenv
 from tests.games.undead_dice.table import Table
@@ -10,7 +12,14 @@ from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.games.undead_dice.ring import OF_COLOUR
-from zenv.games.undead_dice.state import ASK_DICE, ASK_RECEIVER, ASK_STRAIGHT, QUESTIONS, EventKind
+from zenv.games.undead_dice.state import (
+    ASK_DICE,
+    ASK_RECEIVER,
+    ASK_STRAIGHT,
+    QUESTIONS,
+    RAINBOW,
+    EventKind,
+)
 
 ALL = set(range(12))
 ONE_ROLL = {"rolls": 1}
@@ -194,3 +203,25 @@ def test_the_view_shows_the_steps_that_are_left_of_a_red_card():
     view = table.play("space-4").batch.view(0)
     assert (view.steps, view.amounts) == ((3, 1, 0, 0), (2, 3, 0, 0))
     assert (view.target, view.repeats) == (1, 2)
+
+
+def test_all_216_rolls_of_a_hand_are_equally_likely():
+    batch = Batch.dealt(Setup("undead-dice"), game_keys(0, 0))
+    rolls = Counter()
+    for stream in game_keys(1, np.arange(216 * 40)):
+        game = batch.take(batch.rows)
+        game.states["dice_stream"] = stream
+        s = next(e.state for e in game.play_logged(0, RAINBOW) if e.kind == EventKind.ROLL)
+        rolls[tuple(s.values[np.argsort(s.colours)])] += 1
+    assert set(rolls) == set(itertools.product(range(1, 7), repeat=3))
+    assert chisquare(list(rolls.values())).pvalue > 1e-4
+
+
+def test_the_six_values_of_a_cards_die_are_equally_likely():
+    table = Table([], [], red="Spare Part").draw_card()  # which rolls the value of a starting pair
+    batch = table.batch.take(np.zeros(6000, np.int64))
+    batch.resample(batch.rows, game_keys(0, batch.rows))
+    batch.play(batch.rows, np.full(6000, batch.setup.check_action("space-0")))
+    values = Counter(batch.states["cogwheels"][:, 0].tolist())
+    assert set(values) == set(range(1, 7))
+    assert chisquare(list(values.values())).pvalue > 1e-4
