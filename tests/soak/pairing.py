@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from tests.soak.players import draw_player
+from tests.soak.players import draw_player, shared_agent
 from zenv.arena.replay import Replay, seat_names
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
@@ -130,11 +130,14 @@ class Pairing(ABC):
         policies = self.policies(seats) if with_policies else []
 
         def draw():
-            return draw_player(self.rng, self.setup, kinds, self.bots, policies)
+            return draw_player(self.rng, kinds, self.bots, policies, self.load_agent)
 
         if self.rng.random() < 1 / 2:
             return [draw()] * seats
         return [draw() for _ in range(seats)]
+
+    def load_agent(self, name):
+        return shared_agent(name, self.game, self.setup.players)
 
     @classmethod
     def policies(cls, seats):

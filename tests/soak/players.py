@@ -34,21 +34,17 @@ def draw_taste(rng, kinds):
     return [weights[kind] for kind in kinds]
 
 
-def draw_player(rng, setup, kinds, bots, policies):
+def draw_player(rng, kinds, bots, policies, load):
     """A third go by taste alone. The others follow a bot, or one of `policies` if there are any."""
     taste = draw_taste(rng, kinds)
     if rng.random() < 1 / 3:
         return Player("taste", None, whim=1, taste=taste)
-    if policies and rng.random() < 1 / 2:
-        name = rng.choice(policies)
-        agent = load_policy(name, setup.game.name, setup.players)
-    else:
-        name = rng.choice(bots)
-        agent = zenv.load_agent(name, setup.game, options=setup.stored_options)
-    return Player(name, agent, whim=rng.choice(WHIMS), taste=taste)
+    is_policy = policies and rng.random() < 1 / 2
+    name = rng.choice(policies if is_policy else bots)
+    return Player(name, load(name), whim=rng.choice(WHIMS), taste=taste)
 
 
 @functools.cache
-def load_policy(name, game, players):
-    """One agent serves all options, so that it is asked for many games at once."""
+def shared_agent(name, game, players):
+    """One agent for all options, so that it is loaded once, and asked for many games at once."""
     return zenv.load_agent(name, game, players=players)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import zenv
 from tests.games.village.positions import piles_of
 from tests.reference import village as reference
 from tests.soak.pairing import Pairing, flat_lists
@@ -44,6 +45,11 @@ class VillagePairing(Pairing):
     def landmarks(cls):
         cards = {("card", card) for card in reference.CARDS}
         return super().landmarks() | cards | {EARLY_BOMB}
+
+    def load_agent(self, name):
+        if name == "heuristic":  # its lookup table depends on the options
+            return zenv.load_agent(name, self.game, options=self.options)
+        return super().load_agent(name)
 
     def deal(self):
         s = Batch.dealt(self.setup, self.key).states[0]
