@@ -1,11 +1,14 @@
 """Today's Challenge. These deals are promised to every later release: never edit them."""
 
 import datetime
+import io
 
 import pytest
 
 from tests.suite import make
 from zenv.errors import ZenvError
+from zenv.games.village import GAME
+from zenv.playing.challenge import ChallengeStore
 
 # The record's deck, a letter a card: a is the red ace, b the black ace, and z the black king.
 DEALS = {
@@ -48,3 +51,15 @@ def test_a_dates_deck_is_laid_out_as_it_always_was():
 def test_a_date_that_does_not_exist_is_refused():
     with pytest.raises(ZenvError, match="not a date"):
         deck_on("2027-02-29")
+
+
+def test_random_games_are_unlimited_and_are_no_attempt_at_the_challenge(cli, monkeypatch, tmp_path):
+    def play(moves, *arguments):
+        monkeypatch.setattr("sys.stdin", io.StringIO("1\n" * moves))
+        return cli("play", "village", *arguments, "--data", tmp_path)[1]
+
+    for seed in (1, 2):
+        assert "Game over." in play(1000, "--seed", seed)
+    assert ChallengeStore(tmp_path).standing("terminal", GAME).history == []
+    play(1, "--daily")
+    assert len(ChallengeStore(tmp_path).standing("terminal", GAME).history) == 1
