@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.games.village.positions import Position, advice, dealt, played_out, positions_of
-from zenv.engine.state import FIRST_GAME_ENDING
+from zenv.engine.endings import FIRST_GAME_ENDING
 
 GAMES, PUBLISHED_GAMES = 20_000, 200_000
 FOUR_ERRORS = 4 * math.sqrt(1 / GAMES + 1 / PUBLISHED_GAMES)

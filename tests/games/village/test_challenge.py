@@ -8,7 +8,7 @@ import pytest
 from tests.suite import make
 from zenv.errors import ZenvError
 from zenv.games.village import GAME
-from zenv.playing.challenge import ChallengeStore
+from zenv.ui.challenge import ChallengeStore
 
 # The record's deck, a letter a card: a is the red ace, b the black ace, and z the black king.
 DEALS = {
