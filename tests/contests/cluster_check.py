@@ -21,7 +21,7 @@ from zenv.measuring.standings import Standing
 # `ray start` would not keep a second node on loopback. The head has no CPU, so all work travels.
 NODES = """
 import os, sys, ray, ray.cluster_utils
-from zenv.support.workers import _on_loopback
+from zenv.support.ray_connection import _on_loopback
 
 head_folder, node_folder, client_port = sys.argv[1:]
 with _on_loopback(ray):

@@ -33,16 +33,19 @@ class Animation:
     """Pictures with captions. A notebook shows them with a slider and a Play button."""
 
     frames: Sequence[np.ndarray]
+    """Each is uint8 `[height, width, 3]`."""
     captions: Sequence[str]
     seconds: float
     """How long each frame is shown."""
 
     def save_gif(self, path: StrPath) -> None:
-        first, *others = self._images()
-        durations = [round(1000 * self.seconds)] * len(others) + [round(3000 * self.seconds)]
+        """Write a GIF that loops, and rests three times as long on its last frame."""
+        images = self._images()
+        milliseconds = [round(1000 * self.seconds) for _ in images]
+        milliseconds[-1] = round(3000 * self.seconds)
         require_writable(path)
         with atomic(path) as draft:
-            first.save(draft, "GIF", append_images=others, duration=durations, loop=0)
+            images[0].save(draft, "GIF", append_images=images[1:], duration=milliseconds, loop=0)
 
     def _images(self) -> list[Any]:
         """Pillow images with a palette, which makes these flat drawings several times smaller."""
@@ -57,11 +60,22 @@ class Animation:
     def _repr_html_(self) -> str:
         figures = []
         for number, (image, caption) in enumerate(zip(self._images(), self.captions, strict=True)):
-            image.save(png := io.BytesIO(), "PNG")
-            figures.append(
-                f'<figure style="margin:0;{"display:none" * (number > 0)}"><img alt="The table" '
-                f'src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">'
-                f'<figcaption style="min-height:3em">{escape(caption)}</figcaption></figure>'
-            )
-        timing = {"last": len(figures) - 1, "milliseconds": round(1000 * self.seconds)}
-        return _PLAYER.format(frames="".join(figures), **timing)
+            figures.append(_html_figure(image, caption, is_shown=number == 0))
+        return _PLAYER.format(
+            frames="".join(figures),
+            last=len(figures) - 1,
+            milliseconds=round(1000 * self.seconds),
+        )
+
+
+def _html_figure(image: Any, caption: str, is_shown: bool) -> str:
+    """A `<figure>` element with a Pillow image embedded in it."""
+    png = io.BytesIO()
+    image.save(png, "PNG")
+    data = base64.b64encode(png.getvalue()).decode()
+    display = "" if is_shown else "display:none"
+    return (
+        f'<figure style="margin:0;{display}"><img alt="The table" '
+        f'src="data:image/png;base64,{data}">'
+        f'<figcaption style="min-height:3em">{escape(caption)}</figcaption></figure>'
+    )

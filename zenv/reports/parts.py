@@ -2,7 +2,7 @@
 
 import base64
 import textwrap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING, TextIO
@@ -54,11 +54,12 @@ Part = str | Heading | Table | Preformatted | Picture
 
 
 def print_report(parts: Iterable[Part], stream: TextIO) -> None:
+    """Print the parts, with a blank line between each two, and text in place of pictures."""
     from rich.text import Text
 
     out = console(stream)
-    for number, part in enumerate(filter(None, map(_without_picture, parts))):
-        if number:
+    for number, part in enumerate(_without_pictures(parts)):
+        if number > 0:
             out.print()
         match part:
             case Table():
@@ -77,8 +78,8 @@ def print_report(parts: Iterable[Part], stream: TextIO) -> None:
 
 
 def html_fragment(parts: Iterable[Part]) -> str:
-    """For a notebook, which has styles of its own, and should not wait for plots."""
-    return "\n".join(_html(part, "h4") for part in map(_without_picture, parts) if part)
+    """HTML for a notebook: without styles, as it has its own, and without plots, which are slow."""
+    return "\n".join(_html(part, "h4") for part in _without_pictures(parts))
 
 
 def html_page(title: str, parts: Iterable[Part]) -> str:
@@ -93,13 +94,18 @@ def html_page(title: str, parts: Iterable[Part]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _without_picture(part: Part) -> Part:
-    if isinstance(part, Picture):
-        return part.as_text and Preformatted(part.as_text)
-    return part
+def _without_pictures(parts: Iterable[Part]) -> Iterator[Part]:
+    """Yield the parts that are not empty. A picture is replaced by its text, if it has any."""
+    for part in parts:
+        if isinstance(part, Picture):
+            if part.as_text:
+                yield Preformatted(part.as_text)
+        elif part:
+            yield part
 
 
 def _html(part: Part, heading_tag: str) -> str:
+    """One part as HTML, with all text escaped. A picture is drawn now, and embedded."""
     match part:
         case Table():
             title = f"<p><b>{escape(part.title)}</b></p>" if part.title else ""

@@ -29,19 +29,20 @@ def figure(
     """A figure and a flat array of its axes."""
     from matplotlib.figure import Figure
 
-    made = Figure(figsize=size, dpi=130, layout="constrained")
+    picture = Figure(figsize=size, dpi=130, layout="constrained")
     # Without this, a notebook shows a figure only once pyplot has been used.
-    vars(made)["_repr_png_"] = functools.partial(png, made, dpi=80)
-    axes = made.subplots(rows, columns, squeeze=False).ravel()
+    vars(picture)["_repr_png_"] = functools.partial(png, picture, dpi=80)
+    axes = picture.subplots(rows, columns, squeeze=False).ravel()
     for each in axes:
         each.set_prop_cycle(color=COLOURS)
         each.spines[["top", "right"]].set_visible(False)
         each.grid(color="#e6eaec", linewidth=0.8)
         each.set_axisbelow(True)
-    return made, axes
+    return picture, axes
 
 
 def as_percent(axis: "Axis") -> None:
+    """Label an axis of fractions with percentages."""
     from matplotlib.ticker import PercentFormatter
 
     axis.set_major_formatter(PercentFormatter(1))
@@ -54,7 +55,10 @@ def literal(text: str) -> str:
 
 def label(name: str, limit: int = 28) -> str:
     """A name or path that fits beside an axis. A long one keeps its end, which differs most."""
-    return literal(name if len(name) <= limit else f"…{name[1 - limit :]}")
+    if len(name) > limit:
+        kept = limit - 1
+        name = f"…{name[-kept:]}"
+    return literal(name)
 
 
 def check_path(path: StrPath) -> str:
@@ -64,29 +68,32 @@ def check_path(path: StrPath) -> str:
     return choice("kind of picture", kind, ("png", "svg", "pdf"))
 
 
-def save(made: "Figure", path: StrPath) -> None:
+def save(picture: "Figure", path: StrPath) -> None:
+    """Write a figure atomically, in the format that the path's suffix names."""
     kind = check_path(path)
     with atomic(path) as draft:
-        render(made, draft, kind)
+        render(picture, draft, kind)
 
 
-def png(made: "Figure", **settings: Any) -> bytes:
-    render(made, stream := io.BytesIO(), "png", metadata={"Software": None}, **settings)
+def png(picture: "Figure", **settings: Any) -> bytes:
+    """A figure as the bytes of a PNG file. `settings` are for `savefig`."""
+    stream = io.BytesIO()
+    render(picture, stream, "png", metadata={"Software": None}, **settings)
     return stream.getvalue()
 
 
-def render(made: "Figure", target: Path | BinaryIO, kind: str, **settings: Any) -> None:
+def render(picture: "Figure", target: Path | BinaryIO, kind: str, **settings: Any) -> None:
     """`savefig`, in which labels that Matplotlib's own font lacks use the system's CJK fonts."""
     from matplotlib.font_manager import fontManager
     from matplotlib.text import Text
 
     installed = sorted({font.name for font in fontManager.ttflist if _CJK_FONTS.search(font.name)})
-    for text in made.findobj(Text):
+    for text in picture.findobj(Text):
         if not text.get_text().isascii():
             text.set_fontfamily(["DejaVu Sans", *installed])
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph .* missing")
-        made.savefig(target, format=kind, **settings)
+        picture.savefig(target, format=kind, **settings)
     if any("Glyph" in str(each.message) for each in caught):
         message = "no installed font has every character of the plot's labels; try Noto Sans CJK"
         warnings.warn(message, ZenvWarning, stacklevel=2)

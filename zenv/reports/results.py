@@ -27,14 +27,15 @@ class Result:
 
     @classmethod
     def _field_names(cls) -> list[str]:
-        """In the order that JSON and tables have."""
+        """The names of the fields, in the order that JSON and tables have."""
         return [field.name for field in dataclasses.fields(cls)]
 
     def _report(self) -> Iterable[Part]:
         """The one description from which text, HTML and CSV are made. By default, the fields."""
-        yield self._fields()
+        yield self._table_of_fields()
 
-    def _fields(self) -> Table:
+    def _table_of_fields(self) -> Table:
+        """A row for each field, with its name and its value."""
         rows = ({"field": key, "value": value} for key, value in to_row(self).items())
         return Table(rows, [Column.text("field", "field"), Column.text("value", "value")])
 
@@ -45,16 +46,18 @@ class Result:
     def tables(self) -> list[Table]:
         """The report's tables, with the main one first."""
         found = [part for part in self._report() if isinstance(part, Table)]
-        main, *others = found or [self._fields()]
-        return [main, *filter(None, others)]
+        if not found:
+            return [self._table_of_fields()]
+        main, *others = found
+        return [main, *(table for table in others if len(table) > 0)]
 
     def to_csv(self, path: StrPath | None = None) -> str:
         """The main table as CSV, with unrounded numbers. It is also written to `path`, if given."""
-        return _saved(self._csv_table().to_csv(), path)
+        return _also_written(self._csv_table().to_csv(), path)
 
     def to_html(self, path: StrPath | None = None) -> str:
         """The report as one self-contained page, with its plots. It is also written to `path`."""
-        return _saved(html_page(type(self).__name__, self._report()), path)
+        return _also_written(html_page(type(self).__name__, self._report()), path)
 
     def plot(self, path: StrPath | None = None) -> "Figure":
         """The report's main picture as a Matplotlib figure, which a notebook shows.
@@ -76,10 +79,11 @@ class Result:
 
     def to_json(self) -> str:
         """The text that `--json` prints."""
-        return json.dumps(self, indent=2, default=_plain, allow_nan=False)
+        return json.dumps(self, indent=2, default=_as_json_value, allow_nan=False)
 
     def __str__(self) -> str:
-        print_report(self._report(), text := io.StringIO())
+        text = io.StringIO()
+        print_report(self._report(), text)
         return text.getvalue().rstrip("\n")
 
     def _repr_html_(self) -> str:
@@ -89,7 +93,7 @@ class Result:
         printer.text(str(self))
 
 
-def _plain(value: Any) -> object:
+def _as_json_value(value: Any) -> object:
     """What JSON gets for a dataclass or a path. Fields that `repr` leaves out, JSON does too."""
     if not dataclasses.is_dataclass(value):
         return str(value)
@@ -97,7 +101,8 @@ def _plain(value: Any) -> object:
     return {name: each for name, each in field_values(value).items() if name in shown}
 
 
-def _saved(text: str, path: StrPath | None) -> str:
+def _also_written(text: str, path: StrPath | None) -> str:
+    """Return `text`, after writing it to `path` if there is one."""
     if path is not None:
         require_writable(path)
         write(path, text)

@@ -5,7 +5,6 @@ import dataclasses
 import io
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from zenv.support.console import console
@@ -18,17 +17,13 @@ Row = dict[str, Any]
 
 
 def percent(rate: float | None, sign: str = "") -> str:
+    """A rate as `12.34%`, and None as `-`. With `sign="+"`, a positive one gets its sign too."""
     return "-" if rate is None else f"{rate:{sign}.2%}"
 
 
 def interval(low: float, high: float, sign: str = "") -> str:
+    """Two rates as `12.34 to 56.78%`."""
     return f"{100 * low:{sign}.2f} to {percent(high, sign)}"
-
-
-def with_margin(estimate: Any, digits: int, scale: int = 100, sign: str = "") -> str:
-    """An `Estimate` as `value ±margin`, where the margin is the longer side of its interval."""
-    margin = max(estimate.ci_high - estimate.value, estimate.value - estimate.ci_low)
-    return f"{scale * estimate.value:{sign}.{digits}f} ±{scale * margin:.{digits}f}"
 
 
 def option_value(value: object) -> str:
@@ -37,12 +32,13 @@ def option_value(value: object) -> str:
 
 
 def title(game: str, options: Mapping[str, object]) -> str:
+    """A report's heading: `game (option=value, ...)`."""
     shown = (f"{name}={option_value(value)}" for name, value in options.items())
     return f"{game} ({', '.join(shown)})"
 
 
 def field_values(item: Any) -> dict[str, Any]:
-    """A dataclass's fields. A result chooses their order."""
+    """A dataclass's fields by name. A result chooses their order."""
     if hasattr(item, "_field_names"):
         names = item._field_names()
     else:
@@ -64,8 +60,13 @@ def to_row(item: object, prefix: str = "") -> Row:
         return {prefix: item}
     row: Row = {}
     for key, value in item.items():
-        joined = prefix if key == "value" else f"{prefix}_{key}"
-        row |= to_row(value, joined if prefix else str(key))
+        if not prefix:
+            flat_key = str(key)
+        elif key == "value":
+            flat_key = prefix
+        else:
+            flat_key = f"{prefix}_{key}"
+        row |= to_row(value, flat_key)
     return row
 
 
@@ -74,7 +75,9 @@ class Column(NamedTuple):
 
     heading: str
     key: str
+    """Where a row has the value."""
     format: Callable[[Row], str]
+    """Makes the cell's text from the whole row."""
     is_text: bool = False
     """Text is aligned left and may wrap. Numbers are aligned right."""
 
@@ -93,22 +96,28 @@ class Column(NamedTuple):
     @classmethod
     def interval(cls, prefix: str = "", sign: str = "") -> Self:
         """The 95% interval of a rate, whose ends are `{prefix}ci_low` and `{prefix}ci_high`."""
-        low, high = f"{prefix}ci_low", f"{prefix}ci_high"
-        return cls("95% interval", low, lambda row: interval(row[low], row[high], sign))
+        low_key = f"{prefix}ci_low"
+        high_key = f"{prefix}ci_high"
+        return cls("95% interval", low_key, lambda row: interval(row[low_key], row[high_key], sign))
 
     @classmethod
     def range(cls, heading: str, low: str, high: str, spec: str) -> Self:
+        """The values under the keys `low` and `high`, as `1 to 2`, in the format `spec`."""
         return cls(heading, low, lambda row: f"{row[low]:{spec}} to {row[high]:{spec}}")
 
     @classmethod
     def margin(
         cls, heading: str, key: str, digits: int = 2, scale: int = 100, sign: str = ""
     ) -> Self:
-        """An `Estimate` that `to_row` has put under `key`, as `value ±margin`."""
+        """An `Estimate` that `to_row` has put under `key`, as `value ±margin`, both times `scale`.
+
+        The margin is the longer side of the interval.
+        """
 
         def cell(row: Row) -> str:
-            ends = {end: row[f"{key}_{end}"] for end in ("ci_low", "ci_high")}
-            return with_margin(SimpleNamespace(value=row[key], **ends), digits, scale, sign)
+            value = row[key]
+            margin = max(row[f"{key}_ci_high"] - value, value - row[f"{key}_ci_low"])
+            return f"{scale * value:{sign}.{digits}f} ±{scale * margin:.{digits}f}"
 
         return cls(heading, key, cell)
 
@@ -126,53 +135,63 @@ class Table(list[Row]):
 
     def to_csv(self) -> str:
         """Every value of every row, under a line of their keys."""
-        keys = [key for row in self for key in row] or [column.key for column in self._columns]
-        keys = list(dict.fromkeys(keys))
-        writer = csv.writer(text := io.StringIO())
+        every_key = [key for row in self for key in row]
+        if not every_key:
+            every_key = [column.key for column in self._columns]
+        keys = list(dict.fromkeys(every_key))
+        text = io.StringIO()
+        writer = csv.writer(text)
         writer.writerow(_escape_formula(key.rstrip()) for key in keys)
-        writer.writerows([_escape_formula(row.get(key)) for key in keys] for row in self)
+        for row in self:
+            writer.writerow(_escape_formula(row.get(key)) for key in keys)
         return text.getvalue()
 
     def __str__(self) -> str:
-        console(text := io.StringIO()).print(self)
+        text = io.StringIO()
+        console(text).print(self)
         return text.getvalue().rstrip("\n")
 
     def __rich__(self) -> "rich.table.Table":
+        """The table as Rich prints it, with control characters spelled out."""
         import rich.box
         import rich.table
 
         table = rich.table.Table(
             box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
         )
-        for heading, _, _, is_text in self._columns:
+        for column in self._columns:
             table.add_column(
-                printable(heading),
-                justify="left" if is_text else "right",
+                printable(column.heading),
+                justify="left" if column.is_text else "right",
                 overflow="fold",
-                no_wrap=not is_text,
+                no_wrap=not column.is_text,
             )
         for row in self:
             table.add_row(*map(printable, self._cells(row)))
         return table
 
     def _repr_html_(self) -> str:
-        def line(tag: str, cells: Iterable[str]) -> str:
-            sides = ("left" if column.is_text else "right" for column in self._columns)
-            return "".join(
-                f'<{tag} style="text-align: {side}">{escape(cell)}</{tag}>'
-                for side, cell in zip(sides, cells, strict=True)
-            )
-
-        headings = line("th", (column.heading for column in self._columns))
-        body = "\n".join(f"<tr>{line('td', self._cells(row))}</tr>" for row in self)
-        table = f"<table><thead><tr>{headings}</tr></thead>\n<tbody>{body}</tbody></table>"
+        head = self._html_row("th", [column.heading for column in self._columns])
+        body = "\n".join(self._html_row("td", self._cells(row)) for row in self)
+        table = f"<table><thead>{head}</thead>\n<tbody>{body}</tbody></table>"
         return f'<div style="overflow-x: auto">{table}</div>'
 
+    def _html_row(self, tag: str, texts: Sequence[str]) -> str:
+        """A `<tr>` element, with each column's text in a cell of the kind `tag`."""
+        cells = []
+        for column, text in zip(self._columns, texts, strict=True):
+            side = "left" if column.is_text else "right"
+            cells.append(f'<{tag} style="text-align: {side}">{escape(text)}</{tag}>')
+        return f"<tr>{''.join(cells)}</tr>"
+
     def _cells(self, row: Row) -> list[str]:
-        return ["-" if row.get(each.key) is None else each.format(row) for each in self._columns]
+        """The text that each column shows for a row."""
+        return [
+            "-" if row.get(column.key) is None else column.format(row) for column in self._columns
+        ]
 
 
 def _escape_formula(cell: object) -> object:
-    """Spreadsheets run text that starts like a formula, unless an apostrophe comes before it."""
+    """The cell, with an apostrophe before any text that a spreadsheet would run as a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell

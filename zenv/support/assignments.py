@@ -10,11 +10,13 @@ from zenv.support.wording import brief
 
 
 def parse_assignments(assignments: list[str], source: str) -> dict[str, Any]:
-    """Parse `key=value` texts, reading values as YAML. `source` starts any error message."""
+    """Return `key=value` texts as a dict, with values read as YAML. `source` starts any error."""
     values: dict[str, Any] = {}
     for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not (key and equals and text):
+        key, _, text = assignment.partition("=")
+        key = key.strip()
+        text = text.strip()
+        if not key or not text:
             raise ZenvError(f"{source}: expected key=value, not {brief(assignment)}")
         if key in values:
             raise ZenvError(f"{source}: {key} is given twice")
@@ -27,6 +29,7 @@ def parse_value(text: str, source: str) -> Any:
     if not exists(text):
         return parse_yaml(text, source)
     with suppress(ZenvError):
-        if isinstance(value := parse_yaml(text, source), int | float):
+        value = parse_yaml(text, source)
+        if isinstance(value, int | float):  # a number, even if a file has it for a name
             return value
     return text

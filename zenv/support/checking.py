@@ -9,7 +9,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any, ClassVar, Self
 
 import pydantic
-from pydantic_core import core_schema
+from pydantic_core import ErrorDetails, core_schema
 
 from zenv.errors import ZenvError
 from zenv.support.wording import brief, unknown
@@ -22,16 +22,18 @@ _JOINERS = re.compile("[\u200c\u200d\U000e0020-\U000e007f]")
 
 def is_visible(character: str) -> bool:
     """Whether it is safe to print. Spaces are, and so are emoji that Python does not know yet."""
-    is_harmless = unicodedata.category(character) in ("Zs", "Cn") or _JOINERS.match(character)
-    return character.isprintable() or bool(is_harmless)
+    is_space_or_unassigned = unicodedata.category(character) in ("Zs", "Cn")
+    is_joiner = _JOINERS.match(character) is not None
+    return character.isprintable() or is_space_or_unassigned or is_joiner
 
 
 def check_name(name: object) -> str:
-    """Check a player's name or a label, so that it is safe to print in a terminal."""
-    is_text = isinstance(name, str) and all(map(is_visible, name))
-    if not (is_text and _JOINERS.sub("", str(name)).strip() and len(str(name).strip()) <= MAX_NAME):
-        raise ZenvError(f"{brief(name)} is not a name of 1 to {MAX_NAME} printable characters")
-    return str(name).strip()
+    """Return a player's name or a label, stripped. One that is unsafe to print is refused."""
+    if isinstance(name, str) and all(map(is_visible, name)):
+        is_blank = not _JOINERS.sub("", name).strip()
+        if not is_blank and len(name.strip()) <= MAX_NAME:
+            return name.strip()
+    raise ZenvError(f"{brief(name)} is not a name of 1 to {MAX_NAME} printable characters")
 
 
 def canonical_name(name: str) -> str:
@@ -50,14 +52,17 @@ def choice(kind: str, name: object, choices: Iterable[str]) -> str:
 
 def check_int(name: str, value: object, low: int, high: int) -> int:
     """`value` as a whole number in a range. `1e6` and `"1_000_000"` count as whole."""
-    return int(_number(name, value, Between(low, high), int))
+    return int(_check_number(name, value, Between(low, high), int))
 
 
 def check_float(name: str, value: object, low: float, high: float) -> float:
-    return _number(name, value, Between(low, high), float)
+    """`value` as a number in a range. `name` starts the error about any other value."""
+    return _check_number(name, value, Between(low, high), float)
 
 
-def _number(name: str, value: object, limits: "Between", kind: type[int] | type[float]) -> float:
+def _check_number(
+    name: str, value: object, limits: "Between", kind: type[int] | type[float]
+) -> float:
     try:
         return limits.check(value, kind)
     except ValueError as error:
@@ -73,22 +78,31 @@ class Between:
 
     def check(self, value: object, kind: type[int] | type[float]) -> float:
         """`value`, which may be text, as a number of this `kind` and range; or `ValueError`."""
-        try:
-            number = Decimal(str(value) if isinstance(value, str | numbers.Real) else "")
-            fits = Decimal(str(self.low)) <= number <= Decimal(str(self.high))
-        except (InvalidOperation, ValueError):
-            fits = False
-        if fits and kind is int and isinstance(value, float) and abs(value) > 2**53:
-            raise ValueError(f"{value!r} may have lost digits: write it out, without a point")
-        if fits and (kind is float or number == int(number)):
-            return kind(number)
+        number = self._decimal_in_range(value)
+        if number is not None:
+            if kind is int and isinstance(value, float) and abs(value) > 2**53:
+                raise ValueError(f"{value!r} may have lost digits: write it out, without a point")
+            if kind is float or number == int(number):
+                return kind(number)
         noun = "a whole number" if kind is int else "a number"
         raise ValueError(f"{brief(value)} is not {noun} from {self.low:,} to {self.high:,}")
 
+    def _decimal_in_range(self, value: object) -> Decimal | None:
+        """`value` as an exact decimal; None if it is no number, or is outside the range."""
+        if not isinstance(value, str | numbers.Real):
+            return None
+        try:
+            number = Decimal(str(value))
+            is_in_range = Decimal(str(self.low)) <= number <= Decimal(str(self.high))
+        except (InvalidOperation, ValueError):
+            return None
+        return number if is_in_range else None
+
     def __get_pydantic_core_schema__(self, kind: Any, handler: Any) -> core_schema.CoreSchema:
-        schema: Any = core_schema.int_schema if kind is int else core_schema.float_schema
+        """Have pydantic validate the field with `check`, and state the range in its JSON schema."""
+        number_schema: Any = core_schema.int_schema if kind is int else core_schema.float_schema
         return core_schema.no_info_before_validator_function(
-            lambda value: self.check(value, kind), schema(ge=self.low, le=self.high)
+            lambda value: self.check(value, kind), number_schema(ge=self.low, le=self.high)
         )
 
 
@@ -113,16 +127,8 @@ class Checked(pydantic.BaseModel):
         except pydantic.ValidationError as error:
             first = error.errors()[0]
             key = ".".join(str(part) for part in first["loc"])
-            cause = first["msg"].removeprefix("Value error, ")
-            if first["type"] == "missing":
-                cause = "this key is missing"
-            elif first["type"] in ("too_short", "too_long"):
-                bound = "least" if first["type"] == "too_short" else "most"
-                count = first["ctx"]["min_length" if bound == "least" else "max_length"]
-                cause = f"give a list of at {bound} {count}, not {brief(first['input'])}"
-            elif first["type"] != "value_error":
-                cause = f"{cause[0].lower()}{cause[1:]}, not {brief(first['input'])}"
-            raise ZenvError(": ".join(filter(None, (str(source), key, cause)))) from None
+            parts = [str(source), key, _cause_in_words(first)]
+            raise ZenvError(": ".join(part for part in parts if part)) from None
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -141,10 +147,27 @@ class Checked(pydantic.BaseModel):
         return spelled
 
 
+def _cause_in_words(error: ErrorDetails) -> str:
+    """One of pydantic's errors, as the end of a one-line message."""
+    given = brief(error["input"])
+    match error["type"]:
+        case "missing":
+            return "this key is missing"
+        case "too_short":
+            return f"give a list of at least {error['ctx']['min_length']}, not {given}"
+        case "too_long":
+            return f"give a list of at most {error['ctx']['max_length']}, not {given}"
+        case "value_error":  # from one of our own validators, and so already in our words
+            return error["msg"].removeprefix("Value error, ")
+    message = error["msg"]
+    return f"{message[0].lower()}{message[1:]}, not {given}"
+
+
 def check_version(data: object, kind: str, newest: int, source: object) -> None:
     """Refuse a stored `kind` of a newer format version. Call this before validating its keys."""
-    stated = data.items() if isinstance(data, Mapping) else ()
-    for key, version in stated:
+    if not isinstance(data, Mapping):
+        return
+    for key, version in data.items():
         if canonical_name(str(key)) == "version" and isinstance(version, int) and version > newest:
             raise ZenvError(
                 f"{source}: this {kind} has format version {version}, and this zenv reads up to "

@@ -10,8 +10,14 @@ def console(stream: Any) -> "rich.console.Console":
     """A console that prints users' text as it is, and wraps lines only in a terminal."""
     from rich.console import Console
 
-    settings: dict[str, Any] = {"markup": False, "highlight": False, "emoji": False}
-    if not stream.isatty():
+    is_terminal = stream.isatty()
+    return Console(
+        file=stream,
+        markup=False,
+        highlight=False,
+        emoji=False,
+        width=None if is_terminal else 10_000,
         # Notebook kernels set FORCE_COLOR, which would put escape codes into `str(result)`.
-        settings |= {"width": 10_000, "force_terminal": False}
-    return Console(file=stream, force_jupyter=False, **settings)
+        force_terminal=None if is_terminal else False,
+        force_jupyter=False,
+    )

@@ -30,20 +30,26 @@ def write_yaml(path: StrPath, data: object) -> None:
 
 
 def parse_yaml(text: str, source: object) -> Any:
+    """The data in a YAML text. A mistake is a `ZenvError` that starts with `source`."""
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        last = error.problem_mark.line + 1 if error.problem_mark else None
-        cause = _whitespace_mistake(text.splitlines()[:last]) or f"line {last}: {error.problem}"
+        line_number = error.problem_mark.line + 1 if error.problem_mark else None
+        lines_so_far = text.splitlines()[:line_number]
+        cause = _whitespace_mistake(lines_so_far) or f"line {line_number}: {error.problem}"
         raise ZenvError(f"{source}, {cause}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise ZenvError(f"{source}: {str(error).splitlines()[0]}") from None
 
 
 def parse_json(text: str, source: object) -> Any:
+    """The data in a JSON text. Repeated keys, NaN, infinity and deep nesting are refused."""
     try:
         data = json.loads(
-            text, object_pairs_hook=_unique_keys, parse_constant=_finite, parse_float=_finite
+            text,
+            object_pairs_hook=_unique_keys,
+            parse_constant=_finite_float,
+            parse_float=_finite_float,
         )
         _check_depth(data, MAX_DEPTH)
     except json.JSONDecodeError as error:
@@ -79,18 +85,22 @@ def _unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     return mapping
 
 
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
+def _finite_float(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
         raise ValueError(f"{brief(text)} is not a finite number")
     return number
 
 
 def _check_depth(data: object, allowed: int) -> None:
-    if isinstance(data, dict | list):
-        if allowed == 0:
-            raise RecursionError
-        for item in data.values() if isinstance(data, dict) else data:
-            _check_depth(item, allowed - 1)
+    """Raise `RecursionError` if lists and dicts are nested more than `allowed` deep."""
+    if not isinstance(data, dict | list):
+        return
+    if allowed == 0:
+        raise RecursionError
+    children = data.values() if isinstance(data, dict) else data
+    for child in children:
+        _check_depth(child, allowed - 1)
 
 
 class _Loader(yaml.SafeLoader):
@@ -102,30 +112,38 @@ class _Loader(yaml.SafeLoader):
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        self._depth = self._nodes = 0
-        self._sizes: dict[str, int] = {}  # by anchor, the number of nodes that it stands for
+        self._depth = 0
+        self._node_count = 0
+        self._nodes_by_anchor: dict[str, int] = {}  # how many nodes an alias of it stands for
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
-        """Count each alias as what it expands to, which refuses a "billion laughs" document."""
-        event, before = self.peek_event(), self._nodes  # type: ignore[no-untyped-call]
+        """Parse the next node, refusing tags, deep nesting and too many nodes.
+
+        An alias counts as all that it expands to, which refuses a "billion laughs" document.
+        """
+        event = self.peek_event()  # type: ignore[no-untyped-call]
         is_alias = isinstance(event, yaml.AliasEvent)
-        if is_alias and event.anchor not in self._sizes:
+        if is_alias and event.anchor not in self._nodes_by_anchor:
             raise ValueError(f"the alias *{event.anchor} has no finished anchor before it")
         if getattr(event, "tag", None):
             raise ValueError("YAML tags (!name) are not accepted")
         if self._depth == MAX_DEPTH and isinstance(event, yaml.CollectionStartEvent):
             raise ValueError(f"nested more than {MAX_DEPTH} deep")
-        self._nodes += self._sizes[event.anchor] if is_alias else 1
-        if self._nodes > MAX_YAML_NODES:
+
+        count_before = self._node_count
+        self._node_count += self._nodes_by_anchor[event.anchor] if is_alias else 1
+        if self._node_count > MAX_YAML_NODES:
             raise ValueError(f"more than {MAX_YAML_NODES:,} values, with aliases written out")
         self._depth += 1
         node = super().compose_node(parent, index)
         self._depth -= 1
-        self._sizes[event.anchor] = self._nodes - before
+        self._nodes_by_anchor[event.anchor] = self._node_count - count_before
         return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        _unique_keys((key.value, None) for key, _ in node.value if isinstance(key.value, str))
+        """Build a dict, but refuse a repeated key, of which PyYAML would keep the last value."""
+        scalar_keys = [key.value for key, _ in node.value if isinstance(key.value, str)]
+        _unique_keys((key, None) for key in scalar_keys)
         return super().construct_mapping(node, deep)
 
 
@@ -143,12 +161,23 @@ _NUMBERS = {
     "float": rf"[-+]?(?:{_DIGITS}\.?(?:{_DIGITS})?|\.{_DIGITS})(?:[eE][-+]?[0-9]+)?$",
 }
 
-_Loader.yaml_implicit_resolvers = {
-    first: [rule for rule in rules if rule[0].removeprefix(_TAG) in ("bool", "null", "merge")]
-    for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
-}
-for _kind, _pattern in _NUMBERS.items():
-    for _class in (_Loader, _Dumper):
-        _class.add_implicit_resolver(_TAG + _kind, re.compile(_pattern), list("+-.0123456789"))
-_Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
-_Loader.add_constructor(_TAG + "float", lambda _, node: _finite(node.value))
+
+def _install_number_syntax() -> None:
+    """Have `_Loader` recognise `_NUMBERS` in place of PyYAML's numbers and dates.
+
+    `_Dumper` learns the same patterns, and so quotes any text that matches them.
+    """
+    kept_tags = {_TAG + kind for kind in ("bool", "null", "merge")}
+    _Loader.yaml_implicit_resolvers = {
+        first_character: [(tag, pattern) for tag, pattern in resolvers if tag in kept_tags]
+        for first_character, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+    first_characters = list("+-.0123456789")
+    for kind, pattern in _NUMBERS.items():
+        _Loader.add_implicit_resolver(_TAG + kind, re.compile(pattern), first_characters)
+        _Dumper.add_implicit_resolver(_TAG + kind, re.compile(pattern), first_characters)
+    _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
+    _Loader.add_constructor(_TAG + "float", lambda _, node: _finite_float(node.value))
+
+
+_install_number_syntax()

@@ -6,7 +6,9 @@ from pathlib import Path
 from zenv.errors import ZenvError
 from zenv.support.paths import StrPath, exists, quoted
 
-CONFIG_FILE, STUDY_FILE, TRACKER_FILE = "config.yaml", "study.db", "tracker.json"
+CONFIG_FILE = "config.yaml"
+STUDY_FILE = "study.db"
+TRACKER_FILE = "tracker.json"
 WINNER_FILE = "best.yaml"
 
 
@@ -18,7 +20,7 @@ class FolderKind(enum.Enum):
 
 
 def kind_of(path: StrPath) -> FolderKind | None:
-    """None for any other folder, for a file, and for a path that does not exist."""
+    """The kind of folder at `path`. None for any other folder, a file, or a missing path."""
     if exists(Path(path, TRACKER_FILE)):
         return FolderKind.TRACKED
     if exists(Path(path, STUDY_FILE)):  # a study has a config too
@@ -29,14 +31,17 @@ def kind_of(path: StrPath) -> FolderKind | None:
 
 
 def seed_folders(parent: StrPath) -> list[Path]:
-    """The run folders that `--seeds` wrote, in the order of their seeds."""
-    configs = Path(parent).glob(f"seed-*/{CONFIG_FILE}") if exists(parent) else ()
-    return sorted((file.parent for file in configs), key=lambda run: (len(run.name), run.name))
+    """The run folders that `--seeds` wrote in `parent`, in the order of their seeds."""
+    if not exists(parent):
+        return []
+    runs = [config.parent for config in Path(parent).glob(f"seed-*/{CONFIG_FILE}")]
+    return sorted(runs, key=lambda run: (len(run.name), run.name))  # seed-9 before seed-10
 
 
 def how_to_resume(path: StrPath) -> str:
-    """A sentence that names the command for a folder of one of these kinds."""
-    if (kind := kind_of(path)) is FolderKind.TRACKED:
+    """A sentence that names the command with which to go on with this kind of folder."""
+    kind = kind_of(path)
+    if kind is FolderKind.TRACKED:
         return f"To go on with it, use zenv.Tracker(..., out={str(path)!r}, resume=True)"
     if kind is FolderKind.STUDY:
         winner = f"to train its winner: zenv train {quoted(Path(path, WINNER_FILE))}"
@@ -46,6 +51,7 @@ def how_to_resume(path: StrPath) -> str:
 
 def wrong_kind(path: StrPath, wanted: str) -> ZenvError:
     """The error for a path that is not what was `wanted`."""
-    if kind := kind_of(path):
-        return ZenvError(f"{path} holds {kind.value}, not {wanted}. {how_to_resume(path)}")
-    return ZenvError(f"{path} is not {wanted}")
+    kind = kind_of(path)
+    if kind is None:
+        return ZenvError(f"{path} is not {wanted}")
+    return ZenvError(f"{path} holds {kind.value}, not {wanted}. {how_to_resume(path)}")

@@ -14,8 +14,8 @@ from zenv.support.paths import exists
 def shipped(folder: str) -> Path:
     """The folder `agents` or `configs`: beside the package in a checkout, inside in a wheel."""
     package = Path(__file__).parents[1]
-    in_checkout = not (package / "data" / folder).is_dir()
-    return package.parent / folder if in_checkout else package / "data" / folder
+    in_wheel = package / "data" / folder
+    return in_wheel if in_wheel.is_dir() else package.parent / folder
 
 
 def _cache_root() -> Path:
@@ -25,13 +25,20 @@ def _cache_root() -> Path:
 
 
 def find_cached(folder: str, name: str) -> Path:
-    """Where to read a cached file: in `cache_folder`, or in the read-only one it replaces."""
-    own = cache_folder(folder) / name
-    return own if exists(own) else _cache_root() / folder / name
+    """The path from which to read a cached file, which may not exist.
+
+    That is in `cache_folder` if the file is there, and else in the usual cache, which may be a
+    read-only one.
+    """
+    in_writable_cache = cache_folder(folder) / name
+    return in_writable_cache if exists(in_writable_cache) else _cache_root() / folder / name
 
 
 def cache_folder(name: str) -> Path:
-    """A writable folder for things that can be rebuilt, under `$ZENV_CACHE_DIR` if that is set."""
+    """Make and return a folder for things that can be rebuilt, under `$ZENV_CACHE_DIR` if set.
+
+    If the cache cannot be written, the folder is a temporary one that lasts until exit.
+    """
     folder = _cache_root() / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -46,7 +53,8 @@ def cache_folder(name: str) -> Path:
 @functools.cache
 def _private_cache() -> Path:
     """A temporary folder that replaces an unwritable cache, and is deleted on exit."""
-    folder, owner = tempfile.mkdtemp(prefix="zenv-"), os.getpid()
+    folder = tempfile.mkdtemp(prefix="zenv-")
+    owner = os.getpid()
 
     @atexit.register
     def remove() -> None:

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from html import escape
 
@@ -22,19 +22,25 @@ Bar = Callable[..., None]
 
 
 def no_progress(done: int, total: int, stage: str = "") -> None:
-    pass
+    """A callback that shows nothing."""
 
 
 def stage(progress: StagedProgress | None, name: str) -> Progress:
-    """Adapt a staged callback to work that reports only `(done, total)`."""
-    return (lambda done, total: progress(done, total, name)) if progress else no_progress
+    """A callback of `(done, total)`, which reports to `progress` as the stage `name`."""
+    if not progress:
+        return no_progress
+    return lambda done, total: progress(done, total, name)
 
 
 def part(progress: Bar | None, number: int, parts: int) -> Bar:
-    """Report one of several equal parts, numbered from 0, as its share of the whole."""
+    """A callback for one of several equal parts, numbered from 0, which reports on the whole."""
     if progress is None:
         return no_progress
-    return lambda done, total, *note: progress(number * total + done, parts * total, *note)
+
+    def report(done: int, total: int, *note: str) -> None:
+        progress(number * total + done, parts * total, *note)
+
+    return report
 
 
 _current: ContextVar[Bar] = ContextVar("bar", default=no_progress)
@@ -47,45 +53,59 @@ def current_bar() -> Bar:
 
 @contextmanager
 def progress_bar(progress: Bar | bool | None, description: str) -> Iterator[Bar]:
-    """The callback for a public function's `progress` argument.
+    """Yield the callback for a public function's `progress` argument.
 
     True shows a bar until the block ends, and so does None in a notebook. A function is passed on.
     """
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    in_notebook = hasattr(shell, "kernel")
     if callable(progress):
         yield progress
-    elif progress not in (True, False, None):
+        return
+    if progress not in (True, False, None):
         raise ZenvError(f"progress: expected True, False or a function, not {brief(progress)}")
-    elif not (in_notebook if progress is None else progress):
+    is_shown = _is_in_notebook() if progress is None else progress
+    if not is_shown:
         yield no_progress
-    else:
-        kind = (
-            _notebook_bar if in_notebook else _terminal_bar if sys.stderr.isatty() else _log_lines
-        )
-        with contextmanager(kind)(description) as bar:
-            token = _current.set(bar)
-            try:
-                yield bar
-            finally:
-                _current.reset(token)
+        return
+    with _suitable_bar(description) as bar:
+        token = _current.set(bar)
+        try:
+            yield bar
+        finally:
+            _current.reset(token)
 
 
+def _is_in_notebook() -> bool:
+    if "IPython" not in sys.modules:
+        return False
+    return hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
+def _suitable_bar(description: str) -> AbstractContextManager[Bar]:
+    """The kind of bar that suits where output goes: a notebook, a terminal, or else a log."""
+    if _is_in_notebook():
+        return _notebook_bar(description)
+    if sys.stderr.isatty():
+        return _terminal_bar(description)
+    return nullcontext(_log_lines(description))
+
+
+@contextmanager
 def _notebook_bar(description: str) -> Iterator[Bar]:
-    """Plain HTML, which unlike a widget needs no extension."""
+    """Show a bar in plain HTML, which unlike a widget needs no extension, and then erase it."""
     from IPython.display import display
 
-    def bar(attributes: str = "", note: str = "") -> dict[str, str]:
+    def mime_bundle(attributes: str = "", note: str = "") -> dict[str, str]:
         html = f"{escape(description)} <progress {attributes}></progress> {escape(note)}"
         return {"text/html": html, "text/plain": f"{description} {note}"}
 
-    handle, shown_at = display(bar(), raw=True, display_id=True), 0.0
+    handle = display(mime_bundle(), raw=True, display_id=True)
+    shown_at = 0.0
 
     def show(done: int, total: int, note: str = "") -> None:
         nonlocal shown_at
         if time.monotonic() - shown_at > 0.2:  # Jupyter drops the output of a flood of messages
             shown_at = time.monotonic()
-            handle.update(bar(f'value="{done}" max="{total}"', note), raw=True)
+            handle.update(mime_bundle(f'value="{done}" max="{total}"', note), raw=True)
 
     try:
         yield show
@@ -93,7 +113,9 @@ def _notebook_bar(description: str) -> Iterator[Bar]:
         handle.update({"text/plain": ""}, raw=True)
 
 
+@contextmanager
 def _terminal_bar(description: str) -> Iterator[Bar]:
+    """Show one of Rich's bars on standard error, and then erase it."""
     from rich import progress as bars
 
     columns = (
@@ -106,19 +128,24 @@ def _terminal_bar(description: str) -> Iterator[Bar]:
     terminal = console(sys.stderr)
     with bars.Progress(*columns, console=terminal, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=None, note="")
-        yield lambda done, total, note="": bar.update(
-            task, completed=done, total=total, note=printable(note)
-        )
+
+        def show(done: int, total: int, note: str = "") -> None:
+            bar.update(task, completed=done, total=total, note=printable(note))
+
+        yield show
 
 
-def _log_lines(description: str) -> Iterator[Bar]:
-    """For standard error that is a file or a pipe: at most one line for each tenth of the work."""
-    tenths, shown_at = 0, time.monotonic()
+def _log_lines(description: str) -> Bar:
+    """A callback that prints at most one line for each tenth of the work, and every two seconds."""
+    tenths_shown = 0
+    shown_at = time.monotonic()
 
     def show(done: int, total: int, note: str = "") -> None:
-        nonlocal tenths, shown_at
-        if 10 * done // total != tenths and time.monotonic() - shown_at > 2:
-            tenths, shown_at = 10 * done // total, time.monotonic()
+        nonlocal tenths_shown, shown_at
+        tenths_done = 10 * done // total
+        if tenths_done != tenths_shown and time.monotonic() - shown_at > 2:
+            tenths_shown = tenths_done
+            shown_at = time.monotonic()
             print(f"{description} {done / total:4.0%}  {printable(note)}".rstrip(), file=sys.stderr)
 
-    yield show
+    return show

@@ -25,7 +25,8 @@ def reading(path: StrPath, limit: int) -> Iterator[None]:
     except ZenvError:
         raise
     except (OSError, ValueError) as error:
-        raise ZenvError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from None
+        cause = getattr(error, "strerror", None) or error
+        raise ZenvError(f"cannot read {path}: {cause}") from None
 
 
 def read_bytes(path: StrPath, limit: int) -> bytes:

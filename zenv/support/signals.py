@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import FrameType
 
@@ -20,11 +20,15 @@ class StopRequest:
 
 @contextmanager
 def handling(number: int, handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
-    """Handle a signal inside the block. Python allows that only on the main thread."""
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, number, signal.signal(number, handler))
+    """Handle a signal inside the block. Off the main thread, where Python cannot, do nothing."""
+    if threading.current_thread() is not threading.main_thread():
         yield
+        return
+    previous_handler = signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, previous_handler)
 
 
 @contextmanager
@@ -32,12 +36,12 @@ def stop_requests() -> Iterator[StopRequest]:
     """Inside the block, the first Ctrl-C or SIGTERM only sets the request. A second one raises."""
     request = StopRequest()
 
-    def note(number: int, frame: object) -> None:
+    def request_stop(number: int, frame: object) -> None:
         if request:
             raise KeyboardInterrupt
         request.signal = number
 
-    with handling(signal.SIGINT, note), handling(signal.SIGTERM, note):
+    with handling(signal.SIGINT, request_stop), handling(signal.SIGTERM, request_stop):
         yield request
 
 

@@ -24,9 +24,9 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], description: ob
     """Write a file. If `read_tensors` would refuse it, raise and leave any old file."""
     arrays = {name: np.array(array, order="C") for name, array in tensors.items()}
     # One metadata key, because safetensors writes several in a different order each time.
-    note = json.dumps({"description": description, "sha256": _checksum(arrays)})
-    parse_json(note, f"cannot write {path}")
-    write(path, safetensors.numpy.save(arrays, {_KEY: note}), MAX_BYTES)
+    header = json.dumps({"description": description, "sha256": _checksum(arrays)})
+    parse_json(header, f"cannot write {path}")
+    write(path, safetensors.numpy.save(arrays, {_KEY: header}), MAX_BYTES)
 
 
 def read_tensors(path: Path, kind: str) -> tuple[dict[str, np.ndarray], Any]:
@@ -38,15 +38,16 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, np.ndarray], Any]:
                 metadata = file.metadata() or {}
         except (SafetensorError, ValueError, TypeError, AttributeError) as error:
             raise ZenvError(f"{path} is damaged, or is not a {kind}: {error}") from None
-    note = parse_json(metadata.get(_KEY, "null"), path)
-    if not isinstance(note, dict) or "description" not in note:
+    header = parse_json(metadata.get(_KEY, "null"), path)
+    if not isinstance(header, dict) or "description" not in header:
         raise ZenvError(f"{path} is not a zenv {kind}: it has no description")
-    if note.get("sha256") != _checksum(tensors):
+    if header.get("sha256") != _checksum(tensors):
         raise ZenvError(f"{path} is damaged: its contents do not match their checksum")
-    return tensors, note["description"]
+    return tensors, header["description"]
 
 
 def _checksum(tensors: Mapping[str, np.ndarray]) -> str:
+    """The SHA-256 of the tensors' names and bytes, in order of name."""
     digest = hashlib.sha256()
     for name in sorted(tensors):
         digest.update(name.encode() + tensors[name].tobytes())

@@ -43,7 +43,8 @@ def thread_count(threads: int | None = None) -> int:
         return check_int("threads", threads, 1, MAX_THREADS)
     if _job.threads is not None:
         return _job.threads
-    if setting := os.environ.get("ZENV_THREADS"):
+    setting = os.environ.get("ZENV_THREADS")
+    if setting:
         return check_int("ZENV_THREADS", setting, 1, MAX_THREADS)
     return min(_usable_cores(), MAX_THREADS)
 
@@ -71,11 +72,24 @@ def _blas_libraries() -> Any:
 def map_slices(
     job: Callable[[slice], Result], count: int, threads: int, min_slice: int = GAMES_PER_THREAD
 ) -> list[Result]:
-    """Call `job` on slices that cover `range(count)`, each of at least `min_slice` items."""
-    parts = min(count // min_slice, SLICES_PER_THREAD * threads) if threads > 1 else 1
-    parts = parts - parts % threads if parts > threads else max(parts, 1)  # equal shares
-    ends = (count * part // parts for part in range(parts + 1))
-    return map_in_threads(job, [slice(*pair) for pair in itertools.pairwise(ends)], threads)
+    """Call `job` on slices that cover `range(count)`, each of at least `min_slice` items.
+
+    Returns the results in the order of the slices.
+    """
+    slice_count = _slice_count(count, threads, min_slice)
+    bounds = [count * number // slice_count for number in range(slice_count + 1)]
+    slices = [slice(start, stop) for start, stop in itertools.pairwise(bounds)]
+    return map_in_threads(job, slices, threads)
+
+
+def _slice_count(count: int, threads: int, min_slice: int) -> int:
+    """Into how many slices to cut `count` items."""
+    if threads <= 1:
+        return 1
+    most = min(count // min_slice, SLICES_PER_THREAD * threads)
+    if most > threads:
+        return most - most % threads  # so that the threads get equal shares
+    return max(most, 1)
 
 
 class Pacer:
@@ -107,13 +121,14 @@ def map_in_threads(
     workers = max(1, min(threads, len(items)))
 
     def work() -> None:
-        outer, _job.threads = _job.threads, threads // workers
+        outer_share = _job.threads
+        _job.threads = threads // workers
         try:
             for place, item in pending:
                 results[place] = job(item)
         finally:
             deque(pending, maxlen=0)  # after an error, drain the items so that no thread goes on
-            _job.threads = outer
+            _job.threads = outer_share
 
     others = [_pool().submit(work) for _ in range(workers - 1)]
     try:

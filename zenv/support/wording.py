@@ -22,5 +22,9 @@ def brief(value: object, limit: int = 80) -> str:
 
 
 def printable(text: str) -> str:
-    """With control characters spelled out, so that a terminal shows them and does not obey them."""
-    return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+    """The text with control characters spelled out, so that a terminal does not obey them."""
+
+    def escape_code(found: re.Match[str]) -> str:
+        return repr(found[0]).strip("'")
+
+    return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", escape_code, text)

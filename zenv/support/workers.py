@@ -5,25 +5,21 @@ A task must be a pure function of its arguments, because Ray runs it again if it
 
 import collections
 import itertools
-import logging
 import os
 import pickle
-import socket
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
-from types import ModuleType
 from typing import Any, TypeVar
 
 from zenv.errors import ZenvError
-from zenv.support.extras import missing_extra
+from zenv.support.ray_connection import connected_to_ray
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 RETRIES = 3
-CONNECT_SECONDS = 5
 
 
 class Workers:
@@ -40,7 +36,8 @@ class _Threads(Workers):
     """For tasks that mostly wait for other processes."""
 
     def __init__(self, executor: ThreadPoolExecutor, threads: int) -> None:
-        self._executor, self._max_pending = executor, 8 * threads
+        self._executor = executor
+        self._max_pending = 8 * threads
 
     def map(
         self, function: Callable[[Any, Any], Outcome], shared: object, pieces: Iterable[object]
@@ -50,6 +47,8 @@ class _Threads(Workers):
 
 
 class _Cluster(Workers):
+    """Runs each piece as a Ray task. An error in a task is raised here as it was there."""
+
     def map(
         self, function: Callable[[Any, Any], Outcome], shared: object, pieces: Iterable[object]
     ) -> Generator[Outcome, None, None]:
@@ -58,7 +57,8 @@ class _Cluster(Workers):
         task = ray.remote(max_retries=RETRIES)(_run_task)
         sent = ray.put(ray.cloudpickle.dumps(shared))
         references = (task.remote(function, sent, piece) for piece in pieces)
-        max_pending = 2 * max(1, int(ray.cluster_resources().get("CPU", 1)))
+        cores = int(ray.cluster_resources().get("CPU", 1))
+        max_pending = 2 * max(1, cores)
         try:
             yield from _in_order(references, max_pending, ray.get, partial(ray.cancel, force=True))
         except ray.exceptions.RayTaskError as error:
@@ -100,68 +100,13 @@ def _run_task(function: Callable[[Any, Any], Outcome], shared: bytes, piece: obj
 
 @contextmanager
 def open_workers(address: str | None, threads: int = 1) -> Iterator[Workers]:
-    """None is this process, `local` a private Ray instance, and anything else a cluster's address.
+    """Yield the workers at `address`: None is this process, and anything else is on Ray.
 
-    If the caller has already connected to Ray, that connection is used, and left open.
     `threads` is how many tasks run at once without Ray.
     """
     if address is None:
         with ThreadPoolExecutor(threads) as executor:
             yield _Threads(executor, threads) if threads > 1 else Workers()
-        return
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    try:
-        import ray
-    except ModuleNotFoundError:
-        raise missing_extra("ray", "running on Ray") from None
-    with ExitStack() as stack:
-        if not ray.is_initialized():
-            if address.lower() == "local":
-                stack.enter_context(_on_loopback(ray))
-                private = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
-                ray.init("local", logging_level=logging.ERROR, **private)
-            else:
-                _connect(ray, address)
-            stack.callback(ray.shutdown)
-        yield _Cluster()
-
-
-@contextmanager
-def _on_loopback(ray: ModuleType) -> Iterator[None]:
-    """Make a Ray that starts inside this block listen on loopback, and contact no other address.
-
-    Ray replaces 127.0.0.1 with the machine's address unless multi-node clusters are disabled. It
-    reads that switch once, on import, so both its constant and its children's variable are set.
-    Its API server is not started, because that queries cloud metadata addresses even with the
-    dashboard and usage statistics off.
-    """
-    constants, node = ray._private.ray_constants, ray._private.node.Node
-    if not (hasattr(constants, "ENABLE_RAY_CLUSTER") and hasattr(node, "start_api_server")):
-        raise ZenvError(
-            f"zenv cannot keep Ray {ray.__version__} on loopback: start Ray yourself, and give its "
-            "address"
-        )
-    variable = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
-    saved_variable = os.environ.get(variable)
-    saved = constants.ENABLE_RAY_CLUSTER, node.start_api_server
-    os.environ[variable] = "0"
-    constants.ENABLE_RAY_CLUSTER, node.start_api_server = False, lambda *_, **__: None
-    try:
-        yield
-    finally:
-        constants.ENABLE_RAY_CLUSTER, node.start_api_server = saved
-        os.environ.pop(variable, None)
-        if saved_variable is not None:
-            os.environ[variable] = saved_variable
-
-
-def _connect(ray: ModuleType, address: str) -> None:
-    try:
-        if address != "auto":  # Ray itself would keep trying for many minutes
-            host, _, port = address.removeprefix("ray://").rpartition(":")
-            socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
-        ray.init(address, logging_level=logging.ERROR)
-    except (OSError, ValueError, OverflowError) as error:
-        raise ZenvError(
-            f"cannot reach Ray at {address!r} ({error}); give local, auto or HOST:PORT"
-        ) from None
+    else:
+        with connected_to_ray(address):
+            yield _Cluster()

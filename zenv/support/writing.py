@@ -39,12 +39,13 @@ def atomic(path: StrPath, overwrite: bool = True) -> Iterator[Path]:
 
 
 def _replace(draft: Path, path: Path) -> None:
-    """Windows refuses while `path` is open, so wait briefly for a reader or a virus scanner."""
-    for pause in (0.05, 0.2, 0.5) if sys.platform == "win32" else ():
-        with suppress(PermissionError):
-            draft.replace(path)
-            return
-        time.sleep(pause)
+    """Rename `draft` to `path`, in place of any file that is there."""
+    if sys.platform == "win32":  # which refuses while a reader or a virus scanner has `path` open
+        for pause in (0.05, 0.2, 0.5):
+            with suppress(PermissionError):
+                draft.replace(path)
+                return
+            time.sleep(pause)
     draft.replace(path)
 
 
@@ -56,14 +57,17 @@ def is_draft(path: Path) -> bool:
 def require_writable(path: StrPath, overwrite: bool = False) -> None:
     """Check an output path before long work begins. Replacing stored work needs `overwrite`."""
     path = Path(path).absolute()
-    folder = next(parent for parent in path.parents if exists(parent))
-    if (exists(path) and path.is_dir()) or not (folder.is_dir() and os.access(folder, os.W_OK)):
+    nearest_existing = next(parent for parent in path.parents if exists(parent))
+    is_in_writable_folder = nearest_existing.is_dir() and os.access(nearest_existing, os.W_OK)
+    is_folder = exists(path) and path.is_dir()
+    if is_folder or not is_in_writable_folder:
         raise ZenvError(f"cannot write {path}: give a file's name, in a folder that is writable")
     if not overwrite and exists(path) and path.is_file() and _holds_stored_work(path):
         raise ZenvError(f"{path} holds a policy, a data set or a replay: give another name")
 
 
 def _holds_stored_work(path: Path) -> bool:
+    """Whether the start of a file shows it to be a policy, a data set, a replay or the like."""
     with suppress(OSError), path.open("rb") as file:
         return bool(_STORED_WORK.search(file.read(1 << 16)))
     return False
@@ -74,7 +78,8 @@ def write(
 ) -> None:
     """Write a file atomically. `limit` is the largest size that its reader accepts."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    if limit is not None and (size := len(data)) > limit:
+    size = len(data)
+    if limit is not None and size > limit:
         raise ZenvError(
             f"cannot write {path}: it would take {size:,} bytes, and zenv reads up to {limit:,}"
         )
