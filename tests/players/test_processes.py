@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 import time
+from types import ModuleType
 
 import gymnasium
 import numpy as np
@@ -15,6 +16,7 @@ import pytest
 import zenv
 from tests.conftest import ROOT
 from tests.contests.classroom import SOUND, hand_in
+from zenv.contests.finding import bot_class_names, find_bot
 from zenv.contests.folders import Submission, submissions
 from zenv.contests.python_bot import PythonBot
 from zenv.engine.batch import Batch
@@ -162,6 +164,26 @@ BASE = "class A:\n def act(self, view): return self.move\nclass B(A): move = 1\n
 )
 def test_the_right_file_and_class_are_taken_for_the_bot(action_of, files):
     assert action_of(files) == 1
+
+
+@pytest.mark.parametrize(
+    ("code", "bots"),
+    [
+        (BASE, ["B"]),
+        (BASE + "class C(A): pass\nclass D(C): pass", ["B", "D"]),
+        (BASE + "class T:\n def turn(self, state): pass", ["B"]),
+        ("class T:\n def turn(self, state): pass\nclass U(T): pass\nclass V: pass", ["U"]),
+    ],
+)
+def test_the_same_classes_are_bots_before_and_after_a_file_is_run(code, bots):
+    assert bot_class_names(code.encode()) == bots
+    module = ModuleType("submitted")
+    exec(code, vars(module))
+    if len(bots) == 1:
+        assert find_bot(module, "bot.py").__name__ == bots[0]
+    else:
+        with pytest.raises(zenv.ZenvError, match=", ".join(bots)):
+            find_bot(module, "bot.py")
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,30 @@
-"""zenv's side of a Python bot in a process of its own. `host.py` is the other side.
-
-Requests are pickles. Replies are never unpickled: they are JSON, or numbers in `SharedProgress`.
-"""
+"""zenv's side of a Python bot in a process of its own. `host.py` is the other side."""
 
 import ctypes
 import json
-import mmap
 import os
 import pickle
 import sys
 import tempfile
 import warnings
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from zenv.contests.folders import Submission
+from zenv.contests.messages import (
+    MAX_COMPLAINT_LENGTH,
+    Choose,
+    Finish,
+    Forget,
+    Greeting,
+    Load,
+    Request,
+    SharedProgress,
+    ShowRolls,
+    Traits,
+)
 from zenv.engine.batch import Batch
 from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
@@ -35,72 +43,48 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 
-class SharedProgress(ctypes.Structure):
-    """Shared memory in which the bot's process records each action as soon as it is chosen.
-
-    That costs no system call, and after a crash or a hang it shows which position was to blame.
-    """
-
-    _fields_ = (
-        ("actions", ctypes.c_int32 * POSITIONS_AT_ONCE),
-        ("done", ctypes.c_uint32),  # how many positions of this request have been answered
-        ("compiling", ctypes.c_int32),  # how many Numba compilations are under way
-        ("has_compiled", ctypes.c_bool),
-    )
-
-    @classmethod
-    def open(cls, file: int) -> Self:
-        return cls.from_buffer(mmap.mmap(file, ctypes.sizeof(cls)))
-
-    def record(self, index: int, action: int) -> None:
-        self.actions[index], self.done = action, index + 1
-
-
-class LoadRequest(NamedTuple):
-    """What the bot's process needs to load it."""
-
-    name: str
-    source: Submission | str | bytes
-    """A submission, an agent's name, or a pickled bot."""
-    search_path: list[str]
-    game_file: str | None
-    """A file to run first, for a game that was registered through `--load`."""
-    pickled_setup: bytes
-    """Unpickled only after that, since it refers to the game."""
-    forgets: bool
-
-
 class PythonBot(Launcher):
     games_at_once = POSITIONS_AT_ONCE
 
     def __init__(self, name: str, source: Submission | AgentSpec | object) -> None:
         """None of the bot's code runs here. A function, class or `Policy` is pickled."""
-        self._name, self._folder = name, Path.cwd()
+        self._name = name
+        self._folder = source.folder if isinstance(source, Submission) else Path.cwd()
         self._search_path = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100
         self._source = (
             source if isinstance(source, Submission | AgentSpec) else _pickled(name, source)
         )
-        if isinstance(source, Submission):
-            self._folder = source.folder
 
     def _paths(self) -> list[Path]:
-        source = self._source
-        return [] if isinstance(source, bytes) or not source.path else [self._folder / source.path]
+        if isinstance(self._source, bytes) or self._source.path is None:
+            return []
+        return [self._folder / self._source.path]
 
     def launch(self, setup: Setup, limits: Limits, forgets: bool) -> BotProcess:
+        """Start a host process for the bot, among its unpacked files if they were sent."""
         root = self._unpack()
-        source: Submission | AgentSpec | str | bytes = self._source
-        file = next((relocated(path, root) for path in self._paths()), None)
-        if isinstance(source, AgentSpec):
-            source = source.with_target(file or source.target)
-        elif file and isinstance(source, Submission):
-            source = Submission(file, source.member)
-        module = sys.modules[setup.game.start.__module__]
-        game_file = module.__file__ if module.__name__.startswith("zenv_file_") else None
-        request = LoadRequest(
-            self._name, source, self._search_path, game_file, pickle.dumps(setup), forgets
+        game_module = sys.modules[setup.game.start.__module__]
+        is_from_users_file = game_module.__name__.startswith("zenv_file_")
+        load = Load(
+            name=self._name,
+            source=self._source_under(root),
+            search_path=self._search_path,
+            game_file=game_module.__file__ if is_from_users_file else None,
+            pickled_setup=pickle.dumps(setup),
+            forgets=forgets,
         )
-        return _PythonProcess(request, limits, relocated(self._folder, root), root)
+        return _PythonProcess(load, limits, relocated(self._folder, root), scratch=root)
+
+    def _source_under(self, root: Path | None) -> Submission | str | bytes:
+        """What the process is to load, with an absolute path: under `root`, if files were sent."""
+        source = self._source
+        if isinstance(source, bytes):
+            return source
+        if isinstance(source, Submission):
+            return Submission(relocated(self._folder / source.path, root), source.member)
+        if source.path is None:  # a module
+            return source.with_target(source.target)
+        return source.with_target(relocated(self._folder / source.path, root))
 
 
 def _pickled(name: str, bot: object) -> bytes:
@@ -114,17 +98,25 @@ def _pickled(name: str, bot: object) -> bytes:
         ) from None
 
 
+class _Progress(NamedTuple):
+    """How far the bot got with a request about several games."""
+
+    done: int
+    complaint: str
+    """Why it failed at the next game; empty if it did them all."""
+
+
 class _PythonProcess(BotProcess):
-    def __init__(self, load: LoadRequest, limits: Limits, folder: Path, scratch: Path | None):
-        self._load, self._has_played = load, False
-        self._traits: dict[str, Any] = {}  # the reply to `load`: see `host._traits`
-        ours = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
-        environment = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, ours))}
+    def __init__(self, load: Load, limits: Limits, folder: Path, scratch: Path | None):
+        self._load = load
+        self._has_played = False
+        self._traits = Traits()
         with tempfile.TemporaryFile() as file:
             file.truncate(ctypes.sizeof(SharedProgress))
-            self._progress = SharedProgress.open(shared := file.fileno())
-            command = [sys.executable, "-P", "-u", "-m", f"{__package__}.host", str(shared)]
-            super().__init__(command, limits, folder, scratch, environment, [shared])
+            shared_file = file.fileno()
+            self._progress = SharedProgress.open(shared_file)
+            command = [sys.executable, "-P", "-u", "-m", f"{__package__}.host", str(shared_file)]
+            super().__init__(command, limits, folder, scratch, _host_environment(), [shared_file])
 
     def moves_done(self) -> int:
         return self._progress.done
@@ -132,10 +124,11 @@ class _PythonProcess(BotProcess):
     def is_compiling(self) -> bool:
         return self._progress.compiling > 0
 
-    def _call(self, *request: object, start_time: float = 0) -> dict[str, Any]:
+    def _call(self, request: Request, start_time: float = 0) -> dict[str, Any]:
         """Send one request to the bot's process, and return its JSON reply."""
         self._progress.done = 0
-        self.exchange(pickle.dumps(request, pickle.HIGHEST_PROTOCOL), 1, start_time)
+        message = pickle.dumps(request, pickle.HIGHEST_PROTOCOL)
+        self.exchange(message, lines=1, start_time=start_time)
         try:
             return dict(json.loads(self.lines[0]))
         except (ValueError, TypeError, RecursionError):
@@ -143,19 +136,24 @@ class _PythonProcess(BotProcess):
             raise Fault("wrote into zenv's own pipe") from None
 
     def start(self) -> None:
-        self._call(start_time=COMPILE_TIME)  # wait for zenv's own imports, which are not charged
+        """Have the process load the bot, and note its traits; or raise `Fault`."""
+        self._call(Greeting(), start_time=COMPILE_TIME)  # zenv's own imports are not charged
         try:
-            self._traits = self._call(self._load, start_time=self.limits.start_time)
+            reply = self._call(self._load, start_time=self.limits.start_time)
         except Fault as fault:
             raise Fault(f"did not load: it {fault}") from None
-        if "complaint" in self._traits:
+        if "complaint" in reply:
             self.close()
-            raise Fault(f"did not load: {_error_in(self._traits)}")
+            raise Fault(f"did not load: {_complaint_in(reply)}")
+        self._traits = Traits._make(bool(reply.get(trait)) for trait in Traits._fields)
 
     def forget(self) -> None:
-        if self._has_played and self._traits.get("forks"):
-            self._call("forget", start_time=self.limits.start_time)
-        elif self._has_played:
+        """Reset a bot that has played: by a new fork if it can have one, and else by closing it."""
+        if not self._has_played:
+            return
+        if self._traits.forks:
+            self._call(Forget(), start_time=self.limits.start_time)
+        else:
             self.close()
         self._has_played = False
 
@@ -164,29 +162,36 @@ class _PythonProcess(BotProcess):
         self._has_played = True
         games, keys = without_secrets(batch, rows)
         encoder = view_encoder(batch.setup.game, batch.setup.players)
-        views, masks = encoder.read(games.states, games.rows, THE_ACTOR)
-        whole_turns = self._traits.get("whole_turns")
-        verb, *seen = ("show_rolls",) if whole_turns else ("choose", views, masks)
-        done, failure = self._call_for_rows(verb, rows, games.states.tobytes(), keys, *seen)
-        complaints = {done: failure} if failure else {}
-        actions = np.array(self._progress.actions, np.int64)[: done + len(complaints)]
-        # The bot can write anything to the shared memory, so check its actions again here.
-        chosen, count = actions[:done], masks.shape[1]
-        is_legal = (chosen >= 0) & (chosen < count) & (masks[np.arange(done), chosen % count] != 0)
-        complaints |= dict.fromkeys(np.flatnonzero(~is_legal).tolist(), "played an illegal action")
-        if self._traits.get("draws"):  # advance the bots' random stream, as in zenv's process
-            batch.bot_bits(rows[: len(actions)])
-        if whole_turns:
-            complaints |= self._show_busts(batch, rows[:done], chosen)
-        return actions, complaints
+        view_numbers, masks = encoder.read(games.states, games.rows, THE_ACTOR)
+        states = games.states.tobytes()
+        if self._traits.plays_whole_turns:
+            done, complaint = self._call_about_games(ShowRolls(rows, states, keys))
+        else:
+            done, complaint = self._call_about_games(
+                Choose(rows, states, keys, view_numbers, masks)
+            )
 
-    def _call_for_rows(self, verb: str, rows: np.ndarray, *arguments: object) -> tuple[int, str]:
-        """Send a request about `rows`. Returns how many were done, and any failure at the next."""
+        complaints = {done: complaint} if complaint else {}
+        answered = done + 1 if complaint else done
+        actions = np.array(self._progress.actions, np.int64)[:answered]
+        # The bot can write anything to the shared memory, so check its actions again here.
+        for index in _illegal_indices(actions[:done], masks):
+            complaints[index] = "played an illegal action"
+        if self._traits.draws_random_numbers:  # advance the stream, as in zenv's own process
+            batch.bot_bits(rows[:answered])
+        if self._traits.plays_whole_turns:
+            complaints |= self._show_busts(batch, rows[:done], actions[:done])
+        return Answers(actions, complaints)
+
+    def _call_about_games(self, request: Choose | ShowRolls) -> _Progress:
+        """Send a request, and return how far the bot got. A `Fault` becomes a complaint."""
         try:
-            complaint = _error_in(self._call(verb, rows, *arguments))
+            complaint = _complaint_in(self._call(request))
         except Fault as fault:
             complaint = str(fault)
-        return min(self._progress.done, len(rows) - 1) if complaint else len(rows), complaint
+        games = len(request.rows)
+        done = min(self._progress.done, games - 1) if complaint else games
+        return _Progress(done, complaint)
 
     def _show_busts(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> dict[int, str]:
         """Show a `zombiedice` bot the rolls that end its turns, now that it has committed to them.
@@ -196,24 +201,46 @@ class _PythonProcess(BotProcess):
         from zenv.games.zombie_dice.rules import ROLL
         from zenv.players.zombiedice import busts
 
-        indices, positions = busts(batch, rows)
-        games, keys = without_secrets(positions, positions.rows)
-        left, complaints = np.flatnonzero(actions[indices] == ROLL), {}
-        while len(left) and self.is_usable:
-            request = rows[indices[left]], games.states[left].tobytes(), keys[left]
-            done, complaint = self._call_for_rows("show_rolls", *request)
+        busting, at_bust = busts(batch, rows)
+        games, keys = without_secrets(at_bust, at_bust.rows)
+        to_show = np.flatnonzero(actions[busting] == ROLL)  # indices into `busting` and `games`
+        complaints = {}
+        while len(to_show) and self.is_usable:
+            request = ShowRolls(
+                rows[busting[to_show]], games.states[to_show].tobytes(), keys[to_show]
+            )
+            done, complaint = self._call_about_games(request)
             if complaint:
-                complaints[int(indices[left[done]])] = complaint
-            left = left[done + 1 :]
+                complaints[int(busting[to_show[done]])] = complaint
+            to_show = to_show[done + 1 :]  # go on after the game at which it failed
         return complaints
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
-        if self._traits.get("remembers"):
-            states = without_secrets(batch, rows)[0].states
-            for message in self._call("finish", rows, states.tobytes()).values():
-                warnings.warn(printable(str(message)), ZenvWarning, 2)
+        """Tell a bot that remembers games that these are over, and pass on any warning."""
+        if not self._traits.remembers:
+            return
+        games, _ = without_secrets(batch, rows)
+        reply = self._call(Finish(rows, games.states.tobytes()))
+        for message in reply.values():
+            warnings.warn(printable(str(message)), ZenvWarning, stacklevel=2)
 
 
-def _error_in(reply: dict[str, Any]) -> str:
+def _host_environment() -> dict[str, str]:
+    """Our environment variables, changed so that the process has one thread, and this very zenv."""
+    python_path = [str(Path(__file__).parents[2])]
+    if os.environ.get("PYTHONPATH"):
+        python_path.append(os.environ["PYTHONPATH"])
+    return {**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(python_path)}
+
+
+def _illegal_indices(actions: np.ndarray, masks: np.ndarray) -> list[int]:
+    """Where `actions`, one for each of the first games of `masks`, is out of range or masked."""
+    action_count = masks.shape[1]
+    is_in_range = (actions >= 0) & (actions < action_count)
+    is_allowed = masks[np.arange(len(actions)), actions % action_count] != 0
+    return np.flatnonzero(~(is_in_range & is_allowed)).tolist()
+
+
+def _complaint_in(reply: dict[str, Any]) -> str:
     """A reply's error message, made safe to print; "" if it has none."""
-    return printable(str(reply.get("complaint", "")))[:1000]
+    return printable(str(reply.get("complaint", "")))[:MAX_COMPLAINT_LENGTH]

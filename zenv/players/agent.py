@@ -22,6 +22,11 @@ class Opinion(NamedTuple):
     """`[games]`: a network's estimate of the return, in the units that it was trained on."""
 
 
+def one_hot(actions: np.ndarray, setup: Setup) -> np.ndarray:
+    """Probabilities `[games, actions]` that are certain of these actions, `[games]`."""
+    return np.eye(len(setup.action_names))[actions]
+
+
 class Agent(ABC):
     """A player of one game with one set of options. `zenv.load_agent` makes them.
 
@@ -57,7 +62,7 @@ class Agent(ABC):
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """The chance that `choose` picks each action, as `[games, actions]`."""
-        return np.eye(len(self.setup.action_names))[self.choose(batch, rows)]
+        return one_hot(self.choose(batch, rows), self.setup)
 
     def opinion(self, batch: Batch, rows: np.ndarray) -> Opinion:
         """Like `probabilities`, but a policy gives its distribution even if it never samples."""
@@ -73,12 +78,12 @@ class Agent(ABC):
         """The action's number for a `View`, or a list for a list. `agent(view)` does the same."""
         if isinstance(view, list | tuple) and not view:
             return []
-        worlds = Batch.of_views(view)
-        if worlds.setup != self.setup:
-            raise ZenvError(f"{self.name} was loaded for {self.setup}, not for {worlds.setup}")
-        if len(worlds.running()) < len(worlds):
+        games = Batch.of_views(view)
+        if games.setup != self.setup:
+            raise ZenvError(f"{self.name} was loaded for {self.setup}, not for {games.setup}")
+        if len(games.running()) < len(games):
             raise ZenvError("the game is over")
-        actions = self.choose(worlds, worlds.rows).tolist()
+        actions = self.choose(games, games.rows).tolist()
         return actions[0] if isinstance(view, View) else actions
 
     def __call__(self, view: Any) -> Any:
@@ -105,7 +110,9 @@ class ObservedAgent(Agent):
 
     def __init__(self, agent: Agent, on_move: Sequence[OnMove]) -> None:
         super().__init__(agent.name, agent.setup)
-        self._agent, self._on_move, self.thread_safe = agent, on_move, agent.thread_safe
+        self._agent = agent
+        self._on_move = on_move
+        self.thread_safe = agent.thread_safe
 
     def fresh(self) -> Self:
         return type(self)(self._agent.fresh(), self._on_move)

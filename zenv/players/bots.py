@@ -15,24 +15,30 @@ from zenv.engine.solver import solver_for
 from zenv.players.agent import Agent
 from zenv.support.checking import canonical_name, check_int
 
-OPTIMAL, OPTIMAL_SUMMARY = "optimal", "has the best chance of winning, if the game is small enough"
+OPTIMAL = "optimal"
+OPTIMAL_SUMMARY = "has the best chance of winning, if the game is small enough"
 
 
 class BotAgent(Agent):
+    """One of a game's compiled bots. `setting` is the N of a family such as `brains-N`."""
+
     compiled: CompiledBot
     thread_safe = True
 
     def __init__(self, name: str, setup: Setup, bot: Bot, setting: int) -> None:
         super().__init__(name, setup)
         code = all_bots(setup.game).index(bot)
-        table = {"table": bot.table(setup.options)} if bot.table else {}
-        self.compiled = CompiledBot(code, setting, **table)
-        self._packed = pack([self.compiled])
+        if bot.table:
+            lookup = bot.table(setup.options)
+            self.compiled = CompiledBot(code, setting, lookup)
+        else:
+            self.compiled = CompiledBot(code, setting)
+        self._packed_bots, self._lookups = pack([self.compiled])
         self._is_random = bot is RANDOM
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         actions = np.empty(len(rows), np.int64)
-        self.setup.kernels.advise(batch.states, rows, *self._packed, actions)
+        self.setup.kernels.advise(batch.states, rows, self._packed_bots, self._lookups, actions)
         return actions
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
@@ -56,8 +62,12 @@ class SolvedAgent(Agent):
 
 
 def best_play(setup: Setup) -> Agent:
-    """The agent that plays as the setup's solver does."""
-    return (setup.game.solver and find_bot(OPTIMAL, setup)) or SolvedAgent(OPTIMAL, setup)
+    """The agent that plays as the setup's solver does: the game's own `optimal`, if it has one."""
+    found = match_bot(OPTIMAL, setup.game) if setup.game.solver else None
+    if found is None:
+        return SolvedAgent(OPTIMAL, setup)
+    bot, setting = found
+    return BotAgent(OPTIMAL, setup, bot, setting)
 
 
 def bot_names(game: Game) -> list[str]:
@@ -69,18 +79,19 @@ def bot_names(game: Game) -> list[str]:
 
 
 def match_bot(name: str, game: Game) -> tuple[Bot, int] | None:
-    """The bot that has this name, and its setting: `brains-4` is `brains-N` with setting 4."""
+    """The bot that has this name, and its setting: `brains-4` is `brains-N` with setting 4.
+
+    None if the game has no such bot. A setting outside the family's range is refused.
+    """
     name = canonical_name(name)
     for bot in all_bots(game):
         if bot.settings is None:
             if name == bot.name:
                 return bot, bot.setting or 0
-        elif found := re.fullmatch(re.escape(bot.name.removesuffix("N")) + r"(\d+|n)", name):
-            low, high = bot.settings[0], bot.settings[-1]
-            return bot, check_int(f"the N of {bot.name}", found[1], low, high)
+            continue
+        family = re.escape(bot.name.removesuffix("N"))
+        found = re.fullmatch(rf"{family}(\d+|n)", name)  # a literal N gets the range's message
+        if found:
+            setting = check_int(f"the N of {bot.name}", found[1], bot.settings[0], bot.settings[-1])
+            return bot, setting
     return None
-
-
-def find_bot(name: str, setup: Setup) -> BotAgent | None:
-    found = match_bot(name, setup.game)
-    return BotAgent(canonical_name(name), setup, *found) if found else None

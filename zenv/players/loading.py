@@ -96,19 +96,22 @@ def resolve(source: AgentLike, setup: Setup) -> Agent:
 
 def spec_of(source: AgentLike, game: Game) -> AgentSpec | None:
     """The parsed name or path that `source` is, or was loaded from. None for a live object."""
-    source = source.source if isinstance(source, Agent) else source
+    if isinstance(source, Agent):
+        source = source.source
     return parse_agent(source, game) if isinstance(source, str | os.PathLike) else None
 
 
 def find_policy(source: AgentLike, setup: Setup) -> StoredPolicy | None:
     """The stored policy that `source` names, if any, even one for another number of players."""
     spec = spec_of(source, setup.game)
-    if spec and spec.kind is Kind.ROSTER:
+    if spec is None:
+        return None
+    if spec.kind is Kind.ROSTER:
         players = _InitArguments.check(spec.arguments, spec.text).players or setup.players
         folder = roster(setup.game.name)[canonical_name(spec.target)]
         return StoredPolicy(spec.name, for_players(folder, players), setup.game)
-    if spec and spec.kind is Kind.STORED and spec.path:
-        _PolicyArguments.check(spec.arguments, spec.text)
+    if spec.kind is Kind.STORED and spec.path:
+        _PolicyArguments.check(spec.arguments, spec.text)  # refuses unknown ones
         return StoredPolicy(spec.name, spec.path, setup.game)
     return None
 
@@ -116,16 +119,24 @@ def find_policy(source: AgentLike, setup: Setup) -> StoredPolicy | None:
 def is_python_bot(source: AgentLike, game: Game) -> bool:
     """Whether `source` is a user's own Python code. This runs none, but refuses a missing file."""
     if isinstance(source, Agent):
-        if not type(source).__module__.startswith("zenv."):
-            return True
-        if (spec := spec_of(source, game)) is not None:
-            return spec.is_python  # it is loaded, so its file may have gone
-        return source.source is not None and is_python_bot(source.source, game)
-    if (spec := spec_of(source, game)) is None:
+        return _is_loaded_python_bot(source, game)
+    spec = spec_of(source, game)
+    if spec is None:
         return isinstance(source, Policy) or (_is_bot(source) and not _is_model(source))
     if spec.is_python and spec.path:
-        read_bytes(spec.path, MAX_TEXT_BYTES)
+        read_bytes(spec.path, MAX_TEXT_BYTES)  # raises if it cannot be read
     return spec.is_python
+
+
+def _is_loaded_python_bot(agent: Agent, game: Game) -> bool:
+    """Whether an agent is of a user's own class, or was loaded from a user's Python code."""
+    is_users_class = not type(agent).__module__.startswith("zenv.")
+    if is_users_class:
+        return True
+    spec = spec_of(agent, game)
+    if spec is not None:
+        return spec.is_python  # its file is not needed any more, and may have gone
+    return agent.source is not None and is_python_bot(agent.source, game)
 
 
 def name_of(source: AgentLike) -> str:
@@ -140,6 +151,7 @@ def name_of(source: AgentLike) -> str:
 
 
 def as_list(items: object) -> list[Any]:
+    """A list or tuple as a list, and anything else as a list of one."""
     return list(items) if isinstance(items, list | tuple) else [items]
 
 
@@ -154,16 +166,16 @@ def for_other_seats(
     None stands for the game's default opponent. `role` starts any error message.
     """
     sources: list[AgentLike] = as_list(setup.game.default_opponent if agents is None else agents)
-    others = setup.players - 1
-    if agents is not None and others == 0 and sources:
+    other_seats = setup.players - 1
+    if agents is not None and other_seats == 0 and sources:
         raise ZenvError(f"{role}: with players=1 there is no other seat")
-    if len(sources) not in (1, others):
-        seats = "is 1 other seat" if others == 1 else f"are {others} other seats"
+    if len(sources) not in (1, other_seats):
+        seats = "is 1 other seat" if other_seats == 1 else f"are {other_seats} other seats"
         raise ZenvError(
             f"{role}: {len(sources)} agents were given, but with players={setup.players} there "
             f"{seats}. Give one agent for all other seats, or one for each"
         )
-    return [load(source, setup) for source in sources[:others]]
+    return [load(source, setup) for source in sources[:other_seats]]
 
 
 def default_coach(
@@ -172,7 +184,10 @@ def default_coach(
     load: Callable[[str], Agent],
     preferred: Sequence[str] = STRONGEST_FIRST,
 ) -> Agent:
-    """The first of `preferred` that is among `names` and loads; or else the default opponent."""
+    """Load the first of `preferred`, or else the default opponent, that is in `names` and loads.
+
+    If none does, the coach is `random`.
+    """
     for name in (*preferred, game.default_opponent):
         if name in names:
             with suppress(ZenvError):
@@ -181,11 +196,10 @@ def default_coach(
 
 
 def _from_spec(spec: AgentSpec, setup: Setup) -> Agent:
+    """Load the agent that a parsed name stands for, or say why it stands for none."""
     match spec.kind:
-        case Kind.BOT if found := match_bot(spec.target, setup.game):
-            if spec.arguments:
-                raise ZenvError(f"the bot {spec.target} takes no arguments")
-            return BotAgent(spec.label or canonical_name(spec.target), setup, *found)
+        case Kind.BOT:
+            return _built_in_bot(spec, setup)
         case Kind.SOLVED if not spec.arguments:
             return SolvedAgent(spec.label or canonical_name(spec.target), setup)
         case Kind.SEARCH:
@@ -194,12 +208,13 @@ def _from_spec(spec: AgentSpec, setup: Setup) -> Agent:
         case Kind.ROSTER:
             return _from_roster(spec, setup)
         case Kind.STORED if spec.path:
-            return load_policy(spec.name, spec.path, setup, _samples(spec))
+            return load_policy(spec.name, spec.path, setup, _should_sample(spec))
         case Kind.MODEL if spec.path:
             require_package("sb3-contrib", spec.text)
             from zenv.players import sb3
 
-            return sb3.model_agent(spec.name, setup, sb3.unpickle_policy(spec.path), _samples(spec))
+            policy = sb3.unpickle_policy(spec.path)
+            return sb3.model_agent(spec.name, setup, policy, _should_sample(spec))
         case Kind.PROGRAM:
             return ProcessAgent(spec.name, setup, Program(spec.target), PATIENT)
         case Kind.PYTHON:
@@ -215,6 +230,7 @@ def _from_spec(spec: AgentSpec, setup: Setup) -> Agent:
 
 
 def _not_found(name: str, game: Game) -> ZenvError:
+    """The error for a name that stands for no agent, with a hint that suits its form."""
     if name.lower().endswith(".zip"):
         trusted = quoted(f"sb3:{name}")
         return ZenvError(f"opening {name} unpickles it; if you trust the file, name it {trusted}")
@@ -225,13 +241,26 @@ def _not_found(name: str, game: Game) -> ZenvError:
     return ZenvError(f"{error}; or give {forms}")
 
 
+def _built_in_bot(spec: AgentSpec, setup: Setup) -> Agent:
+    found = match_bot(spec.target, setup.game)
+    if found is None:
+        raise _not_found(spec.target, setup.game)
+    if spec.arguments:
+        raise ZenvError(f"the bot {spec.target} takes no arguments")
+    bot, setting = found
+    return BotAgent(spec.label or canonical_name(spec.target), setup, bot, setting)
+
+
 def _from_roster(spec: AgentSpec, setup: Setup) -> Agent:
-    entry, sample = canonical_name(spec.target), _samples(spec)
-    folder = for_players(roster(setup.game.name)[entry], setup.players)
+    """Load a shipped policy. If it does not fit the setup, the error suggests one that would."""
+    name = canonical_name(spec.target)
+    sample = _should_sample(spec)
+    folder = for_players(roster(setup.game.name)[name], setup.players)
     try:
         return load_policy(spec.name, folder, setup, sample)
     except ZenvError as error:
-        if others := [each for each in for_any_table(setup.game.name) if each != entry]:
+        others = [other for other in for_any_table(setup.game.name) if other != name]
+        if others:
             raise ZenvError(f"{error}; {others[-1]} plays with any number of players") from None
         raise
 
@@ -246,13 +275,17 @@ def _rollout_agent(name: str | None, setup: Setup) -> Agent:
 
 
 def _run_code(spec: AgentSpec) -> tuple[Any, SourceFile | None]:
-    """Run a Python file or import a module, and take the named member from it: by default `act`."""
-    file = None
-    if spec.path:
-        prepare_for(code := read_code(spec.path))
-        file = SourceFile(spec.path, code)
-    module = file.module if file else import_module(spec.target)
-    return member(module, spec.member or "act", spec.target), file
+    """Run a Python file or import a module. Returns its named member, and the file if it is one.
+
+    The member is `act` by default.
+    """
+    member_name = spec.member or "act"
+    if spec.path is None:
+        return member(import_module(spec.target), member_name, spec.target), None
+    code = read_code(spec.path)
+    prepare_for(code)
+    file = SourceFile(spec.path, code)
+    return member(file.module, member_name, spec.target), file
 
 
 def _from_object(
@@ -262,6 +295,7 @@ def _from_object(
     arguments: dict[str, Any] | None = None,
     file: SourceFile | None = None,
 ) -> Agent:
+    """Wrap a `Policy`, a Stable-Baselines3 model or a plain bot. `file` is where it came from."""
     if isinstance(bot, Policy):
         if arguments:
             raise ZenvError(f"{name} is a Policy, which takes no arguments")
@@ -286,5 +320,6 @@ def _is_model(thing: object) -> bool:
     return "stable_baselines3" in sys.modules and hasattr(policy, "obs_to_tensor")
 
 
-def _samples(spec: AgentSpec) -> bool:
+def _should_sample(spec: AgentSpec) -> bool:
+    """Whether the name has `:sample=true`. Any other argument is refused."""
     return _PolicyArguments.check(spec.arguments, spec.text).sample

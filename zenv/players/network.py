@@ -24,19 +24,26 @@ class NetworkAgent(Agent):
         self, name: str, setup: Setup, network: Network, encoding: str, sample: bool = False
     ) -> None:
         super().__init__(name, setup)
-        self.network, self.encoding, self.sample = network, encoding, sample
-        floats = setup.encoder(encoding).layout.size
-        self._piece = max(OBSERVATION_BYTES // (4 * floats), NETWORK_GAMES_PER_THREAD)
+        self.network = network
+        self.encoding = encoding
+        self.sample = sample
+        bytes_per_game = 4 * setup.encoder(encoding).layout.size
+        self._games_per_piece = max(OBSERVATION_BYTES // bytes_per_game, NETWORK_GAMES_PER_THREAD)
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
-        def choose(some: np.ndarray) -> tuple[np.ndarray, ...]:
-            draws = fraction(batch.bot_bits(some)) if self.sample else None
-            return self.network.choose(*batch.observe(some, self.encoding), draws)
+        """The network's actions `[games]`. A game in which its output is NaN is forfeited."""
 
-        actions, log_probs, _ = self._in_pieces(choose, rows)
-        for i in np.isnan(log_probs).nonzero()[0]:  # finite weights can still overflow
-            error = self.blame("chose no legal action", batch.view(rows[i]))
-            actions[i] = resign(rows[i], error, on_fault)
+        def choose_in(piece: np.ndarray) -> tuple[np.ndarray, ...]:
+            draws = fraction(batch.bot_bits(piece)) if self.sample else None
+            observations, masks = batch.observe(piece, self.encoding)
+            choices = self.network.choose(observations, masks, draws)
+            return choices.actions, choices.log_probs
+
+        actions, log_probs = self._in_pieces(choose_in, rows)
+        (overflowed,) = np.isnan(log_probs).nonzero()  # which even finite weights can do
+        for index in overflowed:
+            error = self.blame("chose no legal action", batch.view(rows[index]))
+            actions[index] = resign(rows[index], error, on_fault)
         return actions
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
@@ -45,21 +52,26 @@ class NetworkAgent(Agent):
         return super().probabilities(batch, rows)
 
     def opinion(self, batch: Batch, rows: np.ndarray) -> Opinion:
-        def evaluate(some: np.ndarray) -> tuple[np.ndarray, ...]:
-            return self.network.evaluate(*batch.observe(some, self.encoding))
+        """The network's distribution over the legal actions, and its values."""
 
-        weights, values = self._in_pieces(evaluate, rows)
-        totals = weights.sum(axis=1, keepdims=True, dtype=float)
-        for i in np.isnan(totals[:, 0]).nonzero()[0]:
-            raise self.blame("chose no legal action", batch.view(rows[i]))
-        return Opinion(weights / totals, values)
+        def evaluate(piece: np.ndarray) -> tuple[np.ndarray, ...]:
+            observations, masks = batch.observe(piece, self.encoding)
+            return self.network.evaluate(observations, masks)
+
+        probabilities, values = self._in_pieces(evaluate, rows)
+        totals = probabilities.sum(axis=1, keepdims=True, dtype=float)  # 1, but for rounding
+        overflowed = np.flatnonzero(np.isnan(totals))
+        if len(overflowed):
+            raise self.blame("chose no legal action", batch.view(rows[overflowed[0]]))
+        return Opinion(probabilities / totals, values)
 
     def _in_pieces(
         self, job: Callable[[np.ndarray], tuple[np.ndarray, ...]], rows: np.ndarray
     ) -> tuple[np.ndarray, ...]:
-        """`job(rows)`, computed on threads, in pieces whose observations fit the cache."""
-        if len(rows) <= self._piece:
+        """What `job(rows)` returns, but computed on threads, in pieces that fit the CPU's cache."""
+        size = self._games_per_piece
+        if len(rows) <= size:
             return job(rows)
-        pieces = [rows[first : first + self._piece] for first in range(0, len(rows), self._piece)]
+        pieces = [rows[first : first + size] for first in range(0, len(rows), size)]
         answers = map_in_threads(job, pieces, thread_count())
         return tuple(np.concatenate(parts) for parts in zip(*answers, strict=True))

@@ -4,7 +4,7 @@ import copy
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,12 +13,21 @@ from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.engine.view import View
 from zenv.errors import AgentError, NoSolverError, ZenvError
-from zenv.players.agent import Agent
+from zenv.players.agent import Agent, one_hot
 from zenv.players.sources import SourceFile, describe, running
 from zenv.support.wording import brief
 
 
+class _Instance(NamedTuple):
+    """A bot class's instance for one seat of one game."""
+
+    serial: int  # the game's number, which changes when a new game is dealt in the same row
+    bot: Any
+
+
 class PlainAgent(Agent):
+    """Asks a function or an object about one view at a time. A class is made anew for each game."""
+
     games_at_once = 512
 
     def __init__(
@@ -31,18 +40,23 @@ class PlainAgent(Agent):
     ) -> None:
         self._file = file  # first, so that unpickling runs the file before it looks for the bot
         super().__init__(name, setup)
-        self._bot, self._arguments = bot, dict(arguments or {})
-        # By (row, seat): the serial number of that row's game, and the class's instance for it.
-        self._instances: dict[tuple[int, int], tuple[int, Any]] = {}
+        self._bot = bot
+        self._arguments = dict(arguments or {})
+        self._instances: dict[tuple[int, int], _Instance] = {}  # by (row, seat)
         self._check_signature()
 
     def _check_signature(self) -> None:
-        bot, is_class = self._bot, inspect.isclass(self._bot)
-        if not callable(getattr(bot, "act", None if is_class else bot)):
+        """Refuse a bot that could not be made with its arguments, or called with a view."""
+        bot = self._bot
+        is_class = inspect.isclass(bot)
+        act = getattr(bot, "act", None if is_class else bot)
+        if not callable(act):
             raise ZenvError(f"{self.name} is not a function of a view, and has no act method")
         try:
-            signature = inspect.signature(bot if is_class else getattr(bot, "act", bot))
-            signature.bind(*([] if is_class else ["view"]), **self._arguments)
+            if is_class:
+                inspect.signature(bot).bind(**self._arguments)
+            else:
+                inspect.signature(act).bind("view", **self._arguments)
         except TypeError as error:
             raise ZenvError(
                 f"{self.name} cannot be called: {error}. A bot takes a view; wrap a function of "
@@ -62,39 +76,54 @@ class PlainAgent(Agent):
         return copied
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
-        over = set(rows.tolist())
-        self._instances = {key: kept for key, kept in self._instances.items() if key[0] not in over}
+        finished = set(rows.tolist())
+        self._instances = {
+            (row, seat): instance
+            for (row, seat), instance in self._instances.items()
+            if row not in finished
+        }
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        """Ask the bot about each game in turn. A game in which it fails is forfeited."""
         actions = np.empty(len(rows), np.int64)
-        seats, serials = batch.states["actor"][rows].tolist(), batch.states["serial"][rows].tolist()
+        seats = batch.states["actor"][rows].tolist()
+        serials = batch.states["serial"][rows].tolist()
         views = batch.views(rows)
         with self.running():
-            for i, (row, view) in enumerate(zip(rows.tolist(), views, strict=True)):
+            for index, (row, view) in enumerate(zip(rows.tolist(), views, strict=True)):
                 try:
-                    actions[i] = self.ask(view, (row, seats[i]), serials[i])
+                    actions[index] = self.ask(view, row, seats[index], serials[index])
                 except AgentError as error:
-                    actions[i] = resign(row, error, on_fault)
+                    actions[index] = resign(row, error, on_fault)
         return actions
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """A new instance answers for each position, so the result cannot depend on memory."""
-        actions, views = np.empty(len(rows), np.int64), batch.views(rows)
+        """Certainty of the bot's action, `[games, actions]`. A bot that draws lots is refused.
+
+        A new instance answers for each position, so the result cannot depend on memory.
+        """
+        actions = np.empty(len(rows), np.int64)
+        views = batch.views(rows)
         with self.running():
-            for i, view in enumerate(views):
-                actions[i] = self.fresh().ask(view, (0, 0), 0)
-                if "rng" in vars(view):
+            for index, view in enumerate(views):
+                actions[index] = self.fresh().ask(view, row=0, seat=0, serial=0)
+                has_used_rng = "rng" in vars(view)  # a view makes its generator on first use
+                if has_used_rng:
                     complaint = "uses view.rng, so its chances cannot be known"
                     raise NoSolverError(f"{self.name} {complaint}")
-        return np.eye(len(self.setup.action_names))[actions]
+        return one_hot(actions, self.setup)
 
     def running(self) -> AbstractContextManager[None]:
+        """The context that must surround calls of `ask`."""
         return running(self.name, self._file)
 
-    def ask(self, view: View, place: tuple[int, int], serial: int) -> int:
-        """Call the bot, and check its action. `place` is the game's row and the seat."""
+    def ask(self, view: View, row: int, seat: int, serial: int) -> int:
+        """Call the bot, and return its action's number. Any failure is an `AgentError`.
+
+        `row`, `seat` and `serial` tell which instance of a class is to answer.
+        """
         try:
-            answer = self._act_for(place, serial)(view)
+            answer = self._act_function(row, seat, serial)(view)
         except (Exception, SystemExit) as error:
             raise self.blame(f"raised {describe(error)}", view) from error
         try:
@@ -106,10 +135,13 @@ class PlainAgent(Agent):
             raise self.blame(f"played the illegal action {action} ({name})", view)
         return action
 
-    def _act_for(self, place: tuple[int, int], serial: int) -> Callable[[View], object]:
-        """The function to call. A class gets a new instance for each seat of each game."""
+    def _act_function(self, row: int, seat: int, serial: int) -> Callable[[View], object]:
+        """The function to call with a view. A class gets an instance for each seat of each game."""
         if not inspect.isclass(self._bot):
-            return lambda view: getattr(self._bot, "act", self._bot)(view, **self._arguments)
-        if place not in self._instances or self._instances[place][0] != serial:
-            self._instances[place] = serial, self._bot(**self._arguments)
-        return self._instances[place][1].act
+            act = getattr(self._bot, "act", self._bot)
+            return lambda view: act(view, **self._arguments)
+        instance = self._instances.get((row, seat))
+        if instance is None or instance.serial != serial:
+            instance = _Instance(serial, self._bot(**self._arguments))
+            self._instances[row, seat] = instance
+        return instance.bot.act

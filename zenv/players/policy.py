@@ -1,5 +1,6 @@
 """Agents that answer for a whole batch of observations at once."""
 
+import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -12,7 +13,7 @@ from zenv.engine.encodings import ENCODINGS, select
 from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
-from zenv.players.agent import Agent, Opinion
+from zenv.players.agent import Agent, Opinion, one_hot
 from zenv.players.sources import SourceFile, describe, running
 from zenv.support.checking import choice
 
@@ -47,6 +48,8 @@ class Policy:
 
 
 class PolicyAgent(Agent):
+    """A `Policy` as an agent. Whatever its function answers is read as a score for each action."""
+
     def __init__(
         self,
         name: str,
@@ -59,26 +62,34 @@ class PolicyAgent(Agent):
         self.policy = policy
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        """Each game's best legal action, or a sampled one. An unusable answer forfeits its game."""
         try:
-            scores, usable = self._scores(batch, rows)
+            scores, is_usable = self._scores(batch, rows)
         except _Failure as failure:
-            if on_fault is not None and len(rows) > 1:  # only the games that it fails on forfeit
-                halves = np.array_split(rows, 2)
-                return np.concatenate([self.choose(batch, half, on_fault) for half in halves])
-            error = self.blame(str(failure), batch.view(rows[0]))
-            error.__cause__ = failure.__cause__
-            return np.array([resign(rows[0], error, on_fault)], np.int64)
-
+            return self._after_failure(failure, batch, rows, on_fault)
         if self.policy.sample:
-            totals = np.cumsum(np.maximum(scores, 0), axis=1)
-            draws = fraction(batch.bot_bits(rows))[:, None] * totals[:, -1:]
-            actions = (totals > draws).argmax(axis=1)
+            actions = _sampled(scores, fraction(batch.bot_bits(rows)))
         else:
             actions = scores.argmax(axis=1)
-        for i in np.flatnonzero(~usable):
-            error = self.blame("chose no legal action", batch.view(rows[i]))
-            actions[i] = resign(rows[i], error, on_fault)
+        for index in np.flatnonzero(~is_usable):
+            error = self.blame("chose no legal action", batch.view(rows[index]))
+            actions[index] = resign(rows[index], error, on_fault)
         return actions.astype(np.int64, copy=False)
+
+    def _after_failure(
+        self, failure: "_Failure", batch: Batch, rows: np.ndarray, on_fault: OnFault | None
+    ) -> np.ndarray:
+        """The actions `[games]` for games on which the function has failed as a batch.
+
+        Each half is asked again, and so on, so that only the games that it fails on are forfeited.
+        Without `on_fault`, the failure is raised.
+        """
+        if on_fault is not None and len(rows) > 1:
+            halves = np.array_split(rows, 2)
+            return np.concatenate([self.choose(batch, half, on_fault) for half in halves])
+        error = self.blame(str(failure), batch.view(rows[0]))
+        error.__cause__ = failure.__cause__
+        return np.array([resign(rows[0], error, on_fault)], np.int64)
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         if self.policy.sample:
@@ -86,47 +97,68 @@ class PolicyAgent(Agent):
         return super().probabilities(batch, rows)
 
     def opinion(self, batch: Batch, rows: np.ndarray) -> Opinion:
-        actions = self.choose(batch.take(rows), np.arange(len(rows)))  # raises for any fault
+        """The function's probabilities over the legal actions; if it gives scores, its choice."""
+        copies = batch.take(rows)  # so that sampling uses up none of the games' random numbers
+        actions = self.choose(copies, np.arange(len(rows)))  # raises for any fault
         scores, _ = self._scores(batch, rows)
         weights = np.where(np.isneginf(scores), 0, scores)
-        if (weights < 0).any() or not weights.sum(axis=1).all():
-            weights = np.eye(scores.shape[1])[actions]  # they were scores, not probabilities
+        are_probabilities = not (weights < 0).any() and weights.sum(axis=1).all()
+        if not are_probabilities:
+            weights = one_hot(actions, self.setup)
         return Opinion(weights / weights.sum(axis=1, keepdims=True))
 
     def _scores(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Scores `[games, actions]`, with -inf for illegal actions; and which rows are usable."""
-        count = len(rows)
+        """Scores `[games, actions]`, with -inf for illegal actions; and which games' are usable."""
         observations, masks = batch.observe(rows, self.policy.encoding)
-        blocks = np.arange(-(-count // BLOCK) * BLOCK).reshape(-1, BLOCK) % count
-        answers = [self._ask(select(observations, block), masks[block]) for block in blocks]
-        answer = np.concatenate(answers)[:count]
-
-        scores = np.where(masks, answer, -np.inf)
-        best = scores.max(axis=1)
-        are_probabilities = (answer >= 0).all(axis=1)
-        # Probabilities that are all on illegal actions are a fault. All-zero scores are just a tie.
-        usable = np.isfinite(best) & ((best > 0) | ~are_probabilities | ~answer.any(axis=1))
+        answers = self._ask_in_blocks(observations, masks)
+        scores = np.where(masks, answers, -np.inf)
+        best_legal = scores.max(axis=1)
+        are_probabilities = (answers >= 0).all(axis=1)
         if self.policy.sample:
-            usable &= are_probabilities & (best > 0)
-        return scores, usable
+            is_usable = are_probabilities & (best_legal > 0)
+        else:  # scores that are all zero are a tie, and no fault
+            is_all_on_illegal = are_probabilities & answers.any(axis=1) & (best_legal <= 0)
+            is_usable = ~is_all_on_illegal
+        return scores, is_usable & np.isfinite(best_legal)
+
+    def _ask_in_blocks(self, observations: Any, masks: np.ndarray) -> np.ndarray:
+        """The answers `[games, actions]`, asked `BLOCK` at a time. Repeats pad the last block."""
+        games = len(masks)
+        padded_games = math.ceil(games / BLOCK) * BLOCK
+        blocks = np.arange(padded_games).reshape(-1, BLOCK) % games
+        answers = [self._ask(select(observations, block), masks[block]) for block in blocks]
+        return np.concatenate(answers)[:games]
 
     def _ask(self, observations: Any, masks: np.ndarray) -> np.ndarray:
-        """Call the function on one block. Returns `[games, actions]`: an action becomes one-hot."""
+        """Call the function on one block, and return its answer as `[games, actions]`.
+
+        If it answers with actions, each becomes a one-hot row; or a row of NaN if it is no action.
+        """
         try:
             with running(self.name, self._file):
                 answer = self.policy.function(observations, masks)
-            answer = np.asarray(
-                answer.detach().cpu() if hasattr(answer, "detach") else answer, float
-            )
+            if hasattr(answer, "detach"):  # a torch tensor
+                answer = answer.detach().cpu()
+            answer = np.asarray(answer, float)
         except Exception as error:
             raise _Failure(f"raised {describe(error)}") from error
-        count, actions = masks.shape
-        if answer.shape == (count,):
-            chosen = answer[:, None] == np.arange(actions)
-            return np.where(chosen.any(axis=1, keepdims=True), chosen, np.nan)
+        games, actions = masks.shape
+        if answer.shape == (games,):
+            is_chosen = answer[:, None] == np.arange(actions)
+            return np.where(is_chosen.any(axis=1, keepdims=True), is_chosen, np.nan)
         if answer.shape != masks.shape:
-            raise _Failure(f"returned shape {answer.shape}, not ({count},) or {masks.shape}")
+            raise _Failure(f"returned shape {answer.shape}, not ({games},) or {masks.shape}")
         return answer
+
+
+def _sampled(weights: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """An action for each game, drawn in proportion to its positive weights `[games, actions]`.
+
+    `draws` is `[games]`, uniform in [0, 1).
+    """
+    cumulative = np.cumsum(np.maximum(weights, 0), axis=1)
+    thresholds = draws[:, None] * cumulative[:, -1:]
+    return (cumulative > thresholds).argmax(axis=1)
 
 
 class _Failure(Exception):

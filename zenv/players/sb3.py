@@ -1,7 +1,7 @@
 """Stable-Baselines3 models that users trained themselves."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -30,19 +30,31 @@ def unpickle_policy(path: Path) -> Any:
     try:
         data, parameters, _ = load_from_zip_file(path, device="cpu")
         assert data is not None, "it holds no model"
-        kind, weights = data["policy_class"], parameters["policy"]
+        policy_class = data["policy_class"]
+        weights = parameters["policy"]
     except Exception as error:
         raise ZenvError(f"{path} is not a Stable-Baselines3 model: {describe(error)}") from error
     try:
-        shape: tuple[Any, ...] = data["observation_space"], data["action_space"], lambda _: 0.0
-        if issubclass(kind, ARSPolicy):  # the one kind that has no optimiser
-            shape = shape[:2]
-        with torch.random.fork_rng(devices=[]):
-            policy = kind(*shape, **data["policy_kwargs"])
+        policy = _untrained_policy(policy_class, data)
         policy.load_state_dict(weights)
     except Exception as error:
         raise ZenvError(f"{path}: zenv cannot rebuild its policy: {describe(error)}") from error
     return policy
+
+
+def _untrained_policy(policy_class: Any, data: dict[str, Any]) -> Any:
+    """A new policy with a `model.zip`'s spaces and settings. Torch's generator is left alone."""
+    observation_space = data["observation_space"]
+    action_space = data["action_space"]
+    settings = data["policy_kwargs"]
+
+    def lr_schedule(progress_remaining: float) -> float:
+        return 0.0  # it will never train
+
+    with torch.random.fork_rng(devices=[]):
+        if issubclass(policy_class, ARSPolicy):  # the one kind that has no optimiser
+            return policy_class(observation_space, action_space, **settings)
+        return policy_class(observation_space, action_space, lr_schedule, **settings)
 
 
 def model_agent(name: str, setup: Setup, model: Any, sample: bool = False) -> PolicyAgent:
@@ -55,9 +67,8 @@ def model_agent(name: str, setup: Setup, model: Any, sample: bool = False) -> Po
         )
     if policy.action_space == spaces.Discrete(len(setup.action_names)):
         for encoding in ENCODINGS:
-            encoder = setup.encoder(encoding)
-            if (keys := _keys(policy.observation_space, encoder.space())) is not None:
-                function = _ModelFunction(policy, keys)
+            function = _function_for(policy, setup.encoder(encoding).space())
+            if function:
                 _require_scores(name, function, setup, encoding)
                 return _ModelAgent(name, setup, Policy(function, encoding, sample=sample))
     raise ZenvError(
@@ -79,9 +90,9 @@ def own_network(agent: PolicyAgent) -> Agent:
 def _require_scores(name: str, function: "_ModelFunction", setup: Setup, encoding: str) -> None:
     """Call the model once, so that an unsupported kind fails now, and not during a match."""
     batch = Batch.dealt(setup, game_keys(0, range(2)))
-    inputs = batch.observe(batch.rows, encoding)
+    observations, masks = batch.observe(batch.rows, encoding)
     try:
-        function(*inputs)
+        function(observations, masks)
     except Exception as error:
         raise ZenvError(
             f"{name}: zenv cannot get the actions' scores from a {type(function.policy).__name__} "
@@ -89,54 +100,78 @@ def _require_scores(name: str, function: "_ModelFunction", setup: Setup, encodin
         ) from error
 
 
-def _keys(given: spaces.Space, ours: spaces.Space) -> tuple[str, ...] | None:
-    """How a model's observation space holds ours; None if it does not.
+class _DictKeys(NamedTuple):
+    """The keys of a model's observation space, if it was trained with `mask_in_obs`."""
 
-    That is `()` if they are equal, or with `mask_in_obs` the keys of the observation and the mask.
+    observation: str
+    mask: str
+
+
+def _function_for(policy: Any, our_space: spaces.Space) -> "_ModelFunction | None":
+    """The policy as a function of observations from `our_space`; None if it takes others.
+
+    Its own space must be that one, or a dict of that one and a mask.
     """
-    if given == ours:
-        return ()
-    if isinstance(given, spaces.Dict) and len(given) == 2:
-        for observation, mask in (list(given), list(given)[::-1]):
-            if given[observation] == ours:
-                return observation, mask
+    its_space = policy.observation_space
+    if its_space == our_space:
+        return _ModelFunction(policy, keys=None)
+    if isinstance(its_space, spaces.Dict) and len(its_space) == 2:
+        first, second = its_space
+        if its_space[first] == our_space:
+            return _ModelFunction(policy, _DictKeys(observation=first, mask=second))
+        if its_space[second] == our_space:
+            return _ModelFunction(policy, _DictKeys(observation=second, mask=first))
     return None
 
 
 class _ModelAgent(PolicyAgent):
+    """A model's agent, whose opinion includes its critic's values."""
+
     def opinion(self, batch: Batch, rows: np.ndarray) -> Opinion:
         function: Any = self.policy.function
-        values = function.values(*batch.observe(rows, self.policy.encoding))
-        return super().opinion(batch, rows)._replace(values=values)
+        observations, masks = batch.observe(rows, self.policy.encoding)
+        values = function.values(observations, masks)
+        return Opinion(super().opinion(batch, rows).probabilities, values)
 
 
 class _ModelFunction:
     """A Stable-Baselines3 policy, as the function that a `Policy` wraps."""
 
-    def __init__(self, policy: Any, keys: tuple[str, ...]) -> None:
-        self.policy, self.keys = policy, keys
+    def __init__(self, policy: Any, keys: _DictKeys | None) -> None:
+        self.policy = policy
+        self._keys = keys
 
     def __call__(self, observations: Any, masks: np.ndarray) -> torch.Tensor:
+        """The softmax of the policy's scores over the legal actions, `[games, actions]`."""
         with torch.no_grad(), torch_threads(1):
-            return log_probabilities(self._scores(self._inputs(observations, masks)), masks).exp()
+            scores = self._scores(self._as_tensors(observations, masks))
+            return log_probabilities(scores, masks).exp()
 
     def values(self, observations: Any, masks: np.ndarray) -> np.ndarray | None:
+        """The critic's values `[games]`; None for a policy that has no critic."""
         if not hasattr(self.policy, "predict_values"):
             return None
         with torch.no_grad(), torch_threads(1):
-            return self.policy.predict_values(self._inputs(observations, masks))[:, 0].cpu().numpy()
+            values = self.policy.predict_values(self._as_tensors(observations, masks))
+            return values[:, 0].cpu().numpy()
 
-    def _inputs(self, observations: Any, masks: np.ndarray) -> Any:
-        if self.keys:
-            observations = dict(zip(self.keys, (observations, masks.astype(np.int8)), strict=True))
+    def _as_tensors(self, observations: Any, masks: np.ndarray) -> Any:
+        """The input that the policy takes. This also puts the policy in evaluation mode."""
+        if self._keys:
+            observations = {
+                self._keys.observation: observations,
+                self._keys.mask: masks.astype(np.int8),
+            }
         self.policy.set_training_mode(False)
-        return self.policy.obs_to_tensor(observations)[0]
+        tensors, _ = self.policy.obs_to_tensor(observations)
+        return tensors
 
     def _scores(self, observations: Any) -> torch.Tensor:
+        """Q-values or logits `[games, actions]`, from wherever this kind of policy has them."""
         policy = self.policy
-        if hasattr(policy, "q_net"):
+        if hasattr(policy, "q_net"):  # DQN
             return policy.q_net(observations)
-        if hasattr(policy, "quantile_net"):
+        if hasattr(policy, "quantile_net"):  # QR-DQN
             return policy.quantile_net(observations).mean(dim=1)
         if isinstance(policy, ARSPolicy):
             features = policy.extract_features(observations, policy.features_extractor)

@@ -1,4 +1,10 @@
-"""`search`: a bot's or a policy's play, improved by trying each move in many possible worlds."""
+"""`search`: a bot's or a policy's play, improved by trying each move in many possible worlds.
+
+A *world* is the position with its hidden cards and future dice drawn afresh. In each world, the
+bot's *usual* move and each other *candidate* are rolled out, with the bot playing on. A candidate's
+*gain* is its return less the usual move's. The number of worlds doubles in rounds, and after each
+round the candidates without promise are dropped.
+"""
 
 from typing import Annotated, ClassVar, NamedTuple
 
@@ -46,98 +52,136 @@ class _Search(NamedTuple):
     """`[games, actions, 2]`: the sum over worlds of a move's gain on `usual`, and of its square."""
 
 
+class _Trials(NamedTuple):
+    """Rollouts of candidates, with one entry for each. All are `[rollouts]`."""
+
+    games: np.ndarray  # indices into `_Search.rows`
+    actions: np.ndarray
+    gains: np.ndarray
+
+
 class SearchAgent(Agent):
     positional = False
     games_at_once = 64
 
     def __init__(self, name: str, setup: Setup, arguments: SearchArguments, bot: Agent) -> None:
         super().__init__(name, setup)
-        self._bot, self._arguments = bot, arguments
+        self._bot = bot
+        self._arguments = arguments
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
-        usual, keys = self._bot.choose(batch, rows), batch.bot_bits(rows)
+        """The bot's own move in each game, unless some other has a clear gain on it."""
+        usual = self._bot.choose(batch, rows)
+        keys = batch.bot_bits(rows)
         candidates = batch.masks(rows).copy()
         candidates[np.arange(len(rows)), usual] = False
         gains = np.zeros((*candidates.shape, 2))
         search = _Search(batch, rows, keys, usual, candidates, gains)
 
-        tried, budget = 0, self._arguments.rollouts
-        while tried < budget and candidates.any():
-            worlds = tried, min(max(2 * tried, FIRST_LOOK), budget)
-            try_moves = self._try_with_bot if self._bot.compiled else self._try_with_network
-            try_moves(search, worlds)
-            tried = worlds[1]
-            candidates &= self._promising(candidates, *_mean_and_error(gains, tried), tried)
-        if tried == 0:
+        try_candidates = self._try_with_bot if self._bot.compiled else self._try_with_network
+        budget = self._arguments.rollouts
+        worlds_tried = 0
+        while worlds_tried < budget and candidates.any():
+            worlds_wanted = min(max(2 * worlds_tried, FIRST_LOOK), budget)
+            try_candidates(search, range(worlds_tried, worlds_wanted))
+            worlds_tried = worlds_wanted
+            candidates &= self._is_promising(search, worlds_tried)
+        if worlds_tried == 0:
             return usual
 
-        mean, error = _mean_and_error(gains, tried)
-        is_clear = candidates & (mean > self._arguments.evidence * error)
-        best = np.where(is_clear, mean, 0).argmax(axis=1)
-        return np.where(is_clear.any(axis=1), best, usual)
+        mean, error = _mean_and_error(gains, worlds_tried)
+        is_clearly_better = candidates & (mean > self._arguments.evidence * error)
+        best = np.where(is_clearly_better, mean, 0).argmax(axis=1)
+        return np.where(is_clearly_better.any(axis=1), best, usual)
 
-    def _promising(
-        self, candidates: np.ndarray, mean: np.ndarray, error: np.ndarray, tried: int
-    ) -> np.ndarray:
-        """Moves that could still be proved better within the budget, and are not far from the best.
+    def _is_promising(self, search: _Search, worlds_tried: int) -> np.ndarray:
+        """Which moves are worth more rollouts, as bool `[games, actions]`.
 
-        A move that has made no difference in any world is dropped too.
+        Such a move could still be proved better within the budget, and is not far behind the best
+        candidate. One that has made no difference in any world is not.
         """
-        final_error = error * np.sqrt(tried / self._arguments.rollouts)
-        best = np.where(candidates, mean, -np.inf).max(axis=1, keepdims=True)
-        return mean + error > np.maximum(self._arguments.evidence * final_error, best - error)
+        mean, error = _mean_and_error(search.gains, worlds_tried)
+        error_at_budget = error * np.sqrt(worlds_tried / self._arguments.rollouts)
+        gain_needed = self._arguments.evidence * error_at_budget
+        best_mean = np.where(search.candidates, mean, -np.inf).max(axis=1, keepdims=True)
+        return mean + error > np.maximum(gain_needed, best_mean - error)
 
-    def _try_with_bot(self, search: _Search, worlds: tuple[int, int]) -> None:
-        """Add to `search.gains` the results in the worlds numbered `range(*worlds)`."""
-        batch, rows, keys, usual, candidates, gains = search
-        kernel = build(self.setup.game, search_kernels).try_moves
-        undecided, bots = np.flatnonzero(candidates.any(axis=1)), pack([self._bot.compiled])
+    def _try_with_bot(self, search: _Search, worlds: range) -> None:
+        """Add to `search.gains` the results in these worlds, with a compiled bot playing on."""
+        try_moves = build(self.setup.game, search_kernels).try_moves
+        undecided = np.flatnonzero(search.candidates.any(axis=1))
+        bots, lookups = pack([self._bot.compiled])
+        states = search.batch.states
 
         def try_games(part: slice) -> None:
-            for i in undecided[part].tolist():
-                one = slice(i, i + 1)
-                for first in range(*worlds, WORLDS_PER_CALL):
-                    some = first, min(first + WORLDS_PER_CALL, worlds[1])
-                    position = batch.states, rows[one], keys[one], some
-                    kernel(*position, usual[one], candidates[one], *bots, gains[one])
+            for game in undecided[part].tolist():
+                for first_world in worlds[::WORLDS_PER_CALL]:
+                    try_moves(
+                        states,
+                        search.rows[game : game + 1],
+                        search.keys[game : game + 1],
+                        first_world,
+                        min(first_world + WORLDS_PER_CALL, worlds.stop),
+                        search.usual[game : game + 1],
+                        search.candidates[game : game + 1],
+                        bots,
+                        lookups,
+                        search.gains[game : game + 1],
+                    )
 
         map_slices(try_games, len(undecided), thread_count(), min_slice=4)
 
-    def _try_with_network(self, search: _Search, worlds: tuple[int, int]) -> None:
+    def _try_with_network(self, search: _Search, worlds: range) -> None:
         """Like `_try_with_bot`, but many worlds at once, since a network needs large batches."""
-        batch, rows, keys, usual, candidates, gains = search
-        undecided, numbers = np.flatnonzero(candidates.any(axis=1)), np.arange(*worlds)
-        games, numbers = np.repeat(undecided, len(numbers)), np.tile(numbers, len(undecided))
+        undecided = np.flatnonzero(search.candidates.any(axis=1))
+        # Every pair of an undecided game and a world.
+        games = np.repeat(undecided, len(worlds))
+        world_numbers = np.tile(np.arange(worlds.start, worlds.stop), len(undecided))
 
-        def gains_in(first: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            some = games[first : first + WORLDS_PER_CALL]
-            world_keys = derive(keys[some], numbers[first : first + WORLDS_PER_CALL])
-            world, moves = np.nonzero(candidates[some])
-            every = np.append(np.arange(len(some)), world)  # the usual move, then the others
-            actions = np.append(usual[some], moves)
-            worth = self._roll_out(batch.take(rows[some[every]]), world_keys[every], actions)
-            return some[world], moves, worth[len(some) :] - worth[world]
+        def try_from(first: int) -> _Trials:
+            piece = slice(first, first + WORLDS_PER_CALL)
+            return self._try_worlds(search, games[piece], world_numbers[piece])
 
         firsts = range(0, len(games), WORLDS_PER_CALL)
-        for game, move, gain in map_in_threads(gains_in, firsts, thread_count()):
-            np.add.at(gains, (game, move), np.column_stack([gain, gain**2]))
+        for trials in map_in_threads(try_from, firsts, thread_count()):
+            gains_and_squares = np.column_stack([trials.gains, trials.gains**2])
+            np.add.at(search.gains, (trials.games, trials.actions), gains_and_squares)
+
+    def _try_worlds(self, search: _Search, games: np.ndarray, world_numbers: np.ndarray) -> _Trials:
+        """Roll out the usual move and each candidate, in one world of each of `games`."""
+        world_count = len(games)
+        world_keys = derive(search.keys[games], world_numbers)
+        candidate_worlds, candidate_actions = np.nonzero(search.candidates[games])
+        # One batch of rollouts: first the usual move in each world, and then all the candidates.
+        worlds = np.append(np.arange(world_count), candidate_worlds)
+        actions = np.append(search.usual[games], candidate_actions)
+        starts = search.batch.take(search.rows[games[worlds]])
+        returns = self._roll_out(starts, world_keys[worlds], actions)
+        usual_returns = returns[:world_count]
+        candidate_returns = returns[world_count:]
+        gains = candidate_returns - usual_returns[candidate_worlds]
+        return _Trials(games[candidate_worlds], candidate_actions, gains)
 
     def _roll_out(self, starts: Batch, keys: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """The actor's return from each action, `[games]`, in the world that its key draws."""
-        kernel = build(self.setup.game, search_kernels).step_rollouts
-        worlds, rows = starts.take(starts.rows), starts.rows
+        step_rollouts = build(self.setup.game, search_kernels).step_rollouts
+        worlds = starts.take(starts.rows)
+        rows = starts.rows
         worlds.resample(rows, keys)
-        worth, going_on = np.zeros(len(rows)), np.ones(len(rows), bool)
+        returns = np.zeros(len(rows))
+        is_unfinished = np.ones(len(rows), bool)
         for _ in range(search_kernels.MAX_ROLLOUT_MOVES):
-            kernel(worlds.states, rows, actions, starts.states, keys, worth, going_on)
-            if not len(rows := rows[going_on[rows]]):
+            step_rollouts(worlds.states, rows, actions, starts.states, keys, returns, is_unfinished)
+            rows = rows[is_unfinished[rows]]
+            if len(rows) == 0:
                 break
             actions = self._bot.choose(worlds, rows)
-        return worth
+        return returns
 
 
 def _mean_and_error(gains: np.ndarray, worlds: int) -> tuple[np.ndarray, np.ndarray]:
     """The mean gain and its standard error, both `[games, actions]`, from `_Search.gains`."""
     mean = gains[..., 0] / worlds
-    variance = np.maximum(gains[..., 1] / worlds - mean**2, 0)
+    mean_square = gains[..., 1] / worlds
+    variance = np.maximum(mean_square - mean**2, 0)
     return mean, np.sqrt(variance / (worlds - 1))

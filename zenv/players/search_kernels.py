@@ -21,20 +21,21 @@ def try_moves(
     states: np.ndarray,
     rows: np.ndarray,
     keys: np.ndarray,
-    worlds: tuple[int, int],
+    first_world: int,
+    end_world: int,
     usual: np.ndarray,
     candidates: np.ndarray,
     bots: np.ndarray,
     lookups: np.ndarray,
     gains: np.ndarray,
 ) -> None:
-    """In each of `range(*worlds)`, play out the usual move and every candidate.
+    """Roll out the usual move and every candidate, in each of `range(first_world, end_world)`.
 
     `rows`, `keys` and `usual` are `[games]`, and `candidates` is bool `[games, actions]`. Each
     candidate's gain on the usual move, and its square, are added to `gains`, `[games, actions, 2]`.
     """
     for i in range(len(rows)):
-        for number in range(*worlds):
+        for number in range(first_world, end_world):
             key = derive(keys[i], number)
             world = clone(states[rows[i]])
             engine.redraw(world, key)
@@ -63,17 +64,24 @@ def step_rollouts(
     actions: np.ndarray,
     starts: np.ndarray,
     keys: np.ndarray,
-    worth: np.ndarray,
-    going_on: np.ndarray,
+    returns: np.ndarray,
+    is_unfinished: np.ndarray,
 ) -> None:
-    """One move of each of many rollouts, for an agent that moves outside the kernels."""
+    """Make one move in each of many rollouts, for an agent that chooses outside the kernels.
+
+    `actions` has an entry for each of `rows`. The other arrays are indexed by row: `starts` holds
+    the positions that are searched, and `returns` gets each rollout's worth so far to their actor.
+    """
     for i, row in enumerate(rows):
-        going_on[row] = play_on(states[row], starts[row], keys[row], actions[i])
-        worth[row] = game.worth(states[row], starts[row].actor)
+        is_unfinished[row] = play_on(states[row], starts[row], keys[row], actions[i])
+        returns[row] = game.worth(states[row], starts[row].actor)
 
 
 def play_on(s: Record, start: Record, key: Any, action: int) -> bool:
-    """Make a rollout's next move, and return whether it has further to go."""
+    """Make the next move of a rollout from `start`, and return whether it has further to go.
+
+    A rollout ends with the game, or with the part of the game (its `chapter`) in which it began.
+    """
     turn = s.turns
     engine.move(s, action)
     if s.turns != turn:

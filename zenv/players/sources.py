@@ -1,14 +1,11 @@
 """Loading a user's Python code, by file or by module name."""
 
 import contextvars
-import functools
 import hashlib
 import importlib
 import os
 import signal
-import site
 import sys
-import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -17,6 +14,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from zenv.errors import ZenvError
+from zenv.players.neighbours import neighbours_in
 from zenv.support.reading import MAX_TEXT_BYTES, decode, read_bytes
 from zenv.support.signals import handling
 from zenv.support.wording import printable, unknown
@@ -33,20 +31,33 @@ class SourceFile:
         self.path = path.absolute()
         self.folder = os.path.realpath(self.path.parent)
         self.code = read_code(path) if code is None else code
-        name = f"zenv_file_{hashlib.sha256(bytes(self.path) + self.code).hexdigest()[:16]}"
+        digest = hashlib.sha256(bytes(self.path) + self.code).hexdigest()
+        name = f"zenv_file_{digest[:16]}"  # so the same file with the same text runs only once
         if name not in sys.modules:
-            module = sys.modules[name] = ModuleType(name)
-            module.__file__ = str(self.path)
-            try:
-                with _importing(path, self.folder):
-                    exec(compile(self.code, self.path, "exec"), vars(module))
-            except BaseException:
-                del sys.modules[name]
-                raise
+            with _importing(path, self.folder):
+                run_as_module(name, self.path, self.code)
         self.module = sys.modules[name]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SourceFile, (self.path, self.code)
+
+
+def run_as_module(name: str, path: Path, code: bytes) -> ModuleType:
+    """Run a user's code as a new module, and return it. It stays in `sys.modules` if it succeeds.
+
+    With a dotted `name`, its relative imports are from the package before the dot.
+    """
+    module = ModuleType(name)
+    module.__file__ = str(path)
+    module.__package__ = name.rpartition(".")[0] or None
+    sys.modules[name] = module
+    try:
+        with _marked_as_loading():
+            exec(compile(code, path, "exec"), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
 
 
 @contextmanager
@@ -54,37 +65,42 @@ def running(name: str, file: SourceFile | None) -> Iterator[None]:
     """Surrounds calls of the bot `name`, which may import the modules beside its `file` late."""
     token = _running_bot.set(name)
     try:
-        with _folder(file.folder).activate() if file else nullcontext():
+        with neighbours_in(file.folder).activate() if file else nullcontext():
             yield
     finally:
         _running_bot.reset(token)
 
 
 def naming_stuck_bots() -> AbstractContextManager[None]:
-    """Within this block, Ctrl-C first names the bot that is `running`, which nothing can time."""
-    usual: Any = signal.getsignal(signal.SIGINT)
+    """Within this block, Ctrl-C first prints which bot is `running`, and at which of its lines.
 
-    def name_it(number: int, frame: FrameType | None) -> None:
-        if name := _running_bot.get():
+    A bot in our own process has no time limit, so this is how a user finds one that is stuck.
+    """
+    usual_handler: Any = signal.getsignal(signal.SIGINT)
+
+    def name_the_bot(number: int, frame: FrameType | None) -> None:
+        name = _running_bot.get()
+        if name:
             where = _last_users_line(traceback.extract_stack(frame))
             hint = "If it is stuck, press Ctrl-C again; --move-time makes such a bot forfeit"
             message = f"\nzenv: Ctrl-C came while {name} was choosing a move{where}. {hint}\n"
             with suppress(OSError):  # not print, which the bot may be in the middle of
                 os.write(2, printable(message).encode())
-        usual(number, frame)
+        usual_handler(number, frame)
 
-    return handling(signal.SIGINT, name_it) if callable(usual) else nullcontext()
+    return handling(signal.SIGINT, name_the_bot) if callable(usual_handler) else nullcontext()
 
 
 def read_code(path: Path) -> bytes:
-    """A Python file for `compile`, which reads any encoding but UTF-16, as PowerShell writes it."""
+    """A Python file's bytes for `compile`. UTF-16, which PowerShell writes, becomes UTF-8."""
     code = read_bytes(path, MAX_TEXT_BYTES)
-    return decode(code, path).encode() if b"\0" in code else code
+    is_utf_16 = b"\0" in code
+    return decode(code, path).encode() if is_utf_16 else code
 
 
 def import_module(name: str) -> ModuleType:
     """Import as `python` would from the current folder, which a console script leaves out."""
-    with _importing(name, str(Path.cwd())):
+    with _importing(name, str(Path.cwd())), _marked_as_loading():
         return importlib.import_module(name)
 
 
@@ -97,97 +113,53 @@ def run(file_or_module: str) -> None:
 
 
 def member(module: ModuleType, name: str, source: object) -> Any:
+    """The module's attribute `name`. If it has none, the error lists what it could have meant."""
     if not hasattr(module, name):
-        public = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
+        public = [
+            key
+            for key, value in vars(module).items()
+            if callable(value) and not key.startswith("_")
+        ]
         raise ZenvError(f"{source}: {unknown('name', name, public)}")
     return getattr(module, name)
 
 
 @contextmanager
-def _importing(source: object, path: str) -> Iterator[None]:
-    (folder := _folder(path)).scan()
-    token = loading.set(True)
+def _importing(source: object, folder: str) -> Iterator[None]:
+    """Let the block import the modules in `folder`. Any failure is a `ZenvError` about `source`."""
+    neighbours = neighbours_in(folder)
+    neighbours.scan()
     try:
-        with folder.activate():
+        with neighbours.activate():
             yield
     except (Exception, SystemExit) as error:
         raise ZenvError(f"cannot load {source}: {describe(error)}") from error
+
+
+@contextmanager
+def _marked_as_loading() -> Iterator[None]:
+    token = loading.set(True)
+    try:
+        yield
     finally:
         loading.reset(token)
 
 
-class _Folder:
-    """The modules beside a bot.
-
-    Python keeps one module under each name, but two bots may each have a `helper.py`. So while a
-    bot runs, its own modules replace any others of the same names in `sys.modules`.
-    """
-
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self._own: dict[str, ModuleType] = {}
-        self.scan()
-
-    def scan(self) -> None:
-        self._names: set[str] = set()
-        with suppress(OSError):  # a worker has the file's text, and not its folder
-            entries = Path(self._path).iterdir()
-            self._names = {each.stem for each in entries if each.suffix in ("", ".py")} - {"zenv"}
-
-    @contextmanager
-    def activate(self) -> Iterator[None]:
-        """Put the folder first on `sys.path`, and its modules in place of any namesakes."""
-        clashes = [name for name in sys.modules.keys() & self._names if self._is_foreign(name)]
-        displaced = _remove_modules(clashes)
-        sys.modules.update({n: m for n, m in self._own.items() if n.split(".")[0] in clashes})
-        sys.path.insert(0, self._path)
-        try:
-            yield
-        finally:
-            sys.path.remove(self._path)
-            self._own.update(_remove_modules(clashes))
-            sys.modules.update(displaced)
-
-    def _is_foreign(self, name: str) -> bool:
-        """Whether the module that is loaded under this name is a user's, from another folder."""
-        files = (getattr(sys.modules[each], "__file__", None) for each in _with_submodules(name))
-        file = str(next(filter(None, files), ""))  # a package may have no __init__.py
-        return bool(file) and _belongs_elsewhere(file, self._path, name)
-
-
-@functools.cache
-def _folder(path: str) -> _Folder:
-    return _Folder(path)
-
-
-@functools.cache
-def _belongs_elsewhere(file: str, folder: str, name: str) -> bool:
-    """Whether `file` is neither an installed module, nor part of the module `name` in `folder`."""
-    installed = sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()
-    places = [Path(folder, name), Path(folder, f"{name}.py"), *map(Path, installed)]
-    return not any(Path(file).resolve().is_relative_to(place.resolve()) for place in places)
-
-
-def _with_submodules(name: str) -> Iterator[str]:
-    """A loaded module's name, and those of the modules within it."""
-    if name in sys.modules:
-        yield name
-        if hasattr(sys.modules[name], "__path__"):
-            yield from [each for each in list(sys.modules) if each.startswith(f"{name}.")]
-
-
-def _remove_modules(names: list[str]) -> dict[str, ModuleType]:
-    return {each: sys.modules.pop(each) for name in names for each in list(_with_submodules(name))}
-
-
 def describe(error: BaseException) -> str:
     """An exception from a user's code on one line, with the place in that code where it arose."""
+    message = " ".join(str(error).split())
     where = _last_users_line(traceback.extract_tb(error.__traceback__))
-    return printable(f"{type(error).__name__}: {' '.join(str(error).split())}{where}")
+    return printable(f"{type(error).__name__}: {message}{where}")
 
 
 def _last_users_line(frames: traceback.StackSummary) -> str:
-    """` (file.py, line 3)` for the innermost frame that is not zenv's or the import system's."""
-    ours = (f"{Path(__file__).parents[1]}{os.sep}", "<frozen", str(Path(importlib.__file__).parent))
-    theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
-    return f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+    """` (file.py, line 3)` for the innermost frame that is not zenv's or the import system's.
+
+    It is empty if there is no such frame.
+    """
+    zenv_folder = f"{Path(__file__).parents[1]}{os.sep}"
+    importlib_folder = str(Path(importlib.__file__).parent)
+    for frame in reversed(frames):
+        if not frame.filename.startswith((zenv_folder, importlib_folder, "<frozen")):
+            return f" ({Path(frame.filename).name}, line {frame.lineno})"
+    return ""

@@ -84,29 +84,39 @@ class AgentSpec:
 
     def with_target(self, target: StrPath) -> str:
         """The name of the same agent in another place, with no label."""
-        rest = self.text[len(self.prefix) + len(self.target) :]
-        return f"{self.prefix}{os.fspath(target)}{rest}"
+        member_and_arguments = self.text[len(self.prefix) + len(self.target) :]
+        return f"{self.prefix}{os.fspath(target)}{member_and_arguments}"
 
 
 def parse_agent(name: StrPath, game: Game) -> AgentSpec:
     """Parse an agent's name. A path object is taken whole: it is never a built-in name."""
     if not isinstance(name, str):
         path = os.fspath(name)
-        if path.lower().endswith(".zip") and not _expanded(path).is_dir():
-            return AgentSpec(path, Kind.UNKNOWN, path)
-        is_code = path.lower().endswith(".py") and not _expanded(path).is_dir()
-        return AgentSpec(path, Kind.PYTHON if is_code else Kind.STORED, path)
+        return AgentSpec(text=path, kind=_kind_of_path(path), target=path)
     if not 0 < len(name.strip()) <= MAX_LENGTH or not name.isprintable():
         raise ZenvError(f"an agent's name is 1 to {MAX_LENGTH} printable characters: {brief(name)}")
     label, text = split_label(name.strip(), _has_no_label)
     head, arguments = split_arguments(text)
-    if kind := _built_in_kind(head, game):
-        return AgentSpec(text, kind, head, arguments=arguments, label=label)
+    built_in_kind = _built_in_kind(head, game)
+    if built_in_kind:
+        return AgentSpec(text, built_in_kind, target=head, arguments=arguments, label=label)
     return replace(_classify(head), text=text, arguments=arguments, label=label)
 
 
+def _kind_of_path(path: str) -> Kind:
+    """The kind of agent at a path. A zip file is of none: only `sb3:` may ask to unpickle one."""
+    if path.lower().endswith(".zip") and not _expanded(path).is_dir():
+        return Kind.UNKNOWN
+    if path.lower().endswith(".py") and not _expanded(path).is_dir():
+        return Kind.PYTHON
+    return Kind.STORED
+
+
 def split_label(text: str, is_unlabelled: Callable[[str], object]) -> tuple[str | None, str]:
-    """Split `LABEL=REST` at the first `=`, unless the whole text has a meaning as it stands."""
+    """Split `LABEL=REST` at the first `=`, and return the label and the rest.
+
+    The label is None if there is no `=`, or if `is_unlabelled(text)` says that it is no label's.
+    """
     label, equals, rest = text.partition("=")
     if not equals or is_unlabelled(text):
         return None, text
@@ -117,23 +127,29 @@ def split_label(text: str, is_unlabelled: Callable[[str], object]) -> tuple[str 
 
 def _has_no_label(name: str) -> bool:
     """Whether the name's first `=` is part of a command, of an argument, or of a path."""
-    before = name.partition("=")[0]
-    if _classify(before).prefix or _START_OF_ARGUMENTS.search(f"{before}="):
+    before_equals = name.partition("=")[0]
+    if _classify(before_equals).prefix:
         return True
-    is_in_a_folder = (folder := os.path.dirname(before)) and exists(_expanded(folder))  # noqa: PTH120
-    return bool(is_in_a_folder) or any(_is_on_disk(name[:end]) for end in _possible_ends(name))
+    if _START_OF_ARGUMENTS.search(f"{before_equals}="):
+        return True
+    folder = os.path.dirname(before_equals)  # noqa: PTH120
+    if folder and exists(_expanded(folder)):
+        return True
+    return any(_is_on_disk(name[:end]) for end in _possible_ends(name))
 
 
 def split_arguments(name: str) -> tuple[str, dict[str, Any]]:
     """The name without its `:key=value,...`, and those arguments."""
-    ends = _possible_ends(name)
     if _classify(name).kind is Kind.PROGRAM:  # all of the text belongs to the command
         return name, {}
+    possible_ends = _possible_ends(name)
     # A path that exists may itself look like arguments, as runs/ppo:lr=0.1 does.
-    end = next((end for end in reversed(ends) if _is_on_disk(name[:end])), ends[0])
+    ends_on_disk = [end for end in possible_ends if _is_on_disk(name[:end])]
+    end = ends_on_disk[-1] if ends_on_disk else possible_ends[0]
     if end == len(name):
         return name, {}
-    return name[:end], parse_assignments(name[end + 1 :].split(","), brief(name))
+    assignments = name[end + 1 :].split(",")
+    return name[:end], parse_assignments(assignments, brief(name))
 
 
 def _possible_ends(name: str) -> list[int]:
@@ -148,6 +164,7 @@ def known_names(game: Game) -> list[str]:
 
 
 def _built_in_kind(name: str, game: Game) -> Kind | None:
+    """The kind of the agent that ships with zenv under this name; None if none does."""
     if match_bot(name, game):
         return Kind.BOT
     if canonical_name(name) == OPTIMAL and may_be_tabular(game):
@@ -160,25 +177,31 @@ def _built_in_kind(name: str, game: Game) -> Kind | None:
 def _classify(name: str) -> AgentSpec:
     """Parse a name that has no label and no arguments, and is not built in."""
     if os.path.isdir(_expanded(name)):  # noqa: PTH112 (Path's raises for text that is too long)
-        return AgentSpec(name, Kind.STORED, name)
-    word, colon, target = name.partition(":")
-    kind, prefix = _PREFIXES.get(word.lower() if colon else ""), word + colon
-    if kind is None:
-        prefix, target = "", name
+        return AgentSpec(name, Kind.STORED, target=name)
+
+    word, colon, _ = name.partition(":")
+    kind = _PREFIXES.get(word.lower()) if colon else None
+    prefix = f"{word}:" if kind else ""
+    target = name.removeprefix(prefix)
     if kind in (Kind.PROGRAM, Kind.MODEL):
         return AgentSpec(name, kind, target, prefix)
-    if found := _PYTHON_FILE.fullmatch(target):
-        return AgentSpec(name, kind or Kind.PYTHON, found[1], prefix, found[2])
+
+    python_file = _PYTHON_FILE.fullmatch(target)
+    if python_file:
+        file, member = python_file.groups()
+        return AgentSpec(name, kind or Kind.PYTHON, file, prefix, member)
     if kind:
         module, _, member = target.partition(":")
         return AgentSpec(name, kind, module, prefix, member or None)
     is_stored = exists(_expanded(name)) and not name.lower().endswith(".zip")
-    return AgentSpec(name, Kind.STORED if is_stored else Kind.UNKNOWN, name)
+    return AgentSpec(name, Kind.STORED if is_stored else Kind.UNKNOWN, target=name)
 
 
 def _is_on_disk(name: str) -> bool:
+    """Whether this text, read with no label or arguments, names a file or folder that exists."""
     spec = _classify(name)
-    return exists(spec.path or _expanded(name)) and (spec.member or "act").isidentifier()
+    has_valid_member = spec.member is None or spec.member.isidentifier()
+    return exists(spec.path or _expanded(name)) and has_valid_member
 
 
 def _expanded(path: str) -> Path:
@@ -188,9 +211,12 @@ def _expanded(path: str) -> Path:
 def with_absolute_paths(name: str, game: Game) -> str:
     """An agent's name with any relative path in it made absolute, to be loaded from anywhere."""
     spec = parse_agent(name, game)
-    if spec.kind is Kind.SEARCH and isinstance(bot := spec.arguments.get("bot"), str):
-        absolute = f"bot={with_absolute_paths(bot, game)}"
-        return re.sub(rf"(?<=[:,])\s*bot\s*=\s*{re.escape(bot)}", lambda _: absolute, name)
+    rollout_bot = spec.arguments.get("bot")
+    if spec.kind is Kind.SEARCH and isinstance(rollout_bot, str):
+        old_argument = rf"(?<=[:,])\s*bot\s*=\s*{re.escape(rollout_bot)}"
+        new_argument = f"bot={with_absolute_paths(rollout_bot, game)}"
+        return re.sub(old_argument, lambda _: new_argument, name)  # a path may have backslashes
     if spec.path is None or not exists(spec.path):
         return name
-    return (f"{spec.label}=" if spec.label else "") + spec.with_target(spec.path.absolute())
+    absolute = spec.with_target(spec.path.absolute())
+    return f"{spec.label}={absolute}" if spec.label else absolute

@@ -31,18 +31,20 @@ class Description(Checked):
     options: dict[str, Any]
     encoding: Annotated[str, one_of("features", "onehot")]
     layout: list[tuple[str, int]]
+    """Each field of the observation, and how many numbers it takes."""
     actions: int
     network: Architecture
 
     @classmethod
     def of(cls, setup: Setup, encoding: str, network: Architecture) -> "Description":
+        """The description of a policy with this network, for this setup and encoding."""
         layout = setup.encoder(encoding).layout
         return cls(
             version=POLICY_VERSION,
             game=setup.game.name,
             options=setup.stored_options,
             encoding=encoding,
-            layout=[(field.name, at.stop - at.start) for field, at in layout],
+            layout=[(field.name, span.stop - span.start) for field, span in layout],
             actions=len(setup.action_names),
             network=network,
         )
@@ -58,7 +60,8 @@ def read_policy(path: Path) -> tuple[dict[str, np.ndarray], Description]:
     """The weights and description in a policy file, or in a run folder's."""
     if path.is_dir():
         if not (path / POLICY_FILE).exists():
-            if seeds := seed_folders(path):
+            seeds = seed_folders(path)
+            if seeds:
                 example = quoted(seeds[0])
                 raise ZenvError(f"{path} holds the runs of several seeds: name one, as {example}")
             raise ZenvError(f"{path} holds no {POLICY_FILE}, so it is not a run folder")
@@ -72,7 +75,9 @@ class StoredPolicy:
     """A policy file that has been read, but not yet checked against any options."""
 
     def __init__(self, name: str, path: Path, game: Game) -> None:
-        self.name, self.path, self._game = name, path, game
+        self.name = name
+        self.path = path
+        self._game = game
         self._weights, self.description = read_policy(path)
         if self.description.game != game.name:
             made_for = brief(self.description.game)
@@ -83,17 +88,18 @@ class StoredPolicy:
         return setup_without_files(self._game, self.description.options)
 
     def network(self, setup: Setup) -> Network:
+        """Build the network for a setup, which must have the same observations and actions."""
         trained = self.description
-        here = Description.of(setup, trained.encoding, trained.network)
-        if (trained.layout, trained.actions) != (here.layout, here.actions):
-            cause = f": it was trained with {changes}" if (changes := self._changes(setup)) else ""
+        needed = Description.of(setup, trained.encoding, trained.network)
+        if trained.layout != needed.layout or trained.actions != needed.actions:
+            changes = self._changed_options(setup)
+            cause = f": it was trained with {changes}" if changes else ""
             raise ZenvError(
                 f"{self.name} was made for another layout of observations or actions{cause}"
             )
         blueprint = trained.network.blueprint(setup, trained.encoding)
-        if Graph(blueprint).shapes() != {
-            name: array.shape for name, array in self._weights.items()
-        }:
+        stored_shapes = {name: array.shape for name, array in self._weights.items()}
+        if stored_shapes != Graph(blueprint).shapes():
             raise ZenvError(f"{self.path} is damaged: its weights do not fit its network")
         network = Network(blueprint)
         network.load(self._weights)
@@ -102,12 +108,14 @@ class StoredPolicy:
         return network
 
     def agent(self, setup: Setup, sample: bool = False) -> NetworkAgent:
+        """The policy as an agent, with a warning if it was trained with other options."""
         network = self.network(setup)
-        if changes := self._changes(setup):
+        changes = self._changed_options(setup)
+        if changes:
             warnings.warn(f"{self.name} was trained with {changes}", ZenvWarning, stacklevel=2)
         return NetworkAgent(self.name, setup, network, self.description.encoding, sample)
 
-    def _changes(self, setup: Setup) -> str:
+    def _changed_options(self, setup: Setup) -> str:
         """The options that differ between training and `setup`, in words; or an empty string."""
         trained = self.description.options
         return ", ".join(

@@ -2,19 +2,13 @@
 
 import copy
 import inspect
-import os
-import queue
 import random
-import sys
-import threading
 import time
 import warnings
-import weakref
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
-from types import SimpleNamespace
-from typing import Any, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
@@ -26,13 +20,11 @@ from zenv.games.zombie_dice import GAME, rules
 from zenv.games.zombie_dice.rules import BRAIN, FOOTPRINT, ROLL, SHOTGUN, STOP
 from zenv.players.agent import Agent
 from zenv.players.sources import SourceFile, describe, import_module, running
-from zenv.players.zombiedice_package import package, this_thread
+from zenv.players.zombiedice_package import package
+from zenv.players.zombiedice_turns import Turn
 
 ICONS = {BRAIN: "brains", FOOTPRINT: "footsteps", SHOTGUN: "shotgun"}
 MAX_ROLLS_AFTER_A_BUST = 1000
-IDLE_THREAD_SECONDS = 1
-_GAME_FIELDS = ("actor", "players", "serial", "turns", "score")
-_TURN_FIELDS = ("turn_brains", "cup", "showing", "rolled_colours", "rolled_faces")
 
 
 def busts(batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, Batch]:
@@ -41,152 +33,117 @@ def busts(batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, Batch]:
     The engine asks for no decision after a bust, but such a bot's turn must see its last roll.
     This looks at future dice, so show it to a bot only once that has chosen to roll.
     """
-    after = batch.take(rows)
-    after.play(after.rows, np.full(len(rows), ROLL))
-    indices = np.flatnonzero(after.states["turns"] > batch.states["turns"][rows])
-    games = batch.take(rows[indices])
-    for row in range(len(games)):
-        events = games.play_logged(row, ROLL)
-        games.states[row] = next(each.state for each in events if each.kind == rules.EventKind.BUST)
-    return indices, games
+    after_roll = batch.take(rows)
+    after_roll.play(after_roll.rows, np.full(len(rows), ROLL))
+    has_turn_ended = after_roll.states["turns"] > batch.states["turns"][rows]
+    indices = np.flatnonzero(has_turn_ended)
+    at_bust = batch.take(rows[indices])
+    for row in range(len(at_bust)):
+        events = at_bust.play_logged(row, ROLL)
+        bust = next(event for event in events if event.kind == rules.EventKind.BUST)
+        at_bust.states[row] = bust.state
+    return indices, at_bust
 
 
-def _as_lists(batch: Batch, row: int) -> SimpleNamespace:
-    """What a bot is told of a game, as Python's numbers and lists, which are quicker to read."""
-    names = _GAME_FIELDS + _TURN_FIELDS
-    return SimpleNamespace(**{name: batch.states[name][row].tolist() for name in names})
+class _State(NamedTuple):
+    """The fields of a game's record that a bot is told of, as Python's quicker ints and lists."""
+
+    actor: int
+    players: int
+    serial: int
+    turns: int
+    score: list[int]  # [seats]
+    turn_brains: int
+    cup: Sequence[int]  # [colours]
+    showing: list[list[int]]  # [faces, colours]
+    rolled_colours: list[int]  # of the latest roll's dice
+    rolled_faces: list[int]
+
+    @classmethod
+    def of(cls, batch: Batch, row: int) -> Self:
+        return cls._make(batch.states[field][row].tolist() for field in cls._fields)
+
+    def before_first_roll(self) -> Self:
+        """The same game as the turn began, with all dice in the cup."""
+        nothing_showing = [[0] * len(rules.COLOURS) for _ in ICONS]
+        return self._replace(cup=rules.FULL_CUP, showing=nothing_showing, turn_brains=0)
+
+    def latest_roll(self) -> dict[str, Any]:
+        """What the package's `roll()` returns: the count of each icon, and the dice themselves."""
+        result: dict[str, Any] = {
+            icon: self.rolled_faces.count(face) for face, icon in ICONS.items()
+        }
+        result["rolls"] = [
+            package().DieRoll(rules.COLOURS[colour], ICONS[face])
+            for colour, face in zip(self.rolled_colours, self.rolled_faces, strict=True)
+        ]
+        return result
 
 
-def _dice(counts: Sequence[int]) -> list[str]:
+def _colour_names(counts: Sequence[int]) -> list[str]:
+    """A colour's name for each die, from the number of dice of each colour."""
     green, yellow, red = rules.COLOURS
     return [green] * counts[0] + [yellow] * counts[1] + [red] * counts[2]
 
 
-class _Abandoned(BaseException):
-    """Raised in a paused turn whose game is gone, to free its thread."""
-
-
-class _DaemonThreads:
-    """Runs each job at once, reusing threads, since starting one costs more than a bot's turn.
-
-    `ThreadPoolExecutor` would wait at exit for the turns that are still paused.
-    """
-
-    def __init__(self) -> None:
-        self._idle: list[queue.SimpleQueue[Callable[[], None]]] = []  # each thread's queue of jobs
-        if sys.platform != "win32":
-            os.register_at_fork(after_in_child=self._idle.clear)  # a fork has none of the threads
-
-    def start(self, job: Callable[[], None]) -> None:
-        try:
-            jobs = self._idle.pop()
-        except IndexError:
-            jobs = queue.SimpleQueue()
-            threading.Thread(target=self._serve, args=[jobs], daemon=True).start()
-        jobs.put(job)
-
-    def _serve(self, jobs: queue.SimpleQueue[Callable[[], None]]) -> None:
-        while True:
-            try:
-                jobs.get(timeout=IDLE_THREAD_SECONDS)()
-                self._idle.append(jobs)
-            except queue.Empty:
-                with suppress(ValueError):  # unless `start` has just taken this thread
-                    return self._idle.remove(jobs)
-
-
-_threads = _DaemonThreads()
-
-
-class Turn:
-    """One call of a bot's `turn` method, paused whenever it calls `zombiedice.roll()`.
-
-    Such a bot plays a whole turn in one call, whereas the engine asks for one decision at a time.
-    So the call runs in its own thread, in which `roll()` blocks until `show` supplies the dice.
-    """
-
-    def __init__(self, play: Callable[[], None]) -> None:
-        # The thread must not refer to `self`, or an abandoned turn would never be collected.
-        to_bot = self._to_bot = queue.SimpleQueue[Any]()
-        from_bot = self._from_bot = queue.SimpleQueue[Any]()
-
-        def roll() -> Any:
-            from_bot.put(ROLL)
-            if (dice := to_bot.get()) is _Abandoned:
-                raise _Abandoned
-            return dice
-
-        def run() -> None:
-            this_thread.roll = roll
-            try:
-                play()
-                from_bot.put(STOP)
-            except BaseException as error:
-                from_bot.put(error)
-
-        _threads.start(run)
-        weakref.finalize(self, to_bot.put, _Abandoned).atexit = False
-
-    def decision(self) -> int:
-        """Wait for the bot's next decision: `ROLL` if it calls `roll()`, `STOP` if it returns."""
-        if isinstance(decision := self._from_bot.get(), BaseException):
-            raise decision
-        return decision
-
-    def show(self, dice: dict[str, Any] | None) -> int:
-        """Return `dice` from the bot's pending `roll()`, and wait for its next decision."""
-        self._to_bot.put(dice)
-        return self.decision()
-
-
 class _Seat:
-    """One instance of the bot, in one game. `s` is that game's state, from `_as_lists`."""
+    """One instance of the bot, in one game."""
 
-    def __init__(self, bot: Any, s: SimpleNamespace) -> None:
-        self.bot, self.seat, self.serial = bot, s.actor, s.serial
+    def __init__(self, bot: Any, state: _State) -> None:
+        self.bot = bot
+        self.seat = state.actor
+        self.serial = state.serial
         self.turn: Turn | None = None
-        self.rounds = 0
+        """Its call of `turn`, while that is paused in `roll()`."""
+        self.round = 0
         bot.name = str(getattr(bot, "name", None) or type(bot).__name__)
         if hasattr(bot, "newGame"):
             bot.newGame()
 
-    def decide(self, s: SimpleNamespace) -> int:
-        """Show the bot the latest roll, starting its turn if need be, and return its decision."""
-        if (turn := self.turn) is None:  # the engine has made the first roll: start before that
-            self.rounds = max(self.rounds + 1, s.turns // s.players + 1)
-            before = {"cup": rules.FULL_CUP, "showing": [[0] * 3] * 3, "turn_brains": 0}
-            self.publish(SimpleNamespace(**vars(s) | before))
+    def decide(self, state: _State) -> int:
+        """Show the bot the latest roll, starting its turn if need be. Returns `ROLL` or `STOP`."""
+        turn = self.turn
+        if turn is None:  # the engine has made the first roll, but the bot must ask for it
+            self.round = max(self.round + 1, state.turns // state.players + 1)
+            self.publish(state.before_first_roll())
             turn = Turn(partial(self.bot.turn, _published_state()))
             if turn.decision() == STOP:
                 return STOP
-        self.publish(s)
-        dice = zip(s.rolled_colours, s.rolled_faces, strict=True)
-        rolls = [package().DieRoll(rules.COLOURS[colour], ICONS[face]) for colour, face in dice]
-        counts = {icon: s.rolled_faces.count(face) for face, icon in ICONS.items()}
-        decision, rolls_left = turn.show({**counts, "rolls": rolls}), MAX_ROLLS_AFTER_A_BUST
-        while decision == ROLL and sum(s.showing[SHOTGUN]) >= rules.FATAL_SHOTGUNS:
-            if (rolls_left := rolls_left - 1) < 0:
-                raise RuntimeError("it keeps rolling after three shotguns")
-            decision = turn.show(None)  # as the package's `roll()` returns after a bust
+        self.publish(state)
+        decision = turn.show(state.latest_roll())
+        has_busted = sum(state.showing[SHOTGUN]) >= rules.FATAL_SHOTGUNS
+        if decision == ROLL and has_busted:
+            _end_busted_turn(turn)
+            decision = STOP
         self.turn = turn if decision == ROLL else None
         return decision
 
-    def publish(self, s: SimpleNamespace) -> None:
-        """Write a state into the package's global `GAME_STATE`."""
+    def publish(self, state: _State) -> None:
+        """Write a state into the package's global `GAME_STATE`, where bots read it."""
         name = self.bot.name
-        order = [name if i == self.seat else f"{name}'s rival {i}" for i in range(s.players)]
+        names = [
+            name if seat == self.seat else f"{name}'s rival {seat}" for seat in range(state.players)
+        ]
         package().GAME_STATE.update(
-            ORDER=order,
-            SCORES=dict(zip(order, s.score, strict=False)),
-            ROUND=self.rounds,
-            CURRENT_ZOMBIE=order[s.actor],
-            CURRENT_CUP=_dice(s.cup),
-            CURRENT_HAND=_dice(s.showing[FOOTPRINT]),
-            SHOTGUNS_ROLLED=sum(s.showing[SHOTGUN]),
-            BRAINS_ROLLED=s.turn_brains,
-            ROLLED_BRAINS_DETAILS=_dice(s.showing[BRAIN]),
+            ORDER=names,
+            SCORES=dict(zip(names, state.score, strict=False)),
+            ROUND=self.round,
+            CURRENT_ZOMBIE=names[state.actor],
+            CURRENT_CUP=_colour_names(state.cup),
+            CURRENT_HAND=_colour_names(state.showing[FOOTPRINT]),
+            SHOTGUNS_ROLLED=sum(state.showing[SHOTGUN]),
+            BRAINS_ROLLED=state.turn_brains,
+            ROLLED_BRAINS_DETAILS=_colour_names(state.showing[BRAIN]),
             TURN_START_TIME=time.time(),
         )
+
+
+def _end_busted_turn(turn: Turn) -> None:
+    """Answer each further `roll()` with None, as the package does, until the bot's turn returns."""
+    for _ in range(MAX_ROLLS_AFTER_A_BUST):
+        if turn.show(None) == STOP:
+            return
+    raise RuntimeError("it keeps rolling after three shotguns")
 
 
 def _published_state() -> dict[str, Any]:
@@ -195,6 +152,8 @@ def _published_state() -> dict[str, Any]:
 
 
 class ZombieDiceAgent(Agent):
+    """A class with a `turn` method, as an agent. Each seat of each game has its own instance."""
+
     positional = False
     games_at_once = 128
 
@@ -212,66 +171,77 @@ class ZombieDiceAgent(Agent):
             raise ZenvError(f"{name} plays {GAME.name}, not {setup.game.name}")
         if not inspect.isclass(bot_class) or not hasattr(bot_class, "turn"):
             raise ZenvError(f"{name} is not a class with a turn method")
-        signature, self._class = inspect.signature(bot_class), bot_class
+        self._class = bot_class
+        signature = inspect.signature(bot_class)
         self._arguments = {"name": bot_class.__name__} if "name" in signature.parameters else {}
         self._arguments.update(arguments)
         try:
             signature.bind(**self._arguments)
         except TypeError as error:
             raise ZenvError(f"{name} cannot be made: {error}") from None
-        self._seats: dict[tuple[int, int], _Seat] = {}
+        self._seats: dict[tuple[int, int], _Seat] = {}  # by (row, seat)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle so that the package is patched before the bot's own code is imported or run."""
         if any(seat.turn for seat in self._seats.values()):
             raise ZenvError(f"{self.name} cannot be copied in the middle of its turn")
-        return _blank, (None if self._file else self._class.__module__,), vars(self)
+        module_to_import = None if self._file else self._class.__module__
+        return _blank, (module_to_import,), vars(self)
 
     def fresh(self) -> Self:
-        clone = object.__new__(type(self))
-        vars(clone).update(vars(self), _seats={})
+        clone = object.__new__(type(self))  # not `copy.copy`, which `__reduce__` may refuse
+        vars(clone).update(vars(self))
+        clone._seats = {}
         return clone
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
-        actions, seeds = np.empty(len(rows), np.int64), batch.bot_bits(rows).tolist()
-        indices, games = busts(batch, rows)
-        at_bust = {i: number for number, i in enumerate(indices.tolist())}
+        """The bot's decisions `[games]`. Where it rolls and will bust, it is shown that too."""
+        actions = np.empty(len(rows), np.int64)
+        seeds = batch.bot_bits(rows).tolist()
+        busting, at_bust = busts(batch, rows)
+        bust_numbers = {index: number for number, index in enumerate(busting.tolist())}
         with ExitStack() as stack:
             stack.callback(random.setstate, random.getstate())
             stack.enter_context(running(self.name, self._file))
-            for i, row in enumerate(rows.tolist()):
-                random.seed(seeds[i])  # these bots use `random`, and a match must repeat
+            for index, row in enumerate(rows.tolist()):
+                random.seed(seeds[index])  # these bots use `random`, and a match must repeat
                 try:
-                    actions[i] = self.ask(batch, row, row)
-                    if actions[i] == ROLL and i in at_bust:
-                        self.ask(games, at_bust[i], row)
+                    actions[index] = self.ask(batch, row, row)
+                    if actions[index] == ROLL and index in bust_numbers:
+                        self.ask(at_bust, bust_numbers[index], row)
                 except AgentError as error:
-                    actions[i] = resign(row, error, on_fault)
+                    actions[index] = resign(row, error, on_fault)
         return actions
 
     def ask(self, games: Batch, index: int, row: int) -> int:
-        """The bot's decision in game `index` of `games`, which is a position of the game `row`."""
-        s = _as_lists(games, index)
-        seat = self._seats.pop((row, s.actor), None)  # and left out if it fails
+        """The decision in position `index` of `games`, by the instance for the game in `row`."""
+        state = _State.of(games, index)
+        seat = self._seats.pop((row, state.actor), None)  # it is put back only if it does not fail
         try:
-            if seat is None or seat.serial != s.serial:  # each new game gets a new instance
-                seat = _Seat(self._class(**self._arguments), s)
-            decision = seat.decide(s)
+            if seat is None or seat.serial != state.serial:  # each new game gets a new instance
+                seat = _Seat(self._class(**self._arguments), state)
+            decision = seat.decide(state)
         except (Exception, SystemExit) as error:
             raise self.blame(f"raised {describe(error)}", games.view(index)) from error
-        self._seats[row, s.actor] = seat
+        self._seats[row, state.actor] = seat
         return decision
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
-        over = set(rows.tolist())
-        for key in [key for key in self._seats if key[0] in over]:
-            seat = self._seats.pop(key)
-            if hasattr(seat.bot, "endGame"):
-                try:
-                    seat.publish(_as_lists(batch, key[0]))
-                    with running(self.name, self._file):
-                        seat.bot.endGame(_published_state())
-                except Exception as error:  # the game is over, and its result stands
-                    warnings.warn(f"{self.name}.endGame raised {describe(error)}", ZenvWarning, 2)
+        """Drop the instances of these games, after calling the `endGame` of any that has one."""
+        finished = set(rows.tolist())
+        for row, seat_number in list(self._seats):
+            if row not in finished:
+                continue
+            seat = self._seats.pop((row, seat_number))
+            if not hasattr(seat.bot, "endGame"):
+                continue
+            try:
+                seat.publish(_State.of(batch, row))
+                with running(self.name, self._file):
+                    seat.bot.endGame(_published_state())
+            except Exception as error:  # the game is over, and its result stands
+                message = f"{self.name}.endGame raised {describe(error)}"
+                warnings.warn(message, ZenvWarning, stacklevel=2)
 
     def act(self, *_: object) -> NoReturn:
         raise ZenvError(f"{self.name} plays whole turns, and cannot be asked about one position")

@@ -42,15 +42,18 @@ def package() -> ModuleType:
     def roll() -> Any:
         return getattr(this_thread, "roll", original_roll)()
 
-    patches = {name: _unless_loading(getattr(zombiedice, name)) for name in _ENTRY_POINTS} | {
-        "roll": roll
-    }
-    for name, replacement in patches.items():
+    _replace_everywhere("roll", original_roll, roll)
+    for name in _ENTRY_POINTS:
         original = getattr(zombiedice, name)
-        for module in list(sys.modules.values()):  # also wherever it was imported by name
-            if getattr(module, "__dict__", {}).get(name) is original:
-                setattr(module, name, replacement)
+        _replace_everywhere(name, original, _unless_loading(original))
     return zombiedice
+
+
+def _replace_everywhere(name: str, original: object, replacement: object) -> None:
+    """Patch a function in its own module, and in each module that has imported it by name."""
+    for module in list(sys.modules.values()):
+        if getattr(module, "__dict__", {}).get(name) is original:
+            setattr(module, name, replacement)
 
 
 def prepare_for(code: bytes) -> None:
@@ -60,6 +63,8 @@ def prepare_for(code: bytes) -> None:
 
 
 def _unless_loading(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, changed to do nothing while a user's file is being loaded."""
+
     @wraps(function)
     def guarded(*arguments: Any, **keywords: Any) -> Any:
         return None if loading.get() else function(*arguments, **keywords)

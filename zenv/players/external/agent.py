@@ -3,6 +3,7 @@
 import copy
 import errno
 import itertools
+import math
 import sys
 import threading
 import uuid
@@ -29,6 +30,7 @@ from zenv.support.wording import printable
 POSITIONS_AT_ONCE = 2048
 GAMES_PER_PROCESS = 64  # fewer rarely pay for starting another process
 LINES_SHOWN = 10
+LINE_BYTES_SHOWN = 200
 IDLE_SECONDS = 10
 
 _sessions = itertools.count()
@@ -59,13 +61,16 @@ class Pool:
 
     def __init__(self, name: str, token: str | None = None) -> None:
         """`token` identifies the original pool, of which this is then a Ray worker's copy."""
-        self.name, self._token, self._is_copy = name, token or uuid.uuid4().hex, bool(token)
+        self.name = name
+        self._token = token or uuid.uuid4().hex
+        self._is_copy = bool(token)
         self.is_halted: Callable[[], bool] = lambda: False
         self.fault_rounds: list[int] = []  # the tournament round of each fault so far
         self._idle: list[BotProcess] = []
         self.started: weakref.WeakSet[BotProcess] = weakref.WeakSet()
         self._timer: threading.Timer | None = None
-        self._lines_shown, self._partial = 0, b""
+        self._lines_shown = 0
+        self._unfinished_line = b""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _shared_pool, (self.name, self._token)
@@ -92,19 +97,22 @@ class Pool:
             process.close()
 
     def _close_idle(self) -> None:
-        while process := self.take():
+        for process in iter(self.take, None):
             process.close()
 
     def show_output(self, output: bytes) -> None:
-        """Pass the bot's first lines on to standard error, under its name."""
-        if self._lines_shown <= LINES_SHOWN:
-            *lines, partial = (self._partial + output).split(b"\n")
-            self._partial = partial[:200]
-            for line in lines[: LINES_SHOWN + 1 - self._lines_shown]:
-                self._lines_shown += 1
-                text = line[:200].decode(errors="replace").rstrip()
-                shown = text if self._lines_shown <= LINES_SHOWN else "(the rest is not shown)"
-                print(printable(f"[{self.name}] {shown}"), file=sys.stderr)
+        """Pass the bot's first lines on to standard error, under its name, and drop the rest."""
+        if self._lines_shown > LINES_SHOWN:
+            return
+        *lines, unfinished = (self._unfinished_line + output).split(b"\n")
+        self._unfinished_line = unfinished[:LINE_BYTES_SHOWN]
+        for line in lines:
+            self._lines_shown += 1
+            if self._lines_shown > LINES_SHOWN:
+                print(printable(f"[{self.name}] (the rest is not shown)"), file=sys.stderr)
+                return
+            text = line[:LINE_BYTES_SHOWN].decode(errors="replace").rstrip()
+            print(printable(f"[{self.name}] {text}"), file=sys.stderr)
 
 
 _worker_pools: dict[str, Pool] = {}
@@ -130,14 +138,19 @@ class ProcessAgent(Agent):
 
     def __init__(self, name: str, setup: Setup, launcher: Launcher, limits: Limits) -> None:
         super().__init__(name, setup)
-        self.launcher, self.limits, self.games_at_once = launcher, limits, launcher.games_at_once
-        self.pool, self.conduct, self._round = Pool(name), Conduct(), 0
+        self.launcher = launcher
+        self.limits = limits
+        self.games_at_once = launcher.games_at_once
+        self.pool = Pool(name)
+        self.conduct = Conduct()
+        self._round = 0
         self._begin_session()
 
     def _begin_session(self) -> None:
         """Give this copy an id and processes of its own, by lane, for one batch at a time."""
         self._processes: dict[int, BotProcess] = {}
-        self._session, self._lock = next(_sessions), threading.Lock()
+        self._session = next(_sessions)
+        self._lock = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_processes": None, "_lock": None}
@@ -152,11 +165,13 @@ class ProcessAgent(Agent):
     def for_round(self, number: int) -> Self:
         """A copy for one round, with its own `conduct`. Faults in later rounds do not affect it."""
         clone = self.fresh()
-        clone.conduct, clone._round = Conduct(), number
+        clone.conduct = Conduct()
+        clone._round = number
         return clone
 
     @property
     def is_withdrawn(self) -> bool:
+        """Whether, in a contest, it cannot start, or has too many faults up to this round."""
         faults = sum(number <= self._round for number in self.pool.fault_rounds)
         return self.in_contest and (self.conduct.cannot_start or faults >= self.limits.max_faults)
 
@@ -168,46 +183,61 @@ class ProcessAgent(Agent):
 
     def _process(self, lane: int) -> BotProcess:
         """The process for a lane: its current one, else an idle one, else a newly started one."""
-        process = self._processes.get(lane) or self.pool.take()
-        if process and process.is_usable and self.forgets and lane not in self._processes:
-            with suppress(Fault):
-                process.forget()
-        if not (process and process.is_usable):
-            try:
-                process = self.launcher.launch(self.setup, self.limits, self.forgets)
-            except OSError as error:
-                hint = "; raise it with ulimit -n" if error.errno == errno.EMFILE else ""
-                raise ZenvError(f"cannot start {self.name}: {error.strerror}{hint}") from None
-            (pool := self.pool).started.add(process)
-            process.on_output = pool.show_output
-            process.is_halted = lambda: pool.is_halted()
-            try:
-                process.start()
-            except Fault as fault:
-                self.conduct.add(Conduct(faults=[f"{self.name} {fault}"], cannot_start=True))
-                raise
+        process = self._processes.get(lane) or self._take_idle_process()
+        if process is None or not process.is_usable:
+            process = self._start_process()
         self._processes[lane] = process
         return process
 
-    def _by_lane(self, batch: Batch, rows: np.ndarray) -> list[tuple[int, np.ndarray]]:
-        """Split `rows` into (lane, indices into `rows`). A game always falls in the same lane."""
-        lanes = min(self.lanes, -(-len(batch) // GAMES_PER_PROCESS))
-        lane_of = rows // 8 % lanes  # runs of 8 games, so that each lane gets every seating
-        return [(lane, np.flatnonzero(lane_of == lane)) for lane in np.unique(lane_of).tolist()]
+    def _take_idle_process(self) -> BotProcess | None:
+        """A process from the pool, reset if the bot must forget. The reset may have closed it."""
+        process = self.pool.take()
+        if process and process.is_usable and self.forgets:
+            with suppress(Fault):
+                process.forget()
+        return process
+
+    def _start_process(self) -> BotProcess:
+        """Launch a process, and wait until the bot has loaded. A `Fault` is recorded and raised."""
+        try:
+            process = self.launcher.launch(self.setup, self.limits, self.forgets)
+        except OSError as error:
+            hint = "; raise it with ulimit -n" if error.errno == errno.EMFILE else ""
+            raise ZenvError(f"cannot start {self.name}: {error.strerror}{hint}") from None
+        pool = self.pool
+        pool.started.add(process)
+        process.on_output = pool.show_output
+        process.is_halted = lambda: pool.is_halted()  # the pool's may be replaced later
+        try:
+            process.start()
+        except Fault as fault:
+            self.conduct.add(Conduct(faults=[f"{self.name} {fault}"], cannot_start=True))
+            raise
+        return process
+
+    def _by_lane(self, batch: Batch, rows: np.ndarray) -> dict[int, np.ndarray]:
+        """For each lane with some of `rows`, their indices. A game is always in the same lane."""
+        lane_count = min(self.lanes, math.ceil(len(batch) / GAMES_PER_PROCESS))
+        lane_of = rows // 8 % lane_count  # runs of 8 games, so that each lane gets every seating
+        return {lane: np.flatnonzero(lane_of == lane) for lane in np.unique(lane_of).tolist()}
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        """The bot's actions `[games]`. If the games fall in several lanes, each gets a thread."""
         actions = np.full(len(rows), RESIGN, np.int64)
         if on_fault is None and self.in_contest:
             on_fault = _forfeit_quietly
+        indices_by_lane = self._by_lane(batch, rows)
 
-        def play(lane: int, indices: np.ndarray) -> None:
+        def play(lane: int) -> None:
+            indices = indices_by_lane[lane]
             actions[indices] = self._choose_in_lane(lane, batch, rows[indices], on_fault)
 
+        lanes = list(indices_by_lane)
         with self._lock:
-            if len(shares := self._by_lane(batch, rows)) == 1:
-                play(*shares[0])
+            if len(lanes) == 1:
+                play(lanes[0])
             else:
-                side_by_side([(play, *share) for share in shares], len(shares), [self.pool])
+                side_by_side([(play, lane) for lane in lanes], len(lanes), [self.pool])
         return actions
 
     def _choose_in_lane(
@@ -217,7 +247,8 @@ class ProcessAgent(Agent):
 
         A game in which the bot fails, or which comes after its withdrawal, gets `RESIGN`.
         """
-        actions, done = np.full(len(rows), RESIGN, np.int64), 0
+        actions = np.full(len(rows), RESIGN, np.int64)
+        done = 0
         while done < len(rows) and not self.is_withdrawn:
             asked = rows[done : done + POSITIONS_AT_ONCE]
             try:
@@ -225,27 +256,37 @@ class ProcessAgent(Agent):
             except Fault as fault:
                 resign(int(asked[0]), AgentError(f"{self.name} {fault}"), on_fault)
                 break
-            answers, complaints = process.ask(batch, asked, self._session)
-            actions[done : done + len(answers)] = answers
-            self.conduct.moves += len(answers)
-            for index, complaint in complaints.items():
+            answers = process.ask(batch, asked, self._session)
+            answered = len(answers.actions)
+            actions[done : done + answered] = answers.actions
+            self.conduct.moves += answered
+            for index, complaint in answers.complaints.items():
                 error = self.blame(complaint, batch.view(asked[index]))
                 actions[done + index] = resign(int(asked[index]), error, on_fault)
-                self.conduct.faults.append(str(error))
-                self.conduct.cannot_start |= process.failed_to_start
-                self.pool.fault_rounds.append(self._round)
+                self._record_fault(error, process)
             if not process.is_usable:
                 self.conduct.seconds += process.take_seconds()
-            done += len(answers)
+            done += answered
         return actions
+
+    def _record_fault(self, error: AgentError, process: BotProcess) -> None:
+        self.conduct.faults.append(str(error))
+        self.conduct.cannot_start |= process.failed_to_start
+        self.pool.fault_rounds.append(self._round)
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
         """Tell the bot that games are over. If all are, return its processes to the pool."""
-        for lane, indices in self._by_lane(batch, rows):
-            if (process := self._processes.get(lane)) and process.is_usable:
+        for lane, indices in self._by_lane(batch, rows).items():
+            process = self._processes.get(lane)
+            if process and process.is_usable:
                 with suppress(Fault):  # the games are over, and their results stand
                     process.finish(batch, rows[indices])
-        while len(rows) == len(batch) and self._processes:
+        if len(rows) == len(batch):
+            self._release_processes()
+
+    def _release_processes(self) -> None:
+        """Add each process's time to `conduct`, and give those that are usable back to the pool."""
+        while self._processes:
             _, process = self._processes.popitem()
             self.conduct.seconds += process.take_seconds()
             if process.is_usable:
@@ -260,7 +301,8 @@ def side_by_side(calls: list[tuple[Any, ...]], threads: int, pools: list[Pool]) 
     """Run each `(function, *arguments)` on a thread. On any error, halt the bots of `pools`."""
     with ThreadPoolExecutor(max(threads, 1)) as executor:
         try:
-            for future in [executor.submit(*call) for call in calls]:
+            futures = [executor.submit(function, *arguments) for function, *arguments in calls]
+            for future in futures:
                 future.result()
         except BaseException:
             for pool in pools:

@@ -22,20 +22,25 @@ class Clock:
         That is the CPU time used, unless no thread is runnable now: then the bot counts as having
         slept for the whole wait.
         """
-        before, now = self._cpu_seconds, {}
+        totals = {}
         for pid in supervisor.descendants(self._parent):
-            with suppress(OSError, psutil.Error):
-                now[pid] = _cpu_seconds(pid)
-        self._cpu_seconds = now
-        used = sum(max(0.0, seconds - before.get(pid, 0.0)) for pid, seconds in now.items())
-        is_asleep = waited > used and not any(map(_is_runnable, now or [self._parent]))
+            with suppress(OSError, psutil.Error):  # it has just ended
+                totals[pid] = _cpu_seconds(pid)
+        previous_totals = self._cpu_seconds
+        self._cpu_seconds = totals
+        used = sum(max(0.0, total - previous_totals.get(pid, 0.0)) for pid, total in totals.items())
+        pids = list(totals) or [self._parent]
+        is_asleep = waited > used and not any(_is_runnable(pid) for pid in pids)
         return waited if is_asleep else used
 
 
 def _cpu_seconds(pid: int) -> float:
-    if sys.platform == "linux":  # the id that clock_getcpuclockid gives; psutil has 10 ms steps
-        return time.clock_gettime(~pid << 3 | 2)
-    return sum(psutil.Process(pid).cpu_times()[:2])
+    """The CPU time that a process has used so far."""
+    if sys.platform == "linux":  # psutil's times have steps of 10 ms
+        clock_id = ~pid << 3 | 2  # as clock_getcpuclockid gives it
+        return time.clock_gettime(clock_id)
+    times = psutil.Process(pid).cpu_times()
+    return times.user + times.system
 
 
 def _is_runnable(pid: int) -> bool:
@@ -44,5 +49,9 @@ def _is_runnable(pid: int) -> bool:
     Only Linux tells. On macOS psutil calls even a sleeping process running, so there a bot is
     charged for all the time that zenv waits.
     """
-    stats = supervisor.read_thread_files(pid, "stat") if sys.platform == "linux" else ()
-    return any(stat.rpartition(b") ")[2][:1] == b"R" for stat in stats)  # "PID (NAME) STATE ..."
+    if sys.platform == "linux":
+        for stat in supervisor.read_thread_files(pid, "stat"):  # "PID (NAME) STATE ..."
+            after_name = stat.rpartition(b") ")[2]
+            if after_name.startswith(b"R"):
+                return True
+    return False

@@ -38,14 +38,19 @@ class Program(Launcher):
         self._folder = Path.cwd()
 
     def _paths(self) -> list[Path]:
+        """The files that words of the command name."""
         # A program given by its absolute path, such as an interpreter, is assumed to be installed.
         words = self._words[1:] if Path(self._words[0]).is_absolute() else self._words
-        return [path for word in words if exists(path := self._folder / word) and path.is_file()]
+        paths = [self._folder / word for word in words]
+        return [path for path in paths if exists(path) and path.is_file()]
 
     def launch(self, setup: Setup, limits: Limits, forgets: bool) -> BotProcess:
-        root, sent = self._unpack(), self._parcel or {}
-        words = [str(relocated(Path(w), root)) if Path(w) in sent else w for w in self._words]
-        return _ProgramProcess(words, limits, relocated(self._folder, root), root)
+        root = self._unpack()
+        command = []
+        for word in self._words:
+            is_packed_file = Path(word) in (self._packed_files or {})
+            command.append(str(relocated(Path(word), root)) if is_packed_file else word)
+        return _ProgramProcess(command, limits, relocated(self._folder, root), scratch=root)
 
 
 class _ProgramProcess(BotProcess):
@@ -59,49 +64,62 @@ class _ProgramProcess(BotProcess):
         """Send a request for each game. After a fatal fault, the answers end at the failed game."""
         if not self._has_answered:  # send one position alone, to time the start separately
             rows = rows[:1]
-        lines = [json.dumps(request) + "\n" for request in _requests(batch, rows, session)]
-        fatal, start_time = None, 0 if self._has_answered else self.limits.start_time
-        try:
-            self.exchange("".join(lines).encode(), len(rows), start_time)
-            if len(self.lines) > len(rows):
-                raise Fault("sent more lines than it was asked for")
-        except Fault as fault:
-            fatal = str(fault)
+        fatal = self._send_requests(_requests(batch, rows, session))
         self._has_answered = True
 
-        actions, complaints = np.zeros(len(rows), np.int64), {}
-        answered = min(len(self.lines), len(rows) - bool(fatal))
+        actions = np.zeros(len(rows), np.int64)
+        complaints = {}
         masks = batch.masks(rows)
-        for index, line in enumerate(self.lines[: answered + 1][: len(rows)]):
+        # A fatal fault is blamed on the first game without an answer, or else on the last game.
+        fatal_at = min(len(self.lines), len(rows) - 1)
+        for index, line in enumerate(self.lines[: len(rows)]):
             try:
                 actions[index] = _parse_action(line, batch.setup, masks[index])
             except ZenvError as error:
                 complaints[index] = str(error)
             except Fault as fault:  # its later lines can no longer be matched to positions
-                answered, fatal = index, str(fault)
+                fatal = str(fault)
+                fatal_at = index
                 break
         if fatal is None:
-            return actions, complaints
+            return Answers(actions, complaints)
         self.close()
-        return actions[: answered + 1], complaints | {answered: fatal}
+        complaints[fatal_at] = fatal
+        return Answers(actions[: fatal_at + 1], complaints)
+
+    def _send_requests(self, requests: list[dict[str, Any]]) -> str | None:
+        """Exchange a line for each request. Returns the message of a fatal fault, if one occurs."""
+        text = "".join(json.dumps(request) + "\n" for request in requests)
+        start_time = 0 if self._has_answered else self.limits.start_time
+        try:
+            self.exchange(text.encode(), len(requests), start_time)
+        except Fault as fault:
+            return str(fault)
+        if len(self.lines) > len(requests):
+            return "sent more lines than it was asked for"
+        return None
 
 
 def _requests(batch: Batch, rows: np.ndarray, session: int) -> list[dict[str, Any]]:
     """The protocol's JSON request for each of some games."""
-    (games, keys), setup = without_secrets(batch, rows), batch.setup
-    common = {"protocol": PROTOCOL, "game": setup.game.name, "options": setup.stored_options}
-    seats, serials = games.states["actor"].tolist(), games.states["serial"].tolist()
+    setup = batch.setup
+    options = setup.stored_options
+    games, keys = without_secrets(batch, rows)
+    seats = games.states["actor"].tolist()
+    serials = games.states["serial"].tolist()
     return [
         {
-            **common,
-            "game_id": f"{session}-{rows[i]}-{serials[i]}",
-            "seat": seats[i],
+            "protocol": PROTOCOL,
+            "game": setup.game.name,
+            "options": options,
+            "game_id": f"{session}-{rows[index]}-{serials[index]}",
+            "seat": seats[index],
             "view": {field.name: getattr(view, field.name) for field in setup.game.view},
             "legal_actions": [setup.action_names[action] for action in view.legal_actions],
-            "text": games.text(i),
-            "random": int(keys[i]) >> 32,
+            "text": games.text(index),
+            "random": int(keys[index]) >> 32,
         }
-        for i, view in enumerate(games.views(games.rows))
+        for index, view in enumerate(games.views(games.rows))
     ]
 
 

@@ -11,7 +11,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,8 +20,17 @@ import psutil
 POLL_SECONDS = 0.1
 GRACE_SECONDS = 0.25  # from SIGTERM, which Docker's client forwards, to SIGKILL
 
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
 _PROC_LISTS_CHILDREN = Path(f"/proc/self/task/{os.getpid()}/children").exists()
+
+
+def command_line(
+    parent: int, report: int, mebibytes: int, scratch: Path | None, command: Sequence[str]
+) -> list[str]:
+    """The command that runs this script, which hands these arguments to `main`."""
+    script = [sys.executable, "-P", __file__]
+    return [*script, str(parent), str(report), str(mebibytes), str(scratch or ""), *command]
 
 
 def read_thread_files(pid: int, name: str) -> Iterator[bytes]:
@@ -35,8 +44,11 @@ def read_thread_files(pid: int, name: str) -> Iterator[bytes]:
 def descendants(pid: int) -> list[int]:
     """The ids of a process's children, of theirs, and so on."""
     if _PROC_LISTS_CHILDREN:  # quicker than psutil, which scans every process
-        children = map(int, b" ".join(read_thread_files(pid, "children")).split())
-        return [each for child in children for each in (child, *descendants(child))]
+        found = []
+        for listing in list(read_thread_files(pid, "children")):
+            for child in map(int, listing.split()):
+                found += [child, *descendants(child)]
+        return found
     with suppress(psutil.Error):
         return [child.pid for child in psutil.Process(pid).children(recursive=True)]
     return []
@@ -53,17 +65,19 @@ def _exceeds_memory(limit: int) -> bool:
     """Whether our descendants together hold more than `limit` bytes."""
     with suppress(psutil.Error):
         processes = [psutil.Process(pid) for pid in descendants(os.getpid())]
-        sizes = [each.memory_info().rss for each in processes]
-        if sum(sizes) > limit:
-            # RSS counts pages that forks share several times. PSS does not, but is slow to read.
-            with suppress(psutil.AccessDenied):
-                shares = (each.memory_full_info() for each in processes)
-                return sum(getattr(share, "pss", share.uss) for share in shares) > limit
-            return max(sizes) > limit  # macOS shows more than RSS only to root
+        resident_sizes = [process.memory_info().rss for process in processes]
+        if sum(resident_sizes) <= limit:
+            return False
+        # RSS counts pages that forks share several times. PSS does not, but is slow to read.
+        with suppress(psutil.AccessDenied):
+            details = [process.memory_full_info() for process in processes]
+            return sum(getattr(each, "pss", each.uss) for each in details) > limit
+        return max(resident_sizes) > limit  # macOS shows more than RSS only to root
     return False
 
 
 def _prctl(option: int, value: int) -> None:
+    """Set one of Linux's options for this process. Elsewhere it does nothing."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0)
 
@@ -75,7 +89,8 @@ def die_with_parent() -> None:
 
 def _signal_all(number: int) -> bool:
     """Send a signal to all our descendants. Returns whether there were any."""
-    for pid in (processes := descendants(os.getpid())):
+    processes = descendants(os.getpid())
+    for pid in processes:
         with suppress(OSError):
             os.kill(pid, number)
     return bool(processes)
@@ -87,7 +102,8 @@ def _watch(bot: subprocess.Popen, parent: int, mebibytes: int, signals: int) -> 
     `signals` is a pipe that receives the number of each signal, which ends the wait early.
     """
     while bot.poll() is None and os.getppid() == parent:
-        if select.select([signals], [], [], POLL_SECONDS)[0]:
+        readable, _, _ = select.select([signals], [], [], POLL_SECONDS)
+        if readable:
             if signal.SIGTERM in os.read(signals, 256):
                 break
         elif _exceeds_memory(mebibytes << 20):
@@ -127,10 +143,12 @@ def _spawn_cleanup_process(scratch: str) -> None:
     the new process nobody's child. It blocks on a pipe whose writing end closes when we exit.
     """
     alive, _ = os.pipe()
-    if child := os.fork():
+    child = os.fork()
+    if child != 0:
         os.waitpid(child, 0)
         return
-    if not os.fork():
+    is_grandchild = os.fork() == 0
+    if is_grandchild:
         os.dup2(alive, 0)
         os.closerange(1, os.sysconf("SC_OPEN_MAX"))
         os.read(0, 1)
