@@ -14,8 +14,9 @@ from dataclasses import astuple, replace
 from pathlib import Path
 
 import zenv
-from zenv.benchmarking.comparing import measure_scale
-from zenv.benchmarking.comparing.runs import BASELINE_FILE, Baseline, read_run
+from zenv.benchmarking.comparing.baseline import BASELINE_FILE, Baseline
+from zenv.benchmarking.comparing.records import read_run
+from zenv.benchmarking.comparing.scales import measure_scale
 from zenv.benchmarking.speed.suite import machine
 from zenv.support.folder_kinds import seed_folders
 from zenv.training.curves import RunPoint

@@ -5,7 +5,7 @@ import pytest
 
 import zenv
 from tests.games.solving import exact
-from zenv.analysis.review import estimated
+from zenv.analysis.review import sampling
 
 SHORT = {"goal": 3}
 PLAIN = {"green_deck": "none", "red_deck": "none"}
@@ -47,9 +47,9 @@ def test_the_command_draws_the_chart(cli, tmp_path):
     assert (np.nanmin(rolls[0]), np.nanmax(rolls[1:])) == (pytest.approx(1), 0)
 
 
-@pytest.mark.parametrize("most_kept", [estimated.MOST_KEPT, 1000])
+@pytest.mark.parametrize("most_kept", [sampling.MOST_KEPT, 1000])
 def test_the_estimated_total_covers_the_exact_one(most_kept, monkeypatch):
-    monkeypatch.setattr(estimated, "MOST_KEPT", most_kept)
+    monkeypatch.setattr(sampling, "MOST_KEPT", most_kept)
     review = zenv.review("zombie-dice", "brains-1", "optimal", against="optimal", **SHORT)
     shortfall = 0.5 - exact("zombie-dice", "brains-1", "optimal", **SHORT).mean
     assert not review.exact

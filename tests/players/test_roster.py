@@ -30,7 +30,7 @@ def test_the_card_describes_the_policy_and_how_to_train_it_again(game, name, pla
     assert ROOT / card["command"].removeprefix("zenv train ") == folder / "config.yaml"
     config, (_, description) = configure(folder / "config.yaml"), read_policy(folder)
     assert (description.network, description.options) == (config.network, config.options)
-    assert (card["seed"], card["steps"]) == (config.seed, config.updates * config.rollout)
+    assert (card["seed"], card["steps"]) == (config.seed, config.updates * config.rollout_steps)
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from tests.training import TINY, sb3_env_for
 from zenv.networks.torch_network import set_weights, weights_of
-from zenv.training.ppo import LOSSES, Samples
+from zenv.training.ppo_kernels import LOSSES, Samples
 from zenv.training.presets import configure
 from zenv.training.run import Run
 
@@ -154,7 +154,7 @@ def test_the_rollout_is_the_one_that_sb3_would_collect_from_the_same_actions():
     buffer = theirs.model.rollout_buffer
     theirs.model.collect_rollouts(env, theirs.model._setup_learn(1)[1], buffer, 9)
     feedback = ours.rollout.feedback
-    truncated, ended = np.count_nonzero(feedback.last_values), feedback.results[:, 0].sum()
+    truncated, ended = np.count_nonzero(feedback.last_values), feedback.episodes_ended.sum()
     assert 0 < truncated < ended
     buffer.masks = buffer.action_masks
     for name, array in samples._asdict().items():

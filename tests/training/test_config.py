@@ -70,6 +70,6 @@ VALUES = st.recursive(
 @given(st.dictionaries(KEYS, VALUES, max_size=2))
 def test_any_data_is_a_config_or_gives_our_own_error(data):
     try:
-        assert configure({"game": "zombie-dice"} | data).rollout >= 2
+        assert configure({"game": "zombie-dice"} | data).rollout_steps >= 2
     except ZenvError as error:
         assert "\n" not in str(error)  # noqa: PT017

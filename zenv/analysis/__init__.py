@@ -1,1 +1,1 @@
-"""What can be concluded about an agent: exact values, reviews, and comparisons of runs."""
+"""What can be concluded about an agent: exact values, reviews, and advice."""

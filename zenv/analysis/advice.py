@@ -14,7 +14,7 @@ from zenv.engine.setup import Setup, merge_options, overridden
 from zenv.engine.solver import has_solver, solver_for
 from zenv.engine.view import View
 from zenv.errors import AgentError, ZenvError
-from zenv.players.agent import Agent, Opinion
+from zenv.players.agent import Agent, Opinion, one_hot
 from zenv.players.loading import AgentLike, default_coach, resolve
 from zenv.players.spec import known_names
 from zenv.reports.parts import Heading, Part, Preformatted
@@ -86,49 +86,67 @@ def advise(
         world = _batch_from_view(position, game, options)
     else:
         world = view_from_fields(game, position, options=options).world()
-    setup = world.setup
-    load = functools.partial(resolve, setup=setup)
-    if agent is None:
-        coach = default_coach(setup.game, known_names(setup.game), load)
-    else:
-        coach = load(agent)
+    coach = strongest_coach(world.setup) if agent is None else resolve(agent, world.setup)
+    return advice_from(coach, world)
 
-    moves, value = rate_moves(coach, world)
-    move = moves[0].move
-    if moves[0].probability < 1:  # it may sample, or break a tie in its own way
-        move = setup.action_names[coach.fresh().choose(world.take(world.rows), world.rows)[0]]
+
+def strongest_coach(setup: Setup) -> Agent:
+    """The strongest of the agents that ship with zenv and can play with these options."""
+    load = functools.partial(resolve, setup=setup)
+    return default_coach(setup.game, known_names(setup.game), load)
+
+
+def advice_from(coach: Agent, games: Batch) -> Advice:
+    """The coach's advice in the first game of a batch, which is not modified."""
+    setup = games.setup
+    first_row = games.rows[:1]
+    opinion = _opinion(coach.fresh(), games.take(first_row))
+    ratings = _rate_moves(games.take(first_row), opinion)
+    move = ratings[0].move
+    if ratings[0].probability < 1:  # it may sample, or break a tie in its own way
+        position = games.take(first_row)
+        action = coach.fresh().choose(position, position.rows)[0]
+        move = setup.action_names[action]
     return Advice(
-        setup.game.name, setup.stored_options, world.text(0), coach.name, move, moves, value
+        game=setup.game.name,
+        options=setup.stored_options,
+        drawing=games.text(0),
+        agent=coach.name,
+        move=move,
+        moves=ratings,
+        value=None if opinion.values is None else float(opinion.values[0]),
     )
 
 
-def rate_moves(agent: Agent, position: Batch) -> tuple[list[Rating], float | None]:
-    """Rate the legal moves in a batch's first game. A network also gives the position's value."""
-    batch, setup = position.take(position.rows[:1]), position.setup
-    chances = solver_for(setup).win_chances(batch, batch.rows)[0] if has_solver(setup) else None
-    opinion = _opinion(agent.fresh(), batch)
-    moves = [
+def _rate_moves(position: Batch, opinion: Opinion) -> list[Rating]:
+    """Rate the legal moves in a batch of one game: most probable first, and then best first."""
+    setup = position.setup
+    win_chances = None  # [actions]
+    if has_solver(setup):
+        win_chances = solver_for(setup).win_chances(position, position.rows)[0]
+    ratings = [
         Rating(
-            setup.action_names[action],
-            float(opinion.probabilities[0, action]),
-            None if chances is None else float(chances[action]),
+            move=setup.action_names[action],
+            probability=float(opinion.probabilities[0, action]),
+            win_chance=None if win_chances is None else float(win_chances[action]),
         )
-        for action in np.flatnonzero(batch.masks(batch.rows))
+        for action in np.flatnonzero(position.masks(position.rows))
     ]
-    moves.sort(key=lambda rating: (-rating.probability, -(rating.win_chance or 0)))
-    return moves, None if opinion.values is None else float(opinion.values[0])
+    return sorted(ratings, key=lambda rating: (-rating.probability, -(rating.win_chance or 0)))
 
 
 def _opinion(agent: Agent, batch: Batch) -> Opinion:
+    """The agent's opinion; or if it has no probabilities to give, certainty of what it chooses."""
     try:
         return agent.opinion(batch, batch.rows)
     except AgentError:
         raise
-    except ZenvError:  # a bot that uses `view.rng` has no probabilities, but it can choose
-        return Opinion(np.eye(len(batch.setup.action_names))[agent.choose(batch, batch.rows)])
+    except ZenvError:  # as for a bot that uses `view.rng`
+        return Opinion(one_hot(agent.choose(batch, batch.rows), batch.setup))
 
 
 def _batch_from_view(view: View, game: Game | str, options: Mapping[str, Any]) -> Batch:
+    """A batch of one game that looks like the view. It must be running, and fit the arguments."""
     world: Batch = view.world()
     setup = world.setup
     if find_game(game) is not setup.game:

@@ -20,7 +20,7 @@ from zenv.players.loading import AgentLike, resolve
 from zenv.players.plain import PlainAgent
 from zenv.reports.parts import Heading, Part
 from zenv.reports.results import Result
-from zenv.reports.tables import Column, Table, title
+from zenv.reports.tables import Column, Row, Table, title
 from zenv.support.entry_points import entry_point
 from zenv.support.progress import StagedProgress, progress_bar, stage
 from zenv.support.wording import brief
@@ -69,53 +69,62 @@ class Solution(Result):
 
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{title(self.game, self.options)}: exact values")
-        matches = [
-            (
-                "best play" if self.against == ALONE else "best reply",
-                self.against,
-                self.best_by_seat,
-            )
-        ]
-        if self.agent and self.by_seat:
-            matches.insert(0, (self.agent, self.against, self.by_seat))
-        if self.agent and self.reply_by_seat:
-            matches.append(("best reply", self.agent, self.reply_by_seat))
-        rows = (
-            {"player": player, "against": rival, "win_rate": fmean(rates), "by_seat": rates}
-            for player, rival, rates in matches
+        yield self._table_of_win_rates()
+        first_seat = Statistic(
+            name="first_seat_win_rate",
+            meaning="seat 0 wins under best play",
+            value=self.first_seat_win_rate,
+            is_chance=True,
+            agent=None,
         )
-        seats = range(len(self.best_by_seat))
         columns = [
-            Column.text("player", "player"),
-            Column.text("against", "against"),
-            Column.number("wins", "win_rate", ".4%"),
-            *(Column.number(f"seat {seat}", f"by_seat_{seat}", ".4%") for seat in seats),
+            Column("figure", "meaning", _describe_statistic, is_text=True),
+            Column("value", "value", _format_statistic),
         ]
-        yield Table(rows, columns)
-        first_seat = "first_seat_win_rate", "seat 0 wins under best play", self.first_seat_win_rate
-        yield Table([Statistic(*first_seat, True, None), *self.statistics], _STATISTIC_COLUMNS)
+        yield Table([first_seat, *self.statistics], columns)
         if self.exploitability is not None:
             yield f"{self.agent} is exploitable by {self.exploitability:z.6f}."
         if self.error_bound:
             yield f"Cut-offs move no win rate by more than {self.error_bound:.1e}."
 
+    def _table_of_win_rates(self) -> Table:
+        """Rows for the agent and best play against the opponent, and for the reply to the agent."""
 
-_STATISTIC_COLUMNS = (
-    Column(
-        "figure",
-        "meaning",
-        lambda row: row["meaning"] + (f" ({row['agent']})" if row["agent"] else ""),
-        is_text=True,
-    ),
-    Column(
-        "value",
-        "value",
-        lambda row: format(
-            row["value"],
-            ".4%" if row["is_chance"] else ",.0f" if row["name"] == "positions" else ".5f",
-        ),
-    ),
-)
+        def row(player: str, against: str, by_seat: list[float]) -> Row:
+            return {
+                "player": player,
+                "against": against,
+                "win_rate": fmean(by_seat),
+                "by_seat": by_seat,
+            }
+
+        rows = []
+        if self.agent and self.by_seat:
+            rows.append(row(self.agent, self.against, self.by_seat))
+        best_player = "best play" if self.against == ALONE else "best reply"
+        rows.append(row(best_player, self.against, self.best_by_seat))
+        if self.agent and self.reply_by_seat:
+            rows.append(row("best reply", self.agent, self.reply_by_seat))
+        columns = [
+            Column.text("player", "player"),
+            Column.text("against", "against"),
+            Column.number("wins", "win_rate", ".4%"),
+        ]
+        for seat in range(len(self.best_by_seat)):
+            columns.append(Column.number(f"seat {seat}", f"by_seat_{seat}", ".4%"))
+        return Table(rows, columns)
+
+
+def _describe_statistic(row: Row) -> str:
+    return f"{row['meaning']} ({row['agent']})" if row["agent"] else row["meaning"]
+
+
+def _format_statistic(row: Row) -> str:
+    if row["is_chance"]:
+        return f"{row['value']:.4%}"
+    if row["name"] == "positions":
+        return f"{row['value']:,.0f}"
+    return f"{row['value']:.5f}"
 
 
 @entry_point
@@ -143,28 +152,36 @@ def solve(
     """
     options = merge_options(options, more_options)
     setup = Setup(game, options)
-    player = None if agent is None else positional(agent, setup)
+    player = None if agent is None else load_positional(agent, setup)
     with progress_bar(progress, "solving") as bar:
         solver = solver_for(setup)
         if setup.is_team and against is None:
             return _solution_alone(solver, setup, player, rarest, bar)
-        rival = positional(setup.game.default_opponent if against is None else against, setup)
+        rival = load_positional(setup.game.default_opponent if against is None else against, setup)
         return _solution(solver, player, rival, rarest, bar)
 
 
 def _solution_alone(
     solver: Solver, setup: Setup, player: Agent | None, rarest: float | None, bar: StagedProgress
 ) -> Solution:
-    """For a co-operative game in which one agent has every seat."""
-    best, figures = solver.first_seat_win_rate(), _statistics(solver.figures())
-    solution = Solution(
-        setup.game.name, setup.stored_options, best, ALONE, best, [best], figures, 0.0
+    """The solution of a co-operative game in which one agent has every seat."""
+    best = solver.first_seat_win_rate()
+    of_game = Solution(
+        game=setup.game.name,
+        options=setup.stored_options,
+        first_seat_win_rate=best,
+        against=ALONE,
+        best_win_rate=best,
+        best_by_seat=[best],
+        statistics=_statistics(solver.figures()),
+        error_bound=0.0,
     )
     if player is None:
-        return solution
-    rate = solver.win_rates(strategy := study(solver, player, bar, rarest), strategy).mean
+        return of_game
+    strategy = strategy_of(player, solver, bar, rarest)
+    rate = solver.win_rates(strategy, strategy).mean
     return replace(
-        solution, agent=player.name, win_rate=rate, by_seat=[rate], exploitability=best - rate
+        of_game, agent=player.name, win_rate=rate, by_seat=[rate], exploitability=best - rate
     )
 
 
@@ -175,35 +192,39 @@ def _solution(
     rarest: float | None,
     progress: StagedProgress,
 ) -> Solution:
-    strategy = player and study(solver, player, progress, rarest)
-    rival_strategy = study(solver, rival, progress, rarest)
+    """The most that can be won against `rival`; and how `player`, if given, does against it."""
+    setup = rival.setup
+    strategy = None if player is None else strategy_of(player, solver, progress, rarest)
+    rival_strategy = strategy_of(rival, solver, progress, rarest)
     best = _reply(solver, rival_strategy, rival, progress).win_rates
-    solution = Solution(
-        game=rival.setup.game.name,
-        options=rival.setup.stored_options,
+    statistics = _statistics(solver.figures())
+    statistics += _statistics(solver.figures(rival_strategy), rival.name)
+    without_player = Solution(
+        game=setup.game.name,
+        options=setup.stored_options,
         first_seat_win_rate=solver.first_seat_win_rate(),
         against=rival.name,
         best_win_rate=best.mean,
         best_by_seat=list(best.by_seat),
-        statistics=_statistics(solver.figures())
-        + _statistics(solver.figures(rival_strategy), rival.name),
+        statistics=statistics,
         error_bound=best.error,
     )
     if player is None:
-        return solution
+        return without_player
 
     rates = solver.win_rates(strategy, rival_strategy)
-    reply = _reply(solver, strategy, player, progress).win_rates
-    own = [] if player.name == rival.name else _statistics(solver.figures(strategy), player.name)
+    reply_rates = _reply(solver, strategy, player, progress).win_rates
+    if player.name != rival.name:
+        statistics = statistics + _statistics(solver.figures(strategy), player.name)
     return replace(
-        solution,
-        statistics=solution.statistics + own,
-        error_bound=max(best.error, rates.error, reply.error),
+        without_player,
+        statistics=statistics,
+        error_bound=max(best.error, rates.error, reply_rates.error),
         agent=player.name,
         win_rate=rates.mean,
         by_seat=list(rates.by_seat),
-        exploitability=best.mean - rates.mean if rival.setup.is_team else reply.edge,
-        reply_by_seat=list(reply.by_seat),
+        exploitability=best.mean - rates.mean if setup.is_team else reply_rates.edge,
+        reply_by_seat=list(reply_rates.by_seat),
     )
 
 
@@ -225,8 +246,10 @@ def best_response(
     options = merge_options(options, more_options)
     setup = Setup(game, options)
     with progress_bar(progress, "solving") as bar:
-        solver, player = solver_for(setup), positional(agent, setup)
-        reply = _reply(solver, study(solver, player, bar), player, bar)
+        solver = solver_for(setup)
+        player = load_positional(agent, setup)
+        strategy = strategy_of(player, solver, bar)
+        reply = _reply(solver, strategy, player, bar)
     return _ReplyAgent(f"best reply to {player.name}", setup, reply)
 
 
@@ -251,16 +274,18 @@ def win_chances(
         NoSolverError: If the game has no solver for these options.
     """
     if isinstance(batch, Simulator):
-        return (batch if rows is None else batch.clone(rows)).win_chances()
+        simulator = batch if rows is None else batch.clone(rows)
+        return simulator.win_chances()
     games = batch if isinstance(batch, Batch) else Batch.of_views(batch)
-    solver, rows = solver_for(games.setup), games.check_rows(rows, "rows")
+    solver = solver_for(games.setup)
+    rows = games.check_rows(rows, "rows")
     if len(games.running(rows)) < len(rows):
         raise ZenvError("a game that is over has no moves to judge")
     chances = solver.win_chances(games, rows)
     return chances[0] if isinstance(batch, View) else chances
 
 
-def positional(source: AgentLike, setup: Setup) -> Agent:
+def load_positional(source: AgentLike, setup: Setup) -> Agent:
     """Load an agent, and refuse one whose moves depend on more than the position."""
     agent = resolve(source, setup)
     if not agent.positional:
@@ -271,10 +296,10 @@ def positional(source: AgentLike, setup: Setup) -> Agent:
     return agent
 
 
-def study(
-    solver: Solver, agent: Agent, progress: StagedProgress | None, rarest: float | None = None
+def strategy_of(
+    agent: Agent, solver: Solver, progress: StagedProgress | None, rarest: float | None = None
 ) -> Any:
-    """Ask an agent about the positions that it can reach. The result is the solver's own table."""
+    """Ask an agent about the positions that it can reach. Only the solver can read the result."""
     if rarest is None:
         rarest = RAREST_IN_PYTHON if isinstance(agent, PlainAgent) else RAREST
     elif not (isinstance(rarest, float) and 1e-15 <= rarest <= 1e-3):
@@ -287,7 +312,11 @@ def _reply(solver: Solver, strategy: Any, agent: Agent, progress: StagedProgress
 
 
 def _statistics(figures: list[Figure], agent: str | None = None) -> list[Statistic]:
-    return [Statistic(f.name, f.meaning, float(f.value), f.is_chance, agent) for f in figures]
+    """A solver's figures as results: about the named agent, or else about the game."""
+    return [
+        Statistic(figure.name, figure.meaning, float(figure.value), figure.is_chance, agent)
+        for figure in figures
+    ]
 
 
 class _ReplyAgent(Agent):

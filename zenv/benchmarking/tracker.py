@@ -77,36 +77,52 @@ class Tracker:
         options: Mapping[str, Any] | None = None,
         **more_options: Any,
     ) -> None:
-        self._setup = setup = Setup(game, merge_options(options, more_options))
-        name, opponent_agent = _load_opponent(opponent, setup)
-        task = {"game": setup.game.name, "options": setup.stored_options, "opponent": name}
-        self._tracking = Tracking.check({"method": method, "seed": seed, "games": games, **task})
+        setup = Setup(game, merge_options(options, more_options))
+        opponent_name, opponent_agent = _load_opponent(opponent, setup)
+        self._setup = setup
+        self._tracking = Tracking.check(
+            {
+                "method": method,
+                "seed": seed,
+                "games": games,
+                "game": setup.game.name,
+                "options": setup.stored_options,
+                "opponent": opponent_name,
+            }
+        )
         settings = Evaluating.check({"games": games, "exact": exact})
         self._protocol = EvaluationProtocol(
             setup, self._tracking.seed, settings, thread_count(threads), opponent_agent
         )
-        if resume and out is None:
-            raise ZenvError("resume needs out, the folder of the run")
         with ExitStack() as stack:
-            if resume and out is not None and kind_of(out):
-                folder = RunFolder.existing(out, FolderKind.TRACKED)
-                stack.enter_context(folder.locked())
-                self._require_same_run(folder)
-            else:
-                words = re.findall(r"\w+", f"{self._tracking.method[:40]} {setup.game.name}")
-                folder = stack.enter_context(RunFolder.create(out, "-".join(words)))
-                folder.begin(self._tracking)
+            folder = self._open_folder(out, resume, stack)
             saved = folder.latest_metrics
-            self._earlier = read_metrics(saved) if saved.exists() else []
-            self._lock: ExitStack | None = stack.pop_all()
+            self._earlier_rows = read_metrics(saved) if saved.exists() else []
+            self._lock: ExitStack | None = stack.pop_all()  # None once the tracker is closed
         self.folder = folder.path
         self._files = RunFolder(folder.path.absolute())  # the loop may change the working directory
-        self.steps = int(self._earlier[-1]["steps"]) if self._earlier else 0
-        self._metrics: Metrics | None = None
-        self._scalars = {name for row in self._earlier for name in row} - RESERVED
-        self._seconds = self._training_seconds = 0.0
-        self._last_call_end = self._saved_at = time.perf_counter()
+        self.steps = int(self._earlier_rows[-1]["steps"]) if self._earlier_rows else 0
+        self._metrics: Metrics | None = None  # opened by the first call that records something
+        self._scalar_names = {name for row in self._earlier_rows for name in row} - RESERVED
+        self._seconds = 0.0
+        self._training_seconds = 0.0  # the same, less the time spent in the tracker's calls
+        self._last_call_end = time.perf_counter()
+        self._saved_at = self._last_call_end
         self._drawn_at = -math.inf
+
+    def _open_folder(self, out: StrPath | None, resume: bool, stack: ExitStack) -> RunFolder:
+        """The folder of the run to resume, or else a new one. `stack` gets its lock."""
+        if resume and out is None:
+            raise ZenvError("resume needs out, the folder of the run")
+        if resume and out is not None and kind_of(out):
+            folder = RunFolder.existing(out, FolderKind.TRACKED)
+            stack.enter_context(folder.locked())
+            self._require_same_run(folder)
+            return folder
+        words = re.findall(r"\w+", f"{self._tracking.method[:40]} {self._setup.game.name}")
+        folder = stack.enter_context(RunFolder.create(out, name="-".join(words)))
+        folder.begin(self._tracking)
+        return folder
 
     @entry_point
     def measure(self, agent: AgentLike, steps: int) -> dict[str, float]:
@@ -121,7 +137,8 @@ class Tracker:
             `exact`, `exact/win_rate` and `exact/exploitability`.
         """
         with self._recording(steps) as steps:
-            metrics = self._add(steps, self._protocol.measure(resolve(agent, self._setup)))
+            measured = self._protocol.measure(resolve(agent, self._setup))
+            metrics = self._add(steps, measured)
             self._save(metrics)
             if time.perf_counter() - self._drawn_at >= SECONDS_BETWEEN_SAVES:  # drawing is slow
                 self._draw(metrics)
@@ -160,7 +177,8 @@ class Tracker:
         """
         with self._recording(steps) as steps:
             match = self._protocol.final_match(resolve(agent, self._setup), games)
-            self._save(self._add(steps, {}))
+            metrics = self._add(steps, {})  # so that the metrics end at the final step
+            self._save(metrics)
             results = {"steps": steps, "seconds": self._seconds, "evaluations": [match.to_dict()]}
             self._files.write_results(results)
         self.close()
@@ -177,9 +195,11 @@ class Tracker:
         self._close(finished=error is None)
 
     def _close(self, finished: bool) -> None:
+        """Save and release the folder, unless that has been done. `finished` marks the run so."""
         if self._lock is None:
             return
-        lock, self._lock = self._lock, None
+        lock = self._lock
+        self._lock = None
         with lock:
             if self._metrics:
                 self._metrics.save()
@@ -188,17 +208,19 @@ class Tracker:
                 self._files.write_settings(self._tracking.model_copy(update={"finished": True}))
 
     def _require_same_run(self, folder: RunFolder) -> None:
-        stored, given = (
-            each.model_dump(exclude={"version", "finished"})
-            for each in (folder.read_tracking(), self._tracking)
-        )
-        if difference := first_difference(stored, given):
-            key, there, here = difference
+        """Refuse to resume a run that has another method, task, seed or number of games."""
+        ignored = {"version", "finished"}
+        stored = folder.read_tracking().model_dump(exclude=ignored)
+        given = self._tracking.model_dump(exclude=ignored)
+        difference = first_difference(stored, given)
+        if difference:
             raise ZenvError(
-                f"{folder.path} holds another run: its {key} is {brief(there)}, not {brief(here)}"
+                f"{folder.path} holds another run: its {difference.key} is "
+                f"{brief(difference.first_value)}, not {brief(difference.second_value)}"
             )
 
     def _check_scalars(self, scalars: Mapping[str, float]) -> Row:
+        """A user's numbers as a row of floats. Their names are counted towards the run's limit."""
         if not isinstance(scalars, Mapping):
             raise ZenvError(f"log takes a dict such as {{'loss': 0.5}}, not {brief(scalars)}")
         row = {}
@@ -214,9 +236,9 @@ class Tracker:
                 row[name] = float(value.item() if hasattr(value, "item") else value)
             except (TypeError, ValueError, OverflowError, RuntimeError):
                 raise ZenvError(f"{name}: {brief(value)} is not a single number") from None
-        if len(self._scalars | row.keys()) > MAX_SCALARS:
+        if len(self._scalar_names | row.keys()) > MAX_SCALARS:
             raise ZenvError(f"a run may log up to {MAX_SCALARS:,} different names")
-        self._scalars |= row.keys()
+        self._scalar_names |= row.keys()
         return row
 
     @contextmanager
@@ -237,54 +259,66 @@ class Tracker:
             self._seconds += self._last_call_end - entered_at
 
     def _add(self, steps: int, values: Row) -> Metrics:
-        """Record these values at `steps`, with the times and the speed since the last row."""
-        metrics = self._metrics = self._metrics or self._open_metrics(steps)
-        if len(metrics.rows) >= MAX_ROWS and steps > self.steps and "eval/win_rate" not in values:
+        """Record these values at `steps`, with the times and the speed. Returns all the metrics."""
+        if self._metrics is None:
+            self._metrics = self._open_metrics(steps)
+        metrics = self._metrics
+        is_new_log_row = steps > self.steps and "eval/win_rate" not in values
+        if is_new_log_row and len(metrics.rows) >= MAX_ROWS:
             raise ZenvError(f"a run may have up to {MAX_ROWS:,} rows: log less often")
+
         times = {"time/seconds": self._seconds, TRAINING_SECONDS: self._training_seconds}
-        before = next((row for row in reversed(metrics.rows) if row["steps"] < steps), {})
-        if (took := self._training_seconds - before.get(TRAINING_SECONDS, 0)) > 0:
-            times["time/steps_per_second"] = (steps - before.get("steps", 0)) / took
+        previous = next((row for row in reversed(metrics.rows) if row["steps"] < steps), {})
+        seconds_since = self._training_seconds - previous.get(TRAINING_SECONDS, 0)
+        if seconds_since > 0:
+            times["time/steps_per_second"] = (steps - previous.get("steps", 0)) / seconds_since
         metrics.add({"steps": steps, **times, **values})
         self.steps = steps
         return metrics
 
     def _open_metrics(self, steps: int) -> Metrics:
-        """Open the metrics at the first call's `steps`, and carry over the earlier times.
-
-        A resumed loop may restart from an older checkpoint, so rows after `steps` are set aside.
-        """
-        measured = [row["steps"] > steps for row in self._earlier if "eval/win_rate" in row]
-        if steps == 0 < self.steps and self._files.read_tracking().finished:
-            raise ZenvError(
-                f"{self.folder} holds a finished run of {self.steps:,} steps, which step 0 would "
-                "replace. Go on from tracker.steps, or choose another folder"
-            )
-        if steps < self.steps:
-            kept = self._set_aside()
-            if lost := sum(measured):
-                dropped = f"later measurements dropped: {lost}; they are kept in {kept}"
-                message = f"{self.folder} goes on from step {steps:,}; {dropped}"
-                warnings.warn(message, ZenvWarning, stacklevel=5)
+        """Open the metrics at the first call's `steps`, and carry over the earlier times."""
+        if steps < self.steps:  # a resumed loop may restart from an older checkpoint
+            self._go_back_to(steps)
         self._files.write_settings(self._tracking)  # which says that it is not finished
         self._files.results.unlink(missing_ok=True)
         metrics = Metrics(self._files, steps)
         if metrics.rows:
             last = metrics.rows[-1]
             if last["steps"] == steps:  # that row already holds the time up to this step
-                self._seconds = self._training_seconds = 0.0
+                self._seconds = 0.0
+                self._training_seconds = 0.0
             self._seconds += last.get("time/seconds", 0)
             self._training_seconds += last.get(TRAINING_SECONDS, 0)
-        self._earlier = []
+        self._earlier_rows = []
         return metrics
 
-    def _set_aside(self) -> Path:
-        """Copy the metrics and the results to a new folder, and return that."""
+    def _go_back_to(self, steps: int) -> None:
+        """Keep a copy of the rows that are about to be dropped, and warn if any is a measurement.
+
+        Going back to step 0 of a finished run is refused.
+        """
+        if steps == 0 and self._files.read_tracking().finished:
+            raise ZenvError(
+                f"{self.folder} holds a finished run of {self.steps:,} steps, which step 0 would "
+                "replace. Go on from tracker.steps, or choose another folder"
+            )
+        backup = self._back_up()
+        lost = sum("eval/win_rate" in row and row["steps"] > steps for row in self._earlier_rows)
+        if lost:
+            dropped = f"later measurements dropped: {lost}; they are kept in {backup}"
+            message = f"{self.folder} goes on from step {steps:,}; {dropped}"
+            warnings.warn(message, ZenvWarning, stacklevel=6)
+
+    def _back_up(self) -> Path:
+        """Copy the metrics and the results to a new folder `superseded/N`, and return that."""
         parent = self._files.path / "superseded"
-        kept = parent / str(len(list(parent.glob("*"))) + 1)
-        for file in filter(Path.exists, (self._files.latest_metrics, self._files.results)):
-            write(kept / file.name, file.read_bytes())
-        return kept
+        earlier_backups = len(list(parent.glob("*")))
+        backup = parent / str(earlier_backups + 1)
+        for file in (self._files.latest_metrics, self._files.results):
+            if file.exists():
+                write(backup / file.name, file.read_bytes())
+        return backup
 
     def _save(self, metrics: Metrics) -> None:
         metrics.save()
@@ -298,7 +332,10 @@ class Tracker:
 
 
 def _load_opponent(opponent: StrPath | None, setup: Setup) -> tuple[str | None, Agent | None]:
-    """The name to store for an opponent, however it was spelled; and its agent, unless default."""
+    """The opponent's name to store, however it was spelled; and its agent, or None by default.
+
+    In a co-operative game, both are None.
+    """
     game = setup.game
     if game.cooperative:
         if opponent is not None:

@@ -22,6 +22,7 @@ def count(text: Any) -> int:
 
 
 def number_option(flag: str, meaning: str) -> Any:
+    """An option whose value is read by `count`."""
     return typer.Option(flag, parser=count, metavar="N", help=meaning)
 
 
@@ -114,8 +115,8 @@ def training_config(
     """The config that these arguments describe. A mistake shows before anything is compiled."""
     from zenv.catalogue import game_names
     from zenv.support.assignments import parse_assignments
+    from zenv.training.footprint import require_room
     from zenv.training.presets import configure
-    from zenv.training.sizes import require_room
 
     config = configure(
         preset or game_names()[0],
@@ -130,6 +131,7 @@ def training_config(
 
 
 def refuse_beside_resume(*settings: object) -> None:
+    """Raise if any of these arguments was given, since `--resume` would ignore it."""
     if any(setting not in (None, []) for setting in settings):
         raise ZenvError(
             "--resume goes on with the folder's own config, and takes no other settings"

@@ -68,20 +68,35 @@ def convert(
     if exists(out) and not overwrite:
         raise ZenvError(f"{out} already exists: choose another name, or use --overwrite")
     setup = Setup(game, options)
-    if not options and (stored := find_policy(agent, setup)):
-        setup = stored.setup()
-    policy = resolve(agent, setup)
-    if isinstance(policy, PolicyAgent) and not needs_package("sb3-contrib", "a model"):
-        from zenv.players.sb3 import own_network
+    if not options:
+        stored = find_policy(agent, setup)
+        if stored:
+            setup = stored.setup()
+    policy = _load_network(agent, setup)
 
-        policy = own_network(policy)
-    if not isinstance(policy, NetworkAgent):
-        raise ZenvError(f"{policy.name} is not a policy that zenv trained; --init can imitate it")
-
-    size = setup.encoder(policy.encoding).layout.size
-    about = setup.game.name, setup.stored_options, policy.encoding, size, [*setup.action_names]
-    result = Conversion(Path(out), *about)
-    description = {key: value for key, value in result.to_dict().items() if key != "path"}
+    result = Conversion(
+        path=Path(out),
+        game=setup.game.name,
+        options=setup.stored_options,
+        encoding=policy.encoding,
+        observation_size=setup.encoder(policy.encoding).layout.size,
+        actions=list(setup.action_names),
+    )
+    description = result.to_dict()
+    del description["path"]
     model = to_onnx(policy.network, {"zenv": json.dumps(description)})
     write(out, model.SerializeToString(), overwrite=overwrite)
     return result
+
+
+def _load_network(agent: AgentLike, setup: Setup) -> NetworkAgent:
+    """Load one of zenv's own networks, from a policy file or a `model.zip`; refuse any other."""
+    loaded = resolve(agent, setup)
+    has_sb3 = needs_package("sb3-contrib", "a model") is None
+    if isinstance(loaded, PolicyAgent) and has_sb3:
+        from zenv.players.sb3 import own_network
+
+        loaded = own_network(loaded)
+    if not isinstance(loaded, NetworkAgent):
+        raise ZenvError(f"{loaded.name} is not a policy that zenv trained; --init can imitate it")
+    return loaded

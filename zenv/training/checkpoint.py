@@ -11,13 +11,16 @@ from zenv.support.checking import Between, Checked, check_version
 from zenv.support.paths import quoted
 from zenv.support.tensors import read_tensors, write_tensors
 from zenv.support.wording import brief
-from zenv.training.config import PAST, Config
+from zenv.training.config import Config
 from zenv.training.initialising import Initialisation
 from zenv.training.learner import Learner
-from zenv.training.opponents import Pool
+from zenv.training.opponents import OpponentPool
 from zenv.training.run_folder import RunFolder
 
 CHECKPOINT_VERSION = 3
+
+Groups = dict[str, Tensors]
+"""Tensors by group and then by name. The file has them flat, as `group/name`."""
 
 
 class CheckpointInfo(Checked):
@@ -32,33 +35,35 @@ class CheckpointInfo(Checked):
 
 
 def save_checkpoint(
-    folder: RunFolder, learner: Learner, pool: Pool, seconds: float, init: Initialisation | None
+    folder: RunFolder,
+    learner: Learner,
+    pool: OpponentPool,
+    seconds: float,
+    init: Initialisation | None,
 ) -> None:
+    """Write the weights, the optimiser's state, the games in progress and the past selves."""
     groups = _state_views(learner, pool)
-    groups |= {f"optimiser.{name}": state for name, state in learner.optimiser_state().items()}
-    tensors = {f"{group}/{key}": v for group, arrays in groups.items() for key, v in arrays.items()}
+    for name, state in learner.optimiser_state().items():
+        groups[f"optimiser.{name}"] = state
     fixed = _fixed_values(learner.config)
     info = CheckpointInfo(updates=learner.updates, seconds=seconds, init=init, fixed=fixed)
-    write_tensors(folder.checkpoint, tensors, info.model_dump(mode="json"))
+    write_tensors(folder.checkpoint, _flattened(groups), info.model_dump(mode="json"))
 
 
-def load_checkpoint(folder: RunFolder, learner: Learner, pool: Pool) -> CheckpointInfo:
-    """Restore the learner, its games and the pool. Refuses a config that no longer fits them."""
-    path, config = folder.checkpoint, learner.config
+def load_checkpoint(folder: RunFolder, learner: Learner, pool: OpponentPool) -> CheckpointInfo:
+    """Restore the learner, its games and the pool, and return the checkpoint's description.
+
+    A config that no longer fits the checkpoint is refused.
+    """
+    path = folder.checkpoint
+    config = learner.config
     tensors, description = read_tensors(path, "checkpoint")
     check_version(description, "checkpoint", CHECKPOINT_VERSION, path)
     info = CheckpointInfo.check(description, path)
     try:
-        stored: dict[str, dict[str, np.ndarray]] = {}
-        for name, array in tensors.items():
-            group, key = name.split("/")
-            stored.setdefault(group, {})[key] = array
+        stored = _grouped(tensors)
         _refuse_edits(folder, config, info.fixed or _version_1_values(folder, stored, pool))
-        for group, targets in _state_views(learner, pool).items():
-            copy_tensors(targets, stored[group])
-        learner.updates = info.updates
-        names = learner.network.weights
-        learner.load_optimiser_state({name: stored.get(f"optimiser.{name}", {}) for name in names})
+        _restore(learner, pool, stored, info.updates)
     except ZenvError:
         raise
     except (KeyError, ValueError, TypeError, RuntimeError):
@@ -72,48 +77,84 @@ def load_checkpoint(folder: RunFolder, learner: Learner, pool: Pool) -> Checkpoi
     return info
 
 
-def _state_views(learner: Learner, pool: Pool) -> dict[str, Tensors]:
+def _flattened(groups: Groups) -> Tensors:
+    return {
+        f"{group}/{name}": tensor
+        for group, tensors in groups.items()
+        for name, tensor in tensors.items()
+    }
+
+
+def _grouped(tensors: Tensors) -> Groups:
+    groups: dict[str, dict[str, np.ndarray]] = {}
+    for flat_name, tensor in tensors.items():
+        group, name = flat_name.split("/")
+        groups.setdefault(group, {})[name] = tensor
+    return dict(groups)
+
+
+def _restore(learner: Learner, pool: OpponentPool, stored: Groups, updates: int) -> None:
+    """Copy a checkpoint's tensors into the learner and the pool."""
+    for group, targets in _state_views(learner, pool).items():
+        copy_tensors(targets, stored[group])
+    learner.updates = updates
+    optimiser_state = {
+        name: stored.get(f"optimiser.{name}", {}) for name in learner.network.weights
+    }
+    learner.load_optimiser_state(optimiser_state)
+
+
+def _state_views(learner: Learner, pool: OpponentPool) -> Groups:
     """Writable views of all state but the optimiser's, grouped as a checkpoint stores it."""
-    groups: dict[str, Tensors] = {"network": learner.network.weights}
-    for name, records in (
-        ("games", learner.episodes.batch.states),
-        ("slots", learner.episodes.slots),
-    ):
-        groups[name] = {field: records[field] for field in records.dtype.names or ()}
-    groups |= {f"past{number}": past.weights for number, past in enumerate(pool.snapshots)}
-    return groups | ({"carried": learner.carried} if learner.config.all_seats else {})
+    groups: Groups = {
+        "network": learner.network.weights,
+        "games": _by_field(learner.episodes.batch.states),
+        "slots": _by_field(learner.episodes.slots),
+    }
+    for number, snapshot in enumerate(pool.snapshots):
+        groups[f"past{number}"] = snapshot.weights
+    if learner.config.all_seats:
+        groups["carried"] = learner.carried
+    return groups
+
+
+def _by_field(records: np.ndarray) -> Tensors:
+    """A view of each field of a structured array."""
+    return {field: records[field] for field in records.dtype.names or ()}
 
 
 def _fixed_values(config: Config) -> dict[str, Any]:
-    """The settings that a checkpoint depends on, and that may not change on resuming."""
-    opponents = [each.agent for each in config.opponents]
-    plain = {"game", "encoding", "reward", "all_seats", "seed", "num_envs"}
+    """By dotted key, the settings that a checkpoint depends on, and so a resumed run must keep."""
+    top_level_keys = {"game", "encoding", "reward", "all_seats", "seed", "num_envs"}
     return {
-        **config.model_dump(mode="json", include=plain),
+        **config.model_dump(mode="json", include=top_level_keys),
         **_dotted("options", config.options),
         **_dotted("network", config.network.model_dump(mode="json")),
-        "opponents": opponents,
-        "past.keep": config.past.keep * (PAST in opponents),
+        "opponents": [opponent.agent for opponent in config.opponents],
+        "past.keep": config.snapshot_count,
         "ppo.n_steps": config.ppo.n_steps,
         "ppo.optimizer": config.ppo.optimizer,
     }
 
 
-def _version_1_values(folder: RunFolder, stored: dict[str, Any], pool: Pool) -> dict[str, Any]:
+def _version_1_values(folder: RunFolder, stored: Groups, pool: OpponentPool) -> dict[str, Any]:
     """Recover most `_fixed_values` of a version 1 checkpoint from its tensors and policy file."""
-    snapshots, seated = sum(group.startswith("past") for group in stored), stored["games"]["agent"]
+    snapshot_count = sum(group.startswith("past") for group in stored)
+    seated_agents = stored["games"]["agent"]  # [games, seats]: 0 is the learner, then the pool
     is_soap = any("square" in tensors for tensors in stored.values())
     fixed: dict[str, Any] = {
-        "num_envs": len(seated),
+        "num_envs": len(seated_agents),
         "ppo.optimizer": "soap" if is_soap else "adam",
     }
-    if seated.max() > len(pool) or bool(snapshots) != bool(pool.snapshots):
-        fixed["opponents"] = "another list"
-    fixed["past.keep"] = snapshots
+    if seated_agents.max() > len(pool) or bool(snapshot_count) != bool(pool.snapshots):
+        fixed["opponents"] = "another list"  # which one is unknown, but it is not the config's
+    fixed["past.keep"] = snapshot_count
     if folder.policy.exists():
-        policy = read_policy(folder.policy)[1].model_dump(mode="json")
-        fixed |= {"game": policy["game"], "encoding": policy["encoding"]}
-        fixed |= _dotted("options", policy["options"]) | _dotted("network", policy["network"])
+        _, policy = read_policy(folder.policy)
+        fixed["game"] = policy.game
+        fixed["encoding"] = policy.encoding
+        fixed |= _dotted("options", policy.options)
+        fixed |= _dotted("network", policy.network.model_dump(mode="json"))
     return fixed
 
 

@@ -1,5 +1,6 @@
 """A training config: what a preset or a user's YAML file may say."""
 
+import math
 import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
@@ -18,7 +19,8 @@ from zenv.support.wording import brief
 CONFIG_VERSION = 3
 MAX_SEED = 2**32 - 1
 MAX_ROLLOUT = 1 << 22
-SELF, PAST = "self", "past"
+SELF = "self"
+PAST = "past"
 FINE_TUNING_RATE = 2e-4
 """The first learning rate of a run that has an `init`, unless its user sets one."""
 
@@ -27,6 +29,7 @@ Games = Annotated[int, Between(1, 10**9)]
 
 
 def _agent_name(agent: object) -> str:
+    """An agent's name or path as text. A live object, which cannot be stored, is refused."""
     if not isinstance(agent, str | os.PathLike | int):
         raise ValueError(
             f"a config is stored, so it takes an agent's name or path, not {brief(agent)}. Save a "
@@ -47,11 +50,15 @@ class Schedule(Checked):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _from_shorthand(cls, data: object) -> object:
+        """Read `[start, end]`, or one number for both, as the mapping that it stands for."""
+        if isinstance(data, Mapping | cls):
+            return data
         if isinstance(data, list | tuple) and len(data) == 2:
             return {"start": data[0], "end": data[1]}
-        return data if isinstance(data, Mapping | cls) else {"start": data, "end": data}
+        return {"start": data, "end": data}
 
     def at(self, progress: float) -> float:
+        """The value when this share of the run is done."""
         return self.start + (self.end - self.start) * progress
 
 
@@ -67,7 +74,7 @@ class PPO(Checked):
     optimizer: Annotated[str, one_of("adam", "soap")] = "adam"
     """`adam`, or `soap`, which takes a little longer over a step and learns more from it."""
     precondition_frequency: Annotated[int, Between(1, 10**6)] = 20
-    """For `soap`: optimiser steps between two searches for its axes, which are slow."""
+    """For `soap`: optimiser steps between the slow eigendecompositions of its preconditioner."""
     learning_rate: Schedule = Schedule(start=0.003, end=0)
     """The optimiser's step size: a constant, or `{start, end}` for a linear change over the run."""
     ent_coef: Schedule = Schedule(start=0.005, end=0.005)
@@ -95,7 +102,8 @@ class Opponent(Checked):
 
     def with_absolute_path(self, game: Game) -> "Opponent":
         """A copy whose name means the same from any folder, so that a run can resume anywhere."""
-        if (name := canonical_name(self.agent)) not in (SELF, PAST):
+        name = canonical_name(self.agent)
+        if name not in (SELF, PAST):
             name = with_absolute_paths(self.agent, game)
         return Opponent(agent=name, weight=self.weight)
 
@@ -141,7 +149,8 @@ class Dimension(Checked):
     @pydantic.model_validator(mode="after")
     def _check_range(self) -> Self:
         if self.low is None or self.high is None:
-            if not self.choices or (self.low, self.high) != (None, None):
+            has_one_end = self.low is not None or self.high is not None
+            if has_one_end or not self.choices:
                 raise ValueError("give either low and high, or choices")
         elif self.choices or self.low >= self.high or (self.log and self.low <= 0):
             raise ValueError("low must be below high, above 0 for log, and come without choices")
@@ -208,33 +217,45 @@ class Config(Checked):
     @pydantic.field_validator("opponents", mode="before")
     @classmethod
     def _as_list(cls, data: object) -> object:
-        return data if isinstance(data, list | tuple) else [data] if data else []
+        """Read a single opponent as a list of one, and an empty value as a list of none."""
+        if isinstance(data, list | tuple):
+            return data
+        return [data] if data else []
 
     @pydantic.model_validator(mode="after")
     def _check_rollout(self) -> Self:
+        """Refuse settings that are each allowed, but together make no workable rollout."""
         if self.all_seats and self.ppo.backend == "sb3":
             raise ValueError("all_seats needs ppo.backend: compiled; sb3 learns from one seat")
-        if self.rollout > MAX_ROLLOUT:
+        if self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"num_envs × ppo.n_steps is above the limit of {MAX_ROLLOUT:,}")
-        if self.rollout < 2 or self.rollout % self.batch_size:
+        if self.rollout_steps < 2 or self.rollout_steps % self.batch_size:
             raise ValueError(
                 f"ppo.batch_size ({self.ppo.batch_size}) must divide num_envs × ppo.n_steps "
-                f"({self.rollout}), which must be at least 2"
+                f"({self.rollout_steps}), which must be at least 2"
             )
         return self
 
     @property
-    def rollout(self) -> int:
+    def rollout_steps(self) -> int:
         """The steps in one rollout, over all games."""
         return self.num_envs * self.ppo.n_steps
 
     @property
     def batch_size(self) -> int:
-        return min(self.ppo.batch_size, self.rollout)
+        """The steps in a minibatch, which is never larger than a rollout."""
+        return min(self.ppo.batch_size, self.rollout_steps)
 
     @property
     def updates(self) -> int:
-        return -(-self.steps // self.rollout)
+        """How many rollouts it takes to reach `steps`."""
+        return math.ceil(self.steps / self.rollout_steps)
+
+    @property
+    def snapshot_count(self) -> int:
+        """How many past selves the run keeps: none, unless `past` is among its opponents."""
+        plays_past = any(opponent.agent == PAST for opponent in self.opponents)
+        return self.past.keep if plays_past else 0
 
     def setup(self) -> Setup:
         return Setup(self.game, self.options)
@@ -242,17 +263,20 @@ class Config(Checked):
     def changed(self, changes: Mapping[str, Any]) -> "Config":
         """A validated copy, with other values at dotted keys such as `ppo.gamma`."""
         data = self.model_dump(mode="json")
-        for path, value in changes.items():
-            *parents, last = path.split(".")
-            place = data
-            for key in parents:
-                place = place.setdefault(_as_spelled_in(place, key), {})
-                if not isinstance(place, dict):
-                    raise ZenvError(f"cannot set {brief(path)}: {key} has no keys of its own")
-            place[_as_spelled_in(place, last)] = value
+        for dotted_key, value in changes.items():
+            *parent_keys, last_key = dotted_key.split(".")
+            section = data
+            for key in parent_keys:
+                section = section.setdefault(_as_spelled_in(section, key), {})
+                if not isinstance(section, dict):
+                    raise ZenvError(f"cannot set {brief(dotted_key)}: {key} has no keys of its own")
+            section[_as_spelled_in(section, last_key)] = value
         return Config.check(data, "config")
 
 
 def _as_spelled_in(mapping: Mapping[str, Any], key: str) -> str:
     """The mapping's own spelling of a key, ignoring case and separators; else the key itself."""
-    return next((known for known in mapping if canonical_name(known) == canonical_name(key)), key)
+    for known in mapping:
+        if canonical_name(known) == canonical_name(key):
+            return known
+    return key

@@ -1,8 +1,8 @@
 """`init`: starting a run from a stored policy's weights, or by imitating any other agent."""
 
-import itertools
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+import math
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -18,11 +18,11 @@ from zenv.stats.estimate import Estimate
 from zenv.support.progress import Progress
 from zenv.training.config import MAX_SEED
 from zenv.training.learner import Learner, new_episodes
-from zenv.training.opponents import Pool
+from zenv.training.opponents import OpponentPool
 from zenv.training.ppo import CompiledPPO, shuffled_minibatches
-from zenv.training.rollout import Rollout
+from zenv.training.rollout import Collected, Rollout
 
-_IMITATION_GAMES = 3 * (MAX_SEED + 1)  # added to the run's seed, for deals of their own
+_IMITATION_SEED_OFFSET = 3 * (MAX_SEED + 1)  # added to the run's seed, for deals of their own
 
 Source = StoredPolicy | Agent
 
@@ -46,30 +46,45 @@ class Initialisation(Result):
     """Of these first weights, on the deals of the run's final match."""
 
     def _in_words(self) -> str:
+        """A few sentences for the run's report."""
         if self.agreement is not None:
             agreed = f"agreed with {self.agreement:.1%} of its choices"
             return f"Began by imitating {self.agent}, and {agreed}."
-        return (
-            f"Began with {self.weights_kept:,} of {self.weights:,} weights from {self.agent}."
-            + f" New, and starting at zero: entries of {', '.join(self.new)}." * bool(self.new)
-            + f" Dropped: entries of {', '.join(self.dropped)}." * bool(self.dropped)
-        )
+        text = f"Began with {self.weights_kept:,} of {self.weights:,} weights from {self.agent}."
+        if self.new:
+            text += f" New, and starting at zero: entries of {', '.join(self.new)}."
+        if self.dropped:
+            text += f" Dropped: entries of {', '.join(self.dropped)}."
+        return text
 
 
 def load_source(init: AgentLike, setup: Setup) -> Source:
+    """The stored policy that `init` names, to copy weights from; or else an agent to imitate."""
     return find_policy(init, setup) or resolve(init, setup)
 
 
-def initialise(learner: Learner, source: Source, pool: Pool, progress: Progress) -> Initialisation:
+def initialise(
+    learner: Learner, source: Source, pool: OpponentPool, progress: Progress
+) -> Initialisation:
     """Set the learner's weights from a stored policy, or train them to imitate any other agent."""
-    config, network = learner.config, learner.network
-    name, size = config.init or "", sum(each.size for each in network.weights.values())
+    config = learner.config
+    name = config.init or ""
+    weight_count = sum(tensor.size for tensor in learner.network.weights.values())
     if isinstance(source, Agent):
         agreement = _imitate(learner, source.fresh(), pool, progress)
-        return Initialisation(name, size, agreement=agreement)
-    old, new = (_Names.of(setup, config.encoding) for setup in (source.setup(), config.setup()))
-    kept = _transfer(source.network(source.setup()), old, network, new)
-    return Initialisation(name, size, kept, new.missing_from(old), old.missing_from(new))
+        return Initialisation(agent=name, weights=weight_count, agreement=agreement)
+
+    old_names = _Names.of(source.setup(), config.encoding)
+    new_names = _Names.of(config.setup(), config.encoding)
+    old_network = source.network(source.setup())
+    weights_kept = _transfer(old_network, old_names, learner.network, new_names)
+    return Initialisation(
+        agent=name,
+        weights=weight_count,
+        weights_kept=weights_kept,
+        new=new_names.missing_from(old_names),
+        dropped=old_names.missing_from(new_names),
+    )
 
 
 class _Names(NamedTuple):
@@ -80,7 +95,9 @@ class _Names(NamedTuple):
 
     @classmethod
     def of(cls, setup: Setup, encoding: str) -> Self:
-        return cls(setup.encoder(encoding).layout.names(), [(a,) for a in setup.action_names])
+        features = setup.encoder(encoding).layout.names()
+        actions = [(action,) for action in setup.action_names]
+        return cls(features, actions)
 
     def missing_from(self, other: Self) -> list[str]:
         """The fields and actions that have entries here which `other` lacks."""
@@ -88,62 +105,85 @@ class _Names(NamedTuple):
         return sorted({name[0] for name in extra})
 
 
-def _transfer(source: Network, old: _Names, target: Network, new: _Names) -> int:
+def _transfer(source: Network, source_names: _Names, target: Network, target_names: _Names) -> int:
     """Copy each weight whose input and output exist in both networks. Returns how many there are.
 
     The other weights become zero, so that the target begins by playing as the source did.
     """
     copied = 0
     for key, weights in target.weights.items():
-        before, after = _unit_indices(source, old, key), _unit_indices(target, new, key)
-        common = [[unit for unit in b if unit in a] for a, b in zip(before, after, strict=True)]
-        source_at, target_at = (
-            np.ix_(*([at[unit] for unit in units] for at, units in zip(axes, common, strict=True)))
-            for axes in (before, after)
-        )
+        source_axes = _units_by_axis(source, source_names, key)
+        target_axes = _units_by_axis(target, target_names, key)
+        source_indices = []  # for each axis, where the units that both networks have lie
+        target_indices = []
+        for source_units, target_units in zip(source_axes, target_axes, strict=True):
+            shared = [unit for unit in target_units if unit in source_units]
+            source_indices.append([source_units[unit] for unit in shared])
+            target_indices.append([target_units[unit] for unit in shared])
+        kept = source.weights[key][np.ix_(*source_indices)]
         weights[...] = 0
-        weights[target_at] = source.weights[key][source_at]
-        copied += weights[target_at].size
+        weights[np.ix_(*target_indices)] = kept
+        copied += kept.size
     return copied
 
 
-def _unit_indices(network: Network, names: _Names, key: str) -> list[dict[Hashable, int]]:
-    """For each axis of a tensor `[outputs]` or `[outputs, inputs]`: each unit's index, by name.
-
-    An action or feature is named (its name, how often it has come before), a hidden unit by number.
-    """
-    layer, graph = key.rpartition(".")[0], network.graph
-    actions = [names.actions[i] for i in graph.actions_of.get(layer, ())]
-    features = [names.features[i] for i in graph.features_of.get(layer, ())]
-    axes = []
-    for size, named in zip(network.weights[key].shape, (actions, features), strict=False):
-        repeats: defaultdict[tuple, Iterator[int]] = defaultdict(itertools.count)
-        units = [*((name, next(repeats[name])) for name in named), *range(size - len(named))]
-        axes.append({unit: index for index, unit in enumerate(units)})
+def _units_by_axis(network: Network, names: _Names, key: str) -> list[dict[Hashable, int]]:
+    """The `_unit_indices` of each axis of the tensor `key`: its outputs, and then any inputs."""
+    layer = key.rpartition(".")[0]  # from LAYER.weight or LAYER.bias
+    shape = network.weights[key].shape
+    actions = [names.actions[index] for index in network.graph.actions_of.get(layer, ())]
+    axes = [_unit_indices(actions, shape[0])]
+    if len(shape) == 2:
+        features = [names.features[index] for index in network.graph.features_of.get(layer, ())]
+        axes.append(_unit_indices(features, shape[1]))
     return axes
 
 
-def _imitate(learner: Learner, teacher: Agent, pool: Pool, progress: Progress) -> float:
+def _unit_indices(names: list[tuple], size: int) -> dict[Hashable, int]:
+    """The index of each of an axis's `size` units, under an identity that other networks share.
+
+    The first units have `names`, and are known as (the name, how often it has come before). The
+    others are hidden units, and are known by their number among those.
+    """
+    times_seen: Counter[tuple] = Counter()
+    units: list[Hashable] = []
+    for name in names:
+        units.append((name, times_seen[name]))
+        times_seen[name] += 1
+    units.extend(range(size - len(names)))
+    return {unit: index for index, unit in enumerate(units)}
+
+
+def _imitate(learner: Learner, teacher: Agent, pool: OpponentPool, progress: Progress) -> float:
     """Behaviour cloning on the teacher's own games, which also fits the value to their returns.
 
-    Returns how often the network then agrees with the teacher, where there is a choice.
+    Returns how often the network then agrees with the teacher in new games.
     """
-    config, network, threads = learner.config, learner.network, learner.episodes.threads
-    episodes = new_episodes(config, config.seed + _IMITATION_GAMES, threads)
+    config = learner.config
+    network = learner.network
+    threads = learner.episodes.threads
+    seed = config.seed + _IMITATION_SEED_OFFSET
+    episodes = new_episodes(config, seed, threads)
     pool.seat(episodes, stand_in=teacher)
     episodes.reset(episodes.batch.rows)
-    rng = np.random.default_rng(config.seed + _IMITATION_GAMES)
+    rng = np.random.default_rng(seed)
     rollout = Rollout(episodes, network, config.ppo, all_seats=False)
     cloning = CompiledPPO(network, config.ppo, config.batch_size, threads, imitate=True)
 
-    rounds = -(-config.imitation_steps // config.rollout)
-    for done in range(rounds):
+    updates = math.ceil(config.imitation_steps / config.rollout_steps)
+    for done in range(updates):
         samples, rows, _ = rollout.collect(rng, teacher)
         epochs = shuffled_minibatches(rows, config.batch_size, config.ppo.n_epochs, rng)
-        cloning.train(samples, epochs, config.imitation_learning_rate * (1 - done / rounds), 0)
-        progress(done + 1, rounds)
+        learning_rate = config.imitation_learning_rate * (1 - done / updates)
+        cloning.train(samples, epochs, learning_rate, ent_coef=0)
+        progress(done + 1, updates)
+    return _agreement(network, rollout.collect(rng, teacher))
 
-    samples, rows, _ = rollout.collect(rng, teacher)
-    rows = rows[samples.masks[rows].sum(axis=1) > 1]
+
+def _agreement(network: Network, demonstration: Collected) -> float:
+    """Of the decisions with several legal actions, the share that the network would repeat."""
+    samples, rows, _ = demonstration
+    has_choice = samples.masks[rows].sum(axis=1) > 1
+    rows = rows[has_choice]
     chosen = network.choose(samples.observations[rows], samples.masks[rows]).actions
     return float(np.mean(chosen == samples.actions[rows])) if len(rows) else 1.0

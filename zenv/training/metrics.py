@@ -4,19 +4,16 @@ import csv
 import io
 import itertools
 import math
-import time
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from zenv.errors import ZenvError, ZenvWarning
+from zenv.errors import ZenvError
 from zenv.support.checking import Between
-from zenv.support.extras import needs_package
 from zenv.support.reading import read_text
 from zenv.support.wording import brief
 from zenv.support.writing import write
 from zenv.training.run_folder import RunFolder, skipping_if_open
+from zenv.training.tensorboard_log import TensorBoardLog
 
 METRICS = {
     "steps": "the learner's decisions so far",
@@ -56,17 +53,20 @@ Row = dict[str, float]
 
 def read_metrics(path: Path) -> list[Row]:
     """The rows of a `metrics.csv`. Empty cells are left out of their rows."""
-    rows = csv.DictReader(io.StringIO(read_text(path, MAX_CSV_BYTES), newline=""))
+    text = read_text(path, MAX_CSV_BYTES)
+    reader = csv.DictReader(io.StringIO(text, newline=""))
     try:
-        if missing := [name for name in _REQUIRED_COLUMNS if name not in (rows.fieldnames or ())]:
-            raise ValueError(f"it has no {missing[0]} among its comma-separated names")
-        return [_numbers(row) for row in rows if any(row.values())]
+        for name in _REQUIRED_COLUMNS:
+            if name not in (reader.fieldnames or ()):
+                raise ValueError(f"it has no {name} among its comma-separated names")
+        return [_parse_row(cells) for cells in reader if any(cells.values())]
     except (TypeError, ValueError, csv.Error) as error:
         cause = "it does not fit the header" if isinstance(error, TypeError) else str(error)[:100]
-        raise ZenvError(f"{path}, line {rows.line_num}: not a row of metrics: {cause}") from None
+        raise ZenvError(f"{path}, line {reader.line_num}: not a row of metrics: {cause}") from None
 
 
-def _numbers(cells: dict[str, str]) -> Row:
+def _parse_row(cells: dict[str, str]) -> Row:
+    """A line's cells as numbers, without the empty ones. Any other text raises `ValueError`."""
     row = {}
     for name, cell in cells.items():
         try:
@@ -86,20 +86,27 @@ def training_seconds(rows: Sequence[Row], source: Path) -> list[float]:
     `steps / steps_per_second`.
     """
     times: list[float] = []
-    evaluating, steps, seconds = 0.0, 0.0, 0.0
+    evaluation_seconds = 0.0
+    previous_steps = 0.0
+    previous_seconds = 0.0
     for row in rows:
-        if times and row["steps"] <= steps:
-            raise ZenvError(f"{source}: steps must rise, but {row['steps']} follows {steps}")
+        steps = row["steps"]
+        if times and steps <= previous_steps:
+            raise ZenvError(f"{source}: steps must rise, but {steps} follows {previous_steps}")
         if "time/seconds" not in row:
             raise ZenvError(f"{source}: a row has no time/seconds")
+        seconds = row["time/seconds"]
         if TRAINING_SECONDS in row:
-            evaluating = row["time/seconds"] - row[TRAINING_SECONDS]
+            evaluation_seconds = seconds - row[TRAINING_SECONDS]
         elif "eval/win_rate" in row:
-            if not (speed := row.get("time/steps_per_second")):
+            speed = row.get("time/steps_per_second")
+            if not speed:
                 raise ZenvError(f"{source}: time/steps_per_second is 0 or missing in a row")
-            evaluating += max(0.0, row["time/seconds"] - seconds - (row["steps"] - steps) / speed)
-        steps, seconds = row["steps"], row["time/seconds"]
-        times.append(seconds - evaluating)
+            update_seconds = (steps - previous_steps) / speed
+            evaluation_seconds += max(0.0, seconds - previous_seconds - update_seconds)
+        times.append(seconds - evaluation_seconds)
+        previous_steps = steps
+        previous_seconds = seconds
     return times
 
 
@@ -108,16 +115,11 @@ class Metrics:
 
     def __init__(self, folder: RunFolder, steps: int = 0) -> None:
         self._folder = folder
-        saved = folder.latest_metrics
-        earlier = read_metrics(saved) if steps and saved.exists() else []
-        self.rows = [row for row in earlier if row["steps"] <= steps]
-        self._events = folder.path / "tensorboard" / f"events.out.tfevents.{time.time_ns()}.zenv"
-        self._no_tensorboard = needs_package("tensorboard", "logging to TensorBoard")
-        if self._no_tensorboard:
-            warnings.warn(self._no_tensorboard, ZenvWarning, stacklevel=1)
-        self._log(file_version="brain.Event:2")
-        # This tells TensorBoard to drop what a killed process logged past its checkpoint.
-        self._log(step=steps + 1, session_log={"status": "START"})
+        self.rows: list[Row] = []
+        if steps and folder.latest_metrics.exists():
+            saved_rows = read_metrics(folder.latest_metrics)
+            self.rows = [row for row in saved_rows if row["steps"] <= steps]
+        self._tensorboard = TensorBoardLog(folder.path / "tensorboard", first_step=steps + 1)
 
     def add(self, row: Row) -> None:
         """Add a row, or merge it into the last one if their steps are equal. NaN is left out."""
@@ -126,32 +128,25 @@ class Metrics:
             self.rows[-1] |= row
         else:
             self.rows.append(row)
-        values = [{"tag": k, "simple_value": v} for k, v in row.items() if k != "steps"]
-        self._log(step=int(row["steps"]), summary={"value": values})
-
-    def _log(self, **event: Any) -> None:
-        """Write to TensorBoard's file directly: torch's writer thread hides a full disk."""
-        if self._no_tensorboard:
-            return
-        from tensorboard.compat.proto.event_pb2 import Event
-        from tensorboard.summary.writer.record_writer import RecordWriter
-
-        try:
-            self._events.parent.mkdir(exist_ok=True)
-            with self._events.open("ab") as file:
-                RecordWriter(file).write(Event(wall_time=time.time(), **event).SerializeToString())
-        except OSError as error:
-            raise ZenvError(f"cannot write {self._events}: {error.strerror}") from error
+        scalars = {name: value for name, value in row.items() if name != "steps"}
+        self._tensorboard.add(int(row["steps"]), scalars)
 
     def save(self) -> None:
+        """Write `metrics.csv`; or if another program holds that open, the pending file instead."""
+        text = self._to_csv()
+        with skipping_if_open(self._folder.metrics):
+            write(self._folder.metrics, text, MAX_CSV_BYTES)
+            self._folder.pending_metrics.unlink(missing_ok=True)
+            return
+        write(self._folder.pending_metrics, text, MAX_CSV_BYTES)
+
+    def _to_csv(self) -> str:
+        """The rows as text: the columns of `METRICS`, and then any others that a row has."""
         text = io.StringIO()
         columns = dict.fromkeys(itertools.chain(METRICS, *self.rows))
         writer = csv.DictWriter(text, list(columns), lineterminator="\n")
         writer.writeheader()
         for row in self.rows:
-            writer.writerow({k: v if k == "steps" else f"{v:.6g}" for k, v in row.items()})
-        with skipping_if_open(self._folder.metrics):
-            write(self._folder.metrics, text.getvalue(), MAX_CSV_BYTES)
-            self._folder.pending_metrics.unlink(missing_ok=True)
-            return
-        write(self._folder.pending_metrics, text.getvalue(), MAX_CSV_BYTES)
+            rounded = {name: f"{value:.6g}" for name, value in row.items()}
+            writer.writerow({**rounded, "steps": row["steps"]})
+        return text.getvalue()

@@ -16,51 +16,62 @@ from zenv.training.config import PAST, SELF, Config
 def load_opponents(config: Config) -> dict[str, Agent]:
     """The agents to train with and to measure against, by name. They can be sent to a worker."""
     names = {each.agent for each in config.opponents} - {SELF, PAST}
-    names |= {config.evaluation.opponent} if config.evaluation.opponent else set()
+    if config.evaluation.opponent:
+        names.add(config.evaluation.opponent)
     return {name: resolve(name, config.setup()) for name in sorted(names)}
 
 
-class Pool:
+class OpponentPool:
     """A run's opponents. Each seat but the learner's draws one of them for each game, by weight."""
 
     def __init__(self, config: Config, network: Network, loaded: Mapping[str, Agent]) -> None:
-        self._config, self._network, self._loaded = config, network, loaded
-        self._setup = setup = config.setup()
-        self.snapshots: list[Network] = []
-        if setup.players == 1 and config.opponents:
+        """`network` is the learner's, and `loaded` is what `load_opponents` returns."""
+        self._config = config
+        self._setup = config.setup()
+        self._network = network
+        self._loaded = loaded
+        if self._setup.players == 1 and config.opponents:
             raise ZenvError("opponents: with players=1 there is no other seat")
-        if any(opponent.agent == PAST for opponent in config.opponents):
-            self.snapshots = [network.copy() for _ in range(config.past.keep)]
+        self.snapshots = [network.copy() for _ in range(config.snapshot_count)]
+        """The learner's past selves."""
 
     def __len__(self) -> int:
-        return sum(len(self._members_named(each.agent)) for each in self._config.opponents)
+        return sum(len(self._agents_named(each.agent)) for each in self._config.opponents)
 
-    def _members_named(self, name: str) -> list[Agent]:
+    def _agents_named(self, name: str) -> list[Agent]:
+        """The agents that a name in the config stands for: `past` is one for each snapshot."""
         if name not in (SELF, PAST):
             return [self._loaded[name]]
+        networks = [self._network] if name == SELF else self.snapshots
         return [
             NetworkAgent(name, self._setup, network, self._config.encoding, sample=True)
-            for network in ([self._network] if name == SELF else self.snapshots)
+            for network in networks
         ]
 
     def seat(self, episodes: Episodes, stand_in: Agent | None = None) -> None:
         """Make these the opponents in `episodes`. A `stand_in` replaces `self` and `past`."""
-        members: list[Agent] = []
-        weights, own_weight = [], 0.0
+        agents: list[Agent] = []
+        weights: list[float] = []
+        learner_weight = 0.0  # with `all_seats`, the learner itself takes the seats of `self`
         for opponent in self._config.opponents:
             if stand_in and opponent.agent in (SELF, PAST):
-                named = [stand_in]
+                agents.append(stand_in)
+                weights.append(opponent.weight)
             elif self._config.all_seats and opponent.agent == SELF:
-                named, own_weight = [], own_weight + opponent.weight
+                learner_weight += opponent.weight
             else:
-                named = self._members_named(opponent.agent)
-            members += named
-            weights += [opponent.weight / len(named) for _ in named]
-        episodes.seat_opponents(members, np.tile(weights, (self._setup.players - 1, 1)), own_weight)
+                named = self._agents_named(opponent.agent)
+                agents += named
+                weights += [opponent.weight / len(named) for _ in named]
+        other_seats = self._setup.players - 1
+        weights_by_seat = np.tile(weights, (other_seats, 1))  # [other seats, agents]
+        episodes.seat_opponents(agents, weights_by_seat, learner_weight)
 
     def take_snapshot_if_due(self, steps: int) -> None:
         """If the last rollout passed a multiple of `past.every`, overwrite the oldest snapshot."""
-        every = max(self._config.past.every, self._config.rollout)
-        if self.snapshots and steps // every > (steps - self._config.rollout) // every:
-            oldest = self.snapshots[steps // every % len(self.snapshots)]
+        period = max(self._config.past.every, self._config.rollout_steps)
+        periods_done = steps // period
+        periods_done_before = (steps - self._config.rollout_steps) // period
+        if self.snapshots and periods_done > periods_done_before:
+            oldest = self.snapshots[periods_done % len(self.snapshots)]
             oldest.load(self._network.weights)

@@ -29,10 +29,12 @@ FINE_TUNING: dict[str, dict[str, float]] = {
 
 
 def presets() -> dict[str, Path]:
+    """The file of each shipped config, by its name, in order of name."""
     return dict(sorted((file.stem, file) for file in shipped("configs").glob("*.yaml")))
 
 
 def _preset_file(source: ConfigLike) -> Path | None:
+    """The file of the preset that `source` names; None if it names none."""
     return presets().get(canonical_name(source)) if isinstance(source, str) else None
 
 
@@ -40,12 +42,12 @@ def load_config(source: ConfigLike) -> Config:
     """Read and validate a config. A game that has no preset gets the default settings."""
     if isinstance(source, Config | Mapping):
         return Config.check(source, "config")
-    if (path := _preset_file(source)) is None:
-        path = Path(source)
-        if not path.suffix and len(path.parts) <= 1:
-            if canonical_name(path.name) in game_names():
-                return Config(game=canonical_name(path.name))
-            raise ZenvError(f"{unknown('preset', str(source), presets())}; or give a YAML file")
+    path = _preset_file(source) or Path(source)
+    is_bare_name = not path.suffix and len(path.parts) <= 1
+    if is_bare_name:
+        if canonical_name(path.name) in game_names():
+            return Config(game=canonical_name(path.name))
+        raise ZenvError(f"{unknown('preset', str(source), presets())}; or give a YAML file")
     if kind_of(path):
         raise wrong_kind(path, "a config file")
     data = read_yaml(path)
@@ -61,73 +63,107 @@ def configure(
     overrides: Mapping[str, Any] | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> Config:
-    """The config with these changes, and with every default written out."""
-    changes = {**(overrides or {}), **{f"options.{k}": v for k, v in (options or {}).items()}}
-    given = {"steps": steps, "seed": seed, "init": None if init is None else name_of(init)}
-    changes |= {key: value for key, value in given.items() if value is not None}
+    """The config with these changes, and with every default written out.
+
+    A run with an `init` also gets the schedules for fine-tuning, and a stored policy's network.
+    """
+    changes = dict(overrides or {})
+    for name, value in (options or {}).items():
+        changes[f"options.{name}"] = value
+    if steps is not None:
+        changes["steps"] = steps
+    if seed is not None:
+        changes["seed"] = seed
+    if init is not None:
+        changes["init"] = name_of(init)
+
     written = load_config(config)
     chosen = written.changed(changes)
     setup = chosen.setup()
-    resolved = explicit_defaults(chosen)
-    if chosen.init is None and chosen.steps == 0:
-        raise ZenvError("steps: 0 trains nothing, so it needs init, an agent to imitate")
-    if chosen.init is not None:
-        init = chosen.init if init is None else init
-        if isinstance(init, str | os.PathLike):
-            resolved["init"] = with_absolute_paths(chosen.init, setup.game)
-        is_preset = _preset_file(config) is not None
-        stated = _keys_set_by_user(None if is_preset else written, changes)
-        if not (is_preset and written.init):  # such a preset has been tuned for its own `init`
-            resolved |= {
-                f"{schedule}.{end}": value
-                for schedule, ends in FINE_TUNING.items()
-                for end, value in ends.items()
-                if stated.isdisjoint(map(canonical_name, (schedule, f"{schedule}.{end}")))
-            }
-        if policy := find_policy(init, setup):
-            resolved |= _network_of(policy, chosen, stated)
-    return chosen.changed(resolved)
+    implied = explicit_defaults(chosen)
+    if chosen.init is None:
+        if chosen.steps == 0:
+            raise ZenvError("steps: 0 trains nothing, so it needs init, an agent to imitate")
+        return chosen.changed(implied)
+
+    if init is None:
+        init = chosen.init
+    if isinstance(init, str | os.PathLike):
+        implied["init"] = with_absolute_paths(chosen.init, setup.game)
+    is_preset = _preset_file(config) is not None
+    users_keys = _keys_set_by_user(None if is_preset else written, changes)
+    is_tuned_for_init = is_preset and bool(written.init)
+    if not is_tuned_for_init:
+        implied |= _fine_tuning_schedules(users_keys)
+    policy = find_policy(init, setup)
+    if policy:
+        implied |= _network_of(policy, chosen, users_keys)
+    return chosen.changed(implied)
 
 
 def explicit_defaults(config: Config) -> dict[str, Any]:
     """Changes for `Config.changed` that make the game's options and the opponents explicit."""
     setup = config.setup()
-    default = [Opponent(agent=setup.game.default_opponent)] if setup.players > 1 else []
-    if (rival := config.evaluation.opponent) is not None and setup.game.cooperative:
-        raise ZenvError(f"evaluation.opponent: {setup.game.name} is co-operative, so it has none")
+    game = setup.game
+    rival = config.evaluation.opponent
+    if rival is not None and game.cooperative:
+        raise ZenvError(f"evaluation.opponent: {game.name} is co-operative, so it has none")
+    if rival:
+        rival = with_absolute_paths(rival, game)
+    opponents = config.opponents
+    if not opponents and setup.players > 1:
+        opponents = (Opponent(agent=game.default_opponent),)
     return {
-        "evaluation.opponent": rival and with_absolute_paths(rival, setup.game),
+        "evaluation.opponent": rival,
         "version": CONFIG_VERSION,
-        "game": setup.game.name,
+        "game": game.name,
         "options": setup.stored_options,
-        "opponents": [each.with_absolute_path(setup.game) for each in config.opponents or default],
+        "opponents": [opponent.with_absolute_path(game) for opponent in opponents],
     }
 
 
 def _keys_set_by_user(own_config: Config | None, changes: Mapping[str, Any]) -> set[str]:
-    """The dotted keys in the user's overrides, and in their own config if they gave one."""
+    """The canonical dotted keys in the user's changes, and in their own config if they gave one."""
     keys = set(changes)
     for key, value in changes.items():
-        keys |= {f"{key}.{inner}" for inner in value} if isinstance(value, Mapping) else set()
+        if isinstance(value, Mapping):
+            keys |= {f"{key}.{inner_key}" for inner_key in value}
     if own_config:
         keys |= own_config.model_fields_set
-        for part in ("network", "ppo"):
-            keys |= {f"{part}.{key}" for key in getattr(own_config, part).model_fields_set}
-    return set(map(canonical_name, keys))
+        keys |= {f"network.{key}" for key in own_config.network.model_fields_set}
+        keys |= {f"ppo.{key}" for key in own_config.ppo.model_fields_set}
+    return {canonical_name(key) for key in keys}
 
 
-def _network_of(policy: StoredPolicy, config: Config, stated: set[str]) -> dict[str, Any]:
-    """The changes that give a config a policy's network. `stated` keys must agree with them."""
+def _fine_tuning_schedules(users_keys: set[str]) -> dict[str, float]:
+    """The values of `FINE_TUNING` by dotted key, less any that the user has set."""
+    changes = {}
+    for schedule, ends in FINE_TUNING.items():
+        if canonical_name(schedule) in users_keys:
+            continue
+        for end, value in ends.items():
+            key = f"{schedule}.{end}"
+            if canonical_name(key) not in users_keys:
+                changes[key] = value
+    return changes
 
-    def values(of: Config | Description) -> dict[str, Any]:
-        network = of.network.model_dump(mode="json")
-        return {"encoding": of.encoding, **{f"network.{key}": v for key, v in network.items()}}
 
-    ours, theirs = values(config), values(policy.description)
-    for key, value in theirs.items():
-        if canonical_name(key) in stated and ours[key] != value:
+def _network_of(policy: StoredPolicy, config: Config, users_keys: set[str]) -> dict[str, Any]:
+    """The changes that give a config a policy's network. The user's keys must agree with them."""
+    configured = _network_settings(config)
+    stored = _network_settings(policy.description)
+    for key, value in stored.items():
+        if canonical_name(key) in users_keys and configured[key] != value:
             raise ZenvError(
-                f"{key} is {ours[key]}, but {policy.name} has {value}: with init, the network "
-                "comes from the policy, so leave that key out"
+                f"{key} is {configured[key]}, but {policy.name} has {value}: with init, the "
+                "network comes from the policy, so leave that key out"
             )
-    return theirs
+    return stored
+
+
+def _network_settings(source: Config | Description) -> dict[str, Any]:
+    """The encoding and the network's settings, by dotted key."""
+    settings = {"encoding": source.encoding}
+    for key, value in source.network.model_dump(mode="json").items():
+        settings[f"network.{key}"] = value
+    return settings

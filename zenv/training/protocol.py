@@ -12,11 +12,13 @@ from zenv.errors import ZenvWarning
 from zenv.measuring.evaluation import Evaluation, evaluate
 from zenv.players.agent import Agent
 from zenv.players.spec import Kind, parse_agent
+from zenv.support.progress import Progress
 from zenv.training.config import MAX_SEED, Evaluating
 from zenv.training.metrics import Row
 
 # Added to the run's seed. No run can have such a seed, so none has trained on these deals.
-_PERIODIC_DEALS, _FINAL_DEALS = MAX_SEED + 1, 2 * (MAX_SEED + 1)
+_PERIODIC_SEED_OFFSET = MAX_SEED + 1
+_FINAL_SEED_OFFSET = 2 * (MAX_SEED + 1)
 
 
 class EvaluationProtocol:
@@ -30,45 +32,78 @@ class EvaluationProtocol:
         threads: int | None,
         opponent: Agent | None = None,
     ) -> None:
-        self._setup, self._seed, self._games, self._threads = setup, seed, settings.games, threads
-        self._opponent, self._luck_adjusted = opponent, settings.luck_adjusted
+        self._setup = setup
+        self._seed = seed
+        self._settings = settings
+        self._threads = threads
+        self._opponent = opponent
         self._is_exact = settings.exact and has_solver(setup)
         if settings.exact and not self._is_exact:
             cause = f"{setup.game.name} has no solver for these options"
             warnings.warn(f"evaluation.exact is ignored: {cause}", ZenvWarning, stacklevel=3)
 
     def measure(self, agent: Agent) -> Row:
-        """One point of the learning curve. Every point of a run has the same deals."""
-        match = self._match(agent, (), self._games, _PERIODIC_DEALS)
-        mine = match.agents[0]
-        row = {f"eval/{key}": getattr(mine, key) for key in ("win_rate", "ci_low", "ci_high")}
+        """Play for one point of the learning curve, and return its metrics.
+
+        Every point of a run has the same deals.
+        """
+        setup = self._setup
+        match = evaluate(
+            setup.game,
+            self._with_opponent(agent),
+            self._settings.games,
+            self._seed + _PERIODIC_SEED_OFFSET,
+            threads=self._threads,
+            progress=False,
+            options=setup.stored_options,
+        )
+        result = match.agents[0]
+        row: dict[str, Any] = {
+            "eval/win_rate": result.win_rate,
+            "eval/ci_low": result.ci_low,
+            "eval/ci_high": result.ci_high,
+        }
         if self._is_exact:
-            setup = self._setup
-            exact = solve(
+            solution = solve(
                 setup.game, agent, self._opponent, progress=False, options=setup.stored_options
             )
-            row |= {f"exact/{key}": getattr(exact, key) for key in ("win_rate", "exploitability")}
+            row["exact/win_rate"] = solution.win_rate
+            row["exact/exploitability"] = solution.exploitability
         return row
 
     def final_match(
-        self, agent: Agent, games: int, others: Sequence[Agent] = (), **arguments: Any
+        self,
+        agent: Agent,
+        games: int,
+        others: Sequence[Agent] = (),
+        *,
+        teammate: Agent | None = None,
+        may_adjust_luck: bool = True,
+        progress: Progress | bool = False,
     ) -> Evaluation:
-        """Play deals that `measure` never uses. `others`, if given, replace the opponent.
+        """Play deals that `measure` never uses. `others`, if given, replace the opponent."""
+        agents = [agent, *others] if others else self._with_opponent(agent)
+        return evaluate(
+            self._setup.game,
+            agents,
+            games,
+            self._seed + _FINAL_SEED_OFFSET,
+            teammates=teammate,
+            luck_adjusted=may_adjust_luck and self._should_adjust_luck(games),
+            threads=self._threads,
+            progress=progress,
+            options=self._setup.stored_options,
+        )
 
-        Any `arguments` are for `evaluate`.
-        """
-        if "luck_adjusted" not in arguments:
-            asked = self._luck_adjusted
-            arguments["luck_adjusted"] = is_quick(self._setup, games) if asked is None else asked
-        return self._match(agent, others, games, _FINAL_DEALS, **arguments)
+    def _with_opponent(self, agent: Agent) -> list[Agent]:
+        """The agents to hand to `evaluate`, which gives a lone one the game's default opponent."""
+        return [agent] if self._opponent is None else [agent, self._opponent]
 
-    def _match(
-        self, agent: Agent, others: Sequence[Agent], games: int, deals: int, **arguments: Any
-    ) -> Evaluation:
-        setup, agents = self._setup, [agent, *(others or filter(None, [self._opponent]))]
-        arguments = {"threads": self._threads, "progress": False, **arguments}
-        seed = self._seed + deals
-        return evaluate(setup.game, agents, games, seed, options=setup.stored_options, **arguments)
+    def _should_adjust_luck(self, games: int) -> bool:
+        """As the settings say; or by default, if it is quick for a match of this length."""
+        if self._settings.luck_adjusted is None:
+            return is_quick(self._setup, games)
+        return self._settings.luck_adjusted
 
 
 def is_shipped(name: str, setup: Setup) -> bool:

@@ -17,10 +17,11 @@ from zenv.networks.network import Network, kernels_of
 from zenv.players.agent import Agent
 from zenv.support.threads import map_slices
 from zenv.training.config import PPO
-from zenv.training.ppo import Samples
+from zenv.training.ppo_kernels import Samples
 
 MIN_GAMES_PER_THREAD = 128
-NO_STEP, GAME_OVER = -1, -2
+NO_STEP = -1
+GAME_OVER = -2
 
 
 class Tally(NamedTuple):
@@ -31,6 +32,14 @@ class Tally(NamedTuple):
     reward: float
 
 
+class Collected(NamedTuple):
+    """What a rollout gives to learn from."""
+
+    samples: Samples
+    complete_rows: np.ndarray  # the rows of `samples` whose decisions are complete
+    tally: Tally
+
+
 class Feedback(NamedTuple):
     """What followed each decision. A decision's successor is its seat's next decision."""
 
@@ -39,7 +48,16 @@ class Feedback(NamedTuple):
     last_values: np.ndarray  # [steps, games], the value of a truncated game's last position, or 0
     pending: np.ndarray  # [games, seats], the step of the seat's incomplete decision, or NO_STEP
     movers: np.ndarray  # [games], the seat that made the last move
-    results: np.ndarray  # [games, 2], how many episodes have ended, and how many were won
+    episodes_ended: np.ndarray  # [games], counted once for each of the learner's seats
+    episodes_won: np.ndarray  # [games]
+
+
+class Endings(NamedTuple):
+    """The results of the games that a step has ended. Each is `[ended games, seats]`."""
+
+    rewards: np.ndarray  # what each seat has earned since its last decision
+    won: np.ndarray
+    last_values: np.ndarray  # the value of a truncated game's last position, or 0
 
 
 class Rollout:
@@ -52,156 +70,198 @@ class Rollout:
     def __init__(
         self, episodes: Episodes, network: Network, settings: PPO, all_seats: bool
     ) -> None:
-        self.episodes, self.network, self.settings = episodes, network, settings
-        games, players = len(episodes.batch), episodes.setup.players
+        self.episodes = episodes
+        self.network = network
+        self.settings = settings
+        games = len(episodes.batch)
+        players = episodes.setup.players
+        self._carried_steps = players if all_seats else 0
+        shape = (self._carried_steps + settings.n_steps + 1, games)
+
         space = cast(Box, episodes.encoder.space())
-        self._first = players if all_seats else 0
-        shape = self._first + settings.n_steps + 1, games
         self.observations = np.zeros((*shape, *space.shape), space.dtype)
         self.masks = np.zeros((*shape, network.actions), np.int8)
         self.actions = np.zeros(shape, np.int64)
-        self.log_probs, self.values, self.advantages = (np.zeros(shape, "f4") for _ in range(3))
+        self.log_probs = np.zeros(shape, np.float32)
+        self.values = np.zeros(shape, np.float32)
+        self.advantages = np.zeros(shape, np.float32)
         self.feedback = Feedback(
             rewards=np.zeros(shape, np.float32),
             successors=np.empty(shape, np.int32),
             last_values=np.zeros(shape, np.float32),
             pending=np.empty((games, players), np.int32),
             movers=np.zeros(games, np.int8),
-            results=np.empty((games, 2), np.int64),
+            episodes_ended=np.empty(games, np.int64),
+            episodes_won=np.empty(games, np.int64),
         )
-        self._decisions = {
-            name: getattr(self, name)
-            for name in ("observations", "masks", "actions", "log_probs", "values")
+        self._decision_arrays = {
+            "observations": self.observations,
+            "masks": self.masks,
+            "actions": self.actions,
+            "log_probs": self.log_probs,
+            "values": self.values,
         }
-        self.carried = {name: a[: self._first].copy() for name, a in self._decisions.items()}
+        self.carried = {
+            name: array[: self._carried_steps].copy()
+            for name, array in self._decision_arrays.items()
+        }
         """`[seats, games, ...]`: decisions pending between rollouts. Checkpoints hold them."""
-        self.carried["is_waiting"] = np.zeros((self._first, games), bool)
+        self.carried["is_waiting"] = np.zeros((self._carried_steps, games), bool)
 
-    def collect(
-        self, rng: np.random.Generator, teacher: Agent | None = None
-    ) -> tuple[Samples, np.ndarray, Tally]:
-        """Play `n_steps` steps of every game, with the network's moves or else the teacher's.
-
-        Returns the samples, the rows of those that are complete, and the totals.
-        """
-        episodes, feedback, draws = self.episodes, self.feedback, rng.random(self.actions.shape)
+    def collect(self, rng: np.random.Generator, teacher: Agent | None = None) -> Collected:
+        """Play `n_steps` steps of every game, with the network's moves or else the teacher's."""
+        feedback = self.feedback
+        draws = rng.random(self.actions.shape)
         self._unpack_carried()
-        # Each thread takes its games through all the steps, and never waits for another.
-        games = len(episodes.batch)
-        is_safe = episodes.lineup.thread_safe and (not teacher or teacher.thread_safe)
-        min_slice = max(games // episodes.threads, MIN_GAMES_PER_THREAD) if is_safe else games
-        map_slices(
-            lambda part: self._play(part, draws, teacher), games, episodes.threads, min_slice
-        )
+        self._play(draws, teacher)
         self._pack_carried()
+        kernels_of(__name__).estimate_advantages(
+            feedback, self.values, self.settings.gamma, self.settings.gae_lambda, self.advantages
+        )
 
-        discounts = self.settings.gamma, self.settings.gae_lambda
-        kernels_of(__name__).estimate_advantages(feedback, self.values, *discounts, self.advantages)
-        decisions = self.observations, self.masks, self.actions, self.log_probs
-        arrays = *decisions, self.advantages, self.advantages + self.values
-        samples = Samples(*(array.reshape(self.actions.size, *array.shape[2:]) for array in arrays))
-        complete = np.flatnonzero(feedback.successors != NO_STEP)
-        reward = float(feedback.rewards.ravel()[complete].sum())
-        ended, won = feedback.results.sum(axis=0).tolist()
-        return samples, complete, Tally(ended, won, reward)
+        samples = Samples(
+            observations=self._flattened(self.observations),
+            masks=self._flattened(self.masks),
+            actions=self._flattened(self.actions),
+            log_probs=self._flattened(self.log_probs),
+            advantages=self._flattened(self.advantages),
+            returns=self._flattened(self.advantages + self.values),
+        )
+        complete_rows = np.flatnonzero(feedback.successors != NO_STEP)
+        tally = Tally(
+            games=int(feedback.episodes_ended.sum()),
+            wins=int(feedback.episodes_won.sum()),
+            reward=float(feedback.rewards.ravel()[complete_rows].sum()),
+        )
+        return Collected(samples, complete_rows, tally)
 
-    def _play(self, part: slice, draws: np.ndarray, teacher: Agent | None) -> None:
-        """Take one slice of the games through all the steps, and fill in its columns."""
-        episodes, last = self.episodes, len(self.actions) - 1
-        games, record = episodes.batch.rows[part], kernels_of(__name__).record_feedback
-        for row in range(self._first, last + 1):
-            at = row, part
-            episodes.observe_into(games, self.observations[at], self.masks[at])
-            chosen = self.network.choose(self.observations[at], self.masks[at], draws[at])
-            self.actions[at], self.log_probs[at], self.values[at] = chosen
-            if row == last:
+    @staticmethod
+    def _flattened(array: np.ndarray) -> np.ndarray:
+        """A view of `[steps, games, ...]` as `[steps * games, ...]`."""
+        return array.reshape(-1, *array.shape[2:])
+
+    def _play(self, draws: np.ndarray, teacher: Agent | None) -> None:
+        """Fill the buffer. Each thread plays a slice of the games, and never waits for another."""
+        games = len(self.episodes.batch)
+        threads = self.episodes.threads
+        is_thread_safe = self.episodes.lineup.thread_safe and (not teacher or teacher.thread_safe)
+        min_slice = max(games // threads, MIN_GAMES_PER_THREAD) if is_thread_safe else games
+        map_slices(lambda part: self._play_slice(part, draws, teacher), games, threads, min_slice)
+
+    def _play_slice(self, part: slice, draws: np.ndarray, teacher: Agent | None) -> None:
+        """Take one slice of the games through all the steps, and fill in its columns.
+
+        `draws` is `[steps, games]`: the uniform numbers with which actions are sampled.
+        """
+        episodes = self.episodes
+        games = episodes.batch.rows[part]
+        record_feedback = kernels_of(__name__).record_feedback
+        bootstrap_step = len(self.actions) - 1
+        for step in range(self._carried_steps, bootstrap_step + 1):
+            observations = self.observations[step, part]
+            masks = self.masks[step, part]
+            episodes.observe_into(games, observations, masks)
+            choices = self.network.choose(observations, masks, draws[step, part])
+            self.actions[step, part] = choices.actions
+            self.log_probs[step, part] = choices.log_probs
+            self.values[step, part] = choices.values
+            if step == bootstrap_step:  # only its value is wanted, and no move is made
                 break
             if teacher:
-                self.actions[at] = teacher.choose(episodes.batch, games)
+                self.actions[step, part] = teacher.choose(episodes.batch, games)
             self.feedback.movers[part] = episodes.slots["seat"][part]
-            episodes.play(games, self.actions[at])
+            episodes.play(games, self.actions[step, part])
             ended = games[episodes.slots["outcome"][part] != RUNNING]
-            record(self.feedback, row, games, episodes.slots, *self._final_results(ended))
+            record_feedback(self.feedback, step, games, episodes.slots, self._endings(ended))
 
-    def _final_results(self, games: np.ndarray) -> tuple[np.ndarray, ...]:
-        """For ended games, each `[games, seats]`: last reward, won, and value if truncated."""
-        episodes, finished = self.episodes, self.episodes.finished
+    def _endings(self, games: np.ndarray) -> Endings:
+        """Collect the results of these games, which have just ended."""
+        episodes = self.episodes
+        finished = episodes.finished
         rewards = finished.collect_rewards(games, episodes.shaped)
-        values = np.zeros(rewards.shape, np.float32)
-        if (truncated := episodes.slots["outcome"][games] == TRUNCATED).any():
+        last_values = np.zeros(rewards.shape, np.float32)
+        is_truncated = episodes.slots["outcome"][games] == TRUNCATED
+        if is_truncated.any():
             for seat in range(episodes.setup.players):
-                last = finished.observe(games[truncated], episodes.encoding, seat)
-                values[truncated, seat] = self.network.choose(*last).values
-        return rewards, finished.states["won"][games], values
+                observations, masks = finished.observe(games[is_truncated], episodes.encoding, seat)
+                last_values[is_truncated, seat] = self.network.choose(observations, masks).values
+        return Endings(rewards, finished.states["won"][games], last_values)
 
     def _unpack_carried(self) -> None:
         """Start a rollout: forget old feedback, and put carried decisions in the first steps."""
-        self.feedback.successors[:] = self.feedback.pending[:] = NO_STEP
-        self.feedback.results[:] = 0
+        feedback = self.feedback
+        feedback.successors[:] = NO_STEP
+        feedback.pending[:] = NO_STEP
+        feedback.episodes_ended[:] = 0
+        feedback.episodes_won[:] = 0
         seats, games = np.nonzero(self.carried["is_waiting"])
-        self.feedback.pending[games, seats] = seats
-        for name, array in self._decisions.items():
-            array[: self._first] = self.carried[name]
+        feedback.pending[games, seats] = seats  # seat n's carried decision lies at step n
+        for name, array in self._decision_arrays.items():
+            array[: self._carried_steps] = self.carried[name]
 
     def _pack_carried(self) -> None:
         """End a rollout: copy each seat's pending decision to `carried`."""
-        rows = self.feedback.pending.T[: self._first]
-        self.carried["is_waiting"][:] = rows != NO_STEP
-        for name, array in self._decisions.items():
-            self.carried[name][:] = array[rows, self.episodes.batch.rows]
+        pending_steps = self.feedback.pending.T[: self._carried_steps]  # [seats, games]
+        self.carried["is_waiting"][:] = pending_steps != NO_STEP
+        for name, array in self._decision_arrays.items():
+            self.carried[name][:] = array[pending_steps, self.episodes.batch.rows]
 
 
 @kernel
 def record_feedback(
-    feedback: Feedback,
-    row: int,
-    games: np.ndarray,
-    slots: np.ndarray,
-    final_rewards: np.ndarray,  # [ended games, seats]
-    won: np.ndarray,  # [ended games, seats]
-    last_values: np.ndarray,  # [ended games, seats]
+    feedback: Feedback, step: int, games: np.ndarray, slots: np.ndarray, endings: Endings
 ) -> None:
-    """After step `row`, give a reward and a successor to each decision that it has completed.
+    """After a step, give a reward and a successor to each decision that it has completed.
 
     In a running game, that is the pending decision of the seat that is to move next. In a game that
     has ended, it is that of every seat.
     """
-    ended = 0
+    ending = 0  # the row of `endings` that belongs to the next game which has ended
     for game in games:
-        slot, mover, pending = slots[game], feedback.movers[game], feedback.pending[game]
-        pending[mover] = row
+        slot = slots[game]
+        mover = feedback.movers[game]
+        pending = feedback.pending[game]
+        pending[mover] = step
+        has_ended = slot.outcome != RUNNING
         for seat in range(len(pending)):
-            at = pending[seat], game
-            if pending[seat] == NO_STEP or (slot.outcome == RUNNING and seat != slot.seat):
+            decided_at = pending[seat]
+            if decided_at == NO_STEP:
                 continue
-            if slot.outcome == RUNNING:
-                feedback.rewards[at], feedback.successors[at] = slot.reward, row + 1
-            else:
-                feedback.rewards[at] = slot.reward if seat == mover else final_rewards[ended, seat]
-                feedback.successors[at] = GAME_OVER
-                feedback.last_values[at] = last_values[ended, seat]
-                feedback.results[game, 0] += 1
-                feedback.results[game, 1] += won[ended, seat]
-            pending[seat] = NO_STEP
-        ended += slot.outcome != RUNNING
+            if has_ended:
+                reward = slot.reward if seat == mover else endings.rewards[ending, seat]
+                feedback.rewards[decided_at, game] = reward
+                feedback.successors[decided_at, game] = GAME_OVER
+                feedback.last_values[decided_at, game] = endings.last_values[ending, seat]
+                feedback.episodes_ended[game] += 1
+                feedback.episodes_won[game] += endings.won[ending, seat]
+                pending[seat] = NO_STEP
+            elif seat == slot.seat:
+                feedback.rewards[decided_at, game] = slot.reward
+                feedback.successors[decided_at, game] = step + 1
+                pending[seat] = NO_STEP
+        if has_ended:
+            ending += 1
 
 
 @kernel
 def estimate_advantages(
     feedback: Feedback, values: np.ndarray, gamma: float, gae_lambda: float, advantages: np.ndarray
 ) -> None:
-    """Generalised advantage estimation, where t' is the same seat's next decision after t.
+    """Fill in `advantages` by generalised advantage estimation (Schulman and others, 2016).
 
-    `A[t] = reward[t] + gamma * (V[t'] + gae_lambda * A[t']) - V[t]`, on arrays `[steps, games]`.
+    `A[t] = reward[t] + gamma * (V[t'] + gae_lambda * A[t']) - V[t]`, where t' is the same seat's
+    next decision after t. The arrays are `[steps, games]`. An incomplete decision gets 0.
     """
-    for row in range(len(values) - 1, -1, -1):
-        for game in range(values.shape[1]):
-            successor = feedback.successors[row, game]
+    steps, games = values.shape
+    for step in range(steps - 1, -1, -1):
+        for game in range(games):
+            successor = feedback.successors[step, game]
             if successor == NO_STEP:
-                advantages[row, game] = 0
+                advantages[step, game] = 0
                 continue
             if successor == GAME_OVER:
-                future = feedback.last_values[row, game]
+                future = feedback.last_values[step, game]
             else:
                 future = values[successor, game] + gae_lambda * advantages[successor, game]
-            advantages[row, game] = feedback.rewards[row, game] + gamma * future - values[row, game]
+            lambda_return = feedback.rewards[step, game] + gamma * future
+            advantages[step, game] = lambda_return - values[step, game]

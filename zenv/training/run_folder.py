@@ -1,7 +1,6 @@
 """The folder of a run, of several seeds, of a study or of a tracked run: its files and its lock."""
 
 import datetime
-import itertools
 import json
 import platform
 import shlex
@@ -11,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import pydantic
 from filelock import FileLock, Timeout
@@ -29,7 +28,8 @@ from zenv.support.writing import is_draft, write
 from zenv.training.config import MAX_SEED, Config, Games
 from zenv.training.presets import explicit_defaults, load_config
 
-RUN_VERSION = TRACKING_VERSION = 1
+RUN_VERSION = 1
+TRACKING_VERSION = 1
 
 _LOCK = ".lock"
 
@@ -51,7 +51,8 @@ class RunFolder:
     """Whoever writes to a folder holds its lock. Readers need none, since writes are atomic."""
 
     def __init__(self, path: StrPath) -> None:
-        self.path = path = Path(path)
+        path = Path(path)
+        self.path = path
         self.config = path / folder_kinds.CONFIG_FILE
         self.tracking = path / folder_kinds.TRACKER_FILE
         self.study = path / folder_kinds.STUDY_FILE
@@ -76,15 +77,17 @@ class RunFolder:
     @classmethod
     def existing(cls, path: StrPath, kind: FolderKind) -> Self:
         """The folder at `path`. One of any other kind is refused, and is not touched."""
-        if (folder := cls(path)).kind is not kind:
+        folder = cls(path)
+        if folder.kind is not kind:
             raise wrong_kind(folder.path, kind.value)
         return folder
 
     @classmethod
     @contextmanager
     def create(cls, out: StrPath | None, name: str) -> Iterator[Self]:
-        """A `new_folder`, which is locked meanwhile."""
-        with (folder := cls(new_folder(out, name))).locked():
+        """Make a `new_folder`, and yield it with its lock held."""
+        folder = cls(new_folder(out, name))
+        with folder.locked():
             require_unused(folder.path)  # again: another process may have had the lock first
             yield folder
 
@@ -105,19 +108,15 @@ class RunFolder:
 
     def begin(self, settings: Config | Tracking) -> None:
         """Write the settings of what is about to run, and `run.json`."""
-        libraries: Iterable[str] = "gymnasium", "numba", "numpy"
+        libraries = ["gymnasium", "numba", "numpy"]
         if isinstance(settings, Config):
-            libraries = *libraries, "sb3-contrib", "stable-baselines3", "torch"
-        versions = {}
-        for name in libraries:
-            with suppress(metadata.PackageNotFoundError):  # as in a light install
-                versions[name] = metadata.version(name)
+            libraries += ["sb3-contrib", "stable-baselines3", "torch"]
         origin = {
             "version": RUN_VERSION,
             "command": shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]),
             "started": datetime.datetime.now().astimezone().isoformat(timespec="seconds"),
             "platform": platform.platform(),
-            "versions": {"zenv": zenv.__version__, "python": platform.python_version(), **versions},
+            "versions": _versions(libraries),
         }
         self.write_settings(settings)
         write(self.origin, json.dumps(origin, indent=2) + "\n")
@@ -144,6 +143,15 @@ class RunFolder:
         return Tracking.check(data, self.tracking)
 
 
+def _versions(libraries: Iterable[str]) -> dict[str, str]:
+    """The versions of zenv, of Python, and of those of the libraries that are installed."""
+    versions = {"zenv": zenv.__version__, "python": platform.python_version()}
+    for name in libraries:
+        with suppress(metadata.PackageNotFoundError):  # as in a light install
+            versions[name] = metadata.version(name)
+    return versions
+
+
 @contextmanager
 def skipping_if_open(path: Path) -> Iterator[None]:
     """Only warn if the block cannot replace `path`, as on Windows while a program has it open."""
@@ -162,36 +170,60 @@ def read_json(path: Path) -> Any:
 
 def require_unused(path: Path) -> None:
     """Refuse a folder with files in it, other than the lock or draft that a killed process left."""
-    if kind := kind_of(path):
+    kind = kind_of(path)
+    if kind:
         raise ZenvError(f"{path} already exists, and holds {kind.value}. {how_to_resume(path)}")
-    if exists(path) and not (
-        path.is_dir() and all(file.name == _LOCK or is_draft(file) for file in path.iterdir())
-    ):
+    if exists(path) and not _is_empty_but_for_leftovers(path):
         raise ZenvError(f"{path} already exists: choose a new or empty folder")
+
+
+def _is_empty_but_for_leftovers(path: Path) -> bool:
+    return path.is_dir() and all(file.name == _LOCK or is_draft(file) for file in path.iterdir())
 
 
 def new_folder(out: StrPath | None, name: str) -> Path:
     """Make `out`, which must be new or empty; or else the first free `runs/NAME-1`, `-2`, ..."""
     try:
-        if out is not None:
-            require_unused(Path(out))
-            Path(out).mkdir(parents=True, exist_ok=True)
-            return Path(out)
-        Path("runs").mkdir(exist_ok=True)
-        for number in itertools.count(1):
-            with suppress(FileExistsError):
-                (path := Path("runs", f"{name}-{number}")).mkdir()
-                break
+        if out is None:
+            return _new_numbered_folder(Path("runs"), name)
+        path = Path(out)
+        require_unused(path)
+        path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ZenvError(f"cannot make {error.filename}: {error.strerror}") from None
     return path
 
 
-def first_difference(a: dict[str, Any], b: dict[str, Any]) -> tuple[str, object, object] | None:
-    """The first dotted key at which two runs' nested settings differ, and its value in each."""
-    for key in a | b:
-        x, y = a.get(key), b.get(key)
-        if x != y:
-            inner = isinstance(x, dict) and isinstance(y, dict) and first_difference(x, y)
-            return (f"{key}.{inner[0]}", *inner[1:]) if inner else (key, x, y)
+def _new_numbered_folder(parent: Path, name: str) -> Path:
+    """Make and return `NAME-N` in `parent`, with the lowest N that no process has taken."""
+    parent.mkdir(exist_ok=True)
+    number = 1
+    while True:
+        path = parent / f"{name}-{number}"
+        with suppress(FileExistsError):
+            path.mkdir()
+            return path
+        number += 1
+
+
+class Disagreement(NamedTuple):
+    """A setting in which two runs differ."""
+
+    key: str  # dotted
+    first_value: object
+    second_value: object
+
+
+def first_difference(first: dict[str, Any], second: dict[str, Any]) -> Disagreement | None:
+    """The first key at which two runs' nested settings differ; None if they are equal."""
+    for key in first | second:
+        first_value = first.get(key)
+        second_value = second.get(key)
+        if first_value == second_value:
+            continue
+        if isinstance(first_value, dict) and isinstance(second_value, dict):
+            inner = first_difference(first_value, second_value)
+            if inner:
+                return inner._replace(key=f"{key}.{inner.key}")
+        return Disagreement(key, first_value, second_value)
     return None

@@ -30,6 +30,7 @@ from zenv.training.rollout import Tally
 from zenv.training.soap import Soap
 
 _LOGGED = ("policy_gradient_loss", "value_loss", "approx_kl", "clip_fraction", "explained_variance")
+_MOMENTS = ("exp_avg", "exp_avg_sq", "mean", "square")  # as Adam and `Soap` name them
 
 
 class _Buffer(MaskableRolloutBuffer):
@@ -43,9 +44,11 @@ class _Buffer(MaskableRolloutBuffer):
         if self.generator_ready:
             for name in self._VECTORS + self._SCALARS:
                 array = getattr(self, name)
-                tail = array.shape[1:] if name in self._VECTORS else ()
-                setattr(self, name, array.reshape(self.buffer_size, self.n_envs, *tail))
-        self.pos, self.full, self.generator_ready = 0, False, False
+                entry_shape = array.shape[1:] if name in self._VECTORS else ()
+                setattr(self, name, array.reshape(self.buffer_size, self.n_envs, *entry_shape))
+        self.pos = 0
+        self.full = False
+        self.generator_ready = False
 
     @staticmethod
     def swap_and_flatten(arr: np.ndarray) -> np.ndarray:
@@ -57,18 +60,30 @@ class _Buffer(MaskableRolloutBuffer):
 
 
 class SB3Learner(Learner):
+    """A learner whose update is `MaskablePPO.train`, on a torch copy of `network`'s weights."""
+
     def __init__(self, config: Config, episodes: Episodes) -> None:
         super().__init__(config, episodes)
         self.model = _maskable_ppo(self)
         self.policy = cast(NetworkPolicy, self.model.policy)
-        ppo, spaces = config.ppo, (self.model.observation_space, self.model.action_space)
-        discounts = ppo.gae_lambda, ppo.gamma
-        self._buffer = _Buffer(ppo.n_steps, *spaces, "cpu", *discounts, config.num_envs)
+        self._buffer = _Buffer(
+            buffer_size=config.ppo.n_steps,
+            observation_space=self.model.observation_space,
+            action_space=self.model.action_space,
+            device="cpu",
+            gae_lambda=config.ppo.gae_lambda,
+            gamma=config.ppo.gamma,
+            n_envs=config.num_envs,
+        )
         self.model.rollout_buffer = self._buffer
-        self.model.set_logger(Logger(None, []))
+        self.model.set_logger(Logger(folder=None, output_formats=[]))
 
-    def _update(self, seed: int, lr: float, ent_coef: float) -> tuple[Tally, dict[str, float]]:
-        self.model.lr_schedule, self.model.ent_coef = ConstantSchedule(lr), ent_coef
+    def _update(
+        self, seed: int, learning_rate: float, ent_coef: float
+    ) -> tuple[Tally, dict[str, float]]:
+        """Copy the weights to torch, collect and train there, and copy them back."""
+        self.model.lr_schedule = ConstantSchedule(learning_rate)
+        self.model.ent_coef = ent_coef
         set_weights(self.policy.network, self.network.weights)
         with own_randomness(), torch_threads(self.episodes.threads), one_blas_thread():
             torch.manual_seed(seed)
@@ -78,37 +93,54 @@ class SB3Learner(Learner):
         self.network.load(weights_of(self.policy.network))
         logged = self.model.logger.name_to_value
         losses = {name: float(logged[f"train/{name}"]) for name in _LOGGED}
-        return tally, losses | {"entropy": -float(logged["train/entropy_loss"])}
+        losses["entropy"] = -float(logged["train/entropy_loss"])
+        return tally, losses
 
     @torch.no_grad()
     def _collect(self) -> Tally:
-        """Fill the buffer as `MaskablePPO.collect_rollouts` would."""
-        episodes, buffer, games, wins, reward = self.episodes, self._buffer, 0, 0, 0.0
+        """Fill the buffer as `MaskablePPO.collect_rollouts` would. Returns the rollout's totals."""
+        episodes = self.episodes
+        buffer = self._buffer
         buffer.rewind()
-        numbers, masks = episodes.read()
-        done = np.zeros(len(masks), bool)
+        games = 0
+        wins = 0
+        total_reward = 0.0
+        raw_observations, masks = episodes.read()
+        has_ended = np.zeros(len(masks), bool)  # at the previous step
         for _ in range(buffer.buffer_size):
-            observations = episodes.encoder.finish(numbers)
-            actions, values, log_probs = self.policy(torch.from_numpy(observations), False, masks)
-            episodes.batch.require_legal(episodes.batch.rows, actions.numpy())
-            numbers, next_masks = episodes.step(actions.numpy())
+            observations = episodes.encoder.finish(raw_observations)
+            action_tensor, values, log_probs = self.policy(
+                torch.from_numpy(observations), deterministic=False, action_masks=masks
+            )
+            actions = action_tensor.numpy()
+            episodes.batch.require_legal(episodes.batch.rows, actions)
+            raw_observations, next_masks = episodes.step(actions)
 
             rewards = episodes.slots["reward"].astype(np.float32)
-            outcomes = episodes.slots["outcome"]
-            reward += float(rewards.sum())
-            if len(truncated := np.flatnonzero(outcomes == TRUNCATED)):  # bootstrap from the value
-                last = self._values(episodes.read_finished(truncated)[0])
-                rewards[truncated] += buffer.gamma * last[:, 0].numpy()
-            step = observations, actions.numpy(), rewards, done, values, log_probs
-            buffer.add(*step, action_masks=masks)
-            masks, done = next_masks, outcomes != RUNNING
-            games += int(done.sum())
+            total_reward += float(rewards.sum())
+            self._bootstrap_truncated(rewards)
+            buffer.add(
+                observations, actions, rewards, has_ended, values, log_probs, action_masks=masks
+            )
+            masks = next_masks
+            has_ended = episodes.slots["outcome"] != RUNNING
+            games += int(has_ended.sum())
             wins += int(episodes.slots["success"].sum())
-        buffer.compute_returns_and_advantage(self._values(numbers), done)
-        return Tally(games, wins, reward)
+        buffer.compute_returns_and_advantage(self._values(raw_observations), has_ended)
+        return Tally(games, wins, total_reward)
 
-    def _values(self, numbers: np.ndarray) -> torch.Tensor:
-        return self.policy.predict_values(torch.from_numpy(self.episodes.encoder.finish(numbers)))
+    def _bootstrap_truncated(self, rewards: np.ndarray) -> None:
+        """Add to `rewards`, `[games]`, the discounted last value of each game just truncated."""
+        truncated = np.flatnonzero(self.episodes.slots["outcome"] == TRUNCATED)
+        if len(truncated):
+            raw_observations, _ = self.episodes.read_finished(truncated)
+            last_values = self._values(raw_observations)[:, 0].numpy()
+            rewards[truncated] += self._buffer.gamma * last_values
+
+    def _values(self, raw_observations: np.ndarray) -> torch.Tensor:
+        """The critic's values `[games, 1]`, of observations as `episodes` returns them."""
+        observations = self.episodes.encoder.finish(raw_observations)
+        return self.policy.predict_values(torch.from_numpy(observations))
 
     def optimiser_state(self) -> Mapping[str, Tensors]:
         state = self.policy.optimizer.state
@@ -118,16 +150,18 @@ class SB3Learner(Learner):
         }
 
     def load_optimiser_state(self, state: Mapping[str, Tensors]) -> None:
-        weights, moments = self.network.weights, ("exp_avg", "exp_avg_sq", "mean", "square")
+        weights = self.network.weights
         for name, tensors in state.items():  # torch's fused Adam does not check shapes
-            if any(tensors[key].shape != weights[name].shape for key in moments if key in tensors):
+            moments = [tensors[key] for key in _MOMENTS if key in tensors]
+            if any(moment.shape != weights[name].shape for moment in moments):
                 raise ValueError("the optimiser's state has other shapes")
         _set_optimiser_state(self.policy, state)
 
 
 def save_model(learner: Learner, path: Path) -> None:
     """Write a `model.zip` for `MaskablePPO.load`. If it trains on, it does so as in fine-tuning."""
-    model, ppo = _maskable_ppo(learner), learner.config.ppo
+    ppo = learner.config.ppo
+    model = _maskable_ppo(learner)
     policy = cast(NetworkPolicy, model.policy)
     set_weights(policy.network, learner.network.weights)
     _set_optimiser_state(policy, learner.optimiser_state())
@@ -146,14 +180,14 @@ def _set_optimiser_state(policy: NetworkPolicy, state: Mapping[str, Tensors]) ->
 
 def _maskable_ppo(learner: Learner) -> MaskablePPO:
     """An sb3-contrib model with the learner's settings and kind of network, but not its weights."""
-    config, ppo = learner.config, learner.config.ppo
-    optimisers: dict[str, dict[str, Any]] = {
-        "adam": {"optimizer_kwargs": {"eps": ADAM.eps, "fused": True}},
-        "soap": {
-            "optimizer_class": Soap,
-            "optimizer_kwargs": {"precondition_frequency": ppo.precondition_frequency},
-        },
-    }
+    config = learner.config
+    ppo = config.ppo
+    policy_kwargs: dict[str, Any] = {"blueprint": learner.network.blueprint}
+    if ppo.optimizer == "soap":
+        policy_kwargs["optimizer_class"] = Soap
+        policy_kwargs["optimizer_kwargs"] = {"precondition_frequency": ppo.precondition_frequency}
+    else:
+        policy_kwargs["optimizer_kwargs"] = {"eps": ADAM.eps, "fused": True}
     env = GameVecEnv(config.game, config.num_envs, encoding=config.encoding, options=config.options)
     with own_randomness():
         model = MaskablePPO(
@@ -167,18 +201,20 @@ def _maskable_ppo(learner: Learner) -> MaskablePPO:
             clip_range=ppo.clip_range,
             vf_coef=ppo.vf_coef,
             max_grad_norm=ppo.max_grad_norm,
-            policy_kwargs={"blueprint": learner.network.blueprint, **optimisers[ppo.optimizer]},
+            policy_kwargs=policy_kwargs,
             seed=config.seed,
             device="cpu",
         )
-    model.n_steps, model.batch_size = ppo.n_steps, config.batch_size
+    model.n_steps = ppo.n_steps
+    model.batch_size = config.batch_size
     return model
 
 
 @contextmanager
 def own_randomness() -> Iterator[None]:
     """Restore the global random generators afterwards, since Stable-Baselines3 reseeds them."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()
     try:
         with torch.random.fork_rng(devices=[]):
             yield

@@ -1,44 +1,39 @@
 """One config trained with several seeds: `zenv.train_seeds`."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from zenv.arena.luck.adjusted import Adjusted, over_runs
 from zenv.engine.setup import merge_options
-from zenv.errors import StopTraining
+from zenv.measuring.evaluation import Evaluation
 from zenv.measuring.summaries import unfinished_notes
-from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike
 from zenv.reports.parts import Heading, Part, Picture
-from zenv.reports.results import Result
 from zenv.reports.tables import Column, Table, title
+from zenv.stats.estimate import Measured, as_fields
 from zenv.stats.intervals import mean_over_seeds
 from zenv.support.checking import check_int
 from zenv.support.entry_points import entry_point
 from zenv.support.folder_kinds import FolderKind, seed_folders
 from zenv.support.paths import StrPath
 from zenv.support.progress import Bar, StagedProgress, part, progress_bar
-from zenv.support.workers import open_workers
-from zenv.support.writing import write
 from zenv.training.config import Config
 from zenv.training.curves import draw_band
 from zenv.training.metrics import Row, read_metrics
-from zenv.training.opponents import load_opponents
 from zenv.training.presets import ConfigLike, configure, load_config
-from zenv.training.run import (
-    Run,
+from zenv.training.results import (
     TrainingInterrupted,
     TrainingResult,
-    Watcher,
-    start,
+    adjusted_rates,
     win_rate_cells,
     win_rate_columns,
+    win_rate_of,
 )
+from zenv.training.run import Run, Watcher, start
 from zenv.training.run_folder import RunFolder, require_unused, skipping_if_open
+from zenv.training.seeds_on_ray import train_on_ray
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,14 +42,12 @@ MAX_SEEDS = 1000
 
 
 @dataclass(frozen=True)
-class SeedsResult(Result):
+class SeedsResult(Measured):
     """What `train_seeds` returns."""
 
     folder: Path
     win_rate: float
     """The mean over seeds of the first final match."""
-    ci_low: float
-    ci_high: float
     runs: list[TrainingResult]
     adjusted: Adjusted | None = None
     """The same mean with the luck of the deals taken out, if the runs have such a rate."""
@@ -64,29 +57,42 @@ class SeedsResult(Result):
         return str(self.folder)
 
     def _report(self) -> Iterator[Part]:
-        first, *_ = finals = [run.evaluations[0] for run in self.runs]
+        final_matches = _main_matches(self.runs)
+        first = final_matches[0]
         against = "" if first.cooperative else f" against {first.agents[1].name}"
         yield Heading(f"{title(first.game, first.options)}: {first.games:,} new games{against}")
-        rows = [
-            {"run": run.folder.name, **win_rate_cells(final.agents[0]), "seconds": run.seconds}
-            for run, final in zip(self.runs, finals, strict=True)
-        ]
-        name, seconds = Column.text("run", "run"), Column.number("seconds", "seconds", ".0f")
-        mean = {"run": "mean", **win_rate_cells(self)}
-        yield Table([*rows, mean], [name, *win_rate_columns(finals), seconds])
-        truncated, forfeited = sum(m.truncated for m in finals), sum(m.forfeited for m in finals)
+        yield self._table_of_runs()
+        truncated = sum(match.truncated for match in final_matches)
+        forfeited = sum(match.forfeited for match in final_matches)
         yield from unfinished_notes(truncated, forfeited)
-        if len(lengths := sorted({run.steps for run in self.runs})) > 1:
-            yield f"These runs differ in length, from {lengths[0]:,} to {lengths[-1]:,} steps."
+        shortest = min(run.steps for run in self.runs)
+        longest = max(run.steps for run in self.runs)
+        if shortest != longest:
+            yield f"These runs differ in length, from {shortest:,} to {longest:,} steps."
         yield Picture(self._learning_curve, "The mean learning curve")
         yield f"Saved in {self.folder}"
 
+    def _table_of_runs(self) -> Table:
+        """A row for each run's win rate, and a last one for their mean."""
+        rows = []
+        for run in self.runs:
+            policy = run.evaluations[0].agents[0]
+            cells = win_rate_cells(win_rate_of(policy), policy.adjusted)
+            rows.append({"run": run.folder.name, **cells, "seconds": run.seconds})
+        rows.append({"run": "mean", **win_rate_cells(self.estimate, self.adjusted)})
+        columns = [
+            Column.text("run", "run"),
+            *win_rate_columns(_main_matches(self.runs)),
+            Column.number("seconds", "seconds", ".0f"),
+        ]
+        return Table(rows, columns)
+
     def _learning_curve(self) -> "Figure":
-        runs = [RunFolder(run.folder) for run in self.runs]
-        config = load_config(runs[0].config)
-        heading = f"{config.setup().game.title}, {len(runs)} seed{'s' * (len(runs) > 1)}"
-        curves = [read_metrics(run.latest_metrics) for run in runs]
-        return draw_band(curves, config.evaluation.games, heading)
+        folders = [RunFolder(run.folder) for run in self.runs]
+        config = load_config(folders[0].config)
+        seeds = "1 seed" if len(folders) == 1 else f"{len(folders)} seeds"
+        metrics = [read_metrics(folder.latest_metrics) for folder in folders]
+        return draw_band(metrics, config.evaluation.games, f"{config.setup().game.title}, {seeds}")
 
 
 @entry_point
@@ -110,20 +116,24 @@ def train_seeds(
     `seeds` is the number of runs. Their seeds count up from `seed`. The other arguments are those
     of `train`.
     """
-    first = configure(config, steps, seed, init, overrides, merge_options(options, more_options))
-    offsets = range(check_int("seeds", seeds, 1, MAX_SEEDS))
-    configs = [first.changed({"seed": first.seed + offset}) for offset in offsets]
+    options = merge_options(options, more_options)
+    first = configure(
+        config, steps=steps, seed=seed, init=init, overrides=overrides, options=options
+    )
+    seeds = check_int("seeds", seeds, 1, MAX_SEEDS)
+    configs = [first.changed({"seed": first.seed + offset}) for offset in range(seeds)]
     if out is not None:
         require_unused(Path(out))  # now, since imitation may take long
     with progress_bar(progress, "training") as bar:
-        run = start(first, init, bar)  # any mistake in the config shows before a folder is made
+        first_run = start(first, init, bar)  # a mistake in the config shows before a folder is made
         with RunFolder.create(out, first.game) as parent:
             folders = [RunFolder(parent.path / f"seed-{each.seed}") for each in configs]
-            for each, folder in zip(configs, folders, strict=True):
-                folder.begin(each)
+            for seed_config, folder in zip(configs, folders, strict=True):
+                folder.begin(seed_config)
             if first.init is not None:  # store the initial weights, to resume without their source
-                for each, folder in zip(configs, folders, strict=True):
-                    (run if each is configs[0] else start(each, init, bar)).save_checkpoint(folder)
+                first_run.save_checkpoint(folders[0])
+                for seed_config, folder in zip(configs[1:], folders[1:], strict=True):
+                    start(seed_config, init, bar).save_checkpoint(folder)
         return resume_seeds(parent.path, ray=ray, watch=watch, progress=bar)
 
 
@@ -138,95 +148,70 @@ def resume_seeds(
 ) -> SeedsResult:
     """Finish every run in a folder that `train_seeds` wrote. See `resume` for the arguments."""
     parent = RunFolder.existing(folder, FolderKind.SEEDS)
-    runs = {run: run.read_config(steps) for run in map(RunFolder, seed_folders(folder))}
+    run_folders = [RunFolder(path) for path in seed_folders(folder)]
+    configs = {run_folder: run_folder.read_config(steps) for run_folder in run_folders}
     with parent.locked(), progress_bar(progress, "training") as bar:
-        # Fail now if a run is in use. Holding all their locks could pass the limit on open files.
-        for run, config in runs.items():
-            with run.locked():
-                if config.steps > run.read_config().steps:  # all now, in case of an interruption
-                    run.write_settings(config)
-        trained = (
-            _train_here(runs, watch, bar) if ray is None else _train_on_ray(runs, ray, watch, bar)
-        )
-        summary = _summarise(parent.path, list(trained))
+        _store_extensions(configs)
+        if ray is None:
+            results = _train_here(configs, watch, bar)
+        else:
+            results = train_on_ray(configs, ray, watch, bar)
+        summary = _summarise(parent.path, results)
         with skipping_if_open(parent.curve):
             summary.plot(parent.curve)
         parent.write_results(summary.to_dict())
     return summary
 
 
-def _summarise(folder: Path, results: list[TrainingResult]) -> SeedsResult:
-    finals = [result.evaluations[0] for result in results]
-    games = sum(final.games for final in finals)
-    mean = mean_over_seeds([result.win_rate for result in results], games)
-    rates = [rate for final in finals if (rate := final.agents[0].adjusted)]
-    adjusted = over_runs(rates, len(rates), games, mean.ci_high - mean.ci_low) if rates else None
-    return SeedsResult(folder, mean.value, mean.ci_low, mean.ci_high, results, adjusted)
+def _store_extensions(configs: dict[RunFolder, Config]) -> None:
+    """Write each config that makes its run longer: all of them now, in case of an interruption.
+
+    This also fails early if a run is in use. The locks are taken one at a time, since holding them
+    all could pass the limit on open files.
+    """
+    for folder, config in configs.items():
+        with folder.locked():
+            if config.steps > folder.read_config().steps:
+                folder.write_settings(config)
+
+
+def _main_matches(runs: list[TrainingResult]) -> list[Evaluation]:
+    """The first of each run's final matches, which is the one that is averaged."""
+    return [run.evaluations[0] for run in runs]
+
+
+def _summarise(folder: Path, runs: list[TrainingResult]) -> SeedsResult:
+    """The runs with their mean win rate: as counted, and luck-adjusted if they have such rates."""
+    matches = _main_matches(runs)
+    games = sum(match.games for match in matches)
+    mean = mean_over_seeds([run.win_rate for run in runs], games)
+    rates = adjusted_rates(matches)
+    adjusted = over_runs(rates, len(rates), games, mean.width) if rates else None
+    return SeedsResult(folder=folder, runs=runs, adjusted=adjusted, **as_fields("win_rate", mean))
 
 
 def _train_here(
-    runs: dict[RunFolder, Config], watch: Watcher | None, bar: Bar
-) -> Iterator[TrainingResult]:
-    """Finish the runs one after another. `watch` sees steps counted over all of them."""
-    for done, (run, config) in enumerate(runs.items()):
-
-        def watch_all(row: Row, total: int, done: int = done) -> None:
-            if watch:
-                watch({**row, "steps": done * total + row["steps"]}, len(runs) * total)
-
+    configs: dict[RunFolder, Config], watch: Watcher | None, bar: Bar
+) -> list[TrainingResult]:
+    """Finish the runs one after another, in this process."""
+    results = []
+    for number, (folder, config) in enumerate(configs.items()):
         try:
-            with run.locked():
-                yield Run(config, bar=part(bar, done, len(runs))).complete(run, watch_all)
-        except TrainingInterrupted as stop:
-            raise TrainingInterrupted(run.path.parent, stop.steps, stop.signal) from None
+            with folder.locked():
+                run = Run(config, bar=part(bar, number, len(configs)))
+                results.append(run.complete(folder, _watching_all(watch, number, len(configs))))
+        except TrainingInterrupted as stop:  # it is the folder of seeds that the user resumes
+            raise TrainingInterrupted(folder.path.parent, stop.steps, stop.signal) from None
+    return results
 
 
-Contents = dict[str, bytes]
-"""A run folder's files, by relative path."""
+def _watching_all(watch: Watcher | None, runs_done: int, runs: int) -> Watcher | None:
+    """A watcher for one run, which passes on to `watch` the steps as counted over all the runs."""
+    if not watch:
+        return None
 
+    def watch_run(row: Row, steps_per_run: int) -> None:
+        steps_done = runs_done * steps_per_run + row["steps"]
+        watch({**row, "steps": steps_done}, runs * steps_per_run)
 
-def _train_on_ray(
-    runs: dict[RunFolder, Config], address: str, watch: Watcher | None, bar: Bar
-) -> Iterator[TrainingResult]:
-    """Finish the runs on Ray. Workers share no disk with us, so folders are sent both ways."""
-
-    def jobs() -> Iterator[tuple[Config, Contents]]:
-        for run, config in runs.items():
-            with run.locked():
-                contents = _pack(run)
-            yield config, contents
-
-    with open_workers(address) as workers:
-        finished = workers.map(_train_on_worker, load_opponents(next(iter(runs.values()))), jobs())
-        for done, (run, (contents, result)) in enumerate(zip(runs, finished, strict=True), 1):
-            result = replace(result, folder=run.path)
-            contents[run.results.name] = f"{result.to_json()}\n".encode()  # with our path in it
-            with run.locked():
-                _unpack(contents, run)
-            bar(done, len(runs), "seeds")
-            if watch and (rows := read_metrics(run.latest_metrics)):
-                with suppress(StopTraining):  # which ends one run, and this one has ended
-                    watch({**rows[-1], "steps": done * result.steps}, len(runs) * result.steps)
-            yield result
-
-
-def _train_on_worker(
-    opponents: Mapping[str, Agent], job: tuple[Config, Contents]
-) -> tuple[Contents, TrainingResult]:
-    config, contents = job
-    with tempfile.TemporaryDirectory() as scratch:
-        _unpack(contents, folder := RunFolder(scratch))
-        result = Run(config, opponents).complete(folder, None)
-        return _pack(folder), result
-
-
-def _pack(folder: RunFolder) -> Contents:
-    """Read a folder. The checkpoint comes last, so that it is also the last to be written."""
-    found = (file for file in folder.path.rglob("[!.]*") if file.is_file())
-    in_order = sorted(found, key=lambda file: file == folder.checkpoint)
-    return {file.relative_to(folder.path).as_posix(): file.read_bytes() for file in in_order}
-
-
-def _unpack(contents: Contents, folder: RunFolder) -> None:
-    for name, data in contents.items():
-        write(folder.path / name, data)
+    return watch_run

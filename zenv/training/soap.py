@@ -33,34 +33,47 @@ class Soap(torch.optim.Optimizer):
 
 
 def _direction(gradient: Tensor, state: dict[str, Tensor], frequency: int) -> Tensor:
-    """Adam's `m / (sqrt(v) + eps)`; for a matrix, computed in the eigenbasis and rotated back."""
+    """Update a tensor's `state` with its gradient, and return the direction to step against.
+
+    That is Adam's `m / (sqrt(v) + eps)`. For a matrix, it is computed in the eigenbasis of the
+    preconditioner, and rotated back.
+    """
     if not state:
         state["step"] = torch.zeros((), dtype=torch.int64)
-        state["mean"], state["square"] = torch.zeros_like(gradient), torch.zeros_like(gradient)
-    step = int(state["step"].add_(1))
-    mean = state["mean"].lerp_(gradient, 1 - BETA1) / (1 - BETA1**step)
+        state["mean"] = torch.zeros_like(gradient)
+        state["square"] = torch.zeros_like(gradient)
+    state["step"].add_(1)
+    step = int(state["step"])
+    state["mean"].lerp_(gradient, 1 - BETA1)
+    mean = state["mean"] / (1 - BETA1**step)
 
     def adam(mean: Tensor, gradient: Tensor) -> Tensor:
-        square = state["square"].lerp_(gradient.square(), 1 - BETA2) / (1 - BETA2**step)
+        """Update the second moment, and divide the first one by its root."""
+        state["square"].lerp_(gradient.square(), 1 - BETA2)
+        square = state["square"] / (1 - BETA2**step)
         return mean / square.sqrt_().add_(EPSILON)
 
     if gradient.ndim == 1:
         return adam(mean, gradient)
-    left = _axes(gradient, state, "left", step, frequency)
-    right = _axes(gradient.T, state, "right", step, frequency)
-    return left @ adam(left.T @ mean @ right, left.T @ gradient @ right) @ right.T
+    left = _eigenbasis(gradient, state, "left", step, frequency)
+    right = _eigenbasis(gradient.T, state, "right", step, frequency)
+    rotated_mean = left.T @ mean @ right
+    rotated_gradient = left.T @ gradient @ right
+    return left @ adam(rotated_mean, rotated_gradient) @ right.T
 
 
-def _axes(
+def _eigenbasis(
     gradient: Tensor, state: dict[str, Tensor], side: str, step: int, frequency: int
 ) -> Tensor:
-    """Update the moving average of `gradient @ gradient.T`, and return its cached eigenvectors."""
+    """Update the moving average of `gradient @ gradient.T`, and return its eigenvectors.
+
+    They are computed again only when that is due, and otherwise come from `state`.
+    """
     if step == 1:
         state[f"{side}_covariance"] = gradient.new_zeros(len(gradient), len(gradient))
     covariance = state[f"{side}_covariance"]
     covariance.addmm_(gradient, gradient.T, beta=BETA2, alpha=1 - BETA2)
     if is_basis_due(step, frequency):
-        state[f"{side}_axes"] = torch.from_numpy(eigenvectors(covariance.cpu().numpy())).to(
-            gradient
-        )
+        basis = eigenvectors(covariance.cpu().numpy())
+        state[f"{side}_axes"] = torch.from_numpy(basis).to(gradient)
     return state[f"{side}_axes"]

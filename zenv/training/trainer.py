@@ -11,11 +11,10 @@ from zenv.support.folder_kinds import FolderKind, kind_of
 from zenv.support.paths import StrPath
 from zenv.support.progress import StagedProgress, progress_bar
 from zenv.training.presets import ConfigLike, configure
-from zenv.training.run import Run, TrainingInterrupted, TrainingResult, Watcher, start
+from zenv.training.results import TrainingResult
+from zenv.training.run import Run, Watcher, start
 from zenv.training.run_folder import RunFolder, require_unused
 from zenv.training.seeds import SeedsResult, resume_seeds
-
-__all__ = ["TrainingInterrupted", "TrainingResult", "Watcher", "resume", "train"]
 
 
 @entry_point
@@ -49,7 +48,9 @@ def train(
         TrainingInterrupted: After Ctrl-C or SIGTERM, once the run has been saved.
     """
     options = merge_options(options, more_options)
-    chosen = configure(config, steps, seed, init, overrides, options)
+    chosen = configure(
+        config, steps=steps, seed=seed, init=init, overrides=overrides, options=options
+    )
     if out is not None:
         require_unused(Path(out))  # now, since imitation may take long
     with progress_bar(progress, "training") as bar:
@@ -79,6 +80,7 @@ def resume(
     """
     if kind_of(folder) is FolderKind.SEEDS:
         return resume_seeds(folder, steps=steps, watch=watch, progress=progress)
-    run = RunFolder.existing(folder, FolderKind.RUN)
-    with run.locked(), progress_bar(progress, "training") as bar:
-        return Run(run.read_config(steps), bar=bar).complete(run, watch)
+    run_folder = RunFolder.existing(folder, FolderKind.RUN)
+    with run_folder.locked(), progress_bar(progress, "training") as bar:
+        run = Run(run_folder.read_config(steps), bar=bar)
+        return run.complete(run_folder, watch)

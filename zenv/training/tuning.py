@@ -7,8 +7,8 @@ trial therefore needs no access to the study, and runs alike here and on Ray.
 import json
 import sqlite3
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,8 +16,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from zenv.engine.setup import merge_options
-from zenv.errors import DivergedError, ZenvError
-from zenv.players.agent import Agent
+from zenv.errors import ZenvError
 from zenv.players.stored import StoredPolicy
 from zenv.reports import plots
 from zenv.reports.parts import Heading, Part, Picture
@@ -38,6 +37,7 @@ from zenv.training.opponents import load_opponents
 from zenv.training.presets import ConfigLike, configure, load_config
 from zenv.training.run import Run
 from zenv.training.run_folder import RunFolder
+from zenv.training.trials import SharedAgents, TrialJob, TrialOutcome, run_trial
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,7 +68,8 @@ class TuningResult(Result):
         complete = [trial for trial in self.trials if trial.state == "complete"]
         pruned = sum(trial.state == "pruned" for trial in self.trials)
         yield Heading(f"{len(complete)} trials ran to their end, and {pruned} were pruned.")
-        yield self._table(sorted(complete, key=lambda trial: -(trial.win_rate or 0))[:10])
+        best_first = sorted(complete, key=lambda trial: -(trial.win_rate or 0))
+        yield self._table(best_first[:10])
         yield Picture(partial(_plot_trials, complete), "Each complete trial's win rate")
         again = f"zenv train {quoted(self.preset)} --seeds 3"
         yield f"The best of many looks better than it is. Measure it afresh:\n{again}"
@@ -77,16 +78,18 @@ class TuningResult(Result):
         return self._table(self.trials)
 
     def _table(self, trials: list[TrialResult]) -> Table:
-        rows = (
-            {"trial": trial.number, "state": trial.state, "win_rate": trial.win_rate}
-            # A list or dict stays in one column, as text.
-            | {k: v if isinstance(v, int | float) else str(v) for k, v in trial.values.items()}
-            for trial in trials
-        )
+        """A row for each of these trials, with a column for each key of the search space."""
+        rows = []
+        for trial in trials:
+            row = {"trial": trial.number, "state": trial.state, "win_rate": trial.win_rate}
+            for key, value in trial.values.items():
+                # As text, a list or a dict stays in one column.
+                row[key] = value if isinstance(value, int | float) else str(value)
+            rows.append(row)
         columns = [Column.text("trial", "trial"), Column.percent("wins", "win_rate")]
         for key in self.best.values:
-            is_real = all(isinstance(trial.values.get(key), float) for trial in trials)
-            columns.append(Column.number(key, key, ".3g" if is_real else ""))
+            are_floats = all(isinstance(trial.values.get(key), float) for trial in trials)
+            columns.append(Column.number(key, key, ".3g" if are_floats else ""))
         return Table(rows, columns)
 
 
@@ -125,20 +128,14 @@ def tune(
         overrides: Changes to the config by dotted key, such as `{"ppo.gamma": 0.99}`.
     """
     options = merge_options(options, more_options)
-    _optuna()
-    given = {"tune.trials": trials, "tune.steps": steps}
-    changes = {**(overrides or {}), **{k: v for k, v in given.items() if v is not None}}
+    _import_optuna()  # so that a missing extra is the first thing said
+    changes = dict(overrides or {})
+    if trials is not None:
+        changes["tune.trials"] = trials
+    if steps is not None:
+        changes["tune.steps"] = steps
     chosen = configure(config, seed=seed, overrides=changes, options=options)
-    if chosen.evaluation.times == 0:
-        raise ZenvError("tuning judges trials by their evaluations: evaluation.times cannot be 0")
-    source = _source(chosen)
-    for key, dimension in chosen.tune.space.items():
-        shapes_network = canonical_name(key).startswith(("network", "encoding"))
-        if shapes_network and isinstance(source, StoredPolicy):
-            raise ZenvError(f"tune.space: {key} cannot vary, since it comes from {chosen.init}")
-        for value in dimension.extremes():
-            chosen.changed({key: value})  # raises if the value is not allowed
-    Run(chosen)  # any other mistake shows here, before a folder is made
+    _require_tunable(chosen)
     with RunFolder.create(out, f"{chosen.game}-tuning") as folder:
         write(folder.study, b"")  # first, since with only a config it would be a run
         folder.begin(chosen)
@@ -154,40 +151,49 @@ def resume_tuning(
     progress: Progress | bool | None = None,
 ) -> TuningResult:
     """Go on with the study in a folder that `tune` wrote, up to `trials` finished trials."""
-    home, optuna = RunFolder.existing(folder, FolderKind.STUDY), _optuna()
-    complete, pruned = optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.PRUNED
-    config = load_config(home.config)
-    wanted = config.changed({"tune.trials": trials or config.tune.trials}).tune.trials
+    study_folder = RunFolder.existing(folder, FolderKind.STUDY)
+    _import_optuna()
+    config = load_config(study_folder.config)
+    wanted = config.changed({"tune.trials": trials or config.tune.trials}).tune.trials  # validated
     with (
-        home.locked(),
-        _open_study(home.path) as study,
+        study_folder.locked(),
+        _open_study(study_folder.path) as study,
         open_workers(ray) as workers,
         progress_bar(progress, "tuning") as bar,
     ):
-        agents = load_opponents(config), _source(config)
-        for interrupted in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
-            study.tell(interrupted.number, state=optuna.trial.TrialState.FAIL)
-            study.enqueue_trial(interrupted.params)
-
-        while (done := len(study.get_trials(False, [complete, pruned]))) < wanted:
-            seed = (config.seed + len(study.trials)) % 2**32
-            study.sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True)
-            asked = [study.ask() for _ in range(min(config.tune.at_once, wanted - done))]
-            jobs = [(config, _suggest(trial, config), _medians(study)) for trial in asked]
-            outcomes = workers.map(_run_trial, agents, jobs)
-            for number, (trial, (rates, finished)) in enumerate(zip(asked, outcomes, strict=True)):
-                for step, rate in enumerate(rates):
-                    trial.report(rate, step)
-                study.tell(trial, rates[-1] if finished else None, complete if finished else pruned)
-                bar(done + number + 1, wanted)
-        return _conclude(study, config, home)
+        agents = SharedAgents(load_opponents(config), _load_init(config))
+        _requeue_interrupted(study)
+        done = _count_finished(study)
+        while done < wanted:
+            asked = _ask(study, config.seed, count=min(config.tune.at_once, wanted - done))
+            thresholds = _median_curve(study)
+            jobs = [TrialJob(config, _suggest(trial, config), thresholds) for trial in asked]
+            outcomes = workers.map(run_trial, agents, jobs)
+            for trial, outcome in zip(asked, outcomes, strict=True):
+                _tell(study, trial, outcome)
+                done += 1
+                bar(done, wanted)
+        return _conclude(study, config, study_folder)
 
 
-def _source(config: Config) -> Source | None:
+def _require_tunable(config: Config) -> None:
+    """Raise for any mistake in the config or in its search space, before a folder is made."""
+    if config.evaluation.times == 0:
+        raise ZenvError("tuning judges trials by their evaluations: evaluation.times cannot be 0")
+    has_stored_network = isinstance(_load_init(config), StoredPolicy)
+    for key, dimension in config.tune.space.items():
+        if has_stored_network and canonical_name(key).startswith(("network", "encoding")):
+            raise ZenvError(f"tune.space: {key} cannot vary, since it comes from {config.init}")
+        for value in dimension.extremes():
+            config.changed({key: value})  # raises if the value is not allowed
+    Run(config)  # raises for anything else, such as an opponent that does not load
+
+
+def _load_init(config: Config) -> Source | None:
     return None if config.init is None else load_source(config.init, config.setup())
 
 
-def _optuna() -> ModuleType:
+def _import_optuna() -> ModuleType:
     try:
         import optuna
     except ModuleNotFoundError:
@@ -200,11 +206,12 @@ def _open_study(folder: Path) -> Iterator["Study"]:
     """Open a folder's study, with Optuna's logging turned down meanwhile."""
     import sqlalchemy
 
-    optuna, path = _optuna(), (folder / STUDY_FILE).absolute()
+    optuna = _import_optuna()
+    path = (folder / STUDY_FILE).absolute()
     # Not by URL, where ?, % and braces would be syntax. Without a pool, no connection stays open.
     engine = {"creator": lambda: sqlite3.connect(path), "poolclass": sqlalchemy.pool.NullPool}
-    usual = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(max(usual, optuna.logging.WARNING))
+    usual_verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(max(usual_verbosity, optuna.logging.WARNING))
     try:
         storage = optuna.storages.RDBStorage("sqlite://", engine)
         yield optuna.create_study(
@@ -217,69 +224,88 @@ def _open_study(folder: Path) -> Iterator["Study"]:
         hint = f"zenv tune --resume {quoted(folder)}"
         raise ZenvError(f"cannot use {path}: {cause}. Mend that, then run: {hint}") from error
     finally:
-        optuna.logging.set_verbosity(usual)
+        optuna.logging.set_verbosity(usual_verbosity)
+
+
+def _requeue_interrupted(study: "Study") -> None:
+    """Mark the trials that an earlier process left running as failed, and queue them again."""
+    from optuna.trial import TrialState
+
+    for interrupted in study.get_trials(states=[TrialState.RUNNING]):
+        study.tell(interrupted.number, state=TrialState.FAIL)
+        study.enqueue_trial(interrupted.params)
+
+
+def _count_finished(study: "Study") -> int:
+    from optuna.trial import TrialState
+
+    return len(study.get_trials(deepcopy=False, states=[TrialState.COMPLETE, TrialState.PRUNED]))
+
+
+def _ask(study: "Study", seed: int, count: int) -> list["Trial"]:
+    """Begin `count` trials. Their sampler is seeded afresh, so a resumed study draws the same."""
+    from optuna.samplers import TPESampler
+
+    study.sampler = TPESampler(seed=(seed + len(study.trials)) % 2**32, constant_liar=True)
+    return [study.ask() for _ in range(count)]
+
+
+def _tell(study: "Study", trial: "Trial", outcome: TrialOutcome) -> None:
+    """Record a trial's evaluations in the study, and end it as complete or as pruned."""
+    from optuna.trial import TrialState
+
+    for evaluation, win_rate in enumerate(outcome.win_rates):
+        trial.report(win_rate, evaluation)
+    if outcome.is_complete:
+        study.tell(trial, outcome.win_rates[-1], state=TrialState.COMPLETE)
+    else:
+        study.tell(trial, state=TrialState.PRUNED)
 
 
 def _suggest(trial: "Trial", config: Config) -> dict[str, Any]:
-    """Sample a value for each dotted key of the search space."""
+    """Sample a value for each dotted key of the search space, and return them."""
     for key, dimension in config.tune.space.items():
         if dimension.choices:  # as JSON, because Optuna stores only scalars
             trial.suggest_categorical(key, [json.dumps(value) for value in dimension.choices])
         else:
+            low, high = dimension.extremes()
             suggest = trial.suggest_int if dimension.whole else trial.suggest_float
-            suggest(key, *dimension.extremes(), log=dimension.log)
+            suggest(key, low, high, log=dimension.log)
     return _decoded(trial.params)
 
 
 def _decoded(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A trial's parameters, with the choices that Optuna holds as JSON text decoded."""
-    return {key: json.loads(v) if isinstance(v, str) else v for key, v in stored.items()}
+    return {
+        key: json.loads(value) if isinstance(value, str) else value for key, value in stored.items()
+    }
 
 
-def _medians(study: "Study") -> list[float]:
-    """The pruning thresholds: at each evaluation, the median win rate of the complete trials."""
-    curves = [[*t.intermediate_values.values()] for t in study.trials if t.state.name == "COMPLETE"]
-    if len(curves) < TRIALS_BEFORE_PRUNING:
+def _median_curve(study: "Study") -> list[float]:
+    """At each evaluation, the median win rate of the complete trials; empty while they are few."""
+    complete = [trial for trial in study.trials if trial.state.name == "COMPLETE"]
+    if len(complete) < TRIALS_BEFORE_PRUNING:
         return []
-    return [statistics.median(rates) for rates in zip(*curves, strict=False)]
+    curves = [trial.intermediate_values.values() for trial in complete]
+    return [statistics.median(win_rates) for win_rates in zip(*curves, strict=False)]
 
 
-def _run_trial(
-    agents: tuple[Mapping[str, Agent], Source | None],
-    job: tuple[Config, Mapping[str, Any], Sequence[float]],
-) -> tuple[list[float], bool]:
-    """Train one trial. Returns its evaluations, and False if it was pruned or diverged."""
-    (opponents, source), (base, values, medians) = agents, job
-    rates: list[float] = []
-    try:
-        config = base.changed({"steps": base.tune.steps or base.steps, **values})
-    except ZenvError:  # values that are each allowed, but not together
-        return rates, False
-    with suppress(DivergedError):
-        run = Run(config, opponents)
-        run.initialise(source)
-        for update in range(1, config.updates + 1):
-            if (rate := run.update().get("eval/win_rate")) is not None:
-                rates.append(rate)
-                # Never prune in the first third: a low learning rate starts slowly.
-                may_prune = config.updates / 3 <= update < config.updates
-                if may_prune and len(rates) <= len(medians) and rate < medians[len(rates) - 1]:
-                    return rates, False
-        return rates, True
-    return rates, False
-
-
-def _conclude(study: "Study", config: Config, home: RunFolder) -> TuningResult:
+def _conclude(study: "Study", config: Config, folder: RunFolder) -> TuningResult:
     """Pick the best trial, and write its config and the results to the study's folder."""
     trials = [
-        TrialResult(trial.number, trial.state.name.lower(), trial.value, _decoded(trial.params))
+        TrialResult(
+            number=trial.number,
+            state=trial.state.name.lower(),
+            win_rate=trial.value,
+            values=_decoded(trial.params),
+        )
         for trial in study.trials
     ]
     complete = [trial for trial in trials if trial.state == "complete"]
     if not complete:
         raise ZenvError("no trial ran to its end: narrow tune.space")
     best = max(complete, key=lambda trial: trial.win_rate or 0)
-    result = TuningResult(home.path, home.path / WINNER_FILE, best, trials)
+    result = TuningResult(folder.path, folder.path / WINNER_FILE, best, trials)
     write_yaml(result.preset, config.changed(best.values).model_dump(mode="json"))
-    home.write_results(result.to_dict())
+    folder.write_results(result.to_dict())
     return result

@@ -14,8 +14,8 @@ from scripts import baseline
 from tests.conftest import ROOT
 from tests.training import TINY, stop_after
 from zenv import ZenvError
-from zenv.benchmarking import comparing
-from zenv.benchmarking.comparing.runs import BASELINE_FILE, read_baseline
+from zenv.benchmarking.comparing import scales
+from zenv.benchmarking.comparing.baseline import BASELINE_FILE, read_baseline
 from zenv.training.presets import load_config
 
 SAMPLES = ROOT / "tests/samples"
@@ -26,7 +26,7 @@ OPPONENTS = {"zombie-dice": "stop-at-2", "undead-dice": "heuristic"}
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(comparing, "SCALE_GAMES", 2000)
+    monkeypatch.setattr(scales, "SCALE_GAMES", 2000)
 
 
 def write_run(folder, rates, game="zombie-dice", **changes):
@@ -218,14 +218,14 @@ def test_the_baseline_brings_only_the_games_in_hand():
     for game in zenv.compare("baseline").games:
         config, runs = load_config(f"{game.game}-plain"), game.methods[0].runs
         assert [run.seed for run in runs] == [0, 1, 2, 3, 4]
-        assert {run.final.steps for run in runs} == {config.updates * config.rollout}
+        assert {run.final.steps for run in runs} == {config.updates * config.rollout_steps}
         assert game.options == config.setup().stored_options
     assert set(SCALES) == {"zombie-dice", "undead-dice", "village"}
 
 
 @pytest.mark.parametrize(("task", "shipped"), read_baseline().scales)
 def test_the_shipped_scales_are_what_random_and_ppo_win(task, shipped):
-    measured = comparing.measure_scale(task, 2000)
+    measured = scales.measure_scale(task, 2000)
     for end, rate in vars(shipped).items():
         assert abs(getattr(measured, end) - rate) <= 4 * math.sqrt(rate * (1 - rate) / 2000) + 1e-3
 

@@ -1,4 +1,4 @@
-"""What a review finds."""
+"""What a review of an agent finds."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,33 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zenv.engine.batch import Batch
+from zenv.analysis.review.mistakes import Mistake, mistake_columns
 from zenv.errors import ZenvError
 from zenv.measuring.summaries import unfinished_notes
 from zenv.reports import plots
 from zenv.reports.parts import Heading, Part, Picture, Preformatted
 from zenv.reports.results import Result
-from zenv.reports.tables import Column, Table, interval, percent, title
+from zenv.reports.tables import Column, Table, field_values, interval, percent, title
+from zenv.stats.estimate import Measured
 from zenv.support.paths import StrPath
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True)
-class Mistake(Result):
-    position: str
-    move: str
-    better_move: str
-    loss: float
-    """The win chance that the move gives up."""
-    ci_low: float
-    ci_high: float
-    """The 95% interval of the loss; both equal it in an exact review."""
-    frequency: float
-    """How often in a game the position arises and the agent makes this move."""
-    cost: float
-    """The loss times the frequency."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +36,10 @@ class ChartData(Result):
 
 
 @dataclass(frozen=True)
-class Review(Result):
+class Review(Measured):
     """What `review` returns."""
+
+    _main = "total_cost"
 
     game: str
     options: dict[str, Any]
@@ -63,8 +50,6 @@ class Review(Result):
     against: list[str]
     total_cost: float
     """The win chance that all of a game's moves give up, next to the coach's."""
-    ci_low: float
-    ci_high: float
     mistakes: list[Mistake]
     games: int | None = None
     seed: int | None = None
@@ -81,77 +66,86 @@ class Review(Result):
 
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{title(self.game, self.options)}: {self.agent}")
+        yield self._summary()
+        yield from unfinished_notes(self.truncated, self.forfeited)
+        yield from self._report_mistakes()
+        chart = self.chart
+        if chart:
+            yield Picture(
+                draw=lambda: self._figure(chart),
+                description=f"How often the move is {chart.action}",
+                as_text="\n".join(_text_chart(chart)),
+            )
+
+    def _summary(self) -> str:
+        """A paragraph on how the review was made, and what all the mistakes cost."""
         company = f" with {', '.join(self.against)} at the table" if self.against else ""
         if self.exact:
-            yield f"Exact, for games{company}. Its mistakes cost {self.total_cost:.4%} a game."
-        else:
-            yield (
-                f"Estimated from {self.games:,} games{company}, seed {self.seed}.\n"
-                f"Next to {self.coach}'s, its moves cost {percent(self.total_cost)} of win chance "
-                f"a game (95% interval {interval(self.ci_low, self.ci_high)})."
-            )
-        yield from unfinished_notes(self.truncated, self.forfeited)
-        confirmed = dict(enumerate((each for each in self.mistakes if each.ci_low > 0), 1))
+            return f"Exact, for games{company}. Its mistakes cost {self.total_cost:.4%} a game."
+        return (
+            f"Estimated from {self.games:,} games{company}, seed {self.seed}.\n"
+            f"Next to {self.coach}'s, its moves cost {percent(self.total_cost)} of win chance "
+            f"a game (95% interval {interval(self.ci_low, self.ci_high)})."
+        )
+
+    def _report_mistakes(self) -> Iterator[Part]:
+        """A table of the mistakes whose loss is surely above zero, and then each one's position."""
+        confirmed = [mistake for mistake in self.mistakes if mistake.ci_low > 0]
+        rows = [
+            {"number": number, **field_values(mistake)}
+            for number, mistake in enumerate(confirmed, 1)
+        ]
         columns = [
             Column.text("", "number"),
             *mistake_columns(self.exact),
             Column.number("times a game", "frequency", ".3g"),
             Column.number("cost a game", "cost", ".4%"),
         ]
-        yield Table(({"number": n, **vars(each)} for n, each in confirmed.items()), columns)
-        for number, mistake in confirmed.items():
+        yield Table(rows, columns)
+        for number, mistake in enumerate(confirmed, 1):
             yield Heading(f"{number}. It plays {mistake.move}; {mistake.better_move} is better.")
             yield Preformatted(mistake.position, indent=3)
         if not confirmed:
             yield "No mistake was found."
-        if cleared := len(self.mistakes) - len(confirmed):
+        cleared = len(self.mistakes) - len(confirmed)
+        if cleared:
             yield f"Suspected moves that fresh rollouts did not confirm: {cleared} (see --json)."
-        if chart := self.chart:
-            description = f"How often the move is {chart.action}"
-            yield Picture(lambda: self._figure(chart), description, "\n".join(_text_chart(chart)))
 
     def _figure(self, chart: ChartData) -> "Figure":
-        figure, axes = plots.figure(2, len(chart.panels), (3.6 * len(chart.panels), 5.4))
-        players = (self.agent, chart.agent), (self.coach, chart.optimal)
-        for row, (name, grids) in zip(axes.reshape(2, -1), players, strict=True):
-            for each, panel, grid in zip(row, chart.panels, grids, strict=True):
+        """A heat map for each panel: the agent's in the upper row, and best play's in the lower."""
+        panel_count = len(chart.panels)
+        figure, all_axes = plots.figure(rows=2, columns=panel_count, size=(3.6 * panel_count, 5.4))
+        names = (self.agent, self.coach)
+        grids_by_player = (chart.agent, chart.optimal)
+        for row, name, grids in zip(all_axes.reshape(2, -1), names, grids_by_player, strict=True):
+            for axes, panel, grid in zip(row, chart.panels, grids, strict=True):
                 cells = np.array(grid, float)  # None becomes NaN, which is left blank
-                mesh = each.pcolormesh(chart.x, chart.y, cells, cmap="RdYlBu", vmin=0, vmax=1)
-                each.set_title(plots.literal(f"{name}: {panel}"), fontsize=10)
-                each.set(xlabel=chart.x_label, ylabel=chart.y_label)
-                each.label_outer()
-        bar = figure.colorbar(mesh, ax=axes, label=f"how often the move is {chart.action}")
+                mesh = axes.pcolormesh(chart.x, chart.y, cells, cmap="RdYlBu", vmin=0, vmax=1)
+                axes.set_title(plots.literal(f"{name}: {panel}"), fontsize=10)
+                axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+                axes.label_outer()
+        bar = figure.colorbar(mesh, ax=all_axes, label=f"how often the move is {chart.action}")
         plots.as_percent(bar.ax.yaxis)
         return figure
 
 
-def mistake_columns(exact: bool) -> list[Column]:
-    moves = Column.text("played", "move"), Column.text("better", "better_move")
-    return [*moves, Column.percent("win chance lost", "loss"), *[Column.interval()] * (not exact)]
-
-
 def _text_chart(chart: ChartData) -> Iterator[str]:
-    """The chart's lines for a terminal, with the agent's grid beside that of best play."""
-
-    def cells(shares: list[float | None]) -> str:
-        return "".join(" " if share is None else ".+#"[int(share * 2.999)] for share in shares)
-
-    width, left = len(chart.x), str(chart.x[0])
-    scale = f"{left}{chart.x[-1]:>{width - len(left)}}"
+    """Yield the chart's lines for a terminal, with the agent's grid beside that of best play."""
+    width = len(chart.x)
+    first_x = str(chart.x[0])
+    x_scale = first_x + str(chart.x[-1]).rjust(width - len(first_x))
     yield f"Where the move is {chart.action}: # mostly, + sometimes, . seldom"
     yield f"Up: {chart.y_label}. Across: {chart.x_label}."
-    for panel, own, best in zip(chart.panels, chart.agent, chart.optimal, strict=True):
-        yield f"\n    {f'agent, {panel}':<{width}}    optimal"
-        for y, first, second in reversed(list(zip(chart.y, own, best, strict=True))):
-            if cells(first).strip():
-                yield f"{y:>3} {cells(first)}    {cells(second)}".rstrip()
-        yield f"    {scale}    {scale}"
+    for panel, agents_grid, best_grid in zip(chart.panels, chart.agent, chart.optimal, strict=True):
+        heading = f"agent, {panel}".ljust(width)
+        yield f"\n    {heading}    optimal"
+        for row in reversed(range(len(chart.y))):
+            agents_marks = _marks(agents_grid[row])
+            if agents_marks.strip():
+                yield f"{chart.y[row]:>3} {agents_marks}    {_marks(best_grid[row])}".rstrip()
+        yield f"    {x_scale}    {x_scale}"
 
 
-def in_words(batch: Batch, row: int) -> str:
-    """A position as text, in which the player to move is called the agent."""
-    other = "Teammate" if batch.setup.game.cooperative else "Opponent"
-    players, actor = batch.setup.players, batch.states["actor"][row]
-    names = [other if players == 2 else f"{other} {seat}" for seat in range(players)]
-    names[actor] = "Agent"
-    return batch.text(row, names)
+def _marks(shares: list[float | None]) -> str:
+    """A character for each share: `.`, `+` or `#` by which third it is in, and a space for None."""
+    return "".join(" " if share is None else ".+#"[int(share * 2.999)] for share in shares)

@@ -1,5 +1,6 @@
 """A comparison's results, tables and plots. Intervals are at 95%; times leave out measuring."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,13 +11,15 @@ import numpy as np
 from zenv.reports import plots
 from zenv.reports.parts import Heading, Part, Picture
 from zenv.reports.results import Result
-from zenv.reports.tables import Column, Table, title
+from zenv.reports.tables import Column, Row, Table, field_values, title
+from zenv.stats.estimate import Measured, as_fields
 from zenv.training.curves import Axis, BandPoint, RunPoint, label_axes, plot_band
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_LEGEND_COLUMNS = 4
 _BOOTSTRAP_INTERVAL = Column.range("95% interval", "ci_low", "ci_high", "z.3f")
 
 
@@ -32,13 +35,11 @@ class ComparedRun(Result):
 
 
 @dataclass(frozen=True)
-class MethodResult(Result):
+class MethodResult(Measured):
     """One method in one game. Its numbers are means of its runs' final results."""
 
     method: str
     win_rate: float
-    ci_low: float
-    ci_high: float
     score: float | None
     """The win rate, on a scale from `random` (0) to `ppo` (1); None if the game has none."""
     steps: float
@@ -71,12 +72,19 @@ class GameComparison(Result):
         return next((each.runs for each in self.methods if each.method == method), [])
 
     def _report(self) -> Iterator[Part]:
-        rows = (
-            {"game": self.game}
-            | {key: value for key, value in vars(each).items() if not isinstance(value, list)}
-            | {"runs": len(each.runs), "unfinished": sum(not run.finished for run in each.runs)}
-            for each in self.methods
-        )
+        rows = [
+            {
+                "game": self.game,
+                "method": result.method,
+                **as_fields("win_rate", result.estimate),
+                "score": result.score,
+                "steps": result.steps,
+                "seconds": result.seconds,
+                "runs": len(result.runs),
+                "unfinished": sum(not run.finished for run in result.runs),
+            }
+            for result in self.methods
+        ]
         columns = [
             Column.text("method", "method"),
             Column("runs", "runs", _count_of_runs),
@@ -89,29 +97,37 @@ class GameComparison(Result):
         yield Heading(title(self.game, self.options))
         against = f" against {self.opponent}" if self.opponent else ""
         yield Table(rows, columns, f"Final results{against}")
-        if scale := self.scale:
+        scale = self.scale
+        if scale:
             yield f"Score 0 is random's {scale.random:.2%}, and 1 is ppo's {scale.ppo:.2%}."
 
 
+@dataclass(frozen=True, kw_only=True)
+class Bootstrapped(Measured):
+    """A result whose interval comes from resampling runs, and so is missing if there is one run."""
+
+    ci_low: float | None  # type: ignore[assignment]
+    """By stratified bootstrap; None if a method has only one run of a game."""
+    ci_high: float | None  # type: ignore[assignment]
+
+
 @dataclass(frozen=True)
-class OverallScore(Result):
+class OverallScore(Bootstrapped):
+    _main = "iqm"
+
     method: str
     iqm: float
     """The interquartile mean of its runs' scores, with each game weighing the same."""
-    ci_low: float | None
-    """By stratified bootstrap; None if a game has only one run."""
-    ci_high: float | None
 
 
 @dataclass(frozen=True)
-class Improvement(Result):
+class Improvement(Bootstrapped):
+    _main = "probability"
+
     method: str
     over: str
     probability: float
     """That a run of `method` ends above a run of `over` in the same game. A tie counts half."""
-    ci_low: float | None
-    """By stratified bootstrap; None if either has only one run of a game."""
-    ci_high: float | None
     games: list[str]
     """Those that both have, over which the probability is averaged."""
 
@@ -148,9 +164,10 @@ class Comparison(Result):
     def _improvements_table(self) -> Table:
         """A row for each pair of methods, with the likelier winner first."""
         rows: dict[frozenset[str], dict[str, object]] = {}
-        for each in sorted(self.improvements, key=lambda each: -each.probability):
-            pair = frozenset((each.method, each.over))
-            rows.setdefault(pair, vars(each) | {"games": len(each.games)})
+        for improvement in sorted(self.improvements, key=lambda each: -each.probability):
+            pair = frozenset((improvement.method, improvement.over))
+            if pair not in rows:
+                rows[pair] = {**field_values(improvement), "games": len(improvement.games)}
         columns = [
             Column.text("method", "method"),
             Column.text("improves on", "over"),
@@ -163,27 +180,16 @@ class Comparison(Result):
 
     def _csv_table(self) -> Table:
         """A row for each run, with its method's mean in that game and its overall score."""
-        scores = {score.method: score for score in self.scores}
-        rows = (
-            {
-                "method": method.method,
-                "game": game.game,
-                "opponent": game.opponent,
-                **{key: getattr(run, key) for key in ("folder", "seed", "finished")},
-                **vars(run.final),
-                "score": run.score,
-                "mean": {key: getattr(method, key) for key in ("win_rate", "ci_low", "ci_high")},
-                "iqm": (overall := scores.get(method.method)) and overall.iqm,
-                "iqm_ci_low": overall and overall.ci_low,
-                "iqm_ci_high": overall and overall.ci_high,
-            }
-            for game in self.games
-            for method in game.methods
-            for run in method.runs
-        )
-        return Table(rows, [])
+        overall_scores = {score.method: score for score in self.scores}
+        rows = []
+        for game in self.games:
+            for result in game.methods:
+                overall = overall_scores.get(result.method)
+                rows += [_csv_row(run, result, game, overall) for run in result.runs]
+        return Table(rows, columns=[])
 
     def _plot_scores(self) -> "Figure":
+        """A row for each method: a dot at its overall score, and a bar for its interval."""
         count = len(self.scores)
         figure, (axes,) = plots.figure(size=(7, 0.9 + 0.32 * count))
         for row, score in enumerate(self.scores):
@@ -196,6 +202,26 @@ class Comparison(Result):
         return figure
 
 
+def _csv_row(
+    run: ComparedRun, result: MethodResult, game: GameComparison, overall: OverallScore | None
+) -> Row:
+    """One run's final result, beside its method's mean in that game and its overall score."""
+    return {
+        "method": result.method,
+        "game": game.game,
+        "opponent": game.opponent,
+        "folder": run.folder,
+        "seed": run.seed,
+        "finished": run.finished,
+        **field_values(run.final),
+        "score": run.score,
+        "mean": as_fields("win_rate", result.estimate),
+        "iqm": overall.iqm if overall else None,
+        "iqm_ci_low": overall.ci_low if overall else None,
+        "iqm_ci_high": overall.ci_high if overall else None,
+    }
+
+
 def _count_of_runs(row: dict[str, int]) -> str:
     unfinished = f" ({row['unfinished']:,} unfinished)" if row["unfinished"] else ""
     return f"{row['runs']:,}{unfinished}"
@@ -203,36 +229,50 @@ def _count_of_runs(row: dict[str, int]) -> str:
 
 def _plot_curves(games: Sequence[GameComparison], methods: list[str]) -> "Figure":
     """Two plots for each game: against steps and against time. `methods` fixes the line styles."""
-    legend_rows = -(-len(methods) // 4)
-    figure, grid = plots.figure(len(games), 2, (10, 3.3 * len(games) + 0.25 * legend_rows))
+    legend_rows = math.ceil(len(methods) / _LEGEND_COLUMNS)
+    height = 3.3 * len(games) + 0.25 * legend_rows
+    figure, all_axes = plots.figure(rows=len(games), columns=2, size=(10, height))
     lines = {}
-    for game, pair in zip(games, grid.reshape(-1, 2), strict=True):
-        pair[1].sharey(pair[0])
-        pair[0].set_title(plots.literal(game.game), loc="left")
-        for axes, axis in zip(pair, get_args(Axis), strict=True):
-            for each in game.methods:
-                curves = [run.curve for run in each.runs]
-                lines[each.method] = plot_band(axes, curves, axis, methods.index(each.method))
+    for game, (left, right) in zip(games, all_axes.reshape(-1, 2), strict=True):
+        right.sharey(left)
+        left.set_title(plots.literal(game.game), loc="left")
+        for axes, axis in zip((left, right), get_args(Axis), strict=True):
+            for result in game.methods:
+                curves = [run.curve for run in result.runs]
+                style = methods.index(result.method)
+                lines[result.method] = plot_band(axes, curves, axis, style)
             _choose_x_scale(axes, game, axis)
             label_axes(axes, axis)
-            for name, rate in vars(game.scale).items() if game.scale else ():
-                axes.axhline(rate, color=plots.MUTED, lw=0.9, ls="--", zorder=1)
-                style = {"color": "#5a676d", "size": 8, "va": "center"}
-                axes.text(1.005, rate, name, transform=axes.get_yaxis_transform(), **style)
+            if game.scale:
+                _mark_win_rate(axes, game.scale.random, "random")
+                _mark_win_rate(axes, game.scale.ppo, "ppo")
     shown = [method for method in methods if method in lines]
-    handles, labels = [lines[method] for method in shown], list(map(plots.label, shown))
-    figure.legend(handles, labels, loc="outside upper right", ncols=4, frameon=False)
+    handles = [lines[method] for method in shown]
+    labels = [plots.label(method) for method in shown]
+    figure.legend(handles, labels, loc="outside upper right", ncols=_LEGEND_COLUMNS, frameon=False)
     return figure
+
+
+def _mark_win_rate(axes: "Axes", win_rate: float, name: str) -> None:
+    """Draw a dashed line across the plot, with the name just beyond its right end."""
+    axes.axhline(win_rate, color=plots.MUTED, lw=0.9, ls="--", zorder=1)
+    transform = axes.get_yaxis_transform()
+    axes.text(1.005, win_rate, name, transform=transform, color="#5a676d", size=8, va="center")
 
 
 def _choose_x_scale(axes: "Axes", game: GameComparison, axis: Axis) -> None:
     """Make the x axis logarithmic if one method ran more than five times as long as another."""
-    xs = [[getattr(p, axis) for run in each.runs for p in run.curve] for each in game.methods]
-    ends, every_x = list(map(max, xs)), np.concatenate(xs)
-    if max(ends) > 5 * min(ends) > 0:
-        if every_x.min() > 0:
-            axes.set_xscale("log")
-        else:  # a measurement before any training lies at 0
-            linear_until = 10 ** np.floor(np.log10(every_x[every_x > 0].min()))
-            axes.set_xscale("symlog", linthresh=linear_until, linscale=0.3)
-            axes.set_xlim(left=0)
+    places_by_method = [
+        [getattr(point, axis) for run in result.runs for point in run.curve]
+        for result in game.methods
+    ]
+    lengths = [max(places) for places in places_by_method]
+    if min(lengths) <= 0 or max(lengths) <= 5 * min(lengths):
+        return
+    places = np.concatenate(places_by_method)
+    if places.min() > 0:
+        axes.set_xscale("log")
+    else:  # a measurement before any training lies at 0
+        linear_until = 10 ** np.floor(np.log10(places[places > 0].min()))
+        axes.set_xscale("symlog", linthresh=linear_until, linscale=0.3)
+        axes.set_xlim(left=0)

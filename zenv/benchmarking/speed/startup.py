@@ -20,24 +20,27 @@ env.step(env.action_space.sample() if mask is None else mask.argmax())
 
 def seconds_to_run(arguments: Sequence[str], repeats: int, environment: Mapping[str, str]) -> float:
     """The median wall time of `python` with these arguments."""
+    command = [sys.executable, *arguments]
+    variables = {**os.environ, **environment}
     times = []
     for _ in range(repeats):
         began = time.perf_counter()
-        command, variables = [sys.executable, *arguments], {**os.environ, **environment}
-        done = subprocess.run(command, env=variables, capture_output=True, text=True)
-        if done.returncode:
-            raise ZenvError(f"a new process failed to start: {done.stderr.splitlines()[-1]}")
+        process = subprocess.run(command, env=variables, capture_output=True, text=True)
+        if process.returncode:
+            raise ZenvError(f"a new process failed to start: {process.stderr.splitlines()[-1]}")
         times.append(time.perf_counter() - began)
     return statistics.median(times)
 
 
 def warm_start(env_id: str, repeats: int) -> float:
-    """Import, make and first step, with the compiled code already on disk."""
-    seconds_to_run(["-c", FIRST_STEP, env_id], 1, {})
-    return seconds_to_run(["-c", FIRST_STEP, env_id], repeats, {})
+    """The seconds to import, make and first step, with the compiled code already on disk."""
+    arguments = ["-c", FIRST_STEP, env_id]
+    seconds_to_run(arguments, repeats=1, environment={})  # which fills the cache
+    return seconds_to_run(arguments, repeats, environment={})
 
 
 def cold_start(env_id: str) -> float:
-    """The same with an empty cache."""
+    """The seconds to import, make and first step, with an empty cache."""
+    arguments = ["-c", FIRST_STEP, env_id]
     with tempfile.TemporaryDirectory() as empty:
-        return seconds_to_run(["-c", FIRST_STEP, env_id], 1, {"ZENV_CACHE_DIR": empty})
+        return seconds_to_run(arguments, repeats=1, environment={"ZENV_CACHE_DIR": empty})

@@ -21,6 +21,7 @@ class Rate:
 
 
 def measure(prepare: Callable[[], Work], seconds: float, repeats: int) -> Rate:
+    """Set the work up, warm it up, and then time `repeats` stretches of at least `seconds` each."""
     began = time.perf_counter()
     work = prepare()
     work()
@@ -32,7 +33,10 @@ def measure(prepare: Callable[[], Work], seconds: float, repeats: int) -> Rate:
 
 def rate_of(work: Work, seconds: float) -> float:
     """Units a second, over one stretch of at least `seconds`."""
-    began, done = time.perf_counter(), work()
-    while (elapsed := time.perf_counter() - began) < seconds:
+    began = time.perf_counter()
+    done = 0
+    while True:
         done += work()
-    return done / elapsed
+        elapsed = time.perf_counter() - began
+        if elapsed >= seconds:
+            return done / elapsed

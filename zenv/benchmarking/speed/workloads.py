@@ -1,7 +1,11 @@
-"""What is timed. Choosing a random legal move is part of every step, as it is for a user."""
+"""What is timed. Each function sets something up, and returns the `Work` to call repeatedly.
+
+Choosing a random legal move is part of every step, as it is for a user.
+"""
 
 import functools
 import itertools
+import math
 import random
 from collections.abc import Mapping
 from typing import Any
@@ -19,9 +23,11 @@ STEPS_A_CALL = 200
 
 
 def single(env_id: str, arguments: Mapping[str, Any]) -> Work:
-    env, rng = gymnasium.make(env_id, **arguments), random.Random(0)
+    """Random steps of one Gymnasium environment."""
+    env = gymnasium.make(env_id, **arguments)
+    rng = random.Random(0)
     env.action_space.seed(0)
-    info = env.reset(seed=0)[1]
+    _, info = env.reset(seed=0)
 
     def work() -> int:
         nonlocal info
@@ -32,39 +38,46 @@ def single(env_id: str, arguments: Mapping[str, Any]) -> Work:
                 action = env.action_space.sample()
             _, _, terminated, truncated, info = env.step(action)
             if terminated or truncated:
-                info = env.reset()[1]
+                _, info = env.reset()
         return STEPS_A_CALL
 
     return work
 
 
 def vector(env_id: str, num_envs: int, arguments: Mapping[str, Any]) -> Work:
-    envs, rng = gymnasium.make_vec(env_id, num_envs, **arguments), np.random.default_rng(0)
+    """Random steps of a vector environment. A step that only resets a game is not counted."""
+    envs = gymnasium.make_vec(env_id, num_envs, **arguments)
+    rng = np.random.default_rng(0)
     envs.action_space.seed(0)
-    info, resetting = envs.reset(seed=0)[1], 0
+    _, info = envs.reset(seed=0)
     resets_take_a_step = envs.metadata.get("autoreset_mode") is not AutoresetMode.SAME_STEP
+    games_resetting = 0
 
     def work() -> int:
-        nonlocal info, resetting
+        nonlocal info, games_resetting
         if "action_mask" in info:
             actions = _sampler()(info["action_mask"], rng.random(num_envs, np.float32))
         else:
             actions = envs.action_space.sample()
         _, _, terminated, truncated, info = envs.step(actions)
-        decisions = num_envs - resetting  # a step that only resets a game is no decision
-        resetting = resets_take_a_step * int(np.count_nonzero(terminated | truncated))
+        decisions = num_envs - games_resetting
+        if resets_take_a_step:
+            games_resetting = int(np.count_nonzero(terminated | truncated))
         return decisions
 
     return work
 
 
 def self_play(setup: Setup, num_envs: int, **arguments: Any) -> Work:
+    """Random steps of the self-play environment, in which the caller moves for every seat."""
     envs = zenv.self_play_env(setup.game, num_envs, options=setup.stored_options, **arguments)
-    info, rng = envs.reset(seed=0)[1], np.random.default_rng(0)
+    rng = np.random.default_rng(0)
+    _, info = envs.reset(seed=0)
 
     def work() -> int:
         nonlocal info
-        info = envs.step(_sampler()(info["action_mask"], rng.random(num_envs, np.float32)))[-1]
+        actions = _sampler()(info["action_mask"], rng.random(num_envs, np.float32))
+        info = envs.step(actions)[-1]
         return num_envs
 
     return work
@@ -72,7 +85,10 @@ def self_play(setup: Setup, num_envs: int, **arguments: Any) -> Work:
 
 @functools.cache
 def _sampler() -> Any:
-    """Compiled, as the fastest peers' samplers are: NumPy would take longer than the step."""
+    """A function from masks `[games, actions]` and uniform draws `[games]` to legal actions.
+
+    It is compiled, as the fastest peers' samplers are: NumPy would take longer than the step.
+    """
 
     def sample(masks: np.ndarray, draws: np.ndarray) -> np.ndarray:
         actions = np.empty(len(masks), np.int64)
@@ -80,7 +96,7 @@ def _sampler() -> Any:
         for game in range(len(masks)):
             count = np.uint64(0)
             for action in range(masks.shape[1]):
-                legal[count] = action
+                legal[count] = action  # kept only if it is legal: a branch would be mispredicted
                 count += np.uint64(masks[game, action] != 0)
             actions[game] = legal[np.uint64(draws[game] * count)]
         return actions
@@ -89,6 +105,7 @@ def _sampler() -> Any:
 
 
 def aec(setup: Setup, **arguments: Any) -> Work:
+    """Random steps of the PettingZoo environment."""
     env = zenv.pettingzoo_env(setup.game, options=setup.stored_options, **arguments)
     env.reset(seed=0)
     rng = random.Random(0)
@@ -106,10 +123,15 @@ def aec(setup: Setup, **arguments: Any) -> Work:
 
 
 def bot_games(setup: Setup, bot: str, games: int = 1 << 15) -> Work:
-    agents, seeds = [bot] if setup.game.cooperative else [bot, bot], itertools.count()
-    return lambda: (
-        zenv.evaluate(setup.game, agents, games, next(seeds), options=setup.stored_options).games
-    )
+    """Matches in which a bot has every seat, each with a new seed. The unit is a game."""
+    agents = [bot] if setup.game.cooperative else [bot, bot]
+    seeds = itertools.count()
+
+    def work() -> int:
+        match = zenv.evaluate(setup.game, agents, games, next(seeds), options=setup.stored_options)
+        return match.games
+
+    return work
 
 
 def ppo(setup: Setup, backend: str = "compiled", threads: int | None = None) -> Work:
@@ -119,13 +141,15 @@ def ppo(setup: Setup, backend: str = "compiled", threads: int | None = None) -> 
     from zenv.training.run import Run
 
     endless = {"steps": 10**12, "evaluation.times": 0, "ppo.backend": backend, "threads": threads}
-    run = Run(configure(setup.game.name, overrides=endless, options=setup.stored_options))
-    if run.config.ppo.optimizer == "soap":  # its first steps are slower than the rest
-        for _ in range(-(-STEPS_PER_BASIS * run.config.batch_size // run.config.rollout)):
+    config = configure(setup.game.name, overrides=endless, options=setup.stored_options)
+    run = Run(config)
+    if config.ppo.optimizer == "soap":  # its first steps are slower than the rest, so skip them
+        minibatches_per_update = config.rollout_steps // config.batch_size
+        for _ in range(math.ceil(STEPS_PER_BASIS / minibatches_per_update)):
             run.update()
 
     def work() -> int:
         run.update()
-        return run.config.rollout
+        return config.rollout_steps
 
     return work

@@ -1,0 +1,223 @@
+"""Methods side by side, over seeds and games: `zenv.compare`."""
+
+import itertools
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+from zenv.benchmarking.comparing.records import RunRecord, Task
+from zenv.benchmarking.comparing.results import (
+    ComparedRun,
+    Comparison,
+    GameComparison,
+    Improvement,
+    MethodResult,
+    OverallScore,
+    Scale,
+)
+from zenv.benchmarking.comparing.runs import Methods, gather
+from zenv.benchmarking.comparing.scales import scale_for
+from zenv.errors import ZenvError
+from zenv.reports import plots
+from zenv.stats import aggregates
+from zenv.stats.estimate import as_fields
+from zenv.stats.intervals import mean_over_seeds
+from zenv.support.checking import check_int
+from zenv.support.entry_points import entry_point
+from zenv.support.paths import StrPath
+from zenv.support.progress import Progress, progress_bar
+from zenv.support.wording import brief
+from zenv.support.writing import require_writable
+from zenv.training.config import MAX_SEED
+from zenv.training.curves import mean_curve
+from zenv.training.run_folder import RunFolder, first_difference
+
+
+@entry_point
+def compare(
+    methods: Methods,
+    *,
+    seed: int = 0,
+    html: StrPath | None = None,
+    csv: StrPath | None = None,
+    plot: StrPath | None = None,
+    progress: Progress | bool | None = None,
+) -> Comparison:
+    """Compare methods by their run folders, from `train` or a `Tracker`, over seeds and games.
+
+    Args:
+        methods: For each label, a run folder, a folder of runs, a pattern such as `runs/dqn-*`, or
+            a list of these. The word `baseline` stands for the shipped runs of the `-plain`
+            presets. Or a list of `LABEL=FOLDER`, as on the command line.
+        seed: Fixes the bootstrap's draws.
+        html: A file for one self-contained page, with the curves and all tables.
+        csv: A file for a table with a row for each run.
+        plot: A PNG, SVG or PDF file for the learning curves.
+        progress: Called as `progress(done, total)` while `random` and `ppo` play, which they do
+            only for other options or opponents than the defaults.
+
+    Raises:
+        ZenvError: If two runs of a game differ in its options, or in whom they were measured
+            against.
+    """
+    seed = check_int("seed", seed, 0, MAX_SEED)
+    _require_writable([Path(path) for path in (html, csv, plot) if path])
+    if plot:
+        plots.check_path(plot)
+
+    notes: list[str] = []
+    runs = gather(methods, notes)
+    tasks = _tasks([record for records in runs.values() for record in records])
+    with progress_bar(progress, "measuring the scale") as bar:
+        games = [_compare_in(task, scale_for(task, notes, bar), runs) for task in tasks]
+    scored = [game for game in games if game.scale and len(game.methods) == len(runs)]
+    scores = [_overall_score(method, scored, seed) for method in runs] if scored else []
+    notes += _missing_runs(games, list(runs))
+    result = Comparison(
+        methods=list(runs),
+        games=games,
+        scored_games=[game.game for game in scored],
+        scores=scores,
+        improvements=_improvements(list(runs), games, seed),
+        seed=seed,
+        notes=list(dict.fromkeys(notes)),
+    )
+    if csv:
+        result.to_csv(csv)
+    if html:
+        result.to_html(html)
+    if plot:
+        result.plot(plot)
+    return result
+
+
+def _require_writable(paths: list[Path]) -> None:
+    """Refuse output files that cannot be written, are a run's metrics, or are the same file."""
+    for path in paths:
+        require_writable(path)
+        folder = RunFolder(path.parent)
+        if folder.kind and path == folder.metrics:
+            raise ZenvError(f"{path} holds a run's metrics: give another name")
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ZenvError("html, csv and plot each need a file of their own")
+
+
+def _tasks(records: list[RunRecord]) -> list[Task]:
+    """The task of each game, in order of name. Runs of one game with other tasks are refused."""
+    first_of_game: dict[str, RunRecord] = {}
+    for record in records:
+        first = first_of_game.setdefault(record.task.game, record)
+        difference = first_difference(first.task._asdict(), record.task._asdict())
+        if difference:
+            raise ZenvError(
+                f"cannot compare these runs of {first.task.game}: {difference.key} is "
+                f"{brief(difference.first_value)} in {first.run.folder}, but "
+                f"{brief(difference.second_value)} in {record.run.folder}"
+            )
+    return [first_of_game[game].task for game in sorted(first_of_game)]
+
+
+def _compare_in(
+    task: Task, scale: Scale | None, records_by_method: dict[str, list[RunRecord]]
+) -> GameComparison:
+    """Summarise each method that has runs of this task."""
+    methods = []
+    for method, records in records_by_method.items():
+        runs = [record.run for record in records if record.task == task]
+        if runs:
+            methods.append(_summarise(method, runs, scale))
+    return GameComparison(task.game, task.options, task.opponent, scale, methods)
+
+
+def _summarise(method: str, runs: list[ComparedRun], scale: Scale | None) -> MethodResult:
+    """The means over one method's runs of one game, with the runs scored on the scale."""
+    finals = [run.final for run in runs]
+    curves = [run.curve for run in runs]
+    games = sum(final.games for final in finals)
+    mean = mean_over_seeds([final.win_rate for final in finals], games)
+    return MethodResult(
+        method=method,
+        **as_fields("win_rate", mean),
+        score=_score(mean.value, scale),
+        steps=fmean(final.steps for final in finals),
+        seconds=fmean(final.seconds for final in finals),
+        runs=[replace(run, score=_score(run.final.win_rate, scale)) for run in runs],
+        by_steps=mean_curve(curves, "steps"),
+        by_seconds=mean_curve(curves, "seconds"),
+    )
+
+
+def _score(win_rate: float, scale: Scale | None) -> float | None:
+    """The win rate normalised, so that `random`'s is 0 and `ppo`'s is 1; None without a scale."""
+    if scale is None:
+        return None
+    return (win_rate - scale.random) / (scale.ppo - scale.random)
+
+
+def _overall_score(method: str, games: list[GameComparison], seed: int) -> OverallScore:
+    """The interquartile mean of a method's scores, over games that all have a scale."""
+    scores_by_game = [[run.score or 0.0 for run in game._runs_of(method)] for game in games]
+    iqm, low, high = aggregates.bootstrap(aggregates.interquartile_mean, scores_by_game, seed)
+    return OverallScore(method=method, iqm=iqm, ci_low=low, ci_high=high)
+
+
+def _improvements(methods: list[str], games: list[GameComparison], seed: int) -> list[Improvement]:
+    """The probability of improvement for each ordered pair of methods that share a game."""
+    by_pair = {}
+    for method, other in itertools.combinations(sorted(methods), 2):
+        shared = [game for game in games if game._runs_of(method) and game._runs_of(other)]
+        if shared:
+            improvement = _improvement(method, other, shared, seed)
+            by_pair[method, other] = improvement
+            by_pair[other, method] = _reversed(improvement)
+    return [by_pair[pair] for pair in itertools.permutations(methods, 2) if pair in by_pair]
+
+
+def _improvement(method: str, over: str, games: list[GameComparison], seed: int) -> Improvement:
+    """How probably a run of `method` ends above one of `over`, in games that both have."""
+
+    def win_rates_by_game(name: str) -> list[list[float]]:
+        return [[run.final.win_rate for run in game._runs_of(name)] for game in games]
+
+    samples = win_rates_by_game(method) + win_rates_by_game(over)
+    probability, low, high = aggregates.bootstrap(
+        aggregates.probability_of_improvement, samples, seed
+    )
+    return Improvement(
+        method=method,
+        over=over,
+        probability=probability,
+        ci_low=low,
+        ci_high=high,
+        games=[game.game for game in games],
+    )
+
+
+def _reversed(improvement: Improvement) -> Improvement:
+    """The same comparison, seen from the other method."""
+    return Improvement(
+        method=improvement.over,
+        over=improvement.method,
+        probability=1 - improvement.probability,
+        ci_low=None if improvement.ci_high is None else 1 - improvement.ci_high,
+        ci_high=None if improvement.ci_low is None else 1 - improvement.ci_low,
+        games=improvement.games,
+    )
+
+
+def _missing_runs(games: list[GameComparison], methods: list[str]) -> list[str]:
+    """A note for each game in which some method has no run, or only one."""
+    notes = []
+    for game in games:
+        without_runs = ", ".join(method for method in methods if not game._runs_of(method))
+        if without_runs:
+            notes.append(
+                f"{game.game} is left out of the overall score: it has no run of {without_runs}."
+            )
+        with_one_run = ", ".join(each.method for each in game.methods if len(each.runs) == 1)
+        if with_one_run:
+            notes.append(
+                f"{game.game} has only one run of {with_one_run}. Its interval there covers the "
+                "luck of the deals, but not that of training, and the bootstrap gives none."
+            )
+    return notes

@@ -1,0 +1,55 @@
+"""The matches that end a run: its policy against the bots, and the agents that it trained with."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from zenv.engine.setup import Setup
+from zenv.errors import NoSolverError
+from zenv.measuring.evaluation import Evaluation
+from zenv.players.agent import Agent
+from zenv.players.bots import bot_names
+from zenv.players.loading import resolve
+from zenv.support.progress import Progress
+from zenv.training.config import Evaluating
+from zenv.training.protocol import EvaluationProtocol
+
+
+def play_final_matches(
+    policy: Agent,
+    opponents: Mapping[str, Agent],
+    protocol: EvaluationProtocol,
+    settings: Evaluating,
+    progress: Progress,
+) -> list[Evaluation]:
+    """Play one long match, and then a shorter one for each other agent. Returns them in that order.
+
+    Among rivals, the long match is against `settings.opponent`, and the others are against each
+    bot and each of `opponents`. In a co-operative game, the bots play the long match's deals too,
+    and in the others each of `opponents` is the policy's teammate.
+    """
+    game = policy.setup.game
+    bots = _available_bots(policy.setup)
+    if game.cooperative:
+        beside = list(bots.values())
+        matches = [protocol.final_match(policy, settings.final_games, beside, progress=progress)]
+        for teammate in opponents.values():
+            matches.append(
+                protocol.final_match(policy, settings.games, teammate=teammate, progress=progress)
+            )
+        return matches
+
+    matches = [protocol.final_match(policy, settings.final_games, progress=progress)]
+    main_opponent = settings.opponent or game.default_opponent
+    for name, rival in {**bots, **opponents}.items():
+        if name != main_opponent:
+            matches.append(protocol.final_match(policy, settings.games, [rival], progress=progress))
+    return matches
+
+
+def _available_bots(setup: Setup) -> dict[str, Agent]:
+    """The game's built-in bots by name, less any that needs a solver which these options lack."""
+    bots = {}
+    for name in bot_names(setup.game):
+        with suppress(NoSolverError):
+            bots[name] = resolve(name, setup)
+    return bots
