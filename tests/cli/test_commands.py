@@ -1,10 +1,12 @@
 import json
+import re
 
 import pytest
 
 import zenv
 from tests.conftest import ROOT
 from tests.training import TINY
+from zenv.cli import app
 from zenv.support.documents import to_yaml
 from zenv.training.presets import load_config
 
@@ -74,6 +76,23 @@ def test_a_mistake_is_one_line_and_status_2(cli, arguments, cause):
     status, out, errors = cli(*arguments.split())
     assert (status, out, errors.count("\n")) == (2, "", 1)
     assert cause in errors
+
+
+def test_help_groups_every_command_by_job_with_a_whole_summary_on_one_line(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    status, out, _ = cli("--help")
+    assert status == 0
+    assert max(map(len, out.splitlines())) <= 80
+
+    sections = dict(re.findall(r"^(\w+):\n((?:  .*\n)+)", out, re.MULTILINE))
+    del sections["Options"]
+    assert list(sections) == ["Train", "Evaluate", "Analyse", "Play", "Extend"]
+    lines = "".join(sections.values()).splitlines()
+    listed = [re.fullmatch(r"  ([a-z-]+) +([A-Z].*[^.]\.)", line) for line in lines]
+    assert all(listed), "a summary is cut short, or takes a second line"
+    registered = [command.name for command in app.registered_commands]
+    assert sorted(match[1] for match in listed) == sorted(registered)
+    assert "  eval " in sections["Evaluate"]
 
 
 def test_help_loads_neither_the_compiler_nor_torch(python):

@@ -10,7 +10,7 @@ from tests.ui.days import day_that_is, moves_of
 from zenv import ZenvError
 from zenv.engine.setup import Setup
 from zenv.games.village import GAME
-from zenv.ui.challenge import FILE_NAME, ChallengeStore
+from zenv.ui.challenge_store import FILE_NAME, ChallengeStore
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "challenge-v1.sqlite"
 

@@ -10,7 +10,7 @@ import zenv
 from tests.conftest import ROOT
 from zenv.arena.replay import Replay
 from zenv.games.village import GAME
-from zenv.ui.challenge import FILE_NAME, ChallengeStore
+from zenv.ui.challenge_store import FILE_NAME, ChallengeStore
 
 REPLAY = ROOT / "tests/samples/replay-v1-early-bomb.json"
 STORE = ROOT / "tests/samples/challenge-v1-early-bomb.sqlite"

@@ -5,7 +5,7 @@ import pytest
 
 from tests.ui.positions import before_the_winning_bomb, legal_names, played_until, positions
 from zenv.games.zombie_dice.rules import SHOTGUN
-from zenv.ui.coach import final_moves
+from zenv.ui.final_moves import final_moves
 
 
 def verbs(live):

@@ -9,8 +9,8 @@ from tests.suite import every_game
 from tests.ui.days import day_that_is, moves_of
 from tests.ui.positions import before_the_winning_bomb
 from zenv.arena.replay import Replay, outcome
-from zenv.ui import challenge
-from zenv.ui.challenge import ChallengeStore
+from zenv.ui import challenge_store
+from zenv.ui.challenge_store import ChallengeStore
 from zenv.ui.terminal import Terminal
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
@@ -121,7 +121,9 @@ def test_a_replay_steps_forwards_and_back(typed):
 
 def test_the_challenge_is_resumed_and_then_over_for_the_day(play, monkeypatch):
     day = day_that_is("won")
-    monkeypatch.setattr(challenge, "ChallengeStore", partial(ChallengeStore, today=lambda: day))
+    monkeypatch.setattr(
+        challenge_store, "ChallengeStore", partial(ChallengeStore, today=lambda: day)
+    )
     moves = moves_of(day)
     begun = play(["h", *moves[:9]], "village", "--daily")
     assert "no hints" in begun

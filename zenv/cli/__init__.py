@@ -7,45 +7,29 @@ import atexit
 import gc
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
 
 import zenv
-from zenv.cli import analysis, games, matches, playing, training
+from zenv.cli.commands import COMMANDS_BY_JOB, GroupedHelp
 from zenv.cli.streams import forgiving_streams
 from zenv.errors import ZenvError, ZenvWarning
 from zenv.support.signals import unwinding_on_sigterm
 from zenv.support.wording import printable
 
 app = typer.Typer(
-    name="zenv", add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    name="zenv",
+    cls=GroupedHelp,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
 )
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "list": games.list_games,
-    "train": training.train,
-    "tune": training.tune,
-    "compare": training.compare,
-    "eval": matches.evaluate,
-    "tournament": matches.tournament,
-    "exploit": training.exploit,
-    "fit-luck": analysis.fit_luck,
-    "solve": analysis.solve,
-    "review": analysis.review,
-    "advise": analysis.advise,
-    "sweep": matches.sweep,
-    "bench": games.bench,
-    "export": training.export,
-    "convert": training.convert,
-    "check": games.check,
-    "deck": games.deck,
-    "play": playing.play,
-    "replay": playing.replay,
-    "serve": playing.serve,
-}
-for _name, _command in _COMMANDS.items():
-    app.command(_name)(_command)
+for _commands in COMMANDS_BY_JOB.values():
+    for _name, _command in _commands.items():
+        app.command(_name)(_command)
 
 
 @app.callback(invoke_without_command=True)
@@ -58,12 +42,16 @@ def _zenv(
     ] = None,
 ) -> None:
     """Three zombie tabletop games as reinforcement-learning environments."""
-    for place in load or []:
+    if load:
         from zenv.players.sources import run
 
-        run(place)
-    if version or context.invoked_subcommand is None:
-        print(f"zenv {zenv.__version__}" if version else context.get_help())
+        for file_or_module in load:
+            run(file_or_module)
+    if version:
+        print(f"zenv {zenv.__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
         raise typer.Exit
 
 
@@ -71,28 +59,35 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. A user's mistake is one line and status 2."""
     # With Numba and torch loaded, the interpreter's last garbage collections take over a second.
     atexit.register(gc.freeze)
-    with forgiving_streams(), unwinding_on_sigterm(), warnings.catch_warnings():
-        usual = warnings.showwarning
-
-        def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
-            if issubclass(category, ZenvWarning):
-                _complain(f"warning: {message}")
-            else:
-                usual(message, category, *where)
-
-        warnings.showwarning = show  # type: ignore[assignment]
+    with forgiving_streams(), unwinding_on_sigterm(), _one_line_warnings():
         try:
             return app(arguments, "zenv", standalone_mode=False) or 0
         except (ZenvError, OSError) as error:
             _complain(str(error))
         except MemoryError as error:
             _complain(f"out of memory. {error}".strip())
-        except typer.Abort:
+        except typer.Abort:  # Ctrl-C
             return 130
         except typer.TyperException as error:
-            message = getattr(error, "format_message", error.__str__)()
+            message = error.format_message() if hasattr(error, "format_message") else str(error)
             _complain(f"{' '.join(message.split())} (see --help)")
         return 2
+
+
+@contextmanager
+def _one_line_warnings() -> Iterator[None]:
+    """Inside the block, zenv's own warnings are printed without a file and a line of code."""
+    with warnings.catch_warnings():
+        show_as_usual = warnings.showwarning
+
+        def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
+            if issubclass(category, ZenvWarning):
+                _complain(f"warning: {message}")
+            else:
+                show_as_usual(message, category, *where)
+
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 def _complain(message: str) -> None:

@@ -1,7 +1,7 @@
 """The commands that judge an agent's decisions: exactly, or by rollouts."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -66,24 +66,42 @@ def review(
         Path | None, typer.Option(metavar="FILE", help="Review this one game, and not an agent.")
     ] = None,
 ) -> None:
-    """List an agent's costliest mistakes, or each seat's in one recorded game.
+    """List the costliest mistakes of an agent, or in a recorded game.
 
     They are exact where a solver applies and no coach is named, and estimated elsewhere.
     """
-    settings: dict[str, Any] = {"chart": chart, "top": top, "rollouts": rollouts, "seed": seed}
     result: Result
     with output.progress("reviewing") as show:
-        settings |= {"threads": threads, "progress": show}
         if replay is not None:
             if game or against or option or games is not None:
                 raise ZenvError("--replay takes no GAME, AGENT, --against, --games or --option")
-            result = zenv.review_replay(replay, coach, **settings)
+            result = zenv.review_replay(
+                replay,
+                coach,
+                chart=chart,
+                top=top,
+                rollouts=rollouts,
+                seed=seed,
+                threads=threads,
+                progress=show,
+            )
         elif game is None or agent is None:
             raise ZenvError("name a GAME and an AGENT to review, or give --replay FILE")
         else:
-            settings |= {} if games is None else {"games": games}
-            settings["options"] = arguments.game_options(game, option)
-            result = zenv.review(game, agent, coach, against=against, **settings)
+            result = zenv.review(
+                game,
+                agent,
+                coach,
+                against=against,
+                chart=chart,
+                top=top,
+                games=1000 if games is None else games,
+                rollouts=rollouts,
+                seed=seed,
+                threads=threads,
+                progress=show,
+                options=arguments.game_options(game, option),
+            )
     output.print_result(result, json)
 
 
@@ -120,9 +138,21 @@ def fit_luck(
     overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
 ) -> None:
-    """Fit a win-chance network, with which --luck-network takes the luck out of games."""
-    settings: dict[str, Any] = {"agent": agent, "steps": steps, "games": games, "seed": seed}
-    settings |= {"overwrite": overwrite, "options": arguments.game_options(game, option)}
+    """Fit a win-chance network, for taking the luck out of games.
+
+    Give its folder to --luck-network, in `zenv eval` or `zenv tournament`.
+    """
+    options = arguments.game_options(game, option)
     with output.progress("fitting") as show:
-        result = zenv.fit_luck(game, out, progress=show, **settings)
+        result = zenv.fit_luck(
+            game,
+            out,
+            agent=agent,
+            steps=steps,
+            games=games,
+            seed=seed,
+            overwrite=overwrite,
+            progress=show,
+            options=options,
+        )
     output.print_result(result, json)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def list_games(json: arguments.Json = False) -> None:
-    """List the games, with their options, bots, presets and trained policies."""
+    """List the games, with their options, bots, presets and policies."""
     from zenv.catalogue import game_names
     from zenv.engine.game import find_game
 
@@ -24,17 +24,27 @@ def list_games(json: arguments.Json = False) -> None:
         print(json_text.dumps({"games": games}, indent=2))
         return
     for game in games:
-        output.say(f"{game['name']}  ({game['env_id']})", "bold")
-        output.say(f"{game['summary']}\n")
-        rows = ([o["name"], str(o["default"]), o["range"], o["meaning"]] for o in game["options"])
-        output.print_table(["option", "default", "range", ""], rows, text_columns=4)
-        output.say()
-        output.print_table(["agent", "plays"], (list(agent.values()) for agent in game["bots"]), 2)
-        output.say(f"\npresets: {', '.join(game['presets']) or 'none'}")
-        output.say(f"roster:  {', '.join(game['roster']) or 'none'}\n")
+        _print_description(game)
+
+
+def _print_description(game: dict[str, Any]) -> None:
+    """Print what `describe` returns."""
+    output.say(f"{game['name']}  ({game['env_id']})", "bold")
+    output.say(f"{game['summary']}\n")
+    option_rows = [
+        [option["name"], str(option["default"]), option["range"], option["meaning"]]
+        for option in game["options"]
+    ]
+    output.print_table(["option", "default", "range", ""], option_rows, text_columns=4)
+    output.say()
+    bot_rows = [[bot["name"], bot["plays"]] for bot in game["bots"]]
+    output.print_table(["agent", "plays"], bot_rows, text_columns=2)
+    output.say(f"\npresets: {', '.join(game['presets']) or 'none'}")
+    output.say(f"roster:  {', '.join(game['roster']) or 'none'}\n")
 
 
 def describe(game: "Game") -> dict[str, Any]:
+    """A game's entry in `zenv list --json`."""
     from zenv import catalogue
     from zenv.engine._numba.build import all_bots
     from zenv.players import search
@@ -94,13 +104,17 @@ def check(
         bool, typer.Option("--quick", help="Only the checks in plain Python; compile nothing.")
     ] = False,
 ) -> None:
-    """Test a game of your own: zenv --load FILE check GAME. The status is 1 if it has faults."""
+    """Test a game of your own: zenv --load FILE check GAME.
+
+    The status is 1 if it has faults.
+    """
     from zenv.conformance.suite import find_faults, report, setups_to_check
 
     setups = setups_to_check(game, arguments.game_options(game, options))
     with output.progress("checking") as show:
         faults = find_faults(setups, show, quick)
-    found, counts = setups[0].game, sorted(setup.players for setup in setups)
+    found = setups[0].game
+    counts = sorted(setup.players for setup in setups)
     if json:
         print(json_text.dumps({"game": found.name, "players": counts, "faults": faults}, indent=2))
     elif faults:
@@ -141,12 +155,13 @@ def bench(
         raise ZenvError("--option needs a GAME")
     if plot:
         plots.check_path(plot)
+    sizes = [arguments.count(size) for size in batch_sizes.split(",")] if batch_sizes else None
     with output.progress("measuring") as show:
         result = benchmark(
             game,
             envs=env or (),
             parts=only.split(",") if only else PARTS,
-            batch_sizes=list(map(arguments.count, batch_sizes.split(","))) if batch_sizes else None,
+            batch_sizes=sizes,
             seconds=seconds,
             repeats=repeats,
             progress=show,

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-def console(stderr: bool = False) -> "Console":
-    return console_for(sys.stderr if stderr else sys.stdout)
+def console() -> "Console":
+    """A console on standard output, as that is now: it may have been redirected."""
+    return console_for(sys.stdout)
 
 
 def say(text: str = "", style: str | None = None) -> None:
@@ -36,10 +37,10 @@ def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1
 ) -> None:
     """Print rows of text. The first `text_columns` are aligned left, and the others right."""
-    columns = [
-        tables.Column.text(heading, str(i))._replace(is_text=i < text_columns)
-        for i, heading in enumerate(headings)
-    ]
+    columns = []
+    for index, heading in enumerate(headings):
+        column = tables.Column.text(heading, key=str(index))  # a list's row has indices for keys
+        columns.append(column._replace(is_text=index < text_columns))
     console().print(tables.Table(rows, columns))
 
 

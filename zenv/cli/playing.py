@@ -38,7 +38,7 @@ def play(
     """Play a game in the terminal, against agents or other people."""
     from zenv.engine.game import find_game
     from zenv.support.checking import canonical_name
-    from zenv.ui.challenge import ChallengeStore, data_folder
+    from zenv.ui.challenge_store import ChallengeStore, data_folder
     from zenv.ui.terminal import Terminal, load_coach, new_game
 
     folder = record or data_folder(data) / "replays"
@@ -49,8 +49,10 @@ def play(
         terminal.play_challenge(find_game(game), ChallengeStore(data), TERMINAL_PLAYER, folder)
         return
     agents = [None if canonical_name(name) == PERSON else name for name in others or ()]
-    live = new_game(find_game(game), agents, arguments.game_options(game, option), seat or 0, seed)
-    Terminal(output.console(), load_coach(coach, live.setup)).play_and_save(live, folder)
+    options = arguments.game_options(game, option)
+    live = new_game(find_game(game), agents, options, seat or 0, seed)
+    terminal = Terminal(output.console(), load_coach(coach, live.setup))
+    terminal.play_and_save(live, folder)
 
 
 def replay(
@@ -89,7 +91,7 @@ def serve(
         raise missing_extra(purpose="zenv serve", extra="web")
 
     from zenv.support.checking import check_int
-    from zenv.ui.challenge import ChallengeStore
+    from zenv.ui.challenge_store import ChallengeStore
     from zenv.ui.web import server
     from zenv.ui.web.agent_service import AgentService
     from zenv.ui.web.app import create_app

@@ -1,4 +1,4 @@
-"""The commands that train agents, and those that work on runs and policies."""
+"""The commands that train agents, and compare their runs."""
 
 import sys
 from collections.abc import Iterator
@@ -43,22 +43,24 @@ def train(
     luck_adjusted: arguments.LuckAdjusted = False,
 ) -> None:
     """Train a PPO agent, and compare it with the bots."""
-    changes = [*(changes or ()), *["evaluation.luck_adjusted=true"] * luck_adjusted]
+    if luck_adjusted:
+        changes = [*(changes or ()), "evaluation.luck_adjusted=true"]
     if resume is None:
         chosen = arguments.training_config(config, steps, seed, changes, option, init)
+        has_several_seeds = seeds not in (None, 1)
     else:
         arguments.refuse_beside_resume(config, seed, seeds, out, changes, option, init)
-    several = kind_of(resume) is FolderKind.SEEDS if resume else seeds not in (None, 1)
-    if ray and not several:
+        has_several_seeds = kind_of(resume) is FolderKind.SEEDS
+    if ray and not has_several_seeds:
         raise ZenvError("--ray spreads seeds over workers: give --seeds 2 or more")
 
     with _suggesting_resume("train"), output.progress("training") as show:
         result: Result
-        if resume and several:
+        if resume and has_several_seeds:
             result = zenv.resume_seeds(resume, steps=steps, ray=ray, progress=show)
         elif resume:
             result = zenv.resume(resume, steps=steps, progress=show)
-        elif several:
+        elif has_several_seeds:
             result = zenv.train_seeds(chosen, seeds or 0, out=out, ray=ray, progress=show)
         else:
             result = zenv.train(chosen, out=out, progress=show)
@@ -67,6 +69,7 @@ def train(
 
 @contextmanager
 def _suggesting_resume(command: str) -> Iterator[None]:
+    """If a signal stops the block's training, print how to go on, and exit as that signal would."""
     try:
         yield
     except zenv.TrainingInterrupted as stop:
@@ -92,14 +95,18 @@ def exploit(
     ] = None,
     json: arguments.Json = False,
 ) -> None:
-    """Train a best response to an agent, for a lower bound on its exploitability."""
+    """Train a best response to an agent, to see how exploitable it is.
+
+    The result is a lower bound on its exploitability.
+    """
     from zenv.support.assignments import parse_assignments
     from zenv.training.run_folder import RunFolder
 
     if resume:
         arguments.refuse_beside_resume(game, games, seed, out, changes, option, imitate or None)
         config = RunFolder.existing(resume, FolderKind.RUN).read_config()
-        game, agent = config.game, config.evaluation.opponent
+        game = config.game
+        agent = config.evaluation.opponent
     if game is None or agent is None:
         raise ZenvError("name a GAME and an AGENT, or give --resume the folder of an exploit")
     with _suggesting_resume("exploit"), output.progress("exploiting") as show:
@@ -133,7 +140,10 @@ def tune(
     ray: arguments.Ray = None,
     json: arguments.Json = False,
 ) -> None:
-    """Search for hyper-parameters with Optuna, and write the winner as a preset."""
+    """Search for hyper-parameters, and write the winner as a preset.
+
+    The search uses Optuna.
+    """
     if resume is None:
         chosen = arguments.training_config(config, None, seed, changes, option)
     else:
@@ -169,64 +179,4 @@ def compare(
     """Put methods side by side, over seeds and games."""
     with output.progress("playing random and ppo") as show:
         result = zenv.compare(methods, seed=seed, html=html, csv=csv, plot=plot, progress=show)
-    output.print_result(result, json)
-
-
-def export(
-    game: arguments.Game,
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help="Whose games to record.")],
-    dataset_id: Annotated[str, typer.Argument(metavar="ID", help="Such as zenv/village-v0.")],
-    games: arguments.Games = 1000,
-    seed: arguments.Seed = 0,
-    option: arguments.Options = None,
-    opponent: Annotated[
-        list[str] | None,
-        typer.Option(metavar="AGENT", help="One for all other seats, or one for each."),
-    ] = None,
-    seat: Annotated[str, typer.Option(help="The agent's seat.")] = "random",
-    encoding: Annotated[str, typer.Option(help="features, onehot or dict.")] = "features",
-    reward: Annotated[str, typer.Option(help="win or shaped.")] = "win",
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The data sets' folder; by default, Minari's."),
-    ] = None,
-    overwrite: arguments.Overwrite = False,
-    json: arguments.Json = False,
-) -> None:
-    """Write an agent's games as a Minari data set, masks included."""
-    with output.progress("recording") as show:
-        result = zenv.export(
-            game,
-            agent,
-            dataset_id,
-            games,
-            seed,
-            out=out,
-            overwrite=overwrite,
-            opponents=opponent or None,
-            seat=seat,
-            encoding=encoding,
-            reward=reward,
-            progress=show,
-            options=arguments.game_options(game, option),
-        )
-    output.print_result(result, json)
-
-
-def convert(
-    game: arguments.Game,
-    agent: Annotated[
-        str, typer.Argument(metavar="AGENT", help="A run folder, a policy file or a roster name.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path(
-        "policy.onnx"
-    ),
-    option: arguments.Options = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file.")] = False,
-    json: arguments.Json = False,
-) -> None:
-    """Write a trained policy as ONNX, for use outside zenv."""
-    result = zenv.convert(
-        game, agent, out, overwrite=overwrite, options=arguments.game_options(game, option)
-    )
     output.print_result(result, json)

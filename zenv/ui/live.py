@@ -31,25 +31,32 @@ class LiveGame:
     def __init__(
         self, start: Replay, agents: Sequence[Agent | None] | None = None, retold: int = 60
     ) -> None:
-        self._start, self.setup, self.names = start, start.setup, start.names
-        self.agents = [agent and agent.fresh() for agent in agents or [None] * len(self.names)]
-        # The seats whose hands must be kept from others. Those who only watch may see every hand.
-        seats = enumerate(agents or () if self.setup.game.has_private_hands else ())
-        self._people = [seat for seat, agent in seats if agent is None]
-        self.actions = list(start.actions[: max(len(start.actions) - retold, 0)])
-        self._skipped_moves = bool(self.actions)
+        self._start = start
+        self.setup = start.setup
+        self.names = start.names
+        self.agents: list[Agent | None] = [None] * len(self.names)
+        self._secretive_seats: list[int] = []
+        """The people whose hands must be kept from others. Mere watchers may see every hand."""
+        if agents:
+            self.agents = [None if agent is None else agent.fresh() for agent in agents]
+            if self.setup.game.has_private_hands:
+                self._secretive_seats = [seat for seat, agent in enumerate(agents) if agent is None]
+
+        self._unlogged_moves = max(len(start.actions) - retold, 0)
+        self.actions = list(start.actions[: self._unlogged_moves])
         self.log: deque[Step] = deque(maxlen=LOG_LENGTH)
-        if self.actions:
+        if self._unlogged_moves:
             self.batch = replace(start, actions=self.actions).position()
         else:
             self.batch = Batch.blank(self.setup, 1)
-            events = self.batch.deal_logged(0, start.key[0])
-            self.log += narrate(events, self.setup, self.names, self.reader)
-        for action in start.actions[len(self.actions) :]:
+            deal_events = self.batch.deal_logged(0, start.key[0])
+            self.log += narrate(deal_events, self.setup, self.names, self.reader)
+        for action in start.actions[self._unlogged_moves :]:
             self.play(action)
 
     @property
     def over(self) -> bool:
+        """Whether it has ended: by the rules, or in a recorded win that they no longer give."""
         if len(self.actions) == self._start.mistaken_win_at:
             return True
         return bool(self.batch.states["ending"][0] != RUNNING)
@@ -61,24 +68,27 @@ class LiveGame:
     @property
     def is_log_cut(self) -> bool:
         """Whether the log may lack the start of the game."""
-        return self._skipped_moves or len(self.log) == LOG_LENGTH
+        return self._unlogged_moves > 0 or len(self.log) == LOG_LENGTH
 
     @property
     def needs_handover(self) -> bool:
         """Whether people with private hands share the screen, and must take turns to look at it."""
-        return len(self._people) > 1
+        return len(self._secretive_seats) > 1
 
     @property
     def reader(self) -> int | None:
         """The seat that the log is written for. None: only what everybody may know."""
-        return self._people[0] if len(self._people) == 1 else None
+        return self._secretive_seats[0] if len(self._secretive_seats) == 1 else None
 
     @property
     def viewer(self) -> int | None:
         """The seat that the position is shown for. None: only what everybody may see."""
-        if self.needs_handover:
-            return self.actor if self.actor in self._people and not self.over else None
-        return self.reader if self._people else self.actor
+        if not self._secretive_seats:
+            return self.actor
+        if not self.needs_handover:
+            return self.reader
+        is_persons_turn = self.actor in self._secretive_seats and not self.over
+        return self.actor if is_persons_turn else None
 
     @property
     def next_agent(self) -> Agent | None:
@@ -97,9 +107,11 @@ class LiveGame:
             raise OutOfTurnError(f"the game is at move {len(self.actions)}, not at move {at}")
 
     def play(self, action: int | str) -> list[Step]:
-        """Make the actor's move. An illegal one changes nothing."""
-        number, names = self.setup.check_action(action), self.setup.action_names
-        if number not in (legal := self.legal):
+        """Make the actor's move, and return its lines of the log. An illegal one is refused."""
+        number = self.setup.check_action(action)
+        legal = self.legal
+        if number not in legal:
+            names = self.setup.action_names
             allowed = ", ".join(names[other] for other in legal) or "none; the game is over"
             raise IllegalActionError(f"{names[number]} is not legal now. Legal moves: {allowed}")
         self.actions.append(number)
@@ -108,22 +120,26 @@ class LiveGame:
         return steps
 
     def let_agent_play(self) -> list[Step]:
-        if (agent := self.next_agent) is None:
+        """Make the move of the agent whose turn it is, and return its lines of the log."""
+        agent = self.next_agent
+        if agent is None:
             raise OutOfTurnError("it is not an agent's turn")
-        return self.play(int(agent.choose(self.batch, self.batch.rows)[0]))
+        action = agent.choose(self.batch, self.batch.rows)[0]
+        return self.play(int(action))
 
     def replay(self) -> Replay:
         return replace(self._start, actions=tuple(self.actions))
 
     def result(self) -> dict[str, Any] | None:
-        """The ending, the winning seats and both in words, once the game is over."""
+        """The `ending`, the `winners` and both as `text`; None while the game goes on."""
         if not self.over:
             return None
         replay = self.replay()
         if replay.correction:
             return {**replay.recorded_outcome(), "text": replay.correction}
         result = outcome(self.batch, 0)
-        winners, state = result["winners"], self.batch.states[0]
+        winners = result["winners"]
+        state = self.batch.states[0]
         if state["ending"] == TRUNCATED:
             text = f"Nobody won: the game reached its limit of {counted(state['turns'], 'turn')}"
         elif self.setup.game.cooperative:

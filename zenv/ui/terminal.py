@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.text import Text
 
+from zenv.analysis.advice import Advice, advice_from, strongest_coach
 from zenv.arena.replay import Replay, seat_names
 from zenv.catalogue import game_names
 from zenv.engine import Game
@@ -23,16 +24,18 @@ from zenv.engine.narration import Step
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
-from zenv.players.loading import default_coach, resolve
+from zenv.players.loading import resolve
 from zenv.players.spec import known_names
 from zenv.reports.tables import Column, Table, title
 from zenv.support.checking import canonical_name, check_int
 from zenv.support.wording import brief, printable
-from zenv.ui.challenge import Attempt, ChallengeStore, Rival, Standing, rival, summary
-from zenv.ui.coach import LOSES, Hint, final_moves, hint
+from zenv.ui.challenge import Attempt, Rival, Standing, rival, summary
+from zenv.ui.challenge_store import ChallengeStore
+from zenv.ui.final_moves import LOSES, final_moves
 from zenv.ui.live import LiveGame
 
 _MAX_LINE = 1000
+_QUIT = ("q", "quit")
 
 
 def new_game(
@@ -42,23 +45,31 @@ def new_game(
 
     An entry is an agent's name, or None for another person. With none, the default opponent plays.
     """
-    setup = Setup(game, {"players": len(others) + 1, **options} if others else options)
-    count, names = setup.players - 1, others or [game.default_opponent]
-    if others and (count == 0 or len(others) not in (1, count)):
-        raise ZenvError(f"players={setup.players} leaves {count} other seats, not {len(others)}")
-    agents = [None if name is None else resolve(name, setup) for name in names[:count]]
-    agents = agents * count if len(agents) == 1 else agents
-    agents.insert(check_int("--seat", seat, 0, count), None)
+    if others:
+        options = {"players": len(others) + 1, **options}
+    setup = Setup(game, options)
+    other_seats = setup.players - 1
+    if others and (other_seats == 0 or len(others) not in (1, other_seats)):
+        raise ZenvError(
+            f"players={setup.players} leaves {other_seats} other seats, not {len(others)}"
+        )
+    names = others or [game.default_opponent]
+    agents = [None if name is None else resolve(name, setup) for name in names[:other_seats]]
+    if len(agents) == 1:
+        agents *= other_seats
+    agents.insert(check_int("--seat", seat, 0, other_seats), None)
     players = seat_names([agent.name if agent else "Player" for agent in agents])
     return LiveGame(Replay(setup, check_seed(seed), 0, players), agents)
 
 
 def load_coach(name: str | None, setup: Setup) -> Callable[[], Agent]:
-    """A named coach loads now, so that a mistake shows early; the default one at the first hint."""
-    load = functools.partial(resolve, setup=setup)
+    """A function that returns the coach.
+
+    A named coach loads now, so that a mistake shows early; the default one at the first hint.
+    """
     if name is None:
-        return functools.cache(lambda: default_coach(setup.game, known_names(setup.game), load))
-    coach = load(name)
+        return functools.cache(lambda: strongest_coach(setup))
+    coach = resolve(name, setup)
     return lambda: coach
 
 
@@ -66,29 +77,33 @@ class Terminal:
     """Plays or replays a game on a console. `coach()` returns the agent that gives hints."""
 
     def __init__(self, console: Console, coach: Callable[[], Agent] | None = None) -> None:
-        self.console, self.coach = console, coach
+        self.console = console
+        self.coach = coach
         self._width = min(console.width, 80)
 
     def play(self, live: LiveGame, move: Callable[[int], list[Step]] | None = None) -> None:
         """Play until the game ends or the player quits. `move` takes the place of `live.play`."""
+        make_move = move or live.play
         if live.is_log_cut:
             self._say("(Earlier moves are left out.)", "dim")
         self._print_steps(live, live.log)
-        at_screen = None
+        seat_at_screen = None
         while not live.over:
             if live.next_agent:
                 self._print_steps(live, live.let_agent_play())
                 continue
-            if live.needs_handover and at_screen != live.actor:
-                at_screen, name = live.actor, live.names[live.actor]
+            if live.needs_handover and seat_at_screen != live.actor:
+                seat_at_screen = live.actor
                 self._clear_screen(live)
+                name = live.names[live.actor]
                 if self._read(f"Pass the screen to {name}, and press Enter> ") is None:
                     return
             self._print_position(live)
-            if (action := self._ask_for_move(live)) is None:
+            action = self._ask_for_move(live)
+            if action is None:
                 return
             self.console.print()
-            self._print_steps(live, (move or live.play)(action))
+            self._print_steps(live, make_move(action))
         if live.needs_handover:
             self._clear_screen(live)
         self._print_position(live)
@@ -134,24 +149,17 @@ class Terminal:
 
     def _print_standing(self, standing: Standing, setup: Setup, day: datetime.date) -> None:
         """Print the streak, the last two weeks' attempts, and how each agent does on this deal."""
-
-        def print_results(heading: str, results: Mapping[str, Attempt | Rival]) -> None:
-            rows = []
-            for name, result in results.items():
-                words = summary(setup.game, result, standing.today)
-                rows.append(
-                    {"name": name, "result": words[0].lower() + words[1:], "moves": result.moves}
-                )
-            texts = Column.text(heading, "name"), Column.text("result", "result")
-            self.console.print(Table(rows, [*texts, Column.number("moves", "moves")]), "")
-
         self._say(f"\nStreak: {standing.streak}   Best streak: {standing.best_streak}\n", "bold")
-        print_results("day", {str(attempt.day): attempt for attempt in standing.history[:14]})
-        names = known_names(setup.game)
-        print_results("on this deal", {name: rival(resolve(name, setup), day) for name in names})
+        attempts = {str(attempt.day): attempt for attempt in standing.history[:14]}
+        self.console.print(_table_of_results("day", attempts, setup.game, standing.today), "")
+        rivals = {name: rival(resolve(name, setup), day) for name in known_names(setup.game)}
+        self.console.print(
+            _table_of_results("on this deal", rivals, setup.game, standing.today), ""
+        )
         self._say("Come back tomorrow." if day == standing.today else "Run this again for today.")
 
     def _save(self, live: LiveGame, folder: Path) -> None:
+        """Save the game's replay in the folder under a new name, unless no move was made."""
         if live.actions:
             stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
             path = folder / f"{live.setup.game.name}-{stamp}.json"
@@ -160,16 +168,17 @@ class Terminal:
 
     def watch(self, replay: Replay, pause: bool) -> None:
         """Step through a replay. Without `pause`, or once the input ends, it runs to its end."""
-        live, total = LiveGame(replace(replay, actions=())), len(replay.actions)
+        total = len(replay.actions)
+        live = LiveGame(replace(replay, actions=()))
         self._print_steps(live, live.log)
-        while (at := len(live.actions)) < total:
+        while len(live.actions) < total:
             target: int | None = total
             if pause:
                 self._print_position(live)
-                target = self._ask_where_to(at, total)
+                target = self._ask_where_to(len(live.actions), total)
             if target is None:
                 return
-            if target < at:
+            if target < len(live.actions):  # a game cannot go back, so it is played again
                 live = LiveGame(replace(replay, actions=replay.actions[:target]))
             for action in replay.actions[len(live.actions) : target]:
                 self._print_steps(live, live.play(action))
@@ -179,55 +188,83 @@ class Terminal:
 
     def _ask_for_move(self, live: LiveGame) -> int | None:
         """Show the menu, and read input until it names a move. None if the player quits."""
-        final, names = final_moves(live.batch), live.setup.action_names
-        losing_last = sorted(live.legal, key=lambda action: final.get(names[action]) == LOSES)
-        moves = {names[action]: action for action in losing_last}
-        notes = {name: f" ({effect} the game)" for name, effect in final.items()}
-        menu = (
-            Text.assemble((f"{number:>2} ", "bold"), name, (notes.get(name, ""), "yellow"))
-            for number, name in enumerate(moves, 1)
-        )
-        self.console.print(Columns(menu, padding=(0, 2)), width=self._width)
-        self._say(f"{' h hint  ' if self.coach else ''} ? rules   q quit", "dim")
-        while (line := self._read(f"{live.names[live.actor]}> ")) not in (None, "q", "quit"):
+        action_names = live.setup.action_names
+        effects = final_moves(live.batch)
+        actions = {action_names[action]: action for action in live.legal}
+        menu = sorted(actions, key=lambda move: effects.get(move) == LOSES)  # losing moves last
+        self._print_menu(menu, effects)
+        while True:
+            line = self._read(f"{live.names[live.actor]}> ")
+            if line is None or line in _QUIT:
+                return None
             if line in ("h", "hint"):
-                self._hint(live)
+                self._print_hint(live)
             elif line in ("?", "rules", "help"):
-                rules = Markdown(live.setup.game.rules_text())
-                self.console.print(rules, width=self._width)
-            elif len(found := _matching(line or "", list(moves))) == 1:
-                if final.get(found[0]) != LOSES or self._confirm_loss(found[0]):
-                    return moves[found[0]]
+                self.console.print(Markdown(live.setup.game.rules_text()), width=self._width)
             else:
-                problem = "could be" if found else "is not a legal move. Choose from"
-                self._say(f"{brief(line)} {problem}: {', '.join(found or moves)}", "yellow")
+                move = self._move_meant(line, menu)
+                if move and (effects.get(move) != LOSES or self._confirm_loss(move)):
+                    return actions[move]
+
+    def _print_menu(self, moves: Sequence[str], effects: Mapping[str, str]) -> None:
+        """Print the numbered moves, marking those that end the game, and then the other keys."""
+        entries = []
+        for number, move in enumerate(moves, 1):
+            note = f" ({effects[move]} the game)" if move in effects else ""
+            entries.append(Text.assemble((f"{number:>2} ", "bold"), move, (note, "yellow")))
+        self.console.print(Columns(entries, padding=(0, 2)), width=self._width)
+        hint_key = " h hint  " if self.coach else ""
+        self._say(f"{hint_key} ? rules   q quit", "dim")
+
+    def _move_meant(self, typed: str, menu: Sequence[str]) -> str | None:
+        """The one move that the input can mean. Failing that, it complains and returns None."""
+        matches = _matching(typed, menu)
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            self._say(f"{brief(typed)} could be: {', '.join(matches)}", "yellow")
+        else:
+            self._say(
+                f"{brief(typed)} is not a legal move. Choose from: {', '.join(menu)}", "yellow"
+            )
         return None
 
     def _confirm_loss(self, move: str) -> bool:
-        """A person may type a number out of habit, so ask. Piped input is not questioned."""
+        """Whether to go ahead with a losing move, which a person may have typed out of habit.
+
+        Piped input is not questioned.
+        """
         question = f"{move} loses the game. Play it? [y/N] "
         return not sys.stdin.isatty() or self._read(question) in ("y", "yes")
 
     def _ask_where_to(self, at: int, total: int) -> int | None:
         """Read which move of a replay to go to from move `at`. None if the viewer quits."""
         prompt = f"Move {at} of {total}. Enter next, b back, a number, e end, q quit> "
-        while (line := self._read(prompt)) not in ("q", "quit"):
-            targets = {None: total, "e": total, "": at + 1, "n": at + 1, "b": max(at - 1, 0)}
-            if line in targets:
-                return targets[line]
-            if line and line.isdecimal() and int(line) <= total:
+        while True:
+            line = self._read(prompt)
+            if line is None or line == "e":
+                return total
+            if line in _QUIT:
+                return None
+            if line in ("", "n"):
+                return at + 1
+            if line == "b":
+                return max(at - 1, 0)
+            if line.isdecimal() and int(line) <= total:
                 return int(line)
             self._say(f"{brief(line)} is not one of those keys, or a move up to {total}", "yellow")
-        return None
 
-    def _hint(self, live: LiveGame) -> None:
+    def _print_hint(self, live: LiveGame) -> None:
+        """Print the coach's advice in this position, or why there is none."""
         if self.coach is None:
             self._say("There are no hints in Today's Challenge.", "yellow")
             return
         try:
-            self._say(_format_hint(hint(self.coach(), live.batch)), "cyan")
+            advice = advice_from(self.coach(), live.batch)
         except ZenvError as error:  # a coach that fails should not cost the game
             self._say(f"No hint: {error}", "yellow")
+        else:
+            self._say(_format_hint(advice), "cyan")
 
     def _read(self, prompt: str) -> str | None:
         """A line as `canonical_name` writes it, or None at the end of input."""
@@ -244,9 +281,10 @@ class Terminal:
         return canonical_name(line)
 
     def _print_position(self, live: LiveGame) -> None:
-        table = textwrap.indent(live.text(), "  ")
-        self.console.print(coloured(live.setup.game, f"\n{table}\n"), soft_wrap=True)
-        if result := live.result():
+        position = textwrap.indent(live.text(), "  ")
+        self.console.print(coloured(live.setup.game, f"\n{position}\n"), soft_wrap=True)
+        result = live.result()
+        if result:
             self._say(f"Game over. {result['text']}.", "bold")
 
     def _print_steps(self, live: LiveGame, steps: Iterable[Step]) -> None:
@@ -260,8 +298,9 @@ class Terminal:
 def coloured(game: Game, plain: str) -> Text:
     """Apply the game's highlighting patterns to some text."""
     text = Text(plain)
-    for pattern, style in game.drawing.highlights.items() if game.drawing else ():
-        text.highlight_regex(pattern, style)
+    if game.drawing:
+        for pattern, style in game.drawing.highlights.items():
+            text.highlight_regex(pattern, style)
     return text
 
 
@@ -270,14 +309,35 @@ def _matching(typed: str, names: Sequence[str]) -> list[str]:
     if typed.isdecimal() and 1 <= int(typed) <= len(names):
         return [names[int(typed) - 1]]
     exact = [name for name in names if canonical_name(name) == typed]
-    return exact or [name for name in names if typed and canonical_name(name).startswith(typed)]
+    if exact or not typed:
+        return exact
+    return [name for name in names if canonical_name(name).startswith(typed)]
 
 
-def _format_hint(advice: Hint) -> str:
-    lines = [f"{advice.coach} would play {advice.moves[0].move}."]
+def _table_of_results(
+    heading: str, results: Mapping[str, Attempt | Rival], game: Game, today: datetime.date
+) -> Table:
+    """A row for each named result of a challenge: how it went, and in how many moves."""
+    rows = []
+    for name, result in results.items():
+        words = summary(game, result, today)
+        rows.append({"name": name, "result": words[0].lower() + words[1:], "moves": result.moves})
+    columns = [
+        Column.text(heading, "name"),
+        Column.text("result", "result"),
+        Column.number("moves", "moves"),
+    ]
+    return Table(rows, columns)
+
+
+def _format_hint(advice: Advice) -> str:
+    """The coach's favourite move, and a line for each move about which there is more to say."""
+    lines = [f"{advice.agent} would play {advice.moves[0].move}."]
     width = max(len(rating.move) for rating in advice.moves)
     for rating in advice.moves:
-        notes = [f"preference {rating.probability:4.0%}"] if 0.005 < rating.probability < 1 else []
+        notes = []
+        if 0.005 < rating.probability < 1:
+            notes.append(f"preference {rating.probability:4.0%}")
         if rating.win_chance is not None:
             notes.append(f"wins {rating.win_chance:.1%} with best play")
         if notes:

@@ -11,7 +11,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from zenv.ui.challenge import ChallengeStore
+from zenv.ui.challenge_store import ChallengeStore
 from zenv.ui.web.app import create_app
 from zenv.ui.web.games import HostedGames
 from zenv.ui.web.server import address, listen, make_server

@@ -103,7 +103,7 @@ def test_only_a_begun_day_can_be_seen(client, path):
 
 KILLABLE = """
 import datetime, sys
-from zenv.ui.challenge import ChallengeStore
+from zenv.ui.challenge_store import ChallengeStore
 from zenv.ui.web.app import create_app
 from zenv.ui.web.server import address, listen, make_server
 app = create_app(ChallengeStore(sys.argv[1], lambda: datetime.date.fromisoformat(sys.argv[2])))

@@ -4,11 +4,13 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
-from zenv.analysis.review.one_game import ReplayReview, review_replay
+from zenv.analysis.advice import Advice, advice_from
+from zenv.analysis.review.one_game import review_replay
+from zenv.analysis.review.one_game_report import ReplayReview
 from zenv.arena.replay import Replay
 from zenv.catalogue import game_names
 from zenv.engine import Game
@@ -20,7 +22,6 @@ from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.loading import default_coach, resolve
 from zenv.support.checking import choice
-from zenv.ui.coach import Hint, hint
 from zenv.ui.web.background_solver import BackgroundSolver
 from zenv.ui.web.guard import RefusalError, without_folders
 from zenv.ui.web.lobby import Offer, gather_offers, players_in_words
@@ -36,6 +37,14 @@ SOLVER_BOT = "optimal"
 Answer = TypeVar("Answer")
 
 
+class _Queue(NamedTuple):
+    """Names a line of work that has threads of its own, so that moves never wait for hints."""
+
+    task: str  # such as "move" or "advise"
+    game: str
+    agent: str
+
+
 class AgentService:
     """Each agent loads and runs on threads of its own, so a slow one delays only its own games.
 
@@ -48,7 +57,7 @@ class AgentService:
         self.games = [find_game(name) for name in game_names()]
         self.solver = BackgroundSolver()
         self._offers = gather_offers(self.games, extras)
-        self._threads: dict[tuple[str, str, str], CapacityLimiter] = defaultdict(
+        self._threads: dict[_Queue, CapacityLimiter] = defaultdict(
             lambda: CapacityLimiter(THREADS_PER_AGENT)
         )
         self._load = functools.lru_cache(LOADED_AGENTS)(self._resolve)
@@ -64,12 +73,14 @@ class AgentService:
         name = choice("agent", name, self.names(setup.game))
 
         def load() -> Agent:
-            if reason := self._why_unavailable(name, setup):
+            reason = self._why_unavailable(name, setup)
+            if reason:
                 raise ZenvError(f"{name} cannot play this game: {reason}")
             return self._load(name, setup)
 
         source = self.offers(setup.game)[name].sources.get(setup.players, name)
-        return await self._run_solved("load", setup, name, load, source, wait)
+        queue = _Queue("load", setup.game.name, name)
+        return await self._run_once_solved(queue, load, setup, wait, solving_agent=source)
 
     async def unavailable(self, setup: Setup) -> dict[str, str]:
         """The agents that cannot play with these options, each with the reason."""
@@ -78,52 +89,69 @@ class AgentService:
             reasons = {name: self._why_unavailable(name, setup) for name in self.offers(setup.game)}
             return {name: reason for name, reason in reasons.items() if reason}
 
-        return await self._run("load", setup, "the list of agents", ask_each)
+        return await self._run(_Queue("load", setup.game.name, "the list of agents"), ask_each)
 
     async def coach(self, name: str | None, setup: Setup, wait: bool = True) -> Agent:
         """The named agent, or by default the strongest one that can play with these options."""
         if name:
             return await self.agent(name, setup, wait)
-        load = functools.partial(self._load, setup=setup)
-        pick = functools.partial(default_coach, setup.game, self.names(setup.game), load)
-        return await self._run_solved("load", setup, "a coach", pick, SOLVER_BOT, wait)
 
-    async def advice(self, name: str | None, position: Batch, wait: bool = True) -> Hint:
-        coach = await self.coach(name, setup := position.setup, wait)
-        ask = functools.partial(hint, coach, position)
-        return await self._run_solved("advise", setup, coach.name, ask, SOLVER_BOT, wait)
+        def load_strongest() -> Agent:
+            load = functools.partial(self._load, setup=setup)
+            return default_coach(setup.game, self.names(setup.game), load)
+
+        queue = _Queue("load", setup.game.name, "a coach")
+        return await self._run_once_solved(queue, load_strongest, setup, wait)
+
+    async def advice(self, name: str | None, position: Batch, wait: bool = True) -> Advice:
+        """The advice of the named coach, or of the default one, in a batch's first game."""
+        setup = position.setup
+        coach = await self.coach(name, setup, wait)
+        queue = _Queue("advise", setup.game.name, coach.name)
+        return await self._run_once_solved(queue, lambda: advice_from(coach, position), setup, wait)
 
     async def review(self, replay: Replay, wait: bool = True) -> ReplayReview:
-        rollouts = REVIEW_ROLLOUTS // replay.setup.players
-        work = functools.partial(review_replay, replay, rollouts=max(rollouts, 100), threads=1)
-        return await self._run_solved("review", replay.setup, "the coach", work, SOLVER_BOT, wait)
+        setup = replay.setup
+        rollouts = max(REVIEW_ROLLOUTS // setup.players, 100)
+        work = functools.partial(review_replay, replay, rollouts=rollouts, threads=1)
+        queue = _Queue("review", setup.game.name, "the coach")
+        return await self._run_once_solved(queue, work, setup, wait)
 
     async def think(self, task: str, agent: Agent, work: Callable[[], Answer]) -> Answer:
-        """Run `work` on the agent's threads for this `task`, so moves never wait for hints."""
-        return await self._run(task, agent.setup, agent.name, work)
+        """Run `work` on the threads that the agent has for this `task`, and return its result."""
+        return await self._run(_Queue(task, agent.setup.game.name, agent.name), work)
 
-    async def _run(self, task: str, setup: Setup, name: str, work: Callable[[], Answer]) -> Answer:
-        """Run `work` in the queue for this task, game and agent, unless that queue is full."""
-        threads = self._threads[task, setup.game.name, name]
+    async def _run(self, queue: _Queue, work: Callable[[], Answer]) -> Answer:
+        """Run `work` on one of the queue's threads, unless too much is waiting there already."""
+        threads = self._threads[queue]
         if threads.statistics().tasks_waiting >= MAX_WAITING:
-            raise RefusalError(429, f"{name} has too much to think about; try again soon")
+            raise RefusalError(429, f"{queue.agent} has too much to think about; try again soon")
         return await to_thread.run_sync(work, limiter=threads)
 
-    async def _run_solved(
-        self, task: str, setup: Setup, name: str, work: Callable[[], Answer], agent: str, wait: bool
+    async def _run_once_solved(
+        self,
+        queue: _Queue,
+        work: Callable[[], Answer],
+        setup: Setup,
+        wait: bool,
+        solving_agent: str = SOLVER_BOT,
     ) -> Answer:
-        """Like `_run`. If `work` needs a missing solution, first load `agent` in another process.
+        """Like `_run`, but if `work` needs a solution that is not cached, get that first.
 
-        That solves the game and fills the cache, and unlike a thread it can be stopped.
+        Another process loads `solving_agent`, which solves the game and fills the cache. Unlike a
+        thread, that process can be stopped.
         """
         try:
-            return await self._run(task, setup, name, without_solving()(work))
+            return await self._run(queue, without_solving()(work))
         except UnsolvedError as error:
-            await self.solver.solve(error.args[0], agent, setup, wait)
-        return await self._run(task, setup, name, work)
+            solution_name = error.args[0]
+            await self.solver.solve(solution_name, solving_agent, setup, wait)
+        return await self._run(queue, work)
 
     def _resolve(self, name: str, setup: Setup) -> Agent:
-        if (source := self.offers(setup.game)[name].sources.get(setup.players)) is None:
+        """Load the version of an offered agent that is for this number of players."""
+        source = self.offers(setup.game)[name].sources.get(setup.players)
+        if source is None:
             raise ZenvError(f"{name} has no version for {players_in_words([setup.players])}")
         agent = resolve(source, setup)
         agent.name = name  # the page is not told its path
@@ -142,16 +170,24 @@ class AgentService:
 
     def _why_unavailable(self, name: str, setup: Setup) -> str | None:
         """Why an agent cannot play with these options, in words for the page; None if it can."""
-        if (error := self._load_error(name, setup)) is None:
+        error = self._load_error(name, setup)
+        if error is None:
             return None
-        others = (_with_players(setup, count) for count in setup.game.player_counts)
-        counts = [each.players for each in others if each and not self._load_error(name, each)]
-        if counts:
-            return f"it needs {players_in_words(counts)}"
-        # Make the error readable to a player: no paths, no advice after ";", and no `option=`.
-        cause = without_folders(str(error)).partition(";")[0]
-        cause = cause.replace(setup.game.name, setup.game.title)
-        return re.sub(r"(\w+)=", lambda option: f"{option[1].replace('_', ' ')}: ", cause)
+        playable_counts = []
+        for count in setup.game.player_counts:
+            other_setup = _with_players(setup, count)
+            if other_setup and self._load_error(name, other_setup) is None:
+                playable_counts.append(count)
+        if playable_counts:
+            return f"it needs {players_in_words(playable_counts)}"
+        return _in_players_words(error, setup.game)
+
+
+def _in_players_words(error: ZenvError, game: Game) -> str:
+    """An error's message for a player: no paths, no advice after `;`, and options in words."""
+    cause = without_folders(str(error)).partition(";")[0]
+    cause = cause.replace(game.name, game.title)
+    return re.sub(r"(\w+)=", lambda option: f"{option[1].replace('_', ' ')}: ", cause)
 
 
 def _with_players(setup: Setup, count: int) -> Setup | None:

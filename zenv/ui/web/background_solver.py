@@ -26,41 +26,53 @@ class StillSolvingError(ZenvError):
 
 
 class BackgroundSolver:
-    """Used from the event loop only. All who need the same table share one solve."""
+    """Used from the event loop only. All who need the same solution share one solve."""
 
     def __init__(self) -> None:
         self._solves: dict[str, asyncio.Task[bool]] = {}
         self._timeouts: dict[str, asyncio.TimerHandle] = {}
         self._slots = asyncio.Semaphore(MAX_SOLVES)
 
-    async def solve(self, table: str, agent: str, setup: Setup, wait: bool) -> None:
-        """Wait for the solution `table`, which loading `agent` in another process computes.
+    async def solve(self, solution: str, agent: str, setup: Setup, wait: bool) -> None:
+        """Wait until the named solution is cached, by a process that loads `agent` to compute it.
 
         Without `wait`, raise `StillSolvingError` after a second, and leave the solve running.
         """
-        if (task := self._solves.get(table)) is None:
-            task = self._solves[table] = asyncio.create_task(self._run(agent, setup))
-            task.add_done_callback(lambda _: self._solves.pop(table))
+        task = self._solves.get(solution)
+        if task is None:
+            task = asyncio.create_task(self._run(agent, setup))
+            task.add_done_callback(lambda _: self._solves.pop(solution))
+            self._solves[solution] = task
         while not task.done():
-            if table in self._timeouts:
-                self._timeouts[table].cancel()
-            self._timeouts[table] = task.get_loop().call_later(UNWANTED_SECONDS, task.cancel)
+            self._postpone_timeout(solution, task)
             await asyncio.wait([task], timeout=POLL_SECONDS)
-            if not (wait or task.done()):
+            if not wait and not task.done():
                 raise StillSolvingError("working out perfect play for these options")
         if task.cancelled() or not task.result():
             raise RefusalError(503, "the solver was stopped before it had finished")
 
+    def _postpone_timeout(self, solution: str, task: asyncio.Task[bool]) -> None:
+        """Have the solve cancelled `UNWANTED_SECONDS` from now, and no sooner."""
+        if solution in self._timeouts:
+            self._timeouts[solution].cancel()
+        self._timeouts[solution] = task.get_loop().call_later(UNWANTED_SECONDS, task.cancel)
+
     async def stop(self) -> None:
-        cancelled = [task for task in self._solves.values() if task.cancel()]
-        await asyncio.gather(*cancelled, return_exceptions=True)
+        """Cancel every solve, and wait until their processes have ended."""
+        tasks = list(self._solves.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _run(self, agent: str, setup: Setup) -> bool:
         """Run the solving process, and return whether it finished. Cancelling this kills it."""
         request = json.dumps([agent, setup.game.name, setup.stored_options])
         async with self._slots:
             process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", __name__),
+                sys.executable,
+                "-P",
+                "-m",
+                __name__,
                 stdin=asyncio.subprocess.PIPE,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # import the same zenv
             )

@@ -12,7 +12,8 @@ from zenv.engine import Game
 from zenv.engine.game import find_game
 from zenv.errors import ZenvError
 from zenv.support.wording import brief
-from zenv.ui.challenge import Attempt, ChallengeStore, Rival, has_closed, rival, summary
+from zenv.ui.challenge import Attempt, Rival, has_closed, rival, summary
+from zenv.ui.challenge_store import ChallengeStore
 from zenv.ui.live import LiveGame, OutOfTurnError
 from zenv.ui.web.agent_service import AgentService
 from zenv.ui.web.guard import RefusalError
@@ -36,12 +37,13 @@ def remember_player(request: Request, response: Response) -> Response:
 
 
 def challenge_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
+    """Routes for a player's standing, their attempt of a day, and how agents do on that deal."""
     router = APIRouter(prefix="/api/daily/{game}")
 
     def resume(game: str, day: str, request: Request) -> LiveGame:
         return store.resume(_player(request), _game(game), _date(day))
 
-    def finished(game: str, day: str, request: Request) -> LiveGame:
+    def finished_attempt(game: str, day: str, request: Request) -> LiveGame:
         """The player's attempt, provided that it is over or can no longer be finished."""
         live = resume(game, day, request)
         if not (live.over or has_closed(_date(day), store.today())):
@@ -66,25 +68,29 @@ def challenge_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
 
     @router.get("/{day}")
     def get_attempt(game: str, day: str, request: Request) -> Response:
+        """The attempt's position. If its time has run out, it offers no moves."""
         live = resume(game, day, request)
-        if live.over or not has_closed(_date(day), store.today()):
-            return reply(position_with_log(live))
-        return reply({**position_with_log(live), "moves": [], "final_moves": {}, "closed": True})
+        message = position_with_log(live)
+        if not live.over and has_closed(_date(day), store.today()):
+            message |= {"moves": [], "final_moves": {}, "closed": True}
+        return reply(message)
 
     @router.post("/{day}/moves")
     async def move(game: str, day: str, request: Request) -> Response:
-        body, attempt = await Move.read(request), (_player(request), _game(game), _date(day))
-        live, steps = await to_thread.run_sync(store.play, *attempt, body.at, body.action)
+        body = await Move.read(request)
+        live, steps = await to_thread.run_sync(
+            store.play, _player(request), _game(game), _date(day), body.at, body.action
+        )
         return reply(position(live, steps))
 
     @router.get("/{day}/replay")
     def replay(game: str, day: str, request: Request) -> Response:
-        live = finished(game, day, request)
+        live = finished_attempt(game, day, request)
         return download(live.replay(), f"{live.setup.game.name}-{_date(day)}")
 
     @router.get("/{day}/rivals/{name}")
     async def rival_result(game: str, day: str, name: str, request: Request) -> Response:
-        live = await to_thread.run_sync(finished, game, day, request)
+        live = await to_thread.run_sync(finished_attempt, game, day, request)
         agent = await service.agent(name, live.setup)
         result = await service.think("challenge", agent, lambda: rival(agent, _date(day)))
         return reply(with_summary(game, result))
@@ -93,13 +99,17 @@ def challenge_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
 
 
 def _player(request: Request) -> str:
-    if (player := known_player(request)) is None:
+    """The player's id. A request without the cookie is refused."""
+    player = known_player(request)
+    if player is None:
         raise RefusalError(403, "Today's Challenge needs a cookie: allow it, and reload the page")
     return player
 
 
 def _game(name: str) -> Game:
-    if not (game := find_game(name)).daily:
+    """The game of this name. One that has no daily challenge is refused."""
+    game = find_game(name)
+    if not game.daily:
         raise RefusalError(404, f"{game.name} has no daily challenge")
     return game
 

@@ -62,7 +62,8 @@ class HostedGames:
     def __init__(
         self, limit: int = MAX_HOSTED, clock: Callable[[], float] = time.monotonic
     ) -> None:
-        self._limit, self._clock = limit, clock
+        self._limit = limit
+        self._clock = clock
         self._games: dict[str, HostedGame] = {}
 
     def add(self, live: LiveGame, seats: Sequence[Seat] = ()) -> str:
@@ -73,12 +74,14 @@ class HostedGames:
             finished = [name for name, entry in self._games.items() if entry.live.over]
             if not finished:
                 raise RefusalError(429, f"{self._limit} games are going on; try again later")
-            del self._games[min(finished, key=lambda name: self._games[name].last_used)]
+            least_recent = min(finished, key=lambda name: self._games[name].last_used)
+            del self._games[least_recent]
         name = secrets.token_hex(12)
         self._games[name] = HostedGame(live, self._clock(), seats=seats)
         return name
 
     def find(self, name: str) -> HostedGame:
+        """The game with this id, which thereby counts as used. An unknown id gets status 404."""
         self._expire(IDLE_SECONDS)
         if name not in self._games:
             raise RefusalError(404, "this game is gone: the server was restarted, or it sat idle")
@@ -92,6 +95,7 @@ class HostedGames:
         return {name: live for name, live in found.items() if not live.over}
 
     def _expire(self, idle_seconds: float) -> None:
+        """Drop the games that have not been used for so long."""
         oldest = self._clock() - idle_seconds
         self._games = {
             name: entry for name, entry in self._games.items() if entry.last_used > oldest
@@ -101,10 +105,12 @@ class HostedGames:
 def game_routes(
     hosted: HostedGames, service: AgentService, new_seed: Callable[[], int]
 ) -> APIRouter:
+    """Routes to create a game, read it, move in it, get advice, and download its replay."""
     router = APIRouter(prefix="/api/games")
 
     @router.post("")
     async def create(request: Request) -> Response:
+        """Deal a game with the requested seats, and reply with its id."""
         body = await NewGame.read(request)
         options = {"players": len(body.seats), **body.options}
         setup = setup_without_files(body.game, options)
@@ -122,8 +128,13 @@ def game_routes(
     async def unfinished(ids: str = "") -> Response:
         """List the running games among `ids`. An id lets anybody play, so others stay secret."""
         games = [
-            {"id": name, "game": live.setup.game.name, "names": live.names, "at": len(live.actions)}
-            | {"latest": live.log[-1].text if live.log else ""}
+            {
+                "id": name,
+                "game": live.setup.game.name,
+                "names": live.names,
+                "at": len(live.actions),
+                "latest": live.log[-1].text if live.log else "",
+            }
             for name, live in hosted.unfinished(ids.split(",")).items()
         ]
         return reply({"games": games})
@@ -149,20 +160,22 @@ def game_routes(
         """The move of the agent whose turn it is."""
         body = await Turn.read(request)
         async with hosted.find(name).at_move(body.at) as live:
-            if (agent := live.next_agent) is None:
+            agent = live.next_agent
+            if agent is None:
                 raise OutOfTurnError(f"it is the turn of {live.names[live.actor]}")
             return await service.think(
                 "move", agent, lambda: _reply_after_bots(live, live.let_agent_play())
             )
 
     @router.post("/{name}/advice")
-    async def advice(name: str, request: Request) -> Response:
+    async def advise(name: str, request: Request) -> Response:
         body = await Consultation.read(request)
         async with hosted.find(name).at_move(body.at) as live:
             if live.setup.game.has_private_hands and live.viewer != live.actor:
                 raise OutOfTurnError(f"advice would give away the hand of {live.names[live.actor]}")
             snapshot = live.batch.take(live.batch.rows)
-        return reply(await service.advice(body.agent, snapshot, body.wait))
+        advice = await service.advice(body.agent, snapshot, body.wait)
+        return reply({"coach": advice.agent, "moves": advice.moves, "value": advice.value})
 
     @router.get("/{name}/replay")
     async def replay(name: str) -> Response:
@@ -180,8 +193,10 @@ def _reply_after_bots(live: LiveGame, steps: list[Step]) -> Response:
 
     If no person is playing, bots do not move here, so that the page can show one move at a time.
     """
-    for _ in range(MAX_BOT_MOVES if None in live.agents else 0):
-        if live.next_agent is None or live.next_agent.compiled is None:
-            break
-        steps = steps + live.let_agent_play()
+    has_person = None in live.agents
+    if has_person:
+        for _ in range(MAX_BOT_MOVES):
+            if live.next_agent is None or live.next_agent.compiled is None:
+                break
+            steps = steps + live.let_agent_play()
     return reply(position(live, steps))

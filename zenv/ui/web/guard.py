@@ -47,14 +47,18 @@ class Guard:
         self.hosts = {"localhost", "127.0.0.1", "::1", *(host.lower() for host in hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass a request on, or answer it with status 403. Either response gets our headers."""
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
         answer: ASGIApp = self.app
-        if scope["type"] == "http" and (reason := self._reason_to_refuse(Headers(scope=scope))):
-            answer = JSONResponse({"error": reason}, 403)
+        if scope["type"] == "http":
+            reason = self._reason_to_refuse(Headers(scope=scope))
+            if reason:
+                answer = JSONResponse({"error": reason}, 403)
         await answer(scope, receive, send_with_headers)
 
     def _reason_to_refuse(self, headers: Headers) -> str | None:
@@ -72,7 +76,7 @@ class Guard:
             name = urlsplit(f"//{host}").hostname or ""
             if name != ANY_ADDRESS and name in self.hosts:
                 return True
-            ipaddress.ip_address(name)
+            ipaddress.ip_address(name)  # raises unless it is one
         except ValueError:
             return False
         return ANY_ADDRESS in self.hosts

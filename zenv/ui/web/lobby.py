@@ -28,30 +28,46 @@ class Offer:
 
 
 def gather_offers(games: Sequence[Game], extras: Iterable[str]) -> dict[str, dict[str, Offer]]:
-    """The agents on offer, by game and name. Each of `extras` is `[GAME=][NAME=]AGENT`."""
+    """The agents on offer, by game and name. Each of `extras` is `[GAME=][NAME=]AGENT`.
+
+    An extra is offered wherever it loads. If that is nowhere, its first error is raised.
+    """
     offers = {game.name: _built_in(game) for game in games}
     for extra in extras:
-        prefix, equals, rest = extra.partition("=")
-        chosen = [game for game in games if equals and game.name == canonical_name(prefix)]
+        its_games, agent_name = _split_game(extra, games)
         errors: list[ZenvError] = []
-        for game in chosen or games:
-            _add(offers[game.name], parse_agent(rest if chosen else extra, game), game, errors)
-        if len(errors) == sum(len(game.player_counts) for game in chosen or games):
+        is_offered = False
+        for game in its_games:
+            spec = parse_agent(agent_name, game)
+            player_counts = _counts_that_load(spec, game, errors)
+            if player_counts:
+                _add_offer(offers[game.name], spec, player_counts)
+                is_offered = True
+        if not is_offered:
             raise ZenvError(f"--agent: {errors[0]}")
     return offers
+
+
+def _split_game(extra: str, games: Sequence[Game]) -> tuple[Sequence[Game], str]:
+    """The game that a leading `GAME=` names, and the rest; or else all games, and all the text."""
+    prefix, equals, rest = extra.partition("=")
+    named = [game for game in games if game.name == canonical_name(prefix)]
+    return (named, rest) if equals and named else (games, extra)
 
 
 def players_in_words(counts: Iterable[int]) -> str:
     """`1 player`, `2 or 4 players`, `2 to 8 players`."""
     *fewer, most = sorted(counts)
     if not fewer:
-        return f"{most} player{'s' * (most > 1)}"
-    if len(fewer) > 1 and most - fewer[0] == len(fewer):
+        return "1 player" if most == 1 else f"{most} players"
+    are_consecutive = most - fewer[0] == len(fewer)
+    if are_consecutive and len(fewer) > 1:
         return f"{fewer[0]} to {most} players"
     return f"{', '.join(map(str, fewer))} or {most} players"
 
 
 def _built_in(game: Game) -> dict[str, Offer]:
+    """An offer for each of the game's agents that ship with zenv, by name."""
     summaries = {
         OPTIMAL: OPTIMAL_SUMMARY,
         **{name: bot.summary for name, bot in zip(bot_names(game), all_bots(game), strict=True)},
@@ -66,47 +82,59 @@ def _built_in(game: Game) -> dict[str, Offer]:
 
 def _describe_policy(folder: Path) -> str:
     """A sentence about a shipped policy, with the first result on its card."""
-    summary, card = "a neural network, trained by reinforcement learning", folder / "card.yaml"
-    if not (folder / POLICY_FILE).exists():
+    has_policy_for_each_count = not (folder / POLICY_FILE).exists()
+    if has_policy_for_each_count:
         return "the strongest neural network, trained for each number of players"
+    summary = "a neural network, trained by reinforcement learning"
+    card = folder / "card.yaml"
     results = read_yaml(card).get("results") if card.is_file() else None
     if not results:
         return summary
-    against = f" against {results[0]['against']}" if "against" in results[0] else ""
-    return f"{summary}; wins {results[0]['win_rate']:.0%} of games{against}"
+    first = results[0]
+    against = f" against {first['against']}" if "against" in first else ""
+    return f"{summary}; wins {first['win_rate']:.0%} of games{against}"
 
 
-def _add(offers: dict[str, Offer], spec: AgentSpec, game: Game, errors: list[ZenvError]) -> None:
-    """Offer a user's agent for each player count with which it loads. Other counts add an error.
-
-    Two such agents share a name if their player counts do not overlap. Otherwise the later one's
-    name gets a `+`.
-    """
-    sources = {}
+def _counts_that_load(spec: AgentSpec, game: Game, errors: list[ZenvError]) -> list[int]:
+    """The player counts with which an agent loads. Each other count adds to `errors`."""
+    counts = []
     for players in game.player_counts:
         try:
             resolve(spec.text, Setup(game, {"players": players}))
-            sources[players] = spec.text
         except ZenvError as error:
             errors.append(error)
-    if not sources:
-        return
-    name = spec.label or PureWindowsPath(spec.text).name or spec.text  # splits at / and at \
-    existing = {canonical_name(other): other for other in offers}
-    while taken := existing.get(canonical_name(name)):
-        if not offers[taken].built_in and offers[taken].sources.keys().isdisjoint(sources):
-            break
-        name += "+"
-    offer = offers.setdefault(taken or name, Offer("", {}, built_in=False))
-    offer.sources |= sources
+        else:
+            counts.append(players)
+    return counts
+
+
+def _add_offer(offers: dict[str, Offer], spec: AgentSpec, player_counts: list[int]) -> None:
+    """Offer a user's agent for these player counts, under its label or its file's name."""
+    wanted_name = spec.label or PureWindowsPath(spec.text).name or spec.text  # splits at / and \
+    name = _usable_name(wanted_name, offers, player_counts)
+    offer = offers.setdefault(name, Offer(summary="", sources={}, built_in=False))
+    offer.sources |= dict.fromkeys(player_counts, spec.text)
     kind = "trained network" if spec.kind in (Kind.STORED, Kind.MODEL) else "agent"
     offer.summary = f"your own {kind}, for {players_in_words(offer.sources)}"
 
 
-def describe(game: Game, agents: Mapping[str, Offer] | list[str]) -> dict[str, Any]:
-    """A game's entry in `/api/lobby`. `agents` may also be a plain list of names."""
-    offers = agents if isinstance(agents, Mapping) else _built_in(game)
-    summaries = {name: offer.summary for name, offer in offers.items()}
+def _usable_name(name: str, offers: dict[str, Offer], player_counts: list[int]) -> str:
+    """The name with as many `+` as make it free.
+
+    Two of a user's agents may share a name, as first spelled, if their player counts differ.
+    """
+    spellings = {canonical_name(other): other for other in offers}
+    while canonical_name(name) in spellings:
+        taken = spellings[canonical_name(name)]
+        offer = offers[taken]
+        if not offer.built_in and offer.sources.keys().isdisjoint(player_counts):
+            return taken
+        name += "+"
+    return name
+
+
+def describe(game: Game, offers: Mapping[str, Offer]) -> dict[str, Any]:
+    """A game's entry in `/api/lobby`."""
     options = [_option(game, option) for option in game.options.describe()]
     return {
         "name": game.name,
@@ -116,7 +144,7 @@ def describe(game: Game, agents: Mapping[str, Offer] | list[str]) -> dict[str, A
         "has_table": game.browser_table is not None,
         "daily": game.daily,
         "cooperative": game.cooperative,
-        "agents": [{"name": name, "summary": summaries.get(name, "")} for name in agents],
+        "agents": [{"name": name, "summary": offer.summary} for name, offer in offers.items()],
         "default_opponent": game.default_opponent,
         "players": list(game.player_counts),
         "default_players": game.options.check({}).players,
@@ -130,7 +158,8 @@ def describe(game: Game, agents: Mapping[str, Offer] | list[str]) -> dict[str, A
 
 def _option(game: Game, option: dict[str, Any]) -> dict[str, Any]:
     """What the page needs to draw one option's form field."""
-    name, meaning = option["name"], option["meaning"].replace("`", "")
+    name = option["name"]
+    meaning = option["meaning"].replace("`", "")
     schema = game.options.model_json_schema()["properties"][name]
     if name in game.house_files:  # cut off the part about giving a file, which a page cannot do
         meaning = meaning.partition(":")[0].rstrip(".") + "."

@@ -17,7 +17,7 @@ from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.narration import Step
 from zenv.support.checking import Between, Checked, check_name
 from zenv.support.documents import parse_json
-from zenv.ui.coach import final_moves
+from zenv.ui.final_moves import final_moves
 from zenv.ui.live import LiveGame
 from zenv.ui.web.guard import body_text
 
@@ -60,6 +60,7 @@ class Consultation(Turn):
 
 
 def reply(data: object, status: int = 200) -> Response:
+    """A JSON response. The data may hold dataclasses, dates and NumPy's arrays and numbers."""
     text = pydantic_core.to_json(data, fallback=lambda array: array.tolist())
     return Response(text, status, media_type="application/json")
 
@@ -75,23 +76,24 @@ def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) 
 
     `playable=False` skips the search for moves that end the game, which a replay does not need.
     """
-    persons_turn, state = not live.over and live.next_agent is None, live.batch.states[0]
-    return {
+    is_persons_turn = not live.over and live.next_agent is None
+    legal = live.legal if is_persons_turn else []
+    state = live.batch.states[0]
+    message = {
         "game": live.setup.game.name,
         "names": live.names,
-        "agents": [agent and agent.name for agent in live.agents],
+        "agents": [agent.name if agent else None for agent in live.agents],
         "at": len(live.actions),
         "actor": None if live.over else live.actor,
-        "moves": [live.setup.action_names[action] for action in live.legal if persons_turn],
-        "final_moves": final_moves(live.batch) if persons_turn and playable else {},
+        "moves": [live.setup.action_names[action] for action in legal],
+        "final_moves": final_moves(live.batch) if is_persons_turn and playable else {},
         "result": live.result(),
-        "steps": [
-            {**_line(step), "table": step.event and _table(live, step.event.state, live.reader)}
-            for step in steps
-        ],
-        "table": _table(live, state, live.viewer),
-        **({"public_table": _table(live, state, None)} if live.needs_handover else {}),
+        "steps": [_animated_line(live, step) for step in steps],
+        "table": _scene(live, state, live.viewer),
     }
+    if live.needs_handover:  # what the page shows while the screen is being passed on
+        message["public_table"] = _scene(live, state, None)
+    return message
 
 
 def position_with_log(live: LiveGame) -> dict[str, Any]:
@@ -102,11 +104,22 @@ def position_with_log(live: LiveGame) -> dict[str, Any]:
 
 
 def _line(step: Step) -> dict[str, Any]:
+    """A line of the log."""
     return {"kind": step.kind, "seat": step.seat, "text": step.text}
 
 
-def _table(live: LiveGame, state: Record, seat: int | None) -> object:
-    """What the page draws for a seat: the scene, else its view; text if the game has no script."""
+def _animated_line(live: LiveGame, step: Step) -> dict[str, Any]:
+    """A line of the log, with the scene at that moment if it tells of an event."""
+    scene = _scene(live, step.event.state, live.reader) if step.event else None
+    return {**_line(step), "table": scene}
+
+
+def _scene(live: LiveGame, state: Record, seat: int | None) -> object:
+    """What the page draws a state from, as `seat` may see it; for None, as everybody may.
+
+    That is text if the game has no tabletop. Otherwise it is the scene that the game's drawing
+    makes, or if it has no drawing, the seat's view.
+    """
     game = live.setup.game
     if game.browser_table and game.drawing:
         record = np.asarray(state).view(_with_fast_fields(state.dtype))[()]
@@ -117,16 +130,18 @@ def _table(live: LiveGame, state: Record, seat: int | None) -> object:
     if seat is None and game.has_private_hands:
         return None  # a view is somebody's, so the page shows a cover instead
     view = batch.view(0, THE_ACTOR if seat is None else seat)
-    return {"actor": state["actor"], **{f.name: getattr(view, f.name) for f in game.view}}
+    fields = {field.name: getattr(view, field.name) for field in game.view}
+    return {"actor": state["actor"], **fields}
 
 
 @functools.cache
 def _with_fast_fields(dtype: np.dtype) -> np.dtype:
     """The same dtype, with fields as properties. `np.record`'s lookup doubles a scene's time."""
 
-    def field(name: str) -> property:
+    def field_property(name: str) -> property:
         return property(lambda record: np.void.__getitem__(record, name))
 
-    members = {name: field(name) for name in dtype.names or ()}
-    kind = type("Record", (np.record,), {**members, "__getattribute__": np.void.__getattribute__})
-    return np.dtype((kind, dtype))
+    members: dict[str, object] = {name: field_property(name) for name in dtype.names or ()}
+    members["__getattribute__"] = np.void.__getattribute__  # in place of `np.record`'s own
+    record_class = type("Record", (np.record,), members)
+    return np.dtype((record_class, dtype))

@@ -5,10 +5,10 @@ from dataclasses import replace
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
 
-from zenv.analysis.review.one_game import ReplayReview
+from zenv.analysis.review.one_game_report import ReplayReview
 from zenv.arena.replay import Replay
 from zenv.support.checking import check_int, choice
-from zenv.ui.challenge import ChallengeStore
+from zenv.ui.challenge_store import ChallengeStore
 from zenv.ui.live import LiveGame
 from zenv.ui.web.agent_service import AgentService
 from zenv.ui.web.challenges import known_player
@@ -19,8 +19,9 @@ STRETCH = 25  # moves sent in one response
 MAX_MOVES = 5_000
 
 
-def replay_routes(store: ChallengeStore, service: AgentService | None = None) -> APIRouter:
-    router, agents = APIRouter(), service or AgentService()
+def replay_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
+    """Routes that step through an uploaded replay, and that review it."""
+    router = APIRouter()
     threads = CapacityLimiter(2)  # long replays queue here, and not in front of live games
 
     def parse(text: str, player: str) -> Replay:
@@ -35,23 +36,28 @@ def replay_routes(store: ChallengeStore, service: AgentService | None = None) ->
     def positions_from(text: str, start: str, player: str) -> Response:
         """The position after `start` moves, and those after each of the next `STRETCH`."""
         replay = parse(text, player)
-        first = check_int("start", start, 0, total := len(replay.actions))
+        total = len(replay.actions)
+        first = check_int("start", start, 0, total)
         live = LiveGame(replace(replay, actions=replay.actions[:first]))
         positions = [position_with_log(live)]
-        for action in replay.actions[first:][:STRETCH]:
-            positions.append(position(live, live.play(action), playable=False))
+        for action in replay.actions[first : first + STRETCH]:
+            steps = live.play(action)
+            positions.append(position(live, steps, playable=False))
         return reply({"total": total, "positions": positions})
 
     @router.post("/api/replay")
     async def watch(request: Request, start: str = "0") -> Response:
-        text, player = await body_text(request), known_player(request) or ""
+        text = await body_text(request)
+        player = known_player(request) or ""
         return await to_thread.run_sync(positions_from, text, start, player, limiter=threads)
 
     @router.post("/api/review")
     async def review(request: Request, wait: str = "true") -> Response:
-        text, player = await body_text(request), known_player(request) or ""
+        text = await body_text(request)
+        player = known_player(request) or ""
         replay = await to_thread.run_sync(parse, text, player, limiter=threads)
-        result = await agents.review(replay, choice("wait", wait, ("true", "false")) == "true")
+        should_wait = choice("wait", wait, ("true", "false")) == "true"
+        result = await service.review(replay, should_wait)
         return await to_thread.run_sync(_with_positions, result, replay, limiter=threads)
 
     return router
@@ -60,7 +66,8 @@ def replay_routes(store: ChallengeStore, service: AgentService | None = None) ->
 def _with_positions(review: ReplayReview, replay: Replay) -> Response:
     """The review as JSON. Each mistake gets the position `before` it, to label its move."""
     answer = review.to_dict()
-    for mistake in (each for seat in answer["seats"] for each in seat["mistakes"]):
-        before = replace(replay, actions=replay.actions[: mistake["number"] - 1])
-        mistake["before"] = position(LiveGame(before, retold=0), playable=False)
+    for seat in answer["seats"]:
+        for mistake in seat["mistakes"]:
+            before = replace(replay, actions=replay.actions[: mistake["number"] - 1])
+            mistake["before"] = position(LiveGame(before, retold=0), playable=False)
     return reply(answer)

@@ -13,7 +13,7 @@ from zenv.catalogue import game_names
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players.loading import resolve
-from zenv.ui.coach import final_moves
+from zenv.ui.final_moves import final_moves
 from zenv.ui.live import LiveGame
 from zenv.ui.web.guard import ANY_ADDRESS
 
@@ -43,9 +43,12 @@ def host_names(listener: socket.socket) -> list[str]:
 
 
 def address(listener: socket.socket) -> str:
+    """The URL at which a browser on this machine reaches the socket."""
     host, port = listener.getsockname()[:2]
-    host = "localhost" if _listens_on_all_addresses(listener) else host
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    if _listens_on_all_addresses(listener):
+        host = "localhost"
+    is_ipv6 = ":" in host
+    return f"http://[{host}]:{port}" if is_ipv6 else f"http://{host}:{port}"
 
 
 def warm_up() -> None:
@@ -68,7 +71,7 @@ class _Server(uvicorn.Server):
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:
-    """Start it with `run([listener])`."""
+    """A server for the application, to be started with `run([listener])`."""
     config = uvicorn.Config(
         app,
         log_level="warning",
