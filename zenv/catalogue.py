@@ -15,6 +15,7 @@ from zenv.support.wording import unknown
 class _Entry:
     env_id: str
     source: object
+    """A `Game`, or the text `module:attribute` that says where to import one from."""
 
 
 _entries: dict[str, _Entry] = {}
@@ -42,15 +43,18 @@ def game_names() -> list[str]:
 
 
 def env_id(name: str) -> str:
+    """The Gymnasium id of the game with this name."""
     return _entries[name].env_id
 
 
 def load(name_or_id: object) -> Any:
-    """What was added under this name or Gymnasium id, imported if need be."""
+    """The game that was added under this name or Gymnasium id, imported if need be."""
     from zenv.support.checking import canonical_name  # pydantic would slow `import zenv`
 
+    wanted = canonical_name(str(name_or_id))
     for name, entry in _entries.items():
-        if canonical_name(str(name_or_id)) in (name, canonical_name(entry.env_id)):
-            source = entry.source
-            return pkgutil.resolve_name(source) if isinstance(source, str) else source
+        if wanted in (name, canonical_name(entry.env_id)):
+            if isinstance(entry.source, str):
+                return pkgutil.resolve_name(entry.source)
+            return entry.source
     raise unknown("game", name_or_id, _entries)

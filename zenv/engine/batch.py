@@ -59,6 +59,7 @@ class Batch:
 
     @classmethod
     def dealt(cls, setup: Setup, keys: np.ndarray) -> "Batch":
+        """A newly dealt game for each of `keys [games]`."""
         batch = cls(setup, np.zeros(len(keys), setup.dtype))
         batch.deal(batch.rows, keys)
         return batch
@@ -72,7 +73,8 @@ class Batch:
         for view in views:
             if not isinstance(view, View):
                 raise ZenvError(f"{brief(view)} is not a View; zenv.position makes one from fields")
-        setup, *others = {id(view._worlds.setup): view._worlds.setup for view in views}.values()
+        distinct_setups = {id(view._worlds.setup): view._worlds.setup for view in views}
+        setup, *others = distinct_setups.values()
         for other in others:
             setup.require_same(other, "the first", "another view")
         # Joining bytes is faster than np.concatenate, which compares every piece's dtype.
@@ -87,9 +89,11 @@ class Batch:
         return _restore, (self.setup, STATE_VERSION, fields, _checksum(fields))
 
     def check_rows(self, index: Any, name: str) -> np.ndarray:
-        """The rows that a user's NumPy index selects; all for None."""
+        """The rows that a user's NumPy index selects; all for None. Errors start with `name`."""
+        if index is None:
+            index = slice(None)
         try:
-            return np.array(self.rows[slice(None) if index is None else index]).reshape(-1)
+            return np.array(self.rows[index]).reshape(-1)
         except (IndexError, TypeError, ValueError) as error:
             raise ZenvError(f"{name}: {error}") from None
 
@@ -112,31 +116,45 @@ class Batch:
 
     def is_valid(self) -> bool:
         """Whether these records, which came from outside, are safe for kernels to index with."""
-        setup, states, blank = self.setup, self.states, self.setup.blank[0]
-        limits = {
+        return self._is_within_limits() and self._has_correct_masks()
+
+    def _is_within_limits(self) -> bool:
+        """Whether every field lies between the least and greatest value that it may have."""
+        setup = self.setup
+        blank = setup.blank[0]
+        limits: dict[str, tuple[Any, Any]] = {
             "players": (setup.players, setup.players),
             "actor": (0, setup.players - 1),
-            "ending": (DRAWN, len(setup.endings) - 2),
+            "ending": (DRAWN, len(setup.endings) - 2),  # the last name is that of DRAWN
             "won": (0, 1),
             "agent": (0, np.inf),
             "legal": (0, 1),
             "turns": (0, np.inf),
             "max_turns": (blank.max_turns, blank.max_turns),
-            **(setup.game.limits(states, blank) if setup.game.limits else {}),
         }
-        if not all(((lo <= states[f]) & (states[f] <= hi)).all() for f, (lo, hi) in limits.items()):
-            return False
-        # The rules trust that an action which the mask allows is legal.
-        dealt = self.take(np.flatnonzero((states["ending"] == RUNNING) & states["legal"].any(1)))
-        stored = dealt.states["legal"].copy()
-        dealt.refresh_masks()
-        return bool((dealt.states["legal"] == stored).all())
+        if setup.game.limits:
+            limits.update(setup.game.limits(self.states, blank))
+        for name, (low, high) in limits.items():
+            values = self.states[name]
+            if not ((low <= values) & (values <= high)).all():
+                return False
+        return True
+
+    def _has_correct_masks(self) -> bool:
+        """Whether the running games' masks are those of the rules, which trust them."""
+        is_running = self.states["ending"] == RUNNING
+        is_dealt = self.states["legal"].any(axis=1)
+        copies = self.take(np.flatnonzero(is_running & is_dealt))
+        stored_masks = copies.states["legal"].copy()
+        copies.refresh_masks()
+        return bool((copies.states["legal"] == stored_masks).all())
 
     def masks(self, rows: np.ndarray) -> np.ndarray:
         """`[rows, actions]`: True for each legal action of the actor."""
         return self.states["legal"][rows, : len(self.setup.action_names)].view(bool)
 
     def deal(self, rows: np.ndarray, keys: np.ndarray) -> None:
+        """Deal a new game into each row, from `keys [rows]`."""
         self.setup.kernels.deal(self.states, rows, self.setup.blank, keys)
 
     def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
@@ -155,11 +173,14 @@ class Batch:
 
     def resample(self, rows: np.ndarray, keys: np.ndarray, observer: int = THE_ACTOR) -> None:
         """Redraw the future dice, and the cards that are hidden from the observer."""
-        kernels, actors = self.setup.kernels, self.states["actor"]
+        kernels = self.setup.kernels
         if observer < 0 or not self.setup.game.has_private_hands:
             kernels.resample(self.states, rows, keys)
             return
-        real_actors, actors[rows] = actors[rows], observer  # a game keeps only what its actor knows
+        # A game's `resample` keeps only what its actor knows, so the observer acts meanwhile.
+        actors = self.states["actor"]
+        real_actors = actors[rows]
+        actors[rows] = observer
         kernels.resample(self.states, rows, keys)
         actors[rows] = real_actors
         kernels.refresh_masks(self.states, rows)
@@ -171,8 +192,9 @@ class Batch:
         return rewards
 
     def results(self) -> Results:
-        shape = len(self), self.setup.players
-        results = Results(np.empty(shape, np.int8), np.empty(shape))
+        """Each seat's outcome and score in every game."""
+        shape = (len(self), self.setup.players)
+        results = Results(outcomes=np.empty(shape, np.int8), scores=np.empty(shape))
         self.setup.kernels.read_results(self.states, results.outcomes, results.scores)
         return results
 
@@ -199,57 +221,71 @@ class Batch:
         worlds.resample(worlds.rows, keys, observer)
         if observer >= 0 and self.setup.game.has_private_hands:  # legal moves can betray a hand
             masks[worlds.states["actor"] != observer] = 0
-        parts = zip(numbers.tolist(), masks.tolist(), keys.tolist(), strict=True)
-        return [View(worlds, row, *part, observer) for row, part in enumerate(parts)]
+        by_game = zip(numbers.tolist(), masks.tolist(), keys.tolist(), strict=True)
+        return [
+            View(worlds, row, own_numbers, mask, key, observer)
+            for row, (own_numbers, mask, key) in enumerate(by_game)
+        ]
 
     def view(self, row: int, observer: int = THE_ACTOR) -> View:
         return self.views(np.array([row], np.int64), observer)[0]
 
     def require_legal(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        """Raise for the first illegal action in a running game."""
-        running = self.states["ending"][rows] == RUNNING
-        for i in np.flatnonzero(running & (self.states["legal"][rows, actions] == 0))[:1]:
-            name = self.setup.action_names[actions[i]]
-            where = f" in game {rows[i]}" if len(self) > 1 else ""
-            raise IllegalActionError(
-                f"action {actions[i]} ({name}) is illegal{where}:\n{self.view(rows[i])}"
-            )
+        """Raise for the first of `actions [rows]` that is illegal in a running game."""
+        is_running = self.states["ending"][rows] == RUNNING
+        is_illegal = self.states["legal"][rows, actions] == 0
+        offenders = np.flatnonzero(is_running & is_illegal)
+        if len(offenders) == 0:
+            return
+        row = rows[offenders[0]]
+        action = actions[offenders[0]]
+        name = self.setup.action_names[action]
+        where = f" in game {row}" if len(self) > 1 else ""
+        raise IllegalActionError(f"action {action} ({name}) is illegal{where}:\n{self.view(row)}")
 
     def deal_logged(self, row: int, key: int) -> list[Event]:
         """Deal one game, and return the events before its first decision."""
-        return self._logged(row, key, NEW_GAME)
+        return self._run_logged(row, NEW_GAME, key)
 
     def play_logged(self, row: int, action: int) -> list[Event]:
         """Play one move in a running game, and return the events up to the next decision."""
-        return self._logged(row, 0, action)
+        return self._run_logged(row, action)
 
-    def _logged(self, row: int, key: int, command: int) -> list[Event]:
-        """Run a command on a copy of one game that has an event log, and copy the result back."""
+    def _run_logged(self, row: int, command: int, key: int = 0) -> list[Event]:
+        """Run a command on a copy of one game that has an event log, and copy the result back.
+
+        Returns the events. Only `NEW_GAME` uses the key.
+        """
         setup = self.setup
         logged = np.zeros(1, logged_dtype(setup.dtype))
-        state = logged.view(np.uint8)[: setup.dtype.itemsize].view(setup.dtype)
-        state[0] = self.states[row]
+        # A logged record starts with the bytes of a plain one.
+        plain_part = logged.view(np.uint8)[: setup.dtype.itemsize].view(setup.dtype)
+        plain_part[0] = self.states[row]
         setup.kernels.play_logged(logged, setup.blank, np.uint64(key), int(command))
-        self.states[row] = state[0]
-        return read_log(logged[0], setup.dtype, setup.game.events) if setup.game.events else []
+        self.states[row] = plain_part[0]
+        if not setup.game.events:
+            return []
+        return read_log(logged[0], setup.dtype, setup.game.events)
 
     def text(
         self, row: int, names: Sequence[str] | None = None, seat: int | None = THE_ACTOR
     ) -> str:
         """The game as a seat sees it. With None, only what everybody can see."""
-        game, names = self.setup.game, names or self.seat_names
-        if game.drawing is None and game.has_private_hands and seat is None:
-            return "The hands are hidden."
+        game = self.setup.game
         if game.drawing is None:
+            if game.has_private_hands and seat is None:
+                return "The hands are hidden."
             return str(self.view(row, THE_ACTOR if seat is None else seat))
-        text = game.drawing.text(self.scene(row, seat), names)
-        if game.has_private_hands and not game.drawing.scene_for and seat not in (None, THE_ACTOR):
-            return f"{text}\n{self.view(row, seat or 0)}"  # the scene lacks the seat's own hand
+        text = game.drawing.text(self.scene(row, seat), names or self.seat_names)
+        scene_lacks_own_hand = game.has_private_hands and not game.drawing.scene_for
+        if scene_lacks_own_hand and seat is not None and seat != THE_ACTOR:
+            return f"{text}\n{self.view(row, seat)}"
         return text
 
     def picture(
         self, row: int, names: Sequence[str] | None = None, seat: int | None = THE_ACTOR
     ) -> np.ndarray:
+        """The game as a seat sees it, as uint8 pixels `[height, width, 3]`."""
         drawing = self.setup.game.drawing
         if drawing is None:
             from zenv.engine.canvas import text_picture
@@ -258,22 +294,28 @@ class Batch:
         return drawing.picture(self.scene(row, seat), names or self.seat_names)
 
     def scene(self, row: int, seat: int | None = THE_ACTOR) -> Scene:
+        """The data that `text` and `picture` draw, or None if the game has no drawing."""
         drawing = self.setup.game.drawing
-        seat = int(self.states["actor"][row]) if seat == THE_ACTOR else seat
-        return drawing and drawing.show(self.states[row], seat, self.setup.options)
+        if drawing is None:
+            return None
+        if seat == THE_ACTOR:
+            seat = int(self.states["actor"][row])
+        return drawing.show(self.states[row], seat, self.setup.options)
 
     def hidden_from(self, seat: int | None) -> dict[str, np.ndarray]:
         """For each hidden field, `[games, ...]`: True where `seat` (None: the actor) cannot see."""
-        hidden, states = self.setup.game.hidden, self.states
+        hidden = self.setup.game.hidden
+        states = self.states
         if not callable(hidden):
             return {name: np.ones(states[name].shape, bool) for name in hidden}
-        found: dict[str, np.ndarray] = {}
+        is_hidden: dict[str, np.ndarray] = {}
         for row, s in enumerate(states):
-            for name, index in hidden(s, int(s.actor) if seat is None else seat).items():
-                if name not in found:
-                    found[name] = np.zeros(states[name].shape, bool)
-                found[name][row, ...][index] = True
-        return found
+            observer = int(s.actor) if seat is None else seat
+            for name, index in hidden(s, observer).items():
+                if name not in is_hidden:
+                    is_hidden[name] = np.zeros(states[name].shape, bool)
+                is_hidden[name][row, ...][index] = True
+        return is_hidden
 
     @property
     def seat_names(self) -> list[str]:
@@ -287,9 +329,7 @@ def _checksum(fields: dict[str, np.ndarray]) -> int:
     return total
 
 
-def _restore(
-    setup: Setup, version: int, fields: dict[str, np.ndarray], checksum: int | None = None
-) -> Batch:
+def _restore(setup: Setup, version: int, fields: dict[str, np.ndarray], checksum: int) -> Batch:
     """Unpickle a batch. Kernels use its fields as unchecked indices, so it is validated."""
     if version > STATE_VERSION:
         raise ZenvError(f"these games were saved in state format {version}; upgrade zenv")
@@ -299,6 +339,6 @@ def _restore(
         if name not in (setup.dtype.names or ()) or states[name].shape != values.shape:
             raise ZenvError(f"these games were saved by another version of {setup.game.name}")
         states[name] = values
-    if checksum not in (None, _checksum(fields)) or not batch.is_valid():
+    if checksum != _checksum(fields) or not batch.is_valid():
         raise ZenvError("these saved games are damaged")
     return batch

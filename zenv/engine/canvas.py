@@ -13,6 +13,7 @@ RED, YELLOW, GREEN, BLUE = "#e2574c", "#f2c744", "#58b368", "#5b9bd5"
 Point = tuple[float, float]
 
 _SCALE = 2  # Pillow does not smooth edges, so draw large and shrink
+_EDGE_WIDTH = 2 * _SCALE
 
 
 @functools.cache
@@ -34,13 +35,17 @@ class Canvas:
     def box(
         self, corner: Point, size: Point, fill: str | None, edge: str | None = None, radius: int = 8
     ) -> None:
-        far = corner[0] + size[0], corner[1] + size[1]
-        self._pen.rounded_rectangle(_scaled(corner, far), radius * _SCALE, fill, edge, 2 * _SCALE)
+        """A rounded rectangle, from its top left corner. `fill` and `edge` are colours."""
+        left, top = corner
+        width, height = size
+        corners = _scaled(corner, (left + width, top + height))
+        self._pen.rounded_rectangle(corners, radius * _SCALE, fill, edge, _EDGE_WIDTH)
 
     def oval(self, centre: Point, radii: Point, fill: str | None, edge: str | None = None) -> None:
-        (x, y), (across, down) = centre, radii
+        x, y = centre
+        across, down = radii
         corners = _scaled((x - across, y - down), (x + across, y + down))
-        self._pen.ellipse(corners, fill, edge, 2 * _SCALE)
+        self._pen.ellipse(corners, fill, edge, _EDGE_WIDTH)
 
     def polygon(self, points: Sequence[Point], fill: str | None, edge: str | None = None) -> None:
         self._pen.polygon(_scaled(*points), fill, edge, _SCALE)
@@ -55,6 +60,7 @@ class Canvas:
         self._pen.text(_scaled(at)[0], text, colour, _font(size), anchor)
 
     def pixels(self) -> np.ndarray:
+        """The finished picture, as uint8 `[height, width, 3]`."""
         return np.array(self._image.reduce(_SCALE))
 
 
@@ -65,7 +71,8 @@ def _scaled(*points: Point) -> list[Point]:
 def text_picture(text: str) -> np.ndarray:
     """The picture of a game that has no drawing of its own."""
     lines = text.splitlines()
-    canvas = Canvas(640, 32 + 24 * len(lines))
+    line_height = 24
+    canvas = Canvas(640, 32 + line_height * len(lines))
     for number, line in enumerate(lines):
-        canvas.text((20, 28 + 24 * number), line)
+        canvas.text((20, 28 + line_height * number), line)
     return canvas.pixels()

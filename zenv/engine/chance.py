@@ -15,7 +15,7 @@ from numba.extending import overload
 from numpy.typing import ArrayLike
 
 from zenv.engine._numba.jit import Function, compiled, inlined
-from zenv.engine.scripts import scripted_choice
+from zenv.engine.scripts import UNIFORM, scripted_choice
 from zenv.engine.state import Record
 from zenv.errors import ZenvError
 from zenv.support.wording import brief
@@ -23,7 +23,7 @@ from zenv.support.wording import brief
 Bits = Any
 """A `np.uint64`, or in plain Python also an array of them."""
 
-DICE, BOTS, SEATING = 1, 2, 3
+DICE, BOTS, SEATING = 1, 2, 3  # the numbers under which the streams are derived from a key
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _DAILY_SLOT = 2**63  # no batch is this large, so no ordinary seed deals a day's game
@@ -46,6 +46,7 @@ def _mix(bits: Bits) -> Bits:
 
 @_wrapping
 def _tick(counter: Bits) -> Bits:
+    """Advance a SplitMix64 counter by one step."""
     return counter + _STEP
 
 
@@ -58,7 +59,8 @@ def derive(key: Bits, number: Bits) -> Bits:
 @inlined
 def below(bits: Bits, n: int) -> int:
     """Map random bits to 0..n - 1, as `(top 32 bits * n) >> 32`. The bias is under n / 2**32."""
-    return int(np.int64(((bits >> np.uint64(32)) * np.uint64(n)) >> np.uint64(32)))
+    top_half = bits >> np.uint64(32)
+    return int(np.int64((top_half * np.uint64(n)) >> np.uint64(32)))
 
 
 @_wrapping
@@ -70,7 +72,7 @@ def fraction(bits: Bits) -> Any:
 @inlined
 def randint(s: Record, n: int) -> int:
     """Draw uniformly from 0 to n - 1, for one of the game's chance events, such as a roll."""
-    scripted = scripted_choice(s, n, -1, 0)
+    scripted = scripted_choice(s, n, UNIFORM, 0)
     return scripted if scripted >= 0 else _roll(s, n)
 
 
@@ -78,7 +80,8 @@ def randint(s: Record, n: int) -> int:
 def randint_among(s: Record, total: int, first: int, second: int) -> int:
     """Draw one of `total` things of three kinds, and return its kind: 0, 1 or 2.
 
-    It is one call of `randint(s, total)`, but only three paths of chance.
+    There are `first` things of kind 0, and `second` of kind 1. It draws as `randint(s, total)`
+    does, but listing a move's outcomes has only three branches to follow.
     """
     scripted = scripted_choice(s, total, first, second)
     if scripted >= 0:
@@ -89,6 +92,7 @@ def randint_among(s: Record, total: int, first: int, second: int) -> int:
 
 @inlined
 def _roll(s: Record, n: int) -> int:
+    """Draw from 0 to n - 1, from the game's stream for dice and cards."""
     s.dice_stream = _tick(s.dice_stream)
     return below(_mix(s.dice_stream), n)
 
@@ -103,6 +107,7 @@ def shuffle(s: Record, items: np.ndarray) -> None:
 
 @compiled
 def bot_bits(s: Record) -> Bits:
+    """The next 64 bits of the game's stream for bots."""
     s.bot_stream = _tick(s.bot_stream)
     return _mix(s.bot_stream)
 
@@ -128,8 +133,10 @@ def origins(seed: int, slots: ArrayLike) -> np.ndarray:
     """`[slots]`: each slot's root key. `derive(root, n)` is the key of its n-th episode."""
     seed = check_seed(seed)
     key = np.uint64(seed % 2**64)
-    while seed := seed >> 64:
-        key = derive(key, seed % 2**64)
+    higher_bits = seed >> 64
+    while higher_bits:  # a larger seed is mixed in 64 bits at a time
+        key = derive(key, higher_bits % 2**64)
+        higher_bits >>= 64
     return derive(key, np.atleast_1d(np.asarray(slots, np.uint64)))
 
 
@@ -144,4 +151,5 @@ def daily_deal(date: datetime.date | str) -> tuple[int, int]:
         day = date if isinstance(date, datetime.date) else datetime.date.fromisoformat(date)
     except (TypeError, ValueError):
         raise ZenvError(f"date: {brief(date)} is not a date such as '2027-01-31'") from None
-    return day.year * 10_000 + day.month * 100 + day.day, _DAILY_SLOT
+    seed = day.year * 10_000 + day.month * 100 + day.day  # such as 20270131
+    return seed, _DAILY_SLOT

@@ -30,7 +30,8 @@ def encode(
     """Have the game fill in a scratch record, and copy out the part for this number of players."""
     low, high = bounds[0], bounds[1]
     for i in range(len(rows)):
-        s, scratch = engine.visit(states, rows, i), clone(blank[0])
+        s = engine.visit(states, rows, i)
+        scratch = clone(blank[0])
         clear(scratch)  # zeroing is quicker than copying zeros, and the compiler drops the copy
         fill_in(s, seat_of(s, observer), scratch)
         write(scratch.numbers, copies, low, high, observations[i])
@@ -41,10 +42,10 @@ def seat_of(s: Record, observer: int) -> int:
     """Resolve an observer to a seat. `THE_LEARNER` is its acting seat, or else its first seat."""
     if observer != THE_LEARNER:
         return s.actor if observer == THE_ACTOR else observer
-    found = 0
+    first_seat = 0
     for seat in range(len(s.agent) - 1, -1, -1):  # leaving the loop early would be mispredicted
-        found = seat if s.agent[seat] == LEARNER else found
-    return s.actor if s.agent[s.actor] == LEARNER else found
+        first_seat = seat if s.agent[seat] == LEARNER else first_seat
+    return s.actor if s.agent[s.actor] == LEARNER else first_seat
 
 
 @inlined_in_kernel

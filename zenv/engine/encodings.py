@@ -11,7 +11,7 @@ from zenv.engine._numba.build import build
 from zenv.engine._numba.intrinsics import LANES
 from zenv.engine._numba.jit import bind_arguments
 from zenv.engine.game import Game
-from zenv.engine.layout import Field, Layout, fields_dtype
+from zenv.engine.layout import Layout, fields_dtype
 from zenv.engine.state import record_dtype
 from zenv.support.checking import choice
 
@@ -35,22 +35,26 @@ class Encoder:
     name = "features"
 
     def __init__(self, game: Game, players: int, features: bool, clip: bool = True) -> None:
-        kernels, most = build(game), game.player_counts[-1]
+        """It encodes the game's features if `features` is true, and otherwise its view."""
+        kernels = build(game)
+        max_players = game.player_counts[-1]
         self._kernel = kernels.encode_features if features else kernels.encode_view
         self.layout = Layout(game.features if features else game.view, players)
-        self._kind: type = np.float32 if features else np.int32
-        self._actions = len(game.action_names(players))
-        self._blank = np.zeros(1, fields_dtype(self.layout.fields, most, self._kind))
-        self._sources = self.layout.sources(most)
+        self._number_type: type = np.float32 if features else np.int32
+        self._action_count = len(game.action_names(players))
+        self._blank = np.zeros(1, fields_dtype(self.layout.fields, max_players, self._number_type))
+        self._sources = self.layout.sources(max_players)
         self._copies = _block_copies(self._sources, self._blank["numbers"].size)
-        self._bounds = np.array(self.layout.bounds(), self._kind)
+        self._bounds = np.array(self.layout.bounds(), self._number_type)  # [low and high, numbers]
         if not clip:
-            self._bounds[0], self._bounds[1] = -(2**31), 2**31 - 1
+            widest = np.iinfo(np.int32)
+            self._bounds[0], self._bounds[1] = widest.min, widest.max
 
     def allocate(self, count: int) -> Reading:
         """Uninitialised arrays for `count` games."""
-        numbers: np.ndarray = np.empty((count, self.layout.size), self._kind)
-        return numbers, np.empty((count, self._actions), np.int8)
+        numbers: np.ndarray = np.empty((count, self.layout.size), self._number_type)
+        masks = np.empty((count, self._action_count), np.int8)
+        return numbers, masks
 
     def fill(
         self,
@@ -60,20 +64,34 @@ class Encoder:
         numbers: np.ndarray,
         masks: np.ndarray,
     ) -> None:
-        plan = self._blank, self._copies, self._bounds
-        self._kernel(states, rows, observer, *plan, numbers, masks)
+        """Like `read`, but it writes into `numbers [rows, size]` and `masks [rows, actions]`."""
+        self._kernel(
+            states, rows, observer, self._blank, self._copies, self._bounds, numbers, masks
+        )
 
     def read(self, states: np.ndarray, rows: np.ndarray, observer: int) -> Reading:
+        """The observer's numbers and the actor's mask, for each of the games `states[rows]`."""
         numbers, masks = self.allocate(len(rows))
         self.fill(states, rows, observer, numbers, masks)
         return numbers, masks
 
     def bound_to(self, states: np.ndarray, observer: int) -> Callable[[], Reading]:
         """A low-overhead function that reads `states[0]` as `numbers [size]`, `mask [actions]`."""
-        rows, (numbers, masks) = np.zeros(1, np.int64), self.allocate(1)
-        plan = self._blank, self._copies, self._bounds
-        fill = bind_arguments(self._kernel, states, rows, observer, *plan, numbers, masks)
-        copy_numbers, copy_mask = numbers[0].copy, masks[0].copy
+        rows = np.zeros(1, np.int64)
+        numbers, masks = self.allocate(1)
+        fill = bind_arguments(
+            self._kernel,
+            states,
+            rows,
+            observer,
+            self._blank,
+            self._copies,
+            self._bounds,
+            numbers,
+            masks,
+        )
+        copy_numbers = numbers[0].copy
+        copy_mask = masks[0].copy
 
         def read() -> Reading:
             fill()
@@ -82,7 +100,9 @@ class Encoder:
         return read
 
     def space(self) -> spaces.Space:
-        return spaces.Box(*self._bounds.astype(np.float32))
+        """The Gymnasium space of one game's observation."""
+        low, high = self._bounds.astype(np.float32)
+        return spaces.Box(low, high)
 
     def finish(self, numbers: np.ndarray) -> Observations:
         """Observations from the numbers of one game or of a batch."""
@@ -96,19 +116,24 @@ def _block_copies(sources: np.ndarray, available: int) -> np.ndarray:
     (`available` is `len(numbers)`). If only its first few are wanted, the next copy overwrites the
     rest.
     """
-    copies, target = [], 0
+    copies = []
+    target = 0
     while target < len(sources):
         source = sources[target]
         is_block = target + LANES <= len(sources) and source + LANES <= available
         copies.append((source, target, is_block))
-        wanted = sources[target : target + (LANES if is_block else 1)]
-        target += int((wanted == source + np.arange(len(wanted))).sum())
+        width = LANES if is_block else 1
+        copied = source + np.arange(width)
+        wanted = sources[target : target + width]
+        target += int((copied == wanted).sum())  # sources ascend, so the right ones come first
     return np.array(copies, _COPY)
 
 
 def _single_copies(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Plan a copy of each number on its own, from `sources[i]` to `targets[i]`."""
     copies = np.zeros(len(sources), _COPY)
-    copies["source"], copies["target"] = sources, targets
+    copies["source"] = sources
+    copies["target"] = targets
     return copies
 
 
@@ -117,7 +142,8 @@ class _ScaledView(Encoder):
 
     def __init__(self, game: Game, players: int) -> None:
         super().__init__(game, players, features=False)
-        self._kernel, self._kind = build(game).encode_features, np.float32
+        self._kernel = build(game).encode_features
+        self._number_type = np.float32
         self.layout = Layout([replace(field, low=0, high=1) for field in game.view], players)
         self._copies = _single_copies(self._sources, np.arange(self.layout.size))
 
@@ -126,39 +152,49 @@ class _ScaledView(Encoder):
 
 
 class _OneHot(Encoder):
+    """The view, with each number as a one-hot vector over its field's range."""
+
     name = "onehot"
 
     def __init__(self, game: Game, players: int) -> None:
         super().__init__(game, players, features=False)
-        self._kernel, self._kind = build(game).encode_onehot, np.int8
+        self._kernel = build(game).encode_onehot
+        self._number_type = np.int8
         self.layout = Layout(game.view, players, one_hot=True)
-        widths = self._bounds[1] - self._bounds[0] + 1
-        self._copies = _single_copies(self._sources, np.cumsum(widths) - widths)
+        low, high = self._bounds
+        widths = high - low + 1
+        starts = np.cumsum(widths) - widths
+        self._copies = _single_copies(self._sources, starts)
 
     def space(self) -> spaces.Space:
         return spaces.Box(0, 1, (self.layout.size,), np.int8)
 
 
 class _Named(Encoder):
+    """The view, as a dict with a flat array for each field."""
+
     name = "dict"
 
     def space(self) -> spaces.Space:
-        def box(field: Field, at: slice) -> spaces.Box:
-            return spaces.Box(field.low, field.high, (at.stop - at.start,), np.int32)
-
-        return spaces.Dict({field.name: box(field, at) for field, at in self.layout})
+        boxes: dict[str, spaces.Space] = {
+            field.name: spaces.Box(field.low, field.high, (span.stop - span.start,), np.int32)
+            for field, span in self.layout
+        }
+        return spaces.Dict(boxes)
 
     def finish(self, numbers: np.ndarray) -> Observations:
-        return {name: numbers[..., at].copy() for name, at in self.layout.slices.items()}
+        return {name: numbers[..., span].copy() for name, span in self.layout.slices.items()}
 
 
 def make_encoder(game: Game, players: int, encoding: str) -> Encoder:
     encoding = choice("encoding", encoding, ENCODINGS)
-    if encoding == "features" and game.featurize is not None:
-        return Encoder(game, players, features=True)
     if encoding == "dict":
         return _Named(game, players, features=False)
-    return (_OneHot if encoding == "onehot" else _ScaledView)(game, players)
+    if encoding == "onehot":
+        return _OneHot(game, players)
+    if game.featurize is None:
+        return _ScaledView(game, players)
+    return Encoder(game, players, features=True)
 
 
 def select(

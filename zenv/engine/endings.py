@@ -94,7 +94,7 @@ def winner_count(s: Record) -> int:
 
 @compiled
 def outcome(s: Record, seat: int, is_team: bool) -> Outcome:
-    """`is_team` is true in a co-operative game, and for somebody who plays alone."""
+    """How the game went for a seat. `is_team` is true in a co-operative or a one-player game."""
     if s.ending == RUNNING:
         return Outcome.UNPLAYED
     if s.ending == TRUNCATED:

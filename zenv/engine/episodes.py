@@ -47,8 +47,12 @@ class BaseEpisodes(ABC):
         encoding: str = "features",
         threads: int = 1,
     ) -> None:
-        self.setup, self.slots, self.encoding, self.threads = setup, slots, encoding, threads
-        self.shaped, self.autoreset = shaped, autoreset
+        self.setup = setup
+        self.slots = slots
+        self.encoding = encoding
+        self.threads = threads
+        self.shaped = shaped
+        self.autoreset = autoreset
         self.batch = Batch.blank(setup, len(slots))
         self.finished = Batch.blank(setup, len(slots) if autoreset == SAME_STEP else 0)
         self.started = False
@@ -59,7 +63,9 @@ class BaseEpisodes(ABC):
         """Build the attributes that are not pickled."""
         fields = [("blank", self.setup.dtype), ("seat", "i8"), ("autoreset", "i8"), ("shaped", "?")]
         self._settings = np.zeros(1, record_dtype(fields))
-        self._settings[0] = self.setup.blank[0], 0, self.autoreset, self.shaped
+        self._settings["blank"] = self.setup.blank
+        self._settings["autoreset"] = self.autoreset
+        self._settings["shaped"] = self.shaped
         self.encoder = self.setup.encoder(self.encoding)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -75,8 +81,9 @@ class BaseEpisodes(ABC):
     def is_valid(self) -> bool:
         """Whether these unpickled games are safe to pass to kernels, which check no index."""
         count = len(self.slots)
-        sizes = count, count if self.autoreset == SAME_STEP else 0
-        return (len(self.batch), len(self.finished)) == sizes and self.batch.is_valid()
+        finished_count = count if self.autoreset == SAME_STEP else 0
+        has_right_sizes = len(self.batch) == count and len(self.finished) == finished_count
+        return has_right_sizes and self.batch.is_valid()
 
     def require_started(self) -> None:
         if not self.started:
@@ -110,22 +117,32 @@ class BaseEpisodes(ABC):
         slots = self.slots
         if date is not None:
             saved_counters = slots[["origin", "episode"]][rows]
-            slots["origin"][rows], slots["episode"][rows] = origins(*daily_deal(date)), 0
+            daily_seed, daily_slot = daily_deal(date)
+            slots["origin"][rows] = origins(daily_seed, daily_slot)
+            slots["episode"][rows] = 0
         if positions is None:
             self._deal(rows)
         else:
-            keys = derive(slots["origin"][rows], slots["episode"][rows])
-            slots["episode"][rows] += 1
-            self.batch.put(rows, positions, keys)
-            self.batch.collect_rewards(rows, self.shaped)  # discard rewards earned before the start
-            self._take_seats(rows, keys)
+            self._start_from(rows, positions)
         if date is not None:
             slots[["origin", "episode"]][rows] = saved_counters
         self.started = True
 
+    def _start_from(self, rows: np.ndarray, positions: Batch) -> None:
+        """Start each row's next episode from a given position, instead of dealing."""
+        keys = derive(self.slots["origin"][rows], self.slots["episode"][rows])
+        self.slots["episode"][rows] += 1
+        self.batch.put(rows, positions, keys)
+        self.batch.collect_rewards(rows, self.shaped)  # discard rewards earned before the start
+        self._take_seats(rows, keys)
+
     def play(self, rows: np.ndarray, commands: np.ndarray, *results: np.ndarray) -> None:
-        """Advance some games to the learner's next decision. Threads may play disjoint rows."""
-        if self._kernel(*self._arguments(rows, commands), *results):
+        """Advance some games to the learner's next decision. Threads may play disjoint rows.
+
+        `results` are the arrays that the kernel writes to, if it has any.
+        """
+        incomplete = self._kernel(*self._arguments(rows, commands), *results)
+        if incomplete:
             self._finish_step(rows)
 
     def single_stepper(self, results: Sequence[np.ndarray] = ()) -> Callable[[int], Reading]:
@@ -136,7 +153,8 @@ class BaseEpisodes(ABC):
 
         def step(command: int) -> Reading:
             commands[0] = command
-            if run():
+            incomplete = run()
+            if incomplete:
                 self._finish_step(self.batch.rows)
             return read()
 
@@ -158,6 +176,7 @@ class BaseEpisodes(ABC):
         """Assign agents to the seats of rows that have just been reset to given positions."""
 
     def observer_seat(self, row: int) -> int:
+        """The seat whose observation a row gives."""
         return int(self.batch.states["actor"][row])
 
     def read(self) -> Reading:
@@ -165,14 +184,15 @@ class BaseEpisodes(ABC):
         return self.encoder.read(self.batch.states, self.batch.rows, self.observer)
 
     def read_finished(self, rows: np.ndarray) -> Reading:
+        """Like `read`, for the last position of the game that each of `rows` finished last."""
         return self.encoder.read(self.finished.states, rows, self.observer)
 
 
-# The per-slot state of `Episodes`. Checkpoints store it.
+# The per-slot state of `Episodes`. Checkpoints store each field under its name.
 _SLOT = record_dtype(
     [
         ("reward", "f8"),  # of the last step
-        ("outcome", "i1"),  # the ending, if the learner's last move finished a game
+        ("outcome", "i1"),  # the game's `ending` if the last step finished it, and else RUNNING
         ("success", "?"),  # whether the learner won that game
         ("seat", "i1"),  # the learner's seat; if it has several, the one that decided last
         ("asked", "?"),  # the learner has been shown a decision of this game
@@ -205,13 +225,15 @@ class Episodes(BaseEpisodes):
         self._kernel = self.setup.kernels.step_episodes
 
     def is_valid(self) -> bool:
-        limits = (
-            (self.slots["seat"], self.setup.players),
-            (self.slots["outcome"] - DRAWN, len(self.setup.endings)),
-            (self.batch.states["agent"], len(self.lineup.players)),
+        def are_below(values: np.ndarray, count: int) -> bool:
+            return bool(((values >= 0) & (values < count)).all())
+
+        return (
+            are_below(self.slots["seat"], self.setup.players)
+            and are_below(self.slots["outcome"] - DRAWN, len(self.setup.endings))
+            and are_below(self.batch.states["agent"], len(self.lineup.players))
+            and super().is_valid()
         )
-        in_range = all(((values >= 0) & (values < count)).all() for values, count in limits)
-        return in_range and super().is_valid()
 
     def observer_seat(self, row: int) -> int:
         return int(self.slots["seat"][row])
@@ -229,27 +251,33 @@ class Episodes(BaseEpisodes):
 
     def change_opponents(self, opponents: Sequence[Player], weights: np.ndarray) -> None:
         """Like `seat_opponents`, but running games keep their opponents until they end."""
-        seated = self.batch.states["agent"]
-        staying = np.union1d(seated, [kernels.LEARNER])
-        players = [self.lineup.players[number] for number in staying]
-        self.lineup = Lineup([*players, *opponents], keep=len(players))
-        seated[:] = np.searchsorted(staying, seated)
-        self._set_weights(np.pad(weights, [(0, 0), (len(players) - 1, 0)]))
+        seated = self.batch.states["agent"]  # [games, seats]: numbers in the line-up
+        staying_numbers = np.union1d(seated, [kernels.LEARNER])
+        staying = [self.lineup.players[number] for number in staying_numbers]
+        self.lineup = Lineup([*staying, *opponents], keep=len(staying))
+        seated[:] = np.searchsorted(staying_numbers, seated)  # their numbers in the new line-up
+        # The old opponents come first, with weights of 0, so that they get no new game.
+        old_opponents = len(staying) - 1
+        self._set_weights(np.pad(weights, [(0, 0), (old_opponents, 0)]))
 
     def _set_weights(self, weights: np.ndarray, own_weight: float = 0) -> None:
-        running_total = np.cumsum(np.insert(weights, 0, own_weight, axis=1), axis=1, dtype=float)
+        """Store the cumulative chances `[other seats, learner + opponents]` of taking each seat."""
+        with_learner = np.insert(weights, 0, own_weight, axis=1)
+        running_total = np.cumsum(with_learner, axis=1, dtype=float)
         self._seating_cdf = running_total / running_total[:, -1:]
 
     def _deal(self, rows: np.ndarray) -> None:
         self.play(rows, np.full(len(rows), NEW_GAME, np.int64))
 
     def _take_seats(self, rows: np.ndarray, keys: np.ndarray) -> None:
-        seat = self.setup.kernels.seat_learner_as_actor
-        seat(self.batch.states, rows, keys, self.slots, self._seating_cdf)
+        self.setup.kernels.seat_learner_as_actor(
+            self.batch.states, rows, keys, self.slots, self._seating_cdf
+        )
 
     def step(self, actions: np.ndarray) -> Reading:
         """Play validated `actions [games]`. Returns what `read` then would."""
-        rows, encoder = self.batch.rows, self.encoder
+        rows = self.batch.rows
+        encoder = self.encoder
         numbers, masks = encoder.allocate(len(rows))
 
         def step_part(part: slice) -> None:
@@ -265,19 +293,28 @@ class Episodes(BaseEpisodes):
 
     def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[object, ...]:
         opponents = self.lineup.bots, self.lineup.lookups, self._seating_cdf
-        states, finished = self.batch.states, self.finished.states
-        return states, rows, commands, self.slots, finished, self._settings, opponents
+        return (
+            self.batch.states,
+            rows,
+            commands,
+            self.slots,
+            self.finished.states,
+            self._settings,
+            opponents,
+        )
 
     def _finish_step(self, rows: np.ndarray) -> None:
         """Finish the steps that the kernel left waiting for a Python agent, or for more budget."""
         try:
-            while len(rows := rows[~self.slots["ready"][rows]]):
-                if self.slots["redeals"][rows].max() >= MAX_REDEALS:
+            waiting = rows[~self.slots["ready"][rows]]
+            while len(waiting):
+                if self.slots["redeals"][waiting].max() >= MAX_REDEALS:
                     raise ZenvError(NO_DECISION)
-                commands = np.full(len(rows), NO_ACTION, np.int64)
-                for places, actions in self.lineup.ask(self.batch, rows):
+                commands = np.full(len(waiting), NO_ACTION, np.int64)
+                for places, actions in self.lineup.ask(self.batch, waiting):
                     commands[places] = actions
-                self._kernel(*self._arguments(rows, commands))
+                self._kernel(*self._arguments(waiting, commands))
+                waiting = waiting[~self.slots["ready"][waiting]]
         except BaseException:
             self.started = False  # it is not the learner's move, so only a reset makes sense
             raise

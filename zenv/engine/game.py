@@ -27,7 +27,7 @@ from zenv.support.wording import unknown
 GameOptions = Any
 """An instance of one game's own subclass of `Options`."""
 Scene = Any
-"""One game's own dataclass of what is on the table."""
+"""One game's own dataclass of what the players can see."""
 Limits = Mapping[str, tuple[Any, Any]]
 """Each field's least and greatest value, as numbers or as arrays that broadcast against it."""
 
@@ -89,8 +89,12 @@ def _range_in_words(schema: Mapping[str, Any]) -> str:
         return f"{schema['minimum']:,} to {schema['maximum']:,}"
     if schema.get("type") == "boolean":
         return "true, false"
-    alternatives = filter(None, map(_range_in_words, schema.get("anyOf", ())))
-    return ", ".join([*map(str, schema.get("enum", ())), *alternatives])
+    allowed = [str(value) for value in schema.get("enum", ())]
+    for alternative in schema.get("anyOf", ()):
+        words = _range_in_words(alternative)
+        if words:
+            allowed.append(words)
+    return ", ".join(allowed)
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,7 @@ class Bot:
     settings: range | None = None
     """For a family named like `brains-N`, the N that it accepts; `setting` is then an example."""
     table: Callable[[GameOptions], np.ndarray] | None = None
-    """Builds a lookup table from the options: flat uint8, passed as `play(s, table)`."""
+    """Builds a lookup array from the options: flat uint8, passed as `play(s, lookup)`."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +117,7 @@ class Drawing:
     """How a game is shown. Text and pictures are made from a scene, so they can leak no card."""
 
     scene: Callable[[Record, GameOptions], Scene]
-    """From a record and the options, a dataclass of what everybody at the table can see."""
+    """From a record and the options, a dataclass of what every player can see."""
     text: Callable[[Scene, Sequence[str]], str]
     """A scene as plain text, given the seats' names."""
     picture: Callable[[Scene, Sequence[str]], np.ndarray]
@@ -145,7 +149,8 @@ class Drawing:
         """An event's sentence for the person in a seat. With None, it is the one for everybody."""
         if self.narrate_for and seat is not None:
             return self.narrate_for(event, seat, names, options)
-        return (self.explain or self.narrate)(event, names, options)
+        describe = self.explain or self.narrate
+        return describe(event, names, options)
 
 
 @dataclass(frozen=True)
@@ -255,20 +260,34 @@ class Game:
         """Report an author's mistakes now, before they become pages of compiler errors."""
         if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", self.name):
             raise ZenvError(f"a game's name is lower-case words and hyphens, not {self.name!r}")
-        if not any(isinstance(m, Between) for m in self.options.model_fields["players"].metadata):
-            raise ZenvError(f"{self.name}: declare players as Annotated[int, Between(low, high)]")
-        for name in self.action_names(self.player_counts[-1]):
+        self._check_action_names()
+        self._check_functions_are_compiled()
+        self._check_hidden_fields_exist()
+
+    def _check_action_names(self) -> None:
+        most_players = self.player_counts[-1]
+        for name in self.action_names(most_players):
             if name != canonical_name(name):
                 raise ZenvError(
                     f"{self.name}: spell the action {name!r} as {canonical_name(name)!r}"
                 )
-        parts = self.start, self.legal, self.apply, self.resample, self.shaped, self.chapter
-        for function in (*parts, self.observe, self.featurize, *(bot.play for bot in self.bots)):
-            if inspect.isfunction(function) and not JIT_DISABLED:
+
+    def _check_functions_are_compiled(self) -> None:
+        if JIT_DISABLED:  # `compiled` then leaves a function plain
+            return
+        rules = [self.start, self.legal, self.apply, self.resample, self.shaped, self.chapter]
+        observations = [self.observe, self.featurize]
+        bots = [bot.play for bot in self.bots]
+        for function in (*rules, *observations, *bots):
+            if inspect.isfunction(function):
                 where = location_of(function)
                 raise ZenvError(f"{where}: decorate {function.__name__} with @compiled")
+
+    def _check_hidden_fields_exist(self) -> None:
+        if callable(self.hidden):
+            return
         fields = [name for name, *_ in self.state]
-        for name in () if callable(self.hidden) else self.hidden:
+        for name in self.hidden:
             if name not in fields:
                 raise ZenvError(f"{self.name}: hidden: {unknown('field', name, fields)}")
 
@@ -284,9 +303,10 @@ class Game:
     @property
     def player_counts(self) -> range:
         """The numbers of players that it allows."""
-        marks = self.options.model_fields["players"].metadata
-        limits = next(mark for mark in marks if isinstance(mark, Between))
-        return range(int(limits.low), int(limits.high) + 1)
+        for annotation in self.options.model_fields["players"].metadata:
+            if isinstance(annotation, Between):
+                return range(int(annotation.low), int(annotation.high) + 1)
+        raise ZenvError(f"{self.name}: declare players as Annotated[int, Between(low, high)]")
 
     @property
     def has_private_hands(self) -> bool:
@@ -308,7 +328,8 @@ def register_game(game: Game, env_id: str | None = None) -> None:
     `env_id` is by default the name in CamelCase, as in `zenv/Pig-v0`. You get a warning for any
     option that is named like an argument of zenv's functions, such as `games`.
     """
-    catalogue.add(game.name, env_id or f"zenv/{game.name.title().replace('-', '')}-v0", game)
+    camel_case = game.name.title().replace("-", "")
+    catalogue.add(game.name, env_id or f"zenv/{camel_case}-v0", game)
     for name in sorted(ARGUMENT_NAMES.intersection(game.options.model_fields)):
         warnings.warn(
             f"{game.name}: the option {name!r} is named like an argument of zenv's functions, "
@@ -329,6 +350,7 @@ def find_game(game: Game | str) -> Game:
 
 
 def _restore(module: str, name: str) -> Game:
+    """Unpickle a game, which is pickled as its name and the module of its rules."""
     if name not in catalogue.game_names():
         importlib.import_module(module)  # a game from outside zenv registers itself on import
     return find_game(name)

@@ -16,10 +16,13 @@ from zenv.engine.state import Record, seat_count
 game = ModuleType("game")  # placeholder: `build` replaces it with the game's functions
 
 # A command is an action, or one of these. RESIGN is never legal, so it forfeits the game.
-NO_ACTION, NEW_GAME, RESIGN = -1, -2, -3
+NO_ACTION = -1
+NEW_GAME = -2
+RESIGN = -3
 
 # An observer is a seat, or one of these, which stand for a different seat in each game.
-THE_ACTOR, THE_LEARNER = -1, -2
+THE_ACTOR = -1
+THE_LEARNER = -2
 
 IN_PYTHON = -1  # the code of an agent that is not a compiled bot
 LEARNER = 0  # the learner's number in the line-up of `Episodes`
@@ -33,7 +36,8 @@ MAX_REDEALS = 10_000  # games in a row that may end before the learner's first d
 def visit(states: np.ndarray, rows: np.ndarray, i: int) -> Record:
     """Return `states[rows[i]]`, and prefetch the next row's record into the processor's cache."""
     # An unsigned index skips Numba's check for negative indices.
-    prefetch(states[np.uint64(rows[np.uint64(min(i + 1, len(rows) - 1))])])
+    following = np.uint64(min(i + 1, len(rows) - 1))
+    prefetch(states[np.uint64(rows[following])])
     return states[np.uint64(rows[i])]
 
 
@@ -48,11 +52,13 @@ def begin(s: Record, blank: Record, key: Bits) -> None:
 
 
 def reseed(s: Record, key: Bits) -> None:
+    """Restart the game's two random streams, for the dice and for the bots, from `key`."""
     s.dice_stream = derive(key, DICE)
     s.bot_stream = derive(key, BOTS)
 
 
 def refresh_mask(s: Record) -> None:
+    """Recompute `s.legal`. A finished game allows action 0 alone."""
     clear(s.legal)
     if is_over(s):
         s.legal[0] = True  # an empty mask would make a sampler's probabilities NaN
@@ -71,7 +77,10 @@ def move(s: Record, action: int) -> None:
 
 
 def run_bots(s: Record, bots: np.ndarray, lookups: np.ndarray, budget: int) -> int:
-    """Let compiled bots move until somebody else must. Returns what is left of the budget."""
+    """Let compiled bots move until somebody else must, or `budget` moves have been made.
+
+    `bots` and `lookups` come from `lineup.pack`. Returns what is left of the budget.
+    """
     while budget > 0 and not is_over(s):
         bot = bots[s.agent[s.actor]]
         if bot.code == IN_PYTHON:
@@ -99,12 +108,14 @@ def collect(s: Record, seat: int, shaped: bool) -> float:
 
 @kernel
 def deal(states: np.ndarray, rows: np.ndarray, blank: np.ndarray, keys: np.ndarray) -> None:
+    """Deal a new game into each row, from `keys [rows]`. `blank [1]` holds the options."""
     for i in range(len(rows)):
         begin(states[rows[i]], blank[0], keys[i])
 
 
 @kernel
 def play(states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    """Play `actions [rows]`, except in the games that are over."""
     for i in range(len(rows)):
         if not is_over(states[rows[i]]):
             move(states[rows[i]], actions[i])
@@ -157,18 +168,21 @@ def refresh_masks(states: np.ndarray, rows: np.ndarray) -> None:
 
 @kernel
 def resample(states: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
+    """Redraw each game's future dice and hidden cards, from `keys [rows]`."""
     for i in range(len(rows)):
         redraw(states[rows[i]], keys[i])
 
 
 @kernel
 def draw_bot_bits(states: np.ndarray, rows: np.ndarray, bits: np.ndarray) -> None:
+    """Write into `bits [rows]` the next 64 bits of each game's random stream for bots."""
     for i in range(len(rows)):
         bits[i] = bot_bits(states[rows[i]])
 
 
 @kernel
 def collect_all(states: np.ndarray, rows: np.ndarray, shaped: bool, rewards: np.ndarray) -> None:
+    """Write into `rewards [rows, players]` what `collect` pays each seat."""
     for i in range(len(rows)):
         s = states[rows[i]]
         for seat in range(seat_count(s)):
@@ -186,6 +200,9 @@ def read_results(states: np.ndarray, outcomes: np.ndarray, scores: np.ndarray) -
             scores[row, seat] = score(s, seat, is_team)
 
 
+# Episodes, in which opponents move between the learner's decisions. Each row has a *slot*, a record
+# that outlasts its games, and that `episodes._SLOT` describes.
+
 Opponents = tuple[np.ndarray, np.ndarray, np.ndarray]
 """`Lineup.bots`, `Lineup.lookups` and `seating_cdf [other seats, agents]`, the cumulative chance
 that each agent takes the seat. Numba unpacks a plain tuple faster than a named one."""
@@ -198,7 +215,7 @@ def step_episodes(
     commands: np.ndarray,  # [rows]: actions, NO_ACTION or NEW_GAME
     slots: np.ndarray,  # [games]: `episodes._SLOT` records, which get the step's results
     finished: np.ndarray,  # [games]: with SAME_STEP, gets the last position of a finished game
-    settings: np.ndarray,  # [1]
+    settings: np.ndarray,  # [1]: the blank game, the learner's seat, and how to reset and reward
     opponents: Opponents,
 ) -> int:
     """One environment step in each row: the learner's move, then all moves up to its next one.
@@ -207,11 +224,17 @@ def step_episodes(
     the number of such steps, for which the caller must call again.
     """
     bots, lookups, seating_cdf = opponents
-    budget, incomplete = MOVES_PER_CALL, 0
+    budget = MOVES_PER_CALL
+    incomplete = 0
     for i in range(len(rows)):
-        s, slot, command = visit(states, rows, i), slots[rows[i]], commands[i]
+        s = visit(states, rows, i)
+        slot = slots[rows[i]]
+        command = commands[i]
         if slot.ready or command == NEW_GAME:  # a new step, and not the rest of an incomplete one
-            slot.ready, slot.reward, slot.outcome, slot.redeals = False, 0.0, RUNNING, 0
+            slot.ready = False
+            slot.reward = 0.0
+            slot.outcome = RUNNING
+            slot.redeals = 0
 
         # First the command. A game that ended in the last step ignores it, and is dealt anew.
         if command == NEW_GAME or (is_over(s) and slot.asked):
@@ -238,26 +261,33 @@ def start_episode(s: Record, slot: Record, settings: Record, seating_cdf: np.nda
     slot.asked = False
     begin(s, settings.blank, key)
 
-    seating, is_random = derive(key, SEATING), settings.seat == RANDOM_SEAT
-    slot.seat = below(derive(seating, 0), s.players) if is_random else settings.seat
-    seat_others(s, slot, seating, seating_cdf)
+    seating_key = derive(key, SEATING)
+    if settings.seat == RANDOM_SEAT:
+        slot.seat = below(derive(seating_key, 0), s.players)
+    else:
+        slot.seat = settings.seat
+    seat_others(s, slot, seating_key, seating_cdf)
     for seat in range(seat_count(s)):
         if s.agent[seat] == LEARNER:
             collect(s, seat, settings.shaped)  # the deal itself earns no reward
 
 
 def next_key(slot: Record) -> Bits:
+    """Return the key of the slot's next episode, and count that episode as used."""
+    key = derive(slot.origin, slot.episode)
     slot.episode += 1
-    return derive(slot.origin, slot.episode - 1)
+    return key
 
 
-def seat_others(s: Record, slot: Record, seating: Bits, seating_cdf: np.ndarray) -> None:
+def seat_others(s: Record, slot: Record, seating_key: Bits, seating_cdf: np.ndarray) -> None:
     """Draw an agent for each seat but the learner's, by inverse transform sampling."""
     for other in range(s.players - 1):
-        agent, draw = LEARNER, fraction(derive(seating, 1 + other))
-        while draw >= seating_cdf[other, agent]:
+        uniform = fraction(derive(seating_key, 1 + other))
+        agent = 0
+        while uniform >= seating_cdf[other, agent]:
             agent += 1
-        s.agent[other + int(other >= slot.seat)] = agent
+        seat = other + int(other >= slot.seat)  # skips the learner's seat
+        s.agent[seat] = agent
 
 
 @kernel
@@ -270,9 +300,14 @@ def seat_learner_as_actor(
 ) -> None:
     """Start episodes from the records' current positions, with the learner in the actor's seat."""
     for i in range(len(rows)):
-        s, slot = states[rows[i]], slots[rows[i]]
-        slot.reward, slot.outcome, slot.ready, slot.asked = 0.0, RUNNING, True, True
-        slot.seat, s.agent[s.actor] = s.actor, LEARNER
+        s = states[rows[i]]
+        slot = slots[rows[i]]
+        slot.reward = 0.0
+        slot.outcome = RUNNING
+        slot.ready = True
+        slot.asked = True
+        slot.seat = s.actor
+        s.agent[s.actor] = LEARNER
         seat_others(s, slot, derive(keys[i], SEATING), seating_cdf)
 
 
@@ -281,7 +316,8 @@ def ask_learner(s: Record, slot: Record, settings: Record) -> None:
     slot.seat = s.actor
     if slot.asked:  # at a game's first decision, the slot keeps the last game's result
         report(s, slot, settings)
-    slot.ready = slot.asked = True
+    slot.ready = True
+    slot.asked = True
 
 
 def end_episode(
@@ -306,4 +342,5 @@ def end_episode(
 def report(s: Record, slot: Record, settings: Record) -> None:
     """Store the step's reward, ending and success in the slot."""
     slot.reward = collect(s, slot.seat, settings.shaped)
-    slot.outcome, slot.success = s.ending, s.won[slot.seat]
+    slot.outcome = s.ending
+    slot.success = s.won[slot.seat]

@@ -40,12 +40,14 @@ class Field:
 def fields_dtype(fields: Sequence[Field], max_players: int, kind: type) -> np.dtype:
     """The record that a game fills in, sized for the most players so that it compiles once.
 
-    An extra field, `numbers`, overlays all the others as one flat array.
+    Every number has the type `kind`. An extra field, `numbers`, overlays all the others as one flat
+    array.
     """
     named = record_dtype([(field.name, kind, field.shape_for(max_players)) for field in fields])
-    all_of_them = np.dtype((kind, (named.itemsize // np.dtype(kind).itemsize,)))
-    places: dict = dict(named.fields or {})
-    return np.dtype((np.record, places | {"numbers": (all_of_them, 0)}))
+    number_count = named.itemsize // np.dtype(kind).itemsize
+    types_and_offsets: dict = dict(named.fields or {})
+    types_and_offsets["numbers"] = (np.dtype((kind, (number_count,))), 0)
+    return np.dtype((np.record, types_and_offsets))
 
 
 class Layout:
@@ -66,22 +68,22 @@ class Layout:
         return zip(self.fields, self.slices.values(), strict=True)
 
     def __repr__(self) -> str:
-        places = ", ".join(f"{field.name}[{at.start}:{at.stop}]" for field, at in self)
+        places = ", ".join(f"{field.name}[{span.start}:{span.stop}]" for field, span in self)
         return f"Layout({places})"
 
     def places(self) -> dict[str, np.ndarray]:
         """For each field, the indices of its numbers in the flat row, in the field's shape."""
         return {
-            field.name: np.arange(at.start, at.stop).reshape(field.shape_for(self.players))
-            for field, at in self
+            field.name: np.arange(span.start, span.stop).reshape(field.shape_for(self.players))
+            for field, span in self
         }
 
     def names(self) -> list[tuple]:
         """`(field name, *index)` for each number, which identifies it across numbers of players."""
         names: list[tuple] = []
-        for field, at in self:
-            bits = (at.stop - at.start) // field.size_for(self.players)
-            indices = np.ndindex(*field.shape_for(self.players), bits)
+        for field, span in self:
+            one_hot_width = (span.stop - span.start) // field.size_for(self.players)
+            indices = np.ndindex(*field.shape_for(self.players), one_hot_width)
             names += [(field.name, *index) for index in indices]
         return names
 
@@ -89,10 +91,14 @@ class Layout:
         """The lowest and highest value of every number, before any one-hot expansion."""
         sizes = [field.size_for(self.players) for field in self.fields]
         low = np.repeat([field.low for field in self.fields], sizes)
-        return low, np.repeat([field.high for field in self.fields], sizes)
+        high = np.repeat([field.high for field in self.fields], sizes)
+        return low, high
 
     def sources(self, max_players: int) -> np.ndarray:
         """For each number of the flat row, its index in the `numbers` of `fields_dtype`."""
-        largest = Layout(self.fields, max_players).places()
-        used = (largest[f.name][tuple(map(slice, f.shape_for(self.players)))] for f in self.fields)
-        return np.concatenate([np.ravel(indices) for indices in used])
+        full_size_places = Layout(self.fields, max_players).places()
+        sources = []
+        for field in self.fields:
+            used_part = tuple(slice(length) for length in field.shape_for(self.players))
+            sources.append(np.ravel(full_size_places[field.name][used_part]))
+        return np.concatenate(sources)

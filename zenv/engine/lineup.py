@@ -28,8 +28,10 @@ class CompiledBot:
     """A bot that moves inside the kernels."""
 
     code: int
+    """Its index among the game's bots."""
     setting: int = 0
     table: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
+    """The lookup array that its `Bot.table` built."""
 
 
 class Player(Protocol):
@@ -59,14 +61,17 @@ def resign(row: int, error: AgentError, on_fault: OnFault | None) -> int:
 def pack(bots: Sequence[CompiledBot | None]) -> tuple[np.ndarray, np.ndarray]:
     """Bots as the two arrays that kernels take. None stands for an agent that runs in Python.
 
-    Returns `entries [bots]` and `lookups`, in which `entry.start:entry.stop` is that bot's table.
+    Returns `entries [bots]` and `lookups`. A bot's lookup is `lookups[entry.start : entry.stop]`.
     """
-    entries, lookups, start = np.zeros(len(bots), _BOT_ENTRY), [], 0
-    for i, bot in enumerate(bots):
+    entries = np.zeros(len(bots), _BOT_ENTRY)
+    lookups = []
+    start = 0
+    for number, bot in enumerate(bots):
         bot = bot or CompiledBot(IN_PYTHON)
-        entries[i] = bot.code, bot.setting, start, start + len(bot.table)
+        stop = start + len(bot.table)
+        entries[number] = (bot.code, bot.setting, start, stop)
         lookups.append(bot.table)
-        start += len(bot.table)
+        start = stop
     return entries, np.concatenate(lookups)
 
 
@@ -77,7 +82,8 @@ class Lineup:
         """The first `keep` players keep their memory of running games; the others are reset."""
         if len(players) > MAX_AGENTS:
             raise ZenvError(f"at most {MAX_AGENTS} agents can take part, not {len(players)}")
-        self.players = [*players[:keep], *(player and player.fresh() for player in players[keep:])]
+        newcomers = [player.fresh() if player else None for player in players[keep:]]
+        self.players = [*players[:keep], *newcomers]
         self.bots, self.lookups = pack([getattr(player, "compiled", None) for player in players])
         self.in_python = [
             (number, player)
@@ -106,31 +112,40 @@ class Lineup:
             return
         acting_agents = batch.states["agent"][rows, batch.states["actor"][rows]]
         for number, player in self.in_python:
-            if len(places := np.flatnonzero(acting_agents == number)):
+            places = np.flatnonzero(acting_agents == number)
+            if len(places):
                 yield places, player.choose(batch, rows[places], on_fault)
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
+        """Tell the agents that run in Python that these games are over."""
         for _, player in self.in_python:
             player.finish(batch, rows)
 
     def play_out(self, batch: Batch, threads: int = 1, on_fault: OnFault | None = None) -> None:
         """Play every game to its end."""
-        advance, rows = batch.setup.kernels.advance, batch.running()
+        rows = batch.running()
 
-        def play_on(part: slice) -> np.ndarray:
-            running = rows[part]
-            for _ in range(ROUNDS_PER_JOB):
-                if len(self.in_python) < len(self.players):
-                    advance(batch.states, running, self.bots, self.lookups)
-                    running = batch.running(running)
-                for places, actions in self.ask(batch, running, on_fault):
-                    batch.play(running[places], actions)
-                if not len(running := batch.running(running)):
-                    break
-            return running
+        def play_part(part: slice) -> np.ndarray:
+            return self._play_rounds(batch, rows[part], on_fault)
 
         while len(rows):
-            rows = np.concatenate(
-                map_slices(play_on, len(rows), threads, self.min_slice(len(rows)))
-            )
+            still_running = map_slices(play_part, len(rows), threads, self.min_slice(len(rows)))
+            rows = np.concatenate(still_running)
         self.finish(batch, batch.rows)
+
+    def _play_rounds(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None) -> np.ndarray:
+        """Play these games on for up to `ROUNDS_PER_JOB` rounds. Returns the rows still running.
+
+        In a round, the compiled bots move for as long as they can, and then each other agent once.
+        """
+        has_compiled_bots = len(self.in_python) < len(self.players)
+        for _ in range(ROUNDS_PER_JOB):
+            if has_compiled_bots:
+                batch.setup.kernels.advance(batch.states, rows, self.bots, self.lookups)
+                rows = batch.running(rows)
+            for places, actions in self.ask(batch, rows, on_fault):
+                batch.play(rows[places], actions)
+            rows = batch.running(rows)
+            if not len(rows):
+                break
+        return rows

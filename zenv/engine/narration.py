@@ -20,24 +20,33 @@ class Step:
 
     @property
     def kind(self) -> str:
-        return self.event.kind.name.lower().replace("_", "-") if self.event else "move"
+        """The event's name, such as `card-roll`; or `move`, in a game without events."""
+        if self.event is None:
+            return "move"
+        return self.event.kind.name.lower().replace("_", "-")
 
 
 def narrate(
     events: Sequence[Event], setup: Setup, names: Sequence[str], reader: int | None
 ) -> list[Step]:
     """The events that have a sentence, as the seat `reader` is told them (None: everybody)."""
-    if not (drawing := setup.game.drawing):
+    drawing = setup.game.drawing
+    if drawing is None:
         return []
-    steps = (Step(drawing.tell(e, reader, names, setup.options), e.seat, e) for e in events)
-    return [step for step in steps if step.text]
+    steps = []
+    for event in events:
+        sentence = drawing.tell(event, reader, names, setup.options)
+        if sentence:
+            steps.append(Step(sentence, event.seat, event))
+    return steps
 
 
 def play_and_narrate(
     game: Batch, action: int, names: Sequence[str], reader: int | None
 ) -> list[Step]:
     """Play a legal action in a batch of one game, and say what happened."""
-    setup, actor = game.setup, int(game.states["actor"][0])
+    setup = game.setup
+    actor = int(game.states["actor"][0])
     if setup.game.drawing and setup.game.events:
         return narrate(game.play_logged(0, action), setup, names, reader)
     readers = range(setup.players) if reader is None else [reader]
@@ -51,8 +60,11 @@ def _is_secret(game: Batch, action: int, seat: int) -> bool:
     """Whether `seat` would see the same after another action, as with a card played face down."""
     if not game.setup.game.has_private_hands:
         return False
-    actions = np.flatnonzero(game.masks(game.rows))
-    trials = game.take(np.zeros_like(actions))
-    trials.play(trials.rows, actions)
-    views = dict(zip(actions.tolist(), trials.views(trials.rows, seat), strict=True))
-    return len(trials.running()) > 0 and list(views.values()).count(views[action]) > 1
+    legal_actions = np.flatnonzero(game.masks(game.rows))
+    trials = game.take(np.zeros_like(legal_actions))  # a copy of the game for each action
+    trials.play(trials.rows, legal_actions)
+    if not len(trials.running()):
+        return False
+    views = trials.views(trials.rows, seat)
+    actual_view = views[legal_actions.tolist().index(action)]
+    return views.count(actual_view) > 1

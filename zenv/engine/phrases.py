@@ -5,9 +5,12 @@ from collections.abc import Sequence
 
 def counted(number: int, one: str, many: str | None = None) -> str:
     """`1 brain`, `2 brains`; give `many` for a plural that is not made with an s."""
-    return f"{number} {one if number == 1 else many or f'{one}s'}"
+    plural = many or f"{one}s"
+    return f"{number} {one if number == 1 else plural}"
 
 
 def verdict(winners: Sequence[int], names: Sequence[str]) -> str:
-    """How a competitive game has ended."""
-    return f"Won by {' and '.join(names[seat] for seat in winners)}" if winners else "Out of turns"
+    """How a competitive game has ended, such as `Won by Ann`."""
+    if not winners:
+        return "Out of turns"
+    return "Won by " + " and ".join(names[seat] for seat in winners)

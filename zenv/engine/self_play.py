@@ -38,41 +38,54 @@ class SelfPlayEpisodes(BaseEpisodes):
         self._kernel = build(self.setup.game, self_play_kernel).step_self_play
 
     def blank_results(self, count: int) -> Results:
-        by_seat = count, self.setup.players
-        endings, actors = np.zeros(count, np.int8), np.zeros(count, np.int64)
-        return Results(np.zeros(by_seat), endings, np.zeros(by_seat, bool), actors)
+        """Zeroed results for `count` games, for the kernel to fill in."""
+        by_seat = (count, self.setup.players)
+        return Results(
+            rewards=np.zeros(by_seat),
+            endings=np.zeros(count, np.int8),
+            won=np.zeros(by_seat, bool),
+            actors=np.zeros(count, np.int64),
+        )
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, Results]:
         """Play validated `actions [games]`, which are overwritten. Returns `read()` and results."""
-        states, rows, encoder = self.batch.states, self.batch.rows, self.encoder
-        (numbers, masks), results = encoder.allocate(len(rows)), self.blank_results(len(rows))
+        states = self.batch.states
+        rows = self.batch.rows
+        numbers, masks = self.encoder.allocate(len(rows))
+        results = self.blank_results(len(rows))
 
         def step_part(part: slice) -> None:
-            self.play(rows[part], actions[part], *(array[part] for array in results))
-            encoder.fill(states, rows[part], THE_ACTOR, numbers[part], masks[part])
+            results_of_part = [array[part] for array in results]
+            self.play(rows[part], actions[part], *results_of_part)
+            self.encoder.fill(states, rows[part], THE_ACTOR, numbers[part], masks[part])
 
         self._pacer.map_slices(step_part, len(rows), self.threads)
         return numbers, masks, results
 
     def _deal(self, rows: np.ndarray) -> None:
-        self.play(rows, np.full(len(rows), NEW_GAME, np.int64), *self.blank_results(len(rows)))
+        commands = np.full(len(rows), NEW_GAME, np.int64)
+        self.play(rows, commands, *self.blank_results(len(rows)))
 
     def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[np.ndarray, ...]:
         return self.batch.states, rows, commands, self.slots, self.finished.states, self._settings
 
     def _finish_step(self, rows: np.ndarray) -> None:
+        """Raise, since a step is incomplete only if no game with a decision could be dealt."""
         self.started = False
         raise ZenvError(NO_DECISION)
 
     def joint_observations(self) -> np.ndarray:
         """`[games, players * (1 + features)]`: the actor one-hot, then each seat's features."""
-        batch, seats = self.batch, np.arange(self.setup.players)
-        features = [batch.observe(batch.rows, "features", seat)[0] for seat in seats.tolist()]
-        return np.hstack([batch.states["actor"][:, None] == seats, *features], dtype=np.float32)
+        batch = self.batch
+        seats = range(self.setup.players)
+        is_actor = batch.states["actor"][:, None] == np.array(seats)
+        features = [batch.observe(batch.rows, "features", seat)[0] for seat in seats]
+        return np.hstack([is_actor, *features], dtype=np.float32)
 
     def joint_space(self) -> spaces.Box:
+        """The Gymnasium space of one row of `joint_observations`."""
         players = self.setup.players
-        one = cast(spaces.Box, self.setup.encoder("features").space())
-        low = np.hstack([np.zeros(players), *[one.low] * players], dtype=np.float32)
-        high = np.hstack([np.ones(players), *[one.high] * players], dtype=np.float32)
+        one_seat = cast(spaces.Box, self.setup.encoder("features").space())
+        low = np.hstack([np.zeros(players), np.tile(one_seat.low, players)], dtype=np.float32)
+        high = np.hstack([np.ones(players), np.tile(one_seat.high, players)], dtype=np.float32)
         return spaces.Box(low, high)

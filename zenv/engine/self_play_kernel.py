@@ -19,9 +19,9 @@ def step_self_play(
     states: np.ndarray,
     rows: np.ndarray,
     commands: np.ndarray,  # [rows]: actions or NEW_GAME; overwritten
-    slots: np.ndarray,
+    slots: np.ndarray,  # [games]: each row's root key, and the number of its next episode
     finished: np.ndarray,  # [games]: with SAME_STEP, gets the last position of a finished game
-    settings: np.ndarray,  # [1]
+    settings: np.ndarray,  # [1]: the blank game, and how to reset and reward
     rewards: np.ndarray,  # [rows, players], output
     endings: np.ndarray,  # [rows], output
     won: np.ndarray,  # [rows, players], output
@@ -31,25 +31,33 @@ def step_self_play(
 
     Returns 0, or 1 if a slot could not deal a game that has a decision in it.
     """
-    shaped, same_step = settings[0].shaped, settings[0].autoreset == SAME_STEP
-    to_deal, count = commands, 0  # the indices to deal reuse the used-up part of `commands`
+    shaped = settings[0].shaped
+    resets_at_once = settings[0].autoreset == SAME_STEP
+    # The games to deal are listed, by index into `rows`, in the used-up part of `commands`. Every
+    # index is written, and only some are counted, since a branch would be mispredicted.
+    to_deal = commands
+    deal_count = 0
     for i in range(len(rows)):
-        s, command = engine.visit(states, rows, i), commands[i]
-        to_deal[count] = i
+        s = engine.visit(states, rows, i)
+        command = commands[i]
+        to_deal[deal_count] = i
         if command == NEW_GAME or is_over(s):  # a finished game ignores its action
-            endings[i], count = RUNNING, count + 1
+            deal_count += 1
+            endings[i] = RUNNING
             for seat in range(seat_count(s)):
-                rewards[i, seat], won[i, seat] = 0.0, False
+                rewards[i, seat] = 0.0
+                won[i, seat] = False
             continue
         engine.move(s, command)
-        endings[i], actors[i] = s.ending, s.actor
-        count += is_over(s) & same_step
+        endings[i] = s.ending
+        actors[i] = s.actor
+        deal_count += is_over(s) & resets_at_once
         for seat in range(seat_count(s)):
-            rewards[i, seat], won[i, seat] = engine.collect(s, seat, shaped), s.won[seat]
+            rewards[i, seat] = engine.collect(s, seat, shaped)
+            won[i, seat] = s.won[seat]
 
-    # Dealing in a separate loop avoids a mispredicted branch for each finished game.
-    for place in range(count):
-        dealt = np.uint64(to_deal[place])
+    for place in range(deal_count):
+        dealt = np.uint64(to_deal[place])  # an unsigned index skips the check for negative ones
         row = np.uint64(rows[dealt])
         if endings[dealt] != RUNNING:
             assign(finished[row], states[row])
@@ -64,7 +72,8 @@ def deal_a_decision(s: Record, slot: Record, settings: Record) -> bool:
     for _ in range(MAX_REDEALS):
         engine.begin(s, settings.blank, engine.next_key(slot))
         if not is_over(s):
-            for seat in range(seat_count(s) if settings.shaped else 0):
-                s.paid[seat] = game.shaped(s, seat)  # the deal itself earns no reward
+            if settings.shaped:
+                for seat in range(seat_count(s)):
+                    s.paid[seat] = game.shaped(s, seat)  # the deal itself earns no reward
             return True
     return False

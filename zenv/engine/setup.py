@@ -41,7 +41,7 @@ class Setup:
 
     @functools.cached_property
     def _stored(self) -> dict[str, Any]:
-        """For comparing, which a Q-table does at every lookup of a view."""
+        """A cached `stored_options`. Comparing two views compares these, so it must be quick."""
         return self.stored_options
 
     def __repr__(self) -> str:
@@ -73,6 +73,7 @@ class Setup:
             )
 
     def encoder(self, encoding: str) -> Encoder:
+        """The encoder for `features`, `onehot` or `dict`, which is built on first use."""
         key = str(encoding)
         if key not in self._encoders:
             self._encoders[key] = make_encoder(self.game, self.players, encoding)
@@ -88,13 +89,11 @@ class Setup:
             if canonical_name(action) not in self.action_names:
                 raise unknown("action", action, self.action_names)
             return self.action_names.index(canonical_name(action))
-        number = action.item() if getattr(action, "ndim", None) == 0 else action
+        is_array_scalar = getattr(action, "ndim", None) == 0
+        number = action.item() if is_array_scalar else action
         count = len(self.action_names)
-        if (
-            isinstance(number, numbers.Real)
-            and 0 <= cast(float, number) < count
-            and number % 1 == 0
-        ):
+        is_in_range = isinstance(number, numbers.Real) and 0 <= cast(float, number) < count
+        if is_in_range and number % 1 == 0:
             return int(float(number))
         raise ZenvError(f"action: {brief(action)} is not a whole number from 0 to {count - 1}")
 
@@ -106,7 +105,7 @@ class Setup:
             raise ZenvError(f"expected {count} actions, not {brief(actions)}") from None
         if array.shape != (count,):
             raise ZenvError(f"expected {count} actions, not an array of shape {array.shape}")
-        if array.dtype.kind in "iub":
+        if array.dtype.kind in "iub":  # integers or bools, which can be checked all at once
             checked = np.array(array, np.int64)
             # Read as unsigned, a negative number is too large as well.
             if count == 0 or checked.view(np.uint64).max() < len(self.action_names):
@@ -121,22 +120,26 @@ def merge_options(options: Mapping[str, Any] | None, keywords: Mapping[str, Any]
     if not isinstance(options, Mapping):
         raise ZenvError(f"options: give a dict such as {{'players': 2}}, not {brief(options)}")
     in_dict = {canonical_name(str(name)) for name in options}
-    if twice := [name for name in keywords if canonical_name(name) in in_dict]:
-        raise ZenvError(f"the option {twice[0]} is given twice: in options, and as a keyword")
+    for name in keywords:
+        if canonical_name(name) in in_dict:
+            raise ZenvError(f"the option {name} is given twice: in options, and as a keyword")
     return {**options, **keywords}
 
 
 def overridden(options: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`options` with `changes` in the place of any of the same name, however it is spelled."""
     changed = {canonical_name(str(name)) for name in changes}
-    kept = {name: x for name, x in options.items() if canonical_name(str(name)) not in changed}
+    kept = {
+        name: value for name, value in options.items() if canonical_name(str(name)) not in changed
+    }
     return {**kept, **changes}
 
 
 def option_words(game: Game, option: str) -> list[str]:
     """The fixed words that an option takes, if any."""
     schema = game.options.model_json_schema()["properties"][option]
-    return [word for part in (schema, *schema.get("anyOf", ())) for word in part.get("enum", ())]
+    alternatives = [schema, *schema.get("anyOf", ())]
+    return [word for alternative in alternatives for word in alternative.get("enum", ())]
 
 
 def setup_without_files(game: Game | str, options: Mapping[str, Any]) -> Setup:

@@ -45,24 +45,30 @@ def cached_solution(
 
     `source` is a folder of code, or the files themselves.
     """
-    files = source.rglob("*.py") if isinstance(source, Path) else source
-    stamp = {"version": SOLUTION_VERSION, "name": name, "source": digest(files)}
-    file = f"{name}.{stamp['source']}.safetensors"
-    with contextlib.suppress(ZenvError):
-        arrays, found = read_tensors(find_cached("solved", file), "solved table")
-        if found == stamp | _shapes(arrays):
+    source_files = source.rglob("*.py") if isinstance(source, Path) else source
+    stamp = {"version": SOLUTION_VERSION, "name": name, "source": digest(source_files)}
+    file_name = f"{name}.{stamp['source']}.safetensors"
+    with contextlib.suppress(ZenvError):  # the file is missing or damaged
+        arrays, stored_stamp = read_tensors(find_cached("solved", file_name), "solution")
+        if stored_stamp == stamp | _shapes(arrays):
             return arrays
 
     if not _may_solve.get():
         raise UnsolvedError(name)
     print(f"zenv: solving {name}; later starts reuse the result", file=sys.stderr)
-    arrays, path = solve(), cache_folder("solved") / file
+    arrays = solve()
+    folder = cache_folder("solved")
     with contextlib.suppress(ZenvError, OSError):  # a full disk costs only time
-        write_tensors(path, arrays, stamp | _shapes(arrays))
-        copies = sorted(path.parent.glob(f"{name}.*"), key=lambda copy: copy.stat().st_mtime)
-        for stale in copies[:-COPIES_KEPT]:
-            stale.unlink()
+        write_tensors(folder / file_name, arrays, stamp | _shapes(arrays))
+        _delete_stale_copies(folder, name)
     return arrays
+
+
+def _delete_stale_copies(folder: Path, name: str) -> None:
+    """Delete all but the newest few files of one solution, which other code wrote."""
+    oldest_first = sorted(folder.glob(f"{name}.*"), key=lambda copy: copy.stat().st_mtime)
+    for stale in oldest_first[:-COPIES_KEPT]:
+        stale.unlink()
 
 
 def _shapes(arrays: Arrays) -> dict[str, object]:

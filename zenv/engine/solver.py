@@ -33,6 +33,7 @@ __all__ = [
 
 
 def require_long_games(max_turns: int) -> None:
+    """Raise unless `max_turns` is high enough for a solver to ignore it."""
     if max_turns < FEWEST_TURNS:
         raise NoSolverError(
             f"the solver plays as if there were no limit on turns, so it needs max_turns of "
@@ -47,7 +48,11 @@ def may_be_tabular(game: Game) -> bool:
 
 @functools.lru_cache(maxsize=4)
 def solver_for(setup: Setup) -> Solver:
-    """A game's own solver is quick to get, and solves when it is first asked for a value."""
+    """The setup's solver. Raises `NoSolverError` if it has none.
+
+    A game's own solver is quick to get, and solves when it is first asked for a value. Any other
+    game is solved at once, unless its solution is cached.
+    """
     game = setup.game
     if game.solver:
         return game.solver(setup)
@@ -73,8 +78,10 @@ def start_chances(setup: Setup) -> list[float]:
     solver = solver_for(setup)
     if isinstance(solver, TabularSolver):
         return solver.start_chances()
-    return [solver.first_seat_win_rate(), 1 - solver.first_seat_win_rate()]
+    first_seat = solver.first_seat_win_rate()
+    return [first_seat, 1 - first_seat]
 
 
 def ignores_turn_limit(setup: Setup) -> bool:
+    """Whether the setup's solver plays as if there were no `max_turns`."""
     return setup.game.solver is not None or not counts_turns(setup)

@@ -18,6 +18,7 @@ Worlds = Any
 
 @functools.cache
 def view_encoder(game: Game, players: int) -> Encoder:
+    """The encoder behind a `View`: the game's named fields, with no clipping."""
     return Encoder(game, players, features=False, clip=False)
 
 
@@ -39,14 +40,21 @@ class View:
     ) -> None:
         """A negative `observer` stands for the actor."""
         # `worlds` has been resampled, so nothing here leads to the real hidden cards or dice.
-        self._worlds, self._row, self._numbers, self._seed = worlds, row, numbers, seed
-        self._observer, self.legal_actions = observer, tuple(compress(range(len(mask)), mask))
+        self._worlds = worlds
+        self._row = row
+        self._numbers = numbers
+        self._seed = seed
+        self._observer = observer
+        self.legal_actions = tuple(compress(range(len(mask)), mask))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, View):
             return NotImplemented
-        is_alike = (self._numbers, self.legal_actions) == (other._numbers, other.legal_actions)
-        return is_alike and self._worlds.setup == other._worlds.setup
+        return (
+            self._numbers == other._numbers
+            and self.legal_actions == other.legal_actions
+            and self._worlds.setup == other._worlds.setup
+        )
 
     def __hash__(self) -> int:
         return hash(tuple(self._numbers))
@@ -56,19 +64,31 @@ class View:
         """The position in words, whose it is, and the legal actions; as for a language model."""
         if "text" in self._fields:  # a game's own field of that name
             return self._fields["text"]
-        worlds, actor = self._worlds, int(self._worlds.states["actor"][self._row])
-        seat, game = actor if self._observer < 0 else self._observer, worlds.setup.game
-        is_asked = seat == actor and len(worlds.running(np.array([self._row]))) > 0
+        actor = int(self._worlds.states["actor"][self._row])
+        seat = actor if self._observer < 0 else self._observer
+        is_running = len(self._worlds.running(np.array([self._row]))) > 0
+        is_asked = is_running and seat == actor
+
+        last_line = f"You are Player {seat}."
+        if is_asked:
+            legal = ", ".join(self.action_names[action] for action in self.legal_actions)
+            last_line += f" Legal actions: {legal}"
+        return "\n".join([*self._describe_position(is_asked), last_line])
+
+    def _describe_position(self, is_asked: bool) -> list[str]:
+        """The game's drawing as text, and a line for each field if the drawing lacks something.
+
+        `is_asked` says whether the observer is to move.
+        """
+        game = self._worlds.setup.game
         # Other hands are resampled. The drawing would show one as if it were real, both to a seat
         # that is waiting and at a showdown, so those views give only their fields.
         can_draw = game.drawing and (is_asked or not game.has_private_hands)
-        lines = [worlds.text(self._row)] if can_draw else []
+        lines = [self._worlds.text(self._row)] if can_draw else []
         if not can_draw or (game.has_private_hands and not game.drawing.scene_for):
-            lines += [f"{f.name} ({f.meaning}): {self._spelled_out(f)}" for f in game.view]
-        legal = ", ".join(self.action_names[action] for action in self.legal_actions)
-        return "\n".join(
-            [*lines, f"You are Player {seat}." + f" Legal actions: {legal}" * is_asked]
-        )
+            for field in game.view:
+                lines.append(f"{field.name} ({field.meaning}): {self._spelled_out(field)}")
+        return lines
 
     @property
     def game(self) -> str:
@@ -96,10 +116,11 @@ class View:
 
     @functools.cached_property
     def _fields(self) -> dict[str, Any]:
+        """Each field's value, by name."""
         setup = self._worlds.setup
         return {
-            field.name: _nested(self._numbers[at], field.shape_for(setup.players))
-            for field, at in view_encoder(setup.game, setup.players).layout
+            field.name: _nested(self._numbers[span], field.shape_for(setup.players))
+            for field, span in view_encoder(setup.game, setup.players).layout
         }
 
     def __getattr__(self, name: str) -> Any:
@@ -115,32 +136,38 @@ class View:
     def _spelled_out(self, field: Field) -> str:
         return _spelled_out(self._fields[field.name], field.labels)
 
-    def _lines(self) -> dict[str, str]:
-        lines = {field.name: self._spelled_out(field) for field in self._worlds.setup.game.view}
-        legal = (f"{action} ({self.action_names[action]})" for action in self.legal_actions)
-        return lines | ({"legal_actions": ", ".join(legal)} if self.legal_actions else {})
+    def _texts_by_name(self) -> dict[str, str]:
+        """Each field's value as text, and then the legal actions, if there are any."""
+        texts = {field.name: self._spelled_out(field) for field in self._worlds.setup.game.view}
+        if self.legal_actions:
+            legal = (f"{action} ({self.action_names[action]})" for action in self.legal_actions)
+            texts["legal_actions"] = ", ".join(legal)
+        return texts
 
     def __repr__(self) -> str:
-        width = max(map(len, lines := self._lines()))
-        return "\n".join(f"{name:<{width}}  {text}" for name, text in lines.items())
+        texts = self._texts_by_name()
+        width = max(len(name) for name in texts)
+        return "\n".join(f"{name:<{width}}  {text}" for name, text in texts.items())
 
     def _repr_html_(self) -> str:
         meanings = {field.name: field.meaning for field in self._worlds.setup.game.view}
-        rows = (
-            {"field": k, "value": v, "meaning": meanings.get(k, "")}
-            for k, v in self._lines().items()
-        )
-        return Table(
-            rows, [Column.text(key, key) for key in ("field", "value", "meaning")]
-        )._repr_html_()
+        rows = [
+            {"field": name, "value": text, "meaning": meanings.get(name, "")}
+            for name, text in self._texts_by_name().items()
+        ]
+        columns = [Column.text(key, key) for key in ("field", "value", "meaning")]
+        return Table(rows, columns)._repr_html_()
 
 
 def _nested(numbers: list[int], shape: tuple[int, ...]) -> int | tuple:
     """Reshape a flat list into nested tuples, or into one number if `shape` is empty."""
-    if len(shape) < 2:
-        return tuple(numbers) if shape else numbers[0]
-    step = len(numbers) // shape[0]
-    return tuple(_nested(numbers[at : at + step], shape[1:]) for at in range(0, len(numbers), step))
+    if not shape:
+        return numbers[0]
+    if len(shape) == 1:
+        return tuple(numbers)
+    row_size = len(numbers) // shape[0]
+    starts = range(0, len(numbers), row_size)
+    return tuple(_nested(numbers[start : start + row_size], shape[1:]) for start in starts)
 
 
 def _spelled_out(value: int | tuple, labels: tuple[str, ...]) -> str:

@@ -21,13 +21,13 @@ from zenv.engine.state import Record, state_dtype
 @compiled
 def _play_at_random(s: Record) -> int:
     """Choose uniformly among the legal actions."""
-    choices = 0
+    legal_count = 0
     for allowed in s.legal:
-        choices += int(allowed)
-    skip = bot_randint(s, choices)
+        legal_count += int(allowed)
+    to_skip = bot_randint(s, legal_count)
     for action in range(len(s.legal)):
-        skip -= int(s.legal[action])
-        if skip < 0:
+        to_skip -= int(s.legal[action])
+        if to_skip < 0:
             break
     return action
 
@@ -42,8 +42,9 @@ def all_bots(game: Game) -> tuple[Bot, ...]:
 
 @functools.cache
 def dtype_of(game: Game) -> np.dtype:
-    most = game.player_counts[-1]
-    return state_dtype(game.state, most, len(game.action_names(most)))
+    """The game's record, which has room for the most players that it allows."""
+    max_players = game.player_counts[-1]
+    return state_dtype(game.state, max_players, len(game.action_names(max_players)))
 
 
 @functools.cache
@@ -61,18 +62,24 @@ def build(game: Game, template: ModuleType = kernels) -> ModuleType:
     if template is not kernels:
         return specialise(template, game.name, bindings | {"engine": build(game)}, sources)
     engine = specialise(kernels, game.name, bindings, sources)
-    forms = {
-        "view": (game.observe, encoding_kernel.write_clipped),
-        "onehot": (game.observe, encoding_kernel.write_one_hot),
-        "features": (game.featurize, encoding_kernel.write_clipped)
-        if game.featurize
-        else (game.observe, encoding_kernel.write_scaled),
-    }
-    for form, (fill_in, write) in forms.items():
+    _add_encoding_kernels(engine, game, sources)
+    return engine
+
+
+def _add_encoding_kernels(engine: ModuleType, game: Game, sources: list[Path | str]) -> None:
+    """Give the game's copy of `kernels` an `encode_*` kernel for each form of observation."""
+
+    def add(form: str, fill_in: Callable, write: Callable) -> None:
         bindings = {"engine": engine, "fill_in": fill_in, "write": write}
         copy = specialise(encoding_kernel, game.name, bindings, sources, form)
         setattr(engine, f"encode_{form}", copy.encode)
-    return engine
+
+    add("view", game.observe, encoding_kernel.write_clipped)
+    add("onehot", game.observe, encoding_kernel.write_one_hot)
+    if game.featurize:
+        add("features", game.featurize, encoding_kernel.write_clipped)
+    else:
+        add("features", game.observe, encoding_kernel.write_scaled)
 
 
 def source_files(game: Game) -> set[Path]:
@@ -95,27 +102,30 @@ def source_files(game: Game) -> set[Path]:
 def _add_with_imports(file: Path, files: set[Path]) -> None:
     """Add `file`, and recursively each module or package beside it that an import line names."""
     files.add(file)
-    lines = re.findall(
-        rb"(?m)^\W*(?:from|import) (.*)", file.read_bytes() if file.is_file() else b""
-    )
-    for name in {word.decode() for line in lines for word in re.findall(rb"\w+", line)} - {"zenv"}:
+    source = file.read_bytes() if file.is_file() else b""
+    import_lines = re.findall(rb"(?m)^\W*(?:from|import) (.*)", source)
+    names = {word.decode() for line in import_lines for word in re.findall(rb"\w+", line)}
+    for name in names - {"zenv"}:
         for imported in (*file.parent.glob(f"{name}.py"), *file.parent.glob(f"{name}/*.py")):
             if imported not in files:
                 _add_with_imports(imported, files)
 
 
 def _own_functions(game: Game) -> list[Callable]:
+    """The game's attributes that are functions, plain or compiled, and its bots' functions."""
     values = [*vars(game).values(), *(bot.play for bot in game.bots)]
     return [value for value in values if inspect.isfunction(getattr(value, "py_func", value))]
 
 
 @compiled
 def _nothing_hidden(s: Record) -> None:
+    """The `resample` of a game that has none."""
     pass
 
 
 @compiled
 def _only_chapter(s: Record) -> int:
+    """The `chapter` of a game that is not played in separate rounds."""
     return 0
 
 
@@ -137,7 +147,7 @@ def _functions(game: Game) -> ModuleType:
         payoff=pay,
         shaped=game.shaped or pay,
         chapter=game.chapter or _only_chapter,
-        worth=game.shaped if game.chapter else pay,
+        worth=game.shaped if game.chapter else pay,  # what a search scores its rollouts by
         play_bot=_switch([_with_arguments(bot) for bot in all_bots(game)]),
     )
     return module

@@ -21,6 +21,8 @@ from zenv.support.writing import write
 
 COPIES_KEPT = 3  # versions of each entry, so that two installations do not evict each other
 DAYS_KEPT = 60
+_SECONDS_PER_DAY = 86_400
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def patch(owner: object, name: str, value: object) -> None:
@@ -34,7 +36,10 @@ def patch(owner: object, name: str, value: object) -> None:
 
 
 def folder_for(family: str, digest: str) -> Path:
-    """The cache folder for one version (`digest`) of a template. A new one evicts stale ones."""
+    """The cache folder for one version of a compiled template. A new one evicts stale ones.
+
+    `family` names the game and the template, and `digest` stands for the version of their source.
+    """
     folder = cache_folder(f"code/{family}-{digest}")
     with suppress(OSError):
         os.utime(folder)
@@ -45,11 +50,13 @@ def folder_for(family: str, digest: str) -> Path:
 
 def _prune(parent: Path, family: str) -> None:
     """Delete all but the family's newest folders, and any folder that has long been unused."""
-    ours = (each for each in parent.iterdir() if re.fullmatch(r".+-[0-9a-f]{12}", each.name))
-    newest_first = sorted(((each.stat().st_mtime, each) for each in ours), reverse=True)
-    copies = [each for _, each in newest_first if each.name.rpartition("-")[0] == family]
-    unused = [each for used, each in newest_first if used < time.time() - DAYS_KEPT * 86_400]
-    for stale in {*copies[COPIES_KEPT:], *unused}:
+    ours = [each for each in parent.iterdir() if re.fullmatch(r".+-[0-9a-f]{12}", each.name)]
+    last_used = {folder: folder.stat().st_mtime for folder in ours}
+    newest_first = sorted(ours, key=lambda folder: (last_used[folder], folder), reverse=True)
+    versions = [folder for folder in newest_first if folder.name.rpartition("-")[0] == family]
+    cutoff = time.time() - DAYS_KEPT * _SECONDS_PER_DAY
+    unused = [folder for folder in ours if last_used[folder] < cutoff]
+    for stale in {*versions[COPIES_KEPT:], *unused}:
         shutil.rmtree(stale, ignore_errors=True)
 
 
@@ -61,21 +68,27 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     """
 
     def __init__(self, folder: Path, kernel: str) -> None:
-        self._folder, self._kernel = f"code/{folder.name}", kernel
+        self._folder = f"code/{folder.name}"
+        self._kernel = kernel
 
     def _file_name(self, signature: object, context: BaseContext) -> str:
-        key = signature, context.codegen().magic_tuple(), numba.__version__, sys.version
-        return f"{self._kernel}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+        """A name that differs with the arguments' types, the processor, Numba and Python."""
+        processor = context.codegen().magic_tuple()
+        key = (signature, processor, numba.__version__, sys.version)
+        key_hash = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+        return f"{self._kernel}-{key_hash}.nbc"
 
     def has_entries(self) -> bool:
         return any(cache_folder(self._folder).glob(f"{self._kernel}-*"))
 
     def load_overload(self, signature: object, context: BaseContext) -> CompileResult | None:
+        """The cached code for a signature, or None if its file is missing or damaged."""
         context.refresh()
         with suppress(OSError):
             data = find_cached(self._folder, self._file_name(signature, context)).read_bytes()
-            if data[:32] == hashlib.sha256(data[32:]).digest():
-                return CompileResult._rebuild(context, *pickle.loads(data[32:]))
+            checksum, entry = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+            if checksum == hashlib.sha256(entry).digest():
+                return CompileResult._rebuild(context, *pickle.loads(entry))
         return None
 
     def save_overload(self, signature: object, code: CompileResult) -> None:

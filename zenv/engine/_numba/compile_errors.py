@@ -28,12 +28,13 @@ class FieldCheckingCompiler(Compiler):  # type: ignore[misc]
         try:
             return super().compile_extra(function)
         except KeyError as error:
-            name, code = error.args[0], function.__code__
+            name = error.args[0]
             records = [kind for kind in self.state.args if isinstance(kind, Record)]
             fields = dict.fromkeys(field for record in records for field in record.fields)
-            for step in dis.get_instructions(code):
-                if step.argval == name and name not in fields and step.positions:
-                    where = location(code.co_filename, step.positions.lineno or 0)
+            code = function.__code__
+            for instruction in dis.get_instructions(code):
+                if instruction.argval == name and name not in fields and instruction.positions:
+                    where = location(code.co_filename, instruction.positions.lineno or 0)
                     raise ZenvError(f"{where}: {unknown('field', name, fields)}") from None
             raise
 
@@ -78,13 +79,23 @@ def _is_a_games_file(file: str) -> bool:
 def _cause(message: str) -> str:
     """Reduce Numba's error message to one sentence, with advice for the common mistakes."""
     lines = (line.strip() for line in message.splitlines())
-    first = next(line for line in lines if line and not line.startswith("Failed in "))
-    if found := re.match(r"Field '(\w+)' was not found in record with fields (.*)", first):
-        return str(unknown("field", found[1], re.findall(r"\w+", found[2])))
-    plain = r"Untyped global name '(\w+)'.*'function'|Unknown attribute '(\w+)' of type Module"
-    if found := re.match(plain, first):
-        advice = "decorate it with @compiled, if it is yours"
-        return f"compiled code cannot call {found[1] or found[2]}: {advice}"
-    if first.startswith("No implementation") and (call := re.search(r">>> (.+)", message)):
-        first = f"no such operation: {call[1]}"
-    return f"Numba cannot compile this. {re.sub(r'Record[(].*?;(True|False)[)]', 'record', first)}"
+    complaint = next(line for line in lines if line and not line.startswith("Failed in "))
+
+    no_field = re.match(r"Field '(\w+)' was not found in record with fields (.*)", complaint)
+    if no_field:
+        known_fields = re.findall(r"\w+", no_field[2])
+        return str(unknown("field", no_field[1], known_fields))
+
+    not_compiled = re.match(
+        r"Untyped global name '(\w+)'.*'function'|Unknown attribute '(\w+)' of type Module",
+        complaint,
+    )
+    if not_compiled:
+        name = not_compiled[1] or not_compiled[2]
+        return f"compiled code cannot call {name}: decorate it with @compiled, if it is yours"
+
+    failed_call = re.search(r">>> (.+)", message)
+    if complaint.startswith("No implementation") and failed_call:
+        complaint = f"no such operation: {failed_call[1]}"
+    complaint = re.sub(r"Record[(].*?;(True|False)[)]", "record", complaint)  # it lists each field
+    return f"Numba cannot compile this. {complaint}"

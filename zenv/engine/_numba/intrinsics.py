@@ -79,30 +79,33 @@ def _span(context: BaseContext, builder: IRBuilder, kind: types.Type, value: Val
 
 @lowered(assign, returns=types.none)
 def _assign(context: BaseContext, builder: IRBuilder, sig: Signature, args: Values) -> Value:
-    to, capacity = _span(context, builder, sig.args[0], args[0])
-    origin, size = _span(context, builder, sig.args[1], args[1])
+    target, capacity = _span(context, builder, sig.args[0], args[0])
+    source, size = _span(context, builder, sig.args[1], args[1])
     # Branching, unlike min(), keeps a constant size constant, so LLVM can inline the copy.
     is_smaller = builder.icmp_signed("<=", size, capacity)
     with builder.if_else(is_smaller, likely=True) as (fits, truncated):
         with fits:
-            cgutils.raw_memmove(builder, to, origin, size, 1)
+            cgutils.raw_memmove(builder, target, source, size, itemsize=1)
         with truncated:
-            cgutils.raw_memmove(builder, to, origin, capacity, 1)
+            cgutils.raw_memmove(builder, target, source, capacity, itemsize=1)
     return context.get_dummy_value()
 
 
 @lowered(clone)
 def _clone(context: BaseContext, builder: IRBuilder, sig: Signature, args: Values) -> Value:
-    with builder.goto_entry_block():
-        copy = builder.alloca(args[0].type.pointee)
+    (record,) = args
+    with builder.goto_entry_block():  # so that a `clone` in a loop reuses one piece of the stack
+        copy = builder.alloca(record.type.pointee)
     copy.align = _CACHE_LINE
-    cgutils.raw_memcpy(builder, copy, args[0], cgutils.intp_t(sig.args[0].size), 1)
+    size = cgutils.intp_t(sig.args[0].size)
+    cgutils.raw_memcpy(builder, copy, record, size, itemsize=1)
     return copy
 
 
 @lowered(clear, returns=types.none)
 def _clear(context: BaseContext, builder: IRBuilder, sig: Signature, args: Values) -> Value:
-    cgutils.memset(builder, *_span(context, builder, sig.args[0], args[0]), 0)
+    address, size = _span(context, builder, sig.args[0], args[0])
+    cgutils.memset(builder, address, size, 0)
     return context.get_dummy_value()
 
 
@@ -116,9 +119,11 @@ def _prefetch(context: BaseContext, builder: IRBuilder, sig: Signature, args: Va
 def _emit_prefetch(builder: IRBuilder, address: Value, offset: int) -> None:
     """Emit a prefetch of `address + offset`. It never faults, so the address may be invalid."""
     hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to read, into every level, as data
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * len(hints)])
-    load = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(load, [cgutils.pointer_add(builder, address, offset, cgutils.voidptr_t), *hints])
+    argument_types = [cgutils.voidptr_t] + [hint.type for hint in hints]
+    function_type = ir.FunctionType(ir.VoidType(), argument_types)
+    function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
+    pointer = cgutils.pointer_add(builder, address, offset, cgutils.voidptr_t)
+    builder.call(function, [pointer, *hints])
 
 
 # Short vectors. LLVM would only unroll these loops, because Numba disables the SLP vectoriser.
@@ -131,7 +136,7 @@ _LOOK_AHEAD = 1024  # bytes: about one observation
 
 def add_flags(target: np.ndarray, members: int, size: int) -> None:
     """`target[i] += 1` for each member i of a bit set. `size` is a constant below 32."""
-    target[:size] += int(members) >> np.arange(size) & 1
+    target[:size] += (int(members) >> np.arange(size)) & 1
 
 
 def copy_scaled(target: np.ndarray, counts: np.ndarray, factor: float) -> None:
@@ -143,7 +148,8 @@ def copy_clipped(
     target: Memory, source: Memory, low: Memory, high: Memory, to: int, start: int
 ) -> None:
     """`target[to + i] = clip(source[start + i], low[to + i], high[to + i])` for i < `LANES`."""
-    places, numbers = slice(to, to + LANES), source[start : start + LANES]
+    places = slice(to, to + LANES)
+    numbers = source[start : start + LANES]
     numbers = np.where(numbers < low[places], low[places], numbers)
     target[places] = np.where(numbers > high[places], high[places], numbers)
 
@@ -154,65 +160,82 @@ def _vector_in(
     kind: types.Array,
     array: Value,
     size: int,
-    *place: Value,
+    start: Value | None = None,
 ) -> Value:
-    """A pointer to `size` elements of an array as one LLVM vector, starting at index `place`."""
-    data = context.make_array(kind)(context, builder, array).data
-    vector = ir.VectorType(context.get_data_type(kind.dtype), size)
-    return builder.bitcast(builder.gep(data, place) if place else data, vector.as_pointer())
+    """A pointer to `size` elements of an array as one LLVM vector, from index `start` or 0."""
+    first_element = context.make_array(kind)(context, builder, array).data
+    if start is not None:
+        first_element = builder.gep(first_element, [start])
+    vector_type = ir.VectorType(context.get_data_type(kind.dtype), size)
+    return builder.bitcast(first_element, vector_type.as_pointer())
 
 
 @lowered(add_flags, returns=types.none)
 def _add_flags(context: BaseContext, builder: IRBuilder, sig: Signature, args: Values) -> Value:
-    kind, size = sig.args[0], sig.args[2].literal_value
-    target = _vector_in(context, builder, kind, args[0], size)
+    target_type, members_type, size_type = sig.args
+    target_array, members, _ = args
+    size = size_type.literal_value
+    target = _vector_in(context, builder, target_type, target_array, size)
     numbers = builder.load(target, align=1)
-    # Casting the number to a vector of bits would be shorter, but crashes LLVM without AVX-512.
+
+    # Copy the bit set to every lane, and have lane i test bit i. Casting the number to a vector of
+    # bits would be shorter, but crashes LLVM without AVX-512.
     words = ir.VectorType(cgutils.int32_t, size)
-    members = context.cast(builder, args[1], sig.args[1], types.int32)
-    members = builder.insert_element(words(None), members, cgutils.int32_t(0))
-    members = builder.shuffle_vector(members, members, words(None))
-    bits = builder.and_(members, words([1 << member for member in range(size)]))
-    flags = builder.icmp_unsigned("!=", bits, words(None))
-    ones = builder.select(flags, numbers.type([1] * size), numbers.type([0] * size))
-    add = builder.fadd if isinstance(kind.dtype, types.Float) else builder.add
-    builder.store(add(numbers, ones), target, align=1)
+    zeros = words(None)
+    members = context.cast(builder, members, members_type, types.int32)
+    in_first_lane = builder.insert_element(zeros, members, cgutils.int32_t(0))
+    in_every_lane = builder.shuffle_vector(in_first_lane, in_first_lane, zeros)
+    own_bits = builder.and_(in_every_lane, words([1 << lane for lane in range(size)]))
+    is_member = builder.icmp_unsigned("!=", own_bits, zeros)
+
+    flags = builder.select(is_member, numbers.type([1] * size), numbers.type([0] * size))
+    add = builder.fadd if isinstance(target_type.dtype, types.Float) else builder.add
+    builder.store(add(numbers, flags), target, align=1)
     return context.get_dummy_value()
 
 
 @lowered(copy_scaled, returns=types.none)
 def _copy_scaled(context: BaseContext, builder: IRBuilder, sig: Signature, args: Values) -> Value:
-    size = sig.args[1].nitems
-    target, counts = (_vector_in(context, builder, sig.args[i], args[i], size) for i in (0, 1))
+    target_type, counts_type, _ = sig.args
+    target_array, counts_array, factor = args
+    size = counts_type.nitems
+    target = _vector_in(context, builder, target_type, target_array, size)
+    counts = _vector_in(context, builder, counts_type, counts_array, size)
+
     doubles = ir.VectorType(ir.DoubleType(), size)
     factors = doubles(None)
     for lane in range(size):
-        factors = builder.insert_element(factors, args[2], cgutils.int32_t(lane))
-    products = builder.fmul(builder.sitofp(builder.load(counts, align=1), doubles), factors)
+        factors = builder.insert_element(factors, factor, cgutils.int32_t(lane))
+    counts_as_doubles = builder.sitofp(builder.load(counts, align=1), doubles)
+    products = builder.fmul(counts_as_doubles, factors)
     builder.store(builder.fptrunc(products, target.type.pointee), target, align=1)
     return context.get_dummy_value()
 
 
 @lowered(copy_clipped, returns=types.none)
 def _copy_clipped(context: BaseContext, builder: IRBuilder, sig: Signature, args: Values) -> Value:
-    *arrays, to, start = args
-    target, source, low, high = (
-        _vector_in(context, builder, kind, array, LANES, place)
-        for kind, array, place in zip(sig.args, arrays, (to, start, to, to), strict=False)
-    )
+    to, start = args[-2:]
+    target = _vector_in(context, builder, sig.args[0], args[0], LANES, to)
+    source = _vector_in(context, builder, sig.args[1], args[1], LANES, start)
+    low = _vector_in(context, builder, sig.args[2], args[2], LANES, to)
+    high = _vector_in(context, builder, sig.args[3], args[3], LANES, to)
+
     is_float = isinstance(sig.args[0].dtype, types.Float)
     compare = builder.fcmp_ordered if is_float else builder.icmp_signed
     numbers = builder.load(source, align=1)
-    for beyond, bounds in (("<", low), (">", high)):
+    for operator, bounds in (("<", low), (">", high)):
         bound = builder.load(bounds, align=1)
-        numbers = builder.select(compare(beyond, numbers, bound), bound, numbers)
+        is_beyond = compare(operator, numbers, bound)
+        numbers = builder.select(is_beyond, bound, numbers)
     builder.store(numbers, target, align=1)
     _emit_prefetch(builder, target, _LOOK_AHEAD)  # one line a call; a whole row would stall
     return context.get_dummy_value()
 
 
 # Bit sets: integers with one bit for each member. This loop visits every member of one:
-#     while members: member, members = lowest(members), members & members - 1
+#     while members:
+#         member = lowest(members)
+#         members = without_lowest(members)
 
 
 def count(members: int) -> int:
@@ -222,15 +245,30 @@ def count(members: int) -> int:
 
 def lowest(members: int) -> int:
     """The smallest member of a non-empty bit set (count of trailing zeros)."""
-    return count((members & -members) - 1)
+    lowest_bit = members & -members
+    return count(lowest_bit - 1)
+
+
+def without_lowest(members: int) -> int:
+    """A non-empty bit set without its smallest member."""
+    return members & (members - 1)
 
 
 @lowered(count, returns=types.int64)
 def _count(context: BaseContext, builder: IRBuilder, sig: Signature, args: Values) -> Value:
-    return builder.ctpop(context.cast(builder, args[0], sig.args[0], types.int64))
+    members = context.cast(builder, args[0], sig.args[0], types.int64)
+    return builder.ctpop(members)
 
 
 @lowered(lowest, returns=types.int64)
 def _lowest(context: BaseContext, builder: IRBuilder, sig: Signature, args: Values) -> Value:
     members = context.cast(builder, args[0], sig.args[0], types.int64)
     return builder.cttz(members, cgutils.false_bit)
+
+
+@lowered(without_lowest, returns=types.int64)
+def _without_lowest(
+    context: BaseContext, builder: IRBuilder, sig: Signature, args: Values
+) -> Value:
+    members = context.cast(builder, args[0], sig.args[0], types.int64)
+    return builder.and_(members, builder.sub(members, members.type(1)))

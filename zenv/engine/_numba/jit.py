@@ -35,10 +35,20 @@ Function = TypeVar("Function", bound=Callable)
 
 JIT_DISABLED = bool(numba.config.DISABLE_JIT)
 
+_ENGINE_FOLDER = Path(__file__).parents[1]
 COMPILED_FILES = [
-    *(Path(__file__).with_name(f"{name}.py") for name in ("build", "intrinsics", "jit")),
-    *(Path(__file__).parents[1] / f"{name}.py" for name in ("chance", "events", "kernels")),
-    *(Path(__file__).parents[1] / f"{name}.py" for name in ("endings", "scripts", "state")),
+    _ENGINE_FOLDER / name
+    for name in (
+        "_numba/build.py",
+        "_numba/intrinsics.py",
+        "_numba/jit.py",
+        "chance.py",
+        "endings.py",
+        "events.py",
+        "kernels.py",
+        "scripts.py",
+        "state.py",
+    )
 ]
 """The engine's files that any template's machine code may depend on."""
 
@@ -98,20 +108,24 @@ class _Compiled:
         functools.update_wrapper(self, function)
         self.py_func = function
         settings = {"_nrt": True, "no_cpython_wrapper": True, **settings}
-        self._inner = inner = numba.njit(
-            function, pipeline_class=CalleeCompiler, **settings, **_SETTINGS
-        )
-        self._numba_type_ = numba.typeof(inner)
+        self._inner = numba.njit(function, pipeline_class=CalleeCompiler, **settings, **_SETTINGS)
+        self._numba_type_ = numba.typeof(self._inner)  # so compiled callers call `_inner`
+
         # Numba would compile a copy for every width of integer and for every literal passed in.
-        usual = inner.get_call_template
-        patch(inner, "get_call_template", lambda args, kws: usual(tuple(map(_widen, args)), kws))
+        usual_call_template = self._inner.get_call_template
+
+        def widened_call_template(argument_types: Iterable[types.Type], keywords: object) -> object:
+            return usual_call_template(tuple(map(_widen, argument_types)), keywords)
+
+        patch(self._inner, "get_call_template", widened_call_template)
 
     @functools.cached_property
     def _from_python(self) -> Callable:
         return numba.njit(self.py_func, _nrt=True, pipeline_class=ExplainingCompiler, **_SETTINGS)
 
     def __call__(self, *args: object, **keywords: object) -> object:
-        return (self.py_func if _interpreting.get() else self._from_python)(*args, **keywords)
+        function = self.py_func if _interpreting.get() else self._from_python
+        return function(*args, **keywords)
 
     def __reduce__(self) -> str:
         return self.py_func.__qualname__  # by name, like a plain function
@@ -132,8 +146,9 @@ def kernel(function: Function) -> Function:
 
 def bind_arguments(built_kernel: Callable, *arguments: object) -> Callable[[], int]:
     """`functools.partial` for a kernel, which skips Numba's slow dispatch on argument types."""
-    if not inspect.isfunction(built_kernel):
-        built_kernel = cast(Dispatcher, built_kernel).compile(tuple(map(numba.typeof, arguments)))
+    if not inspect.isfunction(built_kernel):  # a plain function has no dispatch to skip
+        argument_types = tuple(numba.typeof(argument) for argument in arguments)
+        built_kernel = cast(Dispatcher, built_kernel).compile(argument_types)
     return functools.partial(built_kernel, *arguments)
 
 
@@ -149,18 +164,22 @@ def specialise(
     `name` is the game's, and `variant` tells several copies for one game apart.
     """
     sources = [*sources, *COMPILED_FILES, Path(inspect.getfile(template))]
-    family = "-".join(filter(None, (name, template.__name__.rpartition(".")[2], variant)))
+    template_name = template.__name__.rpartition(".")[2]
+    family = "-".join(part for part in (name, template_name, variant) if part)
     folder = folder_for(family, digest(sources))
+
     module = ModuleType(template.__name__)
     scope = vars(module)
     scope.update({**vars(template), **bindings})
     for function in vars(template).values():
-        if isinstance(function, FunctionType) and function.__module__ == template.__name__:
-            copy = FunctionType(function.__code__, scope, argdefs=function.__defaults__)
-            copy.__qualname__ = f"{folder.name.replace('-', '_')}.{function.__name__}"
-            is_kernel = hasattr(function, "is_kernel")
-            built = _cached(copy, name, folder) if is_kernel else inlined_in_kernel(copy)
-            scope[function.__name__] = built
+        if not isinstance(function, FunctionType) or function.__module__ != template.__name__:
+            continue  # only the template's own functions are copied
+        copy = FunctionType(function.__code__, scope, argdefs=function.__defaults__)
+        copy.__qualname__ = f"{folder.name.replace('-', '_')}.{function.__name__}"
+        if hasattr(function, "is_kernel"):
+            scope[function.__name__] = _cached(copy, name, folder)
+        else:
+            scope[function.__name__] = inlined_in_kernel(copy)
     return module
 
 
@@ -172,7 +191,8 @@ def digest(sources: Iterable[Path | str]) -> str:
             return source.encode()
         return source.read_bytes() if source.is_file() else secrets.token_bytes()
 
-    return hashlib.sha256(b"\0".join(sorted(set(map(content, sources))))).hexdigest()[:12]
+    contents = sorted({content(source) for source in sources})
+    return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]
 
 
 def _cached(function: FunctionType, name: str, folder: Path) -> Callable:
@@ -226,6 +246,7 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
     """A code library that keeps its IR for callers to link, and skips optimisation."""
 
     def _optimize_final_module(self) -> None:
+        """Numba's hook for optimising. This one only marks the IR as to be linked elsewhere."""
         module = self._final_module
         if any(found.name.startswith(RuntimeLinker.PREFIX) for found in module.global_variables):
             super()._optimize_final_module()  # recursive calls need a real address
@@ -233,12 +254,13 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         self._shared_module = module.clone()
         _set_linkage(self._shared_module, Linkage.linkonce_odr)  # callers keep one copy
         _set_linkage(module, Linkage.available_externally)  # no machine code is made
-        for table in module.global_variables:
-            if table.linkage == Linkage.internal:
-                table.linkage = Linkage.available_externally
+        for variable in module.global_variables:
+            if variable.linkage == Linkage.internal:
+                variable.linkage = Linkage.available_externally
 
 
 def _set_linkage(module: ModuleRef, linkage: Linkage) -> None:
+    """Set the linkage of every function that the module defines and exports."""
     for function in module.functions:
         if not function.is_declaration and function.linkage != Linkage.internal:
             function.linkage = linkage

@@ -31,7 +31,10 @@ class Figure(NamedTuple):
 
 
 class WinRates(NamedTuple):
+    """How often one player wins against another."""
+
     by_seat: tuple[float, ...]
+    """The player's chance of winning from each seat."""
     error: float
     """A bound on how far the solver's truncations can have moved the mean of the seats."""
     losses: tuple[float, ...] | None = None
@@ -44,7 +47,10 @@ class WinRates(NamedTuple):
     @property
     def edge(self) -> float:
         """The mean less a half, where a draw counts as half a win."""
-        return self.mean - 0.5 if self.losses is None else (self.mean - sum(self.losses) / 2) / 2
+        if self.losses is None:
+            return self.mean - 0.5
+        mean_loss = sum(self.losses) / 2
+        return (self.mean - mean_loss) / 2
 
 
 class Reply(NamedTuple):
@@ -97,7 +103,8 @@ class Solver(Protocol[Strategy]):
     def win_rates(self, strategy: Strategy, other: Strategy) -> WinRates:
         """How often `strategy` beats `other`. An unfinished game is a win for neither."""
 
-    def best_reply(self, strategy: Strategy, progress: Progress) -> Reply: ...
+    def best_reply(self, strategy: Strategy, progress: Progress) -> Reply:
+        """The best response to `strategy`."""
 
     def decisions(
         self, strategy: Strategy, other: Strategy, progress: Progress

@@ -17,6 +17,8 @@ from zenv.support.checking import choice
 from zenv.support.entry_points import entry_point
 from zenv.support.progress import Progress, progress_bar
 
+_VIEWS_AT_ONCE = 4096
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
@@ -51,7 +53,9 @@ class _Positions(Sequence[View]):
     """Makes views on demand, since millions of them would take gigabytes."""
 
     def __init__(self, graph: GameGraph) -> None:
-        self._batch, self._keys, self._order = graph.positions, graph.keys, np.argsort(graph.keys)
+        self._batch = graph.positions
+        self._keys = graph.keys  # [positions]: the hash of each
+        self._order = np.argsort(graph.keys)
         self._viewer = viewer_for(graph.positions.setup, is_for_solver=False)
 
     def __len__(self) -> int:
@@ -65,17 +69,21 @@ class _Positions(Sequence[View]):
 
     def __getitem__(self, index: int | slice) -> View | list[View]:
         rows = self._batch.rows[index]
-        return self._batch.views(rows.copy()) if rows.ndim else self._batch.view(int(rows))
+        if rows.ndim == 0:
+            return self._batch.view(int(rows))
+        return self._batch.views(rows.copy())
 
     def __iter__(self) -> Iterator[View]:
-        for first in range(0, len(self), 4096):
-            yield from self[first : first + 4096]
+        for first in range(0, len(self), _VIEWS_AT_ONCE):
+            yield from self[first : first + _VIEWS_AT_ONCE]
 
     def index(self, view: Any, start: int = 0, stop: int | None = None) -> int:
+        """The number of a view's position, found by binary search on the positions' hashes."""
         world = Batch.of_views(view)
         self._batch.setup.require_same(world.setup, "the model", "the view")
         key = position_keys(world, world.rows, self._viewer)[0]
-        found = self._order[np.searchsorted(self._keys, key, sorter=self._order) % len(self)]
+        rank = np.searchsorted(self._keys, key, sorter=self._order)
+        found = self._order[min(rank, len(self) - 1)]
         if self._keys[found] != key:
             raise ZenvError(f"no game reaches this position:\n{view}")
         return int(found)
@@ -100,25 +108,35 @@ def model(
     Raises:
         NoSolverError: If the game is too large, or its view leaves out something that matters.
     """
-    game, reward = find_game(game), choice("reward", reward, ("win", "shaped"))
+    game = find_game(game)
+    reward = choice("reward", reward, ("win", "shaped"))
     if one_turn:
         if game.one_turn is None:
             raise ZenvError(f"{game.name} has no one-turn problem")
-        game, reward = game.one_turn, "shaped"
+        game = game.one_turn
+        reward = "shaped"
     setup = Setup(game, merge_options(options, more_options))
     with progress_bar(progress, "listing positions") as bar:
         graph = explore(setup, bar, reward)
-    actions, positions = len(setup.action_names), graph.positions
+    return _model_of(graph)
+
+
+def _model_of(graph: GameGraph) -> Model:
+    """A graph as a model: without the nodes for the endings, and with a matrix for each action."""
+    positions = graph.positions
+    setup = positions.setup
+    action_count = len(setup.action_names)
+    first_row = ENDINGS * action_count  # `graph.moves` has a row for each node and action
     return Model(
-        _Positions(graph),
-        positions.states["actor"].astype(np.int64),
-        setup.action_names,
-        positions.masks(positions.rows),
-        [
-            graph.moves[ENDINGS * actions + action :: actions][:, ENDINGS:]
-            for action in range(actions)
+        positions=_Positions(graph),
+        actors=positions.states["actor"].astype(np.int64),
+        action_names=setup.action_names,
+        legal=positions.masks(positions.rows),
+        transitions=[
+            graph.moves[first_row + action :: action_count][:, ENDINGS:]
+            for action in range(action_count)
         ],
-        graph.rewards[ENDINGS:],
-        graph.start[ENDINGS:],
-        game,
+        rewards=graph.rewards[ENDINGS:],
+        start=graph.start[ENDINGS:],
+        game=setup.game,
     )

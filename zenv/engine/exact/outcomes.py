@@ -25,14 +25,21 @@ from zenv.support.entry_points import entry_point
 from zenv.support.hashing import row_hashes
 from zenv.support.wording import brief
 
-MAX_OUTCOMES, MAX_MEETINGS = 1 << 15, 1 << 10
+MAX_OUTCOMES = 1 << 15
+MAX_MEETINGS = 1 << 10  # distinct records at the merge points of one level
 BOOKKEEPING = frozenset(
     ("unlogged", "serial", "dice_stream", "bot_stream", "paid", "turns", "decisions", "agent")
 )
+"""The engine's fields that are no part of a position."""
 SAMPLE_INSTEAD = "zenv.Simulator can sample its outcomes"
 
 _MEETING = record_dtype(
-    [("identity", "u8"), ("chance", "f8"), ("length", "i8"), ("choices", "i4", scripts.MAX_CHOICES)]
+    [
+        ("identity", "u8"),  # the hash of the record at a merge point
+        ("chance", "f8"),  # the total probability of the paths that meet there
+        ("length", "i8"),
+        ("choices", "i4", scripts.MAX_CHOICES),  # the first `length` are a script that leads there
+    ]
 )
 
 
@@ -49,20 +56,21 @@ class Transition(NamedTuple):
 
 
 def new_paths(setup: Setup, ignored: Collection[str]) -> kernels.Paths:
-    """Working memory. Records that differ only in the fields `ignored` count as the same."""
+    """Working memory for listing outcomes. Records that differ only in `ignored` count as one."""
     run = np.zeros(1, scripts.scripted_dtype(setup.dtype))
-    counted = np.zeros(setup.dtype.itemsize, "u1")
+    compared_bytes = np.zeros(setup.dtype.itemsize, np.uint8)
     for name, (kind, offset, *_) in (setup.dtype.fields or {}).items():
-        counted[offset : offset + kind.itemsize] = 0 if name in ignored else 255
+        if name not in ignored:
+            compared_bytes[offset : offset + kind.itemsize] = 0xFF
     return kernels.Paths(
-        run,
-        run.view(np.uint64),
-        counted.view(np.uint64),
-        np.empty((2, MAX_MEETINGS), _MEETING),
-        np.empty(MAX_OUTCOMES, setup.dtype),
-        np.empty(MAX_OUTCOMES),
-        np.empty(MAX_OUTCOMES, np.uint64),
-        np.full(2 * MAX_OUTCOMES, -1, np.int32),
+        run=run,
+        words=run.view(np.uint64),
+        mask=compared_bytes.view(np.uint64),
+        meetings=np.empty((2, MAX_MEETINGS), _MEETING),
+        outcomes=np.empty(MAX_OUTCOMES, setup.dtype),
+        chances=np.empty(MAX_OUTCOMES),
+        identities=np.empty(MAX_OUTCOMES, np.uint64),
+        slots=np.full(2 * MAX_OUTCOMES, kernels.EMPTY, np.int32),
     )
 
 
@@ -83,18 +91,24 @@ def reads_counters(game: Game) -> bool:
 
 @functools.lru_cache(maxsize=8)
 def _paths_for(setup: Setup, turns_matter: bool, thread: int) -> kernels.Paths:
-    return new_paths(setup, BOOKKEEPING - {"turns"} if turns_matter else BOOKKEEPING)
+    """Cached working memory. `thread` is only part of the key, so that threads share none."""
+    ignored = BOOKKEEPING - {"turns"} if turns_matter else BOOKKEEPING
+    return new_paths(setup, ignored)
 
 
 def outcomes_of(root: Batch, command: int) -> tuple[Batch, np.ndarray]:
-    """The distinct games that an action or `NEW_GAME` leads to in a batch of one, and how often."""
+    """The distinct games that an action or `NEW_GAME` leads to, from a batch of one.
+
+    Returns those games, and their probabilities `[games]`.
+    """
     setup = root.setup
     _require_nothing_hidden(root)
-    limit, turns = root.states[["max_turns", "turns"]].item()
-    turns_matter = reads_counters(setup.game) or 0 < limit < turns + FEWEST_TURNS
+    max_turns, turns = root.states[["max_turns", "turns"]].item()
+    is_limit_near = 0 < max_turns < turns + FEWEST_TURNS
+    turns_matter = reads_counters(setup.game) or is_limit_near
     paths = _paths_for(setup, turns_matter, threading.get_ident())
     count = build(setup.game, kernels).list_outcomes(paths, root.states, command)
-    if count < 0:
+    if count == kernels.TOO_MANY_PATHS:
         raise too_many_paths(setup.game)
     after = Batch(setup, paths.outcomes.take(np.arange(count)))
     _require_nothing_hidden(after)
@@ -102,25 +116,33 @@ def outcomes_of(root: Batch, command: int) -> tuple[Batch, np.ndarray]:
 
 
 def _require_nothing_hidden(games: Batch) -> None:
-    setup = games.setup
-    seats = range(setup.players if setup.game.has_private_hands else 1)
-    if setup.game.hidden and any(
-        each.any() for seat in seats for each in games.hidden_from(seat).values()
-    ):
-        raise NoSolverError(
-            f"{setup.game.name} has hidden cards here, so a view does not say what can follow; "
-            f"{SAMPLE_INSTEAD}"
-        )
+    """Raise if anything is hidden from any seat in any of these games."""
+    game = games.setup.game
+    if not game.hidden:
+        return
+    # Without private hands, all seats see the same.
+    seats = range(games.setup.players) if game.has_private_hands else [0]
+    for seat in seats:
+        if any(is_hidden.any() for is_hidden in games.hidden_from(seat).values()):
+            raise NoSolverError(
+                f"{game.name} has hidden cards here, so a view does not say what can follow; "
+                f"{SAMPLE_INSTEAD}"
+            )
 
 
 def merged_by_view(games: Batch, rewards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Group games that nobody could tell apart: each group's first row, and each row's group."""
+    """Group the games that have the same actor, view, mask and `rewards [games, players]`.
+
+    Finished games are compared by their rewards alone. Returns each group's first row `[groups]`,
+    and each row's group `[games]`.
+    """
     encoder = view_encoder(games.setup.game, games.setup.players)
-    running = games.states["ending"] == RUNNING
     numbers, masks = encoder.read(games.states, games.rows, THE_ACTOR)
-    seen = np.column_stack([numbers, masks, games.states["actor"] + 1]) * running[:, None]
-    _, first, group, _ = np.unique_all(row_hashes(np.hstack([seen, rewards.view(np.int32)])))
-    return first, group
+    seen = np.column_stack([numbers, masks, games.states["actor"] + 1])
+    seen[games.states["ending"] != RUNNING] = 0
+    hashes = row_hashes(np.hstack([seen, rewards.view(np.int32)]))
+    groups = np.unique_all(hashes)
+    return groups.indices, groups.inverse_indices
 
 
 @entry_point
@@ -138,7 +160,8 @@ def transitions(view: View, action: int | str, reward: str = "win") -> list[Tran
     """
     if not isinstance(view, View):
         raise ZenvError(f"{brief(view)} is not a View; zenv.position makes one from fields")
-    root, shaped = view.world(), choice("reward", reward, ("win", "shaped")) == "shaped"
+    root = view.world()
+    shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
     number = root.setup.check_action(action)
     if not len(root.running()):
         raise ZenvError("the game is over")
@@ -147,20 +170,30 @@ def transitions(view: View, action: int | str, reward: str = "win") -> list[Tran
 
     after, chances = outcomes_of(root, number)
     rewards = after.collect_rewards(after.rows, shaped)
-    first, group = merged_by_view(after, rewards)
-    chances = np.bincount(group, chances)
-    order = np.lexsort([first, -chances])
-    rows, states = first[order], after.states[first[order]]
-    is_running = (states["ending"] == RUNNING).tolist()
-    columns = (
-        chances[order].tolist(),
-        after.views(rows),
-        rewards[rows].tolist(),
-        states["actor"].tolist(),
-    )
+    return _as_transitions(after, chances, rewards)
+
+
+def _as_transitions(games: Batch, chances: np.ndarray, rewards: np.ndarray) -> list[Transition]:
+    """A transition for each group of outcomes that look alike, the likeliest first.
+
+    `chances` is `[games]`, and `rewards` is `[games, players]`.
+    """
+    first_rows, group_of_row = merged_by_view(games, rewards)
+    group_chances = np.bincount(group_of_row, chances)
+    order = np.lexsort([first_rows, -group_chances])
+    rows = first_rows[order]
+
+    probabilities = group_chances[order].tolist()
+    views = games.views(rows)
+    payments = rewards[rows].tolist()
+    actors = games.states["actor"][rows].tolist()
+    is_running = (games.states["ending"][rows] == RUNNING).tolist()
     return [
-        Transition(chance, seen, tuple(paid), actor)
-        if runs
-        else Transition(chance, None, tuple(paid), None)
-        for runs, chance, seen, paid, actor in zip(is_running, *columns, strict=True)
+        Transition(
+            probability=probabilities[i],
+            view=views[i] if is_running[i] else None,
+            rewards=tuple(payments[i]),
+            actor=actors[i] if is_running[i] else None,
+        )
+        for i in range(len(rows))
     ]
