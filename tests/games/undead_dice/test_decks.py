@@ -15,7 +15,7 @@ from zenv.engine.encodings import ENCODINGS
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.games.undead_dice import GAME
-from zenv.games.undead_dice.scene import describe
+from zenv.games.undead_dice.sentences import describe
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 

@@ -4,7 +4,8 @@ import pytest
 
 from tests.games.undead_dice.table import CARDS, Table
 from zenv.games.undead_dice import GAME
-from zenv.games.undead_dice.scene import Answer, describe
+from zenv.games.undead_dice.scene import Answer
+from zenv.games.undead_dice.sentences import describe
 
 
 def test_the_docs_list_every_house_card():

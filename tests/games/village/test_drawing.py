@@ -2,7 +2,8 @@ import dataclasses
 import json
 
 from tests.games.village.positions import Position, advice, dealt
-from zenv.games.village.scene import narrate, scene
+from zenv.games.village.scene import make_scene
+from zenv.games.village.sentences import narrate
 from zenv.games.village.state import EventKind
 
 NAMES = ["Ann", "Bo"]
@@ -50,7 +51,7 @@ def test_a_round_is_narrated_in_the_expected_sentences():
 
 def test_an_attack_shows_the_blacks_before_they_go():
     game = Position("Kr", "2b", "5r 6r", zombies="Ar 9b").play("draw-a")
-    second_place = {event.kind: scene(event.state, None).village[1] for event in game.events}
+    second_place = {event.kind: make_scene(event.state, None).village[1] for event in game.events}
     assert second_place[EventKind.ATTACK].card.short == "2b"
     assert second_place[EventKind.REPLACE].face_down
 

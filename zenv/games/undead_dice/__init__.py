@@ -8,6 +8,7 @@ from zenv.games.undead_dice.cards import HOUSE_FILES, GreenCard, RedCard
 from zenv.games.undead_dice.options import AnyDeck as AnyDeck
 from zenv.games.undead_dice.options import UndeadDiceOptions
 from zenv.games.undead_dice.state import ACTIONS, STATE, EventKind, limits
+from zenv.games.undead_dice.symmetry import SYMMETRY
 
 GAME = Game(
     name="undead-dice",
@@ -29,7 +30,7 @@ GAME = Game(
     arrange=position.arrange,
     features=features.FEATURES,
     featurize=features.featurize,
-    symmetry=features.SYMMETRY,
+    symmetry=SYMMETRY,
     shaped=observation.shaped,
     chapter=observation.round_number,
     bots=bots.BOTS,

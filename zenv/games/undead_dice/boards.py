@@ -1,16 +1,33 @@
-"""Moving dice between the supply, the hand and the boards."""
+"""Moving dice between the supply, the hand and the boards.
+
+A `die` is a place in the hand. Sets of spaces or of dice are integers with a bit for each.
+"""
 
 import numpy as np
 
 from zenv.engine import Record, compiled, emit, inlined
 from zenv.games.undead_dice import state
-from zenv.games.undead_dice.ring import COLOUR_OF, FULL, OF_COLOUR, OF_VALUE, open_spaces
+from zenv.games.undead_dice.ring import (
+    COLOUR_OF,
+    FIRST_SEGMENT,
+    FULL,
+    OF_COLOUR,
+    OF_VALUE,
+    SIDES,
+    open_spaces,
+)
 from zenv.games.undead_dice.state import HAND, EventKind
 
-_SPACES_FOR = np.tile(OF_VALUE, (7, 1, 1))
-"""`[wild value, cogwheel, die's value, die's colour]`: the bit set of matching spaces."""
-_SPACES_FOR[range(7), :, range(7)] = FULL
-_SPACES_FOR = (_SPACES_FOR[..., None] & OF_COLOUR).astype(np.int16)
+
+def _matching_spaces() -> np.ndarray:
+    """`[wild value, cogwheel, die's value, die's colour]`: the bit set of matching spaces."""
+    of_value = np.tile(OF_VALUE, (SIDES + 1, 1, 1))
+    for wild in range(SIDES + 1):
+        of_value[wild, :, wild] = FULL
+    return (of_value[..., None] & OF_COLOUR).astype(np.int16)
+
+
+_SPACES_FOR = _matching_spaces()
 
 
 @compiled
@@ -36,6 +53,7 @@ def dice_that_fit(s: Record, seat: int) -> int:
 
 @compiled
 def dice_in_hand(s: Record) -> int:
+    """The bit set of the places in the hand that hold a die."""
     return (1 << int(s.held)) - 1
 
 
@@ -59,8 +77,8 @@ def empty(s: Record, seat: int, space: int) -> None:
 @compiled
 def start_board(s: Record, segment: int, value: int) -> None:
     """Put the roller's starting pair on a segment, and turn the cogwheel to give it `value`."""
-    s.boards[s.roller] = 0b11 << 2 * int(segment)
-    s.cogwheels[s.roller] = (value + 5 - segment) % 6 + 1
+    s.boards[s.roller] = FIRST_SEGMENT << (2 * int(segment))
+    s.cogwheels[s.roller] = (value - 1 + SIDES - segment) % SIDES + 1
     emit(s, EventKind.PAIR, s.roller, segment, value)
 
 
@@ -68,16 +86,18 @@ def start_board(s: Record, segment: int, value: int) -> None:
 def let_go(s: Record, die: int) -> None:
     """Take a die out of the hand, and keep the others in order."""
     for place in range(HAND - 1):
-        kept = place + int(place >= die)
-        s.colours[place], s.values[place] = s.colours[kept], s.values[kept]
+        source = place + int(place >= die)  # earlier dice stay, and later ones move up
+        s.colours[place] = s.colours[source]
+        s.values[place] = s.values[source]
     s.held -= 1
 
 
 @compiled
 def return_hand(s: Record) -> None:
     """Put the dice in hand back in the supply."""
-    held, s.held = s.held, 0
-    for die in range(HAND):
+    held = s.held
+    s.held = 0
+    for die in range(HAND):  # an empty place adds 0: a loop of varying length is mispredicted
         s.supply[s.colours[die]] += die < held
     if held:
         emit(s, EventKind.RETURN, s.roller, held)

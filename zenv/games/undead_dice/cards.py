@@ -22,7 +22,11 @@ from zenv.support.documents import read_yaml
 from zenv.support.wording import brief
 
 DECK_VERSION = 1
-MAX_CARDS, MAX_NAME, MAX_ROLLS, MAX_STEPS, MAX_AMOUNT = 64, 40, 9, 4, 12
+MAX_CARDS = 64  # in a deck
+MAX_NAME = 40  # characters
+MAX_ROLLS = 9  # in a turn
+MAX_STEPS = 4  # on a red card
+MAX_AMOUNT = 12  # dice in one step
 
 PAIRS = ("any", "same", "mixed")
 ANY_PAIR, SAME_PAIR, MIXED_PAIR = range(3)
@@ -30,7 +34,7 @@ STRAIGHTS = ("may", "must", "never")
 MAY_DRAW, MUST_DRAW, NEVER_DRAW = range(3)
 
 STEPS = ("gain", "lose", "strike", "plague", "gamble", "swap", "rotate", "purge")
-COUNTED_STEPS = STEPS[:5]
+COUNTED_STEPS = STEPS[:5]  # those that take a number
 NO_STEP, GAIN, LOSE, STRIKE, PLAGUE, GAMBLE, SWAP, ROTATE, PURGE = range(-1, len(STEPS))
 
 
@@ -55,11 +59,15 @@ class Settings(Checked):
 
     def digits(self) -> list[int]:
         """The settings as numbers from 0 to 15, in the order of the fields."""
-        numbered = {"pair": PAIRS.index(self.pair), "straight": STRAIGHTS.index(self.straight)}
-        return [int(value or 0) for value in (dict(self) | numbered).values()]
+        values = dict(self)
+        values["pair"] = PAIRS.index(self.pair)
+        values["straight"] = STRAIGHTS.index(self.straight)
+        values["wild"] = self.wild or 0
+        return [int(value) for value in values.values()]
 
 
 def _check_name(name: object) -> str:
+    """A card's name, with each run of white space as one space."""
     text = " ".join(str(name).split()) if type(name) in (str, int) else ""
     if not (0 < len(text) <= MAX_NAME and text.isprintable()):
         raise ValueError(f"{brief(name)} is not text of 1 to {MAX_NAME} printable characters")
@@ -69,7 +77,8 @@ def _check_name(name: object) -> str:
 def _check_step(step: object) -> str:
     """A step in its standard form, from `Gain 2` or `{gain: 2}`."""
     if isinstance(step, Mapping) and len(step) == 1:
-        step = " ".join(str(part) for part in next(iter(step.items())) if part is not None)
+        [(key, value)] = step.items()
+        step = str(key) if value is None else f"{key} {value}"
     if not isinstance(step, str) or len(step.split()) not in (1, 2):
         raise ValueError(f"{brief(step)} is not a step such as 'gain 2' or 'swap'")
     word, *amount = step.split()
@@ -84,6 +93,7 @@ def _check_step(step: object) -> str:
 
 
 def _check_steps(steps: object) -> tuple[str, ...]:
+    """A red card's steps in their standard form, from a list or from text with commas."""
     if isinstance(steps, str):
         steps = steps.split(",")
     if not isinstance(steps, list | tuple) or len(steps) > MAX_STEPS:
@@ -112,11 +122,18 @@ class RedCard(Card):
 
     def moves(self) -> list[tuple[int, int]]:
         """Each step's kind, with its number or 0."""
-        parts = (step.partition(" ") for step in self.steps)
-        return [(STEPS.index(kind), int(amount or 0)) for kind, _, amount in parts]
+        moves = []
+        for step in self.steps:
+            kind, _, amount = step.partition(" ")
+            moves.append((STEPS.index(kind), int(amount or 0)))
+        return moves
 
     def digits(self) -> list[int]:
-        return [digit for kind, amount in self.moves() for digit in (kind - NO_STEP, amount)]
+        """Two for each step: its kind, counted from 1 so that 0 is no step, and its number."""
+        digits = []
+        for kind, amount in self.moves():
+            digits += [kind - NO_STEP, amount]
+        return digits
 
 
 Deck = str | tuple[Card, ...]
@@ -156,8 +173,11 @@ def store_deck(deck: Deck) -> str | dict[str, object]:
 
 
 def cards_of(deck: Deck, kind: type[Card]) -> tuple[Any, ...]:
-    if isinstance(deck, str):
-        return _house_cards(kind) if deck == "house" else ()
+    """The cards that a deck option stands for, each listed once whatever its copies."""
+    if deck == "house":
+        return _house_cards(kind)
+    if isinstance(deck, str):  # `none`
+        return ()
     return deck
 
 
@@ -176,7 +196,8 @@ def _check_cards(data: object, kind: type[Card], source: object) -> tuple[Card, 
     if data is None or isinstance(data, list | tuple):
         data = {"cards": data}
     cards: dict[str, Card] = {}
-    for number, entry in enumerate(_DeckFile.check(data, source).cards or (), 1):
+    entries = _DeckFile.check(data, source).cards or []
+    for number, entry in enumerate(entries, 1):
         where = f"{source}: card {_label(entry, number)}"
         card = kind.check(entry, where)
         if card.name in cards:
@@ -190,7 +211,9 @@ def _check_cards(data: object, kind: type[Card], source: object) -> tuple[Card, 
 
 
 def _label(entry: object, number: int) -> str:
-    """How an error names a card that has not been checked yet."""
-    keys = entry.items() if isinstance(entry, Mapping) else ()
-    names = (brief(name) for key, name in keys if canonical_name(str(key)) == "name")
-    return next(names, f"number {number}")
+    """How an error names a card that has not been checked yet: by its name, or else its number."""
+    if isinstance(entry, Mapping):
+        for key, value in entry.items():
+            if canonical_name(str(key)) == "name":
+                return brief(value)
+    return f"number {number}"

@@ -1,164 +1,57 @@
 """Estimates that the bots and the features share. None of them looks at a hidden card.
 
-They rest on lookup tables, computed on import. The four spaces of a colour are adjacent, and take a
-low, a middle (twice) and a high value. A *window* is a 6-bit set: those four spaces and the
-neighbour on either side. Within a window the tables are exact, but for red cards and the choice of
-space for a die that fits several.
+They combine the entries of `lookups.py`, which treat each colour's part of the ring on its own.
+Sets are integers with a bit for each member. Where a test is multiplied instead of branched on,
+that is because dice make the branch unpredictable.
 """
 
-import itertools
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from zenv.engine import Record, compiled, inlined, seat_after
 from zenv.engine._numba.intrinsics import count
 from zenv.games.undead_dice import cards, state
 from zenv.games.undead_dice.boards import spaces_for
+from zenv.games.undead_dice.lookups import (
+    CERTAIN,
+    DISTANCE,
+    FILLS_HIGH,
+    FILLS_LOW,
+    IF_AFTER,
+    IF_BEFORE,
+    OPENING,
+    PLACES,
+    TURN,
+    WILD_KIND,
+    window_of,
+)
 from zenv.games.undead_dice.ring import (
-    BOARDS,
+    BLUE,
+    COLOUR_COUNT,
+    FIRST_SEGMENT,
     FULL,
     OF_COLOUR,
-    OPEN,
-    SEGMENT_OF_PAIR,
+    RED,
+    SIDES,
     SPACES,
-    VALUE_OF,
-    Boards,
+    YELLOW,
     open_spaces,
 )
-from zenv.games.undead_dice.rules import dice_wanted, opponents, others_take_dice
+from zenv.games.undead_dice.rules import dice_wanted, opponent_count, others_take_dice
 from zenv.games.undead_dice.state import HAND, HANDS, RED_DECK
-
-_BEFORE, _LOW, _MIDDLE, _HIGH, _AFTER = 0b1, 0b10, 0b1100, 0b10000, 0b100000
-_WINDOWS = np.arange(64)
-_FACES = (_LOW, _MIDDLE, _HIGH, _LOW | _MIDDLE | _HIGH, 0)  # the last two: wild, and a miss
-# [kind of wild, face]: how many of a die's sides count as each of `_FACES`. The kinds of wild value
-# are none, the window's low, middle or high value, and any other.
-_SIDES = np.array(
-    [[1, 1, 1, 0, 3], [0, 1, 1, 1, 3], [1, 0, 1, 1, 3], [1, 1, 0, 1, 3], [1, 1, 1, 1, 2]]
-)
-_WILDS = len(_SIDES)
-WILD_KIND = np.minimum((np.arange(7)[:, None, None] - VALUE_OF.take([11, 3, 7], axis=1)) % 6, 3) + 1
-WILD_KIND[0] = 0
-"""`[wild value, cogwheel, colour]`: the row of `_SIDES` that applies."""
-
-
-@register_jitable  # type: ignore[untyped-decorator]
-def window_of(board: Boards, colour: int) -> Boards:
-    """The six spaces around one colour, as a bit set. Python may pass an array of boards."""
-    return (board << 2 | board >> SPACES - 2) >> 4 * colour & 63
-
-
-PLACES, FILLS_LOW, FILLS_HIGH, IF_BEFORE, IF_AFTER = range(5)
-
-
-def _windows_after(roll: tuple[int, ...], one_way: int) -> np.ndarray:
-    """`[64]`: each window after placing all that fits of a roll, given as indices of `_FACES`."""
-    windows, unplaced = _WINDOWS.copy(), np.ones((len(roll), len(_WINDOWS)), np.int64)
-    for _, die in np.ndindex(len(roll), len(roll)):
-        spaces = OPEN[one_way, windows] & _FACES[roll[die]] * unplaced[die]
-        windows |= spaces & -spaces
-        unplaced[die] &= spaces == 0
-    return windows
-
-
-def _one_roll(one_way: int) -> np.ndarray:
-    """One roll's transition matrices `[kind of wild, state, state]`; a state is (dice, window)."""
-    moves = np.zeros((_WILDS, HAND + 1, 64, HAND + 1, 64))
-    for dice in range(HAND + 1):
-        rolls = Counter(tuple(sorted(roll)) for roll in np.ndindex((len(_FACES),) * dice))
-        for roll, orders in rolls.items():
-            after = _windows_after(roll, one_way)
-            left = dice - np.bitwise_count(after & ~_WINDOWS)
-            chances = orders * (_SIDES[:, list(roll)] / 6).prod(axis=1, keepdims=True)
-            moves[:, dice, _WINDOWS, left, after] += chances
-    return moves.reshape(_WILDS, (HAND + 1) * 64, -1)
-
-
-def _turns(one_way: int) -> np.ndarray:
-    """`[wilds, rolls, dice, window, 5]`: the columns of `TURN`, from powers of `_one_roll`."""
-    now = np.stack([np.bitwise_count(_WINDOWS), _WINDOWS & _LOW > 0, _WINDOWS & _HIGH > 0], axis=1)
-    moves, ends = _one_roll(one_way), np.tile(now, (_WILDS, HAND + 1, 1))
-    table = np.zeros((_WILDS, cards.MAX_ROLLS + 1, HAND + 1, 64, 5))
-    for rolls in range(1, cards.MAX_ROLLS + 1):
-        ends = np.einsum("wij,wjk->wik", moves, ends)
-        table[:, rolls, ..., :IF_BEFORE] = ends.reshape(_WILDS, HAND + 1, 64, -1) - now
-        # A neighbour that is filled during the turn helps for some of its rolls only.
-        places = table[:, 1 : rolls + 1, ..., PLACES].mean(axis=1)
-        table[:, rolls, ..., IF_BEFORE] = places[..., _WINDOWS | _BEFORE] - places
-        table[:, rolls, ..., IF_AFTER] = places[..., _WINDOWS | _AFTER] - places
-    return table
-
-
-_TURN = np.array([_turns(one_way) for one_way in range(2)])
-CERTAIN = 2**13
-TURN = np.rint(_TURN.swapaxes(3, 4) * CERTAIN).astype(np.int16, order="C")
-"""`[one_way, kind of wild, rolls, window, dice of the colour, 5]`, in units of 1 / `CERTAIN`.
-
-The columns are the expected dice placed (PLACES), the chances of filling the low and the high end,
-and the extra dice placed if the neighbour before or after is filled during the turn."""
-
-
-def _opening(pair: int, hand: int) -> np.ndarray:
-    """`[rolls]`: the expected dice that a hand places on an empty board, under a `pair` rule.
-
-    Of 216 rolls, 30 make each allowed pair, 6 are triples that end the turn, and the rest roll
-    again.
-    """
-    dice = np.repeat(range(3), HANDS[hand]).tolist()
-    by_rolls_left, pairs = np.zeros(cards.MAX_ROLLS + 1), 0
-    for first, second in itertools.combinations(dice, 2):
-        if pair != (cards.MIXED_PAIR if first == second else cards.SAME_PAIR):
-            board = 0b11 << 2 * SEGMENT_OF_PAIR[first, second]
-            window = window_of(board, sum(dice) - first - second)
-            by_rolls_left += 30 / 216 * (2 + _TURN[0, 0, :, 1, window, PLACES])
-            pairs += 1
-    placed = np.zeros(cards.MAX_ROLLS + 1)
-    for rolls in range(1, cards.MAX_ROLLS + 1):
-        placed[rolls] = by_rolls_left[rolls] + (1 - (6 + 30 * pairs) / 216) * placed[rolls - 1]
-    return placed
-
-
-OPENING = np.array(
-    [[_opening(pair, h) for h in range(len(HANDS))] for pair in range(len(cards.PAIRS))]
-)
-"""`[pair, hand, rolls]`: the expected dice placed on an empty board."""
-
-
-def _distances(one_way: int) -> np.ndarray:
-    """`[boards]`: the approximate turns to fill each board, working back from the full one.
-
-    turns = min over hands of (1 + sum(placed * turns after one more die)) / sum(placed), where the
-    sums run over the colours.
-    """
-    turns = np.zeros(FULL + 1)
-    spaces = 1 << np.arange(SPACES)
-    for size in range(SPACES - 1, 0, -1):
-        boards = BOARDS[np.bitwise_count(BOARDS) == size]
-        onward = turns[boards[:, None] | spaces]
-        pace = later = np.zeros((len(HANDS), len(boards)))
-        for colour in range(3):
-            is_open = (OPEN[one_way, boards] & OF_COLOUR[colour])[:, None] & spaces > 0
-            windows = window_of(boards, colour)
-            places = _TURN[one_way, 0, 3, HANDS[:, colour, None], windows, PLACES]
-            pace = pace + places
-            later = later + places * (onward * is_open).sum(1) / np.maximum(is_open.sum(1), 1)
-        with np.errstate(divide="ignore"):
-            turns[boards] = ((1 + later) / pace).min(axis=0)
-    turns[0] = turns[0b11] + 1
-    return turns
-
-
-DISTANCE = np.array([_distances(one_way) for one_way in range(2)], np.float32)
-"""`[one_way, board]`: about how many turns of three rolls one player needs to fill it."""
-
-
-# The estimates, in compiled code
 
 TIE_TOLERANCE = 1e-6
 """Estimates this close count as tied, so that rounding never decides a choice."""
+VERY_LOW = -100.0
+"""Below the value of any choice."""
+WHOLE_HAND = (1 << HAND) - 1
+
+ByColour = tuple[int, int, int]
+Chances = tuple[float, float, float]
+"""A probability for each colour."""
+ExpectedDice = tuple[float, float]
+"""About how many dice are placed, and how many are passed."""
 
 
 @compiled
@@ -171,193 +64,242 @@ def distance(s: Record, board: int) -> float:
 def board_after(s: Record, space: int) -> int:
     """The target's board after `space` is chosen: a starting pair, or that space toggled."""
     if s.stage == state.ASK_START:
-        return 0b11 << space // 2 * 2
-    return int(s.boards[s.target]) ^ 1 << space
+        segment = space // 2
+        return FIRST_SEGMENT << (2 * segment)
+    return int(s.boards[s.target]) ^ (1 << space)
 
 
-# What a hand will do this turn
+# Which dice fit a board. A set of *faces*, or (colour, value) pairs, is one integer with a lane of
+# bits for each colour. Within a lane, bit 2 * (value - 1) stands for the value.
 
-ByColour = tuple[int, int, int]
-Chances = tuple[float, float, float]
-ExpectedDice = tuple[float, float]
-"""About how many dice are placed, and how many are passed."""
-
-WHOLE_HAND = (1 << HAND) - 1
-_FACE_BITS = 21  # for each colour in a set of faces, with room to turn the cogwheel
-_EACH_COLOUR = sum(1 << _FACE_BITS * colour for colour in range(3))
-_OWN_SPACES = sum(int(OF_COLOUR[colour]) << _FACE_BITS * colour for colour in range(3))
-_EVEN_SPACES = FULL // 3 * _EACH_COLOUR
-_BARRED = np.array([-np.inf, 0.0])  # added to the value of an illegal and of a legal hand
-_SHARES = np.arange(7)[:, None] / np.arange(6, 0, -1)
+_LANE_BITS = 21  # the ring's 12, and room to shift them by the cogwheel
+_EACH_LANE = sum(1 << (_LANE_BITS * colour) for colour in range(COLOUR_COUNT))
+_OWN_SPACES = sum(int(OF_COLOUR[colour]) << (_LANE_BITS * colour) for colour in range(COLOUR_COUNT))
+_EVEN_BITS = 0b010101010101 * _EACH_LANE
+_SHARES = np.arange(SIDES + 1)[:, None] / np.arange(SIDES, 0, -1)
 """`[a, b]`: a / (6 - b), the chance that a die shows one of a values, given none of b others."""
 
 
 @inlined
 def faces_that_fit(s: Record, seat: int, board: int) -> int:
-    """The (colour, value) pairs that a board's open spaces accept, packed as `of_colour` reads.
-
-    It masks the open spaces by colour, merges each segment's two bits, and rotates by the cogwheel.
-    """
-    spaces = int(open_spaces(board, s.one_way)) * _EACH_COLOUR & _OWN_SPACES
-    turned = ((spaces | spaces >> 1) & _EVEN_SPACES) << 2 * max(int(s.cogwheels[seat]) - 1, 0)
-    return (turned | turned >> SPACES) & _EVEN_SPACES
+    """The set of faces that a board's open spaces accept, under the cogwheel of `seat`."""
+    in_every_lane = int(open_spaces(board, s.one_way)) * _EACH_LANE
+    spaces = in_every_lane & _OWN_SPACES
+    segments = (spaces | (spaces >> 1)) & _EVEN_BITS  # both spaces of one take the same value
+    # Rotate from segments to values: shift, and wrap around what passes the end of the ring.
+    shifted = segments << (2 * max(int(s.cogwheels[seat]) - 1, 0))
+    return (shifted | (shifted >> SPACES)) & _EVEN_BITS
 
 
 @compiled
 def of_colour(faces: int, colour: int) -> int:
-    """One colour's part of `faces_that_fit`: bit 2 * (value - 1) is set for each value."""
-    return faces >> _FACE_BITS * colour & FULL
+    """One colour's lane of a set of faces: bit 2 * (value - 1) is set for each value."""
+    return (faces >> (_LANE_BITS * colour)) & FULL
 
 
 @inlined
-def passing_chances(s: Record, seat: int, board: int, passing: bool) -> Chances:
-    """For each colour, P(a die fits an opponent's board | it does not fit `board`)."""
+def passing_chances(s: Record, seat: int, board: int, is_passing: bool) -> Chances:
+    """For each colour, P(a die fits an opponent of `seat` | it does not fit `board`).
+
+    They are 0 unless `is_passing`.
+    """
     theirs = 0
-    for steps in range(1, 1 + opponents(s)):
+    for steps in range(1, 1 + opponent_count(s)):
         other = seat_after(s, seat, steps)
-        theirs |= faces_that_fit(s, other, s.boards[other]) * passing
+        theirs |= faces_that_fit(s, other, s.boards[other]) * is_passing
     own = faces_that_fit(s, seat, board)
     return (
-        passing_chance(s, of_colour(own, 0), of_colour(theirs, 0)),
-        passing_chance(s, of_colour(own, 1), of_colour(theirs, 1)),
-        passing_chance(s, of_colour(own, 2), of_colour(theirs, 2)),
+        passing_chance(s, of_colour(own, RED), of_colour(theirs, RED)),
+        passing_chance(s, of_colour(own, YELLOW), of_colour(theirs, YELLOW)),
+        passing_chance(s, of_colour(own, BLUE), of_colour(theirs, BLUE)),
     )
 
 
 @inlined
 def passing_chance(s: Record, own: int, theirs: int) -> float:
     """P(a die shows one of `theirs` | none of `own`), for sets of values from `of_colour`."""
-    wild = 1 << 2 * int(s.wild) >> 2
-    own, theirs = own | wild * int(own != 0), theirs | wild * int(theirs != 0)
+    wild_bit = (1 << (2 * int(s.wild))) >> 2  # 0 if no value is wild
+    # The wild value fits wherever any value does.
+    own |= wild_bit * int(own != 0)
+    theirs |= wild_bit * int(theirs != 0)
     return _SHARES[count(theirs & ~own), count(own)]
 
 
+# What a hand will do this turn
+
+# Compiled code reads `TURN` flattened, so that a board's offset is worked out once for all hands.
+_FLAT_TURN = TURN.ravel()
+_ONE_WAY_STRIDE, _WILD_STRIDE, _ROLLS_STRIDE, _WINDOW_STRIDE, _DICE_STRIDE, _ = (
+    stride // TURN.itemsize for stride in TURN.strides
+)
+
+_OPENING_PLACED = np.ascontiguousarray(OPENING.swapaxes(1, 2)[..., None] * HANDS / HAND)
+"""`[pair rule, rolls, hand, colour]`: the expected dice placed on an empty board."""
+_OPENING_LEFT_OVER = _OPENING_PLACED / 3  # two pairs in three leave a die over
+
+_PENALTY = np.array([-np.inf, 0.0])  # added to the value of an illegal and of a legal hand
+
+_HAND_OF = np.zeros((HAND + 1, HAND + 1), np.int64)
+"""`[reds, yellows]`: the index in `HANDS` of the hand whose other dice are blue."""
+_HAND_OF[HANDS[:, RED], HANDS[:, YELLOW]] = range(len(HANDS))
+
+
 class Prospects(NamedTuple):
-    """What `expected_dice` needs to know of a board, for each colour."""
+    """What `expected_dice` needs to know of the roller's board, for each colour."""
 
-    rows: ByColour
-    """The offset of the board's entries in `_CHANCES`, which is `TURN` flattened."""
-    passed: Chances
+    offsets: ByColour
+    """Where the board's entries start in `_FLAT_TURN`."""
+    pass_chances: Chances
+    """The chance that a die which is not placed is passed."""
 
 
-_CHANCES, _STRIDES = TURN.ravel(), tuple(stride // TURN.itemsize for stride in TURN.strides)
+class Outlook(NamedTuple):
+    """What will become of some dice that have been rolled."""
+
+    placed_now: int
+    placed_later: float
+    """The expected number placed by the turn's later rolls."""
+    passed: float
+    """The expected number passed to opponents."""
 
 
 @inlined
-def prospects(s: Record, board: int, rolls: int) -> Prospects:
-    rows = row_of(s, board, rolls, 0), row_of(s, board, rolls, 1), row_of(s, board, rolls, 2)
-    return Prospects(rows, passing_chances(s, s.roller, board, others_take_dice(s)))
+def prospects_of(s: Record, board: int, rolls: int) -> Prospects:
+    """The roller's prospects, if it had this board and so many rolls."""
+    offsets = (
+        offset_of(s, board, rolls, RED),
+        offset_of(s, board, rolls, YELLOW),
+        offset_of(s, board, rolls, BLUE),
+    )
+    return Prospects(offsets, passing_chances(s, s.roller, board, others_take_dice(s)))
 
 
 @inlined
-def row_of(s: Record, board: int, rolls: int, colour: int) -> int:
+def offset_of(s: Record, board: int, rolls: int, colour: int) -> int:
     """The flat offset of `TURN[one_way, kind of wild, rolls, window]`, for one colour."""
     wild_kind = WILD_KIND[s.wild, s.cogwheels[s.roller], colour]
-    table = int(s.one_way) * _STRIDES[0] + wild_kind * _STRIDES[1] + int(rolls) * _STRIDES[2]
-    return int(table + window_of(int(board), colour) * _STRIDES[3])
+    return int(
+        int(s.one_way) * _ONE_WAY_STRIDE
+        + wild_kind * _WILD_STRIDE
+        + int(rolls) * _ROLLS_STRIDE
+        + window_of(int(board), colour) * _WINDOW_STRIDE
+    )
 
 
 @inlined
-def chance_of(offers: Prospects, dice: ByColour, colour: int, column: int) -> int:
+def look_up(prospects: Prospects, dice: ByColour, colour: int, column: int) -> int:
     """One `column` of `TURN` for the dice of one colour, in units of 1 / `CERTAIN`."""
-    place = np.uint64(offers.rows[colour] + dice[colour] * _STRIDES[4] + column)
+    index = np.uint64(prospects.offsets[colour] + dice[colour] * _DICE_STRIDE + column)
     # The lookup gives 0 for no dice too, but the compiler cannot know that and skip it.
-    return int(_CHANCES[place]) * (dice[colour] > 0)
+    return int(_FLAT_TURN[index]) * (dice[colour] > 0)
 
 
 @inlined
-def expected_dice(offers: Prospects, dice: ByColour) -> ExpectedDice:
+def expected_dice(prospects: Prospects, dice: ByColour) -> ExpectedDice:
     """The expected dice placed and passed when rolling `dice` against a non-empty board.
 
     For each colour, placed = PLACES + IF_BEFORE * P(the previous colour fills its high end) +
     IF_AFTER * P(the next colour fills its low end), and passed = (dice - placed) * P(pass).
     """
     all_placed = all_passed = 0.0
-    for colour in range(3):
+    for colour in range(COLOUR_COUNT):
         if dice[colour]:
-            before, after = (colour + 2) % 3, (colour + 1) % 3
-            helped = chance_of(offers, dice, colour, IF_BEFORE)
-            helped *= chance_of(offers, dice, before, FILLS_HIGH)
-            if_after = chance_of(offers, dice, colour, IF_AFTER)
-            helped += if_after * chance_of(offers, dice, after, FILLS_LOW)
-            placed = (chance_of(offers, dice, colour, PLACES) * CERTAIN + helped) / CERTAIN**2
+            previous = (colour + COLOUR_COUNT - 1) % COLOUR_COUNT
+            following = (colour + 1) % COLOUR_COUNT
+            unaided = look_up(prospects, dice, colour, PLACES)
+            if_before = look_up(prospects, dice, colour, IF_BEFORE)
+            if_after = look_up(prospects, dice, colour, IF_AFTER)
+            before_is_filled = look_up(prospects, dice, previous, FILLS_HIGH)
+            after_is_filled = look_up(prospects, dice, following, FILLS_LOW)
+            aided = if_before * before_is_filled + if_after * after_is_filled
+            placed = (unaided * CERTAIN + aided) / CERTAIN**2
             all_placed += placed
-            all_passed += max(dice[colour] - placed, 0.0) * offers.passed[colour]
+            all_passed += max(dice[colour] - placed, 0.0) * prospects.pass_chances[colour]
     return all_placed, all_passed
 
 
-_OPENED = np.ascontiguousarray(OPENING.swapaxes(1, 2)[..., None] * HANDS / HAND)
-"""`[pair, rolls, hand, colour]`: the expected dice placed on an empty board."""
-_LEFT_OVER = _OPENED / 3  # two pairs in three leave a die over
-
-
 @inlined
-def expected_from_hand(s: Record, offers: Prospects, hand: int) -> ExpectedDice:
+def expected_from_hand(s: Record, prospects: Prospects, hand: int) -> ExpectedDice:
     """The expected dice placed and passed in a whole turn with one of `HANDS`."""
     if s.boards[s.roller]:
-        return expected_dice(offers, (HANDS[hand, 0], HANDS[hand, 1], HANDS[hand, 2]))
+        return expected_dice(prospects, (HANDS[hand, RED], HANDS[hand, YELLOW], HANDS[hand, BLUE]))
     all_placed = all_passed = 0.0
-    for colour in range(3):
+    for colour in range(COLOUR_COUNT):
         if HANDS[hand, colour]:
-            all_placed += _OPENED[s.pair, s.rolls, hand, colour]
-            all_passed += _LEFT_OVER[s.pair, s.rolls, hand, colour] * offers.passed[colour]
+            all_placed += _OPENING_PLACED[s.pair, s.rolls, hand, colour]
+            left_over = _OPENING_LEFT_OVER[s.pair, s.rolls, hand, colour]
+            all_passed += left_over * prospects.pass_chances[colour]
     return all_placed, all_passed
 
 
 @compiled
 def expected_by_hand(s: Record) -> tuple[ExpectedDice, ...]:
     """`expected_from_hand` for every hand. Unrolled, so that each hand is a compiled constant."""
-    offers = prospects(s, s.boards[s.roller], s.rolls)
+    prospects = prospects_of(s, s.boards[s.roller], s.rolls)
     return (
-        expected_from_hand(s, offers, 0), expected_from_hand(s, offers, 1),
-        expected_from_hand(s, offers, 2), expected_from_hand(s, offers, 3),
-        expected_from_hand(s, offers, 4), expected_from_hand(s, offers, 5),
-        expected_from_hand(s, offers, 6), expected_from_hand(s, offers, 7),
-        expected_from_hand(s, offers, 8), expected_from_hand(s, offers, 9),
-    )  # fmt: skip
+        expected_from_hand(s, prospects, 0),
+        expected_from_hand(s, prospects, 1),
+        expected_from_hand(s, prospects, 2),
+        expected_from_hand(s, prospects, 3),
+        expected_from_hand(s, prospects, 4),
+        expected_from_hand(s, prospects, 5),
+        expected_from_hand(s, prospects, 6),
+        expected_from_hand(s, prospects, 7),
+        expected_from_hand(s, prospects, 8),
+        expected_from_hand(s, prospects, 9),
+    )
 
 
 @inlined
 def best_hand(expected: tuple[ExpectedDice, ...], allowed: int, cost_of_passing: float) -> int:
     """The hand in the bit set `allowed` that maximises placed - cost_of_passing * passed."""
-    best, to_beat = 0, -100.0
+    best = 0
+    to_beat = VERY_LOW
     for hand in range(len(HANDS)):
         placed, passed = expected[hand]
-        value = placed - cost_of_passing * passed + _BARRED[allowed >> hand & 1]
+        is_allowed = (allowed >> hand) & 1
+        value = placed - cost_of_passing * passed + _PENALTY[is_allowed]
         if value > to_beat:
-            best, to_beat = hand, value + TIE_TOLERANCE
+            best = hand
+            to_beat = value + TIE_TOLERANCE
     return best
 
 
-@compiled
-def playing_on(s: Record, board: int, unplaced: int) -> tuple[int, float, float]:
-    """Place the dice in the bit set `unplaced` on a copy of `board`, and estimate the rest.
+@inlined
+def place_all_that_fit(s: Record, board: int, dice: int) -> tuple[int, int]:
+    """Put each of the bit set `dice` on the lowest space that it fits, until no more fit.
 
-    Returns how many fit now, and the expected numbers placed by later rolls and passed.
+    The game is not changed. Returns the roller's new board, and the dice that are left.
     """
-    left, was_left = unplaced, 0
-    while left != was_left:
-        was_left = left
+    dice_before = 0
+    while dice != dice_before:
+        dice_before = dice
         for die in range(HAND):
             spaces = open_spaces(board, s.one_way) & spaces_for(s, s.roller, die)
-            fits = left >> die & int(spaces != 0)
-            board, left = board | (spaces & -spaces) * fits, left ^ fits << die
+            is_placed = (dice >> die) & int(spaces != 0)  # 1 or 0
+            lowest_space = spaces & -spaces
+            board |= lowest_space * is_placed
+            dice ^= is_placed << die
+    return board, dice
 
+
+@compiled
+def playing_on(s: Record, board: int, dice: int) -> Outlook:
+    """The outlook for the bit set `dice` of the hand, if the roller had this board."""
+    board, left = place_all_that_fit(s, board, dice)
     reds = yellows = 0
     for die in range(HAND):
-        reds += left >> die & int(s.colours[die] == 0)
-        yellows += left >> die & int(s.colours[die] == 1)
+        reds += (left >> die) & int(s.colours[die] == RED)
+        yellows += (left >> die) & int(s.colours[die] == YELLOW)
     if board == 0:
-        return 0, OPENING[s.pair, _HAND_OF[reds, yellows], s.rolls_left], 0.0
-    dice = reds, yellows, count(left) - reds - yellows
-    later, passed = expected_dice(prospects(s, board, s.rolls_left), dice)
-    if not later:
+        return Outlook(0, OPENING[s.pair, _HAND_OF[reds, yellows], s.rolls_left], 0.0)
+
+    blues = count(left) - reds - yellows
+    prospects = prospects_of(s, board, s.rolls_left)
+    placed_later, passed = expected_dice(prospects, (reds, yellows, blues))
+    if not placed_later:  # the dice will not be rolled again, so their values are known
         passed = float(count(left & dice_wanted(s)) * others_take_dice(s))
-    return count(unplaced ^ left), later, passed
-
-
-_HAND_OF = np.zeros((HAND + 1, HAND + 1), np.int64)
-_HAND_OF[HANDS[:, 0], HANDS[:, 1]] = range(len(HANDS))
+    return Outlook(count(dice ^ left), placed_later, passed)
 
 
 # What a red card will do
@@ -368,27 +310,46 @@ def expected_from_card(s: Record) -> tuple[float, float]:
     """The expected dice that the next red card gives the roller, and takes from each opponent.
 
     It averages the tallies of the unseen cards' steps, each capped by the dice that it can move.
+    A board's *size* is the number of dice on it.
     """
-    own, rivals = int(s.boards[s.roller]), opponents(s)
-    size = count(own)
-    their_size = struck = 0.0
+    own_size = count(s.boards[s.roller])
+    rivals = opponent_count(s)
+    mean_rival_size = largest_rival_size = 0.0
     for steps in range(1, 1 + rivals):
-        other_size = count(s.boards[seat_after(s, s.roller, steps)])
-        their_size += other_size / rivals
-        struck = max(struck, other_size)
+        size = count(s.boards[seat_after(s, s.roller, steps)])
+        mean_rival_size += size / rivals
+        largest_rival_size = max(largest_rival_size, size)
 
-    steps, amounts = s.red_steps, s.red_amounts
-    gambled = steps[cards.GAMBLE] / 2, amounts[cards.GAMBLE] / 2
-    gains, losses = steps[cards.GAIN] + gambled[0], steps[cards.LOSE] + gambled[0]
-    gained = min(amounts[cards.GAIN] + gambled[1], gains * (SPACES - size)) if own else 2 * gains
-    lost = min(amounts[cards.LOSE] + gambled[1], losses * size) + steps[cards.PURGE] * size / 6
-    taken = min(float(amounts[cards.STRIKE]), steps[cards.STRIKE] * struck) / rivals
-    taken += (
-        min(float(amounts[cards.PLAGUE]), steps[cards.PLAGUE] * their_size)
-        + steps[cards.PURGE] * their_size / 6
-    )
-
-    left = s.boards[seat_after(s, s.roller, 1)]
-    traded = (steps[cards.SWAP] + steps[cards.ROTATE]) * (count(left) - size)
+    net_gain = own_gain_from_cards(s, own_size)
+    taken = rival_loss_from_cards(s, mean_rival_size, largest_rival_size)
+    left_size = count(s.boards[seat_after(s, s.roller, 1)])
+    traded = (s.red_steps[cards.SWAP] + s.red_steps[cards.ROTATE]) * (left_size - own_size)
     unseen = max(int(s.unseen[RED_DECK]), 1)
-    return (gained - lost + traded) / unseen, (taken + traded / rivals) / unseen
+    return (net_gain + traded) / unseen, (taken + traded / rivals) / unseen
+
+
+@inlined
+def own_gain_from_cards(s: Record, size: int) -> float:
+    """The dice that all unseen red cards would add to a board of `size` dice, less those lost."""
+    # A gamble counts as half a gain and half a loss.
+    gambles = s.red_steps[cards.GAMBLE] / 2
+    gambled_dice = s.red_amounts[cards.GAMBLE] / 2
+    gains = s.red_steps[cards.GAIN] + gambles
+    losses = s.red_steps[cards.LOSE] + gambles
+    if size:
+        gained = min(s.red_amounts[cards.GAIN] + gambled_dice, gains * (SPACES - size))
+    else:
+        gained = 2 * gains  # an empty board gains a starting pair
+    lost = min(s.red_amounts[cards.LOSE] + gambled_dice, losses * size)
+    purged = s.red_steps[cards.PURGE] * size / SIDES
+    return gained - (lost + purged)
+
+
+@inlined
+def rival_loss_from_cards(s: Record, mean_size: float, largest_size: float) -> float:
+    """The dice that all unseen red cards would remove from each opponent's board, on average."""
+    steps, amounts = s.red_steps, s.red_amounts
+    struck = min(float(amounts[cards.STRIKE]), steps[cards.STRIKE] * largest_size)
+    plagued = min(float(amounts[cards.PLAGUE]), steps[cards.PLAGUE] * mean_size)
+    purged = steps[cards.PURGE] * mean_size / SIDES
+    return struck / opponent_count(s) + (plagued + purged)

@@ -1,13 +1,14 @@
 """What a player of Dice of the Undead may know, and the shaped reward."""
 
-from zenv.engine import PLAYERS, Field, Record, compiled, is_over, seat_after
+from zenv.engine import PLAYERS, Field, Record, compiled, inlined, is_over, seat_after
 from zenv.games.undead_dice import cards, state
 from zenv.games.undead_dice.piles import step_of
-from zenv.games.undead_dice.ring import COLOURS, SPACES, VALUE_OF, open_spaces
+from zenv.games.undead_dice.ring import COLOUR_COUNT, COLOURS, SPACES, VALUE_OF, open_spaces
 from zenv.games.undead_dice.state import GREEN_DECK, HAND, RED_DECK
 
 
 def _numbered(names: tuple[str, ...], first: int = 0) -> str:
+    """A legend such as `0 dice, 1 straight`."""
     return ", ".join(f"{number} {name}" for number, name in enumerate(names, first))
 
 
@@ -89,18 +90,39 @@ def observe(s: Record, seat: int, view: Record) -> None:
     if not is_over(s):
         observe_turn(s, seat, view)
     for steps in range(s.players):
-        other = seat_after(s, seat, steps)
-        board, is_open = int(s.boards[other]), open_spaces(s.boards[other], s.one_way)
-        for space in range(SPACES):
-            view.boards[steps, space] = (board >> space & 1) * VALUE_OF[s.cogwheels[other], space]
-            view.open[steps, space] = is_open >> space & 1
-        view.cogwheels[steps], view.scores[steps] = s.cogwheels[other], s.scores[other]
+        observe_board(s, seat_after(s, seat, steps), steps, view)
     view.brains = s.brains
-    view.rolls, view.passing, view.pair, view.one_way = s.rolls, s.passing, s.pair, s.one_way
-    view.wild, view.straight, view.rot, view.rainbow = s.wild, s.straight, s.rot, s.rainbow
-    view.green_unseen, view.red_unseen = s.unseen[GREEN_DECK], s.unseen[RED_DECK]
-    for colour in range(3):
+    for colour in range(COLOUR_COUNT):
         view.supply[colour] = s.supply[colour]
+    observe_cards(s, view)
+
+
+@inlined
+def observe_board(s: Record, seat: int, steps: int, view: Record) -> None:
+    """Write the board and the score of `seat`, which is `steps` left of the observer."""
+    filled = int(s.boards[seat])
+    is_open = open_spaces(filled, s.one_way)
+    for space in range(SPACES):
+        is_filled = (filled >> space) & 1
+        view.boards[steps, space] = is_filled * VALUE_OF[s.cogwheels[seat], space]
+        view.open[steps, space] = (is_open >> space) & 1
+    view.cogwheels[steps] = s.cogwheels[seat]
+    view.scores[steps] = s.scores[seat]
+
+
+@inlined
+def observe_cards(s: Record, view: Record) -> None:
+    """Write the green card's settings, and the tallies of both decks' unseen cards."""
+    view.rolls = s.rolls
+    view.passing = s.passing
+    view.pair = s.pair
+    view.one_way = s.one_way
+    view.wild = s.wild
+    view.straight = s.straight
+    view.rot = s.rot
+    view.rainbow = s.rainbow
+    view.green_unseen = s.unseen[GREEN_DECK]
+    view.red_unseen = s.unseen[RED_DECK]
     for trait in range(len(s.green_traits)):
         view.green_traits[trait] = s.green_traits[trait]
     for kind in range(len(s.red_steps)):
@@ -112,33 +134,40 @@ def observe(s: Record, seat: int, view: Record) -> None:
 @compiled
 def observe_turn(s: Record, seat: int, view: Record) -> None:
     """Write the fields about the current question, with seats counted from the observer."""
-    back = s.players - seat
+    back = s.players - seat  # going so many seats left turns a seat into its steps from `seat`
     view.question = s.stage
-    view.actor, view.turn = seat_after(s, s.actor, back), seat_after(s, s.roller, back)
+    view.actor = seat_after(s, s.actor, back)
+    view.turn = seat_after(s, s.roller, back)
     if is_about_a_space(s):
         view.target = seat_after(s, s.target, back)
     view.die = 1 + s.die if is_about_a_die(s) else 0
     view.repeats = repeats_left(s)
-    view.rolls_left, view.has_placed = s.rolls_left, s.has_placed
+    view.rolls_left = s.rolls_left
+    view.has_placed = s.has_placed
     for die in range(s.held):
-        view.hand_colours[die], view.hand_values[die] = 1 + s.colours[die], s.values[die]
+        view.hand_colours[die] = 1 + s.colours[die]
+        view.hand_values[die] = s.values[die]
     for place in range(cards.MAX_STEPS):
         kind, amount = step_of(s.script, s.step + place)
-        view.steps[place], view.amounts[place] = kind - cards.NO_STEP, amount
+        view.steps[place] = kind - cards.NO_STEP
+        view.amounts[place] = amount
 
 
 @compiled
 def is_about_a_space(s: Record) -> bool:
+    """Whether the pending question asks for a space on some board."""
     return state.ASK_PLACE <= s.stage <= state.ASK_STRIKE
 
 
 @compiled
 def is_about_a_die(s: Record) -> bool:
+    """Whether the pending question concerns the die `s.die` of the hand."""
     return s.stage in (state.ASK_PLACE, state.ASK_RECEIVE, state.ASK_RECEIVER)
 
 
 @compiled
 def repeats_left(s: Record) -> int:
+    """The dice that a red card's step has still to move, or 0 if no such step is being asked."""
     is_repeated = state.ASK_GAIN <= s.stage <= state.ASK_STRIKE or s.stage == state.ASK_VICTIM
     return s.repeats if is_repeated else 0
 
@@ -146,10 +175,11 @@ def repeats_left(s: Record) -> int:
 @compiled
 def shaped(s: Record, seat: int) -> float:
     """Each round pays as a whole game would: +1 to its winner, and -1 shared by the others."""
-    theirs = 0
+    others_brains = 0
     for other in range(s.players):
-        theirs += int(s.scores[other]) if other != seat else 0
-    return s.scores[seat] - theirs / (s.players - 1)
+        if other != seat:
+            others_brains += int(s.scores[other])
+    return s.scores[seat] - others_brains / (s.players - 1)
 
 
 @compiled

@@ -38,7 +38,9 @@ class UndeadDiceOptions(Options):
         players = info.data.get("players", 2)
         if brains is None:
             return 3 if players == 2 else 2
-        return Between(1, (state.BRAINS_IN_BOX - 1) // players + 1).check(brains, int)
+        # Before the last round, every player may be one brain short of the goal.
+        highest_goal = (state.BRAINS_IN_BOX - 1) // players + 1
+        return Between(1, highest_goal).check(brains, int)
 
     @pydantic.field_validator("green_deck", "red_deck", mode="plain")
     @classmethod

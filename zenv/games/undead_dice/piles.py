@@ -1,52 +1,78 @@
-"""The cards in play: the two decks inside the record, and the steps of a red card."""
+"""The two decks inside the record: packed cards, drawing, reshuffling, and tallying the unseen."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from zenv.engine import Record, compiled, emit, randint, seat_after, shuffle
+from zenv.engine import Record, compiled, emit, inlined, shuffle
 from zenv.games.undead_dice import cards, state
-from zenv.games.undead_dice.boards import empty, fill, return_hand, start_board
 from zenv.games.undead_dice.cards import Card, Settings
-from zenv.games.undead_dice.ring import COLOUR_OF, OF_VALUE, SPACES, VALUE_OF
 from zenv.games.undead_dice.state import GREEN_DECK, NO_CARD, RED_DECK, EventKind
+
+_DIGIT_BITS = 4
+_DIGIT_MASK = (1 << _DIGIT_BITS) - 1
 
 
 def pack(digits: Sequence[int]) -> int:
     """Pack a card's `digits` four bits each. Small cards keep the record quick to copy."""
-    return sum(digit << 4 * place for place, digit in enumerate(digits))
+    return sum(digit << (_DIGIT_BITS * place) for place, digit in enumerate(digits))
 
 
 PLAIN_RULES = pack(Settings().digits())
 _PLAIN_ROLLS = Settings().rolls
-_COUNTED = len(cards.COUNTED_STEPS)
-_TRAITS = len(state.GREEN_TRAITS)
+_LAST_COUNTED_STEP = len(cards.COUNTED_STEPS) - 1
+_TRAIT_COUNT = len(state.GREEN_TRAITS)
+
+
+class SettingDigits(NamedTuple):
+    """A green card's `Settings` as numbers, for compiled code."""
+
+    rolls: int
+    passing: int
+    pair: int
+    one_way: int
+    wild: int
+    straight: int
+    rot: int
+    rainbow: int
 
 
 def stack(s: Record, deck: int, deck_cards: Sequence[Card]) -> None:
-    """Put a deck into a blank record."""
-    pile = np.repeat(np.arange(len(deck_cards)), [card.copies for card in deck_cards] or 0)
+    """Put a deck into a blank record: each card packed, and a pile of their numbers."""
+    pile = [number for number, card in enumerate(deck_cards) for _ in range(card.copies)]
     s.cards[deck, : len(deck_cards)] = [pack(card.digits()) for card in deck_cards]
     s.piles[deck, : len(pile)] = pile
     s.deck_sizes[deck] = len(pile)
 
 
+@inlined
+def digit_of(card: int, place: int) -> int:
+    """One of the digits of a packed card. Past the last, they are 0."""
+    return (int(card) >> (_DIGIT_BITS * place)) & _DIGIT_MASK
+
+
 @compiled
-def settings_of(card: int) -> tuple[int, int, int, int, int, int, int, int]:
-    """A packed green card's settings, in the order of `Settings`."""
-    card = int(card)
-    low, high = card & 0xFFFF, card >> 16
-    return (
-        *(low & 15, low >> 4 & 15, low >> 8 & 15, low >> 12),
-        *(high & 15, high >> 4 & 15, high >> 8 & 15, high >> 12),
+def settings_of(card: int) -> SettingDigits:
+    """Unpack a green card."""
+    return SettingDigits(
+        rolls=digit_of(card, 0),
+        passing=digit_of(card, 1),
+        pair=digit_of(card, 2),
+        one_way=digit_of(card, 3),
+        wild=digit_of(card, 4),
+        straight=digit_of(card, 5),
+        rot=digit_of(card, 6),
+        rainbow=digit_of(card, 7),
     )
 
 
 @compiled
 def step_of(card: int, place: int) -> tuple[int, int]:
-    """The kind and number of a packed red card's step. Past its end, that is `NO_STEP`."""
-    step = int(card) >> 8 * int(place)
-    return (step & 15) + cards.NO_STEP, step >> 4 & 15
+    """The kind and number of a packed red card's step. Past its end, that is `NO_STEP` and 0."""
+    kind = digit_of(card, 2 * int(place)) + cards.NO_STEP
+    amount = digit_of(card, 2 * int(place) + 1)
+    return kind, amount
 
 
 @compiled
@@ -54,8 +80,9 @@ def draw(s: Record, deck: int) -> int:
     """Turn up the next card, and return it packed."""
     s.unseen[deck] -= 1
     s.face_up[deck] = s.piles[deck, s.unseen[deck]]
-    tally(s, deck, s.cards[deck, s.face_up[deck]], -1)
-    return int(s.cards[deck, s.face_up[deck]])
+    card = int(s.cards[deck, s.face_up[deck]])
+    tally(s, deck, card, -1)
+    return card
 
 
 @compiled
@@ -74,24 +101,50 @@ def restock(s: Record, deck: int) -> None:
 def tally(s: Record, deck: int, card: int, change: int) -> None:
     """Add (`change` 1) or remove (-1) a packed card in the tallies of what unseen cards do."""
     if deck == RED_DECK:
-        for place in range(cards.MAX_STEPS):
-            kind, amount = step_of(card, place)
-            s.red_steps[max(kind, 0)] += change * (kind != cards.NO_STEP)
-            s.red_amounts[min(max(kind, 0), _COUNTED - 1)] += change * amount  # 0 for the others
-        return
-    rolls, passing, pair, one_way, wild, straight, rot, rainbow = settings_of(card)
-    traits = (
-        *(rolls < _PLAIN_ROLLS, rolls > _PLAIN_ROLLS, passing == 0),
-        *(pair == cards.SAME_PAIR, pair == cards.MIXED_PAIR, one_way == 1),
-        *(wild == 1, wild == 2, wild == 3, wild == 4, wild == 5, wild == 6),
-        *(straight == cards.MUST_DRAW, straight == cards.NEVER_DRAW, rot == 1, rainbow == 1),
+        tally_steps(s, card, change)
+    else:
+        tally_traits(s, card, change)
+
+
+@inlined
+def tally_steps(s: Record, card: int, change: int) -> None:
+    """Add `change` times a red card's steps to `red_steps`, and their numbers to `red_amounts`."""
+    for place in range(cards.MAX_STEPS):
+        kind, amount = step_of(card, place)
+        # To avoid branches, a missing step or number adds 0 to the nearest valid entry.
+        entry = max(kind, 0)
+        s.red_steps[entry] += change * (kind != cards.NO_STEP)
+        s.red_amounts[min(entry, _LAST_COUNTED_STEP)] += change * amount
+
+
+@inlined
+def tally_traits(s: Record, card: int, change: int) -> None:
+    """Add `change` to the entry of `green_traits` for each trait that a green card has."""
+    settings = settings_of(card)
+    has_trait = (  # in the order of GREEN_TRAITS
+        settings.rolls < _PLAIN_ROLLS,
+        settings.rolls > _PLAIN_ROLLS,
+        settings.passing == 0,
+        settings.pair == cards.SAME_PAIR,
+        settings.pair == cards.MIXED_PAIR,
+        settings.one_way == 1,
+        settings.wild == 1,
+        settings.wild == 2,
+        settings.wild == 3,
+        settings.wild == 4,
+        settings.wild == 5,
+        settings.wild == 6,
+        settings.straight == cards.MUST_DRAW,
+        settings.straight == cards.NEVER_DRAW,
+        settings.rot == 1,
+        settings.rainbow == 1,
     )
-    for trait in range(_TRAITS):
-        s.green_traits[trait] += change * traits[trait]
+    for trait in range(_TRAIT_COUNT):
+        s.green_traits[trait] += change * has_trait[trait]
 
 
 def hidden(s: Record, seat: int) -> dict[str, np.ndarray]:
-    """The order of the cards that are still to be drawn."""
+    """What no seat may see: a mask `[decks, MAX_CARDS]` of the piles' undrawn cards."""
     return {"piles": np.arange(s.piles.shape[1]) < s.unseen[:, None]}
 
 
@@ -100,112 +153,15 @@ def resample(s: Record) -> None:
     """Reshuffle the undrawn cards of both decks."""
     for deck in (GREEN_DECK, RED_DECK):
         pile = s.piles[deck, : s.unseen[deck]]
-        # Insertion sort first, so that the real order cannot leak into the result.
-        for end in range(1, len(pile)):
-            place = end
-            while place > 0 and pile[place - 1] > pile[place]:
-                pile[place - 1], pile[place] = pile[place], pile[place - 1]
-                place -= 1
+        insertion_sort(pile)  # so that the real order cannot leak into the result
         shuffle(s, pile)
 
 
-# Carrying out the steps of a red card
-
-
-@compiled
-def draw_red_card(s: Record) -> None:
-    """Return the hand, and start on the next red card. With no deck the turn just ends."""
-    return_hand(s)
-    s.stage, s.script, s.step = state.NEXT_STEP, 0, -1
-    if s.deck_sizes[RED_DECK]:
-        s.script = draw(s, RED_DECK)
-        emit(s, EventKind.CARD, s.roller, s.face_up[RED_DECK])
-        restock(s, RED_DECK)
-
-
-@compiled
-def next_step(s: Record) -> None:
-    """Begin the red card's next step, or take a plague to its next victim."""
-    if s.spared == 0:
-        s.step += 1
-    kind, amount = step_of(s.script, s.step)
-    s.actor = s.target = s.roller
-    s.repeats = amount
-    if kind == cards.GAMBLE:
-        kind = cards.LOSE if roll_for_card(s) <= 3 else cards.GAIN
-
-    if kind == cards.GAIN:
-        s.stage = state.ASK_GAIN if s.boards[s.roller] else state.ASK_START
-    elif kind == cards.LOSE:
-        s.stage = state.ASK_LOSE
-    elif kind == cards.STRIKE:
-        s.stage = state.ASK_VICTIM
-    elif kind == cards.PLAGUE:
-        s.spared = (s.spared if s.spared else s.players - 1) - 1
-        s.actor = s.target = seat_after(s, s.roller, s.players - 1 - s.spared)
-        s.stage = state.ASK_LOSE
-    elif kind == cards.SWAP:
-        swap_leftwards(s, s.roller)
-        emit(s, EventKind.SWAP, s.roller, seat_after(s, s.roller, 1))
-    elif kind == cards.ROTATE:
-        for seat in range(s.players - 1):
-            swap_leftwards(s, seat)
-        emit(s, EventKind.ROTATE, s.roller)
-    elif kind == cards.PURGE:
-        purge(s, roll_for_card(s))
-    else:
-        s.stage = state.ENDING_TURN
-
-
-@compiled
-def roll_for_card(s: Record) -> int:
-    value = 1 + randint(s, 6)
-    emit(s, EventKind.CARD_ROLL, s.roller, value)
-    return value
-
-
-@compiled
-def swap_leftwards(s: Record, seat: int) -> None:
-    left = seat_after(s, seat, 1)
-    s.boards[seat], s.boards[left] = s.boards[left], s.boards[seat]
-    s.cogwheels[seat], s.cogwheels[left] = s.cogwheels[left], s.cogwheels[seat]
-
-
-@compiled
-def purge(s: Record, value: int) -> None:
-    """Remove every die of this value from every board."""
-    lost = 0
-    for seat in range(s.players):
-        doomed = s.boards[seat] & OF_VALUE[s.cogwheels[seat], value]
-        for space in range(SPACES):
-            if doomed >> space & 1:
-                empty(s, seat, space)
-                lost += 1
-    emit(s, EventKind.PURGE, s.roller, value, lost)
-
-
-@compiled
-def gain_pair(s: Record, segment: int) -> None:
-    """A gain on an empty board: a starting pair on this segment, with a rolled value."""
-    s.stage = state.NEXT_STEP
-    value = roll_for_card(s)
-    s.supply[COLOUR_OF[2 * segment]] -= 1
-    s.supply[COLOUR_OF[2 * segment + 1]] -= 1
-    start_board(s, segment, value)
-
-
-@compiled
-def gain_or_remove(s: Record, space: int) -> None:
-    """One repeat of `gain`, `lose` or `strike`."""
-    question, s.stage = s.stage, state.NEXT_STEP
-    s.repeats -= 1
-    if question == state.ASK_GAIN:
-        s.supply[COLOUR_OF[space]] -= 1
-        fill(s, s.target, space)
-        emit(s, EventKind.GAIN, s.target, space)
-    else:
-        value = VALUE_OF[s.cogwheels[s.target], space]
-        empty(s, s.target, space)
-        emit(s, EventKind.REMOVE, s.actor, s.target, space, value)
-    if s.repeats and s.stage == state.NEXT_STEP:
-        s.stage = question
+@inlined
+def insertion_sort(items: np.ndarray) -> None:
+    """Sort in place. Numba's own sort allocates memory, which a kernel may not."""
+    for end in range(1, len(items)):
+        place = end
+        while place > 0 and items[place - 1] > items[place]:
+            items[place - 1], items[place] = items[place], items[place - 1]
+            place -= 1

@@ -1,7 +1,9 @@
 """The ring of twelve spaces.
 
 A set of spaces is an integer with a bit for each, because nearly every rule intersects the open
-spaces with those of a colour and a value. A board is the set of its filled spaces.
+spaces with those of a colour and a value. A board is the set of its filled spaces. The spaces lie
+in six *segments* of two, which take the same value. A board's *cogwheel* is the value of segment 0,
+or 0 while the board is empty.
 """
 
 from typing import Any
@@ -13,33 +15,57 @@ Boards = Any
 """One board; or in plain Python, an array of them."""
 
 COLOURS = ("red", "yellow", "blue")
-RED, YELLOW, BLUE = range(3)
+COLOUR_COUNT = len(COLOURS)
+RED, YELLOW, BLUE = range(COLOUR_COUNT)
+SIDES = 6  # of a die
 
 SPACES = 12
+SPACES_PER_COLOUR = SPACES // COLOUR_COUNT
 FULL = (1 << SPACES) - 1
+BOARDS = np.arange(FULL + 1)
+SPACE_BITS = 1 << np.arange(SPACES)
+FIRST_SEGMENT = 0b11
+"""The two spaces of segment 0. Shifted by `2 * n`, they are those of segment n."""
+
 SEGMENTS = ("red", "orange", "yellow", "green", "blue", "purple")
 COLOUR_OF = np.array([RED, RED, RED, YELLOW, YELLOW, YELLOW, YELLOW, BLUE, BLUE, BLUE, BLUE, RED])
-OF_COLOUR = np.array([(1 << np.flatnonzero(colour == COLOUR_OF)).sum() for colour in range(3)])
+"""`[space]`: the colour of the die that it takes."""
+OF_COLOUR = np.array([SPACE_BITS[colour == COLOUR_OF].sum() for colour in range(COLOUR_COUNT)])
+"""`[colour]`: the bit set of the spaces that take it."""
 
-SEGMENT_OF_PAIR = np.zeros((3, 3), np.int64)
-for _segment, (_first, _second) in enumerate(COLOUR_OF.reshape(6, 2)):
-    SEGMENT_OF_PAIR[_first, _second] = SEGMENT_OF_PAIR[_second, _first] = _segment
 
-# A cogwheel is the value of segment 0, or 0 on an empty board.
-VALUE_OF = (np.arange(7)[:, None] - 1 + np.arange(SPACES) // 2) % 6 + 1
-VALUE_OF[0] = 0  # [cogwheel, space]: the value that the space takes
-OF_VALUE = (VALUE_OF[:, None, :] == np.arange(7)[:, None]) @ (1 << np.arange(SPACES))
+def _segments_of_pairs() -> np.ndarray:
+    """`[colour, colour]`: the segment whose two spaces take dice of these colours."""
+    segments = np.zeros((COLOUR_COUNT, COLOUR_COUNT), np.int64)
+    for segment, (first, second) in enumerate(COLOUR_OF.reshape(len(SEGMENTS), 2)):
+        segments[first, second] = segment
+        segments[second, first] = segment
+    return segments
+
+
+def _values_of_spaces() -> np.ndarray:
+    """`[cogwheel, space]`: the value that the space takes, which rises by one each segment."""
+    cogwheels = np.arange(SIDES + 1)[:, None]
+    segments = np.arange(SPACES) // 2
+    values = (cogwheels - 1 + segments) % SIDES + 1
+    values[0] = 0  # an empty board has no values yet
+    return values
+
+
+SEGMENT_OF_PAIR = _segments_of_pairs()
+VALUE_OF = _values_of_spaces()
+OF_VALUE = (VALUE_OF[:, None, :] == np.arange(SIDES + 1)[:, None]) @ SPACE_BITS
 """`[cogwheel, value]`: the bit set of the two spaces that take the value."""
-
-BOARDS = np.arange(FULL + 1)
 
 
 @register_jitable  # type: ignore[untyped-decorator]
 def open_spaces(board: Boards, one_way: int) -> Boards:
     """The empty spaces next to a filled one; with `one_way`, only the clockwise neighbours."""
     board = np.int64(board)
-    upwards, downwards = board << 1 | board >> SPACES - 1, board >> 1 | board << SPACES - 1
-    return (upwards if one_way else upwards | downwards) & ~board & FULL
+    clockwise = (board << 1) | (board >> (SPACES - 1))
+    anticlockwise = (board >> 1) | (board << (SPACES - 1))
+    neighbours = clockwise if one_way else clockwise | anticlockwise
+    return neighbours & ~board & FULL
 
 
 OPEN = np.array([open_spaces(BOARDS, one_way) for one_way in range(2)])

@@ -2,6 +2,9 @@
 
 `answer` applies a given choice, `land` applies a given roll, and `advance_to_roll` plays on until
 either is due. With no decks none of them draws a random number, so the solver can enumerate rolls.
+
+The *roller* is the seat whose turn it is, and the *target* is the seat whose board a question is
+about. Sets of spaces, dice, hands or opponents are integers with a bit for each.
 """
 
 import numpy as np
@@ -29,32 +32,45 @@ from zenv.games.undead_dice.boards import (
     start_board,
 )
 from zenv.games.undead_dice.cards import RedCard
-from zenv.games.undead_dice.piles import (
-    PLAIN_RULES,
-    draw,
-    draw_red_card,
-    gain_or_remove,
-    gain_pair,
-    next_step,
-    pack,
-    restock,
-    settings_of,
+from zenv.games.undead_dice.piles import PLAIN_RULES, draw, pack, restock, settings_of
+from zenv.games.undead_dice.red_cards import draw_red_card, gain_or_remove, gain_pair, next_step
+from zenv.games.undead_dice.ring import (
+    BLUE,
+    COLOUR_COUNT,
+    FULL,
+    OF_COLOUR,
+    RED,
+    SEGMENT_OF_PAIR,
+    SIDES,
+    SPACES_PER_COLOUR,
+    YELLOW,
+    open_spaces,
 )
-from zenv.games.undead_dice.ring import FULL, OF_COLOUR, SEGMENT_OF_PAIR, open_spaces
 from zenv.games.undead_dice.state import GREEN_DECK, HAND, HANDS, NO_CARD, RED_DECK, EventKind
 
 CHOOSE_DRAW, CHOOSE_PLAY_ON = 0, state.PLAY_ON - state.DRAW
 
-_ACTIONS = len(state.ACTIONS)
-_ROLLS = 1 + np.array([roll[::-1] for roll in np.ndindex(6, 6, 6)], np.int8)
+_ACTION_COUNT = len(state.ACTIONS)
+_ROLLS = 1 + np.array([roll[::-1] for roll in np.ndindex(SIDES, SIDES, SIDES)], np.int8)
+"""`[216, HAND]`: the values of every roll. The first die's changes fastest."""
 _ROT = pack(RedCard(name="Rot", steps=("lose 1",)).digits())
-_AFFORDABLE = np.array(
-    [
-        (np.array(stock) >= HANDS).all(axis=1) @ (1 << np.arange(len(HANDS)))
-        for stock in np.ndindex(4, 4, 4)
-    ]
-).reshape(4, 4, 4)
-"""`[reds, yellows, blues]` in the supply, capped at 3: the bit set of hands that it can fill."""
+
+# The bits of a die's `sort_key`, from the least significant: colour, value, wild, unused.
+_COLOUR_MASK, _VALUE_MASK = 0b11, 0b111
+_VALUE_SHIFT, _WILD_SHIFT, _UNUSED_SHIFT = 2, 5, 6
+
+
+def _affordable_hands() -> np.ndarray:
+    """`[reds, yellows, blues]` in the supply, capped at 3: the bit set of hands it can fill."""
+    hand_bits = 1 << np.arange(len(HANDS))
+    affordable = np.zeros((HAND + 1,) * COLOUR_COUNT, np.int64)
+    for supply in np.ndindex(affordable.shape):
+        has_enough = (np.array(supply) >= HANDS).all(axis=1)
+        affordable[supply] = hand_bits[has_enough].sum()
+    return affordable
+
+
+_AFFORDABLE = _affordable_hands()
 
 
 @compiled
@@ -68,17 +84,20 @@ def start(s: Record) -> None:
 
 @inlined
 def legal(s: Record, mask: np.ndarray) -> None:
-    add_flags(mask, choices(s) << int(state.FIRST_ANSWER[s.stage]), _ACTIONS)
+    legal_actions = choices(s) << int(state.FIRST_ANSWER[s.stage])
+    add_flags(mask, legal_actions, _ACTION_COUNT)
 
 
 @compiled
 def apply(s: Record, action: int) -> None:
+    """Answer the pending question, and play on, rolling as needed, to the next real choice."""
     answer(s, int(action - state.FIRST_ANSWER[s.stage]))
     while True:  # `while advance_to_roll(s)` would compile two copies of it
         if not advance_to_roll(s):
             return
         merge_point(s, s.values)
-        land(s, values_of(randint(s, len(_ROLLS))))
+        roll = randint(s, len(_ROLLS))
+        land(s, values_of(roll))
 
 
 @inlined
@@ -90,14 +109,15 @@ def advance_to_roll(s: Record) -> bool:
     while not is_over(s):
         if s.stage == state.ROLLING:
             return True
-        if s.stage < state.ROLLING:
+        if s.stage < state.ROLLING:  # a question
             allowed = choices(s)
             if s.stage <= state.ASK_STRAIGHT or count(allowed) > 1:
                 break
             if allowed:
                 answer(s, lowest(allowed))
             else:
-                question, s.stage = s.stage, state.NEXT_STEP  # a card found no die to take
+                question = s.stage  # a card found no die to take
+                s.stage = state.NEXT_STEP
                 emit(s, EventKind.NO_DIE, s.target, question)
         elif s.stage == state.PLACING:
             place_next_die(s)
@@ -116,12 +136,17 @@ def advance_to_roll(s: Record) -> bool:
 def choices(s: Record) -> int:
     """The legal answers as a bit set of hands, of draw and play on, of spaces, or of opponents."""
     if s.stage == state.ASK_DICE:
-        hands = _AFFORDABLE[min(s.supply[0], 3), min(s.supply[1], 3), min(s.supply[2], 3)]
-        return 1 << state.RAINBOW if s.rainbow and hands >> state.RAINBOW & 1 else int(hands)
+        supply = s.supply
+        hands = _AFFORDABLE[
+            min(supply[RED], HAND), min(supply[YELLOW], HAND), min(supply[BLUE], HAND)
+        ]
+        if s.rainbow and (hands >> state.RAINBOW) & 1:
+            return 1 << state.RAINBOW
+        return int(hands)
     if s.stage == state.ASK_STRAIGHT:
         may_draw = int(s.straight != cards.NEVER_DRAW)
         may_play_on = int(s.straight != cards.MUST_DRAW)
-        return may_draw << CHOOSE_DRAW | may_play_on << CHOOSE_PLAY_ON
+        return (may_draw << CHOOSE_DRAW) | (may_play_on << CHOOSE_PLAY_ON)
     if s.stage in (state.ASK_PLACE, state.ASK_RECEIVE):
         return fitting(s, s.target, s.die)
     if s.stage == state.ASK_START:
@@ -132,27 +157,33 @@ def choices(s: Record) -> int:
         return receivers(s, s.die)
     if s.stage == state.ASK_VICTIM:
         return opponents_with_dice(s)
-    return int(s.boards[s.target])
+    return int(s.boards[s.target])  # a die to lose or to strike
 
 
 @inlined
 def answer(s: Record, choice: int) -> None:
-    """Carry out one of `choices`."""
+    """Carry out one of `choices`.
+
+    An event's snapshot is taken at an automatic stage, so that it shows no question.
+    """
     if s.stage == state.ASK_DICE:
-        take(s, HANDS[choice, 0], HANDS[choice, 1], HANDS[choice, 2])
+        take(s, HANDS[choice, RED], HANDS[choice, YELLOW], HANDS[choice, BLUE])
     elif s.stage == state.ASK_STRAIGHT:
         s.stage = state.DRAWING_CARD if choice == CHOOSE_DRAW else state.PLACING
         emit(s, EventKind.STRAIGHT if choice == CHOOSE_DRAW else EventKind.PLAY_ON, s.roller)
     elif s.stage in (state.ASK_PLACE, state.ASK_RECEIVE):
         place(s, choice)
     elif s.stage == state.ASK_START:
-        gain_pair(s, choice // 2)
+        gain_pair(s, choice // 2)  # the chosen space's segment
     elif s.stage == state.ASK_RECEIVER:
-        s.stage, s.target = state.PASSING, seat_after(s, s.roller, 1 + choice)
+        s.target = seat_after(s, s.roller, 1 + choice)
+        s.stage = state.PASSING
         emit(s, EventKind.PASS, s.roller, s.target, s.colours[s.die], s.values[s.die])
-        s.stage, s.actor = state.ASK_RECEIVE, s.target
+        s.stage = state.ASK_RECEIVE
+        s.actor = s.target
     elif s.stage == state.ASK_VICTIM:
-        s.stage, s.target = state.NEXT_STEP, seat_after(s, s.roller, 1 + choice)
+        s.target = seat_after(s, s.roller, 1 + choice)
+        s.stage = state.NEXT_STEP
         emit(s, EventKind.VICTIM, s.roller, s.target)
         s.stage = state.ASK_STRIKE
     else:
@@ -165,28 +196,32 @@ def answer(s: Record, choice: int) -> None:
 @inlined
 def take(s: Record, reds: int, yellows: int, blues: int) -> None:
     """Move dice from the supply to the hand."""
-    s.supply[0] -= reds
-    s.supply[1] -= yellows
-    s.supply[2] -= blues
-    s.stage, s.held = state.ROLLING, reds + yellows + blues
+    s.supply[RED] -= reds
+    s.supply[YELLOW] -= yellows
+    s.supply[BLUE] -= blues
+    s.held = reds + yellows + blues
+    s.stage = state.ROLLING
     for die in range(HAND):
-        s.colours[die], s.values[die] = int(die >= reds) + int(die >= reds + yellows), 0
+        s.colours[die] = int(die >= reds) + int(die >= reds + yellows)  # reds first, blues last
+        s.values[die] = 0
     emit(s, EventKind.TAKE, s.roller, reds, yellows, blues)
 
 
 @compiled
 def values_of(roll: int) -> tuple[int, int, int]:
-    """One of the 216 ways for three dice to fall."""
+    """The values of the three dice in one of the 216 rolls."""
     return int(_ROLLS[roll, 0]), int(_ROLLS[roll, 1]), int(_ROLLS[roll, 2])
 
 
 @inlined
 def land(s: Record, values: tuple[int, int, int]) -> None:
     """Apply a roll: sort the hand into placing order, and detect a triple or a straight."""
-    a, b, c = rank(s, 0, values[0]), rank(s, 1, values[1]), rank(s, 2, values[2])
-    first, last = min(a, b, c), max(a, b, c)
-    for die, ranked in enumerate((first, a + b + c - first - last, last)):
-        s.colours[die], s.values[die] = ranked & 3, ranked >> 2 & 7
+    keys = sort_key(s, 0, values[0]), sort_key(s, 1, values[1]), sort_key(s, 2, values[2])
+    first, last = min(keys), max(keys)
+    middle = keys[0] + keys[1] + keys[2] - first - last  # this sorts three without a branch
+    for die, key in enumerate((first, middle, last)):
+        s.colours[die] = key & _COLOUR_MASK
+        s.values[die] = (key >> _VALUE_SHIFT) & _VALUE_MASK
     s.rolls_left -= 1
     s.stage = state.PLACING
     emit(s, EventKind.ROLL, s.roller)
@@ -201,9 +236,11 @@ def land(s: Record, values: tuple[int, int, int]) -> None:
 
 
 @compiled
-def rank(s: Record, die: int, value: int) -> int:
+def sort_key(s: Record, die: int, value: int) -> int:
     """A die's sort key: by value, then colour, with wild dice and then unused places last."""
-    return int(die >= s.held) << 6 | int(value == s.wild) << 5 | value << 2 | int(s.colours[die])
+    unused_bit = int(die >= s.held) << _UNUSED_SHIFT
+    wild_bit = int(value == s.wild) << _WILD_SHIFT
+    return unused_bit | wild_bit | (value << _VALUE_SHIFT) | int(s.colours[die])
 
 
 # Placing and passing
@@ -217,7 +254,8 @@ def place_next_die(s: Record) -> None:
         place_starting_pair(s)
     dice = dice_that_fit(s, s.roller)
     if dice:
-        s.stage, s.die = state.ASK_PLACE, lowest(dice)
+        s.stage = state.ASK_PLACE
+        s.die = lowest(dice)
     elif s.rolls_left and roll_could_help(s):
         s.stage = state.ROLLING
     else:
@@ -229,24 +267,28 @@ def place_next_die(s: Record) -> None:
 def place_starting_pair(s: Record) -> None:
     """Start the roller's empty board with two dice of one value, if the green card allows."""
     for die in range(s.held - 1):  # dice of one value lie side by side
-        value, first, second = s.values[die], s.colours[die], s.colours[die + 1]
-        barred = cards.MIXED_PAIR if first == second else cards.SAME_PAIR
-        if value == s.values[die + 1] and s.pair != barred:
-            let_go(s, die)
-            let_go(s, die)
-            s.has_placed = True
-            start_board(s, SEGMENT_OF_PAIR[first, second], value)
-            return
-        if value == s.values[die + 1]:
+        value = s.values[die]
+        if value != s.values[die + 1]:
+            continue
+        first, second = s.colours[die], s.colours[die + 1]
+        barring_rule = cards.MIXED_PAIR if first == second else cards.SAME_PAIR
+        if s.pair == barring_rule:
             emit(s, EventKind.NO_PAIR, s.roller, value)
+            continue
+        let_go(s, die)
+        let_go(s, die)  # the second die has moved up into this place
+        s.has_placed = True
+        start_board(s, SEGMENT_OF_PAIR[first, second], value)
+        return
 
 
 @inlined
 def place(s: Record, space: int) -> None:
     """Put the current die on a space of the target's board."""
-    own, value = s.stage == state.ASK_PLACE, s.values[s.die]
-    s.stage = state.PLACING if own else state.PASSING
-    s.has_placed |= own
+    is_own_board = s.stage == state.ASK_PLACE
+    value = s.values[s.die]
+    s.stage = state.PLACING if is_own_board else state.PASSING
+    s.has_placed |= is_own_board
     let_go(s, s.die)
     fill(s, s.target, space)
     emit(s, EventKind.PLACE, s.target, space, value)
@@ -255,11 +297,11 @@ def place(s: Record, space: int) -> None:
 @inlined
 def roll_could_help(s: Record) -> bool:
     """Whether the board is empty, or a die in hand has the colour of an open space."""
-    in_hand = 0
-    for die in range(HAND):
-        in_hand |= OF_COLOUR[s.colours[die]] * (die < s.held)
+    of_held_colours = 0
+    for die in range(HAND):  # multiplying by the test is quicker than a loop of varying length
+        of_held_colours |= OF_COLOUR[s.colours[die]] * (die < s.held)
     board = s.boards[s.roller]
-    return board == 0 or open_spaces(board, s.one_way) & in_hand != 0
+    return board == 0 or (open_spaces(board, s.one_way) & of_held_colours) != 0
 
 
 @inlined
@@ -268,14 +310,18 @@ def pass_next_die(s: Record) -> None:
     s.actor = s.roller
     dice = dice_wanted(s)
     if dice and s.boards[s.roller] and others_take_dice(s):
-        s.stage, s.die = state.ASK_RECEIVER, lowest(dice)
+        s.stage = state.ASK_RECEIVER
+        s.die = lowest(dice)
         return
     for die in range(HAND):
-        if dice >> die & 1:
+        if (dice >> die) & 1:
             emit(s, EventKind.NO_PASS, s.roller, die)
     s.stage = state.ENDING_TURN
     if s.rot and not s.has_placed and s.boards[s.roller]:
-        s.stage, s.script, s.step = state.NEXT_STEP, _ROT, -1
+        # Rot costs a die, which is carried out like a red card.
+        s.stage = state.NEXT_STEP
+        s.script = _ROT
+        s.step = state.BEFORE_FIRST_STEP
         emit(s, EventKind.ROT, s.roller)
 
 
@@ -286,7 +332,7 @@ def others_take_dice(s: Record) -> bool:
 
 
 @compiled
-def opponents(s: Record) -> int:
+def opponent_count(s: Record) -> int:
     """The number of opponents. Stating its bound keeps LLVM from vectorising these tiny loops."""
     return min(s.players - 1, state.MAX_PLAYERS - 1)
 
@@ -295,7 +341,7 @@ def opponents(s: Record) -> int:
 def dice_wanted(s: Record) -> int:
     """The set of dice in hand that fit an opponent's board."""
     found = 0
-    for choice in range(opponents(s)):
+    for choice in range(opponent_count(s)):
         found |= dice_that_fit(s, seat_after(s, s.roller, 1 + choice))
     return found
 
@@ -304,7 +350,7 @@ def dice_wanted(s: Record) -> int:
 def receivers(s: Record, die: int) -> int:
     """The bit set of opponents whose board a die fits. Bit 0 is the roller's left neighbour."""
     found = 0
-    for choice in range(opponents(s)):
+    for choice in range(opponent_count(s)):
         if fitting(s, seat_after(s, s.roller, 1 + choice), die):
             found |= 1 << choice
     return found
@@ -314,7 +360,7 @@ def receivers(s: Record, die: int) -> int:
 def opponents_with_dice(s: Record) -> int:
     """The bit set of opponents whose board is not empty. Bit 0 is the roller's left neighbour."""
     found = 0
-    for choice in range(opponents(s)):
+    for choice in range(opponent_count(s)):
         found |= int(s.boards[seat_after(s, s.roller, 1 + choice)] != 0) << choice
     return found
 
@@ -326,9 +372,13 @@ def opponents_with_dice(s: Record) -> int:
 def end_turn(s: Record) -> None:
     """Score a full ring, and unless the game is over, begin the next seat's turn."""
     round_won = s.stage == state.ENDING_ROUND
-    last = s.target if round_won else s.roller
+    last = s.target if round_won else s.roller  # play goes on to the left of this seat
     return_hand(s)
-    s.face_up[RED_DECK], s.script, s.step, s.repeats, s.spared = NO_CARD, 0, 0, 0, 0
+    s.face_up[RED_DECK] = NO_CARD
+    s.script = 0
+    s.step = 0
+    s.repeats = 0
+    s.spared = 0
     if round_won:
         s.scores[last] += 1
         emit(s, EventKind.BRAIN, last)
@@ -346,23 +396,35 @@ def end_turn(s: Record) -> None:
 @compiled
 def begin_round(s: Record) -> None:
     """Clear the boards, refill the supply, and put the next green card into force."""
-    s.stage, s.round_number = state.ENDING_ROUND, s.round_number + 1
+    s.stage = state.ENDING_ROUND
+    s.round_number += 1
     for seat in range(s.players):
-        s.boards[seat] = s.cogwheels[seat] = 0
-    for colour in range(3):
-        s.supply[colour] = s.players * count(OF_COLOUR[colour])
+        s.boards[seat] = 0
+        s.cogwheels[seat] = 0
+    for colour in range(COLOUR_COUNT):
+        s.supply[colour] = s.players * SPACES_PER_COLOUR
     card = draw(s, GREEN_DECK) if s.deck_sizes[GREEN_DECK] else PLAIN_RULES
     settings = settings_of(card)
-    s.rolls, s.passing, s.pair, s.one_way, s.wild, s.straight, s.rot, s.rainbow = settings
+    s.rolls = settings.rolls
+    s.passing = settings.passing
+    s.pair = settings.pair
+    s.one_way = settings.one_way
+    s.wild = settings.wild
+    s.straight = settings.straight
+    s.rot = settings.rot
+    s.rainbow = settings.rainbow
     emit(s, EventKind.ROUND, s.roller, s.face_up[GREEN_DECK])
     restock(s, GREEN_DECK)
 
 
 @inlined
 def begin_turn(s: Record) -> None:
+    """Ask the roller to choose dice; or if fewer than three are left, hand it all of them."""
     s.actor = s.target = s.roller
-    s.rolls_left, s.has_placed, s.die = s.rolls, False, 0
+    s.rolls_left = s.rolls
+    s.has_placed = False
+    s.die = 0
     emit(s, EventKind.TURN, s.roller)
     s.stage = state.ASK_DICE
-    if s.supply[0] + s.supply[1] + s.supply[2] < HAND:
-        take(s, s.supply[0], s.supply[1], s.supply[2])
+    if s.supply[RED] + s.supply[YELLOW] + s.supply[BLUE] < HAND:
+        take(s, s.supply[RED], s.supply[YELLOW], s.supply[BLUE])

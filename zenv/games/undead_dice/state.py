@@ -10,16 +10,16 @@ from zenv.engine.endings import RUNNING
 from zenv.engine.game import Limits
 from zenv.games.undead_dice import cards
 from zenv.games.undead_dice.cards import Settings
-from zenv.games.undead_dice.ring import SPACES
+from zenv.games.undead_dice.ring import BLUE, COLOUR_COUNT, FULL, SIDES, SPACES, SPACES_PER_COLOUR
 
 MAX_PLAYERS = 4
 BRAINS_IN_BOX = 13
 MAX_BRAINS = (BRAINS_IN_BOX - 1) // 2 + 1
-HAND = 3
+HAND = 3  # dice
 
 _HANDS = ["".join(hand) for hand in itertools.combinations_with_replacement("ryb", HAND)]
 HANDS = np.array([[hand.count(colour) for colour in "ryb"] for hand in _HANDS])
-"""For each choice of dice, how many it takes of each colour."""
+"""`[hands, colours]`: for each choice of dice, how many it takes of each colour."""
 RAINBOW = _HANDS.index("ryb")
 
 ACTIONS = (
@@ -29,9 +29,10 @@ ACTIONS = (
     *(f"space-{space}" for space in range(SPACES)),
     *(f"player-{steps}" for steps in range(1, MAX_PLAYERS)),
 )
-DRAW, PLAY_ON, FIRST_SPACE, FIRST_PLAYER = map(
-    ACTIONS.index, ("draw", "play-on", "space-0", "player-1")
-)
+DRAW = ACTIONS.index("draw")
+PLAY_ON = ACTIONS.index("play-on")
+FIRST_SPACE = ACTIONS.index("space-0")
+FIRST_PLAYER = ACTIONS.index("player-1")
 
 # A turn is always at one stage: a question, a wait for the dice, or something automatic.
 QUESTIONS = (
@@ -56,6 +57,7 @@ FIRST_ANSWER = np.array([0, DRAW, *[FIRST_SPACE] * 6, *[FIRST_PLAYER] * 2])
 
 GREEN_DECK, RED_DECK = range(2)
 NO_CARD = -1
+BEFORE_FIRST_STEP = -1
 GREEN_TRAITS = (
     "fewer-rolls",
     "more-rolls",
@@ -77,8 +79,8 @@ STATE = [
     ("scores", "i1", MAX_PLAYERS),
     ("boards", "i2", MAX_PLAYERS),
     ("cogwheels", "i1", MAX_PLAYERS),
-    ("supply", "i1", 3),
-    *((setting, "u1") for setting in Settings.model_fields),
+    ("supply", "i1", COLOUR_COUNT),
+    *((setting, "u1") for setting in Settings.model_fields),  # the green card in force
     # The turn
     ("roller", "u1"),  # whose turn it is; `actor` is who must decide
     ("stage", "u1"),
@@ -108,35 +110,38 @@ STATE = [
 
 def limits(states: np.ndarray, blank: Record) -> Limits:
     """Each field's least and greatest value, for checking records that come from a file."""
-    fixed, kinds = ("brains", "deck_sizes", "cards"), cards.MAX_CARDS - 1
-    is_running = states["ending"] == RUNNING
+    last_card = cards.MAX_CARDS - 1
+    largest_tally = cards.MAX_CARDS * cards.MAX_STEPS * cards.MAX_AMOUNT
+    last_stage = np.where(states["ending"] == RUNNING, ASK_VICTIM, ENDING_ROUND)
     return {
-        **{name: (blank[name], blank[name]) for name in fixed},
+        **{name: (blank[name], blank[name]) for name in ("brains", "deck_sizes", "cards")},
         **dict.fromkeys(("passing", "one_way", "rot", "rainbow", "has_placed"), (0, 1)),
-        **dict.fromkeys(("pair", "straight", "colours"), (0, 2)),
-        **dict.fromkeys(("wild", "values", "cogwheels"), (0, 6)),
+        **dict.fromkeys(("wild", "values", "cogwheels"), (0, SIDES)),
         **dict.fromkeys(("roller", "target", "spared"), (0, blank.players - 1)),
         **dict.fromkeys(("rolls", "rolls_left"), (0, cards.MAX_ROLLS)),
-        **dict.fromkeys(
-            ("red_steps", "red_amounts"), (0, cards.MAX_CARDS * cards.MAX_STEPS * cards.MAX_AMOUNT)
-        ),
+        **dict.fromkeys(("red_steps", "red_amounts"), (0, largest_tally)),
+        "pair": (0, cards.MIXED_PAIR),
+        "straight": (0, cards.NEVER_DRAW),
+        "colours": (0, BLUE),
         "round_number": (0, BRAINS_IN_BOX),
         "scores": (0, blank.brains),
-        "boards": (0, 2**SPACES - 1),
-        "supply": (0, SPACES // 3 * blank.players),
-        "stage": (0, np.where(is_running, ASK_VICTIM, ENDING_ROUND)),
+        "boards": (0, FULL),
+        "supply": (0, SPACES_PER_COLOUR * blank.players),
+        "stage": (0, last_stage),
         "held": (0, HAND),
         "die": (0, HAND - 1),
-        "step": (-1, cards.MAX_STEPS),
+        "step": (BEFORE_FIRST_STEP, cards.MAX_STEPS),
         "repeats": (0, cards.MAX_AMOUNT),
-        "face_up": (NO_CARD, kinds),
+        "face_up": (NO_CARD, last_card),
         "unseen": (0, blank.deck_sizes),
         "green_traits": (0, cards.MAX_CARDS),
-        "piles": (0, kinds),
+        "piles": (0, last_card),
     }
 
 
 class EventKind(enum.IntEnum):
+    """What can happen. A comment names the values that the event carries."""
+
     ROUND = enum.auto()  # the green card, or NO_CARD
     TURN = enum.auto()
     TAKE = enum.auto()  # reds, yellows, blues

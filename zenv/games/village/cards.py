@@ -6,8 +6,8 @@ RANK_NAMES = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 RANKS = len(RANK_NAMES)
 COLOURS = ("red", "black")
 RED, BLACK = range(2)
-KINDS = 2 * RANKS
-COPIES = 4
+KINDS = 2 * RANKS  # different cards
+COPIES = 4  # of each kind
 CARDS = KINDS * COPIES
 NO_CARD = -1
 
@@ -19,6 +19,7 @@ def card_of(rank: int, colour: int) -> int:
 
 @compiled
 def rank_of(card: int) -> int:
+    """A card's rank. For `NO_CARD` it is -1."""
     return int(card) >> 1
 
 

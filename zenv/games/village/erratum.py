@@ -7,6 +7,7 @@ from zenv.games.village.state import DETONATE
 
 
 def is_early_bomb(s: Record, action: int) -> bool:
+    """Whether an action detonates a bomb before the first attack."""
     return not s.attacked and DETONATE <= action < DETONATE + RANKS
 
 

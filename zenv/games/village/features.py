@@ -1,11 +1,15 @@
-"""The `features` encoding: a row for each rank, with the chances that a card counter knows."""
+"""The `features` encoding: a row for each rank, with the chances that a card counter knows.
+
+`steps` is how many seats left of the observer a seat is, and so its index in per-seat fields. In
+the loops, flags are multiplied instead of branched on, since cards make branches unpredictable.
+"""
 
 import math
 
 import numpy as np
 
 from zenv.engine import PLAYERS, Field, Record, Symmetry, clone, compiled, inlined, seat_after
-from zenv.engine._numba.intrinsics import lowest
+from zenv.engine._numba.intrinsics import lowest, without_lowest
 from zenv.engine.state import record_dtype, seat_count
 from zenv.games.village import state
 from zenv.games.village.cards import BLACK, COPIES, NO_CARD, RANKS, RED, card_of, colour_of, rank_of
@@ -73,8 +77,8 @@ SYMMETRY = Symmetry(
 
 @inlined
 def featurize(s: Record, seat: int, features: Record) -> None:
-    """Fill in `FEATURES`. `lost` counts the unseen cards that no player can ever draw."""
-    lost = s.face_down + s.zombies_left
+    """Fill in `FEATURES` for the observer `seat`."""
+    lost = s.face_down + s.zombies_left  # the unseen cards that no player can ever draw
     unseen = max(1, lost + hidden_draws(s))
     features.phase[s.phase] = 1
     features.showing = s.all_showing / 8
@@ -99,7 +103,7 @@ def featurize(s: Record, seat: int, features: Record) -> None:
 @inlined
 def copy_rows(s: Record, seat: int, features: Record) -> None:
     """Copy the rows of the rank in hand and of the rank on pile B to their own fields."""
-    in_hand, on_b = rank_of(s.hand), rank_of(s.top_of_b[seat])
+    in_hand, on_b = rank_of(s.hand), rank_of(s.top_of_b[seat])  # -1 if there is no such card
     for steps in range(s.players):
         if in_hand >= 0:
             for column in range(WIDTH):
@@ -112,15 +116,20 @@ def copy_rows(s: Record, seat: int, features: Record) -> None:
 @inlined
 def describe_cover(s: Record, features: Record) -> None:
     """Write the features of the face-up reds, and of those that no Reserve can clear now."""
-    ranks, all_reds, all_ranks = ranks_with(s.showing), 0, 0
+    total_reds = 0
+    total_ranks = 0
+    ranks = ranks_with(s.showing)
     while ranks:
-        rank, ranks = lowest(ranks), ranks & ranks - 1
+        rank = lowest(ranks)
+        ranks = without_lowest(ranks)
         reds = uncovered_reds(s, rank)
-        all_reds, all_ranks = all_reds + reds, all_ranks + (reds > 0)
+        total_reds += reds
+        total_ranks += reds > 0
         for steps in range(s.players):
             features.ranks[rank, steps, SHOWING] = s.showing[rank] / 2
             features.ranks[rank, steps, UNCOVERED] = reds > 0
-    features.uncovered_reds, features.uncovered_ranks = all_reds / 8, all_ranks / 4
+    features.uncovered_reds = total_reds / 8
+    features.uncovered_ranks = total_ranks / 4
 
 
 @inlined
@@ -134,7 +143,7 @@ def describe_cards(s: Record, seat: int, steps: int, features: Record) -> None:
     top = s.top_of_b[seat]
     if top != NO_CARD:
         features.ranks[rank_of(top), steps, B_RED + colour_of(top)] = 1
-    for pile in range(2):
+    for pile in (A, B):
         features.cards_left[steps, pile] = s.left[seat, pile] / 20
     features.acting[steps] = seat == s.actor
     features.closes[steps] = seat == s.players - 1
@@ -143,40 +152,56 @@ def describe_cards(s: Record, seat: int, steps: int, features: Record) -> None:
 @inlined
 def describe_reserve(s: Record, seat: int, steps: int, unseen: int, features: Record) -> None:
     """Write the Reserve features of `seat`, which is `steps` left of the observer."""
-    ranks, stuck, homeless = ranks_with(s.pile_count[seat]), 0, 0
+    stuck_spaces = 0
+    homeless_reds = 0  # unseen reds with no open pile: all, less those of each rank that has one
     for rank in range(RANKS):
-        homeless += s.unseen[rank, RED]
+        homeless_reds += s.unseen[rank, RED]
+    ranks = ranks_with(s.pile_count[seat])
     while ranks:
-        rank, ranks = lowest(ranks), ranks & ranks - 1
-        row, piles = features.ranks[rank, steps], s.pile_count[seat, rank]
+        rank = lowest(ranks)
+        ranks = without_lowest(ranks)
+        piles = s.pile_count[seat, rank]
         reds, blacks = s.held[seat, rank, RED], s.held[seat, rank, BLACK]
-        is_open, rank_is_stuck = reds + blacks < PILE_CAP * piles, is_stuck(s, seat, rank)
-        row[BOMB], row[OPEN], row[STUCK] = has_bomb(s, seat, rank), is_open, rank_is_stuck
-        row[REDS], row[BLACKS], row[PILES] = reds / 2, blacks / 2, piles
-        stuck += rank_is_stuck * piles
-        homeless -= is_open * s.unseen[rank, RED]
+        is_open = reds + blacks < PILE_CAP * piles
+        rank_is_stuck = is_stuck(s, seat, rank)
+        rank_has_bomb = has_bomb(s, seat, rank)
+        row = features.ranks[rank, steps]
+        row[BOMB] = rank_has_bomb
+        row[OPEN] = is_open
+        row[STUCK] = rank_is_stuck
+        row[REDS] = reds / 2
+        row[BLACKS] = blacks / 2
+        row[PILES] = piles
+        stuck_spaces += rank_is_stuck * piles
+        homeless_reds -= is_open * s.unseen[rank, RED]
     features.free_spaces[steps] = (s.reserve - s.spaces_used[seat]) / 3
     features.full[steps] = s.spaces_used[seat] == s.reserve
-    features.slack[steps] = (s.reserve - stuck) / 3
-    features.cornered[steps] = stuck == s.reserve
-    features.homeless[steps] = homeless / unseen
+    features.slack[steps] = (s.reserve - stuck_spaces) / 3
+    features.cornered[steps] = stuck_spaces == s.reserve
+    features.homeless[steps] = homeless_reds / unseen
 
 
 @inlined
 def describe_risks(s: Record, seat: int, steps: int, arrivals: Record, features: Record) -> None:
-    """Write each face-up rank's `shortfall` for one seat, and hope = prod(1 - shortfall)."""
-    hand, top = s.hand if seat == s.actor else NO_CARD, s.top_of_b[seat]
-    ranks, hope = ranks_with(s.showing), 1.0
+    """Write each face-up rank's `shortfall` for one seat, and hope = prod(1 - shortfall).
+
+    The seat's cards are those in its Reserve, in its hand and on top of its pile B.
+    """
+    hand = s.hand if seat == s.actor else NO_CARD
+    top = s.top_of_b[seat]
+    hope = 1.0
+    ranks = ranks_with(s.showing)
     while ranks:
-        rank, ranks = lowest(ranks), ranks & ranks - 1
+        rank = lowest(ranks)
+        ranks = without_lowest(ranks)
         red, black = card_of(rank, RED), card_of(rank, BLACK)
         reds = s.held[seat, rank, RED] + int(hand == red) + int(top == red)
-        at_hand = s.held[seat, rank, BLACK] + int(hand == black)
-        blacks = at_hand + int(top == black)
+        usable_blacks = s.held[seat, rank, BLACK] + int(hand == black)
+        blacks = usable_blacks + int(top == black)
         risk = shortfall(s, arrivals, rank, reds, blacks)
-        without = shortfall(s, arrivals, rank, reds, blacks - int(at_hand > 0))
+        risk_without = shortfall(s, arrivals, rank, reds, blacks - int(usable_blacks > 0))
         features.ranks[rank, steps, RISK] = math.sqrt(risk)
-        features.ranks[rank, steps, RISK_WITHOUT] = math.sqrt(without)
+        features.ranks[rank, steps, RISK_WITHOUT] = math.sqrt(risk_without)
         hope *= 1 - risk
     features.hope[steps] = hope
 
@@ -214,14 +239,18 @@ def hidden_draws(s: Record) -> int:
 
 @inlined
 def count_arrivals(arrivals: Record, lost: float) -> None:
-    """Fill in a copy of `ARRIVALS`: `exactly[n, k] = C(n, k) * (1 - lost)**k * lost**(n - k)`."""
+    """Fill in a copy of `ARRIVALS`, where `lost` is the chance that a card is never drawn.
+
+    `exactly[n, k] = C(n, k) * (1 - lost)**k * lost**(n - k)`, built up as in Pascal's triangle.
+    """
     exactly = arrivals.exactly
     exactly[0, 0] = 1.0
     for cards in range(1, COPIES + 1):
         exactly[cards, 0] = exactly[cards - 1, 0] * lost
         for drawn in range(1, PILE_CAP):
-            last_lost = exactly[cards - 1, drawn] * lost
-            exactly[cards, drawn] = last_lost + exactly[cards - 1, drawn - 1] * (1 - lost)
+            if_last_is_lost = exactly[cards - 1, drawn] * lost
+            if_last_is_drawn = exactly[cards - 1, drawn - 1] * (1 - lost)
+            exactly[cards, drawn] = if_last_is_lost + if_last_is_drawn
 
 
 @inlined
@@ -230,14 +259,14 @@ def shortfall(s: Record, arrivals: Record, rank: int, reds: int, blacks: int) ->
 
     It sums, over final numbers of blacks that are too few, P(that number) * P(no bomb is made).
     """
-    more_reds = arrivals.exactly[s.unseen[rank, RED]]
+    more_reds = arrivals.exactly[s.unseen[rank, RED]]  # [k]: the chance that k more are drawn
     more_blacks = arrivals.exactly[s.unseen[rank, BLACK]]
     chance = 0.0
-    for total in range(PILE_CAP):  # the final number of blacks; branch-free, for speed
-        is_short = (blacks <= total) & (total < s.showing[rank])
-        reds_wanted = PILE_CAP - total - reds
+    for final_blacks in range(PILE_CAP):  # any more would be a bomb by themselves
+        is_too_few = (blacks <= final_blacks) & (final_blacks < s.showing[rank])
+        reds_to_bomb = PILE_CAP - final_blacks - reds
         no_bomb = 1.0
-        if total > 0:
-            no_bomb = (reds_wanted > 0) * more_reds[0] + (reds_wanted > 1) * more_reds[1]
-        chance += is_short * more_blacks[max(0, total - blacks)] * no_bomb
+        if final_blacks > 0:
+            no_bomb = (reds_to_bomb > 0) * more_reds[0] + (reds_to_bomb > 1) * more_reds[1]
+        chance += is_too_few * more_blacks[max(0, final_blacks - blacks)] * no_bomb
     return chance

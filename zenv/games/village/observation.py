@@ -12,10 +12,13 @@ from zenv.games.village.cards import (
     colour_of,
     rank_of,
 )
-from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE
+from zenv.games.village.deal import PILE_NAMES, PLACES, VILLAGE, A, B
 from zenv.games.village.reserve import MAX_PILES, PILE_CAP, uncovered_reds
 
-FACE_DOWN, EMPTY = RANKS, RANKS + 1
+FACE_DOWN, EMPTY = RANKS, RANKS + 1  # in the view's `village`, beside the ranks
+
+_SURVIVAL_BONUS = 0.5  # for lasting through all the turns
+_UNCOVERED_PENALTY = 0.05  # for each face-up red that the Reserves could not clear
 
 
 def _by_pile(name: str, meaning: str) -> Field:
@@ -53,8 +56,8 @@ def observe(s: Record, seat: int, view: Record) -> None:
     view.hand_rank = rank_of(s.hand)
     for place in range(PLACES):
         card = s.deck[VILLAGE + place]
-        hidden = EMPTY if card == NO_CARD else FACE_DOWN
-        view.village[place] = rank_of(card) if s.face_up[place] else hidden
+        if_no_red_shows = EMPTY if card == NO_CARD else FACE_DOWN
+        view.village[place] = rank_of(card) if s.face_up[place] else if_no_red_shows
     for rank in range(RANKS):
         view.showing[rank] = s.showing[rank]
         view.unseen_reds[rank] = s.unseen[rank, RED]
@@ -80,7 +83,7 @@ def observe_seat(s: Record, seat: int, steps: int, view: Record) -> None:
     top = s.top_of_b[seat]
     view.b_rank[steps] = rank_of(top)
     view.b_black[steps] = top != NO_CARD and colour_of(top) == BLACK
-    for pile in range(2):
+    for pile in (A, B):
         view.cards_left[steps, pile] = s.left[seat, pile]
 
 
@@ -95,5 +98,5 @@ def shaped(s: Record, seat: int) -> float:
     uncovered = 0
     for rank in range(RANKS):
         uncovered += uncovered_reds(s, rank)
-    lasted = s.turns / (2 * s.players * s.dealt_to_pile)
-    return team_payoff(s, seat) + 0.5 * lasted - 0.05 * uncovered
+    share_survived = s.turns / (2 * s.players * s.dealt_to_pile)
+    return team_payoff(s, seat) + _SURVIVAL_BONUS * share_survived - _UNCOVERED_PENALTY * uncovered

@@ -1,11 +1,10 @@
-"""The expected cost of one rank in every state: the lookup table that `heuristic` plays by.
+"""The expected cost of one rank in every state: the lookup that `heuristic` plays by.
 
 Ranks interact only by competing for Reserve spaces. Charging a rent for each space decouples them,
 so that each is a small MDP over the order in which its cards arrive, solved by memoised recursion.
 """
 
 import functools
-import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,7 +13,7 @@ import numpy as np
 
 from zenv.engine.state import record_dtype
 from zenv.games.village.cards import COPIES
-from zenv.games.village.reserve import PILE_CAP, make_a_bomb
+from zenv.games.village.reserve import PILE_CAP, are_a_bomb
 from zenv.games.village.state import VillageOptions
 
 
@@ -49,14 +48,30 @@ class Weights(NamedTuple):
 
 # By the number of players. An evolution strategy chose them, for the default options.
 WEIGHTS = {
-    1: Weights(6.9, 0.7, 0.15, 0.07, 2.6, 0.0, 1.05, 9.0, 0.0, 0.3, 0.95, 0.95),
-    2: Weights(3.3, 1.2, 1.15, 0.05, 1.9, 0.9, 0.75, 0.1, 0.05, 0.8, 1.55, 0.7),
-    3: Weights(4.5, 2.05, 0.7, 0.09, 1.25, 0.6, 0.25, 0.35, 0.15, 0.7, 1.9, 0.35),
-    4: Weights(3.6, 1.4, 0.0, 0.09, 2.2, 0.45, 0.1, 0.75, 0.2, 0.4, 1.2, 0.35),
-}
+    1: Weights(
+        failure=6.9, delay=0.7, stuck=0.15, lost=0.07, pace=2.6, help=0.0,
+        crowding=1.05, patience=9.0, ease=0.0, b_margin=0.3, b_backlog=0.95, b_trust=0.95,
+    ),
+    2: Weights(
+        failure=3.3, delay=1.2, stuck=1.15, lost=0.05, pace=1.9, help=0.9,
+        crowding=0.75, patience=0.1, ease=0.05, b_margin=0.8, b_backlog=1.55, b_trust=0.7,
+    ),
+    3: Weights(
+        failure=4.5, delay=2.05, stuck=0.7, lost=0.09, pace=1.25, help=0.6,
+        crowding=0.25, patience=0.35, ease=0.15, b_margin=0.7, b_backlog=1.9, b_trust=0.35,
+    ),
+    4: Weights(
+        failure=3.6, delay=1.4, stuck=0.0, lost=0.09, pace=2.2, help=0.45,
+        crowding=0.1, patience=0.75, ease=0.2, b_margin=0.4, b_backlog=1.2, b_trust=0.35,
+    ),
+}  # fmt: skip
 
-_COUNTS = (COPIES + 1,) * 5
-RANK_COSTS = record_dtype([*((name, "f8") for name in Weights._fields), ("cost", "f8", _COUNTS)])
+_COST_SHAPE = (COPIES + 1,) * 5  # [showing, reds, blacks, more reds, more blacks]
+_WEIGHT_FIELDS = [(name, "f8") for name in Weights._fields]
+RANK_COSTS = record_dtype([*_WEIGHT_FIELDS, ("cost", "f8", _COST_SHAPE)])
+
+_USUAL_TEAM_RESERVE = 4
+_PATIENCE_PER_EXTRA_SPACE = 0.3
 
 
 class Rank(NamedTuple):
@@ -67,93 +82,117 @@ class Rank(NamedTuple):
     blacks: int
 
     @property
-    def bomb(self) -> bool:
-        return make_a_bomb(self.reds, self.blacks)
+    def has_bomb(self) -> bool:
+        return are_a_bomb(self.reds, self.blacks)
 
     @property
-    def uncovered(self) -> bool:
-        return self.showing > self.blacks and not self.bomb
+    def is_uncovered(self) -> bool:
+        """Whether the Reserve's cards could not clear the face-up reds now."""
+        return self.showing > self.blacks and not self.has_bomb
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether free actions could not empty the rank's spaces."""
+        return self.reds > self.blacks and not self.has_bomb
 
     def after_free_action(self) -> Iterator["Rank"]:
-        showing, reds, blacks = self
-        if self.bomb:
-            yield Rank(0, 0, min(blacks - 1, reds + blacks - PILE_CAP))
-        if blacks:
-            yield from Rank(showing, reds, blacks - 1).after_cure()
+        """The states that detonating a bomb, or spending a banked black, can lead to."""
+        if self.has_bomb:
+            blacks_outside_bomb = min(self.blacks - 1, self.reds + self.blacks - PILE_CAP)
+            yield Rank(showing=0, reds=0, blacks=blacks_outside_bomb)
+        if self.blacks:
+            yield from self._replace(blacks=self.blacks - 1).after_cure()
 
     def after_cure(self) -> Iterator["Rank"]:
-        showing, reds, blacks = self
-        yield Rank(max(0, showing - 1), reds, blacks)
-        yield Rank(showing, max(0, reds - 1), blacks)
+        """The states after a cure in the Village, and after one in the Reserve."""
+        yield Rank(max(0, self.showing - 1), self.reds, self.blacks)
+        yield Rank(self.showing, max(0, self.reds - 1), self.blacks)
 
     def after_black(self) -> Iterator["Rank"]:
-        showing, reds, blacks = self
+        """The states that a drawn black can lead to: by a cure, or by banking it."""
         yield from self.after_cure()
-        if blacks or reds < PILE_CAP:  # on three reds, a black would only start another pile
-            yield Rank(showing, reds, blacks + 1)
+        if self.blacks or self.reds < PILE_CAP:  # on three reds, it would only start another pile
+            yield Rank(self.showing, self.reds, self.blacks + 1)
 
 
 def solve(weights: Weights, players: int) -> np.ndarray:
     """The cost of waiting in each state: `[showing, reds, blacks, more reds, more blacks]`.
 
-    waiting = rent * expected wait + E[best after the next card], and best = min(waiting, best after
-    any free action).
+    The last two count the rank's cards that are still to come. waiting = rent * expected wait +
+    E[best after the next card], and best = min(waiting, best after any free action).
     """
 
     @functools.cache
-    def best(rank: Rank, reds: int, blacks: int) -> float:
-        acting = (best(after, reds, blacks) for after in rank.after_free_action())
-        return min([waiting(rank, reds, blacks), *acting])
+    def best(rank: Rank, more_reds: int, more_blacks: int) -> float:
+        acting = [best(after, more_reds, more_blacks) for after in rank.after_free_action()]
+        return min([waiting(rank, more_reds, more_blacks), *acting])
 
     @functools.cache
-    def waiting(rank: Rank, reds: int, blacks: int) -> float:
-        spaces = -(-(rank.reds + rank.blacks) // PILE_CAP)
-        stuck = rank.reds > rank.blacks and not rank.bomb
-        rent = spaces * (1 + weights.stuck * stuck) + weights.delay * rank.uncovered
-        coming = reds + blacks
+    def waiting(rank: Rank, more_reds: int, more_blacks: int) -> float:
+        rent = _rent(rank, weights)
+        coming = more_reds + more_blacks
         if not coming:
-            return rent / weights.pace + weights.failure * rank.uncovered
-        red = reds and reds * after_red(rank, reds - 1, blacks)
-        black = blacks and blacks * after_black(rank, reds, blacks - 1)
-        never = math.prod([weights.lost] * coming)  # `**` would round differently by machine
-        ahead = never * best(rank, 0, 0) + (1 - never) * (red + black) / coming
-        return rent / (coming + weights.pace) + ahead
+            return rent / weights.pace + (weights.failure if rank.is_uncovered else 0)
+        sum_over_cards = 0.0
+        if more_reds:
+            sum_over_cards += more_reds * after_red(rank, more_reds - 1, more_blacks)
+        if more_blacks:
+            sum_over_cards += more_blacks * after_black(rank, more_reds, more_blacks - 1)
+        none_comes = math.prod([weights.lost] * coming)  # `**` would round differently by machine
+        later = none_comes * best(rank, 0, 0) + (1 - none_comes) * sum_over_cards / coming
+        return rent / (coming + weights.pace) + later
 
-    def shared(mine: float, teammates: float) -> float:
-        return (mine + (players - 1) * teammates) / players
+    def by_any_seat(if_mine: float, if_teammates: float) -> float:
+        """The mean cost over who draws a card: this seat, or one of its teammates."""
+        return (if_mine + (players - 1) * if_teammates) / players
 
-    def after_red(rank: Rank, reds: int, blacks: int) -> float:
-        mine = best(Rank(rank.showing, rank.reds + 1, rank.blacks), reds, blacks)
-        return shared(mine, best(rank, reds, blacks))
+    def after_red(rank: Rank, more_reds: int, more_blacks: int) -> float:
+        stored = best(Rank(rank.showing, rank.reds + 1, rank.blacks), more_reds, more_blacks)
+        return by_any_seat(stored, best(rank, more_reds, more_blacks))
 
-    def after_black(rank: Rank, reds: int, blacks: int) -> float:
-        mine = min(best(after, reds, blacks) for after in rank.after_black())
-        helped = min(best(after, reds, blacks) for after in rank.after_cure())
-        return shared(mine, weights.help * helped + (1 - weights.help) * best(rank, reds, blacks))
+    def after_black(rank: Rank, more_reds: int, more_blacks: int) -> float:
+        used = min(best(after, more_reds, more_blacks) for after in rank.after_black())
+        helped = min(best(after, more_reds, more_blacks) for after in rank.after_cure())
+        unhelped = best(rank, more_reds, more_blacks)
+        return by_any_seat(used, weights.help * helped + (1 - weights.help) * unhelped)
 
-    costs = np.zeros(_COUNTS)
-    for counts in itertools.product(*map(range, _COUNTS)):
-        showing, held_reds, held_blacks, reds, blacks = counts
-        if showing + held_reds + reds <= COPIES and held_blacks + blacks <= COPIES:
-            costs[counts] = waiting(Rank(showing, held_reds, held_blacks), reds, blacks)
+    costs = np.zeros(_COST_SHAPE)
+    for counts in np.ndindex(_COST_SHAPE):
+        showing, reds, blacks, more_reds, more_blacks = counts
+        if showing + reds + more_reds <= COPIES and blacks + more_blacks <= COPIES:
+            costs[counts] = waiting(Rank(showing, reds, blacks), more_reds, more_blacks)
     return costs
 
 
+def _rent(rank: Rank, weights: Weights) -> float:
+    """What a rank costs for each unit of time: for its spaces, and for keeping the game going."""
+    spaces = math.ceil((rank.reds + rank.blacks) / PILE_CAP)
+    rent_per_space = 1 + weights.stuck if rank.is_stuck else 1
+    return spaces * rent_per_space + (weights.delay if rank.is_uncovered else 0)
+
+
 @functools.cache
-def packed(weights: Weights, players: int) -> np.ndarray:
-    return np.array([(*weights, solve(weights, players))], RANK_COSTS).view(np.uint8)
+def _packed(weights: Weights, players: int) -> np.ndarray:
+    """The weights and their costs, as the bytes of a `RANK_COSTS` record."""
+    record = np.zeros(1, RANK_COSTS)
+    for name, weight in weights._asdict().items():
+        record[name] = weight
+    record["cost"] = solve(weights, players)
+    return record.view(np.uint8)
 
 
 def weights_for(options: VillageOptions) -> Weights:
     """The fitted weights for the number of players, adjusted for options that they assume."""
     weights = WEIGHTS[options.players]
     if options.players > 1:  # the larger the Reserves, the less hurry to clear one
-        return weights._replace(patience=weights.patience + 0.3 * max(0, options.reserve - 4))
+        extra_spaces = max(0, options.reserve - _USUAL_TEAM_RESERVE)
+        patience = weights.patience + _PATIENCE_PER_EXTRA_SPACE * extra_spaces
+        return weights._replace(patience=patience)
     if options.overflow == "discard":  # a red, which a bomb may need, will not wait for room
         return weights._replace(patience=-0.1, ease=0.3)
     return weights
 
 
-def lookup_table(options: VillageOptions) -> np.ndarray:
+def make_lookup(options: VillageOptions) -> np.ndarray:
     """A `RANK_COSTS` record, as the bytes that the engine hands to a bot."""
-    return packed(weights_for(options), options.players)
+    return _packed(weights_for(options), options.players)

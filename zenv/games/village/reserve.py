@@ -1,4 +1,7 @@
-"""A player's Reserve: spaces that each hold a pile of up to three cards of one rank."""
+"""A player's Reserve: spaces that each hold a pile of up to three cards of one rank.
+
+`s.piles[seat, rank, pile, colour]` counts the cards, with each rank's oldest pile first.
+"""
 
 from numba.extending import register_jitable
 
@@ -12,7 +15,7 @@ NO_PILE = -1
 
 
 @register_jitable  # type: ignore[untyped-decorator]
-def make_a_bomb(reds: int, blacks: int) -> bool:
+def are_a_bomb(reds: int, blacks: int) -> bool:
     """Whether these cards make a bomb: a full pile with at least one black."""
     return (blacks > 0) & (reds + blacks >= PILE_CAP)
 
@@ -24,7 +27,7 @@ def pile_size(s: Record, seat: int, rank: int, pile: int) -> int:
 
 @compiled
 def is_bomb(s: Record, seat: int, rank: int, pile: int) -> bool:
-    return make_a_bomb(s.piles[seat, rank, pile, RED], s.piles[seat, rank, pile, BLACK])
+    return are_a_bomb(s.piles[seat, rank, pile, RED], s.piles[seat, rank, pile, BLACK])
 
 
 @compiled
@@ -40,12 +43,14 @@ def uncovered_reds(s: Record, rank: int) -> int:
     """The face-up reds of a rank that the team's banked blacks and bombs could not clear now."""
     reds = s.showing[rank]
     for seat in range(seat_count(s)):
+        # A black clears one red, and a bomb clears all copies. Multiplying avoids a branch.
         reds -= s.held[seat, rank, BLACK] + COPIES * has_bomb(s, seat, rank)
     return max(0, reds)
 
 
 @compiled
 def oldest_bomb(s: Record, seat: int, rank: int) -> int:
+    """The oldest pile of a rank that is a bomb, or `NO_PILE`."""
     for pile in range(s.pile_count[seat, rank]):
         if is_bomb(s, seat, rank, pile):
             return pile
@@ -54,7 +59,7 @@ def oldest_bomb(s: Record, seat: int, rank: int) -> int:
 
 @compiled
 def open_pile(s: Record, seat: int, rank: int) -> int:
-    """The oldest pile of a rank that can take another card."""
+    """The oldest pile of a rank that can take another card, or `NO_PILE`."""
     for pile in range(s.pile_count[seat, rank]):
         if pile_size(s, seat, rank, pile) < PILE_CAP:
             return pile
@@ -63,6 +68,7 @@ def open_pile(s: Record, seat: int, rank: int) -> int:
 
 @compiled
 def has_room(s: Record, seat: int, rank: int) -> bool:
+    """Whether a Reserve can take a card of this rank, in a free space or on a pile."""
     return s.spaces_used[seat] < s.reserve or open_pile(s, seat, rank) != NO_PILE
 
 
@@ -96,7 +102,7 @@ def discard_newest(s: Record, seat: int, rank: int, colour: int) -> None:
 @compiled
 def discard_pile(s: Record, seat: int, rank: int, pile: int) -> None:
     """Discard a whole pile, and move the rank's newer piles up to close the gap."""
-    for colour in range(2):
+    for colour in (RED, BLACK):
         s.held[seat, rank, colour] -= s.piles[seat, rank, pile, colour]
         s.discards[rank, colour] += s.piles[seat, rank, pile, colour]
         for later in range(pile + 1, MAX_PILES):

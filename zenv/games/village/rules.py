@@ -1,4 +1,8 @@
-"""The rules of Village: a turn, the free actions, and the zombies' attacks."""
+"""The rules of Village: a turn, the free actions, and the zombies' attacks.
+
+`s` is a game's record, with the fields of `state.STATE`. A *free action* uses a black card that was
+banked in the actor's Reserve, and does not use up the turn.
+"""
 
 import numpy as np
 from numba.extending import register_jitable
@@ -63,7 +67,7 @@ def legal(s: Record, mask: np.ndarray) -> None:
 
 @compiled
 def has_free_action(s: Record) -> bool:
-    """Every free action takes a banked black, and any banked black can be dropped."""
+    """Whether the actor has a banked black: every free action takes one, and any can be dropped."""
     blacks = 0
     for rank in range(RANKS):
         blacks += s.held[s.actor, rank, BLACK]
@@ -89,6 +93,7 @@ def apply(s: Record, action: int) -> None:
 
 @compiled
 def draw(s: Record, pile: int) -> None:
+    """Take the top card of the actor's pile A or B in hand. A red then has to be placed."""
     s.hand = take_top(s, s.actor, pile)
     s.phase = state.HOLDING_BLACK if colour_of(s.hand) == BLACK else state.MAKING_ROOM
     emit(s, EventKind.DRAW, s.actor, s.hand, pile)
@@ -96,6 +101,7 @@ def draw(s: Record, pile: int) -> None:
 
 @compiled
 def play_black(s: Record, action: int) -> None:
+    """Bank the black in hand, discard it, or use it up on a cure."""
     if action == state.BANK:
         store_hand(s, s.actor)
         return
@@ -103,10 +109,10 @@ def play_black(s: Record, action: int) -> None:
     if action == state.DISCARD:
         emit(s, EventKind.DISCARD, s.actor, card)
     elif action == state.CURE_VILLAGE:
-        cure_village(s, rank_of(card), False)
+        cure_village(s, rank_of(card), is_banked=False)
     else:
         steps = 0 if action == state.CURE_RESERVE else action - state.CURE_TEAMMATE + 1
-        cure_reserve(s, seat_after(s, s.actor, steps), rank_of(card), False)
+        cure_reserve(s, seat_after(s, s.actor, steps), rank_of(card), is_banked=False)
 
 
 @compiled
@@ -119,24 +125,31 @@ def place_red(s: Record) -> None:
             return
     emit(s, EventKind.NO_ROOM, s.actor, s.hand)
     if s.discard_overflow:
-        emit(s, EventKind.DISCARD, s.actor, discard_hand(s))
+        card = discard_hand(s)
+        emit(s, EventKind.DISCARD, s.actor, card)
     elif not has_free_action(s):
         end_game(s, state.OVERFLOW)
 
 
 @compiled
 def store_hand(s: Record, owner: int) -> None:
+    """Put the card in hand into the Reserve of `owner`, which has room for it."""
     card = s.hand
-    bomb = put(s, owner, rank_of(card), colour_of(card))
-    s.hand, s.phase, s.made_bomb = NO_CARD, state.WRAPPING_UP, bomb and owner == s.actor
-    emit(s, EventKind.STORE, s.actor, card, owner, int(bomb))
+    is_bomb = put(s, owner, rank_of(card), colour_of(card))
+    s.hand = NO_CARD
+    s.phase = state.WRAPPING_UP
+    s.made_bomb = is_bomb and owner == s.actor
+    emit(s, EventKind.STORE, s.actor, card, owner, int(is_bomb))
 
 
 @compiled
 def discard_hand(s: Record) -> int:
+    """Discard the card in hand, and return it."""
     card = s.hand
     discard(s, card)
-    s.hand, s.phase, s.made_bomb = NO_CARD, state.WRAPPING_UP, False
+    s.hand = NO_CARD
+    s.phase = state.WRAPPING_UP
+    s.made_bomb = False
     return card
 
 
@@ -148,7 +161,9 @@ def may_wrap_up(s: Record) -> bool:
 
 @compiled
 def end_turn(s: Record) -> None:
-    s.phase, s.made_bomb = state.DRAWING, False
+    """Pass the turn on. After the last seat's, a zombie card is shown, or the cards run out."""
+    s.phase = state.DRAWING
+    s.made_bomb = False
     if s.actor == s.players - 1:
         # Everybody draws one card a round, so the last seat is the last to run out.
         if cards_left(s, s.actor) == 0:
@@ -171,9 +186,9 @@ def take_free_action(s: Record, action: int) -> None:
         return
     discard_newest(s, s.actor, rank, BLACK)
     if kind == state.SPEND_ON_VILLAGE:
-        cure_village(s, rank, True)
+        cure_village(s, rank, is_banked=True)
     elif kind == state.SPEND_ON_RESERVE:
-        cure_reserve(s, s.actor, rank, True)
+        cure_reserve(s, s.actor, rank, is_banked=True)
     else:
         emit(s, EventKind.DROP, s.actor, card_of(rank, BLACK))
 
@@ -192,15 +207,17 @@ def detonate(s: Record, rank: int) -> None:
 
 
 @compiled
-def cure_reserve(s: Record, owner: int, rank: int, banked: bool) -> None:
+def cure_reserve(s: Record, owner: int, rank: int, is_banked: bool) -> None:
+    """Discard a red of this rank from a Reserve. `is_banked` tells the log which black did it."""
     discard_newest(s, owner, rank, RED)
-    emit(s, EventKind.CURE_RESERVE, s.actor, card_of(rank, RED), owner, int(banked))
+    emit(s, EventKind.CURE_RESERVE, s.actor, card_of(rank, RED), owner, int(is_banked))
 
 
 @compiled
-def cure_village(s: Record, rank: int, banked: bool) -> None:
+def cure_village(s: Record, rank: int, is_banked: bool) -> None:
+    """Discard a red of this rank from the Village. `is_banked` tells the log which black did it."""
     place = remove_lowest_red(s, rank)
-    emit(s, EventKind.CURE_VILLAGE, s.actor, card_of(rank, RED), place, int(banked))
+    emit(s, EventKind.CURE_VILLAGE, s.actor, card_of(rank, RED), place, int(is_banked))
     check_village(s)
 
 
@@ -222,14 +239,15 @@ def remove_lowest_red(s: Record, rank: int) -> int:
     place = lowest_place(s, card_of(rank, RED))
     s.showing[rank] -= 1
     s.all_showing -= 1
-    clear_place(s, place, s.refill_cured != 0)
+    clear_place(s, place, refill=s.refill_cured != 0)
     return place
 
 
 @compiled
 def clear_place(s: Record, place: int, refill: bool) -> None:
     """Discard a place's card, and with `refill` replace it from the zombie pile, face down."""
-    discard(s, take(s, VILLAGE + place))
+    card = take(s, VILLAGE + place)
+    discard(s, card)
     s.face_up[place] = False
     if refill and s.zombies_left:
         s.deck[VILLAGE + place] = take_zombie(s)
@@ -239,11 +257,13 @@ def clear_place(s: Record, place: int, refill: bool) -> None:
 @compiled
 def show_zombie_card(s: Record) -> None:
     """Turn up a zombie card. A red attacks; so does the last card if there was no attack yet."""
-    card = s.last_zombie = take_zombie(s)
+    card = take_zombie(s)
+    s.last_zombie = card
     see(s, card)
     discard(s, card)
     emit(s, EventKind.ZOMBIE, s.actor, card)
-    if colour_of(card) == RED or not (s.zombies_left or s.attacked):
+    is_last_chance = s.zombies_left == 0 and not s.attacked
+    if colour_of(card) == RED or is_last_chance:
         attack(s)
 
 
@@ -261,12 +281,13 @@ def attack(s: Record) -> None:
                 reds += 1
             else:
                 blacks += 1
-    s.attacked, s.face_down = True, 0
+    s.attacked = True
+    s.face_down = 0
     s.all_showing += reds
     emit(s, EventKind.ATTACK, s.actor, reds, blacks)
     for place in range(PLACES):
         if s.face_up[place] and colour_of(s.deck[VILLAGE + place]) == BLACK:
-            clear_place(s, place, True)
+            clear_place(s, place, refill=True)
     if blacks:
         emit(s, EventKind.REPLACE, s.actor, blacks, s.face_down)
     check_village(s)

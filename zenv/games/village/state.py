@@ -18,7 +18,11 @@ MAX_PLAYERS = 4
 
 DRAW_A, DRAW_B, CURE_VILLAGE, CURE_RESERVE, BANK, DISCARD, DONE = range(7)
 # A free action is one of the first four plus a rank. CURE_TEAMMATE + k cures k + 1 seats leftwards.
-SPEND_ON_VILLAGE, SPEND_ON_RESERVE, DETONATE, DROP, CURE_TEAMMATE = range(7, 60, RANKS)
+SPEND_ON_VILLAGE = DONE + 1
+SPEND_ON_RESERVE = SPEND_ON_VILLAGE + RANKS
+DETONATE = SPEND_ON_RESERVE + RANKS
+DROP = DETONATE + RANKS
+CURE_TEAMMATE = DROP + RANKS
 FREE_ACTIONS = (SPEND_ON_VILLAGE, SPEND_ON_RESERVE, DETONATE, DROP)
 
 PHASES = ("draw", "black", "room", "wrap-up")
@@ -76,8 +80,10 @@ class VillageOptions(Options):
 
     @classmethod
     def implied_by(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
-        overflow = {"overflow": "discard"} if fields.get("discard_overflow") else {}
-        return super().implied_by(fields) | overflow
+        options = super().implied_by(fields)
+        if fields.get("discard_overflow"):
+            options["overflow"] = "discard"
+        return options
 
 
 def limits(states: np.ndarray, blank: Record) -> Limits:
@@ -101,6 +107,8 @@ def limits(states: np.ndarray, blank: Record) -> Limits:
 
 
 class EventKind(enum.IntEnum):
+    """What can happen. A comment names the values that the event carries."""
+
     TURN = enum.auto()
     DRAW = enum.auto()  # card, pile
     STORE = enum.auto()  # card, whose Reserve, whether it made a bomb
@@ -117,9 +125,9 @@ class EventKind(enum.IntEnum):
 
 
 def action_names(players: int) -> list[str]:
-    free = ("spend-on-village", "spend-on-reserve", "detonate", "drop")
-    return [
-        *("draw-a", "draw-b", "cure-village", "cure-reserve", "bank", "discard", "done"),
-        *(f"{verb}-{rank.lower()}" for verb in free for rank in RANK_NAMES),
-        *(f"cure-teammate-{steps}" for steps in range(1, players)),
-    ]
+    """The name of each action, in the order of the constants above."""
+    plain = ["draw-a", "draw-b", "cure-village", "cure-reserve", "bank", "discard", "done"]
+    verbs = ("spend-on-village", "spend-on-reserve", "detonate", "drop")
+    free = [f"{verb}-{rank.lower()}" for verb in verbs for rank in RANK_NAMES]
+    for_teammates = [f"cure-teammate-{steps}" for steps in range(1, players)]
+    return plain + free + for_teammates

@@ -2,7 +2,7 @@
 
 from zenv.engine import PLAYERS, Field, Record, compiled, inlined, is_over, payoff, seat_after
 from zenv.games.zombie_dice import rules
-from zenv.games.zombie_dice.rules import BRAIN, COLOURS, FOOTPRINT, SHOTGUN
+from zenv.games.zombie_dice.rules import BRAIN, COLOUR_COUNT, COLOURS, FOOTPRINT, SHOTGUN
 
 TURN_VIEW = (
     Field("cup", "dice in the cup", (3,), high=6, labels=COLOURS),
@@ -25,7 +25,8 @@ VIEW = (
 
 @inlined
 def observe_turn(s: Record, seat: int, view: Record) -> None:
-    for colour in range(3):
+    """Fill in `TURN_VIEW`, which is the same for every seat."""
+    for colour in range(COLOUR_COUNT):
         view.cup[colour] = s.cup[colour]
         view.footprints[colour] = s.showing[FOOTPRINT, colour]
         view.brains[colour] = s.showing[BRAIN, colour]

@@ -24,17 +24,20 @@ def start(s: Record) -> None:
 
 @compiled
 def legal(s: Record, mask: np.ndarray) -> None:
-    mask[STOP], mask[ROLL] = True, s.turn_brains < MOST_BRAINS
+    mask[STOP] = True
+    mask[ROLL] = s.turn_brains < MOST_BRAINS
 
 
 @compiled
 def apply(s: Record, action: int) -> None:
-    if action == ROLL:
-        rules.roll(s)
-    else:
+    """Stopping banks the brains, and counts as a win. A bust is a loss."""
+    if action == STOP:
         s.score[0] = s.turn_brains
-    if action == STOP or rules.is_bust(s):
-        finish(s, 0, action == STOP)
+        finish(s, 0, won=True)
+        return
+    rules.roll(s)
+    if rules.is_bust(s):
+        finish(s, 0, won=False)
 
 
 @compiled

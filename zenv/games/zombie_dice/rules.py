@@ -1,4 +1,4 @@
-"""The rules of Zombie Dice."""
+"""The rules of Zombie Dice. `s` is a game's record, with the fields of `STATE`."""
 
 import enum
 from typing import Annotated
@@ -23,15 +23,18 @@ from zenv.engine.game import Limits
 
 MAX_PLAYERS = 8
 MAX_GOAL = 50
-HAND = 3
+HAND = 3  # dice in a roll
 FATAL_SHOTGUNS = 3
 
 COLOURS = ("green", "yellow", "red")
-FULL_CUP = (6, 4, 3)
+COLOUR_COUNT = len(COLOURS)
+GREEN, YELLOW, RED = range(COLOUR_COUNT)
+FULL_CUP = (6, 4, 3)  # by colour
 
 FACE_NAMES = ("brain", "footprint", "shotgun")
 BRAIN, FOOTPRINT, SHOTGUN = range(3)
-SIDES = np.array(
+SIDE_COUNT = 6
+SIDES = np.array(  # [colours, sides]: the face on each side of a die
     [
         [BRAIN, BRAIN, BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN],
         [BRAIN, BRAIN, FOOTPRINT, FOOTPRINT, SHOTGUN, SHOTGUN],
@@ -51,8 +54,8 @@ STATE = [
     ("score", "i4", MAX_PLAYERS),
     ("turn_brains", "i4"),
     ("goal", "i1"),
-    ("cup", "i1", 3),  # by colour
-    ("showing", "i1", (3, 3)),  # the dice out of the cup, by face and colour
+    ("cup", "i1", COLOUR_COUNT),
+    ("showing", "i1", (len(FACE_NAMES), COLOUR_COUNT)),  # the dice out of the cup
     ("rolled_colours", "u1", HAND),  # the last roll, for display
     ("rolled_faces", "i1", HAND),
     ("out", "i1", MAX_PLAYERS),  # 1 for a seat that is not in the tie-break
@@ -72,16 +75,21 @@ def limits(states: np.ndarray, blank: Record) -> Limits:
     """Each field's least and greatest value, for checking records that come from a file."""
     in_cup = np.array(FULL_CUP) - states["showing"].sum(axis=1)
     return {
-        **dict.fromkeys(("score", "turn_brains"), (0, np.inf)),
+        "score": (0, np.inf),
+        "turn_brains": (0, np.inf),
         "goal": (blank.goal, blank.goal),
         "cup": (0, in_cup),
         "showing": (0, FULL_CUP),
-        **dict.fromkeys(("rolled_colours", "rolled_faces"), (0, 2)),
-        **dict.fromkeys(("out", "tie_break"), (0, 1)),
+        "rolled_colours": (GREEN, RED),
+        "rolled_faces": (BRAIN, SHOTGUN),
+        "out": (0, 1),
+        "tie_break": (0, 1),
     }
 
 
 class EventKind(enum.IntEnum):
+    """What can happen. A comment names the value that the event carries."""
+
     TURN = enum.auto()
     REFILL = enum.auto()
     DRAW = enum.auto()  # colour
@@ -100,7 +108,8 @@ def start(s: Record) -> None:
 
 @inlined
 def legal(s: Record, mask: np.ndarray) -> None:
-    mask[STOP] = mask[ROLL] = True
+    mask[STOP] = True
+    mask[ROLL] = True
 
 
 @inlined
@@ -124,10 +133,12 @@ def roll_until_decision(s: Record) -> None:
 
 @inlined
 def roll(s: Record) -> None:
+    """Make up a hand from the footprints and the cup, and roll it."""
     held = prepare_roll(s)
     for die in range(HAND):
         if die >= held:
-            draw(s, die, randint_among(s, dice_in_cup(s), s.cup[0], s.cup[1]))
+            colour = randint_among(s, dice_in_cup(s), s.cup[GREEN], s.cup[YELLOW])
+            draw(s, die, colour)
     faces = random_face(s, 0), random_face(s, 1), random_face(s, 2)
     for die in range(HAND):
         land(s, die, faces[die])
@@ -136,8 +147,9 @@ def roll(s: Record) -> None:
 
 @inlined
 def random_face(s: Record, die: int) -> int:
+    """Throw one die of the hand, and return BRAIN, FOOTPRINT or SHOTGUN."""
     colour = s.rolled_colours[die]
-    return randint_among(s, 6, FACE_COUNTS[colour, BRAIN], FACE_COUNTS[colour, FOOTPRINT])
+    return randint_among(s, SIDE_COUNT, FACE_COUNTS[colour, BRAIN], FACE_COUNTS[colour, FOOTPRINT])
 
 
 @inlined
@@ -155,13 +167,14 @@ def prepare_roll(s: Record) -> int:
 
 @inlined
 def needs_refill(s: Record) -> bool:
+    """Whether the cup holds too few dice to make up a hand with the footprints."""
     return dice_in_cup(s) < HAND - dice_showing(s, FOOTPRINT)
 
 
 @compiled
 def refill(s: Record) -> None:
     """The brain dice go back in the cup. `turn_brains` still counts them."""
-    for colour in range(3):
+    for colour in range(COLOUR_COUNT):
         s.cup[colour] += s.showing[BRAIN, colour]
         s.showing[BRAIN, colour] = 0
     emit(s, EventKind.REFILL, s.actor)
@@ -170,31 +183,34 @@ def refill(s: Record) -> None:
 @inlined
 def pick_up_footprints(s: Record) -> int:
     """Put the footprint dice first in the hand, and return how many there were."""
-    green, yellow = s.showing[FOOTPRINT, 0], s.showing[FOOTPRINT, 1]
+    greens, yellows = s.showing[FOOTPRINT, GREEN], s.showing[FOOTPRINT, YELLOW]
     held = dice_showing(s, FOOTPRINT)
     for die in range(HAND):
-        s.rolled_colours[die] = colour_at(die, green, yellow)
-    for colour in range(3):
+        s.rolled_colours[die] = colour_at(die, greens, yellows)
+    for colour in range(COLOUR_COUNT):
         s.showing[FOOTPRINT, colour] = 0
     return held
 
 
 @inlined
 def draw(s: Record, die: int, colour: int) -> None:
-    for each in range(3):  # `s.cup[colour]` would keep the cup out of the processor's registers
+    """Take a die of this colour from the cup, and put it at the place `die` in the hand."""
+    # Plain `s.cup[colour] -= 1` would keep the cup out of the processor's registers.
+    for each in range(COLOUR_COUNT):
         s.cup[each] -= each == colour
     emit(s, EventKind.DRAW, s.actor, colour)
     s.rolled_colours[die] = colour
 
 
 @inlined
-def colour_at(place: int, green: int, yellow: int) -> int:
+def colour_at(place: int, greens: int, yellows: int) -> int:
     """The colour at a place in a row of dice: first the greens, then the yellows, then reds."""
-    return int(place >= green) + int(place >= green + yellow)
+    return int(place >= greens) + int(place >= greens + yellows)
 
 
 @inlined
 def land(s: Record, die: int, face: int) -> None:
+    """Set aside one die of the hand with this face up, and count it if it is a brain."""
     s.rolled_faces[die] = face
     s.showing[face, s.rolled_colours[die]] += 1
     s.turn_brains += int(face == BRAIN)
@@ -202,6 +218,7 @@ def land(s: Record, die: int, face: int) -> None:
 
 @inlined
 def bank(s: Record) -> None:
+    """Add the turn's brains to the actor's score, and end the turn."""
     s.score[s.actor] += s.turn_brains
     emit(s, EventKind.BANK, s.actor, s.turn_brains)
     end_turn(s)
@@ -209,10 +226,12 @@ def bank(s: Record) -> None:
 
 @inlined
 def end_turn(s: Record) -> None:
-    if next_in_round(s, s.actor + 1) == s.players:
+    """Pass the cup to the next seat in the round, or end the round."""
+    next_seat = next_in_round(s, s.actor + 1)
+    if next_seat == s.players:
         end_round(s)
     else:
-        s.actor = next_in_round(s, s.actor + 1)
+        s.actor = next_seat
     count_turn(s)
     if not is_over(s):
         begin_turn(s)
@@ -226,7 +245,8 @@ def end_round(s: Record) -> None:
         for seat in range(s.players):
             s.out[seat] = s.score[seat] < best
         leader = next_in_round(s, 0)
-        if next_in_round(s, leader + 1) == s.players:
+        is_sole_leader = next_in_round(s, leader + 1) == s.players
+        if is_sole_leader:
             win(s, leader, BY_TIE_BREAK if s.tie_break else BY_GOAL)
             emit(s, EventKind.WIN, leader)
             return
@@ -238,9 +258,9 @@ def end_round(s: Record) -> None:
 @inlined
 def begin_turn(s: Record) -> None:
     s.turn_brains = 0
-    for colour in range(3):
+    for colour in range(COLOUR_COUNT):
         s.cup[colour] = FULL_CUP[colour]
-        for face in range(3):
+        for face in (BRAIN, FOOTPRINT, SHOTGUN):
             s.showing[face, colour] = 0
     emit(s, EventKind.TURN, s.actor)
 
@@ -255,11 +275,13 @@ def next_in_round(s: Record, seat: int) -> int:
 
 @inlined
 def is_yet_to_play(s: Record, seat: int) -> bool:
+    """Whether a seat has a turn to come in this round."""
     return seat > s.actor and not s.out[seat]
 
 
 @inlined
 def top_score(s: Record, except_seat: int = -1) -> int:
+    """The highest banked score, leaving out that of `except_seat` if it is given."""
     best = 0
     for seat in range(s.players):
         if seat != except_seat:
@@ -269,9 +291,9 @@ def top_score(s: Record, except_seat: int = -1) -> int:
 
 @inlined
 def dice_in_cup(s: Record) -> int:
-    return s.cup[0] + s.cup[1] + s.cup[2]
+    return s.cup[GREEN] + s.cup[YELLOW] + s.cup[RED]
 
 
 @inlined
 def dice_showing(s: Record, face: int) -> int:
-    return s.showing[face, 0] + s.showing[face, 1] + s.showing[face, 2]
+    return s.showing[face, GREEN] + s.showing[face, YELLOW] + s.showing[face, RED]

@@ -1,4 +1,4 @@
-"""What people are shown: the table as plain data, and events as sentences."""
+"""What people are shown: the scene as plain data, and events as sentences."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,12 +48,11 @@ class Scene:
     shotguns: list[str]
 
 
-def scene(s: Record, options: ZombieDiceOptions) -> Scene:
+def make_scene(s: Record, options: ZombieDiceOptions) -> Scene:
     def dice(counts: np.ndarray) -> list[str]:
+        """A colour's name for each die, from `counts [colours]`."""
         return np.repeat(COLOURS, counts).tolist()
 
-    rolled = zip(s.rolled_colours, s.rolled_faces, strict=True)
-    on_the_table = s.showing.sum() + s.cup.sum() == sum(rules.FULL_CUP) and s.showing.any()
     return Scene(
         goal=int(s.goal),
         scores=s.score[: s.players].tolist(),
@@ -64,13 +63,22 @@ def scene(s: Record, options: ZombieDiceOptions) -> Scene:
         winners=np.flatnonzero(s.won).tolist(),
         turn_brains=int(s.turn_brains),
         cup=dice(s.cup),
-        rolled=[
-            Die(COLOURS[colour], rules.FACE_NAMES[face]) for colour, face in rolled if on_the_table
-        ],
+        rolled=_last_roll(s),
         brains=dice(s.showing[BRAIN]),
         footprints=dice(s.showing[FOOTPRINT]),
         shotguns=dice(s.showing[SHOTGUN]),
     )
+
+
+def _last_roll(s: Record) -> list[Die]:
+    """The dice of the last roll. There are none before a turn's first, or with dice in hand."""
+    is_hand_empty = s.showing.sum() + s.cup.sum() == sum(rules.FULL_CUP)
+    if not (is_hand_empty and s.showing.any()):
+        return []
+    return [
+        Die(COLOURS[colour], rules.FACE_NAMES[face])
+        for colour, face in zip(s.rolled_colours, s.rolled_faces, strict=True)
+    ]
 
 
 def _aim(s: Record) -> str:
@@ -85,19 +93,21 @@ _IN_WORDS = {3: "Three", 4: "Four", 5: "Five"}
 
 
 def narrate(event: Event, names: Sequence[str], options: ZombieDiceOptions) -> str:
-    name, number = names[event.seat], event.values[0]
+    """An event as a sentence, or no text for one that needs none."""
+    name = names[event.seat]
+    brains = event.values[0]
     match event.kind:
         case EventKind.TURN:
             return f"{name} takes the cup."
         case EventKind.REFILL:
             return "The cup is short, so the brain dice go back in. They still count."
         case EventKind.ROLL:
-            return f"{name} rolls {', '.join(map(str, scene(event.state, options).rolled))}."
+            return f"{name} rolls {', '.join(map(str, _last_roll(event.state)))}."
         case EventKind.BUST:
             shotguns = _IN_WORDS[event.state.showing[SHOTGUN].sum()]
-            return f"{shotguns} shotguns: {name} loses {counted(number, 'brain')}."
+            return f"{shotguns} shotguns: {name} loses {counted(brains, 'brain')}."
         case EventKind.BANK:
-            return f"{name} banks {counted(number, 'brain')}."
+            return f"{name} banks {counted(brains, 'brain')}."
         case EventKind.TIE:
             return "The leaders are level, and play another round."
         case EventKind.WIN:
@@ -107,12 +117,12 @@ def narrate(event: Event, names: Sequence[str], options: ZombieDiceOptions) -> s
 
 def explain(event: Event, names: Sequence[str], options: ZombieDiceOptions) -> str:
     """The narration, and the start of the last round."""
-    s, narration = event.state, narrate(event, names, options)
-    if event.kind == EventKind.BANK:
-        before = s.score.copy()
-        before[event.seat] -= event.values[0]
-        if before.max() < s.goal <= s.score.max():
-            return (
-                f"{narration} That reaches {s.goal}, so this is the last round: highest score wins."
-            )
+    narration = narrate(event, names, options)
+    if event.kind != EventKind.BANK:
+        return narration
+    s = event.state
+    scores_before = s.score.copy()
+    scores_before[event.seat] -= event.values[0]
+    if scores_before.max() < s.goal <= s.score.max():
+        return f"{narration} That reaches {s.goal}, so this is the last round: highest score wins."
     return narration

@@ -17,24 +17,34 @@ from zenv.games.undead_dice.numbering import BOARD_COUNT, ROTATIONS, SHAPES
 from zenv.games.undead_dice.ring import FULL, OF_COLOUR, OF_VALUE
 from zenv.games.undead_dice.solver import kernels as template
 
-WON = BOARD_COUNT - 1
+WON = BOARD_COUNT - 1  # the full board's number, and so the count of the other boards
 POSITION_COUNT = BOARD_COUNT**2
 
+# These are by board number.
 _NUMBERS = np.arange(BOARD_COUNT)
 _IS_ARC = (_NUMBERS > 0) & (_NUMBERS < WON)
-_COGWHEELS = ((_NUMBERS - 1) % ROTATIONS + 1) * _IS_ARC
-_DICE = np.bitwise_count(SHAPES[:, None] & OF_COLOUR).astype(np.int8)  # by board and colour
+_COGWHEELS = np.where(_IS_ARC, (_NUMBERS - 1) % ROTATIONS + 1, 0)
+_DICE = np.bitwise_count(SHAPES[:, None] & OF_COLOUR).astype(np.int8)  # [boards, colours]
+
+
+def _rotated_boards() -> np.ndarray:
+    """`[boards, rotations]`: each board's number once its cogwheel is turned so many steps."""
+    turned_cogwheels = (_COGWHEELS[:, None] - 1 + np.arange(ROTATIONS)) % ROTATIONS + 1
+    # The six cogwheels of an arc have consecutive numbers.
+    shifts = np.where(_IS_ARC[:, None], turned_cogwheels - _COGWHEELS[:, None], 0)
+    return _NUMBERS[:, None] + shifts
 
 
 def _families() -> np.ndarray:
     """Compute `FAMILIES`. A family's first member has its first started cogwheel at 1."""
-    turned = (_COGWHEELS[:, None] - 1 + np.arange(ROTATIONS)) % ROTATIONS + 1
-    rotated = _NUMBERS[:, None] + (turned - _COGWHEELS[:, None]) * _IS_ARC[:, None]
-    own, other = np.indices((WON, WON)).reshape(2, -1)
-    leads = np.where(own, _COGWHEELS[own], _COGWHEELS[other]) <= 1
-    own, other = own[leads], other[leads]
-    order = np.argsort(_DICE[own].sum(axis=1) + _DICE[other].sum(axis=1), kind="stable")
-    return (rotated[own] * BOARD_COUNT + rotated[other])[order]
+    own, other = np.indices((WON, WON)).reshape(2, -1)  # every pair of unfinished boards
+    first_cogwheel = np.where(own > 0, _COGWHEELS[own], _COGWHEELS[other])
+    is_first_member = first_cogwheel <= 1
+    own, other = own[is_first_member], other[is_first_member]
+    rotated = _rotated_boards()
+    families = rotated[own] * BOARD_COUNT + rotated[other]
+    dice = _DICE[own].sum(axis=1) + _DICE[other].sum(axis=1)
+    return families[np.argsort(dice, kind="stable")]
 
 
 FAMILIES = _families()
@@ -44,12 +54,20 @@ FAMILY_OF[FAMILIES] = np.arange(len(FAMILIES))[:, None]
 
 
 def _twins() -> np.ndarray:
-    """`[boards]`: swaps two boards that each lack only one of a pair of equivalent spaces."""
+    """`[boards]`: each board's twin, or the board itself if it has none.
+
+    Two spaces are equivalent if they take the same colour and value. Twins are full but for one of
+    two such spaces each.
+    """
     twins = _NUMBERS.copy()
-    for alike in (OF_COLOUR[:, None] & OF_VALUE[1]).ravel().tolist():
-        if alike.bit_count() == 2:
-            one, other = (FULL ^ space == SHAPES for space in (alike & -alike, alike & alike - 1))
-            twins[one], twins[other] = _NUMBERS[other], _NUMBERS[one]
+    for equivalent in (OF_COLOUR[:, None] & OF_VALUE[1]).ravel().tolist():
+        if equivalent.bit_count() == 2:
+            lower_space = equivalent & -equivalent
+            upper_space = equivalent ^ lower_space
+            lacks_lower = (FULL ^ lower_space) == SHAPES
+            lacks_upper = (FULL ^ upper_space) == SHAPES
+            twins[lacks_lower] = _NUMBERS[lacks_upper]
+            twins[lacks_upper] = _NUMBERS[lacks_lower]
     return twins
 
 
@@ -57,6 +75,7 @@ TWINS = _twins()
 
 
 def boards_of(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of the mover's boards and of the other boards, each shaped like `positions`."""
     return np.divmod(positions, BOARD_COUNT)
 
 
@@ -74,6 +93,7 @@ def dice_placed(positions: np.ndarray) -> np.ndarray:
 
 @functools.cache
 def kernels() -> ModuleType:
+    """The compiled copy of `solver/kernels.py`."""
     return build(find_game("undead-dice"), template)
 
 
@@ -83,12 +103,16 @@ def plain_setup() -> Setup:
 
 
 def set_up(setup: Setup, positions: np.ndarray, scores: tuple[int, int] = (0, 0)) -> Batch:
-    """Games in which seat 0 is about to choose a hand."""
-    batch = Batch.dealt(setup, np.zeros(1, np.uint64)).take(np.zeros(len(positions), np.int64))
-    states, boards = batch.states, np.column_stack(boards_of(positions))
-    states["boards"][:, :2], states["cogwheels"][:, :2] = SHAPES[boards], _COGWHEELS[boards]
+    """A game for each of `positions`, in which seat 0 is the mover and about to choose a hand."""
+    opening = Batch.dealt(setup, np.zeros(1, np.uint64))
+    batch = opening.take(np.zeros(len(positions), np.int64))
+    states = batch.states
+    boards = np.column_stack(boards_of(positions))  # [positions, 2]
+    states["boards"][:, :2] = SHAPES[boards]
+    states["cogwheels"][:, :2] = _COGWHEELS[boards]
     states["supply"] -= dice_placed(positions)
-    states["scores"][:, :2], states["round_number"] = scores, 1 + sum(scores)
+    states["scores"][:, :2] = scores
+    states["round_number"] = 1 + sum(scores)
     batch.refresh_masks()
     return batch
 

@@ -1,6 +1,8 @@
 """One round between "us" and "them", solved by backward induction over the dice placed.
 
-A *policy* is `[families, rotations, hands]`: the chance that a player picks each hand.
+A *position* is the mover's board and the other one. Its six rotations form a *family*, and the
+families with the same number of dice form a *layer*. A *policy* is `[families, rotations, hands]`:
+the chance that a player picks each hand. A turn *stays* if it changes no board.
 """
 
 import functools
@@ -13,9 +15,10 @@ import numpy as np
 from zenv.engine.solution_cache import Arrays, cached_solution
 from zenv.games.undead_dice.numbering import BOARD_COUNT, ROTATIONS
 from zenv.games.undead_dice.solver.positions import FAMILIES, POSITION_COUNT, WON, mirrored
-from zenv.games.undead_dice.solver.turns import Layer, holdings, layers
+from zenv.games.undead_dice.solver.turns import ILLEGAL, Layer, holdings, layers
 from zenv.games.undead_dice.state import HANDS
 
+# Both are [rotations, rotations]: one rotation after another, and one less another.
 _SUMS = (np.arange(ROTATIONS)[:, None] + np.arange(ROTATIONS)) % ROTATIONS
 _DIFFERENCES = (np.arange(ROTATIONS)[:, None] - np.arange(ROTATIONS)) % ROTATIONS
 _STALL_TOLERANCE = 1e-9  # a smaller chance that either turn changes anything is rounding
@@ -37,29 +40,37 @@ class Round(NamedTuple):
     choices: np.ndarray
     """`[families, rotations]`: the index of our best option."""
     can_stall: bool
+    """Whether there is a position in which both players could stay for ever."""
 
 
 def _normalised(policy: np.ndarray) -> np.ndarray:
     """A policy as float64, renormalised so that each row sums to 1 at that precision."""
-    return (
-        policy.astype(float) if policy.dtype == bool else policy / policy.sum(2, float)[..., None]
-    )
+    if policy.dtype == bool:
+        return policy.astype(float)
+    return policy / policy.sum(axis=2, dtype=float, keepdims=True)
+
+
+def _stay_chances(policy: np.ndarray, layer: Layer) -> np.ndarray:
+    """`[families, rotations]`: the chance that a turn stays, under a layer's normalised policy."""
+    return np.einsum("frh,fh->fr", policy, layer.stay)
 
 
 def _backup(layer: Layer, values: np.ndarray, side: Side) -> tuple[np.ndarray, np.ndarray]:
-    """Back up `values` through one turn. Returns two arrays, `[options, families, rotations]`.
+    """Back up `values [positions, rotations]` through one turn of `side`.
 
-    They are sum(P(next) * value) over the turns that change a board, and P(nothing changes).
+    Returns two arrays `[options, families, rotations]`: the *gain*, sum(P(next) * value) over the
+    turns that change a board; and the chance of staying, which is NaN for an illegal hand.
     """
-    onward = (layer.onward @ values).reshape(-1, len(HANDS), ROTATIONS)
-    if not side.policies:
-        stay = np.where(holdings()[layer.families] >= 0, layer.stay, np.nan).T[:, :, None]
-        return np.ascontiguousarray(onward.transpose(1, 0, 2)), stay.repeat(ROTATIONS, axis=2)
+    gain_by_hand = (layer.onward @ values).reshape(-1, len(HANDS), ROTATIONS)
+    if not side.policies:  # each hand is an option
+        stay_by_hand = np.where(holdings()[layer.families] == ILLEGAL, np.nan, layer.stay)
+        gain = np.ascontiguousarray(gain_by_hand.transpose(1, 0, 2))
+        stay = stay_by_hand.T[:, :, None].repeat(ROTATIONS, axis=2)
+        return gain, stay
     policies = [_normalised(policy[layer.families]) for policy in side.policies]
-    return (
-        np.array([np.einsum("frh,fhr->fr", policy, onward) for policy in policies]),
-        np.array([np.einsum("frh,fh->fr", policy, layer.stay) for policy in policies]),
-    )
+    gain = np.array([np.einsum("frh,fhr->fr", policy, gain_by_hand) for policy in policies])
+    stay = np.array([_stay_chances(policy, layer) for policy in policies])
+    return gain, stay
 
 
 def _mirror_indices(members: np.ndarray) -> np.ndarray:
@@ -90,34 +101,49 @@ def _backward_induction(us: Side, them: Side, stalled: float) -> Iterator[_Layer
     Both turns repeat until one changes a board, so for each pair of options, V = (gain + stay *
     their_gain) / (1 - stay * their_stay).
     """
-    # Entry [p, r] is for position p rotated r times, so that one product serves a whole family.
-    ours, theirs = np.zeros((2, POSITION_COUNT, ROTATIONS))
-    ours[WON * BOARD_COUNT :] = theirs[WON::BOARD_COUNT] = 1
+    # Our chance of winning, when we are to move and when they are. Entry [p, r] is for position p
+    # rotated r times, so that one matrix product serves a whole family.
+    our_move_values = np.zeros((POSITION_COUNT, ROTATIONS))
+    their_move_values = np.zeros((POSITION_COUNT, ROTATIONS))
+    our_move_values[WON * BOARD_COUNT :] = 1  # the mover's board is full
+    their_move_values[WON::BOARD_COUNT] = 1  # the other board is full
+
     for layer in reversed(layers()):
         members = FAMILIES[layer.families]
         mirror = _mirror_indices(members)
-        gain, stay = _backup(layer, theirs, us)
-        their_gain, their_stay = (_swap_mover(part, mirror) for part in _backup(layer, ours, them))
-        changes = 1 - stay * their_stay[:, None]
-        stalls = changes < _STALL_TOLERANCE
-        pairs = (gain + stay * their_gain[:, None]) / np.maximum(changes, _STALL_TOLERANCE)
-        pairs[stalls] = stalled
-        always = them.pick(pairs)
+        gain, stay = _backup(layer, their_move_values, us)
+        their_gain, their_stay = _backup(layer, our_move_values, them)
+        # If we stay, they move with the same boards.
+        their_gain = _swap_mover(their_gain, mirror)
+        their_stay = _swap_mover(their_stay, mirror)
+
+        # These are [their options, our options, families, rotations].
+        change_chance = 1 - stay * their_stay[:, None]
+        stalls = change_chance < _STALL_TOLERANCE
+        by_pair = (gain + stay * their_gain[:, None]) / np.maximum(change_chance, _STALL_TOLERANCE)
+        by_pair[stalls] = stalled
+
+        always = them.pick(by_pair)
         moving = us.pick(always)
-        replying = them.pick(their_gain + their_stay * moving)
-        waiting = _swap_mover(replying, mirror)
-        ours[members], theirs[members] = moving[:, _SUMS], waiting[:, _SUMS]
-        yield _LayerValues(layer, always, gain + stay * replying, waiting, bool(stalls.any()))
+        after_staying = them.pick(their_gain + their_stay * moving)
+        waiting = _swap_mover(after_staying, mirror)
+        our_move_values[members] = moving[:, _SUMS]
+        their_move_values[members] = waiting[:, _SUMS]
+        once = gain + stay * after_staying
+        yield _LayerValues(layer, always, once, waiting, can_stall=bool(stalls.any()))
 
 
 def play(us: Side, them: Side) -> Round:
     """Solve one round. A round that neither player ever finishes counts as not won."""
-    choices, can_stall = np.empty(FAMILIES.shape, np.uint8), False
-    for step in _backward_induction(us, them, stalled=0):
-        choices[step.layer.families] = np.nan_to_num(step.always, nan=-1).argmax(axis=0)
-        can_stall |= step.can_stall
-    opening = float(us.pick(step.always[:, 0, 0])), float(step.waiting[0, 0])
-    return Round(opening, choices, can_stall)
+    choices = np.empty(FAMILIES.shape, np.uint8)
+    can_stall = False
+    for solved in _backward_induction(us, them, stalled=0):
+        choices[solved.layer.families] = np.nan_to_num(solved.always, nan=-1).argmax(axis=0)
+        can_stall |= solved.can_stall
+    # The layer that was solved last has only the two empty boards.
+    if_we_open = float(us.pick(solved.always[:, 0, 0]))
+    if_they_open = float(solved.waiting[0, 0])
+    return Round((if_we_open, if_they_open), choices, can_stall)
 
 
 @functools.cache
@@ -128,10 +154,13 @@ def best_play() -> Arrays:
     """
 
     def solve() -> Arrays:
-        hands, chances = np.zeros(POSITION_COUNT, np.uint8), np.empty((len(FAMILIES), len(HANDS)))
-        for step in _backward_induction(Side(), Side(pick=np.fmin.reduce), stalled=0.5):
-            hands[FAMILIES[step.layer.families]] = np.nanargmax(step.always[:, :, :1], axis=0)
-            chances[step.layer.families] = step.once[:, :, 0].T
+        hands = np.zeros(POSITION_COUNT, np.uint8)
+        chances = np.empty((len(FAMILIES), len(HANDS)))
+        for solved in _backward_induction(Side(), Side(pick=np.fmin.reduce), stalled=0.5):
+            # Under best play all rotations are alike, so the first stands for its family.
+            families = solved.layer.families
+            hands[FAMILIES[families]] = np.nanargmax(solved.always[:, :, :1], axis=0)
+            chances[families] = solved.once[:, :, 0].T
         return {"hands": hands, "chances": chances}
 
     return cached_solution("undead-dice", Path(__file__).parents[1], solve)
@@ -142,18 +171,32 @@ def visits(ours: np.ndarray, theirs: np.ndarray, openings: np.ndarray) -> np.nda
 
     `openings [2]` is how often we, and they, move first. Probability flows forwards by layers.
     """
-    arrivals, our_turns = np.zeros((2, POSITION_COUNT, ROTATIONS)), np.empty(FAMILIES.shape)
+    # [we or they are to move, positions, rotations]: entry [p, r] flows to p rotated r times.
+    arrivals = np.zeros((2, POSITION_COUNT, ROTATIONS))
     arrivals[:, 0] = openings[:, None] / ROTATIONS**2  # the empty boards are their own rotations
+    all_our_turns = np.empty(FAMILIES.shape)
     for layer in layers():
         members = FAMILIES[layer.families]
-        mirror, policies = _mirror_indices(members), (ours[layer.families], theirs[layer.families])
-        new = arrivals[:, members[:, _DIFFERENCES], np.arange(ROTATIONS)].sum(axis=-1)
-        stay = [np.einsum("frh,fh->fr", _normalised(policy), layer.stay) for policy in policies]
-        changes = 1 - stay[0] * _swap_mover(stay[1], mirror)
-        moves = new[0] + _swap_mover(stay[1] * new[1], mirror)
-        moves /= np.where(changes < _STALL_TOLERANCE, 1, changes)  # a stall counts once
-        our_turns[layer.families] = moves
-        for side, turns in enumerate((moves, new[1] + _swap_mover(stay[0] * moves, mirror))):
-            by_hand = (turns[:, :, None] * policies[side]).transpose(0, 2, 1)
-            arrivals[1 - side] += layer.onward.T @ by_hand.reshape(-1, ROTATIONS)
-    return our_turns
+        mirror = _mirror_indices(members)
+        our_policy, their_policy = ours[layer.families], theirs[layer.families]
+        our_stay = _stay_chances(_normalised(our_policy), layer)
+        their_stay = _stay_chances(_normalised(their_policy), layer)
+        by_source = arrivals[:, members[:, _DIFFERENCES], np.arange(ROTATIONS)]
+        our_inflow, their_inflow = by_source.sum(axis=-1)
+
+        # While both stay, the turn comes back to us: a geometric series. A stall counts once.
+        change_chance = 1 - our_stay * _swap_mover(their_stay, mirror)
+        our_turns = our_inflow + _swap_mover(their_stay * their_inflow, mirror)
+        our_turns /= np.where(change_chance < _STALL_TOLERANCE, 1, change_chance)
+        their_turns = their_inflow + _swap_mover(our_stay * our_turns, mirror)
+
+        all_our_turns[layer.families] = our_turns
+        arrivals[1] += _outflow(layer, our_turns, our_policy)
+        arrivals[0] += _outflow(layer, their_turns, their_policy)
+    return all_our_turns
+
+
+def _outflow(layer: Layer, turns: np.ndarray, policy: np.ndarray) -> np.ndarray:
+    """`[positions, rotations]`: where a layer's `turns [families, rotations]` lead, by a policy."""
+    by_hand = (turns[:, :, None] * policy).transpose(0, 2, 1)  # [families, hands, rotations]
+    return layer.onward.T @ by_hand.reshape(-1, ROTATIONS)

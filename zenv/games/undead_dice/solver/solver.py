@@ -1,9 +1,14 @@
-"""Dice of the Undead's implementation of `engine.solver.Solver`. Scores are (ours, theirs)."""
+"""Dice of the Undead's implementation of `engine.solver.Solver`.
+
+A game is a chain of rounds, which `rounds.py` solves one at a time. Scores are (ours, theirs). A
+*position* is the two boards as a turn begins, and its six rotations form a *family*.
+"""
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -12,6 +17,7 @@ from zenv.engine.setup import Setup
 from zenv.engine.solver import Chart, Decisions, Figure, Probabilities, Reply, WinRates
 from zenv.games.undead_dice.numbering import BOARD_COUNT
 from zenv.games.undead_dice.options import UndeadDiceOptions
+from zenv.games.undead_dice.ring import SIDES
 from zenv.games.undead_dice.solver import positions, rounds
 from zenv.games.undead_dice.solver.positions import FAMILIES, FAMILY_OF, POSITION_COUNT, TWINS, WON
 from zenv.games.undead_dice.solver.rounds import Side, best_play
@@ -20,11 +26,19 @@ from zenv.games.undead_dice.state import ASK_DICE, HANDS, ROLLING
 from zenv.support.progress import Progress
 
 FAMILIES_AT_ONCE = 1024
+DECISION_CHUNKS = 64  # for each score
+WE_OPEN, THEY_OPEN = range(2)  # who moves first in a round
 
 Scores = tuple[int, int]
-Pick = Callable[..., np.ndarray] | None  # see `Side.pick`
-RoundProbs = tuple[tuple[float, float], tuple[float, float]]
-"""`[winner, opener]`: the chance that we (0) or they (1) win a round, by who moves first."""
+Pick = Callable[..., np.ndarray] | None
+"""`np.fmax.reduce` or `np.fmin.reduce`, to take the best or the worst of a policy's variants."""
+
+
+class RoundProbs(NamedTuple):
+    """Each side's chance of winning a round. Each pair is indexed by WE_OPEN and THEY_OPEN."""
+
+    ours: tuple[float, float]
+    theirs: tuple[float, float]
 
 
 class HandPolicy:
@@ -45,9 +59,12 @@ class HandPolicy:
         by_position = np.zeros((POSITION_COUNT, len(HANDS)), self.chances.dtype)
         by_position[FAMILIES] = self.chances
         own, other = positions.boards_of(FAMILIES)
-        pairs = (TWINS[own], other), (own, TWINS[other]), (TWINS[own], TWINS[other])
-        variants = (by_position[first * BOARD_COUNT + second] for first, second in pairs)
-        return Side([self.chances, *(v for v in variants if (v != self.chances).any())], pick)
+        policies = [self.chances]
+        for first, second in ((TWINS[own], other), (own, TWINS[other]), (TWINS[own], TWINS[other])):
+            variant = by_position[first * BOARD_COUNT + second]
+            if (variant != self.chances).any():
+                policies.append(variant)
+        return Side(policies, pick)
 
     @functools.cached_property
     def depends_on_twins(self) -> bool:
@@ -63,150 +80,209 @@ class UndeadDiceSolver:
 
     def __init__(self, setup: Setup) -> None:
         options = cast(UndeadDiceOptions, setup.options)
-        self._setup, self._brains = setup, options.brains
-        self._scores: list[Scores] = [(x, y) for x, y in np.ndindex(self._brains, self._brains)]
+        self._setup = setup
+        self._brains = options.brains
+        # The scores of an unfinished game. Each comes before those that it leads to.
+        self._scores = list(itertools.product(range(self._brains), range(self._brains)))
 
     def _chain(self, round_probs: Callable[[Scores], RoundProbs]) -> np.ndarray:
-        """`[our score, their score, opener]`: our chance of winning. A loser opens next."""
+        """`[our score, their score, opener]`: our chance of the game, given that of each round.
+
+        The loser of a round opens the next.
+        """
         chances = np.zeros((self._brains + 1, self._brains + 1, 2))
         chances[self._brains] = 1
-        for x, y in reversed(self._scores):
-            won, lost = np.array(round_probs((x, y)))
-            chances[x, y] = won * chances[x + 1, y, 1] + lost * chances[x, y + 1, 0]
+        for ours, theirs in reversed(self._scores):
+            won, lost = np.array(round_probs((ours, theirs)))
+            after_winning = chances[ours + 1, theirs, THEY_OPEN]
+            after_losing = chances[ours, theirs + 1, WE_OPEN]
+            chances[ours, theirs] = won * after_winning + lost * after_losing
         return chances
 
     @functools.cached_property
-    def _best(self) -> np.ndarray:
-        opener = _opener_wins()
-        return self._chain(lambda scores: _zero_sum((opener, 1 - opener)))
+    def _best_play_chances(self) -> np.ndarray:
+        """`[our score, their score, opener]`: our chance of the game when both play optimally."""
+        opener_wins = _opener_wins()
+        return self._chain(lambda scores: _zero_sum((opener_wins, 1 - opener_wins)))
 
     def first_seat_win_rate(self) -> float:
-        return float(self._best[0, 0, 0])
+        return float(self._best_play_chances[0, 0, WE_OPEN])
 
     def figures(self, strategy: Strategy | None = None) -> list[Figure]:
+        """The opener's chance of a round. There are no figures for a strategy."""
+        if strategy:
+            return []
         meaning = "the opener wins a round under best play"
-        return [] if strategy else [Figure("opener_wins_round", meaning, _opener_wins())]
+        return [Figure("opener_wins_round", meaning, _opener_wins())]
 
     def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """`[rows, actions]`: V(round lost) + P(round won | action) * (V(won) - V(lost))."""
-        states, masks = batch.states.take(rows), batch.masks(rows)
-        of_round = np.full(masks.shape, np.nan)
-        of_round[:, : len(HANDS)] = best_play()["chances"][FAMILY_OF[positions.locate(states)]]
+        states = batch.states.take(rows)
+        masks = batch.masks(rows)
+        round_chances = np.full(masks.shape, np.nan)
+        round_chances[:, : len(HANDS)] = best_play()["chances"][FAMILY_OF[positions.locate(states)]]
+        # In the middle of a turn, all legal actions are equivalent.
         midway = np.flatnonzero(states["stage"] != ASK_DICE)
-        rollers = _rest_of_turn(states.take(midway))
+        roller_wins = _rest_of_turn(states.take(midway))
         is_roller = states["actor"][midway] == states["roller"][midway]
-        of_round[midway] = np.where(is_roller, rollers, 1 - rollers)[:, None]
-        each = np.arange(len(states))
-        x, y = states["scores"][each, states["actor"]], states["scores"][each, 1 - states["actor"]]
-        won, lost = self._best[x + 1, y, 1, None], self._best[x, y + 1, 0, None]
-        return np.where(masks, lost + of_round * (won - lost), np.nan)
+        round_chances[midway] = np.where(is_roller, roller_wins, 1 - roller_wins)[:, None]
+
+        ours, theirs = _scores_of_actor(states)
+        if_won = self._best_play_chances[ours + 1, theirs, THEY_OPEN, None]
+        if_lost = self._best_play_chances[ours, theirs + 1, WE_OPEN, None]
+        return np.where(masks, if_lost + round_chances * (if_won - if_lost), np.nan)
 
     def study(self, probabilities: Probabilities, rarest: float, progress: Progress) -> Strategy:
         """Query the agent on every position at every score. Equal policies are stored once."""
+        asked_families = np.flatnonzero(_has_a_choice())
+        chunks = np.array_split(asked_families, math.ceil(len(asked_families) / FAMILIES_AT_ONCE))
+        chunks_done = 0
         strategy: dict[Scores, HandPolicy] = {}
-        asked = np.flatnonzero(holdings()[:, 0] < len(HANDS))
-        pieces = np.array_split(asked, -(-len(asked) // FAMILIES_AT_ONCE))
-        done = itertools.count(1)
         for scores in self._scores:
             chances = np.zeros((*FAMILIES.shape, len(HANDS)), np.float32)
-            chances[:, :, 0] = 1
-            for piece in pieces:
-                batch = positions.set_up(self._setup, FAMILIES[piece].ravel(), scores)
+            chances[:, :, 0] = 1  # where there is no choice, hand 0 takes all that is left
+            for families in chunks:
+                batch = positions.set_up(self._setup, FAMILIES[families].ravel(), scores)
                 answers = probabilities(batch, batch.rows)[:, : len(HANDS)]
-                chances[piece] = answers.reshape(len(piece), -1, len(HANDS))
-                progress(next(done), len(pieces) * len(self._scores))
-            compact = chances > 0 if (chances.max(axis=2) == 1).all() else chances
-            known = (h for h in strategy.values() if np.array_equal(h.chances, compact))
-            strategy[scores] = next(known, None) or HandPolicy(compact)
+                chances[families] = answers.reshape(len(families), -1, len(HANDS))
+                chunks_done += 1
+                progress(chunks_done, len(chunks) * len(self._scores))
+            strategy[scores] = _policy_of(chances, known=strategy)
         return strategy
 
     def win_rates(self, strategy: Strategy, other: Strategy) -> WinRates:
+        """How often `strategy` beats `other`, from each seat."""
+
         def rates(pick: Pick) -> np.ndarray:
             evaluate = functools.cache(functools.partial(_evaluate_round, pick=pick))
-            return self._chain(lambda scores: evaluate(strategy[scores], other[scores[::-1]]))[0, 0]
+
+            def round_probs(scores: Scores) -> RoundProbs:
+                ours, theirs = scores
+                return evaluate(strategy[ours, theirs], other[theirs, ours])
+
+            return self._chain(round_probs)[0, 0]
 
         return _with_error_bound(rates, strategy, other)
 
     def best_reply(self, strategy: Strategy, progress: Progress) -> Reply:
         """The best response. It never stalls, so it maximises the chance of each round."""
+        # `_with_error_bound` goes through the scores once, or three times if it needs the bounds.
+        round_count = len(self._scores) * (3 if _any_depends_on_twins(strategy) else 1)
+        round_numbers = itertools.count(1)
 
         @functools.cache
-        def answer(policy: HandPolicy, pick: Pick) -> rounds.Round:
+        def reply_to(policy: HandPolicy, pick: Pick) -> rounds.Round:
             return rounds.play(Side(), policy.side(pick))
 
         def rates(pick: Pick) -> np.ndarray:
             def round_probs(scores: Scores) -> RoundProbs:
-                progress(
-                    next(done), len(self._scores) * (3 if _any_depends_on_twins(strategy) else 1)
-                )
-                return _zero_sum(answer(strategy[scores[::-1]], pick).opening)
+                progress(next(round_numbers), round_count)
+                ours, theirs = scores
+                return _zero_sum(reply_to(strategy[theirs, ours], pick).opening)
 
             return self._chain(round_probs)[0, 0]
 
-        def choose(batch: Batch, rows: np.ndarray) -> np.ndarray:
-            states = batch.states.take(rows)
-            x, y = np.take_along_axis(states["scores"], states["actor"][:, None] ^ [0, 1], 1).T
-            chosen = hands[x, y, positions.locate(states)]
-            return np.where(states["stage"] == ASK_DICE, chosen, batch.masks(rows).argmax(axis=1))
-
-        done = itertools.count(1)
         win_rates = _with_error_bound(rates, strategy)
         hands = np.zeros((self._brains, self._brains, POSITION_COUNT), np.uint8)
-        for x, y in self._scores:
-            hands[x, y, FAMILIES] = answer(strategy[y, x], None).choices
-        return Reply(win_rates, choose)
+        for ours, theirs in self._scores:
+            hands[ours, theirs, FAMILIES] = reply_to(strategy[theirs, ours], None).choices
+        return Reply(win_rates, functools.partial(_choose_by_lookup, hands))
 
     def decisions(
         self, strategy: Strategy, other: Strategy, progress: Progress
     ) -> Iterator[Decisions]:
-        """Rotations of a position on which the policy agrees are merged into one decision."""
+        """The positions in which `strategy` chooses a hand against `other`, score by score."""
         evaluate = functools.cache(_evaluate_round)
+        # [our score, their score, opener]: the chance that a game has such a round
         openings = np.zeros((self._brains + 1, self._brains + 1, 2))
         openings[0, 0] = 0.5
-        for done, (x, y) in enumerate(self._scores, 1):
-            ours, theirs = strategy[x, y], other[y, x]
-            won, lost = np.array(evaluate(ours, theirs)) @ openings[x, y]
-            openings[x + 1, y, 1] += won
-            openings[x, y + 1, 0] += lost
-            visits = rounds.visits(ours.chances, theirs.chances, openings[x, y])
-            yield from self._list_decisions(visits, ours.chances, (x, y))
+        for done, (ours, theirs) in enumerate(self._scores, 1):
+            our_policy, their_policy = strategy[ours, theirs], other[theirs, ours]
+            won, lost = np.array(evaluate(our_policy, their_policy)) @ openings[ours, theirs]
+            openings[ours + 1, theirs, THEY_OPEN] += won
+            openings[ours, theirs + 1, WE_OPEN] += lost
+            visits = rounds.visits(our_policy.chances, their_policy.chances, openings[ours, theirs])
+            yield from self._list_decisions(visits, our_policy.chances, (ours, theirs))
             progress(done, len(self._scores))
 
     def _list_decisions(
         self, visits: np.ndarray, policy: np.ndarray, scores: Scores
     ) -> Iterator[Decisions]:
-        """Yield the positions with `visits [families, rotations]` above 0, in 64 chunks."""
-        alike = (policy == policy[:, :1]).all(axis=2)
-        visits, merged = np.where(alike, 0, visits), visits.sum(axis=1, where=alike)
-        visits[:, 0] = merged
-        visits[holdings()[:, 0] >= len(HANDS)] = 0
-        for piece in np.array_split(np.argwhere(visits > 0), 64):
-            at = tuple(piece.T)
-            batch = positions.set_up(self._setup, FAMILIES[at], scores)
+        """Yield the positions with a choice and `visits [families, rotations]` above 0, in chunks.
+
+        The rotations in which the policy is as in a family's first are merged into that one.
+        """
+        is_like_first = (policy == policy[:, :1]).all(axis=2)
+        merged = np.where(is_like_first, 0, visits)
+        merged[:, 0] = visits.sum(axis=1, where=is_like_first)
+        merged[~_has_a_choice()] = 0
+        for chunk in np.array_split(np.argwhere(merged > 0), DECISION_CHUNKS):
+            families, rotations = chunk.T
+            batch = positions.set_up(self._setup, FAMILIES[families, rotations], scores)
             probabilities = np.zeros((len(batch), len(self._setup.action_names)))
-            probabilities[:, : len(HANDS)] = policy[at]
-            yield Decisions(batch, visits[at], probabilities, self.win_chances(batch, batch.rows))
+            probabilities[:, : len(HANDS)] = policy[families, rotations]
+            yield Decisions(
+                batch,
+                frequencies=merged[families, rotations],
+                probabilities=probabilities,
+                win_chances=self.win_chances(batch, batch.rows),
+            )
+
+
+def _has_a_choice() -> np.ndarray:
+    """`[families]`: whether the supply holds a full hand, so that the mover is asked."""
+    return holdings()[:, 0] < len(HANDS)
+
+
+def _policy_of(chances: np.ndarray, known: Strategy) -> HandPolicy:
+    """A policy with these chances: an equal one of `known`, or else a new one."""
+    is_deterministic = (chances.max(axis=2) == 1).all()
+    if is_deterministic:
+        chances = chances > 0  # a quarter of the memory
+    for policy in known.values():
+        if np.array_equal(policy.chances, chances):
+            return policy
+    return HandPolicy(chances)
+
+
+def _scores_of_actor(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The actor's score and its opponent's, each `[states]`."""
+    rows = np.arange(len(states))
+    actors = states["actor"]
+    return states["scores"][rows, actors], states["scores"][rows, 1 - actors]
+
+
+def _choose_by_lookup(hands: np.ndarray, batch: Batch, rows: np.ndarray) -> np.ndarray:
+    """`[rows]`: the hand in `hands [our score, their score, positions]`, or else any answer."""
+    states = batch.states.take(rows)
+    ours, theirs = _scores_of_actor(states)
+    chosen_hands = hands[ours, theirs, positions.locate(states)]
+    first_legal = batch.masks(rows).argmax(axis=1)
+    return np.where(states["stage"] == ASK_DICE, chosen_hands, first_legal)
 
 
 def _opener_wins() -> float:
+    """The chance that the player who moves first wins a round, when both play optimally."""
     return float(np.nanmax(best_play()["chances"][0]))
 
 
 def _zero_sum(ours: tuple[float, float]) -> RoundProbs:
-    """Complete our chances of a round that somebody always wins."""
-    return ours, (1 - ours[0], 1 - ours[1])
+    """Both sides' chances of a round that somebody always wins, from ours."""
+    return RoundProbs(ours, theirs=(1 - ours[WE_OPEN], 1 - ours[THEY_OPEN]))
 
 
 def _evaluate_round(ours: HandPolicy, theirs: HandPolicy, pick: Pick = None) -> RoundProbs:
     """Evaluate one round. If it can stall, their chance is not 1 - ours, and is solved too."""
     played = rounds.play(ours.side(pick), theirs.side(pick))
+    our_chances = played.opening
     if not played.can_stall:
-        return _zero_sum(played.opening)
-    they_open, we_open = rounds.play(theirs.side(pick), ours.side(pick)).opening
-    return played.opening, (
-        min(we_open, 1 - played.opening[0]),
-        min(they_open, 1 - played.opening[1]),
+        return _zero_sum(our_chances)
+    if_they_open, if_we_open = rounds.play(theirs.side(pick), ours.side(pick)).opening
+    their_chances = (
+        min(if_we_open, 1 - our_chances[WE_OPEN]),
+        min(if_they_open, 1 - our_chances[THEY_OPEN]),
     )
+    return RoundProbs(our_chances, their_chances)
 
 
 def _any_depends_on_twins(*strategies: Strategy) -> bool:
@@ -214,21 +290,38 @@ def _any_depends_on_twins(*strategies: Strategy) -> bool:
 
 
 def _with_error_bound(rates: Callable[[Pick], np.ndarray], *strategies: Strategy) -> WinRates:
-    """`rates(None)`, with the most that the choice between equivalent spaces could change it."""
+    """`rates(None)`, with the most that the choice between equivalent spaces could change it.
+
+    `rates` gives our chance of the game from each seat.
+    """
     first, second = rates(None).tolist()
-    picks = (np.fmax.reduce, np.fmin.reduce) if _any_depends_on_twins(*strategies) else ()
-    errors = (abs(float(rates(pick).mean()) - (first + second) / 2) for pick in picks)
-    return WinRates((first, second), max(errors, default=0.0))
+    error = 0.0
+    if _any_depends_on_twins(*strategies):
+        mean = (first + second) / 2
+        best_case = float(rates(np.fmax.reduce).mean())
+        worst_case = float(rates(np.fmin.reduce).mean())
+        error = max(abs(best_case - mean), abs(worst_case - mean))
+    return WinRates((first, second), error)
 
 
 def _rest_of_turn(states: np.ndarray, rolls: np.ndarray | None = None) -> np.ndarray:
-    """`[states]`: the roller's optimal chance of the round, averaging over the rolls to come."""
-    following = np.empty(len(states), np.int64)
-    positions.kernels().play_on(states, following * 0 if rolls is None else rolls, following)
-    other, own = positions.boards_of(following)
-    onward = 1 - np.nanmax(best_play()["chances"][FAMILY_OF[following]], axis=1)
-    chances = np.where(own == WON, 1, np.where(other == WON, 0, onward))
-    for i in np.flatnonzero(states["stage"] == ROLLING):
-        every = np.arange(6 ** int(states["held"][i]))
-        chances[i] = _rest_of_turn(states.take(np.full(len(every), i)), every).mean()
+    """`[states]`: the roller's optimal chance of the round, from the middle of its turn.
+
+    States that wait for a roll take `rolls [states]`. Later rolls are averaged over, by recursion.
+    `states` is played on in place.
+    """
+    if rolls is None:
+        rolls = np.zeros(len(states), np.int64)
+    next_positions = np.empty(len(states), np.int64)
+    positions.kernels().play_on(states, rolls, next_positions)
+
+    opponents_board, rollers_board = positions.boards_of(next_positions)
+    opponent_wins = np.nanmax(best_play()["chances"][FAMILY_OF[next_positions]], axis=1)
+    chances = 1 - opponent_wins
+    chances[opponents_board == WON] = 0
+    chances[rollers_board == WON] = 1
+    for row in np.flatnonzero(states["stage"] == ROLLING):
+        every_roll = np.arange(SIDES ** int(states["held"][row]))
+        copies = states.take(np.full(len(every_roll), row))
+        chances[row] = _rest_of_turn(copies, every_roll).mean()
     return chances

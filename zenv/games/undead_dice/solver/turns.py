@@ -2,6 +2,9 @@
 
 Rolling and placing depend only on the mover's board; passing depends only on the other board and
 the dice left over. The rules are run once for each half, and the halves are then combined.
+
+A *holding* is the dice in hand, by colour. A *state* of the rolling is `holding * WON + board`,
+where `WON` is the number of unfinished boards. Leftover dice are coded as `kernels.py` describes.
 """
 
 import functools
@@ -12,17 +15,28 @@ import numpy as np
 from scipy import sparse
 
 from zenv.games.undead_dice.numbering import BOARD_COUNT
+from zenv.games.undead_dice.ring import COLOUR_COUNT, SIDES
 from zenv.games.undead_dice.solver import positions
-from zenv.games.undead_dice.solver.kernels import DIE_CODES, EMPTY_BOARD
+from zenv.games.undead_dice.solver.kernels import (
+    DICE_LEFT,
+    DIE_CODES,
+    EMPTY_BOARD,
+    NEW_BOARD,
+    ROLLS_AGAIN,
+)
 from zenv.games.undead_dice.solver.positions import FAMILIES, POSITION_COUNT, WON, kernels
 from zenv.games.undead_dice.state import HAND, HANDS
 
-_SMALL_HANDS = [hand for hand in np.ndindex((HAND,) * 3) if 0 < sum(hand) < HAND]
+ILLEGAL = -1  # in place of a holding
+
+_SMALL_HANDS = [hand for hand in np.ndindex((HAND,) * COLOUR_COUNT) if 0 < sum(hand) < HAND]
 _HOLDINGS = np.array([*HANDS, *_SMALL_HANDS])
 """`[holdings, 3]`: the dice in hand by colour: each of `HANDS`, then those of 1 or 2 dice."""
-_HOLDING_OF = np.zeros((HAND + 1,) * 3, int)
+_HOLDING_OF = np.zeros((HAND + 1,) * COLOUR_COUNT, int)
+"""`[reds, yellows, blues]`: the index in `_HOLDINGS`."""
 _HOLDING_OF[tuple(_HOLDINGS.T)] = range(len(_HOLDINGS))
 
+# The records that the kernel `combine` takes
 _TURN = [("own", "i4"), ("other", "i4"), ("first", "i4"), ("last", "i4"), ("stay", "f8")]
 _ENDING = [("board", "i4"), ("dice", "i4"), ("chance", "f8")]
 _FAMILIES_AT_ONCE = 4096
@@ -36,88 +50,138 @@ class Layer(NamedTuple):
     stay: np.ndarray  # [families, hands]: the chance that no board changes
 
 
+class _Rolls(NamedTuple):
+    """Every roll from every state. Each array is `[rolls]`."""
+
+    source: np.ndarray  # the state
+    chance: np.ndarray
+    board: np.ndarray  # after placing all that fits
+    code: np.ndarray  # of the dice that are left
+    rolls_again: np.ndarray
+
+
+class _Endings(NamedTuple):
+    """How the rolling can end from each state, over all of a turn's rolls, in CSR form."""
+
+    starts: np.ndarray  # [states + 1]: where each state's records begin
+    records: np.ndarray  # `_ENDING`s, whose `dice` is an index into `codes`
+    codes: np.ndarray  # the distinct codes of the dice that can be left
+
+
 @functools.cache
 def holdings() -> np.ndarray:
-    """`[families, hands]`: the index into `_HOLDINGS` that a hand takes, or -1 if it is illegal.
+    """`[families, hands]`: the index into `_HOLDINGS` that a hand takes, or `ILLEGAL`.
 
     Where the supply has fewer than three dice, hand 0 stands for taking them all.
     """
-    found = []
+    chunks = []
     for first in range(0, len(FAMILIES), _FAMILIES_AT_ONCE):
-        batch = positions.set_up(positions.plain_setup(), FAMILIES[first:, 0][:_FAMILIES_AT_ONCE])
-        held = np.where(batch.masks(batch.rows)[:, : len(HANDS)], np.arange(len(HANDS)), -1)
-        forced = batch.states["supply"].sum(axis=1) < HAND
-        held[forced, 0] = _HOLDING_OF[tuple(batch.states["supply"][forced].T)]
-        found.append(held)
-    return np.concatenate(found).astype(np.int8)
+        first_members = FAMILIES[first : first + _FAMILIES_AT_ONCE, 0]
+        batch = positions.set_up(positions.plain_setup(), first_members)
+        is_legal = batch.masks(batch.rows)[:, : len(HANDS)]
+        chunk = np.where(is_legal, np.arange(len(HANDS)), ILLEGAL)
+        supplies = batch.states["supply"]
+        is_short = supplies.sum(axis=1) < HAND
+        chunk[is_short, 0] = _HOLDING_OF[tuple(supplies[is_short].T)]
+        chunks.append(chunk)
+    return np.concatenate(chunks).astype(np.int8)
 
 
 @functools.cache
 def layers() -> list[Layer]:
     """The transitions of the whole round, in order of the number of dice placed."""
+    # A record for each unfinished board, as seat 0's, with an empty board beside it.
     boards = positions.set_up(positions.plain_setup(), np.arange(WON) * BOARD_COUNT).states
-    starts, endings, codes = _endings(boards)
-    passed = np.empty((len(boards), len(codes)), np.int16)
-    kernels().pass_each(boards, codes, passed)
+    endings = _list_endings(boards)
+    passed = np.empty((len(boards), len(endings.codes)), np.int16)
+    kernels().pass_each(boards, endings.codes, passed)
 
-    sizes = np.bincount(positions.dice_placed(FAMILIES[:, 0]).sum(axis=1))
-    bounds = itertools.pairwise([0, *np.cumsum(sizes[sizes > 0]).tolist()])
-    return [_layer(slice(*pair), starts, endings, passed) for pair in bounds]
+    layer_sizes = np.bincount(positions.dice_placed(FAMILIES[:, 0]).sum(axis=1))
+    layer_ends = np.cumsum(layer_sizes[layer_sizes > 0]).tolist()
+    return [
+        _layer(slice(start, stop), endings, passed)
+        for start, stop in itertools.pairwise([0, *layer_ends])
+    ]
 
 
-def _layer(families: slice, starts: np.ndarray, endings: np.ndarray, passed: np.ndarray) -> Layer:
-    """Build one layer from the table of `_endings`, and from `passed [boards, codes]`."""
-    held, (own, other) = holdings()[families], positions.boards_of(FAMILIES[families, :1])
+def _layer(families: slice, endings: _Endings, passed: np.ndarray) -> Layer:
+    """Build one layer. `passed [boards, codes]` is the other board after those dice are passed."""
+    held = holdings()[families]  # [families, hands]
+    own, other = positions.boards_of(FAMILIES[families, :1])
+    states = held.astype(int) * WON + own
     turns = np.zeros(held.shape, np.dtype((np.record, _TURN)))
-    turns["own"], turns["other"] = own, other
-    rows = held.astype(int) * WON + own
-    turns["first"], turns["last"] = (np.where(held < 0, 0, starts[rows + i]) for i in range(2))
+    turns["own"] = own
+    turns["other"] = other
+    turns["first"] = np.where(held == ILLEGAL, 0, endings.starts[states])
+    turns["last"] = np.where(held == ILLEGAL, 0, endings.starts[states + 1])
 
-    room = int((turns["last"] - turns["first"]).sum())
-    bounds = np.zeros(held.size + 1, np.int32)
-    targets, chances = np.empty(room, np.int32), np.empty(room)
+    most_entries = int((turns["last"] - turns["first"]).sum())
+    row_starts = np.zeros(held.size + 1, np.int32)
+    targets = np.empty(most_entries, np.int32)
+    chances = np.empty(most_entries)
     scratch = np.zeros(POSITION_COUNT)
-    kernels().combine(turns.ravel(), endings, passed, scratch, bounds, targets, chances)
-    matrix = chances[: bounds[-1]].copy(), targets[: bounds[-1]].copy(), bounds
-    return Layer(
-        families, sparse.csr_array(matrix, (held.size, POSITION_COUNT)), turns["stay"].copy()
+    kernels().combine(turns.ravel(), endings.records, passed, scratch, row_starts, targets, chances)
+    used = row_starts[-1]
+    onward = sparse.csr_array(
+        (chances[:used].copy(), targets[:used].copy(), row_starts),
+        shape=(held.size, POSITION_COUNT),
     )
+    return Layer(families, onward, stay=turns["stay"].copy())
 
 
-def _endings(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """How a turn's rolling can end, for each (holding, board), over all of the turn's rolls.
+def _list_endings(boards: np.ndarray) -> _Endings:
+    """How a turn's rolling can end from each state: with which board, and which dice left.
 
-    Returns CSR row pointers, the endings (board, dice left, chance), and the codes that `dice`
-    indexes. With k rolls left, total(k) = early + repeat @ total(k - 1).
+    With k rolls left, endings(k) = stops + goes_on @ endings(k - 1). The last roll always stops.
     """
-    source, chance, (board, code, again) = _rolls(boards)
-    codes, dice = np.unique(code, return_inverse=True)
-    digits = codes[:, None] % EMPTY_BOARD // DIE_CODES ** np.arange(HAND) % DIE_CODES
-    left = (((digits - 1) // 6)[:, :, None] == np.arange(3)).sum(axis=1)
-    count = len(_HOLDINGS) * WON
+    rolls = _list_rolls(boards)
+    codes, code_index = np.unique(rolls.code, return_inverse=True)
+    state_count = len(_HOLDINGS) * WON
+    ending_count = BOARD_COUNT * len(codes)
+    next_state = _holdings_of(codes)[code_index] * WON + rolls.board
+    ending = rolls.board * len(codes) + code_index
 
-    def matrix(kept: np.ndarray, target: np.ndarray, width: int) -> sparse.csr_array:
-        return sparse.csr_array((chance[kept], (source[kept], target[kept])), (count, width))
+    def matrix(is_kept: np.ndarray, target: np.ndarray, width: int) -> sparse.csr_array:
+        """`[states, width]`: the chances of some of the rolls, by their source and `target`."""
+        places = rolls.source[is_kept], target[is_kept]
+        return sparse.csr_array((rolls.chance[is_kept], places), shape=(state_count, width))
 
-    ending, width = board * len(codes) + dice, BOARD_COUNT * len(codes)
-    repeat = matrix(again > 0, _HOLDING_OF[tuple(left.T)][dice] * WON + board, count)
-    early, total = matrix(again == 0, ending, width), matrix(again >= 0, ending, width)
-    for _ in range(boards["rolls"][0] - 1):
-        total = early + repeat @ total
-    endings = np.zeros(total.nnz, np.dtype((np.record, _ENDING)))
-    endings["board"], endings["dice"] = np.divmod(total.indices, len(codes))
-    endings["chance"] = total.data
-    return total.indptr, endings, codes
+    goes_on = matrix(rolls.rolls_again, next_state, state_count)
+    stops = matrix(~rolls.rolls_again, ending, ending_count)
+    chances = matrix(np.ones(len(ending), bool), ending, ending_count)
+    rolls_per_turn = boards["rolls"][0]
+    for _ in range(rolls_per_turn - 1):
+        chances = stops + goes_on @ chances
+
+    records = np.zeros(chances.nnz, np.dtype((np.record, _ENDING)))
+    records["board"], records["dice"] = np.divmod(chances.indices, len(codes))
+    records["chance"] = chances.data
+    return _Endings(chances.indptr, records, codes)
 
 
-def _rolls(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Every roll of every holding on every board: (sources, chances, results `[3, rolls]`)."""
+def _holdings_of(codes: np.ndarray) -> np.ndarray:
+    """`[codes]`: the holding that has the colours of each code's dice."""
+    digits = (codes[:, None] % EMPTY_BOARD) // DIE_CODES ** np.arange(HAND) % DIE_CODES
+    colours = (digits - 1) // SIDES  # [codes, HAND], with -1 for no die
+    counts = (colours[:, :, None] == np.arange(COLOUR_COUNT)).sum(axis=1)
+    return _HOLDING_OF[tuple(counts.T)]
+
+
+def _list_rolls(boards: np.ndarray) -> _Rolls:
+    """Run the rules for every roll of every holding on every board."""
     sources, chances, results = [], [], []
     for number, holding in enumerate(_HOLDINGS):
-        rolls = 6 ** holding.sum()
-        result = np.empty((len(boards), rolls, 3), np.int64)
+        roll_count = SIDES ** holding.sum()
+        result = np.empty((len(boards), roll_count, 3), np.int64)
         kernels().roll_each(boards, holding, result)
-        sources.append(np.repeat(number * WON + np.arange(WON), rolls))
-        chances.append(np.full(WON * rolls, 1 / rolls))
+        sources.append(np.repeat(number * WON + np.arange(WON), roll_count))
+        chances.append(np.full(WON * roll_count, 1 / roll_count))
         results.append(result.reshape(-1, 3))
-    return np.concatenate(sources), np.concatenate(chances), np.concatenate(results).T
+    all_results = np.concatenate(results)
+    return _Rolls(
+        source=np.concatenate(sources),
+        chance=np.concatenate(chances),
+        board=all_results[:, NEW_BOARD],
+        code=all_results[:, DICE_LEFT],
+        rolls_again=all_results[:, ROLLS_AGAIN] > 0,
+    )

@@ -1,5 +1,10 @@
-"""Tabulating an agent's policy, by querying it on the states that its own turns reach."""
+"""Tabulating an agent's policy, by querying it on the states that its own turns reach.
 
+A *situation* is the scoreboard as a turn begins, and a *node* is a state of the dice and brains
+within a turn. Several situations' turns are played at once, one in each *lane* of the arrays.
+"""
+
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,6 +23,7 @@ TIE_LEVELS = 30
 POSITIONS_AT_ONCE = 1 << 13
 
 _DICE_FIELDS = ("cup", "showing", "rolled_colours", "rolled_faces")
+_SCORE_RADIX = 1000  # above any score in a key
 
 
 def scoreboard_keys(states: np.ndarray) -> np.ndarray:
@@ -27,8 +33,10 @@ def scoreboard_keys(states: np.ndarray) -> np.ndarray:
     """
     scores = states["score"][:, :2].astype(int)
     excess = np.maximum(scores[:, 1] - states["goal"].astype(int) - TIE_LEVELS, 0)
-    first, second = (scores - (excess * states["tie_break"])[:, None]).T
-    return ((first * 1000 + second) * 2 + states["tie_break"]) * 2 + states["actor"]
+    scores -= np.where(states["tie_break"], excess, 0)[:, None]
+    keys = scores[:, 0] * _SCORE_RADIX + scores[:, 1]
+    keys = keys * 2 + states["tie_break"]
+    return keys * 2 + states["actor"]
 
 
 class Answers(NamedTuple):
@@ -51,7 +59,9 @@ class Strategy:
     def __init__(
         self, setup: Setup, board: Scoreboard, probabilities: Probabilities, rarest: float
     ) -> None:
-        self._board, self._probabilities, self.rarest = board, probabilities, rarest
+        self._board = board
+        self._probabilities = probabilities
+        self.rarest = rarest
         self.bank_probs = np.tile(greedy_bank_probs(), (len(board), 1))
         self.weights = np.zeros(len(board))
         """`[situations]`: the visits per game that were assumed when each was queried."""
@@ -66,7 +76,7 @@ class Strategy:
     def learn(self, situations: np.ndarray, weights: np.ndarray, progress: Progress) -> None:
         """Query the agent in `situations`. `weights [all situations]` are their visits per game."""
         for block in blocks(situations, progress):
-            for _ in self.ask(block, weights[block]):
+            for _ in self.ask(block, weights[block]):  # only its update of `bank_probs` is wanted
                 pass
 
     def ask(self, situations: np.ndarray, weights: np.ndarray) -> Iterator[Answers]:
@@ -74,25 +84,39 @@ class Strategy:
 
         It yields the answers, and once exhausted it has updated `bank_probs` for these situations.
         """
-        turn, width, rarest = the_turn(), len(situations), self.rarest / weights
-        visits, scoreboards = turn.allocate(width), self._board.situations.take(situations)
-        banks, truncation_probs = turn.start_visits(visits), np.zeros(width)
+        turn = the_turn()
+        lane_count = len(situations)
+        rarest_per_turn = self.rarest / weights
+        scoreboards = self._board.situations.take(situations)
+        visits = turn.allocate(lane_count)
+        banks = turn.start_visits(visits)
+        truncation_probs = np.zeros(lane_count)
         for first, stop in turn.layers:
-            picked = np.empty((2, (stop - first) * width), np.int64)
+            picked = np.empty((2, (stop - first) * lane_count), np.int64)
             count = kernels().select_frequent(
-                turn.nodes, first, stop, visits, rarest, picked, truncation_probs
+                turn.nodes, first, stop, visits, rarest_per_turn, picked, truncation_probs
             )
-            rolls, answers = np.zeros((stop - first, width), np.float32), []
-            for at in range(0, count, POSITIONS_AT_ONCE):
-                nodes, lanes = piece = picked[:, at : min(at + POSITIONS_AT_ONCE, count)].copy()
-                batch = self._set_up(piece, scoreboards)
-                probabilities = self._probabilities(batch, batch.rows)
-                rolls[nodes - first, lanes] = probabilities[:, ROLL]
-                answers.append(Answers(batch, nodes, lanes, probabilities, visits[::2]))
-            turn.propagate(first, rolls, visits, banks)
-            yield from answers
-        self.bank_probs[situations], self.truncation_probs[situations] = banks.T, truncation_probs
+            answers = list(self._query(picked[:, :count], scoreboards, visits))
+            roll_probs = np.zeros((stop - first, lane_count), np.float32)
+            for each in answers:
+                roll_probs[each.nodes - first, each.lanes] = each.probabilities[:, ROLL]
+            turn.propagate(first, roll_probs, visits, banks)
+            yield from answers  # only now are their visits complete
+        self.bank_probs[situations] = banks.T
+        self.truncation_probs[situations] = truncation_probs
         self.weights[situations] = weights
+
+    def _query(
+        self, picked: np.ndarray, scoreboards: np.ndarray, visits: np.ndarray
+    ) -> Iterator[Answers]:
+        """Ask the agent about each (node, lane) column of `picked [2, states]`, in chunks."""
+        decision_visits = visits[::2]  # the other rows count each node's rolls
+        for start in range(0, picked.shape[1], POSITIONS_AT_ONCE):
+            chunk = picked[:, start : start + POSITIONS_AT_ONCE].copy()
+            batch = self._set_up(chunk, scoreboards)
+            probabilities = self._probabilities(batch, batch.rows)
+            nodes, lanes = chunk
+            yield Answers(batch, nodes, lanes, probabilities, decision_visits)
 
     def _set_up(self, picked: np.ndarray, scoreboards: np.ndarray) -> Batch:
         """A game for each (node, lane) column of `picked [2, states]`."""
@@ -104,7 +128,7 @@ class Strategy:
 
 def blocks(situations: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
     """Split situations into blocks of up to `LANES`, interleaved so that each takes as long."""
-    count = -(-len(situations) // LANES)
+    count = math.ceil(len(situations) / LANES)
     for number in range(count):
         yield situations[number::count]
         progress(number + 1, count)

@@ -8,7 +8,7 @@ from zenv.games.zombie_dice import rules
 from zenv.games.zombie_dice.numbering import FORCED_STOP, dice_code, standing
 from zenv.games.zombie_dice.rules import HAND
 
-BUST = -1
+BUST = -1  # in place of a dice code
 
 # The rules, applied to arrays of states, with the outcomes of chance passed in
 
@@ -27,7 +27,8 @@ def apply_roll(
         held = rules.prepare_roll(s)
         for die in range(HAND):
             if die < held:
-                probs[i] *= colours[i, die] == 0  # not drawn: count only one of its 3 entries
+                # A held die is not drawn. The caller tries all colours, so let only one count.
+                probs[i] *= colours[i, die] == 0
             else:
                 probs[i] *= s.cup[colours[i, die]] / rules.dice_in_cup(s)
                 rules.draw(s, die, colours[i, die])
@@ -43,18 +44,22 @@ def bank(states: np.ndarray) -> None:
 
 @kernel
 def dice_codes(states: np.ndarray, codes: np.ndarray) -> None:
+    """Write each state's `dice_code`, or BUST, into `codes [states]`."""
     for i in range(len(states)):
         codes[i] = BUST if rules.is_bust(states[i]) else dice_code(states[i])
 
 
 @kernel
 def standings(states: np.ndarray, numbers: np.ndarray) -> None:
+    """Write each state's `standing` into `numbers [states]`."""
     for i in range(len(states)):
         numbers[i] = standing(states[i])
 
 
 # Sweeps over the nodes of `turn.Turn`. They process several turns at once, one in each *lane* (the
 # arrays' last axis). Node n has two *slots*: row 2n is its decision, and row 2n + 1 is its roll.
+# A node's `bust` is the chance that its roll busts, and `again` the chance that it changes nothing.
+# Each loop over the lanes is kept simple, so that LLVM vectorises it.
 
 
 @kernel
@@ -74,12 +79,17 @@ def backup_values(
     lanes = values.shape[1]
     for n in range(len(nodes) - 1, -1, -1):
         node = nodes[n]
-        deciding, rolling, stopping = values[2 * n], values[2 * n + 1], banked[node.brains]
-        bust, again, repeats = node.bust, node.again, 1 / (1 - node.again)
+        deciding = values[2 * n]  # V
+        rolling = values[2 * n + 1]  # first x, and then Q(roll)
+        stopping = banked[node.brains]  # Q(stop)
+        bust = node.bust
+        again = node.again
+        repeats = 1 / (1 - again)
         for lane in range(lanes):
             rolling[lane] = bust * busted[lane]
-        for e in range(node.first_edge, node.last_edge):
-            chance, onward = edges[e].chance, values[edges[e].slot]
+        for edge in range(node.first_edge, node.last_edge):
+            chance = edges[edge].chance
+            onward = values[edges[edge].slot]
             for lane in range(lanes):
                 rolling[lane] += chance * onward[lane]
         for lane in range(lanes):
@@ -105,23 +115,30 @@ def propagate_visits(
     """
     lanes = visits.shape[1]
     for n in range(first, first + len(rolls)):
-        node, roll = nodes[n], rolls[n - first]
-        deciding, rolling = visits[2 * n], visits[2 * n + 1]
-        reached = False
+        node = nodes[n]
+        roll_prob = rolls[n - first]
+        deciding = visits[2 * n]
+        rolling = visits[2 * n + 1]
+        is_reached = False
         for lane in range(lanes):
-            reached |= deciding[lane] + rolling[lane] > 0
-        if not reached:
+            is_reached |= deciding[lane] + rolling[lane] > 0
+        if not is_reached:
             continue
-        bust, again, stopped, busted = node.bust, node.again, banks[node.brains], banks[0]
+        bust = node.bust
+        again = node.again
+        stopped = banks[node.brains]
+        busted = banks[0]
         for lane in range(lanes):
-            deciding[lane] = (deciding[lane] + again * rolling[lane]) / (1 - again * roll[lane])
-            rolling[lane] += deciding[lane] * roll[lane]
+            inflow = deciding[lane] + again * rolling[lane]
+            deciding[lane] = inflow / (1 - again * roll_prob[lane])
+            rolling[lane] += deciding[lane] * roll_prob[lane]
         for lane in range(lanes):
-            stopped[lane] += deciding[lane] * (1 - roll[lane])
+            stopped[lane] += deciding[lane] * (1 - roll_prob[lane])
         for lane in range(lanes):
             busted[lane] += rolling[lane] * bust
-        for e in range(node.first_edge, node.last_edge):
-            chance, onward = edges[e].chance, visits[edges[e].slot]
+        for edge in range(node.first_edge, node.last_edge):
+            chance = edges[edge].chance
+            onward = visits[edges[edge].slot]
             for lane in range(lanes):
                 onward[lane] += chance * rolling[lane]
 
@@ -139,11 +156,13 @@ def select_frequent(
     """List the (node, lane) pairs in `first:stop` with inflow above `rarest`; return how many."""
     count = 0
     for n in range(first, stop):
-        again, is_open = nodes[n].again, nodes[n].brains < FORCED_STOP
+        again = nodes[n].again
+        may_roll = nodes[n].brains < FORCED_STOP
         for lane in range(visits.shape[1]):
             arriving = visits[2 * n, lane] + again * visits[2 * n + 1, lane]
-            if is_open and arriving > rarest[lane]:
-                picked[0, count], picked[1, count] = n, lane
+            if may_roll and arriving > rarest[lane]:
+                picked[0, count] = n
+                picked[1, count] = lane
                 count += 1
             else:
                 left_out[lane] += arriving
@@ -160,7 +179,12 @@ def set_up(
 ) -> None:
     """Write `states[i]`: the dice of node `picked[0, i]`, and the scores of lane `picked[1, i]`."""
     for i in range(len(states)):
-        s, node, situation = states[i], nodes[picked[0, i]], situations[picked[1, i]]
+        s = states[i]
+        node = nodes[picked[0, i]]
+        situation = situations[picked[1, i]]
         assign(s, positions[node.position])
-        s.turn_brains, s.actor, s.tie_break = node.brains, situation.actor, situation.tie_break
-        s.score[0], s.score[1] = situation.score[0], situation.score[1]
+        s.turn_brains = node.brains
+        s.actor = situation.actor
+        s.tie_break = situation.tie_break
+        s.score[0] = situation.score[0]
+        s.score[1] = situation.score[1]

@@ -12,7 +12,7 @@ import numpy as np
 
 from zenv.engine.endings import RUNNING
 from zenv.engine.solution_cache import Arrays, cached_solution
-from zenv.games.zombie_dice.numbering import TURN_SCORES, make_table
+from zenv.games.zombie_dice.numbering import TURN_SCORES, make_lookup
 from zenv.games.zombie_dice.solver.turn import after_banking, explore, opening, standings, the_turn
 from zenv.support.progress import Progress, no_progress
 
@@ -22,9 +22,11 @@ PAYOFF_TOLERANCE = 5e-4
 """A turn is solved again only if a payoff changed by more. The value lost is about its square."""
 NEGLIGIBLE = 1e-8
 """A turn is also not solved again if that change times its visits per game is below this."""
-MOST_ROUNDS = 50
+MOST_ROUNDS = 50  # of policy iteration
+_ROUNDING = 1e-15
 
 BANKED = np.arange(TURN_SCORES)
+"""Every number of brains that a turn can bank."""
 
 
 class Scoreboard:
@@ -54,16 +56,18 @@ class Scoreboard:
 
         Returns the expected visits `[situations + 2]`, and the probability lost to `MOST_TURNS`.
         """
-        now: np.ndarray = np.zeros(len(self) + 2)
-        now[self.start] = 1
-        visits = np.zeros_like(now)
+        distribution: np.ndarray = np.zeros(len(self) + 2)
+        distribution[self.start] = 1
+        visits = np.zeros_like(distribution)
         for _ in range(min(turns, MOST_TURNS)):
-            visits += now
-            now = np.bincount(self.after.ravel(), (now[:-2, None] * bank_probs).ravel(), len(now))
-            if now[:-2].sum() < 1e-15:
+            visits += distribution
+            flows = distribution[:-2, None] * bank_probs  # [situations, TURN_SCORES]
+            distribution = np.bincount(self.after.ravel(), flows.ravel(), len(distribution))
+            if distribution[:-2].sum() < _ROUNDING:
                 break
-        visits[-2:] += now[-2:]
-        return visits, float(now[:-2].sum()) if turns > MOST_TURNS else 0.0
+        visits[-2:] += distribution[-2:]
+        still_running = float(distribution[:-2].sum())
+        return visits, still_running if turns > MOST_TURNS else 0.0
 
     def values(self, bank_probs: np.ndarray, seat: int) -> np.ndarray:
         """`[situations + 2]`: a seat's chance of winning, V = sum(bank_probs * V[after])."""
@@ -72,7 +76,7 @@ class Scoreboard:
         for _ in range(MOST_TURNS):
             before = values[:-2].copy()
             values[:-2] = np.einsum("ij,ij->i", bank_probs, values[self.after])
-            if np.abs(values[:-2] - before).max() < 1e-15:
+            if np.abs(values[:-2] - before).max() < _ROUNDING:
                 break
         return values
 
@@ -87,7 +91,7 @@ class Scoreboard:
 
         `weights [situations]` are visits per game; a situation with weight 0 keeps its policy.
         """
-        solved_for = np.full(bank_probs.shape, -1.0)
+        solved_for = np.full(bank_probs.shape, -1.0)  # the payoffs that each turn was solved for
         for round_number in range(MOST_ROUNDS):
             values = self.values(bank_probs, seat)
             payoffs = self.payoffs(values, seat)
@@ -104,17 +108,19 @@ class Scoreboard:
 
 def distinct(payoffs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Deduplicate rows to 6 decimals. Returns the distinct rows, and each row's index in them."""
-    _, first, same = np.unique(payoffs.round(6), return_index=True, return_inverse=True, axis=0)
-    return payoffs[first], same.ravel()
+    rounded = payoffs.round(6)
+    _, first_rows, inverse = np.unique(rounded, return_index=True, return_inverse=True, axis=0)
+    return payoffs[first_rows], inverse.ravel()
 
 
 def best_bank_probs(payoffs: np.ndarray) -> np.ndarray:
     """`[turns, TURN_SCORES]`: the optimal policy for each row of payoffs, of the same shape."""
-    payoffs, same = distinct(payoffs)
-    return the_turn().best_bank_probs(payoffs)[same]
+    distinct_payoffs, inverse = distinct(payoffs)
+    return the_turn().best_bank_probs(distinct_payoffs)[inverse]
 
 
 def _successors(states: np.ndarray) -> np.ndarray:
+    """The running games that follow from these, after banking each number of brains."""
     after = after_banking(states, BANKED)
     return after.take(np.flatnonzero(after["ending"] == RUNNING))
 
@@ -132,27 +138,29 @@ def greedy_bank_probs() -> np.ndarray:
 
 
 @functools.cache
-def greedy_table() -> np.ndarray:
-    """The policy table of the bot `greedy`, cached on disk."""
+def greedy_lookup() -> np.ndarray:
+    """The policy lookup of the bot `greedy`, cached on disk."""
 
     def solve() -> Arrays:
-        return {"table": make_table(the_turn().node_of, the_turn().best_bits(_BRAINS))}
+        turn = the_turn()
+        return {"lookup": make_lookup(turn.node_of, turn.best_bits(_BRAINS))}
 
-    return cached_solution("zombie-dice-turn", _SOURCE, solve)["table"]
+    return cached_solution("zombie-dice-turn", _SOURCE, solve)["lookup"]
 
 
 @functools.lru_cache(maxsize=4)
 def best_play(goal: int) -> Arrays:
-    """Solve the game, with a disk cache. Returns `optimal`'s policy `table`, and `values`.
+    """Solve the game, with a disk cache. Returns `optimal`'s policy `lookup`, and `values`.
 
     `values [standings + 2]` is seat 0's chance of winning; the last two are the terminal states.
     """
 
     def solve() -> Arrays:
-        board, turn = Scoreboard(goal, standings), the_turn()
+        board = Scoreboard(goal, standings)
+        turn = the_turn()
         bank_probs = np.tile(greedy_bank_probs(), (len(board), 1))
-        values = board.improve(bank_probs, np.ones(len(board)), 0, no_progress)
-        rolls = turn.best_bits(board.payoffs(values, 0))
-        return {"values": values, "table": make_table(turn.node_of, rolls)}
+        values = board.improve(bank_probs, np.ones(len(board)), seat=0, progress=no_progress)
+        rolls = turn.best_bits(board.payoffs(values, seat=0))
+        return {"values": values, "lookup": make_lookup(turn.node_of, rolls)}
 
     return cached_solution(f"zombie-dice-goal-{goal}", _SOURCE, solve)

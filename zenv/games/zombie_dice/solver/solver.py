@@ -1,8 +1,12 @@
-"""Zombie Dice's implementation of `engine.solver.Solver`."""
+"""Zombie Dice's implementation of `engine.solver.Solver`.
+
+A *situation* is the scoreboard as a turn begins, and a *node* is a state of the dice and brains
+within a turn. Arrays over `[situations + 2]` end with the terminal states: seat 0 has won, or 1.
+"""
 
 import functools
 from collections.abc import Iterator
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -27,35 +31,54 @@ from zenv.games.zombie_dice.solver.turn import LANES, after_banking, dice_codes,
 from zenv.support.progress import Progress, no_progress, part
 
 _REQUERY_RATIO = 20  # revisit a situation that arises this many times more often than assumed
+_REQUERY_TRUNCATION = 10  # but only if its truncated visits are this many times `rarest`
 _TURNS_KEPT = 1024  # solved turns in the cache, of 86 kB each
 
 
-def _brains_on_table(states: np.ndarray) -> np.ndarray:
+class _Evaluation(NamedTuple):
+    """The course of a game between two strategies."""
+
+    visits: np.ndarray  # [situations + 2], expected
+    error: float  # a bound on the probability that the solver's truncations misplace
+
+
+class _SeatReply(NamedTuple):
+    """The best response from one seat."""
+
+    win_rate: float
+    error: float
+    payoffs: np.ndarray  # [situations, TURN_SCORES]: the actor's value after each bank
+
+
+def _brain_dice(states: np.ndarray) -> np.ndarray:
+    """`[states]`: the brain dice that show. After a refill, more brains than that are at stake."""
     return states["showing"][:, BRAIN].sum(axis=1)
 
 
 def _place_on_chart(batch: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each position's shotguns (the panel), the actor's lead (x) and brains at stake (y)."""
     states = batch.states
-    lead = (states["score"][:, 0] - states["score"][:, 1]) * (1 - 2 * states["actor"])
-    return states["showing"][:, SHOTGUN].sum(axis=1), lead, states["turn_brains"]
+    shotguns = states["showing"][:, SHOTGUN].sum(axis=1)
+    first_seats_lead = states["score"][:, 0] - states["score"][:, 1]
+    lead = np.where(states["actor"] == 0, first_seats_lead, -first_seats_lead)
+    return shotguns, lead, states["turn_brains"]
 
 
 class ZombieDiceSolver:
     chart: Chart | None = Chart(
-        ROLL,
-        ("no shotgun", "one shotgun", "two shotguns"),
-        "lead as the turn began",
-        range(-12, 13),
-        "brains at stake",
-        range(13),
-        _place_on_chart,
+        action=ROLL,
+        panels=("no shotgun", "one shotgun", "two shotguns"),
+        x_label="lead as the turn began",
+        x_range=range(-12, 13),
+        y_label="brains at stake",
+        y_range=range(13),
+        place=_place_on_chart,
     )
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._options = cast(ZombieDiceOptions, setup.options)
-        self._turns: dict[bytes, np.ndarray] = {}
+        self._solved_turns: dict[bytes, np.ndarray] = {}  # Q(roll), by the bytes of the payoffs
 
     @functools.cached_property
     def _board(self) -> Scoreboard:
@@ -65,151 +88,214 @@ class ZombieDiceSolver:
     def _greedy_visits(self) -> np.ndarray:
         """`[situations]`: visits per game under greedy play, the first guess for any agent."""
         bank_probs = np.tile(scoreboard.greedy_bank_probs(), (len(self._board), 1))
-        return self._board.play(bank_probs, FEWEST_TURNS)[0][:-2]
+        visits, _ = self._board.play(bank_probs, FEWEST_TURNS)
+        return visits[:-2]
 
     def first_seat_win_rate(self) -> float:
         return float(best_play(self._options.goal)["values"][0])
 
     def figures(self, strategy: Strategy | None = None) -> list[Figure]:
+        """A strategy's mean brains in the first turn; or without one, two facts about a turn."""
         if strategy is not None:
             brains = strategy.bank_probs[self._board.start] @ BANKED
-            return [Figure("opening_brains", "brains in the opening turn", brains, False)]
-        turn, most = the_turn(), scoreboard.greedy_bank_probs() @ BANKED
-        visits, never_roll = turn.allocate(1), np.zeros((len(turn.nodes), 1), np.float32)
-        turn.propagate(0, never_roll, visits, turn.start_visits(visits))
+            return [Figure("opening_brains", "brains in the opening turn", brains, is_chance=False)]
+        most_brains = scoreboard.greedy_bank_probs() @ BANKED
         return [
-            Figure("first_roll_bust", "a turn's first roll busts", 1 - visits[::2].sum()),
-            Figure("most_brains", "most brains a turn (greedy)", most, False),
+            Figure("first_roll_bust", "a turn's first roll busts", _first_roll_bust_chance()),
+            Figure("most_brains", "most brains a turn (greedy)", most_brains, is_chance=False),
         ]
 
     def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """`[rows, 2]`: Q(stop) and Q(roll) under optimal play.
 
-        Brains whose dice went back in the cup are moved from the node into the turn's payoffs, so
-        that a long turn stays below `FORCED_STOP`. Rows with the same payoffs share one solve.
+        Brains whose dice went back in the cup are *carried*: they are moved from the node into the
+        turn's payoffs, so that a long turn stays below `FORCED_STOP`.
         """
-        states, turn, chances = batch.states.take(rows), the_turn(), np.empty((len(rows), 2))
+        chances = np.empty((len(rows), 2))
         if not len(rows):
             return chances
-        on_table = _brains_on_table(states)
-        carried = states["turn_brains"] - on_table
-        positions = turn.nodes["position"][turn.node_of[dice_codes(states), on_table]]
-        turns = np.stack([states["actor"], *states["score"][:, :2].T, carried])
-        _, first, same, counts = np.unique_all(np.ravel_multi_index(turns, turns.max(axis=1) + 1))
-        banked = self._payoffs(states[first], carried[first, None] + BANKED)
-        rolling = self._roll_values(banked, self._payoffs(states[first], BANKED[:1])[:, 0])
-        chances[:, STOP] = banked[same, on_table]
-        by_turn = np.split(np.argsort(same), counts.cumsum()[:-1])
-        for values, here in zip(rolling, by_turn, strict=True):
-            chances[here, ROLL] = values[positions[here]]
+        states = batch.states.take(rows)
+        turn = the_turn()
+        brain_dice = _brain_dice(states)
+        carried = states["turn_brains"] - brain_dice
+        dice_positions = turn.nodes["position"][turn.node_of[dice_codes(states), brain_dice]]
+
+        # Rows with the same actor, scores and carried brains share one solved turn.
+        traits = np.stack([states["actor"], states["score"][:, 0], states["score"][:, 1], carried])
+        turns = np.unique_all(np.ravel_multi_index(traits, traits.max(axis=1) + 1))
+        examples = states[turns.indices]
+        banked = self._payoffs(examples, carried[turns.indices, None] + BANKED)
+        busted = self._payoffs(examples, np.array([0]))[:, 0]
+
+        chances[:, STOP] = banked[turns.inverse_indices, brain_dice]
+        rows_by_turn = np.split(np.argsort(turns.inverse_indices), turns.counts.cumsum()[:-1])
+        for values, own_rows in zip(self._roll_values(banked, busted), rows_by_turn, strict=True):
+            chances[own_rows, ROLL] = values[dice_positions[own_rows]]
         return chances
 
     def _roll_values(self, banked: np.ndarray, busted: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield Q(roll) `[dice positions]` for each turn, cached because turns recur.
+        """Yield Q(roll) `[dice positions]` for each turn, in order.
 
         A turn is given by its payoffs: `banked [turns, TURN_SCORES]` and `busted [turns]`.
         """
-        turn, keys = the_turn(), [row.tobytes() for row in np.column_stack([busted, banked])]
-        nodes = turn.node_of[dice_codes(turn.positions), _brains_on_table(turn.positions)]
-        for start in range(0, len(keys), _TURNS_KEPT):
-            wanted = keys[start : start + _TURNS_KEPT]
-            known = {key: rolls for key in wanted if (rolls := self._turns.get(key)) is not None}
-            new = [*{key: i for i, key in enumerate(wanted, start) if key not in known}.values()]
-            for block in (new[at : at + LANES] for at in range(0, len(new), LANES)):
-                values = turn.allocate(len(block))
-                turn.backup(banked[block], busted[block], values)
-                if len(self._turns) + len(block) > _TURNS_KEPT:
-                    self._turns.clear()
-                for lane, i in enumerate(block):
-                    known[keys[i]] = self._turns[keys[i]] = values[2 * nodes + 1, lane]
-            yield from (known[key] for key in wanted)
+        for start in range(0, len(banked), _TURNS_KEPT):
+            chunk = slice(start, start + _TURNS_KEPT)
+            yield from self._cached_roll_values(banked[chunk], busted[chunk])
+
+    def _cached_roll_values(self, banked: np.ndarray, busted: np.ndarray) -> list[np.ndarray]:
+        """`_roll_values` for a few turns. Turns recur, so it solves only those not in the cache."""
+        keys = [payoffs.tobytes() for payoffs in np.column_stack([busted, banked])]
+        found = {}
+        row_to_solve = {}
+        for row, key in enumerate(keys):
+            cached = self._solved_turns.get(key)
+            if cached is None:
+                row_to_solve[key] = row
+            else:
+                found[key] = cached
+
+        turn = the_turn()
+        nodes = turn.node_of[dice_codes(turn.positions), _brain_dice(turn.positions)]
+        unsolved_rows = list(row_to_solve.values())
+        for start in range(0, len(unsolved_rows), LANES):
+            block = unsolved_rows[start : start + LANES]
+            values = turn.allocate(len(block))
+            turn.backup(banked[block], busted[block], values)
+            if len(self._solved_turns) + len(block) > _TURNS_KEPT:
+                self._solved_turns.clear()
+            for lane, row in enumerate(block):
+                roll_values = values[2 * nodes + 1, lane]  # row 2n + 1 is node n's roll
+                found[keys[row]] = roll_values
+                self._solved_turns[keys[row]] = roll_values
+        return [found[key] for key in keys]
 
     def _payoffs(self, states: np.ndarray, brains: np.ndarray) -> np.ndarray:
-        """`[states, k]`: the actor's optimal chance of winning after banking each of k `brains`."""
-        # The last two values, at -2 and -1, are the terminal states: seat 0 has won, or seat 1.
-        after, values = after_banking(states, brains), best_play(self._options.goal)["values"]
-        found = np.where(after["ending"] == RUNNING, standings(after), after["won"][:, 1] - 2)
-        first_seat = values[found].reshape(len(states), -1)
-        return np.where(states["actor"][:, None] == 0, first_seat, 1 - first_seat)
+        """`[states, amounts]`: the actor's optimal chance of winning after banking each amount.
+
+        `brains` is `[amounts]`, or `[states, amounts]`.
+        """
+        after = after_banking(states, brains)
+        terminal_state = np.where(after["won"][:, 1], -1, -2)  # these are the last two values
+        outcome = np.where(after["ending"] == RUNNING, standings(after), terminal_state)
+        first_seat_wins = best_play(self._options.goal)["values"][outcome].reshape(len(states), -1)
+        return np.where(states["actor"][:, None] == 0, first_seat_wins, 1 - first_seat_wins)
 
     def study(self, probabilities: Probabilities, rarest: float, progress: Progress) -> Strategy:
+        """Tabulate a policy in the situations that greedy play reaches often enough."""
         strategy = Strategy(self._setup, self._board, probabilities, rarest)
         visits = self._greedy_visits
         strategy.learn(np.flatnonzero(visits > rarest), visits, progress)
         return strategy
 
     def win_rates(self, strategy: Strategy, other: Strategy) -> WinRates:
-        games = [self._evaluate(strategy, other, seat) for seat in range(2)]
-        first, second = (visits[len(self._board) + seat] for seat, (visits, _) in enumerate(games))
-        return WinRates((float(first), float(second)), sum(error for _, error in games) / 2)
+        """How often `strategy` beats `other`, from each seat."""
+        as_first = self._evaluate(strategy, other, seat=0)
+        as_second = self._evaluate(strategy, other, seat=1)
+        by_seat = (float(as_first.visits[-2]), float(as_second.visits[-1]))
+        return WinRates(by_seat, error=(as_first.error + as_second.error) / 2)
 
-    def _evaluate(self, strategy: Strategy, other: Strategy, seat: int) -> tuple[np.ndarray, float]:
-        """Visits `[situations + 2]` with `strategy` in `seat`, and a bound on their error."""
-        own = self._board.actors == seat
+    def _evaluate(self, strategy: Strategy, other: Strategy, seat: int) -> _Evaluation:
+        """Play `strategy` in `seat` against `other`, until neither needs to be queried again."""
+        is_own = self._board.actors == seat
         while True:
-            bank_probs = np.where(own[:, None], strategy.bank_probs, other.bank_probs)
+            bank_probs = np.where(is_own[:, None], strategy.bank_probs, other.bank_probs)
             visits, unfinished = self._board.play(bank_probs, self._options.max_turns)
-            if not self._requery(strategy, visits, own) | self._requery(other, visits, ~own):
-                truncation_probs = np.where(own, strategy.truncation_probs, other.truncation_probs)
-                return visits, self._error(visits, truncation_probs) + unfinished
+            has_changed = self._requery(strategy, visits, is_own)
+            other_has_changed = self._requery(other, visits, ~is_own)
+            if not (has_changed or other_has_changed):
+                break
+        truncation_probs = np.where(is_own, strategy.truncation_probs, other.truncation_probs)
+        return _Evaluation(visits, self._error(visits, truncation_probs) + unfinished)
 
-    def _requery(self, strategy: Strategy, visits: np.ndarray, own: np.ndarray) -> bool:
-        """Query the agent again in its `own` situations that prove common. True if any were."""
+    def _requery(self, strategy: Strategy, visits: np.ndarray, is_own: np.ndarray) -> bool:
+        """Query the agent again in those of its own situations that prove common.
+
+        `visits` is `[situations + 2]`, and `is_own` is `[situations]`. Returns whether any did.
+        """
         visits = visits[:-2]
-        matters = own & (visits * strategy.truncation_probs > 10 * strategy.rarest)
-        underrated = np.flatnonzero(matters & (visits > _REQUERY_RATIO * strategy.weights))
-        strategy.learn(underrated, visits, no_progress)
-        return len(underrated) > 0
+        matters = visits * strategy.truncation_probs > _REQUERY_TRUNCATION * strategy.rarest
+        is_underrated = visits > _REQUERY_RATIO * strategy.weights
+        situations = np.flatnonzero(is_own & matters & is_underrated)
+        strategy.learn(situations, visits, no_progress)
+        return len(situations) > 0
 
     def _error(self, visits: np.ndarray, truncation_probs: np.ndarray) -> float:
         """A bound on the chance that a game reaches a state that the solver truncates."""
-        levels = self._board.situations["score"][:, 1] - self._options.goal
-        return float(visits[:-2] @ np.where(levels >= asking.TIE_LEVELS, 1, truncation_probs))
+        above_goal = self._board.situations["score"][:, 1] - self._options.goal
+        is_capped_tie_break = above_goal >= asking.TIE_LEVELS
+        return float(visits[:-2] @ np.where(is_capped_tie_break, 1, truncation_probs))
 
     def best_reply(self, strategy: Strategy, progress: Progress) -> Reply:
-        seats = (self._reply_in(seat, strategy, part(progress, seat, 2)) for seat in range(2))
-        rates, errors, payoffs = zip(*seats, strict=True)
-        own_payoffs = np.choose(self._board.actors[:, None], payoffs)
-        return Reply(WinRates(rates, sum(errors) / 2), _Replier(self._board, own_payoffs))
+        """The best response to `strategy`, found for each seat in turn."""
+        as_first = self._reply_in(0, strategy, part(progress, 0, 2))
+        as_second = self._reply_in(1, strategy, part(progress, 1, 2))
+        win_rates = WinRates(
+            by_seat=(as_first.win_rate, as_second.win_rate),
+            error=(as_first.error + as_second.error) / 2,
+        )
+        payoffs = np.where(self._board.actors[:, None] == 0, as_first.payoffs, as_second.payoffs)
+        return Reply(win_rates, _Replier(self._board, payoffs))
 
-    def _reply_in(
-        self, seat: int, strategy: Strategy, progress: Progress
-    ) -> tuple[float, float, np.ndarray]:
-        """The best response in one seat: its win rate, error bound and `Scoreboard.payoffs`.
+    def _reply_in(self, seat: int, strategy: Strategy, progress: Progress) -> _SeatReply:
+        """The best response in one seat, by policy iteration from greedy play.
 
         It may steer into situations that were assumed rare, so this repeats until none is found.
         """
-        board, own = self._board, self._board.actors == seat
-        bank_probs = np.where(own[:, None], scoreboard.greedy_bank_probs(), 0)
-        weights = self._greedy_visits
+        board = self._board
+        is_own = board.actors == seat
+        bank_probs = np.where(is_own[:, None], scoreboard.greedy_bank_probs(), 0)
+        assumed_visits = self._greedy_visits
         while True:
-            bank_probs[~own] = strategy.bank_probs[~own]
-            values = board.improve(bank_probs, weights * own, seat, progress)
+            bank_probs[~is_own] = strategy.bank_probs[~is_own]
+            values = board.improve(bank_probs, np.where(is_own, assumed_visits, 0), seat, progress)
             visits, unfinished = board.play(bank_probs, self._options.max_turns)
-            underrated = own & (visits[:-2] > _REQUERY_RATIO * np.maximum(weights, NEGLIGIBLE))
-            if not (self._requery(strategy, visits, ~own) or underrated.any()):
+            is_underrated = visits[:-2] > _REQUERY_RATIO * np.maximum(assumed_visits, NEGLIGIBLE)
+            strategy_has_changed = self._requery(strategy, visits, ~is_own)
+            if not strategy_has_changed and not (is_own & is_underrated).any():
                 break
-            weights = np.maximum(weights, visits[:-2])
+            assumed_visits = np.maximum(assumed_visits, visits[:-2])
+
         forced_stops = bank_probs[:, FORCED_STOP:].sum(axis=1)
-        error = self._error(visits, np.where(own, forced_stops, strategy.truncation_probs))
-        return float(visits[len(board) + seat]), error + unfinished, board.payoffs(values, seat)
+        truncation_probs = np.where(is_own, forced_stops, strategy.truncation_probs)
+        return _SeatReply(
+            win_rate=float(visits[len(board) + seat]),
+            error=self._error(visits, truncation_probs) + unfinished,
+            payoffs=board.payoffs(values, seat),
+        )
 
     def decisions(
         self, strategy: Strategy, other: Strategy, progress: Progress
     ) -> Iterator[Decisions]:
-        """Query the agent again in each situation that arises, beside the optimal Q-values."""
-        board, turn = self._board, the_turn()
-        by_seat = [self._evaluate(strategy, other, seat)[0][:-2] for seat in range(2)]
-        visits = np.choose(board.actors, by_seat) / 2
-        for block in asking.blocks(np.flatnonzero(visits > strategy.rarest), progress):
+        """The positions in which `strategy` decides against `other`, in chunks.
+
+        It queries the agent again in each situation that arises, and solves that turn beside it.
+        """
+        board = self._board
+        turn = the_turn()
+        by_seat = [self._evaluate(strategy, other, seat).visits[:-2] for seat in range(2)]
+        own_visits = np.choose(board.actors, by_seat) / 2  # it has each seat in half of its games
+        for block in asking.blocks(np.flatnonzero(own_visits > strategy.rarest), progress):
             banked = self._payoffs(board.situations[block], BANKED)
-            turn.backup(banked, banked[:, 0], values := turn.allocate(len(block)))
-            for batch, nodes, lanes, policy, turn_visits in strategy.ask(block, visits[block]):
-                chances = np.empty((len(batch), 2))
-                chances[:, STOP] = banked[lanes, batch.states["turn_brains"]]
-                chances[:, ROLL] = values[2 * nodes + 1, lanes]
-                frequencies = turn_visits[nodes, lanes] * visits[block[lanes]]
-                yield Decisions(batch, frequencies, policy, chances)
+            values = turn.allocate(len(block))
+            turn.backup(banked, busted=banked[:, 0], values=values)
+            for answers in strategy.ask(block, own_visits[block]):
+                nodes, lanes = answers.nodes, answers.lanes
+                chances = np.empty((len(answers.batch), 2))
+                chances[:, STOP] = banked[lanes, answers.batch.states["turn_brains"]]
+                chances[:, ROLL] = values[2 * nodes + 1, lanes]  # row 2n + 1 is node n's roll
+                frequencies = answers.visits[nodes, lanes] * own_visits[block[lanes]]
+                yield Decisions(answers.batch, frequencies, answers.probabilities, chances)
+
+
+def _first_roll_bust_chance() -> float:
+    """The chance that a turn reaches no decision, found by playing a policy that always stops."""
+    turn = the_turn()
+    never_roll = np.zeros((len(turn.nodes), 1), np.float32)
+    visits = turn.allocate(1)
+    banks = turn.start_visits(visits)
+    turn.propagate(0, never_roll, visits, banks)
+    decision_visits = visits[::2]
+    return 1 - decision_visits.sum()
 
 
 class _Replier:
@@ -217,16 +303,19 @@ class _Replier:
 
     def __init__(self, board: Scoreboard, payoffs: np.ndarray) -> None:
         self._board = board
-        self._payoffs, self._row_of = scoreboard.distinct(payoffs)
+        self._payoffs, self._row_of_situation = scoreboard.distinct(payoffs)
 
     @functools.cached_property
     def _bits(self) -> np.ndarray:
+        """`[distinct payoffs, bytes]`: a bit for each node, where 1 means roll."""
         return the_turn().best_bits(self._payoffs)
 
     def __call__(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """`[rows]`: ROLL or STOP in each game."""
         states = batch.states.take(rows)
         brains = np.minimum(states["turn_brains"], FORCED_STOP)
         nodes = the_turn().node_of[dice_codes(states), brains]
         situations = np.minimum(self._board.find(states), len(self._board) - 1)
-        rolls = self._bits[self._row_of[situations], nodes // 8] >> nodes % 8 & 1
-        return np.where(rolls & (brains < FORCED_STOP), ROLL, STOP)
+        policy_bytes = self._bits[self._row_of_situation[situations], nodes // 8]
+        is_roll = (policy_bytes >> (nodes % 8)) & 1 == 1
+        return np.where(is_roll & (brains < FORCED_STOP), ROLL, STOP)
