@@ -20,7 +20,8 @@ def random_network(setup, encoding="features", **architecture):
 
 def check_products_and_sums():
     """Every size of tile, with a guard around the result to catch a write outside it."""
-    rng, strided = np.random.default_rng(0), numba.float32[:, :]
+    rng = np.random.default_rng(0)
+    strided = numba.float32[:, :]
 
     @numba.njit(numba.void(*[strided] * 5))
     def both(product, total, start, a, b):
@@ -78,8 +79,10 @@ def test_sampling_follows_the_probabilities():
     batch, _ = positions("village", {}, keep=300)
     network = random_network(batch.setup, hidden=[8])
     observations, masks = batch.observe(batch.rows, "features")
-    row, count = masks.sum(axis=1).argmax(), 1000
-    observations, masks = observations[[row] * count], masks[[row] * count]
+    row = masks.sum(axis=1).argmax()
+    count = 1000
+    observations = observations[[row] * count]
+    masks = masks[[row] * count]
     actions = network.choose(observations, masks, (np.arange(count) + 0.5) / count)[0]
     shares = np.bincount(actions, minlength=network.actions) / count
     np.testing.assert_allclose(

@@ -38,7 +38,9 @@ class Architecture(Checked):
                     f"things alike; use network.kind: flat for {setup.game.name} with {encoding}"
                 )
             places = layout.places()
-            rows = (symmetry.features(places, row) for row in range(len(symmetry.actions)))
-            blueprint["row_features"] = [np.concatenate([*row], None).tolist() for row in rows]
+            blueprint["row_features"] = [
+                np.concatenate(list(symmetry.features(places, row)), axis=None).tolist()
+                for row in range(len(symmetry.actions))
+            ]
             blueprint["row_actions"] = [[int(action) for action in row] for row in symmetry.actions]
         return blueprint

@@ -20,6 +20,7 @@ from numpy import float32, ndarray
 MAX_HEIGHT = 8  # more rows would need more address registers than x86 has
 
 _MATRIX = types.float32[:, :]
+_FLOAT_BYTES = 4
 
 
 def matmul(out: ndarray, start: ndarray, a: ndarray, b: ndarray, floor: float32) -> None:
@@ -53,7 +54,8 @@ def _tiles(builder: IRBuilder, length: Value, sizes: Sequence[int]) -> Iterator[
     first = length.type(0)
     for size in sizes:
         step = length.type(size)
-        end = builder.sub(length, builder.srem(builder.sub(length, first), step))
+        remainder = builder.srem(builder.sub(length, first), step)  # for the smaller tiles
+        end = builder.sub(length, remainder)
         with cgutils.for_range_slice(builder, first, end, step) as (position, _):
             yield position, size
         first = end
@@ -64,36 +66,44 @@ class _Matrix:
 
     def __init__(self, context: BaseContext, builder: IRBuilder, value: Value) -> None:
         array = context.make_array(_MATRIX)(context, builder, value)
-        self.builder, self.data = builder, array.data
+        self.builder = builder
+        self.data = array.data
         self.rows, self.columns = cgutils.unpack_tuple(builder, array.shape)
-        self.strides = cgutils.unpack_tuple(builder, array.strides)
+        self.row_stride, self.column_stride = cgutils.unpack_tuple(builder, array.strides)
 
     def address(self, row: Value, column: Value, width: int) -> Value:
         """A pointer to the vector `matrix[row, column : column + width]`."""
-        builder, column_stride = self.builder, self.strides[1] if width == 1 else column.type(4)
-        offset = builder.add(builder.mul(row, self.strides[0]), builder.mul(column, column_stride))
+        builder = self.builder
+        # Only single numbers are read from a matrix whose rows may not be contiguous.
+        column_stride = self.column_stride if width == 1 else column.type(_FLOAT_BYTES)
+        offset = builder.add(builder.mul(row, self.row_stride), builder.mul(column, column_stride))
         address = builder.gep(builder.bitcast(self.data, cgutils.voidptr_t), [offset])
         return builder.bitcast(address, VectorType(FloatType(), width).as_pointer())
 
     def load(self, row: Value, column: Value, width: int) -> Value:
-        return self.builder.load(self.address(row, column, width), align=4)
+        return self.builder.load(self.address(row, column, width), align=_FLOAT_BYTES)
 
     def store(self, row: Value, column: Value, vector: Value, floor: Value) -> None:
         """Store `maximum(vector, floor)`."""
         is_below = self.builder.fcmp_ordered("<", vector, floor)  # so that NaN stays NaN
         address = self.address(row, column, vector.type.count)
-        self.builder.store(self.builder.select(is_below, floor, vector), address, align=4)
+        floored = self.builder.select(is_below, floor, vector)
+        self.builder.store(floored, address, align=_FLOAT_BYTES)
 
 
 def _broadcast(builder: IRBuilder, number: Value, width: int) -> Value:
+    """Emit a vector that has one float in each of its `width` lanes."""
     vector = builder.bitcast(number, VectorType(FloatType(), 1))
     return builder.shuffle_vector(vector, vector, VectorType(IntType(32), width)(None))
 
 
-def _multiply_add(builder: IRBuilder, *terms: Value) -> Value:
-    vector = terms[0].type
-    signature, name = FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{vector.count}f32"
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), terms)
+def _multiply_add(builder: IRBuilder, a: Value, b: Value, addend: Value) -> Value:
+    """Emit `a * b + addend` for vectors, fused if the processor can."""
+    vector = a.type
+    signature = FunctionType(vector, [vector, vector, vector])
+    name = f"llvm.fmuladd.v{vector.count}f32"
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, [a, b, addend])
 
 
 def _halves(width: int) -> list[int]:
@@ -104,44 +114,69 @@ def _halves(width: int) -> list[int]:
 def _emit_product(
     context: BaseContext, builder: IRBuilder, _: object, values: list[Value]
 ) -> Value:
-    """Emit `matmul`. Each tile of `out` accumulates `a[i, k] * b[k]` over k, in registers."""
+    """Emit `matmul`: strips of columns, each cut into tiles of as many rows as fit in registers."""
     out, start, a, b = (_Matrix(context, builder, value) for value in values[:4])
+    floor_number = values[4]
     tile_height, tile_width = _largest_tile()
     for column, width in _tiles(builder, out.columns, _halves(tile_width)):
-        floor = _broadcast(builder, values[4], width)
+        floor = _broadcast(builder, floor_number, width)
         tallest = min(tile_height * tile_width // width, MAX_HEIGHT)
-        for top, height in _tiles(builder, out.rows, sorted({tallest, tallest // 2, 1})[::-1]):
+        heights = sorted({tallest, tallest // 2, 1}, reverse=True)
+        for top, height in _tiles(builder, out.rows, heights):
             rows = [builder.add(top, top.type(offset)) for offset in range(height)]
-            sums = [cgutils.alloca_once_value(builder, start.load(i, column, width)) for i in rows]
-            with cgutils.for_range(builder, a.columns) as k:
-                b_row = b.load(k.index, column, width)
-                for i, total in zip(rows, sums, strict=True):
-                    factor = _broadcast(builder, a.load(i, k.index, 1), width)
-                    builder.store(_multiply_add(builder, factor, b_row, builder.load(total)), total)
-            for i, total in zip(rows, sums, strict=True):
-                out.store(i, column, builder.load(total), floor)
+            sums = _emit_tile(builder, start, a, b, rows, column, width)
+            for row, total in zip(rows, sums, strict=True):
+                out.store(row, column, builder.load(total), floor)
     return context.get_dummy_value()
+
+
+def _emit_tile(
+    builder: IRBuilder,
+    start: _Matrix,
+    a: _Matrix,
+    b: _Matrix,
+    rows: list[Value],
+    column: Value,
+    width: int,
+) -> list[Value]:
+    """Emit one tile of `start + a @ b`, by adding `a[row, k] * b[k]` for each k in order.
+
+    Returns a pointer to each row's vector of sums. LLVM keeps those in registers.
+    """
+    sums = [cgutils.alloca_once_value(builder, start.load(row, column, width)) for row in rows]
+    with cgutils.for_range(builder, a.columns) as k:
+        b_row = b.load(k.index, column, width)
+        for row, total in zip(rows, sums, strict=True):
+            factor = _broadcast(builder, a.load(row, k.index, 1), width)
+            builder.store(_multiply_add(builder, factor, b_row, builder.load(total)), total)
+    return sums
 
 
 def _emit_sum(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
     """Emit `add`, as one vector operation for each row of each strip of columns."""
     out, start, b = (_Matrix(context, builder, value) for value in values[:3])
-    for column, width in _tiles(builder, out.columns, _halves(_largest_tile()[1])):
-        scale, floor = (_broadcast(builder, number, width) for number in values[3:])
-        with cgutils.for_range(builder, out.rows) as i:
-            terms = (matrix.load(i.index, column, width) for matrix in (b, start))
-            out.store(i.index, column, _multiply_add(builder, scale, *terms), floor)
+    scale_number, floor_number = values[3:]
+    _, tile_width = _largest_tile()
+    for column, width in _tiles(builder, out.columns, _halves(tile_width)):
+        scale = _broadcast(builder, scale_number, width)
+        floor = _broadcast(builder, floor_number, width)
+        with cgutils.for_range(builder, out.rows) as row:
+            b_row = b.load(row.index, column, width)
+            start_row = start.load(row.index, column, width)
+            out.store(row.index, column, _multiply_add(builder, scale, b_row, start_row), floor)
     return context.get_dummy_value()
 
 
 @intrinsic
 def _product(_, out, start, a, b, floor):  # type: ignore[no-untyped-def]
-    return types.void(*[_MATRIX] * 4, types.float32), _emit_product
+    """A Numba intrinsic for `matmul`: its signature, and the function that emits its code."""
+    return types.void(_MATRIX, _MATRIX, _MATRIX, _MATRIX, types.float32), _emit_product
 
 
 @intrinsic
 def _sum(_, out, start, b, scale, floor):  # type: ignore[no-untyped-def]
-    return types.void(*[_MATRIX] * 3, types.float32, types.float32), _emit_sum
+    """A Numba intrinsic for `add`: its signature, and the function that emits its code."""
+    return types.void(_MATRIX, _MATRIX, _MATRIX, types.float32, types.float32), _emit_sum
 
 
 @overload(matmul, jit_options={"_nrt": False})

@@ -26,7 +26,10 @@ from zenv.support.threads import one_blas_thread
 Tensors = Mapping[str, np.ndarray]
 
 # A kernel cannot take None, so an empty array stands for an argument that is left out.
-_NO_DRAWS, _NO_VECTOR, _NO_MATRIX = np.empty(0), np.empty(0, "f4"), np.empty((0, 0), "f4")
+_NO_DRAWS = np.empty(0)
+_NO_VECTOR = np.empty(0, np.float32)
+_NO_MATRIX = np.empty((0, 0), np.float32)
+
 _thread = threading.local()
 
 
@@ -49,9 +52,11 @@ class Network:
     """A policy and value network, whose weights start at zero. Threads may share one."""
 
     def __init__(self, blueprint: Mapping[str, Any]) -> None:
-        self.blueprint, self.graph = blueprint, Graph(blueprint)
+        self.blueprint = blueprint
+        self.graph = Graph(blueprint)
         assembler = Assembler(self.graph)
-        self.program, self._constants = assembler.program, assembler.buffers.constants
+        self.program = assembler.program
+        self._constants = assembler.buffers.constants
         self._scratch_size = len(assembler.buffers.scratch)
         self.flat_weights = aligned_zeros(len(assembler.buffers.weights))
         self.actions: int = blueprint["actions"]
@@ -64,16 +69,21 @@ class Network:
     def by_name(self, flat: np.ndarray) -> dict[str, np.ndarray]:
         """Named views of an array that is laid out like `flat_weights`, such as the gradient."""
         views: dict[str, np.ndarray] = {}
-        for index, span in weight_slices(self.graph)[0].items():
+        slices, _ = weight_slices(self.graph)
+        for index, span in slices.items():
             layer = self.graph.layers[index]
-            matrix = flat[span].reshape(self.graph.layers[layer.inputs[0]].width + 1, layer.width)
-            views |= {f"{layer.name}.weight": matrix[:-1].T, f"{layer.name}.bias": matrix[-1]}
+            input_width = self.graph.layers[layer.inputs[0]].width
+            matrix = flat[span].reshape(input_width + 1, layer.width)  # the last row is the bias
+            views[f"{layer.name}.weight"] = matrix[:-1].T
+            views[f"{layer.name}.bias"] = matrix[-1]
         return views
 
     def initialise(self, rng: np.random.Generator) -> None:
         """Orthogonal weights (Saxe and others, 2014), each layer's scaled by its gain."""
         weights = self.weights
-        for layer in (each for each in self.graph.layers if each.op == Op.LINEAR):
+        for layer in self.graph.layers:
+            if layer.op != Op.LINEAR:
+                continue
             matrix = weights[f"{layer.name}.weight"]
             tall = matrix if matrix.shape[0] >= matrix.shape[1] else matrix.T
             with one_blas_thread():
@@ -93,7 +103,8 @@ class Network:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The probabilities `[batch, actions]` and the values `[batch]`."""
         probabilities = np.zeros(masks.shape, np.float32)
-        return probabilities, self.choose(observations, masks, _NO_DRAWS, probabilities).values
+        choices = self.choose(observations, masks, probabilities=probabilities)
+        return probabilities, choices.values
 
     def choose(
         self,
@@ -103,23 +114,34 @@ class Network:
         probabilities: np.ndarray = _NO_MATRIX,  # [batch, actions], zeros to be filled in
     ) -> Choices:
         """Sample a legal action with each of `draws`, or without them take the likeliest."""
-        count, draws = len(masks), _NO_DRAWS if draws is None else draws
-        log_probs, values = np.empty((2, count), "f4")
-        out, rows = Choices(np.empty(count, np.int64), log_probs, values), np.arange(count)
-        inputs = observations, masks.view(np.int8), rows, draws
-        kernels_of(__name__).choose(self.workspace(), *inputs, probabilities, out)
+        if draws is None:
+            draws = _NO_DRAWS
+        count = len(masks)
+        out = Choices(
+            actions=np.empty(count, np.int64),
+            log_probs=np.empty(count, np.float32),
+            values=np.empty(count, np.float32),
+        )
+        rows = np.arange(count)
+        kernels_of(__name__).choose(
+            self.workspace(), observations, masks.view(np.int8), rows, draws, probabilities, out
+        )
         return out
 
     def workspace(
         self, transposed: np.ndarray = _NO_VECTOR, gradient: np.ndarray = _NO_VECTOR
     ) -> Workspace:
-        """Only a backward pass needs the arguments, which are laid out like `flat_weights`."""
+        """The calling thread's workspace for this network.
+
+        Only a backward pass needs the arguments, which are laid out like `flat_weights`.
+        """
         # Each thread reuses one scratch buffer, which therefore stays in its core's cache.
         if len(getattr(_thread, "scratch", ())) < self._scratch_size:
             _thread.scratch = aligned_zeros(self._scratch_size)
         buffers = Buffers(_thread.scratch, self._constants, self.flat_weights, transposed, gradient)
-        size = self.actions + 1
-        return Workspace(self.program, buffers, np.empty(size, np.uint32), np.empty(size, "f4"))
+        legal = np.empty(self.actions + 1, np.uint32)
+        log_probs = np.empty(self.actions + 1, np.float32)
+        return Workspace(self.program, buffers, legal, log_probs)
 
 
 @kernel
@@ -136,24 +158,43 @@ def choose(
 
     With empty `draws`, it takes the likeliest actions. Empty `probabilities` are not filled in.
     """
-    program, buffers, legal, log_probs = workspace
+    program = workspace.program
+    legal = workspace.legal
+    log_probs = workspace.log_probs
     block_size = program.ports[OBSERVATIONS].rows
     for start in range(0, len(rows), block_size):
         block = rows[start : start + block_size]
-        logits, values = forward(program, buffers, observations, block)
+        logits, values = forward(program, workspace.buffers, observations, block)
         for i, row in enumerate(block):
-            count, choice = log_softmax(logits, i, masks[row], legal, log_probs), 0
-            if len(draws):  # the first action whose cumulative probability exceeds the draw
-                left = draws[row]
-                while choice < count - 1 and (left := left - math.exp(log_probs[choice])) >= 0:
-                    choice += 1
+            legal_count = log_softmax(logits, i, masks[row], legal, log_probs)
+            if len(draws):
+                choice = sampled_index(log_probs, legal_count, draws[row])
             else:
-                for k in range(1, count):
-                    choice = k if log_probs[k] > log_probs[choice] else choice
-            out.actions[row], out.log_probs[row] = legal[choice], log_probs[choice]
+                choice = likeliest_index(log_probs, legal_count)
+            out.actions[row] = legal[choice]
+            out.log_probs[row] = log_probs[choice]
             out.values[row] = values[i, 0]
-            for k in range(count if len(probabilities) else 0):
-                probabilities[row, legal[k]] = math.exp(log_probs[k])
+            if len(probabilities):
+                for k in range(legal_count):
+                    probabilities[row, legal[k]] = math.exp(log_probs[k])
+
+
+def sampled_index(log_probs: np.ndarray, count: int, draw: float) -> int:
+    """The first of `count` indices whose cumulative probability exceeds `draw`, or the last."""
+    remaining = draw
+    for index in range(count - 1):
+        remaining -= math.exp(log_probs[index])
+        if not remaining >= 0:  # also if it is NaN
+            return index
+    return max(count - 1, 0)
+
+
+def likeliest_index(log_probs: np.ndarray, count: int) -> int:
+    """The argmax of `log_probs[:count]`."""
+    best = 0
+    for index in range(1, count):
+        best = index if log_probs[index] > log_probs[best] else best
+    return best
 
 
 @functools.cache
@@ -167,14 +208,15 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     """A float32 array of zeros that starts at the start of a cache line."""
     size = math.prod(shape)
     padded = np.zeros(size + CACHE_LINE, np.float32)
-    start = -padded.ctypes.data // padded.itemsize % CACHE_LINE
+    start = (-padded.ctypes.data // padded.itemsize) % CACHE_LINE  # floats to the next line
     return padded[start : start + size].reshape(shape)
 
 
 def copy_tensors(targets: Tensors, sources: Tensors) -> None:
     """Copy in place. Raises `ValueError` unless the names and shapes are the same."""
-    shapes = [{name: array.shape for name, array in each.items()} for each in (targets, sources)]
-    if shapes[0] != shapes[1]:
+    target_shapes = {name: array.shape for name, array in targets.items()}
+    source_shapes = {name: array.shape for name, array in sources.items()}
+    if target_shapes != source_shapes:
         raise ValueError("the tensors have other names or shapes")
     for name, target in targets.items():
         target[...] = sources[name]

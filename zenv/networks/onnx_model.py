@@ -14,18 +14,23 @@ from zenv.networks.network import Network
 OPSET = 17
 
 _ACTIVATIONS = {Activation.RELU: "Relu", Activation.TANH: "Tanh"}
+_ROW_AXIS = np.array([1])  # every layer's output is [batch, rows, width]
 
 
 def to_onnx(network: Network, metadata: Mapping[str, str]) -> onnx.ModelProto:
-    """Inputs `observations` and `action_mask`; outputs `probabilities` and `value`."""
-    nodes, layers = _Nodes(), network.graph.layers
-    # Every layer's output is [batch, rows, width].
-    outputs = [nodes.add("Unsqueeze", "observations", np.array([1]))]
+    """The network as an ONNX model, with `metadata` as its properties.
+
+    Its inputs are `observations` and `action_mask`, and its outputs `probabilities` and `value`.
+    """
+    nodes = _Nodes()
+    layers = network.graph.layers
+    outputs = [nodes.add("Unsqueeze", "observations", _ROW_AXIS)]
     for layer in layers[1:]:
         output = _apply(nodes, network, layer, [outputs[each] for each in layer.inputs])
-        activation = _ACTIVATIONS.get(layer.activation)
-        outputs.append(nodes.add(activation, output) if activation else output)
-    logits = nodes.add("Squeeze", outputs[-2], np.array([1]))
+        if layer.activation in _ACTIVATIONS:
+            output = nodes.add(_ACTIVATIONS[layer.activation], output)
+        outputs.append(output)
+    logits = nodes.add("Squeeze", outputs[-2], _ROW_AXIS)
     masked = nodes.add("Where", "action_mask", logits, np.array(-np.inf, np.float32))
     nodes.add("Softmax", masked, output="probabilities")
     nodes.add("Squeeze", outputs[-1], np.array([1, 2]), output="value")
@@ -52,26 +57,28 @@ def _apply(nodes: "_Nodes", network: Network, layer: Layer, inputs: list[str]) -
     sources = [network.graph.layers[each] for each in layer.inputs]
     match layer.op:
         case Op.LINEAR:
-            weight, bias = (network.weights[f"{layer.name}.{part}"] for part in ("weight", "bias"))
-            return nodes.add("Add", nodes.add("MatMul", inputs[0], weight.T), bias)
+            product = nodes.add("MatMul", inputs[0], network.weights[f"{layer.name}.weight"].T)
+            return nodes.add("Add", product, network.weights[f"{layer.name}.bias"])
         case Op.SELECT:
-            row = nodes.add("Squeeze", inputs[0], np.array([1]))
+            row = nodes.add("Squeeze", inputs[0], _ROW_AXIS)
             return nodes.add("Gather", row, np.array(layer.columns, np.int64), axis=1)
         case Op.POOL:
-            total = nodes.add("ReduceSum", inputs[0], np.array([1]))
+            total = nodes.add("ReduceSum", inputs[0], _ROW_AXIS)
             return nodes.add("Div", total, np.array(math.sqrt(sources[0].rows), np.float32))
         case Op.ADD:
             return nodes.add("Add", *inputs)
-        case _:
-            rows = (
+        case _:  # CONCAT, of each input as one row. In ONNX's Reshape, a 0 keeps that axis.
+            rows = [
                 nodes.add("Reshape", name, np.array([0, 1, source.rows * source.width]))
                 for name, source in zip(inputs, sources, strict=True)
                 if source.width
-            )
+            ]
             return nodes.add("Concat", *rows, axis=2)
 
 
 class _Nodes:
+    """The nodes and constants of an ONNX graph that is being built."""
+
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []

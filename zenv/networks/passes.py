@@ -11,6 +11,8 @@ from zenv.networks.matmul import add, matmul
 from zenv.networks.program import LOGITS, OBSERVATIONS, VALUES, Buffers, Opcode, Program
 
 ZERO, ONE = np.float32(0), np.float32(1)
+_TANH_SATURATES = np.float32(9)  # beyond this, tanh is 1 in single precision
+_TANH_DEPTH = 27  # the last odd number of the continued fraction
 
 
 @compiled
@@ -35,7 +37,8 @@ def forward(
 def run(instructions: np.ndarray, buffers: Buffers) -> None:
     """Execute a pass of a `Program`. Each instruction writes to its first operand."""
     for instruction in instructions:
-        code, operands = instruction.code, instruction.operands
+        code = instruction.code
+        operands = instruction.operands
         out, x = operand(operands[0], buffers), operand(operands[1], buffers)
         if code == Opcode.PRODUCT:
             a, b = operand(operands[2], buffers), operand(operands[3], buffers)
@@ -44,9 +47,10 @@ def run(instructions: np.ndarray, buffers: Buffers) -> None:
             add(out, x, operand(operands[2], buffers), instruction.scale, instruction.floor)
         elif code == Opcode.TRANSPOSE:
             transpose(out, x)
-        else:
-            start, other = operands[0].start, operands[1].start
-            _activate(code, buffers.scratch[start : start + out.size], buffers.scratch[other:])
+        else:  # an elementwise operation, on contiguous matrices in the scratch buffer
+            out_start, x_start = operands[0].start, operands[1].start
+            flat_out = buffers.scratch[out_start : out_start + out.size]
+            _activate(code, flat_out, buffers.scratch[x_start:])
 
 
 @compiled
@@ -65,11 +69,17 @@ def _activate(code: int, out: np.ndarray, y: np.ndarray) -> None:
 
 @inlined
 def _tanh(x: np.float32) -> np.float32:
-    """`x / (1 + x² / (3 + x² / (5 + ...)))`, because the C library's tanh does not vectorise."""
-    x = np.float32(9) if x > 9 else np.float32(-9) if x < -9 else x
-    numerator, denominator = np.float32(27), ONE
-    for odd in range(25, 0, -2):
-        numerator, denominator = np.float32(odd) * numerator + x * x * denominator, numerator
+    """tanh as `x / (1 + x² / (3 + x² / (5 + ...)))`, since the C library's does not vectorise."""
+    if x > _TANH_SATURATES:
+        x = _TANH_SATURATES
+    elif x < -_TANH_SATURATES:
+        x = -_TANH_SATURATES
+    # Work outwards from the innermost term, keeping it as a fraction so as to divide only once.
+    numerator, denominator = np.float32(_TANH_DEPTH), ONE
+    for odd in range(_TANH_DEPTH - 2, 0, -2):
+        next_numerator = np.float32(odd) * numerator + x * x * denominator
+        denominator = numerator
+        numerator = next_numerator
     return x * denominator / numerator
 
 
@@ -85,9 +95,10 @@ def log_softmax(
     for action in range(len(mask)):
         legal[count] = action  # written whether or not it is legal: a branch would be mispredicted
         count += mask[action] != 0
-    highest, total = logits[row, legal[0]], ZERO
+    highest = logits[row, legal[0]]
     for k in range(1, count):
         highest = max(highest, logits[row, legal[k]])
+    total = ZERO
     for k in range(count):
         log_probs[k] = logits[row, legal[k]] - highest
         total += math.exp(log_probs[k])
@@ -107,7 +118,8 @@ def transpose(out: np.ndarray, source: np.ndarray) -> None:
 @inlined
 def clear(location: Record, buffers: Buffers) -> None:
     """Fill a contiguous operand with zeros."""
-    buffers[location.buffer][location.start :][: location.rows * location.columns].fill(0)
+    from_start = buffers[location.buffer][location.start :]
+    from_start[: location.rows * location.columns].fill(0)
 
 
 @inlined

@@ -20,20 +20,23 @@ from numba.core.typing import Signature
 from zenv.engine._numba.intrinsics import lowered
 from zenv.engine._numba.jit import inlined
 
-_DRAWN, _DONE = 0, 16  # in different cache lines
+_DRAWN, _DONE = 0, 16  # the indices of the two counters, which are in different cache lines
 
 
 def new_counters(first_task: int) -> np.ndarray:
+    """The counters that threads share, with all tasks before `first_task` drawn and done."""
     return np.full(2 * _DONE, first_task, np.int64)
 
 
 @inlined
 def draw(counters: np.ndarray) -> int:
+    """Take the number of the next task, which no other thread gets."""
     return _fetch_add(counters, _DRAWN, 1)
 
 
 @inlined
 def wait_until_done(counters: np.ndarray, tasks: int) -> None:
+    """Spin until at least so many tasks are done."""
     while _fetch_add(counters, _DONE, 0) < tasks:
         _yield_core()
 
@@ -57,8 +60,9 @@ def _yield_core() -> None:
 def _emit_fetch_add(
     context: BaseContext, builder: ir.IRBuilder, sig: Signature, args: Sequence[ir.Value]
 ) -> ir.Value:
-    data = context.make_array(sig.args[0])(context, builder, args[0]).data
-    return builder.atomic_rmw("add", builder.gep(data, [args[1]]), args[2], "seq_cst")
+    counters, index, amount = args
+    data = context.make_array(sig.args[0])(context, builder, counters).data
+    return builder.atomic_rmw("add", builder.gep(data, [index]), amount, "seq_cst")
 
 
 @lowered(_yield_core, returns=types.none)

@@ -26,27 +26,34 @@ class TorchNetwork(nn.Module):
         self._layers = Graph(blueprint).layers
         for index, layer in enumerate(self._layers):
             if layer.op == Op.LINEAR:
-                linear = nn.Linear(self._layers[layer.inputs[0]].width, layer.width)
-                nn.init.orthogonal_(linear.weight, layer.gain)
-                nn.init.zeros_(linear.bias)
-                stack, _, depth = layer.name.rpartition(".")
-                if stack and not hasattr(self, stack):
-                    self.add_module(stack, nn.Module())
-                self.get_submodule(stack).add_module(depth, linear)
+                self._add_linear(layer)
             elif layer.columns is not None:
                 columns = torch.from_numpy(layer.columns.ravel())
                 self.register_buffer(f"columns_{index}", columns, persistent=False)
 
+    def _add_linear(self, layer: Layer) -> None:
+        """Register an initialised `nn.Linear` under the layer's name, such as `body.0`."""
+        linear = nn.Linear(self._layers[layer.inputs[0]].width, layer.width)
+        nn.init.orthogonal_(linear.weight, layer.gain)
+        nn.init.zeros_(linear.bias)
+        parent, _, child = layer.name.rpartition(".")
+        if parent and not hasattr(self, parent):
+            self.add_module(parent, nn.Module())
+        self.get_submodule(parent).add_module(child, linear)
+
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = [observations]  # the batch size comes from `shape`, as ONNX cannot trace `len`
+        batch = observations.shape[0]  # ONNX cannot trace `len`
+        outputs = [observations]
         for index, layer in enumerate(self._layers[1:], start=1):
             inputs = [outputs[each] for each in layer.inputs]
-            output = self._apply_layer(index, layer, observations.shape[0], *inputs)
-            activate = _ACTIVATIONS.get(layer.activation)
-            outputs.append(activate(output) if activate else output)
+            output = self._apply_layer(index, layer, batch, inputs)
+            if layer.activation in _ACTIVATIONS:
+                output = _ACTIVATIONS[layer.activation](output)
+            outputs.append(output)
         return outputs[-2], outputs[-1]
 
-    def _apply_layer(self, index: int, layer: Layer, batch: int, *inputs: Tensor) -> Tensor:
+    def _apply_layer(self, index: int, layer: Layer, batch: int, inputs: list[Tensor]) -> Tensor:
+        """One layer's output before its activation, with `batch * layer.rows` rows."""
         x = inputs[0]
         match layer.op:
             case Op.LINEAR:
@@ -59,7 +66,7 @@ class TorchNetwork(nn.Module):
                 return rows.sum(dim=1) / math.sqrt(rows.shape[1])
             case Op.ADD:
                 return x.view(batch, layer.rows, layer.width) + inputs[1][:, None]
-            case _:
+            case _:  # CONCAT
                 return torch.cat([each.reshape(batch, -1) for each in inputs], dim=1)
 
 
@@ -72,6 +79,7 @@ def set_weights(network: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
 
 
 def log_probabilities(logits: Tensor, masks: Masks) -> Tensor:
+    """`[batch, actions]`: the log-softmax over the actions that `masks` allows, or over all."""
     if masks is not None:
         legal = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
         logits = torch.where(legal.reshape(logits.shape), logits, _ILLEGAL_LOGIT)
@@ -109,29 +117,34 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Masks = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Choose actions. Returns them, the values, and the actions' log-probabilities."""
         logits, values = self.network(obs.float())
         log_probs = log_probabilities(logits, action_masks)
         if deterministic:
             actions = log_probs.argmax(dim=1)
         else:  # sample by inverting the cumulative distribution
-            totals = log_probs.softmax(dim=1).cumsum(dim=1)
-            draws = (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]
-            actions = (totals < draws).sum(dim=1)
+            cumulative = log_probs.softmax(dim=1).cumsum(dim=1)
+            total = cumulative[:, -1:]
+            draws = (1 - torch.rand_like(cumulative[:, :1])) * total  # in (0, total]
+            actions = (cumulative < draws).sum(dim=1)
         return actions, values, log_probs.gather(1, actions[:, None])[:, 0]
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Masks = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """The values, the log-probabilities of `actions`, and the policy's entropies."""
         logits, values = self.network(obs.float())
         log_probs = log_probabilities(logits, action_masks)
         entropy = -(log_probs.softmax(dim=1) * log_probs).sum(dim=1)
         return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
 
     def get_distribution(self, obs: Any, action_masks: Masks = None) -> Any:
-        distribution = self.action_dist.proba_distribution(self.network(obs.float())[0])
+        logits, _ = self.network(obs.float())
+        distribution = self.action_dist.proba_distribution(logits)
         if action_masks is not None:
             distribution.apply_masking(action_masks)
         return distribution
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self.network(obs.float())[1]
+        _, values = self.network(obs.float())
+        return values
