@@ -8,7 +8,7 @@ import pytest
 
 import zenv
 from tests.suite import agreement
-from zenv.conformance import faults, interfaces, observations, rules, sample, suite
+from zenv.conformance import faults, interfaces, observations, rules, sample, spaces, suite
 from zenv.engine.setup import Setup
 from zenv.players.sources import SourceFile
 
@@ -128,18 +128,18 @@ BROKEN_FOR = [
         },
         "other outcomes than zenv.transitions lists",
     ),
-    (observations.check_bounds, {SHOW: "view.turn = -1"}, "turn reaches -1"),
-    (observations.check_bounds, {SHOW: "s.turns = 0"}, "observing changes the game"),
+    (spaces.check_bounds, {SHOW: "view.turn = -1"}, "turn reaches -1"),
+    (spaces.check_bounds, {SHOW: "s.turns = 0"}, "observing changes the game"),
     (
-        observations.check_spaces,
+        spaces.check_spaces,
         {
             "@dataclass": "@compiled\ndef nan(s, seat, out):\n    out.x = np.nan\n@dataclass",
             "hidden=": "features=[Field('x', '')], featurize=nan, hidden=",
         },
         "outside the space",
     ),
-    (observations.check_pictures, {"(2, 2, 3)": "(1 + scene.turn, 2, 3)"}, "differ in size"),
-    (observations.check_pictures, {"scene.turn, np": "0, np"}, "does not change"),
+    (spaces.check_pictures, {"(2, 2, 3)": "(1 + scene.turn, 2, 3)"}, "differ in size"),
+    (spaces.check_pictures, {"scene.turn, np": "0, np"}, "does not change"),
     (
         observations.check_hidden_fields,
         {"return 0": "return s.card"},

@@ -23,7 +23,8 @@ from zenv.support.wording import unknown
 MAX_LINES = 1_000_000
 """A call to a game's function that runs more is reported as one that never returns."""
 
-_GENERATORS = random.Random, np.random.RandomState, np.random.Generator
+_MAX_ERROR_LENGTH = 300
+_GENERATORS = (random.Random, np.random.RandomState, np.random.Generator)
 _SIGNATURES = {
     "start": "s",
     "legal": "s, mask",
@@ -72,12 +73,15 @@ class _Reference(NamedTuple):
 def faults_in_source(game: Game) -> Iterator[str]:
     """Faults that show without running the game: wrong signatures, and unseeded randomness."""
     for part, arguments in _SIGNATURES.items():
-        if function := getattr(game, part):
-            try:
-                inspect.signature(function).bind(*arguments.split())
-            except TypeError:
-                yield f"{location_of(function)}: {part} must take ({arguments})"
+        function = getattr(game, part)
+        if function is None:
+            continue
+        try:
+            inspect.signature(function).bind(*arguments.split())
+        except TypeError:
+            yield f"{location_of(function)}: {part} must take ({arguments})"
     for found in _references(_entry_points(game)):
+        # A function such as `random.randrange` is a method of a hidden generator.
         owner = getattr(found.value, "__self__", found.value)
         if owner is random or owner is np.random or isinstance(owner, _GENERATORS):
             yield (
@@ -94,37 +98,53 @@ def where_written(function: Callable, field: str) -> str:
 
 def describe(error: Exception, game: Game) -> list[str]:
     """Turn an exception into fault messages, located at the game's last line in its traceback."""
+    messages = error.args if isinstance(error, Fault) else [_explain(error, game)]
+    where = _last_line_in_game(error, game)
+    return [f"{where}: {message}" if where else message for message in messages]
+
+
+def _last_line_in_game(error: Exception, game: Game) -> str | None:
+    """The innermost place in an error's traceback that is in one of the game's files, if any."""
     files = {found.code.co_filename for found in _references(_entry_points(game))}
-    files |= set(map(str, source_files(game)))
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
-    where = f"{location(frames[-1].filename, frames[-1].lineno or 0)}: " if frames else ""
-    if isinstance(error, Fault):
-        return [where + message for message in error.args]
+    files |= {str(file) for file in source_files(game)}
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.filename in files:
+            return location(frame.filename, frame.lineno or 0)
+    return None
+
+
+def _explain(error: Exception, game: Game) -> str:
+    """An exception from a game's code as one line, with advice for the common mistakes."""
     text = " ".join(str(error).split())
     if isinstance(error, AttributeError) and text.startswith("'record' object"):
-        observed = (field.name for field in (*game.view, *game.features))
+        missing = text.split("'")[-2]  # from "'record' object has no attribute 'name'"
+        observed = [field.name for field in (*game.view, *game.features)]
         fields = dict.fromkeys([*(dtype_of(game).names or ()), *observed])
-        text = str(unknown("field", text.split("'")[-2], fields))
-    elif isinstance(error, OverflowError | RuntimeWarning) and "divide" not in text:
-        text += ". Give the field a wider type, or wrap it in int() before adding to it"
-    elif not isinstance(error, ZenvError):
-        text = f"{type(error).__name__}: {textwrap.shorten(text, 300)}"
-    return [where + text]
+        return str(unknown("field", missing, fields))
+    if isinstance(error, OverflowError | RuntimeWarning) and "divide" not in text:
+        return f"{text}. Give the field a wider type, or wrap it in int() before adding to it"
+    if isinstance(error, ZenvError):
+        return text
+    return f"{type(error).__name__}: {textwrap.shorten(text, _MAX_ERROR_LENGTH)}"
 
 
 @contextmanager
 def stopping_endless_loops(game: Game) -> Iterator[None]:
     """Trace the game's functions in plain Python, and raise if one call runs too many lines."""
-    entries = {_uncompiled(function).__code__ for function in _entry_points(game)}
+    entries = {_python_function(function).__code__ for function in _entry_points(game)}
     watched = entries | {found.code for found in _references(_entry_points(game))}
     lines = 0
 
+    def is_called_by_game(frame: FrameType) -> bool:
+        # A `compiled` wrapper may stand in between, so look two frames up.
+        caller = frame.f_back
+        callers_caller = caller.f_back if caller else None
+        return any(each and each.f_code in watched for each in (caller, callers_caller))
+
     def on_call(frame: FrameType, *_: object) -> Callable | None:
+        """Restart the count when the engine calls the game, and trace only the game's lines."""
         nonlocal lines
-        # Restart the count when the engine calls the game, but not when the game calls itself. A
-        # `compiled` wrapper may stand in between, so look two frames up.
-        callers = frame.f_back, frame.f_back and frame.f_back.f_back
-        if frame.f_code in entries and not any(c and c.f_code in watched for c in callers):
+        if frame.f_code in entries and not is_called_by_game(frame):
             lines = 0
         return on_line if frame.f_code in watched else None
 
@@ -145,23 +165,26 @@ def stopping_endless_loops(game: Game) -> Iterator[None]:
 
 def _entry_points(game: Game) -> list[Callable]:
     """The game's functions that the engine calls directly: its rules and its bots."""
-    parts = (getattr(game, part) for part in _SIGNATURES)
-    return [*filter(None, parts), *(bot.play for bot in game.bots)]
+    parts = [getattr(game, part) for part in _SIGNATURES]
+    rules = [function for function in parts if function is not None]
+    return rules + [bot.play for bot in game.bots]
 
 
-def _uncompiled(function: object) -> Any:
+def _python_function(function: object) -> Any:
+    """The plain function behind a compiled one. Anything else is returned as it is."""
     return getattr(function, "py_func", function)
 
 
 def _references(functions: Iterable[Callable]) -> Iterator[_Reference]:
     """Every name used in these functions, and in those of the game's functions that they use."""
-    queue = list(map(_uncompiled, functions))
-    for function in queue:
+    queue = [_python_function(function) for function in functions]
+    for function in queue:  # the loop also visits the functions that it appends
         for found in _names_in(function.__code__, function):
             yield found
-            used = _uncompiled(found.value)
-            is_ours = str(getattr(used, "__module__", "")).startswith(("zenv.engine", "numpy"))
-            if isinstance(used, FunctionType) and not is_ours and used not in queue:
+            used = _python_function(found.value)
+            module = str(getattr(used, "__module__", ""))
+            is_library = module.startswith(("zenv.engine", "numpy"))
+            if isinstance(used, FunctionType) and not is_library and used not in queue:
                 queue.append(used)
 
 
@@ -169,7 +192,7 @@ def _names_in(code: CodeType, function: FunctionType) -> Iterator[_Reference]:
     """The names in `code`, which is `function`'s or nested in it, with `np.x.y` resolved too."""
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     scope = {**function.__globals__, **{name: cell.cell_contents for name, cell in cells}}
-    value = None
+    value = None  # what the last instruction loaded, if it is a global or a module's attribute
     for instruction in dis.get_instructions(code):
         if instruction.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
             value = scope.get(instruction.argval)

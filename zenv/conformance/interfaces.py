@@ -23,13 +23,14 @@ def check_with_gymnasium(sample: Sample) -> None:
     """Gymnasium's checker accepts the environment, and Stable-Baselines3's if it is installed."""
     from gymnasium.utils import env_checker
 
-    if skipped := needs_package("stable-baselines3", "one more check"):
-        warnings.warn(skipped, ZenvWarning, stacklevel=1)
+    why_sb3_is_skipped = needs_package("stable-baselines3", "one more check")
+    if why_sb3_is_skipped:
+        warnings.warn(why_sb3_is_skipped, ZenvWarning, stacklevel=1)
     with _quietly():
         for encoding in ENCODINGS:
             env = _single_env(sample.setup, encoding=encoding, illegal="lose")
             env_checker.check_env(env, skip_render_check=True)
-            if not skipped:
+            if not why_sb3_is_skipped:
                 from stable_baselines3.common.env_checker import check_env
 
                 check_env(env)
@@ -50,9 +51,8 @@ def check_with_pettingzoo(sample: Sample) -> None:
     import pettingzoo.test
 
     for mask_in_obs in (False, True):
-        make = partial(
-            pettingzoo_env, sample.game, **_arguments(sample.setup, mask_in_obs=mask_in_obs)
-        )
+        arguments = _arguments(sample.setup, mask_in_obs=mask_in_obs)
+        make = partial(pettingzoo_env, sample.game, **arguments)
 
         with _quietly():
             pettingzoo.test.api_test(make(), num_cycles=100)
@@ -60,6 +60,7 @@ def check_with_pettingzoo(sample: Sample) -> None:
 
 
 def _arguments(setup: Setup, **arguments: Any) -> dict[str, Any]:
+    """An environment's keyword arguments for this setup. By default, an illegal action raises."""
     return {"illegal": "raise", "options": setup.stored_options, **arguments}
 
 

@@ -8,15 +8,18 @@ from scipy.special import bdtr, bdtrc
 
 from zenv.conformance import sample as sampling
 from zenv.conformance.faults import require, require_same
-from zenv.conformance.sample import Sample, any_legal, never_ends, require_playable
-from zenv.engine._numba.build import all_bots
+from zenv.conformance.sample import Sample, any_legal, bot_function, never_ends, require_playable
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED
+from zenv.engine.events import Event
 from zenv.engine.exact.outcomes import merged_by_view, outcomes_of
 from zenv.engine.setup import Setup
 from zenv.errors import NoSolverError
-from zenv.players.bots import bot_names
+from zenv.players.agent import Agent
+
+_SAMPLED_OUTCOMES = 4000  # of each move whose listed outcomes are checked
+_LEAST_TAIL = 5e-10  # a correct game fails one two-sided binomial test in 10^9
 
 
 def check_actions(sample: Sample) -> None:
@@ -36,11 +39,13 @@ def check_actions(sample: Sample) -> None:
 
 def check_bots(sample: Sample) -> None:
     """Bots choose legal actions, and leave the game as it is."""
-    parts = dict(zip(bot_names(sample.game), all_bots(sample.game), strict=True))
     for bot in sample.bots():
-        before, batch, play = sample.positions(400), sample.positions(400), parts[bot.name].play
-        actions, masks = bot.choose(batch, batch.rows), batch.masks(batch.rows)
-        is_legal = masks & (np.arange(masks.shape[1]) == actions[:, None])
+        play = bot_function(sample.game, bot.name)
+        before, batch = sample.positions(400), sample.positions(400)
+        actions = bot.choose(batch, batch.rows)
+        masks = batch.masks(batch.rows)
+        is_chosen = np.arange(masks.shape[1]) == actions[:, None]  # an action may be out of range
+        is_legal = masks & is_chosen
         require(is_legal.any(axis=1), f"the bot {bot.name} chooses an illegal action", play)
         batch.states["bot_stream"] = before.states["bot_stream"]
         message = f"the bot {bot.name} changes the game: try moves on clone(s), use bot_randint"
@@ -49,13 +54,13 @@ def check_bots(sample: Sample) -> None:
 
 def check_payoffs(sample: Sample) -> None:
     """Nobody has won a running game, a team wins together, and rewards follow the result."""
-    running, finished, apply = sample.positions(400), sample.finished, sample.game.apply
+    apply = sample.game.apply
+    running, finished = sample.positions(400), sample.finished
     require(running.states["won"] == 0, "a seat has won a running game: call win or finish", apply)
     require(running.collect_rewards(running.rows) == 0, "a running game pays a reward", apply)
-    earned = [
-        batch.take(batch.rows).collect_rewards(batch.rows, True) for batch in (running, finished)
-    ]
-    require(np.isfinite(np.vstack(earned)), "a shaped reward is not finite", sample.game.shaped)
+    for batch in (running, finished):
+        shaped = batch.take(batch.rows).collect_rewards(batch.rows, shaped=True)
+        require(np.isfinite(shaped), "a shaped reward is not finite", sample.game.shaped)
     for s, payoffs in zip(finished.states, finished.collect_rewards(finished.rows), strict=True):
         won = s["won"][: sample.setup.players].astype(bool)
         if s["ending"] == TRUNCATED:
@@ -88,11 +93,13 @@ def check_repeatable(sample: Sample) -> None:
         batch.play(batch.rows, actions)
     message = "the same move in the same game has two different results"
     require_same(first.states, second.states, message, sample.game.apply)
-    for part, encoding in ((sample.game.observe, "dict"), (sample.game.featurize, "features")):
-        seen = (batch.observe(batch.rows, encoding) for batch in (first, second))
-        require_same(next(seen), next(seen), "one position has two different observations", part)
-    paid = (batch.collect_rewards(batch.rows, shaped=True) for batch in (first, second))
-    require_same(next(paid), next(paid), "one position has two rewards", sample.game.shaped)
+    for function, encoding in ((sample.game.observe, "dict"), (sample.game.featurize, "features")):
+        seen = first.observe(first.rows, encoding)
+        seen_again = second.observe(second.rows, encoding)
+        require_same(seen, seen_again, "one position has two different observations", function)
+    paid = first.collect_rewards(first.rows, shaped=True)
+    paid_again = second.collect_rewards(second.rows, shaped=True)
+    require_same(paid, paid_again, "one position has two rewards", sample.game.shaped)
 
 
 def check_endings(sample: Sample) -> None:
@@ -101,27 +108,39 @@ def check_endings(sample: Sample) -> None:
     option = setup.game.options.model_fields.get("max_turns")
     if option and setup.blank[0].max_turns < option.default:
         return
-    endings = list(sample.finished.states["ending"])
-    for bot in sample.bots()[1:] if set(endings) == {TRUNCATED} else ():
-        batch = Batch.dealt(setup, game_keys(0, np.arange(4)))
-        for _ in range(sampling.MAX_DECISIONS):
-            if len(rows := batch.running()):
-                batch.play(rows, bot.choose(batch, rows))
-        endings.extend(batch.states["ending"])
+    endings = set(sample.finished.states["ending"])
+    if endings == {TRUNCATED}:
+        _random_bot, *own_bots = sample.bots()
+        for bot in own_bots:
+            endings |= _endings_of_bot(bot, setup)
     message = "the game never ends but at max_turns, whoever plays: call win or finish"
-    require(set(endings) - {RUNNING, TRUNCATED} != set(), message, setup.game.apply)
+    require(len(endings - {RUNNING, TRUNCATED}) > 0, message, setup.game.apply)
+
+
+def _endings_of_bot(bot: Agent, setup: Setup) -> set[int]:
+    """The endings of a few games in which a bot plays every seat. One may still be RUNNING."""
+    batch = Batch.dealt(setup, game_keys(0, np.arange(4)))
+    for _ in range(sampling.MAX_DECISIONS):
+        rows = batch.running()
+        if not len(rows):
+            break
+        batch.play(rows, bot.choose(batch, rows))
+    return set(batch.states["ending"])
 
 
 def check_stalling(sample: Sample) -> None:
     """The game ends even if its players always prefer one action. Game n prefers action n."""
-    game, options = sample.game, sample.setup.stored_options
+    game = sample.game
+    options = sample.setup.stored_options
     setup = Setup(game, {**options, "max_turns": 2}) if "max_turns" in options else sample.setup
-    favourites = np.eye(len(setup.action_names))
-    batch = Batch.dealt(setup, game_keys(0, np.arange(len(favourites))))
+    action_count = len(setup.action_names)
+    preferences = 1 + np.eye(action_count)  # [games, actions]
+    batch = Batch.dealt(setup, game_keys(0, np.arange(action_count)))
     for _ in range(sampling.MAX_DECISIONS):
-        if not len(rows := batch.running()):
+        rows = batch.running()
+        if not len(rows):
             break
-        batch.play(rows, (batch.masks(rows) * (1 + favourites[rows])).argmax(axis=1))
+        batch.play(rows, (batch.masks(rows) * preferences[rows]).argmax(axis=1))
     for row in batch.running():
         require(False, never_ends(f"players who prefer {setup.action_names[row]}"), game.apply)
     truncated = np.flatnonzero(batch.states["ending"] == TRUNCATED)
@@ -130,40 +149,59 @@ def check_stalling(sample: Sample) -> None:
 
 def check_events(sample: Sample) -> None:
     """Logging events does not change the game, and each event has a text and a JSON scene."""
-    plain, logged, setup = sample.positions(40), sample.positions(40), sample.setup
+    plain, logged = sample.positions(40), sample.positions(40)
     actions = any_legal(plain.masks(plain.rows), np.random.default_rng(0))
     plain.play(plain.rows, actions)
-    drawing, names = setup.game.drawing, plain.seat_names
     for row, action in enumerate(actions):
         for event in logged.play_logged(row, action):
-            for tell in filter(None, (drawing.narrate, drawing.explain) if drawing else ()):
-                sentence = tell(event, names, setup.options)
-                require(isinstance(sentence, str), f"{event.kind.name} is not told as text", tell)
-            if drawing:
-                json.dumps(dataclasses.asdict(drawing.scene(event.state, setup.options)))
-    require_same(plain.states, logged.states, "logging events changes the game", setup.game.apply)
+            _require_showable(event, sample.setup, plain.seat_names)
+    require_same(plain.states, logged.states, "logging events changes the game", sample.game.apply)
+
+
+def _require_showable(event: Event, setup: Setup, names: list[str]) -> None:
+    """Raise unless the game's drawing, if it has one, gives the event a text and a JSON scene."""
+    drawing = setup.game.drawing
+    if drawing is None:
+        return
+    for tell in (drawing.narrate, drawing.explain):
+        if tell is not None:
+            sentence = tell(event, names, setup.options)
+            require(isinstance(sentence, str), f"{event.kind.name} is not told as text", tell)
+    scene = drawing.scene(event.state, setup.options)
+    json.dumps(dataclasses.asdict(scene))  # raises if it holds anything but plain data
 
 
 def check_transitions(sample: Sample) -> None:
     """Where `zenv.transitions` lists a move's outcomes, sampled moves agree with the list."""
-    setup, positions, samples = sample.setup, sample.positions(8), 4000
+    positions = sample.positions(8)
     actions = any_legal(positions.masks(positions.rows), np.random.default_rng(0))
     for row, action in enumerate(actions.tolist()):
         try:
             listed, chances = outcomes_of(positions.take(np.array([row])), action)
         except NoSolverError:
             return
-        drawn = positions.take(np.full(samples, row))
-        drawn.resample(drawn.rows, game_keys(row, drawn.rows))
-        drawn.play(drawn.rows, np.full(samples, action))
-        both = Batch(setup, np.concatenate([listed.states, drawn.states], dtype=setup.dtype))
-        first, groups = merged_by_view(both, both.collect_rewards(both.rows))
-        expected = np.bincount(groups[: len(listed)], chances, len(first)).clip(0, 1)
-        counts = np.bincount(groups[len(listed) :], minlength=len(first))
-        # Each count is binomial. A correct game fails one such test in 10^9.
-        tails = np.minimum(bdtr(counts, samples, expected), bdtrc(counts - 1, samples, expected))
+        sampled = positions.take(np.full(_SAMPLED_OUTCOMES, row))
+        sampled.resample(sampled.rows, game_keys(row, sampled.rows))
+        sampled.play(sampled.rows, np.full(_SAMPLED_OUTCOMES, action))
         message = (
-            f"{setup.action_names[action]} has other outcomes than zenv.transitions lists: "
+            f"{sample.setup.action_names[action]} has other outcomes than zenv.transitions lists: "
             "call merge_point(s) only where the rest of the move depends on nothing but s"
         )
-        require(tails > 5e-10, message, sample.game.apply)
+        tails = _binomial_tails(listed, chances, sampled)
+        require(tails > _LEAST_TAIL, message, sample.game.apply)
+
+
+def _binomial_tails(listed: Batch, chances: np.ndarray, sampled: Batch) -> np.ndarray:
+    """For each distinct outcome, the chance of a count at least as extreme as that in `sampled`.
+
+    `chances [listed]` are the probabilities that the outcomes are claimed to have.
+    """
+    setup = listed.setup
+    both = Batch(setup, np.concatenate([listed.states, sampled.states], dtype=setup.dtype))
+    first_rows, groups = merged_by_view(both, both.collect_rewards(both.rows))
+    group_count = len(first_rows)
+    expected = np.bincount(groups[: len(listed)], chances, group_count).clip(0, 1)
+    counts = np.bincount(groups[len(listed) :], minlength=group_count)
+    at_most = bdtr(counts, len(sampled), expected)
+    at_least = bdtrc(counts - 1, len(sampled), expected)
+    return np.minimum(at_most, at_least)

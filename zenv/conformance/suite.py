@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
-from zenv.conformance import interfaces, observations, rules
+from zenv.conformance import interfaces, observations, rules, spaces
 from zenv.conformance.faults import describe, faults_in_source, stopping_endless_loops
 from zenv.conformance.sample import Sample, random_play, short_random_play
 from zenv.engine import Game
@@ -24,7 +24,7 @@ PLAIN_CHECKS: tuple[Check, ...] = (
     rules.check_actions,
     rules.check_bots,
     rules.check_payoffs,
-    observations.check_bounds,
+    spaces.check_bounds,
     observations.check_hidden_fields,
     observations.check_resample,
 )
@@ -38,8 +38,8 @@ CHECKS: tuple[Check, ...] = (
     rules.check_stalling,
     rules.check_events,
     rules.check_transitions,
-    observations.check_spaces,
-    observations.check_pictures,
+    spaces.check_spaces,
+    spaces.check_pictures,
 )
 
 INTERFACE_CHECKS: tuple[Check, ...] = (
@@ -63,7 +63,8 @@ def check_game(
     `quick`, it stops after the checks in plain Python, and so compiles nothing.
     """
     setups = setups_to_check(game, merge_options(options, more_options))
-    if faults := find_faults(setups, quick=quick):
+    faults = find_faults(setups, quick=quick)
+    if faults:
         raise ZenvError(report(setups[0].game, faults))
 
 
@@ -72,7 +73,8 @@ def setups_to_check(game: Game | str, options: Mapping[str, Any]) -> list[Setup]
     setup = Setup(game, options)
     if "players" in setup.options.model_fields_set:
         return [setup]
-    counts, setups = setup.game.player_counts, [setup]
+    counts = setup.game.player_counts
+    setups = [setup]
     for players in sorted({counts[0], counts[-1]} - {setup.players}):
         try:
             setups.append(Setup(game, {**options, "players": players}))
@@ -85,20 +87,26 @@ def setups_to_check(game: Game | str, options: Mapping[str, Any]) -> list[Setup]
 def find_faults(
     setups: Sequence[Setup], progress: Progress | None = None, quick: bool = False
 ) -> list[str]:
-    """Run the stages until one finds faults, on which a later stage might crash or hang."""
+    """A line for each fault of a game in these setups, of which the first is the main one.
+
+    The checks run in stages: in plain Python, compiled, and then under other libraries' checkers.
+    They stop after a stage that finds faults, on which a later one might crash or hang.
+    """
     faults = list(faults_in_source(setups[0].game))
-    stages: Sequence[Callable[[Setup], list[str]]]
-    stages = run_in_plain_python, run_compiled, partial(run_compiled, checks=INTERFACE_CHECKS)
-    stages = stages[:1] if quick else stages
-    for done, stage in enumerate(stages):
-        for number, setup in enumerate(setups, 1):
-            known = set(map(_without_values, faults))
-            new = (fault for fault in stage(setup) if _without_values(fault) not in known)
-            faults += [
-                f"{fault} (with {setup.players} players)" if number > 1 else fault for fault in new
-            ]
+    stages: list[Callable[[Setup], list[str]]] = [run_in_plain_python]
+    if not quick:
+        stages += [run_compiled, partial(run_compiled, checks=INTERFACE_CHECKS)]
+    runs_done = 0
+    for stage in stages:
+        for number, setup in enumerate(setups):
+            known = {_without_values(fault) for fault in faults}
+            suffix = f" (with {setup.players} players)" if number > 0 else ""
+            for fault in stage(setup):
+                if _without_values(fault) not in known:
+                    faults.append(fault + suffix)
+            runs_done += 1
             if progress:
-                progress(done * len(setups) + number, len(stages) * len(setups))
+                progress(runs_done, len(stages) * len(setups))
         if faults:
             break
     return list(dict.fromkeys(faults))
@@ -110,6 +118,7 @@ def _without_values(fault: str) -> str:
 
 
 def report(game: Game, faults: Sequence[str]) -> str:
+    """The faults as a list under a heading that counts them."""
     count = f"{len(faults)} faults" if len(faults) > 1 else "1 fault"
     return "\n".join([f"{game.name} has {count}:", *(f"- {fault}" for fault in faults)])
 

@@ -9,10 +9,11 @@ from pettingzoo import AECEnv
 
 from zenv import catalogue
 from zenv.engine import Game
-from zenv.engine.encodings import select
+from zenv.engine.encodings import Reading, select
 from zenv.engine.endings import RUNNING, TRUNCATED
 from zenv.engine.self_play import SelfPlayEpisodes
-from zenv.envs.base import Action, Info, ResetOptions, SingleGame, Stepper, metadata
+from zenv.envs.base import Action, Info, SingleGame, Stepper, metadata
+from zenv.envs.resets import ResetOptions
 from zenv.errors import ZenvError
 
 
@@ -28,27 +29,25 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
     def __init__(self, game: Game | str, **arguments: Any) -> None:
         super().__init__(game, **arguments)
         setup = self._setup
-        known = setup.game.name in catalogue.game_names()
-        name = catalogue.env_id(setup.game.name) if known else setup.game.name
+        is_registered = setup.game.name in catalogue.game_names()
+        name = catalogue.env_id(setup.game.name) if is_registered else setup.game.name
         self.metadata = metadata(name=name, is_parallelizable=False)
         self.possible_agents = [f"player_{seat}" for seat in range(setup.players)]
         self.observation_spaces, self.action_spaces = {}, {}
         for agent in self.possible_agents:
             self.observation_spaces[agent], self.action_spaces[agent] = self._new_spaces()
         self.agents: list[str] = []
-        self._create_episodes()
-        self.batch = self._episodes.batch
 
-    def _create_episodes(self) -> None:
-        episodes = SelfPlayEpisodes(self._setup, 1, shaped=self._shaped, encoding=self._encoding)
-        self._episodes, self._results = episodes, episodes.blank_results(1)
+        self._episodes = SelfPlayEpisodes(setup, 1, shaped=self._shaped, encoding=self._encoding)
+        self._results = self._episodes.blank_results(1)  # each move overwrites these
+        self.batch = self._episodes.batch
+        self.state_space = self._episodes.joint_space()
 
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self._no_moves = np.zeros(self._action_count, np.int8)
-        # Each move returns (next actor, encoded observation, mask). `observe` reuses that once.
-        self._seen: tuple[str, np.ndarray, np.ndarray] | None = None
-
-        self.state_space = episodes.joint_space()
+        # Each move returns the next actor's encoded observation and mask. `observe` uses them once.
+        self._unread: Reading | None = None
+        self._unread_by = ""  # that actor
 
     @functools.cached_property
     def _move(self) -> Stepper:  # type: ignore[override]
@@ -65,8 +64,10 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: ResetOptions = None) -> None:
         """Deal a game, and play on to its first decision. The arguments are as for `GameEnv`."""
         encoded, mask = self._reset(seed, options)
-        agents = self.agents = list(self.possible_agents)
-        self.rewards, self._cumulative_rewards = self._no_rewards.copy(), self._no_rewards.copy()
+        agents = list(self.possible_agents)
+        self.agents = agents
+        self.rewards = self._no_rewards.copy()
+        self._cumulative_rewards = self._no_rewards.copy()
         self.terminations = dict.fromkeys(agents, False)
         self.truncations = dict.fromkeys(agents, False)
         self.infos = {agent: self._waiting_info() for agent in agents}
@@ -82,26 +83,29 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
             return
 
         encoded, mask = self._move(self._check_action(action))
-        rewards, endings, won, actors = self._results
+        results = self._results
         self._cumulative_rewards[agent] = 0.0
-        if any(paid := rewards.tolist()[0]):
+        paid = results.rewards.tolist()[0]
+        if any(paid):
             self.rewards = dict(zip(self.possible_agents, paid, strict=True))
             self._accumulate_rewards()
         else:
             self.rewards = self._no_rewards.copy()
 
-        actor = self.possible_agents[actors.item()]
+        actor = self.possible_agents[results.actors.item()]
         self.infos = self.infos.copy()  # the caller may still hold the previous step's dict
         if actor != agent:
             self.infos[agent] = self._waiting_info()
         self._set_actor(actor, encoded, mask)
-        if (ending := endings.item()) != RUNNING:
-            self._end_game(ending, won[0].tolist(), mask)
+        ending = results.endings.item()
+        if ending != RUNNING:
+            self._end_game(ending, results.won[0].tolist(), mask)
 
     def _set_actor(self, actor: str, encoded: np.ndarray, mask: np.ndarray) -> None:
         """Make `actor` the agent to act, and store its observation and its info."""
         self.agent_selection: str = actor
-        self._seen = actor, encoded, mask
+        self._unread = (encoded, mask)
+        self._unread_by = actor
         self.infos[actor] = {"action_mask": mask, **self._running_info}
         if self.render_mode == "human":
             self.render()
@@ -121,13 +125,16 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Any:
         """An agent's observation, of shape `[size]` unless it is a dict."""
-        if self._seen and self._seen[0] == agent:
-            (_, encoded, mask), self._seen = self._seen, None
+        if self._unread and agent == self._unread_by:
+            encoded, mask = self._unread
+            self._unread = None
             return self._observation(encoded, mask) if self._needs_postprocessing else encoded
-        seat, state = self.possible_agents.index(agent), self.batch.states[0]
+        seat = self.possible_agents.index(agent)
+        state = self.batch.states[0]
         observations, masks = self.batch.observe(self.batch.rows, self._encoding, seat)
         may_act = state["ending"] != RUNNING or seat == state["actor"]
-        return self._with_mask(select(observations, 0), (masks[0] & may_act).view(np.int8))
+        mask = masks[0] & may_act
+        return self._with_mask(select(observations, 0), mask.view(np.int8))
 
     def state(self) -> np.ndarray:
         """For a central critic: the actor as a one-hot, then each seat's `features` in seat order.

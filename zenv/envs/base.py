@@ -16,10 +16,11 @@ from zenv.engine.chance import check_seed
 from zenv.engine.endings import FORFEIT, RUNNING
 from zenv.engine.episodes import BaseEpisodes, Episodes
 from zenv.engine.game import find_game
-from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP, THE_ACTOR
+from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP
 from zenv.engine.layout import Layout
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.view import View
+from zenv.envs.resets import ResetOptions, reset_games
 from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, for_other_seats
@@ -31,13 +32,11 @@ from zenv.support.wording import brief
 RENDER_MODES = ("ansi", "rgb_array", "human")
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
+_BOOKKEEPING_BYTES = 128  # for each game: its slot, its row index, its reward and its flags
+
 Info = dict[str, Any]
 Action = int | np.integer | np.ndarray | str
 Opponents = AgentLike | Sequence[AgentLike] | None
-Seed = int | Sequence[int | None] | None
-"""One seed for all games, a list with one for each game, or None to continue the sequence."""
-ResetOptions = Mapping[str, Any] | None
-"""Unknown keys are ignored, because wrappers and API tests pass their own."""
 Stepper = Callable[[int], tuple[np.ndarray, np.ndarray]]
 """Plays one action in a single game, and returns the encoded observation and the int8 mask."""
 
@@ -88,12 +87,12 @@ class BaseEnv:
         self._encoding = self._setup.encoder(encoding).name
         self._keys = _observation_keys(mask_in_obs)
         self._shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
-        self._raises = choice("value of illegal", illegal, ("lose", "raise")) == "raise"
+        self._raises_if_illegal = choice("value of illegal", illegal, ("lose", "raise")) == "raise"
         self.render_mode = render_mode and choice("render_mode", render_mode, RENDER_MODES)
-        self._numeric = choice("value of info", info, ("named", "numeric")) == "numeric"
-        self._warned = False
+        self._is_numeric = choice("value of info", info, ("named", "numeric")) == "numeric"
+        self._has_warned = False
         # What an info holds besides the mask while the game is running.
-        self._running_info = self._final_info(RUNNING, False) if self._numeric else {}
+        self._running_info = self._final_info(RUNNING, False) if self._is_numeric else {}
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out `SingleGame._move`, a cached closure that cannot be pickled."""
@@ -126,18 +125,21 @@ class BaseEnv:
 
     def _check_count(self, num_envs: object, autoreset: int) -> int:
         """Return `num_envs` as an int, or raise if that many games would not fit in memory."""
-        setup, count = self._setup, check_int("num_envs", num_envs, 1, MAX_GAMES)
+        setup = self._setup
+        count = check_int("num_envs", num_envs, 1, MAX_GAMES)
         needed = count * bytes_per_game(setup, self._encoding, autoreset)
         require_memory(needed, f"{count:,} games of {setup.game.name}", "num_envs")
         return count
 
     def _new_spaces(self) -> tuple[spaces.Space, spaces.Discrete]:
         """One game's observation space and action space."""
-        space, actions = self._setup.encoder(self._encoding).space(), len(self.action_names)
+        space = self._setup.encoder(self._encoding).space()
+        action_count = len(self.action_names)
         if self._keys is not None:
-            mask = spaces.Box(0, 1, (actions,), np.int8)
-            space = spaces.Dict({self._keys[0]: space, self._keys[1]: mask})
-        return space, spaces.Discrete(actions)
+            observation_key, mask_key = self._keys
+            mask_space = spaces.Box(0, 1, (action_count,), np.int8)
+            space = spaces.Dict({observation_key: space, mask_key: mask_space})
+        return space, spaces.Discrete(action_count)
 
     def _games(self) -> Batch:
         """The games being played. Raises unless `reset` has been called."""
@@ -148,7 +150,7 @@ class BaseEnv:
         """Return `actions` as int64 `[games]`. One bad action raises before any game moves."""
         batch = self._games()
         checked = self._setup.check_actions(actions, len(batch))
-        if self._raises:
+        if self._raises_if_illegal:
             batch.require_legal(batch.rows, checked)
         return checked
 
@@ -171,18 +173,19 @@ class BaseEnv:
         """Put the observation and the mask into one dict, if `mask_in_obs` asked for that."""
         if self._keys is None:
             return observation
-        return {self._keys[0]: observation, self._keys[1]: mask.copy()}
+        observation_key, mask_key = self._keys
+        return {observation_key: observation, mask_key: mask.copy()}
 
     def _final_info(self, ending: int, won: bool) -> Info:
         """The info keys that say how a game ended. `ending` is an index into `ending_names`."""
         if ending == FORFEIT:
             self._warn_of_illegal_action()
-        name = int(ending) if self._numeric else self._setup.endings[ending]
+        name = int(ending) if self._is_numeric else self._setup.endings[ending]
         return {"is_success": bool(won), "ending": name, "illegal_action": bool(ending == FORFEIT)}
 
     def _warn_of_illegal_action(self) -> None:
-        if not self._warned:
-            self._warned = True
+        if not self._has_warned:
+            self._has_warned = True
             warnings.warn(
                 "an illegal action lost a game: follow the action mask, or pass illegal='raise'",
                 ZenvWarning,
@@ -190,16 +193,21 @@ class BaseEnv:
             )
 
     def _render(self, row: int, mode: str | None = None) -> Any:
-        """Draw one game for the seat that is observing it, so that no other hand shows."""
-        return self._draw(self._games(), row, self._episodes.observer_seat(row), mode)
+        """Draw one game for the seat that is observing it, so that no other hand shows.
 
-    def _draw(self, batch: Batch, row: int, seat: int = THE_ACTOR, mode: str | None = None) -> Any:
+        Returns text under `ansi` and pixels under `rgb_array`. Under `human`, it prints instead.
+        """
+        batch = self._games()
+        seat = self._episodes.observer_seat(row)
         mode = mode or self.render_mode
+        if not mode:
+            return None
         if mode == "human":
             print(batch.text(row, seat=seat), end="\n\n")
-        elif mode:
-            return (batch.text if mode == "ansi" else batch.picture)(row, seat=seat)
-        return None
+            return None
+        if mode == "ansi":
+            return batch.text(row, seat=seat)
+        return batch.picture(row, seat=seat)
 
 
 class SingleGame(BaseEnv):
@@ -218,22 +226,27 @@ class SingleGame(BaseEnv):
 
     def _reset(self, seed: int | None, options: ResetOptions) -> tuple[np.ndarray, np.ndarray]:
         """Start the next game. Returns its encoded observation `[size]` and mask `[actions]`."""
-        episodes, seed = self._episodes, None if seed is None else check_seed(seed)
-        if seed is not None or options:
-            reset_games(episodes, episodes.batch.rows, seed, options)
-            (encoded,), (mask,) = episodes.read()
-        else:  # the usual case in training, and several times faster
+        episodes = self._episodes
+        if seed is None and not options:  # the usual case in training, and several times faster
             encoded, mask = self._move(NEW_GAME)
             episodes.started = True
-        return encoded, mask
+            return encoded, mask
+        if seed is not None:
+            seed = check_seed(seed)
+        reset_games(episodes, episodes.batch.rows, seed, options)
+        all_encoded, masks = episodes.read()
+        return all_encoded[0], masks[0]
 
     def _check_action(self, action: object) -> int:
         """Return an action's number. Under `illegal="raise"`, raise if it is not legal."""
+        # Exact types are tested first, since the full check is slow beside a step.
         number = int(action) if type(action) is np.int64 else action
         if type(number) is not int or not 0 <= number < self._action_count:
             number = self._setup.check_action(number)
-        if self._raises and not (batch := self._episodes.batch).states["legal"][0, number]:
-            batch.require_legal(batch.rows, np.array([number]))
+        if self._raises_if_illegal:
+            batch = self._episodes.batch
+            if not batch.states["legal"][0, number]:
+                batch.require_legal(batch.rows, np.array([number]))
         return number
 
     def action_masks(self) -> np.ndarray:
@@ -274,25 +287,31 @@ class LearnerEnv(BaseEnv):
         **arguments: Any,
     ) -> None:
         super().__init__(game, **arguments)
-        setup, count = self._setup, self._check_count(count, autoreset)
-        is_random, last = str(seat).lower() == "random", setup.players - 1
+        count = self._check_count(count, autoreset)
+        if str(seat).lower() == "random":
+            seat_number = RANDOM_SEAT
+        else:
+            seat_number = check_int("seat (or 'random')", seat, 0, self._setup.players - 1)
         self.episodes = Episodes(
-            setup,
+            self._setup,
             count,
-            seat=RANDOM_SEAT if is_random else check_int("seat (or 'random')", seat, 0, last),
+            seat=seat_number,
             shaped=self._shaped,
             autoreset=autoreset,
             encoding=self._encoding,
             threads=thread_count(threads),
         )
-        self.episodes.seat_opponents(*self._load_opponents(opponents))
+        agents, weights = self._load_opponents(opponents)
+        self.episodes.seat_opponents(agents, weights)
         self._opponents = opponents
 
     def _load_opponents(self, opponents: Opponents) -> tuple[list[Agent], np.ndarray]:
         """The agents, and weights `[other seats, agents]` that say which takes which seat."""
         agents = for_other_seats(opponents, self._setup, "opponents")
-        others = self._setup.players - 1
-        return agents, np.ones((others, 1)) if len(agents) == 1 else np.eye(others)
+        other_seats = self._setup.players - 1
+        if len(agents) == 1:
+            return agents, np.ones((other_seats, 1))
+        return agents, np.eye(other_seats)
 
     @property
     def _episodes(self) -> Episodes:  # type: ignore[override]
@@ -307,7 +326,8 @@ class LearnerEnv(BaseEnv):
 
     @opponents.setter
     def opponents(self, opponents: Opponents) -> None:
-        self.episodes.change_opponents(*self._load_opponents(opponents))
+        agents, weights = self._load_opponents(opponents)
+        self.episodes.change_opponents(agents, weights)
         self._opponents = list(opponents) if isinstance(opponents, list) else opponents
         vars(self).pop("_move", None)  # the cached stepper is bound to the old opponents
 
@@ -321,50 +341,15 @@ class LearnerEnv(BaseEnv):
             )
 
 
-def reset_games(
-    episodes: BaseEpisodes, rows: np.ndarray, seed: Seed, options: ResetOptions
-) -> None:
-    """Start a new episode in the games `rows`: from `options["position"]`, or with a fresh deal."""
-    date, position = (options or {}).get("date"), (options or {}).get("position")
-    has_position, positions = _start_positions(episodes, rows, position)
-    if seed is not None:
-        episodes.seed(seed, rows)
-    episodes.reset(rows[~has_position], date)
-    if positions is not None:
-        episodes.reset(rows[has_position], date, positions)
-
-
-def _start_positions(
-    episodes: BaseEpisodes, rows: np.ndarray, position: View | Sequence[View | None] | None
-) -> tuple[np.ndarray, Batch | None]:
-    """Check the `position` option: one view for all games, or a view or None for each game.
-
-    Returns a mask `[rows]` of the games that were given a position, and those positions in order.
-    """
-    is_list = isinstance(position, list | tuple)
-    if isinstance(position, list | tuple):
-        if len(position) != (count := len(episodes.batch)):
-            raise ZenvError(f"position: give one view or {count}, not {len(position)}")
-        has_position = np.array([position[row] is not None for row in rows.tolist()], bool)
-        views = [position[row] for row in rows[has_position].tolist()]
-    else:
-        has_position, views = np.full(len(rows), position is not None), [position]
-    if not has_position.any():
-        return has_position, None
-    positions = Batch.of_views(views)
-    episodes.setup.require_same(positions.setup, "the environment", "the position")
-    if len(positions.running()) < len(positions):
-        raise ZenvError("position: that game is over")
-    return has_position, positions if is_list else positions.take(np.zeros_like(rows))
-
-
 def bytes_per_game(setup: Setup, encoding: str = "features", autoreset: int = SAME_STEP) -> int:
     """Estimate one game's memory: its state, two observations and a batched space's bounds."""
     encoder = setup.encoder(encoding)
-    size, width = encoder.layout.size, 1 if encoder.name == "onehot" else 4
+    bytes_per_number = 1 if encoder.name == "onehot" else 4
+    # Each number is in two observations and two bounds, with 4 bytes more for the space's flags.
+    observations = encoder.layout.size * (4 * bytes_per_number + 4)
     records = setup.dtype.itemsize * (2 if autoreset == SAME_STEP else 1)
-    masks, bookkeeping = 2 * len(setup.action_names), 128
-    return records + size * (4 * width + 4) + masks + bookkeeping
+    masks = 2 * len(setup.action_names)
+    return records + observations + masks + _BOOKKEEPING_BYTES
 
 
 def _observation_keys(mask_in_obs: object) -> tuple[str, str] | None:

@@ -12,8 +12,9 @@ from zenv.engine.chance import check_seed
 from zenv.engine.encodings import select
 from zenv.engine.endings import RUNNING, TRUNCATED
 from zenv.engine.kernels import SAME_STEP
-from zenv.envs.base import Info, Seed, metadata
+from zenv.envs.base import Info, metadata
 from zenv.envs.many import ManyGames
+from zenv.envs.resets import Seed
 
 
 class GameVecEnv(ManyGames, VecEnv):
@@ -23,7 +24,8 @@ class GameVecEnv(ManyGames, VecEnv):
         self, game: Game | str, num_envs: int = 1, seed: int | None = None, **arguments: Any
     ) -> None:
         ManyGames.__init__(self, game, num_envs, SAME_STEP, **arguments)
-        VecEnv.__init__(self, len(self.episodes.batch), *self._spaces)
+        observation_space, action_space = self._spaces
+        VecEnv.__init__(self, len(self.episodes.batch), observation_space, action_space)
         self.metadata = metadata()
         self._next_seed: Seed = None
         if seed is not None:
@@ -65,28 +67,34 @@ class GameVecEnv(ManyGames, VecEnv):
         encoded, masks, timed_out = self._step(self.actions)
         slots = self.episodes.slots
         infos = [{"action_mask": mask, "TimeLimit.truncated": False} for mask in masks]
-        for info in infos if self._numeric else ():
-            info.update(self._running_info)
+        if self._is_numeric:
+            for info in infos:
+                info.update(self._running_info)
         done = (slots["outcome"] != RUNNING) | timed_out
-        if len(rows := np.flatnonzero(done)):
-            self._add_final_infos(infos, rows, masks[rows])
+        done_rows = np.flatnonzero(done)
+        if len(done_rows):
+            self._add_final_infos(infos, done_rows, masks[done_rows])
         return self._present(encoded, masks), slots["reward"].astype(np.float32), done, infos
 
     def _add_final_infos(self, infos: list[Info], rows: np.ndarray, new_masks: np.ndarray) -> None:
         """Describe the games `rows`, which have just ended and been reset, in their infos."""
-        last = self._observation(*self.episodes.read_finished(rows))
-        if isinstance(last, dict):
-            last = [select(last, i) for i in range(len(rows))]
+        encoded, last_masks = self.episodes.read_finished(rows)
+        observations = self._observation(encoded, last_masks)
+        if isinstance(observations, dict):
+            observations = [select(observations, i) for i in range(len(rows))]
         results = self.episodes.slots[["outcome", "success"]][rows].tolist()
-        # A game that is still RUNNING was cut short by `max_episode_steps`.
-        endings = {
-            (ending, won): {"TimeLimit.truncated": ending in (RUNNING, TRUNCATED)}
-            | (self._final_info(ending, won) if ending != RUNNING else {})
-            for ending, won in set(results)
-        }
-        for row, result, seen, mask in zip(rows.tolist(), results, last, new_masks, strict=True):
-            infos[row].update(endings[result], terminal_observation=seen)
+        # Many games end alike, so each distinct result is described once.
+        described = {(ending, won): self._ending_info(ending, won) for ending, won in set(results)}
+        by_game = zip(rows.tolist(), results, observations, new_masks, strict=True)
+        for row, result, observation, mask in by_game:
+            infos[row].update(described[result], terminal_observation=observation)
             self.reset_infos[row] = {"action_mask": mask, **self._running_info}
+
+    def _ending_info(self, ending: int, won: bool) -> Info:
+        """The info keys of a game that is done. If it is still RUNNING, it has timed out."""
+        if ending == RUNNING:
+            return {"TimeLimit.truncated": True}
+        return {"TimeLimit.truncated": ending == TRUNCATED, **self._final_info(ending, won)}
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
@@ -102,7 +110,8 @@ class GameVecEnv(ManyGames, VecEnv):
 
     def has_attr(self, attr_name: str) -> bool:
         """Whether every game has an attribute."""
-        first = self._game(0)
+        first = self._proxy(0)
+        # Only an attribute that was set on a proxy can differ from game to game.
         games = self.envs if attr_name in vars(first) else [first]
         return all(hasattr(game, attr_name) for game in games)
 
@@ -110,7 +119,7 @@ class GameVecEnv(ManyGames, VecEnv):
         """For some games, read a single environment's attribute."""
         if attr_name == "render_mode" and indices is None:  # avoids a proxy for every game
             return [self.render_mode] * self.num_envs
-        return [getattr(self._game(row), attr_name) for row in self._get_indices(indices)]
+        return [getattr(self._proxy(row), attr_name) for row in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         """Set an attribute. Only `opponents` affects play, from each game's next deal."""

@@ -11,7 +11,8 @@ from zenv.engine.encodings import among_zeros
 from zenv.engine.endings import DRAWN, FIRST_GAME_ENDING, FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.kernels import SAME_STEP
 from zenv.engine.self_play import Results, SelfPlayEpisodes
-from zenv.envs.base import BaseEnv, Info, ResetOptions, Seed, metadata, reset_games
+from zenv.envs.base import BaseEnv, Info, metadata
+from zenv.envs.resets import ResetOptions, Seed, reset_games
 from zenv.envs.vector import BaseVectorEnv
 from zenv.errors import ZenvError
 from zenv.support.threads import thread_count
@@ -83,12 +84,14 @@ class SelfPlayEnv(BaseVectorEnv):
             the rewards, are about the game in which the move was made.
         """
         encoded, masks, results = self._episodes.step(self._check_actions(actions))
-        observations, infos = self._present(encoded, masks), self._infos(masks, results)
+        observations = self._present(encoded, masks)
+        infos = self._infos(masks, results)
         if np.count_nonzero(infos["illegal_action"]):
             self._warn_of_illegal_action()
         ended_by_rules = (results.endings >= FIRST_GAME_ENDING) | (results.endings == DRAWN)
         terminated = ended_by_rules | infos["illegal_action"]
-        return observations, results.rewards, terminated, results.endings == TRUNCATED, infos
+        truncated = results.endings == TRUNCATED
+        return observations, results.rewards, terminated, truncated, infos
 
     def _infos(self, masks: np.ndarray, results: Results) -> Info:
         endings = results.endings
@@ -96,7 +99,7 @@ class SelfPlayEnv(BaseVectorEnv):
             "action_mask": masks,
             "actor": results.actors,
             "is_success": results.won,
-            "ending": endings if self._numeric else np.array(self.ending_names, object)[endings],
+            "ending": endings if self._is_numeric else np.array(self.ending_names, object)[endings],
             "illegal_action": endings == FORFEIT,
         }
         # Gymnasium's wrappers expect a mask `_key` of the games that have each key.
@@ -114,7 +117,8 @@ class SelfPlayEnv(BaseVectorEnv):
         Returns:
             An array of shape `[num_envs, size]`, or a dict of such, without masks.
         """
-        batch, observer = self._games(), self._setup.check_observer(seat)
+        batch = self._games()
+        observer = self._setup.check_observer(seat)
         if not final:
             return batch.observe(batch.rows, self._encoding, observer)[0]
         if self._episodes.autoreset != SAME_STEP:

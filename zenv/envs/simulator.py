@@ -27,6 +27,8 @@ from zenv.support.threads import thread_count
 GameIndex = ArrayLike | slice | None
 """Any NumPy index into the games. None selects all of them."""
 
+_INDEX_BYTES = 48  # for each game, beside its record: its row index and its keys
+
 
 class Simulator:
     """Many games in which you move for every seat, for a search of your own or to label positions.
@@ -51,7 +53,8 @@ class Simulator:
         **more_options: Any,
     ) -> None:
         options = merge_options(options, more_options)
-        setup, count = Setup(game, options), check_int("num_games", num_games, 1, MAX_GAMES)
+        setup = Setup(game, options)
+        count = check_int("num_games", num_games, 1, MAX_GAMES)
         _require_memory_for(setup, count, "num_games")
         self._shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
         self._seed: int | None = None
@@ -65,7 +68,8 @@ class Simulator:
         """Deal some games anew. Game n is then game n of a match with the same seed."""
         rows = self._rows(games)
         self._batch.deal(rows, game_keys(check_seed(seed), rows))
-        self._seed = self._seed if seed is None else check_seed(seed)
+        if seed is not None:
+            self._seed = check_seed(seed)
         self._discard_rewards(rows)
 
     def load(self, view: View | Sequence[View], games: GameIndex = None) -> None:
@@ -74,7 +78,9 @@ class Simulator:
         Without `games`, the simulator also takes on the options of the views. The new cards and
         dice follow from the view, and from the last seed that the simulator was given, if any.
         """
-        positions, rows, setup = Batch.of_views(view), self._rows(games), self._batch.setup
+        positions = Batch.of_views(view)
+        rows = self._rows(games)
+        setup = self._batch.setup
         if games is not None or positions.setup.game is not setup.game:
             setup.require_same(positions.setup, "the simulator", "the view")
         if isinstance(view, View):
@@ -82,8 +88,10 @@ class Simulator:
         elif len(positions) != len(rows):
             raise ZenvError(f"give one view or a list of {len(rows):,}, not {len(positions):,}")
         self._batch.setup = positions.setup
+        # Each game's key mixes bits from its view with its own row and the simulator's seed.
         salts = rows if self._seed is None else game_keys(self._seed, rows)
-        self._batch.put(rows, positions, derive(positions.bot_bits(positions.rows), salts))
+        keys = derive(positions.bot_bits(positions.rows), salts)
+        self._batch.put(rows, positions, keys)
         self._discard_rewards(rows)
 
     def _discard_rewards(self, rows: np.ndarray) -> None:
@@ -93,9 +101,11 @@ class Simulator:
 
     def clone(self, games: GameIndex = None) -> Self:
         """An independent `Simulator` with copies of some games. An index may repeat a game."""
-        clone, rows = object.__new__(type(self)), self._rows(games)
+        rows = self._rows(games)
         _require_memory_for(self._batch.setup, len(rows), "the number of games to clone")
-        vars(clone).update(vars(self), _batch=self._batch.take(rows))
+        clone = object.__new__(type(self))
+        vars(clone).update(vars(self))
+        clone._batch = self._batch.take(rows)
         return clone
 
     def resample(self, seed: int | None = None) -> None:
@@ -146,7 +156,8 @@ class Simulator:
         `encoding` is `features`, `onehot` or `dict`. The last gives a dict of such arrays.
         """
         observer = self._batch.setup.check_observer(seat)
-        needed = len(self) * self._batch.setup.encoder(encoding).layout.size * 4
+        size = self._batch.setup.encoder(encoding).layout.size
+        needed = len(self) * size * np.dtype(np.float32).itemsize
         require_memory(needed, f"the observations of {len(self):,} games", "num_games")
         return self._batch.observe(self._batch.rows, encoding, observer)[0]
 
@@ -185,7 +196,8 @@ class Simulator:
         player = self._agent(agent)
 
         def values(batch: Batch, rows: np.ndarray) -> np.ndarray:
-            if (found := player.opinion(batch, rows).values) is None:
+            found = player.opinion(batch, rows).values
+            if found is None:
                 raise ZenvError(f"{player.name} has no critic; play_out can estimate its values")
             return found
 
@@ -210,7 +222,8 @@ class Simulator:
         self, compute: Callable[..., np.ndarray], defaults: np.ndarray
     ) -> np.ndarray:
         """Fill the running games' rows of `defaults` with `compute(batch, rows)`, and return it."""
-        if len(rows := self._batch.running()):
+        rows = self._batch.running()
+        if len(rows):
             defaults[rows] = compute(self._batch, rows)
         return defaults
 
@@ -236,5 +249,6 @@ _load_once = functools.lru_cache(maxsize=16)(resolve)
 
 
 def _require_memory_for(setup: Setup, count: int, setting: str) -> None:
-    needed = count * (setup.dtype.itemsize + 48)  # the record, its row index and its keys
+    """Raise if so many games would not fit in memory. The error says to lower `setting`."""
+    needed = count * (setup.dtype.itemsize + _INDEX_BYTES)
     require_memory(needed, f"{count:,} games of {setup.game.name}", setting)

@@ -12,16 +12,8 @@ from zenv.engine.batch import Batch
 from zenv.engine.endings import RUNNING, TRUNCATED
 from zenv.engine.kernels import NEXT_STEP
 from zenv.engine.narration import play_and_narrate
-from zenv.envs.base import (
-    Action,
-    Info,
-    LearnerEnv,
-    Opponents,
-    ResetOptions,
-    SingleGame,
-    Stepper,
-    metadata,
-)
+from zenv.envs.base import Action, Info, LearnerEnv, Opponents, SingleGame, Stepper, metadata
+from zenv.envs.resets import ResetOptions
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent, ObservedAgent
 from zenv.support.entry_points import entry_point
@@ -48,10 +40,11 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
         super().__init__(game, 1, NEXT_STEP, **arguments)
         self.metadata = metadata()
         self.observation_space, self.action_space = self._new_spaces()
-        self._over = True
+        self._is_over = True
 
     @functools.cached_property
     def _move(self) -> Stepper:  # type: ignore[override]
+        """The function that plays an action. Under the text render modes, it also keeps `log`."""
         step = self.episodes.single_stepper()
 
         def step_and_log(action: int) -> tuple[np.ndarray, np.ndarray]:
@@ -68,8 +61,10 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
         return agents, weights
 
     def _log_move(self, game: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
-        """Tell a move that is about to be made, by making it in a copy of the game."""
-        if (action := int(actions[0])) >= 0 and game.masks(rows)[0, action]:
+        """Add a move that is about to be made to `log`, by making it in a copy of the game."""
+        action = int(actions[0])
+        is_legal = action >= 0 and game.masks(rows)[0, action]
+        if is_legal:
             steps = play_and_narrate(game.take(rows), action, game.seat_names, self.seat)
             self.log = (*self.log, *(step.text for step in steps))
 
@@ -96,7 +91,7 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
         encoded, mask = self._reset(seed, options)
         if seed is not None:
             super().reset(seed=int(seed))
-        self._over = False
+        self._is_over = False
         return self._present(encoded, mask), {"action_mask": mask, **self._running_info}
 
     def step(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
@@ -105,18 +100,19 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
         The last info of a game also has `is_success`, `ending` and `illegal_action`.
         """
         episodes = self.episodes
-        if self._over or not episodes.started:
+        if self._is_over or not episodes.started:
             self.episodes.require_started()
             raise ZenvError("the game is over: call reset()")
         observation, mask = self._move(self._check_action(action))
         if self._needs_postprocessing:
             observation = self._present(observation, mask)
-        reward, ending, won = episodes.slots.item(0)[:3]
+        reward, ending, won = episodes.slots.item(0)[:3]  # quicker than reading them by name
         if ending == RUNNING:
             return observation, reward, False, False, {"action_mask": mask, **self._running_info}
-        self._over = True
+        self._is_over = True
         info = {"action_mask": mask, **self._final_info(ending, won)}
-        return observation, reward, ending != TRUNCATED, ending == TRUNCATED, info
+        truncated = ending == TRUNCATED
+        return observation, reward, not truncated, truncated, info
 
     def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
         """Set an attribute. Any argument or option but `opponents` raises `AttributeError`."""

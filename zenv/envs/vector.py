@@ -13,8 +13,9 @@ from zenv.engine.encodings import among_zeros, select
 from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.kernels import NEXT_STEP, SAME_STEP
 from zenv.engine.view import View
-from zenv.envs.base import BaseEnv, Info, ResetOptions, Seed, metadata
+from zenv.envs.base import BaseEnv, Info, metadata
 from zenv.envs.many import ManyGames
+from zenv.envs.resets import ResetOptions, Seed
 from zenv.errors import ZenvError
 from zenv.support.checking import canonical_name
 from zenv.support.entry_points import entry_point
@@ -29,7 +30,8 @@ class BaseVectorEnv(BaseEnv, VectorEnv):
         name = canonical_name(str(mode))
         for known in AutoresetMode:
             if mode is known or name in (canonical_name(known.name), known.value.lower()):
-                self.autoreset_mode, self.metadata = known, metadata(autoreset_mode=known)
+                self.autoreset_mode = known
+                self.metadata = metadata(autoreset_mode=known)
                 return SAME_STEP if known is AutoresetMode.SAME_STEP else NEXT_STEP
         raise unknown("autoreset_mode", mode, (canonical_name(each.name) for each in AutoresetMode))
 
@@ -54,8 +56,11 @@ class BaseVectorEnv(BaseEnv, VectorEnv):
     def _check_actions(self, actions: ArrayLike) -> np.ndarray:
         """Also refuse to step a finished game when autoreset is disabled."""
         if self.autoreset_mode is AutoresetMode.DISABLED:
-            for row in np.flatnonzero(self._games().states["ending"] != RUNNING)[:1]:
-                raise ZenvError(f"game {row} is over: reset it with options={{'reset_mask': ...}}")
+            finished = np.flatnonzero(self._games().states["ending"] != RUNNING)
+            if len(finished):
+                raise ZenvError(
+                    f"game {finished[0]} is over: reset it with options={{'reset_mask': ...}}"
+                )
         return super()._check_actions(actions)
 
     def views(self) -> list[View]:
@@ -78,7 +83,8 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
     """
 
     metadata = metadata(autoreset_mode=AutoresetMode.NEXT_STEP)
-    copy, observation_mode = True, "same"
+    copy = True
+    observation_mode = "same"
 
     @entry_point
     def __init__(
@@ -88,7 +94,8 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **arguments: Any,
     ) -> None:
-        super().__init__(game, num_envs, self._set_autoreset_mode(autoreset_mode), **arguments)
+        autoreset = self._set_autoreset_mode(autoreset_mode)
+        super().__init__(game, num_envs, autoreset, **arguments)
         self._set_spaces(self._spaces)
         self._ending_names = np.array(self.ending_names, object)
 
@@ -115,9 +122,12 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
         """Play `actions [num_envs]`. Rewards, terminated and truncated have that shape too."""
         encoded, masks, timed_out = self._step(self._check_actions(actions))
         slots = self.episodes.slots
-        rewards, endings = slots["reward"].copy(), slots["outcome"].copy()
-        ended, hit_max_turns = endings != RUNNING, endings == TRUNCATED
-        terminated, truncated = ended ^ hit_max_turns, hit_max_turns | timed_out
+        rewards = slots["reward"].copy()
+        endings = slots["outcome"].copy()  # a contiguous copy is quicker to compare
+        ended = endings != RUNNING
+        hit_max_turns = endings == TRUNCATED
+        terminated = ended ^ hit_max_turns  # ended in any other way
+        truncated = hit_max_turns | timed_out
         infos = self._infos(masks, ended, ended | timed_out)
         return self._present(encoded, masks), rewards, terminated, truncated, infos
 
@@ -129,32 +139,35 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
         """
         every_game = np.ones(self.num_envs, bool)
         infos = {"action_mask": masks, "_action_mask": every_game}
-        if not (self._numeric or done.any()):
+        if not (self._is_numeric or done.any()):
             return infos
         if self.episodes.autoreset == NEXT_STEP:
-            return infos | self._ending_infos(ended, every_game if self._numeric else ended)
-        if self._numeric:  # the top level describes the new games, which are all running
+            return infos | self._ending_infos(ended, every_game if self._is_numeric else ended)
+        if self._is_numeric:  # the top level describes the new games, which are all running
             infos |= self._ending_infos(~every_game, every_game)
         return infos | self._final_infos(ended, done)
 
     def _ending_infos(self, ended: np.ndarray, has_keys: np.ndarray) -> Info:
-        """The infos about how games ended. Gymnasium pairs each key with a mask, `_<key>`, of the
-        games that report it; `has_keys` is that mask. Numeric infos are reported at every step.
+        """The infos `is_success`, `ending` and `illegal_action`, of the games that have `ended`.
+
+        Gymnasium pairs each key with a mask, `_<key>`, of the games that report it: `has_keys` is
+        that mask. Named infos are left out if no game has ended, and numeric ones never are.
         """
-        if not (self._numeric or ended.any()):
+        if not (self._is_numeric or ended.any()):
             return {}
-        results = self.episodes.slots  # a record for each environment
-        endings = np.multiply(results["outcome"], ended, dtype=np.int64)  # else 0, for RUNNING
-        illegal = endings == FORFEIT
-        if illegal.any():
+        slots = self.episodes.slots
+        endings = np.multiply(slots["outcome"], ended, dtype=np.int64)  # else 0, for RUNNING
+        is_illegal = endings == FORFEIT
+        if is_illegal.any():
             self._warn_of_illegal_action()
-        if not self._numeric:
-            indices, endings = endings[ended], np.empty(self.num_envs, object)
-            endings[ended] = self._ending_names[indices]
+        if not self._is_numeric:
+            names = np.empty(self.num_envs, object)
+            names[ended] = self._ending_names[endings[ended]]
+            endings = names
         infos = {
-            "is_success": results["success"] & ended,
+            "is_success": slots["success"] & ended,
             "ending": endings,
-            "illegal_action": illegal,
+            "illegal_action": is_illegal,
         }
         return infos | {f"_{key}": has_keys.copy() for key in infos}
 
@@ -163,13 +176,13 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
         rows = np.flatnonzero(done)
         encoded, masks = self.episodes.read_finished(rows)
         last = self._observation(encoded, masks)
-        if self._numeric:
+        if self._is_numeric:
             observations = among_zeros(last, done)
         else:
             observations = np.empty(self.num_envs, object)
             for i, row in enumerate(rows.tolist()):
                 observations[row] = select(last, i)
-        info = self._ending_infos(ended, done if self._numeric else ended)
+        info = self._ending_infos(ended, done if self._is_numeric else ended)
         info |= {"action_mask": among_zeros(masks, done), "_action_mask": done.copy()}
         infos = {"final_obs": observations, "final_info": info}
         return infos | {f"_{key}": done.copy() for key in infos}
@@ -181,7 +194,9 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """For each game, read a single environment's attribute."""
-        return (self.opponents,) * self.num_envs if name == "opponents" else self.call(name)
+        if name == "opponents":  # which may be a function, and must not be called
+            return (self.opponents,) * self.num_envs
+        return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
         """Set one value for all games, or a list with one each. Only `opponents` affects play."""
