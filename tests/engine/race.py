@@ -38,7 +38,8 @@ def legal(s, mask):
 
 @compiled
 def apply(s, action):
-    seat, roll = s.actor, randint(s, 6)
+    seat = s.actor
+    roll = randint(s, 6)
     if action == 0:
         s.square[seat] += roll < 3 and not s.tired[seat]
     elif roll > 0:

@@ -12,7 +12,8 @@ from zenv.engine.state import record_dtype
 
 def test_the_stream_is_splitmix64():
     """The first outputs from seed 1234567, as the algorithm's reference code gives them."""
-    counter, outputs = np.uint64(1234567), []
+    counter = np.uint64(1234567)
+    outputs = []
     for _ in range(3):
         counter = _tick(counter)
         outputs.append(int(_mix(counter)))

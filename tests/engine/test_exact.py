@@ -45,7 +45,7 @@ def test_transitions_satisfy_the_bellman_equation_of_the_hand_written_solver(gam
             assert values([view])[0, action] == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_roll_at_a_table_of_eight_leaves_out_less_than_1e_12():
+def test_a_roll_among_eight_players_leaves_out_less_than_1e_12():
     outcomes = zenv.transitions(views_in_play("zombie-dice", 1, players=8)[0], "roll")
     assert 0 <= 1 + 1e-14 - sum(each.probability for each in outcomes) < 1e-12
     assert len({(each.actor, each.view) for each in outcomes}) == len(outcomes)

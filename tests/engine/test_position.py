@@ -98,7 +98,8 @@ def test_the_stored_sample_opens_and_options_take_the_place_of_its_own():
     ],
 )
 def test_a_mistake_in_a_file_names_the_file(tmp_path, text, message):
-    (path := tmp_path / "mine.yaml").write_text(text)
+    path = tmp_path / "mine.yaml"
+    path.write_text(text)
     with pytest.raises(ZenvError, match=f"mine.yaml: {message}"):
         zenv.position("zombie-dice", path)
 

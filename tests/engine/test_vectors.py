@@ -38,7 +38,8 @@ def use_all(r, members):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_compiled_and_plain_agree(seed):
-    rng, records = np.random.default_rng(seed), np.zeros(2, RECORD)
+    rng = np.random.default_rng(seed)
+    records = np.zeros(2, RECORD)
     for name in RECORD.names:
         records[name] = rng.normal(0, 9, RECORD[name].shape)
     records["high"] = records["low"] + 9

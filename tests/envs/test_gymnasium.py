@@ -184,7 +184,8 @@ def test_each_autoreset_mode_behaves_as_gymnasiums_own(mode, encoding):
     )
     step = ours.reset(seed=[1, 2, 3])
     assert_same(step, theirs.reset(seed=[1, 2, 3]))
-    rng, history = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    history = []
     for number in range(200):
         actions = any_legal(step[1 if len(step) == 2 else 4]["action_mask"], rng)
         actions[0] = 58 if number == 100 else actions[0]
@@ -193,7 +194,8 @@ def test_each_autoreset_mode_behaves_as_gymnasiums_own(mode, encoding):
             each[4]["final_obs"] = list(each[4].get("final_obs", ()))
         assert_same(step, expected)
         history.append((step, copy.deepcopy(step)))
-        if mode is AutoresetMode.DISABLED and (done := step[2] | step[3]).any():
+        done = step[2] | step[3]
+        if mode is AutoresetMode.DISABLED and done.any():
             with pytest.raises(ZenvError, match="reset_mask"):
                 ours.step(actions)
             step = ours.reset(options={"reset_mask": done})
@@ -235,7 +237,8 @@ def test_the_layout_and_action_names_can_be_read():
 
 def test_onehot_sets_one_bit_for_each_number_of_the_dict():
     named, bits = make("zombie-dice", encoding="dict"), make("zombie-dice", encoding="onehot")
-    numbers, onehot = named.reset(seed=0)[0], bits.reset(seed=0)[0]
+    numbers = named.reset(seed=0)[0]
+    onehot = bits.reset(seed=0)[0]
     for field, at in bits.layout:
         rows = onehot[at].reshape(len(numbers[field.name]), -1)
         assert (rows.sum(axis=1) == 1).all()

@@ -14,7 +14,8 @@ from tests.conftest import ROOT
 from zenv import ZenvError
 from zenv.support import capacity
 
-ID, SEEDS = "zenv/ZombieDice-v0", [4, 5, 6]
+ID = "zenv/ZombieDice-v0"
+SEEDS = [4, 5, 6]
 ACTIONS = np.random.default_rng(0).integers(2, size=(40, 3))
 ABSENT = {"env_fns", "keys", "buf_obs", "buf_rews", "buf_dones", "buf_infos"}
 
@@ -166,7 +167,8 @@ def test_numeric_infos_are_numbers_under_the_same_keys_at_every_step(mode, encod
         env = gymnasium.make_vec(ID, 3, autoreset_mode=mode, **arguments)
     else:
         env = gymnasium.wrappers.Autoreset(gymnasium.make(ID, **arguments))
-    first, endings = numbers_only(env.reset(seed=0)[1]), set()
+    first = numbers_only(env.reset(seed=0)[1])
+    endings = set()
     for actions in ACTIONS:
         info = env.step(actions if mode else actions[0])[4]
         assert numbers_only(info) == first

@@ -15,7 +15,8 @@ from zenv import IllegalActionError, ZenvError
 
 
 def play(envs, steps, seed=0):
-    rng, seen = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    seen = []
     for _ in range(steps):
         seen.append(envs.step(any_legal(envs.action_masks(), rng)))
     return seen
@@ -42,7 +43,8 @@ def test_steps_fit_the_spaces(encoding, mask_in_obs):
 def test_the_games_are_the_same_on_any_number_of_threads_and_in_any_batch(monkeypatch):
     monkeypatch.setattr("zenv.support.threads.SECONDS_PER_SLICE", 0)
     one, many = (started(count=4096, goal=2, threads=threads) for threads in (1, 3))
-    few, actions = started(count=5, goal=2), np.ones(4096, int)
+    few = started(count=5, goal=2)
+    actions = np.ones(4096, int)
     for _ in range(30):
         step = one.step(actions)
         assert_same(many.step(actions), step)
@@ -51,7 +53,8 @@ def test_the_games_are_the_same_on_any_number_of_threads_and_in_any_batch(monkey
 
 
 def test_a_step_leaves_the_actions_and_earlier_results_as_they_were():
-    envs, actions = started(goal=1), np.zeros(8, np.int64)
+    envs = started(goal=1)
+    actions = np.zeros(8, np.int64)
     first = envs.step(actions)
     kept = copy.deepcopy(first)
     for _ in range(10):
@@ -62,7 +65,9 @@ def test_a_step_leaves_the_actions_and_earlier_results_as_they_were():
 
 def test_seats_move_out_of_turn_and_are_paid_for_the_moves_of_others():
     envs = started("undead-dice", 64, players=3, reward="shaped", encoding="dict")
-    actors, out_of_turn, paid_for_others = envs.reset(seed=0)[1]["actor"], 0, 0
+    actors = envs.reset(seed=0)[1]["actor"]
+    out_of_turn = 0
+    paid_for_others = 0
     for observations, rewards, *_, infos in play(envs, 200):
         out_of_turn += np.count_nonzero(observations["turn"])
         paid_for_others += np.count_nonzero(rewards[np.arange(3) != actors[:, None]])
@@ -87,13 +92,14 @@ def test_next_step_autoreset_shows_the_last_position_and_then_deals_the_same_nex
 
 def test_without_autoreset_a_finished_game_must_be_reset_and_the_others_stay():
     envs = started(goal=1, autoreset_mode="disabled")
-    while not (step := envs.step(np.zeros(8, int)))[2].any():
-        pass
+    ended = np.zeros(8, bool)
+    while not ended.any():
+        last_observations, _, ended, _, last_infos = envs.step(np.zeros(8, int))
     with pytest.raises(ZenvError, match="is over: reset it"):
         envs.step(np.zeros(8, int))
-    observations, infos = envs.reset(options={"reset_mask": step[2]})
-    assert_same(observations[~step[2]], step[0][~step[2]])
-    assert_same(infos["actor"][~step[2]], step[4]["actor"][~step[2]])
+    observations, infos = envs.reset(options={"reset_mask": ended})
+    assert_same(observations[~ended], last_observations[~ended])
+    assert_same(infos["actor"][~ended], last_infos["actor"][~ended])
     envs.step(np.zeros(8, int))
 
 
@@ -152,7 +158,8 @@ def test_gymnasiums_vector_wrappers_accept_the_self_play_environment():
 @pytest.mark.parametrize(("game", "players"), [("zombie-dice", 3), ("village", 1)])
 def test_the_state_is_the_actor_and_what_every_seat_sees(game, players):
     aec = zenv.pettingzoo_env(game, players=players, illegal="raise")
-    envs, rng = started(game, 1, players=players), np.random.default_rng(0)
+    envs = started(game, 1, players=players)
+    rng = np.random.default_rng(0)
     aec.reset(seed=0)
     for _ in range(8):
         actor = [agent == aec.agent_selection for agent in aec.agents]

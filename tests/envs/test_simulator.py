@@ -11,7 +11,8 @@ from zenv import IllegalActionError, NoSolverError, ZenvError
 
 
 def scattered(game="zombie-dice", count=40, moves=12, **arguments):
-    games, rng = zenv.Simulator(game, count, seed=0, **arguments), np.random.default_rng(0)
+    games = zenv.Simulator(game, count, seed=0, **arguments)
+    rng = np.random.default_rng(0)
     for _ in range(moves):
         games.step(any_legal(games.masks(), rng))
     return games
@@ -30,7 +31,8 @@ def test_a_simulators_copy_keeps_the_future_until_it_is_resampled(duplicate):
 
 
 def test_a_loaded_view_gives_the_position_with_other_hidden_cards_in_every_game():
-    real, rng = zenv.Simulator("village", seed=0, reserve=9), np.random.default_rng(0)
+    real = zenv.Simulator("village", seed=0, reserve=9)
+    rng = np.random.default_rng(0)
     for _ in range(10):
         real.step(any_legal(real.masks(), rng))
     worlds = zenv.Simulator("village", 50)
@@ -99,9 +101,11 @@ def test_steps_pay_what_the_self_play_environment_does_and_then_nothing(game, re
     games = zenv.Simulator(game, 16, seed=4, reward=reward, players=2).clone()
     envs = zenv.self_play_env(game, 16, reward=reward, players=2)
     envs.reset(seed=4)
-    rng, total = np.random.default_rng(0), 0
+    rng = np.random.default_rng(0)
+    total = 0
     while not games.done().all():
-        running, actions = ~games.done(), any_legal(envs.action_masks(), rng)
+        running = ~games.done()
+        actions = any_legal(envs.action_masks(), rng)
         rewards = games.step(actions)
         assert_same(rewards, envs.step(actions)[1] * running[:, None])
         total += rewards
@@ -123,11 +127,14 @@ def test_playing_an_agents_actions_is_playing_it_out(agent):
 @pytest.mark.filterwarnings("ignore:ppo was trained with")
 def test_labels_are_those_of_one_view_at_a_time_and_finished_games_get_blanks():
     games = scattered(goal=3, moves=8)
-    done, agent = games.done(), zenv.load_agent("ppo", "zombie-dice", goal=3)
+    done = games.done()
+    agent = zenv.load_agent("ppo", "zombie-dice", goal=3)
     views = games.views(~done)
     assert 0 < len(views) < len(games)
-    actions, probabilities = games.actions("ppo"), games.probabilities(agent)
-    values, chances = games.values("ppo"), games.win_chances()
+    actions = games.actions("ppo")
+    probabilities = games.probabilities(agent)
+    values = games.values("ppo")
+    chances = games.win_chances()
 
     assert agent.act(views) == [agent.act(view) for view in views] == actions[~done].tolist()
     opinions = [agent.opinion(view.world(), np.arange(1)) for view in views]
@@ -144,7 +151,8 @@ def test_labels_are_those_of_one_view_at_a_time_and_finished_games_get_blanks():
 
 
 def test_a_model_gives_its_critics_values():
-    model, games = MaskablePPO("MlpPolicy", zenv.sb3_env("zombie-dice"), seed=0), scattered(moves=4)
+    model = MaskablePPO("MlpPolicy", zenv.sb3_env("zombie-dice"), seed=0)
+    games = scattered(moves=4)
     values = model.policy.predict_values(torch.from_numpy(games.observations()))
     np.testing.assert_allclose(games.values(model), values.detach()[:, 0], atol=1e-6)
 

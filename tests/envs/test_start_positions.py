@@ -12,7 +12,8 @@ ID = "zenv/ZombieDice-v0"
 
 
 def midgame(game="zombie-dice", count=1, moves=7, **options):
-    games, rng = zenv.Simulator(game, count, seed=3, **options), np.random.default_rng(0)
+    games = zenv.Simulator(game, count, seed=3, **options)
+    rng = np.random.default_rng(0)
     for _ in range(moves):
         games.step(any_legal(games.masks(), rng))
     return games
@@ -32,14 +33,16 @@ def test_the_learner_takes_the_actors_seat_and_opponents_the_others():
 
 
 def test_the_future_is_new_at_each_reset_and_follows_from_the_seed():
-    env, view = gymnasium.make("zenv/Village-v0"), midgame("village").view()
+    env = gymnasium.make("zenv/Village-v0")
+    view = midgame("village").view()
     bot = zenv.load_agent("greedy", "village")
 
     def last_observation(seed=None):
         env.reset(seed=seed, options={"position": view})
-        while not (step := env.step(bot(env.unwrapped.view())))[2]:
-            pass
-        return step[0].tobytes()
+        terminated = False
+        while not terminated:
+            observation, _, terminated, _, _ = env.step(bot(env.unwrapped.view()))
+        return observation.tobytes()
 
     first = [last_observation(seed) for seed in (1, None, None, 2)]
     assert len(set(first)) == 4
@@ -47,7 +50,8 @@ def test_the_future_is_new_at_each_reset_and_follows_from_the_seed():
 
 
 def test_shaped_rewards_count_from_the_position():
-    games, shaped = midgame(moves=0), zenv.Simulator("zombie-dice", seed=3, reward="shaped")
+    games = midgame(moves=0)
+    shaped = zenv.Simulator("zombie-dice", seed=3, reward="shaped")
     while not any(games.view().scores):
         actions = games.actions("stop-at-2")
         games.step(actions), shaped.step(actions)
@@ -58,8 +62,10 @@ def test_shaped_rewards_count_from_the_position():
 
 @pytest.mark.parametrize("make", [gymnasium.make_vec, zenv.self_play_env])
 def test_a_batch_takes_one_view_or_one_for_each_game_and_a_mask(make):
-    games, envs = midgame(count=3), make(ID, 3)
-    views, expected = games.views(), games.observations()
+    games = midgame(count=3)
+    envs = make(ID, 3)
+    views = games.views()
+    expected = games.observations()
     dealt = envs.reset(seed=0)[0]
     assert_same(envs.reset(options={"position": views})[0], expected)
     assert_same(envs.reset(options={"position": views[1]})[0], expected[[1, 1, 1]])
@@ -82,7 +88,8 @@ def test_stable_baselines_and_pettingzoo_take_a_position():
 
 
 def test_a_wrong_position_is_refused_and_the_game_goes_on():
-    env, over = gymnasium.make(ID).unwrapped, midgame()
+    env = gymnasium.make(ID).unwrapped
+    over = midgame()
     over.play_out()
     before = env.reset(seed=0)
     for position, message in [

@@ -30,7 +30,8 @@ def exact(game, agent, other, rarest=1e-9, **options):
 
 def rollouts(batch, row, action, games, agent="optimal"):
     """How often the actor wins after an action, if one agent then plays all seats."""
-    setup, worlds = batch.setup, batch.take(np.full(games, row))
+    setup = batch.setup
+    worlds = batch.take(np.full(games, row))
     worlds.resample(worlds.rows, game_keys(int(row), worlds.rows))
     worlds.play(worlds.rows, np.full(games, action))
     Lineup([zenv.load_agent(agent, setup.game, **setup.stored_options)]).play_out(worlds)
@@ -38,7 +39,8 @@ def rollouts(batch, row, action, games, agent="optimal"):
 
 
 def assert_rollouts_agree(batch, games):
-    chances, masks = win_chances(batch, batch.rows), batch.masks(batch.rows)
+    chances = win_chances(batch, batch.rows)
+    masks = batch.masks(batch.rows)
     assert (np.isnan(chances) == ~masks).all()
     for row, action in np.argwhere(masks):
         assert_simulated(chances[row, action], rollouts(batch, row, action, games), games)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import zenv
-from tests.games.undead_dice.table import HOUSE, Table
+from tests.games.undead_dice.tabletop import HOUSE, Tabletop
 from tests.suite import positions
 from zenv.engine.chance import game_keys
 from zenv.games.undead_dice.state import ASK_DICE, HANDS
@@ -34,8 +34,10 @@ def dice_placed(batch, row, hand, turns=1000):
     copies.resample(copies.rows, game_keys(row, copies.rows))
     copies.states["max_turns"] = copies.states["turns"] + 1
     copies.play(copies.rows, np.full(turns, hand))
-    while len(rows := copies.running()):
+    rows = copies.running()
+    while len(rows):
         copies.play(rows, copies.masks(rows).argmax(axis=1))
+        rows = copies.running()
     s = batch.states[row]
     filled = np.bitwise_count(copies.states["boards"][:, s.roller]).mean()
     return filled - np.bitwise_count(s.boards[s.roller])
@@ -57,7 +59,7 @@ def test_greedy_places_about_as_many_dice_as_the_best_hand_would():
 
 def test_heuristic_avoids_the_colour_that_would_be_passed():
     def hand(bot, other_board):
-        return Table([2, 3], other_board, cogwheels=(1, 4)).advice(bot)
+        return Tabletop([2, 3], other_board, cogwheels=(1, 4)).advice(bot)
 
     assert hand("greedy", [0, 1]) == hand("greedy", [4, 5])
     assert hand("heuristic", [0, 1]) == "choose-yyy"
@@ -66,14 +68,14 @@ def test_heuristic_avoids_the_colour_that_would_be_passed():
 
 def test_heuristic_passes_to_whoever_is_furthest_behind():
     for boards, advice in ([(range(4), [2, 3]), "player-2"], [([2, 3], range(4)), "player-1"]):
-        table = Table([0, 1], *boards).play("choose-yyy", (3, 1, 1))
-        assert table.advice("heuristic") == advice
+        tabletop = Tabletop([0, 1], *boards).play("choose-yyy", (3, 1, 1))
+        assert tabletop.advice("heuristic") == advice
 
 
 def test_heuristic_strikes_the_leader_where_it_leaves_no_easy_gap():
-    table = Table([], [0, 1], range(3, 11), red="Sabotage").draw_card()
-    assert table.advice("heuristic") == "player-2"
-    assert table.play("player-2").advice("heuristic") in ("space-3", "space-10")
+    tabletop = Tabletop([], [0, 1], range(3, 11), red="Sabotage").draw_card()
+    assert tabletop.advice("heuristic") == "player-2"
+    assert tabletop.play("player-2").advice("heuristic") in ("space-3", "space-10")
 
 
 @pytest.mark.parametrize(
@@ -87,5 +89,5 @@ def test_heuristic_strikes_the_leader_where_it_leaves_no_easy_gap():
     ],
 )
 def test_heuristic_judges_a_straight_by_the_steps_of_the_unseen_cards(boards, steps, advice):
-    table = Table(*boards, red=steps).play("choose-yyy", (3, 4, 5))
-    assert (table.advice("heuristic"), table.advice("greedy")) == (advice, "play-on")
+    tabletop = Tabletop(*boards, red=steps).play("choose-yyy", (3, 4, 5))
+    assert (tabletop.advice("heuristic"), tabletop.advice("greedy")) == (advice, "play-on")

@@ -138,7 +138,8 @@ def test_a_bad_deck_option_says_what_is_accepted(value):
 
 def test_nothing_depends_on_the_order_of_the_unseen_cards():
     real, _ = positions(GAME, {"players": 3})
-    other, rng = real.take(real.rows), np.random.default_rng(0)
+    other = real.take(real.rows)
+    rng = np.random.default_rng(0)
     for s in other.states:
         for pile, unseen in zip(s.piles, s.unseen, strict=True):
             rng.shuffle(pile[:unseen])

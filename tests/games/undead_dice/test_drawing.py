@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.games.undead_dice.table import CARDS, Table
+from tests.games.undead_dice.tabletop import CARDS, Tabletop
 from zenv.games.undead_dice import GAME
 from zenv.games.undead_dice.scene import Answer
 from zenv.games.undead_dice.sentences import describe
@@ -15,12 +15,12 @@ def test_the_docs_list_every_house_card():
 
 
 def test_a_question_says_what_each_answer_picks():
-    table = Table([0, 1], [2, 3], [3, 6])
-    assert table.scene.question.answers[0].dice == ["red", "red", "red"]
-    question = table.play("choose-yyy", (3, 1, 1)).scene.question
+    tabletop = Tabletop([0, 1], [2, 3], [3, 6])
+    assert tabletop.scene.question.answers[0].dice == ["red", "red", "red"]
+    question = tabletop.play("choose-yyy", (3, 1, 1)).scene.question
     assert (question.prompt, question.die) == ("Choose who gets the yellow 3.", 2)
     assert [answer.seat for answer in question.answers] == [1, 2]
-    question = table.play("player-2").scene.question
+    question = tabletop.play("player-2").scene.question
     assert (question.board, question.answers[0]) == (2, Answer(16, "space-4", "Space 4", space=4))
 
 
@@ -33,14 +33,15 @@ def test_a_question_says_what_each_answer_picks():
     ],
 )
 def test_a_straight_offers_only_what_the_green_card_allows(green, prompt):
-    table = Table([0, 1], [2, 3], green=green, red="Purge").play("choose-rrr", (1, 2, 3))
-    assert table.scene.question.prompt == prompt
+    tabletop = Tabletop([0, 1], [2, 3], green=green, red="Purge").play("choose-rrr", (1, 2, 3))
+    assert tabletop.scene.question.prompt == prompt
 
 
 def test_a_turn_is_told_step_by_step():
-    table = Table([4, 5], [0], red="Grave Robber").draw_card().play("space-6")
-    names, options = ["Ann", "Bob"], table.batch.setup.options
-    assert [GAME.drawing.narrate(event, names, options) for event in table.events] == [
+    tabletop = Tabletop([4, 5], [0], red="Grave Robber").draw_card().play("space-6")
+    names = ["Ann", "Bob"]
+    options = tabletop.batch.setup.options
+    assert [GAME.drawing.narrate(event, names, options) for event in tabletop.events] == [
         "Ann takes 3 red.",
         "Ann rolls red 1, red 1, red 1.",
         "Three of a kind.",
@@ -53,9 +54,10 @@ def test_a_turn_is_told_step_by_step():
     ]
 
 
-def explained(table):
-    names, options = ["Ann", "Bob", "Cy"], table.batch.setup.options
-    return " ".join(GAME.drawing.explain(event, names, options) for event in table.events)
+def explained(tabletop):
+    names = ["Ann", "Bob", "Cy"]
+    options = tabletop.batch.setup.options
+    return " ".join(GAME.drawing.explain(event, names, options) for event in tabletop.events)
 
 
 @pytest.mark.parametrize(
@@ -73,12 +75,12 @@ def explained(table):
     ],
 )
 def test_a_turn_gives_its_reasons(boards, green, hand, rolls, reason):
-    assert reason in explained(Table(*boards, green=green).play(f"choose-{hand}", *rolls))
+    assert reason in explained(Tabletop(*boards, green=green).play(f"choose-{hand}", *rolls))
 
 
 def test_a_pass_that_nobody_could_use_needs_no_reason():
-    table = Table([0, 1], [8, 9], green="Selfish").play("choose-bbb", (1, 1, 2))
-    assert "passed" not in explained(table)
+    tabletop = Tabletop([0, 1], [8, 9], green="Selfish").play("choose-bbb", (1, 1, 2))
+    assert "passed" not in explained(tabletop)
 
 
 @pytest.mark.parametrize(
@@ -94,29 +96,33 @@ def test_a_pass_that_nobody_could_use_needs_no_reason():
     ],
 )
 def test_a_card_with_no_effect_says_so(boards, red, rolls, reason):
-    assert reason in explained(Table(*boards, red=red).draw_card(*rolls))
+    assert reason in explained(Tabletop(*boards, red=red).draw_card(*rolls))
 
 
 def test_a_prompt_names_the_card_behind_it():
-    table = Table([], [], red="Spare Part").draw_card()
-    assert table.scene.question.prompt.startswith("Spare Part: an empty ring gains a starting pair")
-    assert "Spare Part brings a starting pair" in explained(table.play("space-0", 3))
+    tabletop = Tabletop([], [], red="Spare Part").draw_card()
+    assert tabletop.scene.question.prompt.startswith(
+        "Spare Part: an empty ring gains a starting pair"
+    )
+    assert "Spare Part brings a starting pair" in explained(tabletop.play("space-0", 3))
     asked = {
-        "Rainbow": Table([], [], green="Rainbow"),
-        "Rot": Table([0, 1], [], green="Rot").play("choose-bbb", (1, 1, 4)),
-        "Lucky Six": Table([0, 1], [], green="Lucky Six").play("choose-rbb", (6, 1, 1)),
-        "Plague": Table([], [0, 1], red="Plague").draw_card(),
-        "Sabotage": Table([], [0, 1], [0, 1], red="Sabotage").draw_card(),
-        "Lightning": Table([0, 1], [], red="Lightning").draw_card(),
+        "Rainbow": Tabletop([], [], green="Rainbow"),
+        "Rot": Tabletop([0, 1], [], green="Rot").play("choose-bbb", (1, 1, 4)),
+        "Lucky Six": Tabletop([0, 1], [], green="Lucky Six").play("choose-rbb", (6, 1, 1)),
+        "Plague": Tabletop([], [0, 1], red="Plague").draw_card(),
+        "Sabotage": Tabletop([], [0, 1], [0, 1], red="Sabotage").draw_card(),
+        "Lightning": Tabletop([0, 1], [], red="Lightning").draw_card(),
     }
-    for card, table in asked.items():
-        assert card in table.scene.question.prompt
+    for card, tabletop in asked.items():
+        assert card in tabletop.scene.question.prompt
 
 
 def test_the_snapshots_of_events_ask_nothing():
     """Their masks are those of the last decision, so they could offer stale answers."""
-    table = Table([], [], [], red_deck="house", green_deck="house")
-    events = table.batch.deal_logged(0, 1)
-    while table.scene.question:
-        events += table.batch.play_logged(0, table.scene.question.answers[-1].action)
-    assert not any(GAME.drawing.scene(e.state, table.batch.setup.options).question for e in events)
+    tabletop = Tabletop([], [], [], red_deck="house", green_deck="house")
+    events = tabletop.batch.deal_logged(0, 1)
+    while tabletop.scene.question:
+        events += tabletop.batch.play_logged(0, tabletop.scene.question.answers[-1].action)
+    assert not any(
+        GAME.drawing.scene(e.state, tabletop.batch.setup.options).question for e in events
+    )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.games.undead_dice.table import Table
+from tests.games.undead_dice.tabletop import Tabletop
 from tests.suite import assert_same, positions
 from zenv.games.undead_dice import GAME
 from zenv.games.undead_dice.ring import FULL
@@ -28,41 +28,42 @@ def test_answers_line_up_with_their_actions(field, first_action):
 
 def test_hands_are_compared_by_the_dice_that_they_place():
     # Only space 5 is open: a hand places a die unless all its yellows miss three times.
-    table = Table(set(range(12)) - {5}, [])
-    yellows = np.array([name.count("y") for name in table.legal])
+    tabletop = Tabletop(set(range(12)) - {5}, [])
+    yellows = np.array([name.count("y") for name in tabletop.legal])
     expected = 1 - (5 / 6) ** (3 * yellows)
-    placed = features(table.batch)["hands"][0, :, 0]
+    placed = features(tabletop.batch)["hands"][0, :, 0]
     assert placed == pytest.approx(4 * (expected - expected.mean()), abs=1e-3)
 
 
 def test_a_space_is_credited_with_the_dice_in_hand_that_it_makes_room_for():
-    table = Table([0, 1], [], green={"wild": 6, "rolls": 1}).play("choose-rry", (6, 1, 2))
-    assert table.legal == ["space-2", "space-11"]
-    seen = features(table.batch)
+    tabletop = Tabletop([0, 1], [], green={"wild": 6, "rolls": 1}).play("choose-rry", (6, 1, 2))
+    assert tabletop.legal == ["space-2", "space-11"]
+    seen = features(tabletop.batch)
     assert_same(seen["spaces"][0, [2, 11], 0], [2, -2])  # the yellow 2 wants space 3
     assert_same(seen["matches"][0], [2, 2, 1, 1, 0, 0, 0, 0, 0, 0, 0, 1])
     assert_same(seen["wild"][0], [[0, 0, 0, 0, 0, 1], [0] * 6])
 
 
 def test_a_strike_that_opens_a_gap_is_worth_less_than_one_at_the_end():
-    table = Table([], range(3, 11), red="Sabotage").draw_card()
-    saved = features(table.batch)["spaces"][0, :, 2]
+    tabletop = Tabletop([], range(3, 11), red="Sabotage").draw_card()
+    saved = features(tabletop.batch)["spaces"][0, :, 2]
     assert saved[3] > saved[5]
 
 
 @pytest.mark.parametrize(("cogwheel", "chance"), [(1, 0), (3, 1 / 5)])
 def test_a_die_is_passed_only_if_the_other_board_wants_another_value(cogwheel, chance):
     lacking = set(range(12)) - {5}
-    seen = features(Table(lacking, lacking, cogwheels=(1, cogwheel)).batch)
+    seen = features(Tabletop(lacking, lacking, cogwheels=(1, cogwheel)).batch)
     assert seen["passes"][0] == pytest.approx(np.array([[0, 3 * chance, 0]] * 2))
     assert seen["offsets"][0, 1].argmax() == cogwheel - 1
 
 
-def test_turning_the_table_by_a_colour_moves_each_row_to_the_next():
+def test_turning_the_rings_by_a_colour_moves_each_row_to_the_next():
     batch, _ = positions(GAME, {"players": 3}, keep=2000)
     batch = batch.take(np.flatnonzero(batch.states["stage"] == ASK_DICE))
     turned = batch.take(batch.rows)
-    boards, cogwheels = batch.states["boards"].astype(int), batch.states["cogwheels"]
+    boards = batch.states["boards"].astype(int)
+    cogwheels = batch.states["cogwheels"]
     turned.states["boards"] = (boards << 4 | boards >> 8) & FULL
     turned.states["cogwheels"] = np.where(cogwheels, (cogwheels + 3) % 6 + 1, 0)
     turned.states["supply"] = np.roll(batch.states["supply"], 1, axis=1)

@@ -63,7 +63,9 @@ def different_cards(most):
 
 def test_a_search_that_is_cut_short_does_not_call_the_position_impossible(monkeypatch):
     monkeypatch.setattr("zenv.games.undead_dice.unseen_cards._MAX_NODES", 1)
-    deck, counts, amounts = different_cards(12), Counter(), Counter()
+    deck = different_cards(12)
+    counts = Counter()
+    amounts = Counter()
     for kind, amount in (step.split() for card in deck[:20] for step in card["steps"]):
         counts[kind] += 1
         amounts[kind] += int(amount)

@@ -20,7 +20,8 @@ class EngineChance:
     """Hands the reference the dice and cards that the engine's events report."""
 
     def __init__(self, options):
-        self.options, self.queue = options, deque()
+        self.options = options
+        self.queue = deque()
 
     def note(self, events):
         for kind, _, (number, *_), s in events:
@@ -61,10 +62,13 @@ def effect(card):
 def compare(seed, green_deck="house", red_deck="house", **options):
     """Play one random game in both, and return the questions and events that came up."""
     setup = Setup("undead-dice", {"green_deck": green_deck, "red_deck": red_deck, **options})
-    batch, chance, rng = Batch.blank(setup, 1), EngineChance(setup.options), random.Random(seed)
+    batch = Batch.blank(setup, 1)
+    chance = EngineChance(setup.options)
+    rng = random.Random(seed)
     chance.note(batch.deal_logged(0, seed))
     decks = plain_deck(green_deck, reference.HOUSE_GREEN), plain_deck(red_deck, reference.HOUSE_RED)
-    plain, met = reference.Game(chance, *decks, **options), set()
+    plain = reference.Game(chance, *decks, **options)
+    met = set()
     while True:
         assert not chance.queue
         assert_same_table(batch, plain)
@@ -81,23 +85,24 @@ def compare(seed, green_deck="house", red_deck="house", **options):
 
 
 def assert_same_table(batch, plain):
-    table = batch.scene(0)
-    assert (table.actor, set(table.winners)) == (plain.actor, plain.winners)
-    assert (table.goal, batch.states[0].turns) == (plain.brains, plain.turns)
-    assert Counter(table.supply) == plain.supply
-    assert [(die.colour, die.value) for die in table.hand] == plain.hand
-    for seat, (board, other) in enumerate(zip(table.boards, plain.boards, strict=True)):
+    scene = batch.scene(0)
+    assert (scene.actor, set(scene.winners)) == (plain.actor, plain.winners)
+    assert (scene.goal, batch.states[0].turns) == (plain.brains, plain.turns)
+    assert Counter(scene.supply) == plain.supply
+    assert [(die.colour, die.value) for die in scene.hand] == plain.hand
+    for seat, (board, other) in enumerate(zip(scene.boards, plain.boards, strict=True)):
         assert (board.brains, board.cogwheel) == (plain.scores[seat], other.cogwheel)
         assert {n for n, space in enumerate(board.spaces) if space.filled} == other.filled
         assert [n for n, space in enumerate(board.spaces) if space.open] == plain.open_spaces(seat)
-    for colour, deck in (("green", table.green), ("red", table.red)):
+    for colour, deck in (("green", scene.green), ("red", scene.red)):
         assert (deck.face_up and deck.face_up.name) == getattr(plain, f"{colour}_card")
         unseen = plain.unseen[colour] or [name for name, _ in plain.decks[colour]]
         assert Counter({card.name: card.unseen for card in deck.cards}) == Counter(unseen)
 
 
 def assert_same_question(batch, plain):
-    view, players = batch.view(0), plain.players
+    view = batch.view(0)
+    players = plain.players
     asked = QUESTIONS[view.question]
     assert list(view.legal_actions) == plain.legal_actions()
     assert PURPOSES.get(asked, asked) == (plain.purpose or plain.question)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.games.undead_dice.table import Table
+from tests.games.undead_dice.tabletop import Tabletop
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
@@ -17,80 +17,86 @@ def random_play(games, **options):
     """Yields the batch and its running rows before each move."""
     batch = Batch.dealt(Setup("undead-dice", options), game_keys(3, np.arange(games)))
     rng = np.random.default_rng(3)
-    while len(rows := batch.running()):
+    rows = batch.running()
+    while len(rows):
         yield batch, rows
         masks = batch.masks(rows)
         batch.play(rows, (rng.random(masks.shape, np.float32) + masks).argmax(axis=1))
+        rows = batch.running()
 
 
 def test_the_rulebooks_example_turn_plays_out_as_printed():
-    table = Table([], [], green=ONE_ROLL).play("choose-ryb", (1, 4, 4))
-    assert table.boards[0] == {6, 7}
-    spaces = enumerate(table.scene.boards[0].spaces)
+    tabletop = Tabletop([], [], green=ONE_ROLL).play("choose-ryb", (1, 4, 4))
+    assert tabletop.boards[0] == {6, 7}
+    spaces = enumerate(tabletop.scene.boards[0].spaces)
     wanted = {number: (space.colour, space.value) for number, space in spaces if space.open}
     assert wanted == {5: ("yellow", 3), 8: ("blue", 5)}
 
-    table.play("choose-rrr", (1, 2, 4)).play("choose-ryb", (1, 3, 5))
-    assert table.boards[0] == {5, 6, 7, 8}
+    tabletop.play("choose-rrr", (1, 2, 4)).play("choose-ryb", (1, 3, 5))
+    assert tabletop.boards[0] == {5, 6, 7, 8}
 
 
 def test_one_die_opens_the_space_for_another_of_the_same_roll():
-    assert Table([4, 5], []).play("choose-rry", (1, 2, 2)).boards[0] == {1, 2, 3, 4, 5}
+    assert Tabletop([4, 5], []).play("choose-rry", (1, 2, 2)).boards[0] == {1, 2, 3, 4, 5}
 
 
 def test_the_owner_chooses_between_spaces():
-    table = Table([11, 2], [], green=ONE_ROLL).play("choose-rrr", (1, 3, 3))
-    assert (table.asked, table.legal) == ((0, "place"), ["space-0", "space-1"])
-    assert table.play("space-1").boards[0] == {11, 1, 2}
+    tabletop = Tabletop([11, 2], [], green=ONE_ROLL).play("choose-rrr", (1, 3, 3))
+    assert (tabletop.asked, tabletop.legal) == ((0, "place"), ["space-0", "space-1"])
+    assert tabletop.play("space-1").boards[0] == {11, 1, 2}
 
 
 def test_dice_are_rolled_again_only_if_that_could_help():
-    assert Table([0, 1], []).play("choose-yyy", (1, 1, 2)).count("ROLL") == 1
-    assert Table([], []).play("choose-yyy", (1, 2, 4), (1, 2, 4), (1, 2, 4)).count("ROLL") == 3
+    assert Tabletop([0, 1], []).play("choose-yyy", (1, 1, 2)).count("ROLL") == 1
+    assert Tabletop([], []).play("choose-yyy", (1, 2, 4), (1, 2, 4), (1, 2, 4)).count("ROLL") == 3
 
 
 def test_one_passed_die_opens_the_space_for_the_next():
-    table = Table([0, 1], [2, 3]).play("choose-yyy", (4, 3, 3))
-    assert table.boards == [{0, 1}, {2, 3, 4, 5, 6}]
+    tabletop = Tabletop([0, 1], [2, 3]).play("choose-yyy", (4, 3, 3))
+    assert tabletop.boards == [{0, 1}, {2, 3, 4, 5, 6}]
 
 
 def test_nothing_is_passed_while_any_board_is_empty():
-    assert Table([0, 1], [2, 3], []).play("choose-yyy", (4, 3, 3)).boards[1] == {2, 3}
+    assert Tabletop([0, 1], [2, 3], []).play("choose-yyy", (4, 3, 3)).boards[1] == {2, 3}
 
 
 def test_the_passer_picks_the_player_and_the_receiver_the_space():
-    table = Table([0, 1], [2, 3], [3, 6]).play("choose-yyy", (3, 1, 1))
-    assert (table.asked, table.legal) == ((0, "receiver"), ["player-1", "player-2"])
-    table.play("player-2")
-    assert (table.asked, table.scene.turn) == ((2, "receive"), 0)
-    assert table.play("space-5").boards == [{0, 1}, {2, 3}, {3, 5, 6}]
-    assert table.asked == (1, "dice")
+    tabletop = Tabletop([0, 1], [2, 3], [3, 6]).play("choose-yyy", (3, 1, 1))
+    assert (tabletop.asked, tabletop.legal) == ((0, "receiver"), ["player-1", "player-2"])
+    tabletop.play("player-2")
+    assert (tabletop.asked, tabletop.scene.turn) == ((2, "receive"), 0)
+    assert tabletop.play("space-5").boards == [{0, 1}, {2, 3}, {3, 5, 6}]
+    assert tabletop.asked == (1, "dice")
 
 
 def test_a_passed_die_can_win_the_round_and_the_next_seat_opens():
-    table = Table([0, 1], ALL - {5}, [0, 1]).play("choose-yyy", (3, 1, 1))
-    assert [board.brains for board in table.scene.boards] == [0, 1, 0]
-    assert (table.boards, table.asked) == ([set()] * 3, (2, "dice"))
-    assert table.batch.collect_rewards(table.batch.rows, shaped=True).tolist() == [[-0.5, 1, -0.5]]
+    tabletop = Tabletop([0, 1], ALL - {5}, [0, 1]).play("choose-yyy", (3, 1, 1))
+    assert [board.brains for board in tabletop.scene.boards] == [0, 1, 0]
+    assert (tabletop.boards, tabletop.asked) == ([set()] * 3, (2, "dice"))
+    assert tabletop.batch.collect_rewards(tabletop.batch.rows, shaped=True).tolist() == [
+        [-0.5, 1, -0.5]
+    ]
 
 
 def test_a_supply_of_two_is_taken_without_a_decision():
-    table = Table(ALL - {3, 4}, ALL - {8}, green=ONE_ROLL).play("choose-yyb", (2, 1, 1), (1, 5))
-    taken = [(event.seat, event.values) for event in table.events if event.kind.name == "TAKE"]
+    tabletop = Tabletop(ALL - {3, 4}, ALL - {8}, green=ONE_ROLL).play(
+        "choose-yyb", (2, 1, 1), (1, 5)
+    )
+    taken = [(event.seat, event.values) for event in tabletop.events if event.kind.name == "TAKE"]
     assert taken == [(0, (0, 2, 1)), (1, (0, 1, 1))]
-    assert [board.brains for board in table.scene.boards] == [0, 1]
+    assert [board.brains for board in tabletop.scene.boards] == [0, 1]
 
 
 def test_without_a_red_deck_a_triple_ends_the_turn_and_a_straight_is_ordinary():
-    table = Table([0, 1], [0, 1]).play("choose-rrr", (2, 2, 2))
-    assert (table.boards, table.asked) == ([{0, 1}, {0, 1}], (1, "dice"))
-    assert Table([0, 1], [], green=ONE_ROLL).play("choose-rrr", (2, 3, 4)).boards[0] == {0, 1, 2}
+    tabletop = Tabletop([0, 1], [0, 1]).play("choose-rrr", (2, 2, 2))
+    assert (tabletop.boards, tabletop.asked) == ([{0, 1}, {0, 1}], (1, "dice"))
+    assert Tabletop([0, 1], [], green=ONE_ROLL).play("choose-rrr", (2, 3, 4)).boards[0] == {0, 1, 2}
 
 
 def test_a_win_on_the_last_turn_is_not_a_truncation():
     def winners(roll):
-        table = Table(ALL - {5}, [], green=ONE_ROLL, brains=1, max_turns=1)
-        scene = table.play("choose-yyy", roll).scene
+        tabletop = Tabletop(ALL - {5}, [], green=ONE_ROLL, brains=1, max_turns=1)
+        scene = tabletop.play("choose-yyy", roll).scene
         assert scene.actor is None
         return scene.winners
 
@@ -135,9 +141,9 @@ def test_random_play_matches_the_expected_statistics(players, mean, deviation, b
 
 def test_of_216_rolls_6_are_triples_24_straights_and_90_pairs():
     tables = [
-        Table([], [], green=ONE_ROLL, red="Body Swap").play("choose-ryb", (a + 1, b + 1, c + 1))
+        Tabletop([], [], green=ONE_ROLL, red="Body Swap").play("choose-ryb", (a + 1, b + 1, c + 1))
         for a, b, c in np.ndindex(6, 6, 6)
     ]
-    assert sum(table.count("CARD") for table in tables) == 6
-    assert sum(table.asked == (0, "straight") for table in tables) == 24
-    assert sum(table.count("PAIR") for table in tables) == 90
+    assert sum(tabletop.count("CARD") for tabletop in tables) == 6
+    assert sum(tabletop.asked == (0, "straight") for tabletop in tables) == 24
+    assert sum(tabletop.count("PAIR") for tabletop in tables) == 90

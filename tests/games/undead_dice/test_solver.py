@@ -38,7 +38,8 @@ def test_a_round_that_both_players_stall_counts_as_a_win_for_neither():
     def reds_once_started(seen, masks):
         return np.where(seen["cogwheels"][:, 0], masks.argmax(axis=1), RAINBOW)
 
-    stubborn, options = zenv.Policy(reds_once_started, "dict"), {**ONE_ROUND, "max_turns": 500}
+    stubborn = zenv.Policy(reds_once_started, "dict")
+    options = {**ONE_ROUND, "max_turns": 500}
     rates = exact(GAME, stubborn, stubborn, **options)
     assert 0.1 < rates.mean < 0.45
     assert_match(GAME, [stubborn, stubborn], rates.by_seat, 4000, **options)

@@ -76,16 +76,18 @@ def compiled_bot(name, setup):
 def advice(batch, name, rows=None):
     rows = batch.running() if rows is None else rows
     actions = np.empty(len(rows), np.int64)
-    bots, tables = pack([compiled_bot(name, batch.setup)])
-    batch.setup.kernels.advise(batch.states, rows, bots, tables, actions)
+    bots, lookups = pack([compiled_bot(name, batch.setup)])
+    batch.setup.kernels.advise(batch.states, rows, bots, lookups, actions)
     return actions
 
 
 def positions_of(batch, name):
     """Let a bot play the games out, pausing before each move with the running rows."""
-    while len(rows := batch.running()):
+    rows = batch.running()
+    while len(rows):
         yield rows
         batch.play(rows, advice(batch, name, rows))
+        rows = batch.running()
 
 
 def played_out(name, count, seed=0, **options):
@@ -105,7 +107,8 @@ class Position:
         self.batch = Batch.blank(Setup("village", {"players": len(held), **options}), 1)
         s = self.s = self.batch.states[0]
         s.hand = s.last_zombie = s.deck[:] = NO_CARD
-        s.dealt_to_pile, s.attacked = 8, bool(showing)
+        s.dealt_to_pile = 8
+        s.attacked = bool(showing)
         village = cards(showing) + cards(face_down)
         s.deck[VILLAGE:][: len(village)] = village
         s.face_up[:] = np.arange(PLACES) < len(cards(showing))
@@ -145,9 +148,12 @@ class Position:
     @property
     def village(self):
         """The places as the text shows them, without the empty ones at the end."""
-        cells = [
-            p.card.short if p.card else "##" if p.face_down else "." for p in self.scene.village
-        ]
+        cells = []
+        for place in self.scene.village:
+            if place.card:
+                cells.append(place.card.short)
+            else:
+                cells.append("##" if place.face_down else ".")
         return " ".join(cells).rstrip(" .")
 
     def held(self, seat=0):

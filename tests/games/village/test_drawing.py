@@ -57,15 +57,16 @@ def test_an_attack_shows_the_blacks_before_they_go():
 
 
 def test_every_kind_of_event_has_a_sentence_and_a_scene_that_is_json():
-    batch, kinds = dealt(8, players=2, reserve=6), set()
+    batch = dealt(8, players=2, reserve=6)
+    kinds = set()
     for row in batch.rows:
         while row in batch.running():
             action = advice(batch, "heuristic" if row % 2 else "random", batch.rows[row:][:1])[0]
             for event in batch.play_logged(row, action):
                 kinds.add(event.kind)
                 assert narrate(event, NAMES, None).endswith(".") or event.kind == EventKind.TURN
-        table = dataclasses.asdict(batch.scene(row))
-        assert json.loads(json.dumps(table)) == table
+        scene = dataclasses.asdict(batch.scene(row))
+        assert json.loads(json.dumps(scene)) == scene
     assert kinds == set(EventKind)
 
 

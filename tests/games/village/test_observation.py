@@ -46,10 +46,12 @@ def test_a_ranks_feature_row_is_copied_for_the_hand_and_pile_b():
 @pytest.mark.parametrize("showing", [1, 2, 3])
 @pytest.mark.parametrize(("reds", "blacks"), [(0, 0), (1, 0), (0, 1), (0, 2)])
 def test_the_risk_feature_matches_an_enumeration_of_the_unseen_cards(showing, reds, blacks):
-    more_reds, more_blacks = 4 - showing - reds, 2
+    more_reds = 4 - showing - reds
+    more_blacks = 2
     coming = "Qr " * more_reds + "Qb " * more_blacks
     game = Position("Qr " * showing, "2b 3b", coming, held=["Qr " * reds + "Qb " * blacks])
-    lost, risk = 2 / (2 + more_reds + more_blacks), 0
+    lost = 2 / (2 + more_reds + more_blacks)
+    risk = 0
     for comes in itertools.product((0, 1), repeat=more_reds + more_blacks):
         cures = blacks + sum(comes[more_reds:])
         if cures < showing and not (cures and reds + blacks + sum(comes) >= 3):

@@ -33,7 +33,8 @@ def assert_sound(s):
 @pytest.mark.slow
 def test_a_rebuilt_record_lacks_only_the_hidden_order_and_the_last_zombie(options):
     """Good play reaches the late positions and the phases that random play seldom does."""
-    games, phases = dealt(6, **options), set()
+    games = dealt(6, **options)
+    phases = set()
     lacking = {"deck", "last_zombie", "made_bomb", "serial", "decisions", "paid"}
     for rows in positions_of(games, "heuristic"):
         for s, view in zip(games.states[rows], games.views(rows), strict=True):

@@ -73,7 +73,8 @@ def assert_consistent(s):
 @pytest.mark.slow
 def test_every_move_matches_and_all_104_cards_are_accounted_for(options, seed, whimsy):
     """Random moves alone would rarely build a bomb, so `heuristic` makes the others."""
-    batch, rng = dealt(1, seed, **options), random.Random(seed)
+    batch = dealt(1, seed, **options)
+    rng = random.Random(seed)
     game = reference.Game(*plain_cards(batch.states[0]), **options)
     assert_same(batch, game)
     while not game.over:

@@ -14,10 +14,10 @@ FIFTEEN_REDS = "Ar Ar Ar Ar 5r 5r 5r 5r 6r 6r 6r 6r 7r 7r 7r"
     [(1, 20, 34, 20), (3, 20, 11, 22), (4, 20, 8, 24), (1, 1, 43, 2), (4, 60, 3, 64)],
 )
 def test_the_deal_gives_each_pile_its_size(players, zombie_pile, each, zombies):
-    table = dealt(1, players=players, zombie_pile=zombie_pile).scene(0)
-    assert {(seat.cards_in_a, seat.cards_in_b) for seat in table.seats} == {(each, each)}
-    assert table.zombies_left == zombies
-    assert all(place.face_down for place in table.village)
+    scene = dealt(1, players=players, zombie_pile=zombie_pile).scene(0)
+    assert {(seat.cards_in_a, seat.cards_in_b) for seat in scene.seats} == {(each, each)}
+    assert scene.zombies_left == zombies
+    assert all(place.face_down for place in scene.village)
 
 
 @pytest.mark.parametrize(

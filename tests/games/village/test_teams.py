@@ -59,11 +59,13 @@ def test_the_command_reports_losses_and_differences(cli):
 
 
 def test_the_learner_shares_its_teammates_result():
-    env, agent = make("village", players=3), zenv.load_agent("heuristic", "village", players=3)
+    env = make("village", players=3)
+    agent = zenv.load_agent("heuristic", "village", players=3)
     results = set()
     for seed in range(30):
         env.reset(seed=seed)
-        done, batch = False, env.episodes.batch
+        done = False
+        batch = env.episodes.batch
         while not done:
             _, reward, done, _, info = env.step(agent.choose(batch, batch.rows)[0])
         results.add((info["ending"], info["is_success"], reward))

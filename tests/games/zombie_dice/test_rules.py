@@ -19,7 +19,9 @@ class EngineDice:
     """Hands the reference rules the draws and rolls that the engine made."""
 
     def __init__(self, setup):
-        self.setup, self.draws, self.rolls = setup, collections.deque(), collections.deque()
+        self.setup = setup
+        self.draws = collections.deque()
+        self.rolls = collections.deque()
 
     def note(self, events):
         for event in events:
@@ -46,15 +48,17 @@ class EngineDice:
 )
 def test_the_engine_and_the_reference_agree_move_for_move(seed, players, goal, max_turns, daring):
     options = {"players": players, "goal": goal, "max_turns": max_turns}
-    batch, rng = Batch.blank(Setup("zombie-dice", options), 1), random.Random(seed)
+    batch = Batch.blank(Setup("zombie-dice", options), 1)
+    rng = random.Random(seed)
     dice = EngineDice(batch.setup)
     dice.note(batch.deal_logged(0, game_keys(seed, 0)[0]))
     game = reference.Game(dice, **options)
     while not game.over:
-        table, view = batch.scene(0), batch.view(0)
-        assert (table.actor, table.scores) == (game.actor, game.scores)
-        assert (table.turn_brains, table.tie_break) == (game.brains, game.tie_break)
-        ours = table.cup, table.footprints, table.brains, table.shotguns
+        scene = batch.scene(0)
+        view = batch.view(0)
+        assert (scene.actor, scene.scores) == (game.actor, game.scores)
+        assert (scene.turn_brains, scene.tie_break) == (game.brains, game.tie_break)
+        ours = scene.cup, scene.footprints, scene.brains, scene.shotguns
         theirs = game.cup, game.footprints, game.brain_dice, game.shotguns
         assert list(map(sorted, ours)) == list(map(sorted, theirs))
         seats = [(game.actor + step) % players for step in range(players)]
@@ -86,7 +90,9 @@ def play(batch, action):
 
 def showing(brains=(0, 0, 0), footprints=(0, 0, 0), shotguns=(0, 0, 0)):
     dice = np.zeros((3, 3), int)
-    dice[BRAIN], dice[FOOTPRINT], dice[SHOTGUN] = brains, footprints, shotguns
+    dice[BRAIN] = brains
+    dice[FOOTPRINT] = footprints
+    dice[SHOTGUN] = shotguns
     return dice
 
 
@@ -235,7 +241,8 @@ def test_bots_rank_as_described(stronger, weaker):
 def test_shaped_rewards_add_up_to_the_result():
     env = zenv.sb3_env("zombie-dice", 1, seed=0, reward="shaped", players=3)
     env.reset()
-    rewards, done = [], False
+    rewards = []
+    done = False
     while not done:
         _, (reward,), (done,), (info,) = env.step(np.array([len(rewards) % 2]))
         rewards.append(reward)

@@ -97,12 +97,16 @@ def test_optimal_takes_the_better_chance(goal):
         ((101, 100), 2, STOP),
     ],
 )
-def test_optimal_stops_only_to_win_beyond_the_solvers_table(scores, turn_brains, action):
+def test_optimal_stops_only_to_win_beyond_the_solvers_lookup(scores, turn_brains, action):
     batch = Batch.dealt(Setup(GAME, SHORT), game_keys(0, 0))
     s = batch.states[0]
-    s.actor, s.score[:2], s.turn_brains, s.tie_break = 1, scores, turn_brains, scores[1] > 3
+    s.actor = 1
+    s.score[:2] = scores
+    s.turn_brains = turn_brains
+    s.tie_break = scores[1] > 3
     brains = min(turn_brains, 3)
-    s.cup, s.showing = (4 - brains, 3, 3), [[brains, 0, 0], [2, 0, 0], [0, 1, 0]]
+    s.cup = (4 - brains, 3, 3)
+    s.showing = [[brains, 0, 0], [2, 0, 0], [0, 1, 0]]
     assert zenv.load_agent("optimal", GAME, **SHORT).choose(batch, batch.rows)[0] == action
     chances = win_chances(batch, batch.rows)[0]
     assert chances[action] == chances.max()

@@ -34,11 +34,12 @@ def loaded_stream(rolls):
         values, outcomes = (roll, 216) if isinstance(roll, tuple) else ((roll,), 6)
         drawn = (chance._mix(counters) >> 32) * outcomes >> 32
         wanted = drawn % 6 ** len(values) == sum((v - 1) * 6**n for n, v in enumerate(values))
-        starts, counters = starts[wanted], counters[wanted]
+        starts = starts[wanted]
+        counters = counters[wanted]
     return starts[0]
 
 
-class Table:
+class Tabletop:
     """Seat 0 is to choose dice. A board is its filled spaces, and has cogwheel 1 unless told."""
 
     def __init__(self, *boards, cogwheels=(1, 1, 1, 1), green=None, red=None, **options):
