@@ -12,6 +12,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 import zenv
 from tests.conftest import ROOT
 from zenv import ZenvError
+from zenv.engine.batch import _checksum
 from zenv.support import capacity
 
 ID = "zenv/ZombieDice-v0"
@@ -65,7 +66,7 @@ def assert_same_attributes(pair, unlike):
 
 
 def members_of_a_game():
-    innards = {"table", "episodes", "log"}
+    innards = {"episodes", "log"}
     return public(gymnasium.make(ID).unwrapped) - innards - {"step", "unwrapped"}
 
 
@@ -274,12 +275,15 @@ def test_sizes_that_cannot_fit_are_refused_at_once(monkeypatch):
 def test_damaged_pickles_never_reach_compiled_code():
     batch = zenv.Simulator(ID, 2, seed=0)._batch
     restore, (setup, version, fields, checksum) = batch.__reduce__()
-    assert (restore(setup, version, fields).states == batch.states).all()  # as 0.1.0 pickled them
-    for name, given in [("cup", checksum), ("actor", None), ("players", None), ("ending", None)]:
+    assert (restore(setup, version, fields, checksum).states == batch.states).all()
+    with pytest.raises(ZenvError, match="damaged"):  # possible games, but not the saved ones
+        restore(setup, version, fields | {"score": fields["score"] + 1}, checksum)
+    for name in ("cup", "actor", "players", "ending"):
+        impossible = fields | {name: fields[name] + 100}
         with pytest.raises(ZenvError, match="damaged"):
-            restore(setup, version, fields | {name: fields[name] + 100}, given)
+            restore(setup, version, impossible, _checksum(impossible))
     with pytest.raises(ZenvError, match="another version"):
-        restore(setup, version, fields | {"cup": fields["cup"][:, :2]})
+        restore(setup, version, fields | {"cup": fields["cup"][:, :2]}, checksum)
     env = zenv.sb3_env(ID)
     env.episodes.batch.states["agent"] = 9
     with pytest.raises(ZenvError, match="damaged"):

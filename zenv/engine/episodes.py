@@ -225,6 +225,8 @@ class Episodes(BaseEpisodes):
         self._kernel = self.setup.kernels.step_episodes
 
     def is_valid(self) -> bool:
+        """Whether the games are valid, and the seats, endings and agents' numbers are in range."""
+
         def are_below(values: np.ndarray, count: int) -> bool:
             return bool(((values >= 0) & (values < count)).all())
 

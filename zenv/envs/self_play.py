@@ -94,6 +94,7 @@ class SelfPlayEnv(BaseVectorEnv):
         return observations, results.rewards, terminated, truncated, infos
 
     def _infos(self, masks: np.ndarray, results: Results) -> Info:
+        """The infos of a step or a reset. Every game has every key."""
         endings = results.endings
         infos = {
             "action_mask": masks,

@@ -213,6 +213,7 @@ class Simulator:
         return self._for_running_games(solver_for(self._batch.setup).win_chances, defaults)
 
     def _agent(self, agent: AgentLike) -> Agent:
+        """Load an agent for these games. Only a built-in one is cached, since a file may change."""
         setup = self._batch.setup
         if isinstance(agent, str) and agent in _built_in_names(setup.game):
             return _load_once(agent, setup)

@@ -55,6 +55,7 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
         return step_and_log if self.render_mode in TEXT_MODES else step
 
     def _load_opponents(self, opponents: Opponents) -> tuple[list[Agent], np.ndarray]:
+        """As in `LearnerEnv`; under the text render modes, the agents also log their moves."""
         agents, weights = super()._load_opponents(opponents)
         if self.render_mode in TEXT_MODES:
             agents = [ObservedAgent(agent, [self._log_move]) for agent in agents]

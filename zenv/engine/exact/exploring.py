@@ -168,6 +168,7 @@ def _sample_deep_records(setup: Setup) -> np.ndarray:
 
 
 def _empty_graph(setup: Setup, has_rewards: bool) -> kernels.Graph:
+    """A graph of only the endings, with no room for records yet."""
     actions = len(setup.action_names)
     return kernels.Graph(
         counts=np.zeros(4, np.int64),

@@ -75,6 +75,7 @@ def new_paths(setup: Setup, ignored: Collection[str]) -> kernels.Paths:
 
 
 def too_many_paths(game: Game) -> NoSolverError:
+    """The error for a move whose outcomes are too many to list."""
     return NoSolverError(
         f"a move of {game.name} has more than {scripts.MAX_PATHS:,} paths of chance, or "
         f"{MAX_OUTCOMES:,} outcomes; {SAMPLE_INSTEAD}. If one roll leads to another, call "

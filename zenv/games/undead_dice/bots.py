@@ -121,6 +121,7 @@ def optimal(s: Record, hands: np.ndarray) -> int:
 
 
 def _optimal_lookup(options: UndeadDiceOptions) -> np.ndarray:
+    """`[positions]`: the best hand in each. The game is solved if that is not cached."""
     _require_plain(options)
     from zenv.games.undead_dice.solver.rounds import best_play
 

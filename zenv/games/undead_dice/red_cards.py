@@ -1,4 +1,9 @@
-"""Carrying out a red card. `s.script` is the packed card, and `s.step` the step that it is at."""
+"""Carrying out a red card. `s.script` is the packed card, and `s.step` the step that it is at.
+
+The *roller* drew the card, and the *target* is the seat whose board a step changes. `s.repeats`
+counts the dice that the step has still to move, and `s.spared` the opponents that a plague has yet
+to reach.
+"""
 
 from zenv.engine import Record, compiled, emit, randint, seat_after
 from zenv.games.undead_dice import cards, state

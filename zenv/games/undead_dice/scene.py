@@ -168,6 +168,7 @@ def _board(s: Record, seat: int) -> Board:
 
 
 def _deck(s: Record, deck: int, deck_cards: tuple[Card, ...]) -> Deck:
+    """A deck's cards, with how many of each are unseen. Their order in the pile stays hidden."""
     unseen = s.piles[deck, : s.unseen[deck]].tolist()
     shown = [
         ShownCard(card.name, describe(card), card.copies, unseen.count(number))

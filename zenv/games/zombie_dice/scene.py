@@ -82,6 +82,7 @@ def _last_roll(s: Record) -> list[Die]:
 
 
 def _aim(s: Record) -> str:
+    """What the current round is played for, in words."""
     if s.tie_break:
         return "Tie-break: the highest score after this round wins"
     if s.score.max() >= s.goal:
