@@ -33,6 +33,7 @@ class Adjusted(Scored):
 
     @classmethod
     def of(cls, adjusted: Rates, counted: Rates, games: int, given_up: float | None) -> "Adjusted":
+        """The result from the narrower of each pair of intervals. `counted` is of `games` games."""
         best = Rates(*map(narrower, adjusted, counted))
         # An interval narrows with the square root of the number of games.
         equivalent_games = round(games * (counted.score.width / best.score.width) ** 2)
