@@ -192,7 +192,7 @@ def labelling():
         actions = games.actions("heuristic")
 
         def seconds(question, games=games):
-            twin, began = games.clone(), time.perf_counter()
+            twin, began = games.clone(exact=True), time.perf_counter()
             question(twin)
             return time.perf_counter() - began
 

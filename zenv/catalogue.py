@@ -33,7 +33,8 @@ def add(name: str, env_id: str, source: object) -> None:
         vector_entry_point="zenv.envs.vector:GameVectorEnv",
         kwargs=kwargs,
     )
-    pettingzoo.register("aec", env_id, "zenv.envs.aec:GameAECEnv", kwargs=kwargs)
+    if hasattr(pettingzoo, "register"):  # AgileRL pins version 1.26, which has no registry
+        pettingzoo.register("aec", env_id, "zenv.envs.aec:GameAECEnv", kwargs=kwargs)
     _entries[name] = _Entry(env_id, source)
 
 

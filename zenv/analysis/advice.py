@@ -105,7 +105,7 @@ def advice_from(coach: Agent, games: Batch) -> Advice:
     move = ratings[0].move
     if ratings[0].probability < 1:  # it may sample, or break a tie in its own way
         position = games.take(first_row)
-        action = coach.fresh().choose(position, position.rows)[0]
+        action = coach.fresh().choose_or_raise(position, position.rows)[0]
         move = setup.action_names[action]
     return Advice(
         game=setup.game.name,

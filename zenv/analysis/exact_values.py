@@ -15,6 +15,7 @@ from zenv.engine.solver import Figure, Reply, Solver, solver_for
 from zenv.engine.view import View
 from zenv.envs.simulator import Simulator
 from zenv.errors import NoSolverError, ZenvError
+from zenv.players.adopting import with_trained_options
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.players.plain import PlainAgent
@@ -150,7 +151,7 @@ def solve(
         NoSolverError: If the game has no solver for these options, or an agent does not decide from
             the position alone.
     """
-    options = merge_options(options, more_options)
+    options = with_trained_options(game, [agent, against], merge_options(options, more_options))
     setup = Setup(game, options)
     player = None if agent is None else load_positional(agent, setup)
     with progress_bar(progress, "solving") as bar:
@@ -243,7 +244,7 @@ def best_response(
         NoSolverError: If the game has no solver for these options, or an agent does not decide from
             the position alone.
     """
-    options = merge_options(options, more_options)
+    options = with_trained_options(game, [agent], merge_options(options, more_options))
     setup = Setup(game, options)
     with progress_bar(progress, "solving") as bar:
         solver = solver_for(setup)
@@ -274,7 +275,7 @@ def win_chances(
         NoSolverError: If the game has no solver for these options.
     """
     if isinstance(batch, Simulator):
-        simulator = batch if rows is None else batch.clone(rows)
+        simulator = batch if rows is None else batch.clone(rows, exact=True)
         return simulator.win_chances()
     games = batch if isinstance(batch, Batch) else Batch.of_views(batch)
     solver = solver_for(games.setup)

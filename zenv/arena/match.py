@@ -3,6 +3,7 @@
 Game n of a seed is the same in whatever batch it is played.
 """
 
+import functools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,8 +11,9 @@ import numpy as np
 
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
-from zenv.engine.lineup import Lineup, OnFault
+from zenv.engine.lineup import Lineup, OnFault, Player, for_setup
 from zenv.engine.setup import Setup
+from zenv.engine.variants import Variants
 from zenv.players.agent import Agent, ObservedAgent, OnMove
 from zenv.support.threads import map_slices
 
@@ -25,6 +27,8 @@ class Match:
     seatings: np.ndarray
     """Indices into `agents`, as `[seatings, seats]`. Game n takes row `n % len(seatings)`."""
     seed: int
+    variants: Variants | None = None
+    """If each game draws its own options. No observer can follow such a match."""
 
     def play(
         self,
@@ -35,9 +39,29 @@ class Match:
     ) -> Batch:
         """Play each of these games to its end: stopping early would favour the short ones."""
         batch = self.deal(games, threads)
+        if self.variants:
+            self._play_variants(self.variants, batch, games, threads)
+            return batch
         agents = [ObservedAgent(agent, on_move) if on_move else agent for agent in self.agents]
         Lineup(agents).play_out(batch, threads, on_fault)
         return batch
+
+    def _play_variants(self, variants: Variants, batch: Batch, games: range, threads: int) -> None:
+        """Deal the batch's games again with the options that they draw, and play them."""
+        keys = game_keys(self.seed, games)
+        drawn = variants.draw(keys)
+        for variant in np.unique(drawn).tolist():
+            rows = np.flatnonzero(drawn == variant)
+            part = Batch.dealt(variants.setups[variant], keys[rows])
+            part.states["agent"] = batch.states["agent"][rows]
+            if variant not in self._agents_by_variant:
+                self._agents_by_variant[variant] = for_setup(self.agents, part.setup)
+            Lineup(self._agents_by_variant[variant]).play_out(part, threads)
+            batch.states[rows] = part.states
+
+    @functools.cached_property
+    def _agents_by_variant(self) -> dict[int, list[Player]]:
+        return {}
 
     def deal(self, games: range, threads: int = 1) -> Batch:
         batch = Batch(self.setup, np.zeros(len(games), self.setup.dtype))

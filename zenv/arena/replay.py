@@ -34,7 +34,7 @@ from zenv.support.entry_points import entry_point
 from zenv.support.paths import StrPath
 from zenv.support.reading import read_text
 from zenv.support.wording import brief
-from zenv.support.writing import write
+from zenv.support.writing import Purpose, require_writable, write
 
 FORMAT, VERSION = "zenv-replay", 1
 MAX_BYTES, MAX_FRAMES = 64 << 20, 1000
@@ -165,10 +165,16 @@ class Replay:
         return list(self.show(start, stop).frames)
 
     def save_gif(
-        self, path: StrPath, start: int = 0, stop: int | None = None, seconds: float = 0.8
+        self,
+        path: StrPath,
+        start: int = 0,
+        stop: int | None = None,
+        seconds: float = 0.8,
+        *,
+        overwrite: bool = False,
     ) -> None:
         """Write those frames as an animated GIF, in which each stays for `seconds`."""
-        self.show(start, stop, seconds).save_gif(path)
+        self.show(start, stop, seconds).save_gif(path, overwrite)
 
     @entry_point
     def show(self, start: int = 0, stop: int | None = None, seconds: float = 0.8) -> Animation:
@@ -210,8 +216,9 @@ class Replay:
         lines = (f'  "{key}": {json.dumps(value)}' for key, value in fields.items())
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
-    def save(self, path: StrPath) -> None:
-        """Write the replay as a JSON file, replacing any file that is there."""
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Write the replay as a JSON file. Without `overwrite`, it replaces only another replay."""
+        require_writable(path, overwrite, Purpose("a replay", rb'\A\{\s*"format": "zenv-replay"'))
         write(path, self.to_json(), MAX_BYTES)
 
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ import numpy as np
 from zenv.arena.match import Match
 from zenv.engine.game import Game, find_game
 from zenv.engine.setup import Setup
+from zenv.engine.variants import Variants, Vary, refuse_fixed_and_varied
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, for_other_seats, resolve
+from zenv.players.trained_with import playing_variants
 from zenv.support.checking import canonical_name
 
 MAX_MATCHES = 256
@@ -29,6 +32,7 @@ def plan_matches(
     teammates: Teammates,
     options: Mapping[str, Any],
     load: Loader = resolve,
+    vary: Vary | None = None,
 ) -> list[Match]:
     """One match among rivals; or alone and in co-op, one for each agent, on the same deals.
 
@@ -37,6 +41,18 @@ def plan_matches(
     if not sources:
         raise ZenvError("name at least one agent")
     setup = setup_for(find_game(game), len(sources), options)
+    if vary is None or vary == {}:
+        return _matches(setup, sources, seed, teammates, load)
+    refuse_fixed_and_varied(options, vary)
+    variants = Variants(setup, vary)
+    with playing_variants(variants):
+        matches = _matches(variants.setups[0], sources, seed, teammates, load)
+    return [replace(match, variants=variants) for match in matches]
+
+
+def _matches(
+    setup: Setup, sources: Sequence[Any], seed: int, teammates: Teammates, load: Loader
+) -> list[Match]:
     if teammates is not None and not setup.game.cooperative:
         raise ZenvError(f"{setup.game.name} is not co-operative, so it has no teammates")
     if setup.is_team:

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
+from zenv.engine.variants import Variants
 from zenv.errors import ZenvError, ZenvWarning
 from zenv.measuring.match_results import Evaluation
 from zenv.players.agent import Agent
@@ -92,7 +93,7 @@ class Tracker:
         )
         settings = Evaluating.check({"games": games, "exact": exact})
         self._protocol = EvaluationProtocol(
-            setup, self._tracking.seed, settings, thread_count(threads), opponent_agent
+            Variants(setup), self._tracking.seed, settings, thread_count(threads), opponent_agent
         )
         with ExitStack() as stack:
             folder = self._open_folder(out, resume, stack)
@@ -327,7 +328,7 @@ class Tracker:
     def _draw(self, metrics: Metrics) -> None:
         title = f"{self._setup.game.title}, {self._tracking.method}, seed {self._tracking.seed}"
         with skipping_if_open(self._files.curve):
-            plots.save(draw_curve(metrics.rows, title), self._files.curve)
+            plots.save(draw_curve(metrics.rows, title), self._files.curve, overwrite=True)
         self._drawn_at = time.perf_counter()
 
 

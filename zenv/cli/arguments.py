@@ -54,7 +54,7 @@ Plot = Annotated[
     Path | None, typer.Option("--plot", metavar="FILE", help="Also draw a PNG, SVG or PDF file.")
 ]
 Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace any stored work that is in the way.")
+    bool, typer.Option("--overwrite", help="Replace any file that is in the way.")
 ]
 LuckAdjusted = Annotated[
     bool, typer.Option("--luck-adjusted", help="Add win rates with the luck taken out.")

@@ -21,8 +21,11 @@ def export(
         typer.Option(metavar="AGENT", help="One for all other seats, or one for each."),
     ] = None,
     seat: Annotated[str, typer.Option(help="The agent's seat.")] = "random",
-    encoding: Annotated[str, typer.Option(help="features, onehot or dict.")] = "features",
+    encoding: Annotated[str, typer.Option(help="features, raw, onehot or dict.")] = "features",
     reward: Annotated[str, typer.Option(help="win or shaped.")] = "win",
+    mask_in_info: Annotated[
+        bool, typer.Option("--mask-in-info", help="Plain observations, with masks only in infos.")
+    ] = False,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="The data sets' folder; by default, Minari's."),
@@ -44,6 +47,7 @@ def export(
             seat=seat,
             encoding=encoding,
             reward=reward,
+            mask_in_info=mask_in_info,
             progress=show,
             options=arguments.game_options(game, option),
         )

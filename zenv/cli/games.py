@@ -145,6 +145,7 @@ def bench(
     repeats: Annotated[int, arguments.number_option("--repeats", "Repeats of each figure.")] = 5,
     option: arguments.Options = None,
     plot: arguments.Plot = None,
+    overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
 ) -> None:
     """Measure steps and games a second."""
@@ -154,7 +155,7 @@ def bench(
     if option and not game:
         raise ZenvError("--option needs a GAME")
     if plot:
-        plots.check_path(plot)
+        plots.check_path(plot, overwrite)
     sizes = [arguments.count(size) for size in batch_sizes.split(",")] if batch_sizes else None
     with output.progress("measuring") as show:
         result = benchmark(
@@ -168,5 +169,5 @@ def bench(
             options=arguments.game_options(game, option) if game else None,
         )
     if plot:
-        result.plot(plot)
+        result.plot(plot, overwrite=overwrite)
     output.print_result(result, json)

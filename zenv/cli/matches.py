@@ -58,6 +58,10 @@ def evaluate(
     outcomes: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write each game's result as CSV.")
     ] = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B,...", help="An option to draw anew for each game."),
+    ] = None,
 ) -> None:
     """Play one match, with seats rotating.
 
@@ -66,10 +70,11 @@ def evaluate(
     """
     from zenv.measuring.arguments import DEFAULT_GAMES, DEFAULT_SEED
     from zenv.measuring.groups import has_groups
-    from zenv.support.writing import require_writable, write
+    from zenv.reports.tables import csv_purpose
+    from zenv.support.writing import require_writable
 
     if outcomes:
-        require_writable(outcomes, overwrite)
+        require_writable(outcomes, overwrite, csv_purpose(["game", "agent", "seat"]))
     play = zenv.evaluate_groups if has_groups(agents, game) else zenv.evaluate
     with output.progress("playing") as show:
         result = play(
@@ -88,6 +93,7 @@ def evaluate(
             until_decided=until_decided,
             margin=margin / 100,
             outcomes=bool(outcomes),
+            vary=_values(vary or []),
             move_time=move_time,
             start_time=start_time,
             max_memory=max_memory,
@@ -96,7 +102,7 @@ def evaluate(
             options=arguments.game_options(game, option),
         )
     if outcomes and isinstance(result, zenv.Evaluation) and result.outcomes:
-        write(outcomes, result.outcomes.to_csv())
+        result.outcomes.to_csv(outcomes, overwrite=overwrite)
     output.print_result(result, json)
 
 
@@ -143,11 +149,15 @@ def tournament(
     Ctrl-C stops early, and reports what is finished.
     """
     from zenv.measuring.arguments import DEFAULT_GAMES, DEFAULT_SEED
-    from zenv.support.writing import require_writable, write
+    from zenv.reports.parts import PAGE
+    from zenv.reports.tables import csv_purpose
+    from zenv.support.writing import require_writable
 
     options = arguments.game_options(game, option)
-    for path in filter(None, (csv, html)):
-        require_writable(path, overwrite)
+    if csv:
+        require_writable(csv, overwrite, csv_purpose(["name", "rating", "rating_low"]))
+    if html:
+        require_writable(html, overwrite, PAGE)
     if csv and html and csv.resolve() == html.resolve():
         raise ZenvError("--csv and --html name the same file")
     with output.progress("playing") as show:
@@ -171,9 +181,10 @@ def tournament(
             max_faults=max_faults,
             options=options,
         )
-    for file, report in (csv, result.to_csv), (html, result.to_html):
-        if file:
-            write(file, report())
+    if csv:
+        result.to_csv(csv, overwrite=overwrite)
+    if html:
+        result.to_html(html, overwrite=overwrite)
     output.print_result(result, json)
     if not result.complete:
         raise typer.Exit(130)
@@ -199,6 +210,7 @@ def sweep(
     seed: arguments.Seed = 0,
     option: arguments.Options = None,
     plot: arguments.Plot = None,
+    overwrite: arguments.Overwrite = False,
     threads: arguments.Threads = None,
     json: arguments.Json = False,
 ) -> None:
@@ -207,7 +219,7 @@ def sweep(
 
     options = arguments.game_options(game, option)
     if plot:
-        plots.check_path(plot)
+        plots.check_path(plot, overwrite)
     with output.progress("playing") as show:
         result = zenv.sweep(
             game,
@@ -220,7 +232,7 @@ def sweep(
             options=options,
         )
     if plot:
-        result.plot(plot)
+        result.plot(plot, overwrite=overwrite)
     output.print_result(result, json)
 
 

@@ -173,10 +173,13 @@ def compare(
         Path | None, typer.Option(metavar="FILE", help="Also write a row for each run.")
     ] = None,
     plot: arguments.Plot = None,
+    overwrite: arguments.Overwrite = False,
     seed: arguments.Seed = 0,
     json: arguments.Json = False,
 ) -> None:
     """Put methods side by side, over seeds and games."""
     with output.progress("playing random and ppo") as show:
-        result = zenv.compare(methods, seed=seed, html=html, csv=csv, plot=plot, progress=show)
+        result = zenv.compare(
+            methods, seed=seed, html=html, csv=csv, plot=plot, overwrite=overwrite, progress=show
+        )
     output.print_result(result, json)

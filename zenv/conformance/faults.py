@@ -32,6 +32,7 @@ _SIGNATURES = {
     "resample": "s",
     "observe": "s, seat, view",
     "featurize": "s, seat, features",
+    "observe_raw": "s, seat, raw",
     "shaped": "s, seat",
     "chapter": "s",
 }
@@ -118,7 +119,7 @@ def _explain(error: Exception, game: Game) -> str:
     text = " ".join(str(error).split())
     if isinstance(error, AttributeError) and text.startswith("'record' object"):
         missing = text.split("'")[-2]  # from "'record' object has no attribute 'name'"
-        observed = [field.name for field in (*game.view, *game.features)]
+        observed = [field.name for field in (*game.view, *game.features, *game.raw)]
         fields = dict.fromkeys([*(dtype_of(game).names or ()), *observed])
         return str(unknown("field", missing, fields))
     if isinstance(error, OverflowError | RuntimeWarning) and "divide" not in text:

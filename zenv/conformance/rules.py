@@ -93,7 +93,9 @@ def check_repeatable(sample: Sample) -> None:
         batch.play(batch.rows, actions)
     message = "the same move in the same game has two different results"
     require_same(first.states, second.states, message, sample.game.apply)
-    for function, encoding in ((sample.game.observe, "dict"), (sample.game.featurize, "features")):
+    game = sample.game
+    writers = {"dict": game.observe, "features": game.featurize, "raw": game.observe_raw}
+    for encoding, function in writers.items():
         seen = first.observe(first.rows, encoding)
         seen_again = second.observe(second.rows, encoding)
         require_same(seen, seen_again, "one position has two different observations", function)

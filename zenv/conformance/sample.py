@@ -12,6 +12,7 @@ from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.encodings import Encoder
 from zenv.engine.endings import DRAWN
+from zenv.engine.forms import form_of
 from zenv.engine.setup import Setup
 from zenv.players.agent import Agent
 from zenv.players.bots import bot_names
@@ -123,8 +124,8 @@ def bot_function(game: Game, name: str) -> Callable:
 
 
 def unclipped_encoders(setup: Setup) -> Iterator[tuple[Encoder, Callable]]:
-    """For the view and any features: an encoder that does not clip, and the game's function."""
-    game = setup.game
-    yield Encoder(game, setup.players, features=False, clip=False), game.observe
-    if game.featurize:
-        yield Encoder(game, setup.players, features=True, clip=False), game.featurize
+    """For each form that the game defines: an encoder that does not clip, and its function."""
+    for name in ("view", "features", "raw"):
+        form = form_of(setup.game, name)
+        if not form.is_default:
+            yield Encoder(setup.game, setup.players, name, clip=False), form.fill_in

@@ -101,6 +101,14 @@ class Batch:
         """Independent copies of some games, hidden cards and future dice included."""
         return Batch(self.setup, self.states.take(rows))
 
+    def under(self, setup: Setup) -> "Batch":
+        """The very same records, with a setup of the same game that has other options."""
+        same = object.__new__(Batch)
+        same.setup = setup
+        same.states = self.states
+        same.rows = self.rows
+        return same
+
     def put(self, rows: np.ndarray, games: "Batch", keys: np.ndarray) -> None:
         """Start new games in `rows` from the positions `games`, resampling what is hidden."""
         serials = self.states["serial"][rows] + 1

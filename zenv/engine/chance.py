@@ -23,7 +23,7 @@ from zenv.support.wording import brief
 Bits = Any
 """A `np.uint64`, or in plain Python also an array of them."""
 
-DICE, BOTS, SEATING = 1, 2, 3  # the numbers under which the streams are derived from a key
+DICE, BOTS, SEATING, VARIANT = 1, 2, 3, 4  # the numbers under which these are derived from a key
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _DAILY_SLOT = 2**63  # no batch is this large, so no ordinary seed deals a day's game

@@ -12,7 +12,7 @@ from zenv.engine.state import Record
 
 # Placeholders that `build` replaces.
 engine = ModuleType("engine")  # the game's copy of `kernels.py`
-fill_in: Any = None  # the game's `observe` or `featurize`
+fill_in: Any = None  # that of one of the game's forms
 write: Any = None  # one of the `write_*` functions below
 
 

@@ -1,4 +1,4 @@
-"""The three encodings of what a player may know."""
+"""The four encodings of what a player may know."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,12 +10,13 @@ from gymnasium import spaces
 from zenv.engine._numba.build import build
 from zenv.engine._numba.intrinsics import LANES
 from zenv.engine._numba.jit import bind_arguments
+from zenv.engine.forms import form_of
 from zenv.engine.game import Game
 from zenv.engine.layout import Layout, fields_dtype
 from zenv.engine.state import record_dtype
 from zenv.support.checking import choice
 
-ENCODINGS = ("features", "onehot", "dict")
+ENCODINGS = ("features", "raw", "onehot", "dict")
 
 Observations = Any
 """An array `[games, size]`, or under the `dict` encoding a dict of such arrays."""
@@ -27,20 +28,19 @@ _COPY = record_dtype([("source", "u4"), ("target", "u4"), ("is_block", "?")])
 
 
 class Encoder:
-    """Runs a game's `featurize` or `observe`, to get a flat row of clipped numbers for each game.
+    """Has a game write one of its forms, to get a flat row of clipped numbers for each game.
 
     The rows are the observations, except under `dict`, where `finish` splits them into fields.
     """
 
-    name = "features"
-
-    def __init__(self, game: Game, players: int, features: bool, clip: bool = True) -> None:
-        """It encodes the game's features if `features` is true, and otherwise its view."""
-        kernels = build(game)
+    def __init__(self, game: Game, players: int, form: str, clip: bool = True) -> None:
+        """`form` is `view`, `features` or `raw`."""
         max_players = game.player_counts[-1]
-        self._kernel = kernels.encode_features if features else kernels.encode_view
-        self.layout = Layout(game.features if features else game.view, players)
-        self._number_type: type = np.float32 if features else np.int32
+        self.name = form
+        self._kernel = getattr(build(game), f"encode_{form}")
+        self.layout = Layout(form_of(game, form).fields, players)
+        is_whole = form == "view" or form_of(game, form).is_default
+        self._number_type: type = np.int32 if is_whole else np.float32
         self._action_count = len(game.action_names(players))
         self._blank = np.zeros(1, fields_dtype(self.layout.fields, max_players, self._number_type))
         self._sources = self.layout.sources(max_players)
@@ -64,13 +64,17 @@ class Encoder:
         numbers: np.ndarray,
         masks: np.ndarray,
     ) -> None:
-        """Like `read`, but it writes into `numbers [rows, size]` and `masks [rows, actions]`."""
+        """Write what `observer` sees of the games `states[rows]`, and the actor's legal actions.
+
+        `observer` is a seat, or `THE_ACTOR` or `THE_LEARNER` of each game. The outputs are `numbers
+        [rows, size]` and `masks [rows, actions]`.
+        """
         self._kernel(
             states, rows, observer, self._blank, self._copies, self._bounds, numbers, masks
         )
 
     def read(self, states: np.ndarray, rows: np.ndarray, observer: int) -> Reading:
-        """The observer's numbers and the actor's mask, for each of the games `states[rows]`."""
+        """Like `fill`, into new arrays."""
         numbers, masks = self.allocate(len(rows))
         self.fill(states, rows, observer, numbers, masks)
         return numbers, masks
@@ -138,13 +142,13 @@ def _single_copies(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 class _ScaledView(Encoder):
-    """The `features` of a game that defines none: its view, scaled to [0, 1]."""
+    """The `features` or `raw` of a game that does not define them, scaled to [0, 1]."""
 
-    def __init__(self, game: Game, players: int) -> None:
-        super().__init__(game, players, features=False)
-        self._kernel = build(game).encode_features
+    def __init__(self, game: Game, players: int, form: str) -> None:
+        super().__init__(game, players, form)
         self._number_type = np.float32
-        self.layout = Layout([replace(field, low=0, high=1) for field in game.view], players)
+        scaled = [replace(field, low=0, high=1) for field in self.layout.fields]
+        self.layout = Layout(scaled, players)
         self._copies = _single_copies(self._sources, np.arange(self.layout.size))
 
     def space(self) -> spaces.Space:
@@ -154,10 +158,9 @@ class _ScaledView(Encoder):
 class _OneHot(Encoder):
     """The view, with each number as a one-hot vector over its field's range."""
 
-    name = "onehot"
-
     def __init__(self, game: Game, players: int) -> None:
-        super().__init__(game, players, features=False)
+        super().__init__(game, players, "view")
+        self.name = "onehot"
         self._kernel = build(game).encode_onehot
         self._number_type = np.int8
         self.layout = Layout(game.view, players, one_hot=True)
@@ -173,7 +176,9 @@ class _OneHot(Encoder):
 class _Named(Encoder):
     """The view, as a dict with a flat array for each field."""
 
-    name = "dict"
+    def __init__(self, game: Game, players: int) -> None:
+        super().__init__(game, players, "view")
+        self.name = "dict"
 
     def space(self) -> spaces.Space:
         boxes: dict[str, spaces.Space] = {
@@ -189,12 +194,12 @@ class _Named(Encoder):
 def make_encoder(game: Game, players: int, encoding: str) -> Encoder:
     encoding = choice("encoding", encoding, ENCODINGS)
     if encoding == "dict":
-        return _Named(game, players, features=False)
+        return _Named(game, players)
     if encoding == "onehot":
         return _OneHot(game, players)
-    if game.featurize is None:
-        return _ScaledView(game, players)
-    return Encoder(game, players, features=True)
+    if form_of(game, encoding).is_default:
+        return _ScaledView(game, players, encoding)
+    return Encoder(game, players, encoding)
 
 
 def select(

@@ -2,7 +2,7 @@
 
 import datetime
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,20 @@ from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed, daily_deal, derive, origins
 from zenv.engine.encodings import Reading
 from zenv.engine.endings import DRAWN
-from zenv.engine.kernels import MAX_REDEALS, NEW_GAME, NEXT_STEP, NO_ACTION, SAME_STEP, THE_LEARNER
-from zenv.engine.lineup import Lineup, Player
+from zenv.engine.kernels import (
+    ANY_VARIANT,
+    MAX_REDEALS,
+    NEW_GAME,
+    NEXT_STEP,
+    NO_ACTION,
+    SAME_STEP,
+    THE_LEARNER,
+)
+from zenv.engine.lineup import Lineup, Player, for_setup, pack
 from zenv.engine.setup import Setup
 from zenv.engine.state import record_dtype
+from zenv.engine.variants import Variants, Vary
+from zenv.engine.view import View
 from zenv.errors import ZenvError
 from zenv.support.threads import map_slices
 
@@ -33,6 +43,8 @@ class BaseEpisodes(ABC):
     SLOT = (
         ("origin", "u8"),  # the key of episode n is derive(origin, n)
         ("episode", "i8"),  # the number of the next episode
+        ("variant", "i2"),  # that of the present episode
+        ("next_variant", "i2"),  # ANY_VARIANT, except during a reset that has chosen one
     )
     observer: int
     _kernel: Callable[..., int]  # steps some rows, and returns how many it left incomplete
@@ -46,14 +58,17 @@ class BaseEpisodes(ABC):
         autoreset: int = NEXT_STEP,
         encoding: str = "features",
         threads: int = 1,
+        vary: Vary | None = None,
     ) -> None:
         self.setup = setup
+        self.variants = Variants(setup, vary, encoding)
         self.slots = slots
+        self.slots["next_variant"] = ANY_VARIANT
         self.encoding = encoding
         self.threads = threads
         self.shaped = shaped
         self.autoreset = autoreset
-        self.batch = Batch.blank(setup, len(slots))
+        self.batch = Batch.blank(self.variants.setups[0], len(slots))
         self.finished = Batch.blank(setup, len(slots) if autoreset == SAME_STEP else 0)
         self.started = False
         self.seed(None)
@@ -61,10 +76,18 @@ class BaseEpisodes(ABC):
 
     def _build_unpickled(self) -> None:
         """Build the attributes that are not pickled."""
-        fields = [("blank", self.setup.dtype), ("seat", "i8"), ("autoreset", "i8"), ("shaped", "?")]
-        self._settings = np.zeros(1, record_dtype(fields))
-        self._settings["blank"] = self.setup.blank
+        fields = [
+            ("blank", self.setup.dtype),
+            ("seat", "i8"),
+            ("autoreset", "i8"),
+            ("drawn", "i8"),  # how many variants there are to draw from
+            ("shaped", "?"),
+        ]
+        self._settings = np.zeros(len(self.variants.setups), record_dtype(fields))
+        for variant, setup in enumerate(self.variants.setups):
+            self._settings["blank"][variant] = setup.blank[0]
         self._settings["autoreset"] = self.autoreset
+        self._settings["drawn"] = self.variants.drawn
         self._settings["shaped"] = self.shaped
         self.encoder = self.setup.encoder(self.encoding)
 
@@ -83,7 +106,36 @@ class BaseEpisodes(ABC):
         count = len(self.slots)
         finished_count = count if self.autoreset == SAME_STEP else 0
         has_right_sizes = len(self.batch) == count and len(self.finished) == finished_count
-        return has_right_sizes and self.batch.is_valid()
+        variants = self.slots["variant"]
+        are_known = ((variants >= 0) & (variants < len(self.variants.setups))).all()
+        is_none_chosen = (self.slots["next_variant"] == ANY_VARIANT).all()
+        if not (has_right_sizes and are_known and is_none_chosen):
+            return False
+        parts = self.by_variant(self.batch.rows)
+        return all(self.games_as(variant).take(rows).is_valid() for variant, rows in parts)
+
+    def games_as(self, variant: int) -> Batch:
+        """The games themselves, under one variant's setup. Use only the rows of that variant."""
+        return self.batch if variant == 0 else self.batch.under(self.variants.setups[variant])
+
+    def games_like(self, row: int) -> Batch:
+        """`games_as` the variant of this row."""
+        return self.games_as(int(self.slots["variant"][row]))
+
+    def by_variant(self, rows: np.ndarray) -> list[tuple[int, np.ndarray]]:
+        """Each variant among the games `rows`, with the indices into `rows` of its games."""
+        if len(self.variants.setups) == 1:
+            return [(0, np.arange(len(rows)))]
+        variants = self.slots["variant"][rows]
+        return [(each, np.flatnonzero(variants == each)) for each in np.unique(variants).tolist()]
+
+    def views(self) -> list[View]:
+        """The observer's view of each game."""
+        views: dict[int, View] = {}
+        for variant, rows in self.by_variant(self.batch.rows):
+            of_variant = self.games_as(variant).views(rows, self.observer)
+            views.update(zip(rows.tolist(), of_variant, strict=True))
+        return [views[row] for row in range(len(views))]
 
     def require_started(self) -> None:
         if not self.started:
@@ -108,29 +160,59 @@ class BaseEpisodes(ABC):
         rows: np.ndarray,
         date: datetime.date | str | None = None,
         positions: Batch | None = None,
+        options: Mapping[str, Any] | None = None,
     ) -> None:
         """Start each row's next episode; or the daily game of `date`, which uses up no episode.
 
         With `positions`, one for each row, the episode starts there, and its key draws only the
-        hidden cards and the future dice.
+        hidden cards and the future dice. Any `options` hold for this episode alone.
         """
         slots = self.slots
+        saved_counters = slots[["origin", "episode"]][rows]
         if date is not None:
-            saved_counters = slots[["origin", "episode"]][rows]
             daily_seed, daily_slot = daily_deal(date)
             slots["origin"][rows] = origins(daily_seed, daily_slot)
             slots["episode"][rows] = 0
-        if positions is None:
-            self._deal(rows)
-        else:
-            self._start_from(rows, positions)
-        if date is not None:
-            slots[["origin", "episode"]][rows] = saved_counters
+        try:
+            if options:
+                slots["next_variant"][rows] = self._variants_with(rows, options)
+            if positions is None:
+                self._deal(rows)
+            else:
+                self._start_from(rows, positions)
+        finally:
+            slots["next_variant"][rows] = ANY_VARIANT
+            if date is not None:
+                slots[["origin", "episode"]][rows] = saved_counters
         self.started = True
+
+    def _next_keys(self, rows: np.ndarray) -> np.ndarray:
+        return derive(self.slots["origin"][rows], self.slots["episode"][rows])
+
+    def _variants_with(self, rows: np.ndarray, options: Mapping[str, Any]) -> np.ndarray:
+        """`[rows]`: the variant that each would draw next, changed to have these options."""
+        drawn, places = np.unique(self.variants.draw(self._next_keys(rows)), return_inverse=True)
+        known = len(self.variants.setups)
+        try:
+            changed = [self.variants.with_options(each, options) for each in drawn.tolist()]
+            if len(self.variants.setups) > known:
+                self._adopt_new_variants()
+        except ZenvError:
+            self.variants.forget_from(known)
+            raise
+        return np.array(changed, np.int64)[places]
+
+    def _adopt_new_variants(self) -> None:
+        """Prepare for the variants that have been added. This outdates any `single_stepper`."""
+        self._build_unpickled()
 
     def _start_from(self, rows: np.ndarray, positions: Batch) -> None:
         """Start each row's next episode from a given position, instead of dealing."""
-        keys = derive(self.slots["origin"][rows], self.slots["episode"][rows])
+        if positions.setup == self.variants.setups[0]:
+            self.slots["variant"][rows] = 0
+        else:
+            self.slots["variant"][rows] = self._variants_with(rows, positions.setup.stored_options)
+        keys = self._next_keys(rows)
         self.slots["episode"][rows] += 1
         self.batch.put(rows, positions, keys)
         self.batch.collect_rewards(rows, self.shaped)  # discard rewards earned before the start
@@ -248,18 +330,42 @@ class Episodes(BaseEpisodes):
         `own_weight` is the weight of the learner taking such a seat too. Running games refer to
         opponents by index, so a second call must not shorten the list.
         """
-        self.lineup = Lineup([None, *opponents])
+        setups = self.variants.setups
+        self._set_lineups([Lineup([None, *for_setup(opponents, each)]) for each in setups])
         self._set_weights(weights, own_weight)
+
+    @property
+    def lineup(self) -> Lineup:
+        """That of the first variant. The others have the same agents, for their own options."""
+        return self._lineups[0]
+
+    def _set_lineups(self, lineups: list[Lineup]) -> None:
+        self._lineups = lineups
+        players = [player for lineup in lineups for player in lineup.players]
+        entries, self._lookups = pack([player.compiled if player else None for player in players])
+        self._bots = entries.reshape(len(lineups), -1)
+        # A network plays any options, and is then best asked once for the games of all variants.
+        self._share_agents = all(each.in_python == self.lineup.in_python for each in lineups)
+
+    def _adopt_new_variants(self) -> None:
+        opponents = [player for player in self.lineup.players if player]
+        added = self.variants.setups[len(self._lineups) :]
+        lineups = [Lineup([None, *for_setup(opponents, setup)]) for setup in added]
+        self._set_lineups([*self._lineups, *lineups])
+        super()._adopt_new_variants()
 
     def change_opponents(self, opponents: Sequence[Player], weights: np.ndarray) -> None:
         """Like `seat_opponents`, but running games keep their opponents until they end."""
         seated = self.batch.states["agent"]  # [games, seats]: numbers in the line-up
         staying_numbers = np.union1d(seated, [kernels.LEARNER])
-        staying = [self.lineup.players[number] for number in staying_numbers]
-        self.lineup = Lineup([*staying, *opponents], keep=len(staying))
+        lineups = []
+        for lineup, setup in zip(self._lineups, self.variants.setups, strict=True):
+            staying = [lineup.players[number] for number in staying_numbers]
+            lineups.append(Lineup([*staying, *for_setup(opponents, setup)], keep=len(staying)))
+        self._set_lineups(lineups)
         seated[:] = np.searchsorted(staying_numbers, seated)  # their numbers in the new line-up
         # The old opponents come first, with weights of 0, so that they get no new game.
-        old_opponents = len(staying) - 1
+        old_opponents = len(staying_numbers) - 1
         self._set_weights(np.pad(weights, [(0, 0), (old_opponents, 0)]))
 
     def _set_weights(self, weights: np.ndarray, own_weight: float = 0) -> None:
@@ -294,7 +400,7 @@ class Episodes(BaseEpisodes):
         self.encoder.fill(self.batch.states, rows, THE_LEARNER, observations, masks)
 
     def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[object, ...]:
-        opponents = self.lineup.bots, self.lineup.lookups, self._seating_cdf
+        opponents = self._bots, self._lookups, self._seating_cdf
         return (
             self.batch.states,
             rows,
@@ -312,11 +418,20 @@ class Episodes(BaseEpisodes):
             while len(waiting):
                 if self.slots["redeals"][waiting].max() >= MAX_REDEALS:
                     raise ZenvError(NO_DECISION)
-                commands = np.full(len(waiting), NO_ACTION, np.int64)
-                for places, actions in self.lineup.ask(self.batch, waiting):
-                    commands[places] = actions
-                self._kernel(*self._arguments(waiting, commands))
+                self._kernel(*self._arguments(waiting, self._ask_opponents(waiting)))
                 waiting = waiting[~self.slots["ready"][waiting]]
         except BaseException:
             self.started = False  # it is not the learner's move, so only a reset makes sense
             raise
+
+    def _ask_opponents(self, rows: np.ndarray) -> np.ndarray:
+        """`[rows]`: the move of the Python agent that each game waits for, or `NO_ACTION`."""
+        commands = np.full(len(rows), NO_ACTION, np.int64)
+        if self._share_agents:
+            for places, actions in self.lineup.ask(self.batch, rows):
+                commands[places] = actions
+            return commands
+        for variant, part in self.by_variant(rows):
+            for places, actions in self._lineups[variant].ask(self.games_as(variant), rows[part]):
+                commands[part[places]] = actions
+        return commands

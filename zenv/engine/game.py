@@ -30,6 +30,7 @@ Scene = Any
 """One game's own dataclass of what the players can see."""
 Limits = Mapping[str, tuple[Any, Any]]
 """Each field's least and greatest value, as numbers or as arrays that broadcast against it."""
+RowOf = Callable[[Mapping[str, np.ndarray], int], Iterable[np.ndarray]]
 
 MaxTurns = Annotated[
     int,
@@ -160,10 +161,16 @@ class Symmetry:
     Each of them is a *row*. Stored policies depend on the rows, as they do on the features.
     """
 
-    features: Callable[[Mapping[str, np.ndarray], int], Iterable[np.ndarray]]
+    features: RowOf
     """From `Layout.places` and a row's number, the indices of the features that describe it."""
     actions: Sequence[Sequence[int]]
     """For each row, the actions that concern it."""
+    raw: RowOf | None = None
+    """Like `features`, for the `raw` encoding."""
+
+    def rows_in(self, encoding: str) -> RowOf | None:
+        """`features` or `raw`; None for an encoding that has no rows."""
+        return {"features": self.features, "raw": self.raw}.get(encoding)
 
 
 @dataclass(frozen=True)
@@ -225,6 +232,9 @@ class Game:
     features: Sequence[Field] = ()
     featurize: Callable[[Record, int, Record], None] | None = None
     """Like `observe`, for `features`. Without it, the features are the view, scaled."""
+    raw: Sequence[Field] = ()
+    observe_raw: Callable[[Record, int, Record], None] | None = None
+    """Like `observe`, for `raw`. Without it, that is the view and the options, scaled."""
     symmetry: Symmetry | None = None
 
     cooperative: bool = False
@@ -276,7 +286,7 @@ class Game:
         if JIT_DISABLED:  # `compiled` then leaves a function plain
             return
         rules = [self.start, self.legal, self.apply, self.resample, self.shaped, self.chapter]
-        observations = [self.observe, self.featurize]
+        observations = [self.observe, self.featurize, self.observe_raw]
         bots = [bot.play for bot in self.bots]
         for function in (*rules, *observations, *bots):
             if inspect.isfunction(function):

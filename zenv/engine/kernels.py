@@ -9,7 +9,7 @@ import numpy as np
 
 from zenv.engine._numba.intrinsics import assign, clear, prefetch
 from zenv.engine._numba.jit import kernel
-from zenv.engine.chance import BOTS, DICE, SEATING, Bits, below, bot_bits, derive, fraction
+from zenv.engine.chance import BOTS, DICE, SEATING, VARIANT, Bits, below, bot_bits, derive, fraction
 from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED, forfeit, is_over, outcome, score
 from zenv.engine.state import Record, seat_count
 
@@ -27,6 +27,7 @@ THE_LEARNER = -2
 IN_PYTHON = -1  # the code of an agent that is not a compiled bot
 LEARNER = 0  # the learner's number in the line-up of `Episodes`
 RANDOM_SEAT = -1
+ANY_VARIANT = -1  # a slot's `next_variant`, unless a reset has chosen one
 NEXT_STEP, SAME_STEP = range(2)  # when a finished game is reset, as in Gymnasium
 
 MOVES_PER_CALL = 250_000  # a kernel returns after so many moves, so that Python can see a Ctrl-C
@@ -204,8 +205,11 @@ def read_results(states: np.ndarray, outcomes: np.ndarray, scores: np.ndarray) -
 # that outlasts its games, and that `episodes._SLOT` describes.
 
 Opponents = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""`Lineup.bots`, `Lineup.lookups` and `seating_cdf [other seats, agents]`, the cumulative chance
-that each agent takes the seat. Numba unpacks a plain tuple faster than a named one."""
+"""`bots [variants, agents]`, their `lookups`, and `seating_cdf [other seats, agents]`.
+
+The last is the cumulative chance that each agent takes the seat. Numba unpacks a plain tuple faster
+than a named one.
+"""
 
 
 @kernel
@@ -215,7 +219,7 @@ def step_episodes(
     commands: np.ndarray,  # [rows]: actions, NO_ACTION or NEW_GAME
     slots: np.ndarray,  # [games]: `episodes._SLOT` records, which get the step's results
     finished: np.ndarray,  # [games]: with SAME_STEP, gets the last position of a finished game
-    settings: np.ndarray,  # [1]: the blank game, the learner's seat, and how to reset and reward
+    settings: np.ndarray,  # [variants]: a blank game, the learner's seat, how to reset and reward
     opponents: Opponents,
 ) -> int:
     """One environment step in each row: the learner's move, then all moves up to its next one.
@@ -238,15 +242,15 @@ def step_episodes(
 
         # First the command. A game that ended in the last step ignores it, and is dealt anew.
         if command == NEW_GAME or (is_over(s) and slot.asked):
-            start_episode(s, slot, settings[0], seating_cdf)
+            start_episode(s, slot, settings, seating_cdf)
         elif command != NO_ACTION:
             move(s, command)
 
         # Then the bots, and if the game ends, the bots of the next one.
         while not slot.ready and slot.redeals < MAX_REDEALS:
-            budget = run_bots(s, bots, lookups, budget)
+            budget = run_bots(s, bots[slot.variant], lookups, budget)
             if is_over(s):
-                end_episode(s, slot, finished, rows[i], settings[0], seating_cdf)
+                end_episode(s, slot, finished, rows[i], settings, seating_cdf)
                 continue
             if s.agent[s.actor] == LEARNER:
                 ask_learner(s, slot, settings[0])
@@ -255,11 +259,11 @@ def step_episodes(
     return incomplete
 
 
-def start_episode(s: Record, slot: Record, settings: Record, seating_cdf: np.ndarray) -> None:
-    """Deal the slot's next game, and draw who sits where."""
-    key = next_key(slot)
+def start_episode(s: Record, slot: Record, variants: np.ndarray, seating_cdf: np.ndarray) -> None:
+    """Deal the slot's next game, and draw who sits where. `variants` holds each one's settings."""
+    key = begin_next(s, slot, variants)
+    settings = variants[0]
     slot.asked = False
-    begin(s, settings.blank, key)
 
     seating_key = derive(key, SEATING)
     if settings.seat == RANDOM_SEAT:
@@ -270,6 +274,19 @@ def start_episode(s: Record, slot: Record, settings: Record, seating_cdf: np.nda
     for seat in range(seat_count(s)):
         if s.agent[seat] == LEARNER:
             collect(s, seat, settings.shaped)  # the deal itself earns no reward
+
+
+def begin_next(s: Record, slot: Record, variants: np.ndarray) -> Bits:
+    """Deal the slot's next game, with the options that it draws. Returns the game's key."""
+    key = next_key(slot)
+    if slot.next_variant != ANY_VARIANT:
+        slot.variant = slot.next_variant
+    elif variants[0].drawn > 1:
+        slot.variant = below(derive(key, VARIANT), variants[0].drawn)
+    else:
+        slot.variant = 0
+    begin(s, variants[np.uint64(slot.variant)].blank, key)
+    return key
 
 
 def next_key(slot: Record) -> Bits:
@@ -325,17 +342,18 @@ def end_episode(
     slot: Record,
     finished: np.ndarray,
     row: int,
-    settings: Record,
+    variants: np.ndarray,
     seating_cdf: np.ndarray,
 ) -> None:
     """Report a finished game and reset it. One in which the learner never moved is skipped."""
+    settings = variants[0]
     if slot.asked:
         report(s, slot, settings)
         if settings.autoreset == NEXT_STEP:
             slot.ready = True
             return
         assign(finished[row], s)
-    start_episode(s, slot, settings, seating_cdf)
+    start_episode(s, slot, variants, seating_cdf)
     slot.redeals += 1
 
 

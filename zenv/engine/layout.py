@@ -27,6 +27,9 @@ class Field:
     """Whether its values are meant to pass the bounds at times. If not, `zenv check` objects."""
     row_labels: tuple[str, ...] = ()
     """Names along the axis before the last. A position by hand may use both kinds of label."""
+    shows: tuple[str, ...] = ()
+    """The options that an agent can tell from it, besides one of its own name. Only an option that
+    is shown may vary between episodes."""
 
     def shape_for(self, players: int) -> tuple[int, ...]:
         """The field's shape, with this number of players in place of `PLAYERS`."""
@@ -35,6 +38,12 @@ class Field:
     def size_for(self, players: int) -> int:
         """How many numbers the field has."""
         return math.prod(self.shape_for(players))
+
+
+def fields_named(fields: Sequence[Field], *names: str) -> list[Field]:
+    """Some of `fields`, for a second encoding that has them too."""
+    by_name = {field.name: field for field in fields}
+    return [by_name[name] for name in names]
 
 
 def fields_dtype(fields: Sequence[Field], max_players: int, kind: type) -> np.dtype:
@@ -70,6 +79,10 @@ class Layout:
     def __repr__(self) -> str:
         places = ", ".join(f"{field.name}[{span.start}:{span.stop}]" for field, span in self)
         return f"Layout({places})"
+
+    def shown_options(self) -> set[str]:
+        """Names among which are all the options that these fields show."""
+        return {name for field in self.fields for name in (field.name, *field.shows)}
 
     def places(self) -> dict[str, np.ndarray]:
         """For each field, the indices of its numbers in the flat row, in the field's shape."""

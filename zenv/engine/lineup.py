@@ -8,6 +8,7 @@ import numpy as np
 
 from zenv.engine.batch import Batch
 from zenv.engine.kernels import IN_PYTHON, RESIGN
+from zenv.engine.setup import Setup
 from zenv.errors import AgentError, ZenvError
 from zenv.support.threads import GAMES_PER_THREAD, map_slices
 
@@ -37,6 +38,7 @@ class CompiledBot:
 class Player(Protocol):
     """What the engine needs of an agent."""
 
+    setup: Setup
     compiled: CompiledBot | None
     thread_safe: bool
 
@@ -48,6 +50,14 @@ class Player(Protocol):
 
     def fresh(self) -> "Player":
         """The same agent, remembering no game."""
+
+    def for_setup(self, setup: Setup) -> "Player":
+        """The same agent, for the same game and spaces with other options."""
+
+
+def for_setup(players: Sequence[Player], setup: Setup) -> list[Player]:
+    """The same agents, for a setup that may have other options."""
+    return [player if player.setup == setup else player.for_setup(setup) for player in players]
 
 
 def resign(row: int, error: AgentError, on_fault: OnFault | None) -> int:
@@ -64,14 +74,17 @@ def pack(bots: Sequence[CompiledBot | None]) -> tuple[np.ndarray, np.ndarray]:
     Returns `entries [bots]` and `lookups`. A bot's lookup is `lookups[entry.start : entry.stop]`.
     """
     entries = np.zeros(len(bots), _BOT_ENTRY)
-    lookups = []
-    start = 0
+    lookups = [np.empty(0, np.uint8)]
+    starts: dict[int, int] = {}  # by a lookup's id, since many variants of a game may share one
+    size = 0
     for number, bot in enumerate(bots):
         bot = bot or CompiledBot(IN_PYTHON)
-        stop = start + len(bot.table)
-        entries[number] = (bot.code, bot.setting, start, stop)
-        lookups.append(bot.table)
-        start = stop
+        if id(bot.table) not in starts:
+            starts[id(bot.table)] = size
+            lookups.append(bot.table)
+            size += len(bot.table)
+        start = starts[id(bot.table)]
+        entries[number] = (bot.code, bot.setting, start, start + len(bot.table))
     return entries, np.concatenate(lookups)
 
 

@@ -21,7 +21,7 @@ def step_self_play(
     commands: np.ndarray,  # [rows]: actions or NEW_GAME; overwritten
     slots: np.ndarray,  # [games]: each row's root key, and the number of its next episode
     finished: np.ndarray,  # [games]: with SAME_STEP, gets the last position of a finished game
-    settings: np.ndarray,  # [1]: the blank game, and how to reset and reward
+    settings: np.ndarray,  # [variants]: a blank game, and how to reset and reward
     rewards: np.ndarray,  # [rows, players], output
     endings: np.ndarray,  # [rows], output
     won: np.ndarray,  # [rows, players], output
@@ -61,18 +61,18 @@ def step_self_play(
         row = np.uint64(rows[dealt])
         if endings[dealt] != RUNNING:
             assign(finished[row], states[row])
-        if not deal_a_decision(states[row], slots[row], settings[0]):
+        if not deal_a_decision(states[row], slots[row], settings):
             return 1
         actors[dealt] = states[row].actor
     return 0
 
 
-def deal_a_decision(s: Record, slot: Record, settings: Record) -> bool:
+def deal_a_decision(s: Record, slot: Record, settings: np.ndarray) -> bool:
     """Deal the slot's next games until one has a decision. Returns False if none does."""
     for _ in range(MAX_REDEALS):
-        engine.begin(s, settings.blank, engine.next_key(slot))
+        engine.begin_next(s, slot, settings)
         if not is_over(s):
-            if settings.shaped:
+            if settings[0].shaped:
                 for seat in range(seat_count(s)):
                     s.paid[seat] = game.shaped(s, seat)  # the deal itself earns no reward
             return True

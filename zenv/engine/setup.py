@@ -44,6 +44,10 @@ class Setup:
         """A cached `stored_options`. Comparing two views compares these, so it must be quick."""
         return self.stored_options
 
+    @functools.cached_property
+    def _hash(self) -> int:
+        return hash((self.game.name, repr(self._stored)))
+
     def __repr__(self) -> str:
         return f"Setup({self.game.name!r}, {self.stored_options})"
 
@@ -53,7 +57,7 @@ class Setup:
         return other is self or other._stored == self._stored
 
     def __hash__(self) -> int:
-        return hash((self.game.name, self.players))
+        return self._hash
 
     def __deepcopy__(self, memo: object) -> "Setup":
         return self
@@ -73,7 +77,7 @@ class Setup:
             )
 
     def encoder(self, encoding: str) -> Encoder:
-        """The encoder for `features`, `onehot` or `dict`, which is built on first use."""
+        """The encoder for one of `ENCODINGS`, which is built on first use."""
         key = str(encoding)
         if key not in self._encoders:
             self._encoders[key] = make_encoder(self.game, self.players, encoding)

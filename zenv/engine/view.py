@@ -19,7 +19,7 @@ Worlds = Any
 @functools.cache
 def view_encoder(game: Game, players: int) -> Encoder:
     """The encoder behind a `View`: the game's named fields, with no clipping."""
-    return Encoder(game, players, features=False, clip=False)
+    return Encoder(game, players, "view", clip=False)
 
 
 class View:
@@ -179,3 +179,8 @@ def _spelled_out(value: int | tuple, labels: tuple[str, ...]) -> str:
     if labels:
         return ", ".join(f"{label}: {number}" for label, number in zip(labels, value, strict=True))
     return " ".join(map(str, value))
+
+
+def setup_of(view: View) -> Any:
+    """A view's `Setup`. It is no attribute, since any name may be that of a game's field."""
+    return view._worlds.setup

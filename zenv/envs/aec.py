@@ -38,7 +38,9 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
             self.observation_spaces[agent], self.action_spaces[agent] = self._new_spaces()
         self.agents: list[str] = []
 
-        self._episodes = SelfPlayEpisodes(setup, 1, shaped=self._shaped, encoding=self._encoding)
+        self._episodes = SelfPlayEpisodes(
+            setup, 1, shaped=self._shaped, encoding=self._encoding, vary=self._vary
+        )
         self._results = self._episodes.blank_results(1)  # each move overwrites these
         self.batch = self._episodes.batch
         self.state_space = self._episodes.joint_space()

@@ -19,11 +19,13 @@ from zenv.engine.game import find_game
 from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP
 from zenv.engine.layout import Layout
 from zenv.engine.setup import Setup, merge_options
+from zenv.engine.variants import Vary, refuse_fixed_and_varied
 from zenv.engine.view import View
 from zenv.envs.resets import ResetOptions, reset_games
 from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, for_other_seats
+from zenv.players.trained_with import playing_variants
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_int, choice
 from zenv.support.threads import thread_count
@@ -55,14 +57,15 @@ class BaseEnv:
             `observation` and `action_mask`. Two strings name the keys.
         reward: `win`, paid as the game ends, or `shaped`, the game's denser reward.
         illegal: An illegal action loses the game under `lose`, and raises under `raise`.
-        info: `named`, or `numeric` for infos that hold only numbers, with the same keys at every
-            step.
+        info: `named`, or `numeric` for infos that hold only numbers.
         render_mode: `ansi`, `rgb_array`, `human` or None.
         options: The game's options, which may also be given as keywords.
+        vary: Options to draw anew for each episode, evenly from their lists of values, such as
+            `{"reserve": [5, 6, 7]}`.
     """
 
     _KEYWORDS: tuple[str, ...] = (
-        "encoding", "mask_in_obs", "reward", "illegal", "info", "render_mode", "options",
+        "encoding", "mask_in_obs", "reward", "illegal", "info", "render_mode", "options", "vary",
     )  # fmt: skip
     _episodes: BaseEpisodes
 
@@ -78,12 +81,16 @@ class BaseEnv:
         info: str = "named",
         render_mode: str | None = None,
         options: Mapping[str, Any] | None = None,
+        vary: Vary | None = None,
         **more_options: Any,
     ) -> None:
         game = find_game(game)
         for key in more_options:  # so that a typo's suggestion covers arguments and options
             choice("option", key, [*game.options.model_fields, *self._KEYWORDS])
-        self._setup = Setup(game, merge_options(options, more_options))
+        options = merge_options(options, more_options)
+        self._setup = Setup(game, options)
+        self._vary = vary
+        refuse_fixed_and_varied(options, vary)
         self._encoding = self._setup.encoder(encoding).name
         self._keys = _observation_keys(mask_in_obs)
         self._shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
@@ -92,7 +99,7 @@ class BaseEnv:
         self._is_numeric = choice("value of info", info, ("named", "numeric")) == "numeric"
         self._has_warned = False
         # What an info holds besides the mask while the game is running.
-        self._running_info = self._final_info(RUNNING, False) if self._is_numeric else {}
+        self._running_info = self._final_info(RUNNING, False)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out `SingleGame._move`, a cached closure that cannot be pickled."""
@@ -120,7 +127,7 @@ class BaseEnv:
 
     @property
     def options(self) -> dict[str, Any]:
-        """The game's options, with every default filled in."""
+        """The game's options, with every default filled in. A `view` has those of its episode."""
         return self._setup.stored_options
 
     def _check_count(self, num_envs: object, autoreset: int) -> int:
@@ -145,6 +152,11 @@ class BaseEnv:
         """The games being played. Raises unless `reset` has been called."""
         self._episodes.require_started()
         return self._episodes.batch
+
+    def _games_like(self, row: int) -> Batch:
+        """The same, with the options of this row's episode."""
+        self._episodes.require_started()
+        return self._episodes.games_like(row)
 
     def _check_actions(self, actions: ArrayLike) -> np.ndarray:
         """Return `actions` as int64 `[games]`. One bad action raises before any game moves."""
@@ -197,7 +209,7 @@ class BaseEnv:
 
         Returns text under `ansi` and pixels under `rgb_array`. Under `human`, it prints instead.
         """
-        batch = self._games()
+        batch = self._games_like(row)
         seat = self._episodes.observer_seat(row)
         mode = mode or self.render_mode
         if not mode:
@@ -233,7 +245,12 @@ class SingleGame(BaseEnv):
             return encoded, mask
         if seed is not None:
             seed = check_seed(seed)
-        reset_games(episodes, episodes.batch.rows, seed, options)
+        known_variants = len(episodes.variants.setups)
+        try:
+            reset_games(episodes, episodes.batch.rows, seed, options)
+        finally:
+            if len(episodes.variants.setups) > known_variants:  # the cached stepper is outdated
+                vars(self).pop("_move", None)
         all_encoded, masks = episodes.read()
         return all_encoded[0], masks[0]
 
@@ -255,7 +272,7 @@ class SingleGame(BaseEnv):
 
     def view(self) -> View:
         """The position in which you are to move, as a plain bot or `Agent.act` takes it."""
-        return self._games().view(0, self._episodes.observer_seat(0))
+        return self._games_like(0).view(0, self._episodes.observer_seat(0))
 
     def render(self) -> Any:
         """Text under `ansi`, or uint8 of shape `[height, width, 3]` under `rgb_array`."""
@@ -300,8 +317,10 @@ class LearnerEnv(BaseEnv):
             autoreset=autoreset,
             encoding=self._encoding,
             threads=thread_count(threads),
+            vary=self._vary,
         )
-        agents, weights = self._load_opponents(opponents)
+        with playing_variants(self.episodes.variants):
+            agents, weights = self._load_opponents(opponents)
         self.episodes.seat_opponents(agents, weights)
         self._opponents = opponents
 
@@ -326,7 +345,8 @@ class LearnerEnv(BaseEnv):
 
     @opponents.setter
     def opponents(self, opponents: Opponents) -> None:
-        agents, weights = self._load_opponents(opponents)
+        with playing_variants(self.episodes.variants):
+            agents, weights = self._load_opponents(opponents)
         self.episodes.change_opponents(agents, weights)
         self._opponents = list(opponents) if isinstance(opponents, list) else opponents
         vars(self).pop("_move", None)  # the cached stepper is bound to the old opponents

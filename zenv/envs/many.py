@@ -215,7 +215,7 @@ class _OneGame(gymnasium.Env):
         return self._parent._games().masks(np.array([self._row]))[0]
 
     def view(self) -> View:
-        return self._parent._games().view(self._row, self.seat)
+        return self._parent._games_like(self._row).view(self._row, self.seat)
 
     def render(self) -> str | np.ndarray | None:
         return self._parent._render(self._row)

@@ -1,5 +1,6 @@
 """Many games as a Stable-Baselines3 `VecEnv`, stepped in one call."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,11 +48,13 @@ class GameVecEnv(ManyGames, VecEnv):
 
     def reset(self) -> Any:
         """Deal every game. Returns observations of shape `[num_envs, size]`, or a dict of them."""
-        dates = [options.get("date") for options in self._options]
         positions = [options.get("position") for options in self._options]
-        for date in set(dates):
-            rows = np.flatnonzero([each == date for each in dates])
-            self._reset(rows, self._next_seed, {"date": date, "position": positions})
+        rows_by_options = defaultdict(list)  # so that games with the same options are dealt at once
+        for row, options in enumerate(self._options):
+            rows_by_options[repr({**options, "position": None})].append(row)
+        for rows in rows_by_options.values():
+            options = {**self._options[rows[0]], "position": positions}
+            self._reset(np.array(rows), self._next_seed, options)
         self._next_seed = None
         self._reset_options()
         encoded, masks = self.episodes.read()
@@ -66,10 +69,8 @@ class GameVecEnv(ManyGames, VecEnv):
         """Make your move in every game, and reset finished ones. Rewards are float32."""
         encoded, masks, timed_out = self._step(self.actions)
         slots = self.episodes.slots
-        infos = [{"action_mask": mask, "TimeLimit.truncated": False} for mask in masks]
-        if self._is_numeric:
-            for info in infos:
-                info.update(self._running_info)
+        running = {"TimeLimit.truncated": False, **self._running_info}
+        infos = [{**running, "action_mask": mask} for mask in masks]
         done = (slots["outcome"] != RUNNING) | timed_out
         done_rows = np.flatnonzero(done)
         if len(done_rows):

@@ -24,7 +24,7 @@ class SelfPlayEnv(BaseVectorEnv):
     Args:
         autoreset_mode: `same-step`, `next-step` or `disabled`.
         threads: The most threads to step the games on. By default, every core.
-        info: As for `BaseEnv`, but the keys are the same at every step in either case.
+        info: As for `BaseEnv`, but `numeric` by default.
         arguments: The other arguments of `BaseEnv`, and the game's options.
     """
 
@@ -51,6 +51,7 @@ class SelfPlayEnv(BaseVectorEnv):
             autoreset=autoreset,
             encoding=self._encoding,
             threads=thread_count(threads),
+            vary=self._vary,
         )
         self._set_spaces(self._new_spaces())
         self.single_state_space = self._episodes.joint_space()

@@ -34,8 +34,7 @@ class Simulator:
     """Many games in which you move for every seat, for a search of your own or to label positions.
 
     A parameter named `games` takes any NumPy index into the games, such as `done()`, and by default
-    selects them all. A clone keeps the hidden cards and the future dice, so a search that must not
-    cheat calls `resample` on it, or starts from `load`.
+    selects them all.
 
     Args:
         reward: What `step` pays: `win` or `shaped`.
@@ -58,6 +57,7 @@ class Simulator:
         _require_memory_for(setup, count, "num_games")
         self._shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
         self._seed: int | None = None
+        self._clones = 0  # made since the last seed
         self._batch = Batch.blank(setup, count)
         self.reset(seed)
 
@@ -70,6 +70,7 @@ class Simulator:
         self._batch.deal(rows, game_keys(check_seed(seed), rows))
         if seed is not None:
             self._seed = check_seed(seed)
+            self._clones = 0
         self._discard_rewards(rows)
 
     def load(self, view: View | Sequence[View], games: GameIndex = None) -> None:
@@ -99,13 +100,26 @@ class Simulator:
         if self._shaped:
             self._batch.collect_rewards(rows, shaped=True)
 
-    def clone(self, games: GameIndex = None) -> Self:
-        """An independent `Simulator` with copies of some games. An index may repeat a game."""
+    def clone(self, games: GameIndex = None, *, exact: bool = False) -> Self:
+        """An independent `Simulator` with copies of some games. An index may repeat a game.
+
+        Each copy gets its own future dice, and its own deal of all that the actor cannot see. They
+        follow from the simulator's seed, and differ from call to call.
+
+        Args:
+            exact: Keep the real dice and cards, as `copy.deepcopy` does. A search would then cheat.
+        """
         rows = self._rows(games)
         _require_memory_for(self._batch.setup, len(rows), "the number of games to clone")
         clone = object.__new__(type(self))
         vars(clone).update(vars(self))
         clone._batch = self._batch.take(rows)
+        if not exact:
+            copies = clone._batch
+            game_bits = copies.bot_bits(copies.rows)  # each game's own, yet unrelated to its dice
+            keys = derive(derive(game_bits, self._clones), copies.rows)
+            copies.resample(copies.rows, keys)
+            self._clones += 1
         return clone
 
     def resample(self, seed: int | None = None) -> None:

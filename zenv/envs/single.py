@@ -49,7 +49,9 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
 
         def step_and_log(action: int) -> tuple[np.ndarray, np.ndarray]:
             self.log = ()
-            self._log_move(self.episodes.batch, self.episodes.batch.rows, np.array([action]))
+            self._log_move(
+                self.episodes.games_like(0), self.episodes.batch.rows, np.array([action])
+            )
             return step(action)
 
         return step_and_log if self.render_mode in TEXT_MODES else step
@@ -82,7 +84,8 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
             seed: Starts the sequence of games anew. With None, the next game of the sequence is
                 dealt.
             options: `{"date": "2027-01-31"}` deals that day's game. `{"position": view}` starts
-                from a `View`, with you in its actor's seat. Other keys are ignored.
+                from a `View`, with you in its actor's seat. An option of the game, as in
+                `{"reserve": 5}`, holds for this episode.
 
         Returns:
             The observation, of shape `[size]` unless it is a dict; and an info, whose `action_mask`
@@ -98,7 +101,8 @@ class GameEnv(LearnerEnv, SingleGame, gymnasium.Env):
     def step(self, action: Action) -> tuple[Any, float, bool, bool, Info]:
         """Play an action, by number or name, and play on to your next decision or the end.
 
-        The last info of a game also has `is_success`, `ending` and `illegal_action`.
+        The info has `action_mask`, `is_success`, `illegal_action`, and `ending`, which is `running`
+        until the game's last step.
         """
         episodes = self.episodes
         if self._is_over or not episodes.started:

@@ -65,8 +65,8 @@ class BaseVectorEnv(BaseEnv, VectorEnv):
 
     def views(self) -> list[View]:
         """The position in which you are to move in each game, as a plain bot takes it."""
-        batch = self._games()
-        return batch.views(batch.rows, self._episodes.observer)
+        self._episodes.require_started()
+        return self._episodes.views()
 
     def render(self) -> Any:
         """A tuple with each game's text or picture."""
@@ -107,7 +107,7 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
                 environment with that seed would.
             options: `reset_mask` takes bools of shape `[num_envs]`, and `date` deals that day's
                 game. `position` takes a `View` to start from, or a list with a view or None for
-                each game.
+                each game. An option of the game holds for the episodes that start now.
 
         Returns:
             Observations of shape `[num_envs, size]`, or a dict of them; and infos, whose
@@ -139,34 +139,25 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
         """
         every_game = np.ones(self.num_envs, bool)
         infos = {"action_mask": masks, "_action_mask": every_game}
-        if not (self._is_numeric or done.any()):
-            return infos
         if self.episodes.autoreset == NEXT_STEP:
-            return infos | self._ending_infos(ended, every_game if self._is_numeric else ended)
-        if self._is_numeric:  # the top level describes the new games, which are all running
-            infos |= self._ending_infos(~every_game, every_game)
-        return infos | self._final_infos(ended, done)
+            return infos | self._ending_infos(ended, every_game)
+        # The top level describes the new games, which are all running.
+        return infos | self._ending_infos(~every_game, every_game) | self._final_infos(ended, done)
 
     def _ending_infos(self, ended: np.ndarray, has_keys: np.ndarray) -> Info:
-        """The infos `is_success`, `ending` and `illegal_action`, of the games that have `ended`.
+        """The infos `is_success`, `ending` and `illegal_action`. Games not `ended` are running.
 
         Gymnasium pairs each key with a mask, `_<key>`, of the games that report it: `has_keys` is
-        that mask. Named infos are left out if no game has ended, and numeric ones never are.
+        that mask.
         """
-        if not (self._is_numeric or ended.any()):
-            return {}
         slots = self.episodes.slots
         endings = np.multiply(slots["outcome"], ended, dtype=np.int64)  # else 0, for RUNNING
         is_illegal = endings == FORFEIT
         if is_illegal.any():
             self._warn_of_illegal_action()
-        if not self._is_numeric:
-            names = np.empty(self.num_envs, object)
-            names[ended] = self._ending_names[endings[ended]]
-            endings = names
         infos = {
             "is_success": slots["success"] & ended,
-            "ending": endings,
+            "ending": endings if self._is_numeric else self._ending_names.take(endings),
             "illegal_action": is_illegal,
         }
         return infos | {f"_{key}": has_keys.copy() for key in infos}
@@ -182,7 +173,7 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
             observations = np.empty(self.num_envs, object)
             for i, row in enumerate(rows.tolist()):
                 observations[row] = select(last, i)
-        info = self._ending_infos(ended, done if self._is_numeric else ended)
+        info = self._ending_infos(ended, done)
         info |= {"action_mask": among_zeros(masks, done), "_action_mask": done.copy()}
         infos = {"final_obs": observations, "final_info": info}
         return infos | {f"_{key}": done.copy() for key in infos}

@@ -9,14 +9,15 @@ from typing import Any
 from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
 from zenv.errors import ZenvError
-from zenv.players.loading import AgentLike, find_policy, resolve
+from zenv.players.adopting import with_trained_options
+from zenv.players.loading import AgentLike, resolve
 from zenv.players.network import NetworkAgent
 from zenv.players.policy import PolicyAgent
 from zenv.reports.parts import Part
 from zenv.reports.results import Result
 from zenv.support.entry_points import entry_point
 from zenv.support.extras import missing_extra, needs_package
-from zenv.support.paths import StrPath, exists
+from zenv.support.paths import StrPath
 from zenv.support.writing import require_writable, write
 
 
@@ -65,13 +66,7 @@ def convert(
     except ModuleNotFoundError:
         raise missing_extra("onnx", "converting a policy") from None
     require_writable(out, overwrite)
-    if exists(out) and not overwrite:
-        raise ZenvError(f"{out} already exists: choose another name, or use --overwrite")
-    setup = Setup(game, options)
-    if not options:
-        stored = find_policy(agent, setup)
-        if stored:
-            setup = stored.setup()
+    setup = Setup(game, with_trained_options(game, [agent], options))
     policy = _load_network(agent, setup)
 
     result = Conversion(

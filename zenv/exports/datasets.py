@@ -24,6 +24,7 @@ from zenv.errors import ZenvError
 from zenv.exports.dataset_folder import dataset_folder, deferring_signals, new_dataset
 from zenv.exports.episodes import Episode, play_episodes
 from zenv.measuring.summaries import unfinished_notes
+from zenv.players.adopting import with_trained_options
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, as_list, resolve
 from zenv.players.spec import with_absolute_paths
@@ -74,14 +75,15 @@ def export(
     seat: int | str = "random",
     encoding: str = "features",
     reward: str = "win",
+    mask_in_info: bool = False,
     progress: Progress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Export:
     """Write an agent's episodes in the Gymnasium environment as a Minari data set.
 
-    Each observation includes its mask. Each episode stores the seed with which the recovered
-    environment plays it again.
+    Each info includes its mask, and by default so does each observation. Each episode stores the
+    seed with which the recovered environment plays it again.
 
     Args:
         dataset_id: Minari's name for it, such as `zenv/village-v0`.
@@ -90,8 +92,9 @@ def export(
         overwrite: Whether to replace a data set of the same id, once the new one is complete.
         opponents: As in the environment, but by name only.
         seat: The agent's seat, or `random`.
-        encoding: `features`, `onehot` or `dict`.
+        encoding: `features`, `raw`, `onehot` or `dict`.
         reward: `win` or `shaped`.
+        mask_in_info: Leave the mask out of the observations, which are then a plain `Box`.
     """
     try:
         import h5py  # noqa: F401
@@ -105,11 +108,12 @@ def export(
         "seat": seat,
         "encoding": encoding,
         "reward": reward,
-        "mask_in_obs": True,
+        "mask_in_obs": not mask_in_info,
     }
     if opponents is not None:
         env_arguments["opponents"] = _storable_names(opponents, game)
-    env = GameVectorEnv(game, **env_arguments, options=merge_options(options, more_options))
+    options = with_trained_options(game, [agent], merge_options(options, more_options))
+    env = GameVectorEnv(game, **env_arguments, options=options)
     if ARGUMENT_NAMES.isdisjoint(env.options):
         env_arguments |= env.options
     else:  # as a keyword, some option would be taken for an argument of the environment
@@ -133,7 +137,7 @@ def export(
             wins += sum(episode.is_won for episode in episodes)
             endings.update(int(episode.endings[-1]) for episode in episodes)
             _require_disk_space(data_folder, sum(len(each.actions) for each in episodes), env)
-            storage.update_episodes([_for_minari(episode) for episode in episodes])
+            storage.update_episodes([_for_minari(episode, mask_in_info) for episode in episodes])
             bar(piece.stop, games)
         steps = int(storage.total_steps)
     return Export(
@@ -190,14 +194,15 @@ def _new_storage(
     return storage
 
 
-def _for_minari(episode: Episode) -> Any:
-    """The episode as Minari's `EpisodeBuffer`, with masks in both observations and infos."""
+def _for_minari(episode: Episode, mask_in_info: bool) -> Any:
+    """The episode as Minari's `EpisodeBuffer`."""
     import minari
 
+    with_masks = {"observation": episode.observations, "action_mask": episode.masks.copy()}
     truncations = episode.endings == TRUNCATED
     return minari.data_collector.EpisodeBuffer(
         seed=episode.seed,
-        observations={"observation": episode.observations, "action_mask": episode.masks.copy()},
+        observations=episode.observations if mask_in_info else with_masks,
         actions=episode.actions,
         rewards=episode.rewards,
         terminations=(episode.endings != RUNNING) & ~truncations,

@@ -73,7 +73,7 @@ def _play_until_all_end(episodes: Episodes, player: Agent, stop: StopRequest) ->
         shown = episodes.batch.take(episodes.batch.rows)
         shown.states["bot_stream"] = derive(shown.states["bot_stream"], len(all_actions))
         actions = masks.argmax(axis=1)  # any legal action, for the games that have ended
-        actions[running] = player.choose(shown, running)
+        actions[running] = player.choose_or_raise(shown, running)
         observations, masks = episodes.step(actions)
         all_observations.append(observations)
         all_masks.append(masks)

@@ -17,6 +17,7 @@ from zenv.engine import Game
 from zenv.engine.batch import MAX_GAMES
 from zenv.engine.game import find_game
 from zenv.engine.setup import merge_options
+from zenv.engine.variants import Vary
 from zenv.errors import ZenvError
 from zenv.measuring.arguments import (
     DEFAULT_GAMES,
@@ -28,6 +29,7 @@ from zenv.measuring.arguments import (
 from zenv.measuring.game_results import MAX_KEPT_GAMES
 from zenv.measuring.match_results import Evaluation
 from zenv.measuring.match_summary import MatchSummary
+from zenv.players.adopting import with_trained_variety
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_float, check_int
 from zenv.support.entry_points import entry_point
@@ -54,6 +56,7 @@ def evaluate(
     until_decided: bool = False,
     margin: float = 0.02,
     outcomes: bool = False,
+    vary: Vary | None = None,
     options: Mapping[str, Any] | None = None,
     **keywords: Any,
 ) -> Evaluation:
@@ -78,6 +81,8 @@ def evaluate(
         until_decided: Play until one of two agents is shown to be better, or their scores are
             shown to differ by less than `margin`. The result then has a `verdict`.
         outcomes: Whether to keep each game's result, in `outcomes`.
+        vary: Options to draw anew for each game, as in an environment. It does not go with
+            `luck_adjusted`, `record` or a contest.
         keywords: The game's options, and a contest's limits: `move_time`, `start_time`,
             `max_memory`, `max_output` and `max_faults`. Any limit makes it a
             [contest](contests.md#limits): Python bots run in processes of their own, and the
@@ -93,13 +98,15 @@ def evaluate(
     games = most if rule and games is DEFAULT_GAMES else check_int("games", games, 1, most)
     entered = entries(agents)
     host = choose_host(find_game(game), [*entered, *entries(teammates or [])], limits)
+    sources = [entry.source for entry in (*entered, *entries(teammates or []))]
+    options, vary = with_trained_variety(game, sources, merge_options(options, more_options), vary)
+    if vary and (luck_adjusted or record is not None or isinstance(host, Contest)):
+        raise ZenvError(
+            f"luck adjustment, replays and contests need one value of {' and '.join(vary)} for all "
+            "games: give it as an option"
+        )
     matches = plan_matches(
-        game,
-        entered,
-        choose_seed(seed, limits),
-        teammates,
-        merge_options(options, more_options),
-        host.load,
+        game, entered, choose_seed(seed, limits), teammates, options, host.load, vary
     )
     setup = matches[0].setup
     if until_decided and (len(entered) > 2 or (setup.is_team and len(entered) < 2)):

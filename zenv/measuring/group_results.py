@@ -4,7 +4,7 @@ import itertools
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from zenv.arena.luck.adjusted import Adjusted, over_runs
@@ -64,10 +64,11 @@ class GroupEvaluation(Result):
     differences: list[Difference]
     """For each pair of groups, alone or in co-op."""
     forfeited: int = 0
+    vary: dict[str, list[Any]] = field(default_factory=dict)
 
     def _report(self) -> Iterator[Part]:
         matches = f"{self.matches} × {self.games:,} games, from seed {self.seed}"
-        yield Heading(f"{title(self.game, self.options)}: {matches}")
+        yield Heading(f"{title(self.game, self.options, self.vary)}: {matches}")
         worst_to_best = Column(
             "worst to best run",
             "worst_run",
@@ -113,6 +114,7 @@ def pool_matches(matches: list[Evaluation], groups: list[Group]) -> GroupEvaluat
     return GroupEvaluation(
         game=first.game,
         options=first.options,
+        vary=first.vary,
         games=max(match.games for match in matches),
         matches=len(matches),
         seed=first.seed,
@@ -163,16 +165,16 @@ def _deal_out(results: list[AgentResult], hands: int) -> list[list[AgentResult]]
     return list(dealt.values())
 
 
-def _mean_field(field: str, results: list[AgentResult]) -> float:
-    return statistics.fmean(getattr(result, field) for result in results)
+def _mean_field(name: str, results: list[AgentResult]) -> float:
+    return statistics.fmean(getattr(result, name) for result in results)
 
 
 def _mean(
-    field: str, by_member: list[list[AgentResult]], by_set: list[list[AgentResult]], games: int
+    name: str, by_member: list[list[AgentResult]], by_set: list[list[AgentResult]], games: int
 ) -> Estimate:
     """The members' mean `win_rate` or `score`, with the interval that the sets give."""
-    mean = statistics.fmean(_mean_field(field, each) for each in by_member)
-    between_sets = mean_over_seeds([_mean_field(field, each) for each in by_set], games)
+    mean = statistics.fmean(_mean_field(name, each) for each in by_member)
+    between_sets = mean_over_seeds([_mean_field(name, each) for each in by_set], games)
     return Estimate(mean, min(between_sets.ci_low, mean), max(between_sets.ci_high, mean))
 
 

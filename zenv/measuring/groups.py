@@ -1,5 +1,6 @@
 """Several runs of one method, judged together: `zenv.evaluate_groups`."""
 
+import itertools
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,13 +8,16 @@ from typing import Any
 
 from zenv.arena.recording import old_replays
 from zenv.engine import Game
-from zenv.engine.game import find_game
+from zenv.engine.game import ARGUMENT_NAMES, find_game
+from zenv.engine.setup import merge_options
 from zenv.errors import ZenvError
 from zenv.measuring.arguments import DEFAULT_SEED, choose_seed, split_limits
 from zenv.measuring.evaluation import evaluate
 from zenv.measuring.group_results import Group, GroupEvaluation, pool_matches
+from zenv.players.adopting import with_trained_variety
 from zenv.players.loading import AgentLike, as_list, name_of
 from zenv.players.spec import Kind, parse_agent
+from zenv.support.checking import canonical_name
 from zenv.support.entry_points import entry_point
 from zenv.support.folder_kinds import seed_folders
 from zenv.support.paths import StrPath, quoted
@@ -56,6 +60,13 @@ def evaluate_groups(
     members = {label: _members(group, game) for label, group in _by_label(groups, game).items()}
     if not members or not all(members.values()):
         raise ZenvError("name at least one group, and at least one agent in each")
+    given = {name: arguments.pop(name) for name in list(arguments) if _is_option(name, game)}
+    options, arguments["vary"] = with_trained_variety(
+        game,
+        itertools.chain(*members.values()),
+        merge_options(options, given),
+        arguments.get("vary"),
+    )
     count = max(map(len, members.values()))
     folders = [Path(record, f"match-{number}") if record else None for number in range(count)]
     for folder in folders:
@@ -78,6 +89,11 @@ def evaluate_groups(
             )
             matches.append(match)
     return pool_matches(matches, [Group(label, len(group)) for label, group in members.items()])
+
+
+def _is_option(keyword: str, game: Game) -> bool:
+    options = map(canonical_name, game.options.model_fields)
+    return keyword not in ARGUMENT_NAMES and canonical_name(keyword) in options
 
 
 def has_groups(agents: Sequence[str], game: Game | str) -> bool:

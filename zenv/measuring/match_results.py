@@ -103,9 +103,16 @@ class Evaluation(Result):
     """These two are as they were asked for."""
     outcomes: GameResults | None = field(default=None, repr=False, compare=False)
     """Each game's result, if that was asked for. JSON leaves it out."""
+    vary: dict[str, list[Any]] = field(default_factory=dict)
+    """The options that each game drew, with their values. `options` has the others."""
+
+    @property
+    def setting(self) -> str:
+        """The game and its options, in words."""
+        return title(self.game, self.options, self.vary)
 
     def _report(self) -> Iterator[Part]:
-        yield Heading(f"{title(self.game, self.options)}: {self.games:,} games, seed {self.seed}")
+        yield Heading(f"{self.setting}: {self.games:,} games, seed {self.seed}")
         rows = [result_row(agent, has_shares(self.agents)) for agent in self.agents]
         yield Table(rows, self._columns())
         yield Picture(lambda: rates_plot(self.agents), "The win rates, with their intervals")

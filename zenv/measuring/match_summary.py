@@ -11,6 +11,7 @@ from zenv.arena.stopping import Stopper, Verdict
 from zenv.arena.totals import TeamPairs, Totals
 from zenv.contests.conduct import conduct_fields
 from zenv.engine.endings import FORFEIT, TRUNCATED, Outcome
+from zenv.engine.variants import Variants
 from zenv.measuring.game_results import game_results
 from zenv.measuring.match_results import LEVEL, UNDECIDED, AgentResult, Difference, Evaluation
 from zenv.measuring.summaries import unique_names
@@ -54,12 +55,14 @@ class MatchSummary:
         agents = [self._agent_result(entrant) for entrant in entrants]
         pairs = list(itertools.combinations(entrants, 2)) if setup.is_team else []
         teammates = self._matches[0].agents[1:] if setup.is_team else []
+        variants = self._matches[0].variants or Variants(setup)
         outcomes = None
         if self._kept is not None:
             outcomes = game_results(self._matches, self._names, self._kept)
         return Evaluation(
             game=setup.game.name,
-            options=setup.stored_options,
+            options=variants.fixed_options,
+            vary=variants.vary,
             games=self._totals.deals,
             seed=self._matches[0].seed,
             cooperative=setup.is_team,

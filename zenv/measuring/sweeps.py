@@ -16,6 +16,7 @@ from zenv.errors import ZenvError
 from zenv.measuring.evaluation import evaluate
 from zenv.measuring.match_results import AgentResult, Evaluation
 from zenv.measuring.summaries import AGENT, has_shares, rate_columns, result_row, unfinished_notes
+from zenv.players.adopting import with_trained_options
 from zenv.players.loading import AgentLike, as_list
 from zenv.reports import plots
 from zenv.reports.parts import Heading, Part, Picture
@@ -145,6 +146,7 @@ def sweep(
     sources = as_list(agents)
     seed = check_seed(seed)
     grid = _grid(game, vary, options)
+    options = with_trained_options(game, sources, options | grid[0])
     for values in grid:  # validate every combination before any games are played
         plan_matches(game, sources, seed, None, options | values)
 

@@ -26,6 +26,7 @@ from zenv.measuring.arguments import (
 )
 from zenv.measuring.standings import Tournament
 from zenv.measuring.tournament_summary import TournamentSummary
+from zenv.players.adopting import with_trained_options
 from zenv.players.external.limits import Limits
 from zenv.players.loading import AgentLike, name_of
 from zenv.support.checking import check_int
@@ -73,8 +74,9 @@ def tournament(
         keywords: The game's options, and a contest's limits, as in `evaluate`.
     """
     limits, more_options = split_limits(keywords)
-    setup = Setup(game, merge_options(options, more_options))
     entered = entries(agents)
+    sources = [entry.source for entry in entered]
+    setup = Setup(game, with_trained_options(game, sources, merge_options(options, more_options)))
     skipped: dict[str, str] = {}
     if bots is not None:
         limits = limits or Limits()

@@ -32,14 +32,16 @@ class Architecture(Checked):
         blueprint = {**self.model_dump(), "inputs": layout.size, "actions": len(setup.action_names)}
         if self.kind == "shared":
             symmetry = setup.game.symmetry
-            if symmetry is None or encoding != "features":
+            row_of = symmetry.rows_in(encoding) if symmetry else None
+            if symmetry is None or row_of is None:
                 raise ZenvError(
-                    "a shared network needs the features encoding, and a game that treats some "
-                    f"things alike; use network.kind: flat for {setup.game.name} with {encoding}"
+                    "a shared network needs the encoding features or raw, and a game that treats "
+                    f"some things alike; use network.kind: flat for {setup.game.name} with "
+                    f"{encoding}"
                 )
             places = layout.places()
             blueprint["row_features"] = [
-                np.concatenate(list(symmetry.features(places, row)), axis=None).tolist()
+                np.concatenate(list(row_of(places, row)), axis=None).tolist()
                 for row in range(len(symmetry.actions))
             ]
             blueprint["row_actions"] = [[int(action) for action in row] for row in symmetry.actions]

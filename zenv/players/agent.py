@@ -1,5 +1,6 @@
 """The one interface that every kind of player has."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self, overload
@@ -7,10 +8,16 @@ from typing import Any, NamedTuple, Self, overload
 import numpy as np
 
 from zenv.engine.batch import Batch
+from zenv.engine.kernels import RESIGN
 from zenv.engine.lineup import CompiledBot, OnFault
 from zenv.engine.setup import Setup
 from zenv.engine.view import View
 from zenv.errors import AgentError, ZenvError
+
+FORFEITS = (
+    "knows no masks, and forfeits by an illegal move (to play its best legal one, end its name in "
+    ":mask=true)"
+)
 
 
 class Opinion(NamedTuple):
@@ -57,7 +64,8 @@ class Agent(ABC):
         """A legal action for the actor of each of some running games, as int64 `[games]`.
 
         If the agent fails in a game, it calls `on_fault(row, error)` and forfeits that game.
-        Without `on_fault`, it raises the error.
+        Without `on_fault`, it raises the error. A model that knows no masks has not failed when it
+        forfeits, and just answers `RESIGN`.
         """
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
@@ -83,8 +91,15 @@ class Agent(ABC):
             raise ZenvError(f"{self.name} was loaded for {self.setup}, not for {games.setup}")
         if len(games.running()) < len(games):
             raise ZenvError("the game is over")
-        actions = self.choose(games, games.rows).tolist()
+        actions = self.choose_or_raise(games, games.rows).tolist()
         return actions[0] if isinstance(view, View) else actions
+
+    def choose_or_raise(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """`choose`, for a caller that has no use for a forfeit."""
+        actions = self.choose(batch, rows)
+        if (actions == RESIGN).any():
+            raise self.blame(FORFEITS, batch.view(rows[np.argmax(actions == RESIGN)]))
+        return actions
 
     def __call__(self, view: Any) -> Any:
         return self.act(view)
@@ -95,6 +110,12 @@ class Agent(ABC):
     def fresh(self) -> Self:
         """The same agent, with no memory of any game. One that keeps none returns itself."""
         return self
+
+    def for_setup(self, setup: Setup) -> "Agent":
+        """The same agent, for the same game and spaces with other options."""
+        other = copy.copy(self.fresh())
+        other.setup = setup
+        return other
 
     def blame(self, complaint: str, view: View) -> AgentError:
         """The error for a failure at `view`. Its message is the agent's name and `complaint`."""
@@ -116,6 +137,9 @@ class ObservedAgent(Agent):
 
     def fresh(self) -> Self:
         return type(self)(self._agent.fresh(), self._on_move)
+
+    def for_setup(self, setup: Setup) -> Agent:
+        return ObservedAgent(self._agent.for_setup(setup), self._on_move)
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
         self._agent.finish(batch, rows)

@@ -36,6 +36,10 @@ class BotAgent(Agent):
         self._packed_bots, self._lookups = pack([self.compiled])
         self._is_random = bot is RANDOM
 
+    def for_setup(self, setup: Setup) -> Agent:
+        bot = all_bots(setup.game)[self.compiled.code]
+        return BotAgent(self.name, setup, bot, self.compiled.setting)
+
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         actions = np.empty(len(rows), np.int64)
         self.setup.kernels.advise(batch.states, rows, self._packed_bots, self._lookups, actions)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.view import View
 from zenv.errors import ZenvError
+from zenv.players.adopting import with_trained_options
 from zenv.players.agent import Agent
 from zenv.players.bots import BotAgent, SolvedAgent, bot_names, match_bot
 from zenv.players.external.agent import ProcessAgent
@@ -21,7 +21,7 @@ from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.roster import for_any_table, for_players, roster
 from zenv.players.search import SearchAgent, SearchArguments
-from zenv.players.sources import SourceFile, import_module, member, read_code
+from zenv.players.sources import SourceFile, import_module, is_model, member, read_code
 from zenv.players.spec import AgentSpec, Kind, known_names, parse_agent
 from zenv.players.stored import StoredPolicy, load_policy
 from zenv.players.zombiedice_package import package, prepare_for
@@ -74,7 +74,8 @@ def load_agent(
             file; `file.py:name`; a training result; a function or class that takes a `View`; a
             `Policy`; or a Stable-Baselines3 model.
     """
-    return resolve(agent, Setup(game, merge_options(options, more_options)))
+    options = with_trained_options(game, [agent], merge_options(options, more_options))
+    return resolve(agent, Setup(game, options))
 
 
 def resolve(source: AgentLike, setup: Setup) -> Agent:
@@ -122,7 +123,7 @@ def is_python_bot(source: AgentLike, game: Game) -> bool:
         return _is_loaded_python_bot(source, game)
     spec = spec_of(source, game)
     if spec is None:
-        return isinstance(source, Policy) or (_is_bot(source) and not _is_model(source))
+        return isinstance(source, Policy) or (_is_bot(source) and not is_model(source))
     if spec.is_python and spec.path:
         read_bytes(spec.path, MAX_TEXT_BYTES)  # raises if it cannot be read
     return spec.is_python
@@ -213,8 +214,8 @@ def _from_spec(spec: AgentSpec, setup: Setup) -> Agent:
             require_package("sb3-contrib", spec.text)
             from zenv.players import sb3
 
-            policy = sb3.unpickle_policy(spec.path)
-            return sb3.model_agent(spec.name, setup, policy, _should_sample(spec))
+            model_arguments = sb3.ModelArguments.check(spec.arguments, spec.text)
+            return sb3.saved_model_agent(spec.name, setup, spec.path, model_arguments)
         case Kind.PROGRAM:
             return ProcessAgent(spec.name, setup, Program(spec.target), PATIENT)
         case Kind.PYTHON:
@@ -300,10 +301,11 @@ def _from_object(
         if arguments:
             raise ZenvError(f"{name} is a Policy, which takes no arguments")
         return PolicyAgent(name, setup, bot, file)
-    if _is_model(bot):
+    if is_model(bot):
         from zenv.players import sb3
 
-        return sb3.model_agent(name, setup, bot)
+        model_arguments = sb3.ModelArguments.check(arguments or {}, name)
+        return sb3.live_model_agent(name, setup, bot, model_arguments)
     if not _is_bot(bot):
         what = name if file else brief(bot)
         raise ZenvError(f"{what} is not an agent's name, a bot, a Policy or a model")
@@ -312,12 +314,6 @@ def _from_object(
 
 def _is_bot(thing: object) -> bool:
     return callable(thing) or hasattr(thing, "act")
-
-
-def _is_model(thing: object) -> bool:
-    """Whether it is a Stable-Baselines3 algorithm or policy. This must not import that library."""
-    policy = getattr(thing, "policy", thing)
-    return "stable_baselines3" in sys.modules and hasattr(policy, "obs_to_tensor")
 
 
 def _should_sample(spec: AgentSpec) -> bool:

@@ -30,6 +30,10 @@ class NetworkAgent(Agent):
         bytes_per_game = 4 * setup.encoder(encoding).layout.size
         self._games_per_piece = max(OBSERVATION_BYTES // bytes_per_game, NETWORK_GAMES_PER_THREAD)
 
+    def for_setup(self, setup: Setup) -> Agent:
+        """This agent itself, since it sees the options only through its observations."""
+        return self
+
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         """The network's actions `[games]`. A game in which its output is NaN is forfeited."""
 

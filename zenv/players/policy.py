@@ -30,7 +30,7 @@ class Policy:
             or a dict of such arrays, and bool masks of shape (256, actions). A smaller batch is
             padded with repeats. It returns actions of shape (256,), or probabilities of shape (256,
             actions). Without `sample`, any scores will do, such as Q-values.
-        encoding: `features`, `onehot` or `dict`.
+        encoding: `features`, `raw`, `onehot` or `dict`.
         sample: Whether to draw each action by its probability, or take the best legal one.
         name: What reports call it; by default, the function's name.
     """
@@ -113,13 +113,11 @@ class PolicyAgent(Agent):
         answers = self._ask_in_blocks(observations, masks)
         scores = np.where(masks, answers, -np.inf)
         best_legal = scores.max(axis=1)
-        are_probabilities = (answers >= 0).all(axis=1)
+        is_usable = np.isfinite(best_legal)
         if self.policy.sample:
-            is_usable = are_probabilities & (best_legal > 0)
-        else:  # scores that are all zero are a tie, and no fault
-            is_all_on_illegal = are_probabilities & answers.any(axis=1) & (best_legal <= 0)
-            is_usable = ~is_all_on_illegal
-        return scores, is_usable & np.isfinite(best_legal)
+            are_probabilities = ((answers >= 0) | np.isneginf(answers)).all(axis=1)
+            is_usable &= are_probabilities & (best_legal > 0)
+        return scores, is_usable
 
     def _ask_in_blocks(self, observations: Any, masks: np.ndarray) -> np.ndarray:
         """The answers `[games, actions]`, asked `BLOCK` at a time. Repeats pad the last block."""
@@ -132,7 +130,7 @@ class PolicyAgent(Agent):
     def _ask(self, observations: Any, masks: np.ndarray) -> np.ndarray:
         """Call the function on one block, and return its answer as `[games, actions]`.
 
-        If it answers with actions, each becomes a one-hot row; or a row of NaN if it is no action.
+        If it answers with actions, each one scores 1, and the others -inf.
         """
         try:
             with running(self.name, self._file):
@@ -145,7 +143,7 @@ class PolicyAgent(Agent):
         games, actions = masks.shape
         if answer.shape == (games,):
             is_chosen = answer[:, None] == np.arange(actions)
-            return np.where(is_chosen.any(axis=1, keepdims=True), is_chosen, np.nan)
+            return np.where(is_chosen, 1.0, -np.inf)
         if answer.shape != masks.shape:
             raise _Failure(f"returned shape {answer.shape}, not ({games},) or {masks.shape}")
         return answer

@@ -1,45 +1,75 @@
 """Stable-Baselines3 models that users trained themselves."""
 
+import itertools
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.ars.policies import ARSPolicy
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.encodings import ENCODINGS
+from zenv.engine.kernels import RESIGN
+from zenv.engine.lineup import OnFault
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.networks.network import Network
 from zenv.networks.torch_network import NetworkPolicy, log_probabilities, torch_threads, weights_of
-from zenv.players.agent import Agent, Opinion
+from zenv.players.agent import FORFEITS, Agent, Opinion, one_hot
+from zenv.players.model_facts import saved_attributes, training_of_file, training_of_model
 from zenv.players.network import NetworkAgent
+from zenv.players.normalizing import Normalize, normalizer
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.sources import describe
+from zenv.players.trained_with import TrainedWith
+from zenv.support.checking import Checked
 
 
-def unpickle_policy(path: Path) -> Any:
-    """The policy inside a `model.zip` of any algorithm. This runs code from the file."""
-    if not path.is_file():
-        raise ZenvError(f"cannot read {path}: there is no such file")
+class ModelArguments(Checked):
+    key_noun: ClassVar[str] = "argument"
+    sample: bool = False
+    mask: bool = False
+    """For a model that knows no masks: play its best legal move."""
+    normalize: str | Literal[False] | None = None
+    """The file of `VecNormalize.save`; or false, if the model saw observations as they are."""
+
+
+def saved_model_agent(name: str, setup: Setup, path: Path, arguments: ModelArguments) -> Agent:
+    """The agent in a `model.zip` of any algorithm. This runs code from the file."""
+    policy_class = saved_attributes(path).get("policy_class")
+    if isinstance(policy_class, dict) and str(policy_class.get("__module__")).startswith("sbx."):
+        raise ZenvError(
+            f"{path} is an SBX model. Load it yourself, as in `model = sbx.PPO.load(path)`, and "
+            "give zenv.Policy(lambda observations, masks: model.predict(observations, "
+            "deterministic=True)[0])"
+        )
     try:
-        data, parameters, _ = load_from_zip_file(path, device="cpu")
-        assert data is not None, "it holds no model"
-        policy_class = data["policy_class"]
+        attributes, parameters, _ = load_from_zip_file(path, device="cpu")
+        assert attributes is not None, "it holds no model"
+        policy_class = attributes["policy_class"]
         weights = parameters["policy"]
     except Exception as error:
         raise ZenvError(f"{path} is not a Stable-Baselines3 model: {describe(error)}") from error
     try:
-        policy = _untrained_policy(policy_class, data)
+        policy = _untrained_policy(policy_class, attributes)
         policy.load_state_dict(weights)
     except Exception as error:
         raise ZenvError(f"{path}: zenv cannot rebuild its policy: {describe(error)}") from error
-    return policy
+    normalize = normalizer(name, attributes, arguments.normalize)
+    return _model_agent(name, setup, policy, arguments, normalize, training_of_file(path))
+
+
+def live_model_agent(name: str, setup: Setup, model: Any, arguments: ModelArguments) -> Agent:
+    """An algorithm or its policy as an agent."""
+    policy = getattr(model, "policy", model)
+    normalize = normalizer(name, vars(model), arguments.normalize)
+    return _model_agent(name, setup, policy, arguments, normalize, training_of_model(model))
 
 
 def _untrained_policy(policy_class: Any, data: dict[str, Any]) -> Any:
@@ -57,30 +87,45 @@ def _untrained_policy(policy_class: Any, data: dict[str, Any]) -> Any:
         return policy_class(observation_space, action_space, lr_schedule, **settings)
 
 
-def model_agent(name: str, setup: Setup, model: Any, sample: bool = False) -> PolicyAgent:
-    """An algorithm or its policy as an agent. Its observation space tells the encoding."""
-    policy = getattr(model, "policy", model)
+def _model_agent(
+    name: str,
+    setup: Setup,
+    policy: Any,
+    arguments: ModelArguments,
+    normalize: Normalize | None,
+    trained: TrainedWith | None,
+) -> Agent:
+    """A policy as an agent. Its observation space tells the encoding."""
     if isinstance(policy, RecurrentActorCriticPolicy):
         raise ZenvError(
             f"{name} is recurrent, and zenv keeps no hidden state for a model: wrap it in a class "
             "with an act method, which is made anew for each game"
         )
-    if policy.action_space == spaces.Discrete(len(setup.action_names)):
-        for encoding in ENCODINGS:
-            function = _function_for(policy, setup.encoder(encoding).space())
-            if function:
-                _require_scores(name, function, setup, encoding)
-                return _ModelAgent(name, setup, Policy(function, encoding, sample=sample))
-    raise ZenvError(
-        f"{name} was made for other observations or actions than those of {setup.game.name} with "
-        f"{setup.players} players"
-    )
+    found = _inputs_of(policy, setup)
+    if found is None:
+        differences = trained.differences(setup) if trained else ""
+        raise ZenvError(
+            f"{name} was made for other observations or actions than those of {setup.game.name} "
+            f"with {setup.players} players"
+            + (f": it was trained with {differences}" if differences else "")
+        )
+    encoding, keys = found
+    is_masked = arguments.mask or isinstance(policy, MaskableActorCriticPolicy)
+    function = _ModelFunction(policy, keys, normalize, is_masked)
+    _require_scores(name, function, setup, encoding)
+    if trained:
+        trained.warn_of_differences(name, setup)
+    kind = _ModelAgent if is_masked else _UnmaskedModelAgent
+    return kind(name, setup, Policy(function, encoding, sample=arguments.sample))
 
 
 def own_network(agent: PolicyAgent) -> Agent:
-    """A model that holds one of zenv's networks as a `NetworkAgent`; any other agent as it is."""
+    """The zenv network inside a run's `model.zip`, as the `NetworkAgent` that ONNX is made from.
+
+    Any other agent is returned as it is.
+    """
     policy = getattr(agent.policy.function, "policy", None)
-    if not isinstance(policy, NetworkPolicy):
+    if not isinstance(policy, NetworkPolicy) or getattr(agent.policy.function, "normalize", None):
         return agent
     network = Network(policy.blueprint)
     network.load(weights_of(policy.network))
@@ -107,20 +152,19 @@ class _DictKeys(NamedTuple):
     mask: str
 
 
-def _function_for(policy: Any, our_space: spaces.Space) -> "_ModelFunction | None":
-    """The policy as a function of observations from `our_space`; None if it takes others.
-
-    Its own space must be that one, or a dict of that one and a mask.
-    """
+def _inputs_of(policy: Any, setup: Setup) -> tuple[str, _DictKeys | None] | None:
+    """The encoding that a policy takes, alone or in a dict with a mask; None if it fits none."""
     its_space = policy.observation_space
-    if its_space == our_space:
-        return _ModelFunction(policy, keys=None)
-    if isinstance(its_space, spaces.Dict) and len(its_space) == 2:
-        first, second = its_space
-        if its_space[first] == our_space:
-            return _ModelFunction(policy, _DictKeys(observation=first, mask=second))
-        if its_space[second] == our_space:
-            return _ModelFunction(policy, _DictKeys(observation=second, mask=first))
+    if policy.action_space != spaces.Discrete(len(setup.action_names)):
+        return None
+    for encoding in ENCODINGS:
+        our_space = setup.encoder(encoding).space()
+        if its_space == our_space:
+            return encoding, None
+        if isinstance(its_space, spaces.Dict) and len(its_space) == 2:
+            for observation, mask in itertools.permutations(its_space):
+                if its_space[observation] == our_space:
+                    return encoding, _DictKeys(observation, mask)
     return None
 
 
@@ -134,18 +178,51 @@ class _ModelAgent(PolicyAgent):
         return Opinion(super().opinion(batch, rows).probabilities, values)
 
 
+class _UnmaskedModelAgent(_ModelAgent):
+    """A model that knows no masks. As in its environment, an illegal move forfeits the game."""
+
+    def _scores(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scores = self._ask_in_blocks(*batch.observe(rows, self.policy.encoding))
+        return scores, np.isfinite(scores).all(axis=1)
+
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        actions = super().choose(batch, rows, on_fault)
+        is_legal = batch.masks(rows)[np.arange(len(rows)), actions.clip(0)]
+        return np.where(is_legal, actions, RESIGN)
+
+    def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        self._require_legal(batch, rows)
+        return super().probabilities(batch, rows)
+
+    def opinion(self, batch: Batch, rows: np.ndarray) -> Opinion:
+        self._require_legal(batch, rows)
+        return super().opinion(batch, rows)
+
+    def _require_legal(self, batch: Batch, rows: np.ndarray) -> None:
+        """Raise if it would, or with `sample` might, play an illegal move in one of these games."""
+        scores, _ = self._scores(batch, rows)
+        may_play = scores > 0 if self.policy.sample else one_hot(scores.argmax(axis=1), self.setup)
+        may_forfeit = np.logical_and(may_play, ~batch.masks(rows)).any(axis=1)
+        if may_forfeit.any():
+            raise self.blame(FORFEITS, batch.view(rows[may_forfeit.argmax()]))
+
+
 class _ModelFunction:
     """A Stable-Baselines3 policy, as the function that a `Policy` wraps."""
 
-    def __init__(self, policy: Any, keys: _DictKeys | None) -> None:
+    def __init__(
+        self, policy: Any, keys: _DictKeys | None, normalize: Normalize | None, is_masked: bool
+    ) -> None:
         self.policy = policy
+        self.normalize = normalize
+        self._is_masked = is_masked
         self._keys = keys
 
     def __call__(self, observations: Any, masks: np.ndarray) -> torch.Tensor:
-        """The softmax of the policy's scores over the legal actions, `[games, actions]`."""
+        """The softmax of the policy's scores, `[games, actions]`; if masked, of the legal ones."""
         with torch.no_grad(), torch_threads(1):
             scores = self._scores(self._as_tensors(observations, masks))
-            return log_probabilities(scores, masks).exp()
+            return log_probabilities(scores, masks | (not self._is_masked)).exp()
 
     def values(self, observations: Any, masks: np.ndarray) -> np.ndarray | None:
         """The critic's values `[games]`; None for a policy that has no critic."""
@@ -162,6 +239,8 @@ class _ModelFunction:
                 self._keys.observation: observations,
                 self._keys.mask: masks.astype(np.int8),
             }
+        if self.normalize:
+            observations = self.normalize(observations)
         self.policy.set_training_mode(False)
         tensors, _ = self.policy.obs_to_tensor(observations)
         return tensors

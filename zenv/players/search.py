@@ -69,6 +69,9 @@ class SearchAgent(Agent):
         self._bot = bot
         self._arguments = arguments
 
+    def for_setup(self, setup: Setup) -> Agent:
+        return SearchAgent(self.name, setup, self._arguments, self._bot.for_setup(setup))
+
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         """The bot's own move in each game, unless some other has a clear gain on it."""
         usual = self._bot.choose(batch, rows)

@@ -163,3 +163,10 @@ def _last_users_line(frames: traceback.StackSummary) -> str:
         if not frame.filename.startswith((zenv_folder, importlib_folder, "<frozen")):
             return f" ({Path(frame.filename).name}, line {frame.lineno})"
     return ""
+
+
+def is_model(thing: object) -> bool:
+    """Whether it is a Stable-Baselines3 algorithm or policy. This must not import that library."""
+    if "stable_baselines3" not in sys.modules:
+        return False
+    return hasattr(getattr(thing, "policy", thing), "obs_to_tensor")

@@ -213,10 +213,18 @@ def with_absolute_paths(name: str, game: Game) -> str:
     spec = parse_agent(name, game)
     rollout_bot = spec.arguments.get("bot")
     if spec.kind is Kind.SEARCH and isinstance(rollout_bot, str):
-        old_argument = rf"(?<=[:,])\s*bot\s*=\s*{re.escape(rollout_bot)}"
-        new_argument = f"bot={with_absolute_paths(rollout_bot, game)}"
-        return re.sub(old_argument, lambda _: new_argument, name)  # a path may have backslashes
+        return _with_argument(name, "bot", rollout_bot, with_absolute_paths(rollout_bot, game))
     if spec.path is None or not exists(spec.path):
         return name
     absolute = spec.with_target(spec.path.absolute())
+    statistics = spec.arguments.get("normalize")
+    if spec.kind is Kind.MODEL and isinstance(statistics, str):
+        absolute = _with_argument(
+            absolute, "normalize", statistics, _expanded(statistics).absolute()
+        )
     return f"{spec.label}={absolute}" if spec.label else absolute
+
+
+def _with_argument(name: str, key: str, old: str, new: StrPath) -> str:
+    old_argument = rf"(?<=[:,])\s*{key}\s*=\s*{re.escape(old)}"
+    return re.sub(old_argument, lambda _: f"{key}={new}", name)  # a path may have backslashes

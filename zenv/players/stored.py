@@ -1,6 +1,5 @@
 """Trained policies on disk."""
 
-import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,11 +7,13 @@ import numpy as np
 
 from zenv.engine import Game
 from zenv.engine.setup import Setup, setup_without_files
-from zenv.errors import ZenvError, ZenvWarning
+from zenv.engine.variants import Variants, Vary
+from zenv.errors import ZenvError
 from zenv.networks.architecture import Architecture
 from zenv.networks.graph import Graph
 from zenv.networks.network import Network
 from zenv.players.network import NetworkAgent
+from zenv.players.trained_with import TrainedWith
 from zenv.support.checking import Between, Checked, check_version, one_of
 from zenv.support.folder_kinds import seed_folders
 from zenv.support.paths import quoted
@@ -20,34 +21,43 @@ from zenv.support.tensors import read_tensors, write_tensors
 from zenv.support.wording import brief
 
 POLICY_FILE = "policy.safetensors"
-POLICY_VERSION = 1
+POLICY_VERSION = 2
 
 
 class Description(Checked):
-    """The metadata in a policy file."""
+    """The metadata in a policy file. Version 1 has no `vary`, and no encoding `raw`."""
 
     version: Annotated[int, Between(1, POLICY_VERSION)]
     game: str
     options: dict[str, Any]
-    encoding: Annotated[str, one_of("features", "onehot")]
+    vary: dict[str, list[Any]] = {}  # noqa: RUF012
+    encoding: Annotated[str, one_of("features", "raw", "onehot")]
     layout: list[tuple[str, int]]
     """Each field of the observation, and how many numbers it takes."""
     actions: int
     network: Architecture
 
     @classmethod
-    def of(cls, setup: Setup, encoding: str, network: Architecture) -> "Description":
+    def of(
+        cls, setup: Setup, encoding: str, network: Architecture, vary: Vary | None = None
+    ) -> "Description":
         """The description of a policy with this network, for this setup and encoding."""
+        variants = Variants(setup, vary)
         layout = setup.encoder(encoding).layout
         return cls(
             version=POLICY_VERSION,
             game=setup.game.name,
-            options=setup.stored_options,
+            options=variants.fixed_options,
+            vary=variants.vary,
             encoding=encoding,
             layout=[(field.name, span.stop - span.start) for field, span in layout],
             actions=len(setup.action_names),
             network=network,
         )
+
+    @property
+    def trained_with(self) -> TrainedWith:
+        return TrainedWith(game=self.game, options=self.options, vary=self.vary)
 
 
 def save_policy(path: Path, network: Network, description: Description) -> None:
@@ -92,7 +102,7 @@ class StoredPolicy:
         trained = self.description
         needed = Description.of(setup, trained.encoding, trained.network)
         if trained.layout != needed.layout or trained.actions != needed.actions:
-            changes = self._changed_options(setup)
+            changes = trained.trained_with.differences(setup)
             cause = f": it was trained with {changes}" if changes else ""
             raise ZenvError(
                 f"{self.name} was made for another layout of observations or actions{cause}"
@@ -110,19 +120,8 @@ class StoredPolicy:
     def agent(self, setup: Setup, sample: bool = False) -> NetworkAgent:
         """The policy as an agent, with a warning if it was trained with other options."""
         network = self.network(setup)
-        changes = self._changed_options(setup)
-        if changes:
-            warnings.warn(f"{self.name} was trained with {changes}", ZenvWarning, stacklevel=2)
+        self.description.trained_with.warn_of_differences(self.name, setup)
         return NetworkAgent(self.name, setup, network, self.description.encoding, sample)
-
-    def _changed_options(self, setup: Setup) -> str:
-        """The options that differ between training and `setup`, in words; or an empty string."""
-        trained = self.description.options
-        return ", ".join(
-            f"{option}={brief(trained.get(option), 40)} (here {brief(value, 40)})"
-            for option, value in setup.stored_options.items()
-            if trained.get(option, value) != value
-        )
 
 
 def load_policy(name: str, path: Path, setup: Setup, sample: bool = False) -> NetworkAgent:

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from zenv.support.paths import StrPath
-from zenv.support.writing import atomic, require_writable
+from zenv.support.writing import MARK, Purpose, atomic, require_writable
+
+_GIF = Purpose("a GIF", rb"\AGIF.*" + MARK.encode())
 
 # The controls are inline handlers, so that several players on one page share no name.
 _PLAYER = """<div>{frames}<div style="display:flex;gap:1em;align-items:center">
@@ -38,14 +40,22 @@ class Animation:
     seconds: float
     """How long each frame is shown."""
 
-    def save_gif(self, path: StrPath) -> None:
+    def save_gif(self, path: StrPath, overwrite: bool = False) -> None:
         """Write a GIF that loops, and rests three times as long on its last frame."""
         images = self._images()
         milliseconds = [round(1000 * self.seconds) for _ in images]
         milliseconds[-1] = round(3000 * self.seconds)
-        require_writable(path)
+        require_writable(path, overwrite, _GIF)
         with atomic(path) as draft:
-            images[0].save(draft, "GIF", append_images=images[1:], duration=milliseconds, loop=0)
+            images[0].save(
+                draft,
+                "GIF",
+                save_all=True,
+                append_images=images[1:],
+                duration=milliseconds if len(images) > 1 else milliseconds[0],
+                loop=0,
+                comment=MARK,
+            )
 
     def _images(self) -> list[Any]:
         """Pillow images with a palette, which makes these flat drawings several times smaller."""

@@ -1,6 +1,7 @@
 """A report is a sequence of parts. This module renders one as terminal text, or as HTML."""
 
 import base64
+import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,9 +12,13 @@ from zenv.reports import plots
 from zenv.reports.tables import Table
 from zenv.support.console import console
 from zenv.support.wording import printable
+from zenv.support.writing import MARK, Purpose
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_FOOTER = f"<footer>{MARK}.</footer></html>"
+PAGE = Purpose("a report", re.escape(_FOOTER).encode() + rb"\s*\Z")
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2428; max-width: 68rem; margin: 2rem auto;
@@ -89,7 +94,7 @@ def html_page(title: str, parts: Iterable[Part]) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{escape(title)}</title><style>{_STYLE}</style>",
         *(_html(part, "h2") for part in parts if part),
-        "<footer>Made by zenv.</footer></html>",
+        _FOOTER,
     ]
     return "\n".join(lines) + "\n"
 

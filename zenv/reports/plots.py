@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from zenv.errors import ZenvWarning
 from zenv.support.checking import choice
 from zenv.support.paths import StrPath
-from zenv.support.writing import atomic, require_writable
+from zenv.support.writing import MARK, Purpose, atomic, require_writable
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31")
 MUTED = "#9aa5ab"
 
+_PICTURE = Purpose("a plot", rb"\A(\x89PNG|%PDF|<\?xml).*" + MARK.encode())
 _CJK_FONTS = re.compile("CJK|YaHei|Malgun|Yu Gothic|PingFang|Hiragino|WenQuanYi|Droid Sans Fall")
 
 
@@ -61,18 +62,18 @@ def label(name: str, limit: int = 28) -> str:
     return literal(name)
 
 
-def check_path(path: StrPath) -> str:
+def check_path(path: StrPath, overwrite: bool = False) -> str:
     """Check that a picture can be written there, and return the format that its suffix names."""
-    require_writable(path)
+    require_writable(path, overwrite, _PICTURE)
     kind = Path(path).suffix.removeprefix(".") or "png"
     return choice("kind of picture", kind, ("png", "svg", "pdf"))
 
 
-def save(picture: "Figure", path: StrPath) -> None:
+def save(picture: "Figure", path: StrPath, overwrite: bool = False) -> None:
     """Write a figure atomically, in the format that the path's suffix names."""
-    kind = check_path(path)
+    kind = check_path(path, overwrite)
     with atomic(path) as draft:
-        render(picture, draft, kind)
+        render(picture, draft, kind, metadata={"Software" if kind == "png" else "Creator": MARK})
 
 
 def png(picture: "Figure", **settings: Any) -> bytes:

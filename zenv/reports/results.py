@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from zenv.errors import ZenvError
 from zenv.reports import plots
-from zenv.reports.parts import Part, Picture, html_fragment, html_page, print_report
-from zenv.reports.tables import Column, Table, field_values, to_row
+from zenv.reports.parts import PAGE, Part, Picture, html_fragment, html_page, print_report
+from zenv.reports.tables import Column, Table, csv_purpose, field_values, to_row
 from zenv.support.paths import StrPath
-from zenv.support.writing import require_writable, write
+from zenv.support.writing import Purpose, require_writable, write
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,15 +51,21 @@ class Result:
         main, *others = found
         return [main, *(table for table in others if len(table) > 0)]
 
-    def to_csv(self, path: StrPath | None = None) -> str:
-        """The main table as CSV, with unrounded numbers. It is also written to `path`, if given."""
-        return _also_written(self._csv_table().to_csv(), path)
+    def to_csv(self, path: StrPath | None = None, *, overwrite: bool = False) -> str:
+        """The main table as CSV, with unrounded numbers. It is also written to `path`, if given.
 
-    def to_html(self, path: StrPath | None = None) -> str:
+        Args:
+            overwrite: Whether to replace a file that is not an earlier one of the same kind.
+        """
+        text = self._csv_table().to_csv()
+        keys = text.partition("\r")[0].split(",")
+        return _also_written(text, path, overwrite, csv_purpose(keys))
+
+    def to_html(self, path: StrPath | None = None, *, overwrite: bool = False) -> str:
         """The report as one self-contained page, with its plots. It is also written to `path`."""
-        return _also_written(html_page(type(self).__name__, self._report()), path)
+        return _also_written(html_page(type(self).__name__, self._report()), path, overwrite, PAGE)
 
-    def plot(self, path: StrPath | None = None) -> "Figure":
+    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
         """The report's main picture as a Matplotlib figure, which a notebook shows.
 
         Args:
@@ -70,7 +76,7 @@ class Result:
             raise ZenvError(f"this {type(self).__name__} has no picture; print it instead")
         figure = picture.draw()
         if path is not None:
-            plots.save(figure, path)
+            plots.save(figure, path, overwrite)
         return figure
 
     def to_dict(self) -> dict[str, Any]:
@@ -101,9 +107,9 @@ def _as_json_value(value: Any) -> object:
     return {name: each for name, each in field_values(value).items() if name in shown}
 
 
-def _also_written(text: str, path: StrPath | None) -> str:
+def _also_written(text: str, path: StrPath | None, overwrite: bool, purpose: Purpose) -> str:
     """Return `text`, after writing it to `path` if there is one."""
     if path is not None:
-        require_writable(path)
+        require_writable(path, overwrite, purpose)
         write(path, text)
     return text

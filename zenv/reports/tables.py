@@ -3,12 +3,14 @@
 import csv
 import dataclasses
 import io
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from zenv.support.console import console
 from zenv.support.wording import printable
+from zenv.support.writing import Purpose
 
 if TYPE_CHECKING:
     import rich.table
@@ -31,9 +33,18 @@ def option_value(value: object) -> str:
     return "custom" if isinstance(value, dict | list) else str(value)
 
 
-def title(game: str, options: Mapping[str, object]) -> str:
-    """A report's heading: `game (option=value, ...)`."""
-    shown = (f"{name}={option_value(value)}" for name, value in options.items())
+def csv_purpose(keys: Sequence[str]) -> Purpose:
+    """A CSV file is taken for an earlier one if it starts with the same three columns."""
+    return Purpose("such a table", rb"\A" + re.escape(",".join(keys[:3])).encode() + rb"[,\r]")
+
+
+def title(
+    game: str, options: Mapping[str, object], vary: Mapping[str, Sequence[object]] | None = None
+) -> str:
+    """A report's heading: `game (option=value, varied=a/b/c, ...)`."""
+    shown = [f"{name}={option_value(value)}" for name, value in options.items()]
+    for name, values in (vary or {}).items():
+        shown.append(f"{name}={'/'.join(map(option_value, values))}")
     return f"{game} ({', '.join(shown)})"
 
 

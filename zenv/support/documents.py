@@ -38,6 +38,8 @@ def parse_yaml(text: str, source: object) -> Any:
         lines_so_far = text.splitlines()[:line_number]
         cause = _whitespace_mistake(lines_so_far) or f"line {line_number}: {error.problem}"
         raise ZenvError(f"{source}, {cause}") from None
+    except KeyError as error:  # how PyYAML refuses `!!bool maybe`
+        raise ZenvError(f"{source}: {error} is neither true nor false") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise ZenvError(f"{source}: {str(error).splitlines()[0]}") from None
 
@@ -117,7 +119,7 @@ class _Loader(yaml.SafeLoader):
         self._nodes_by_anchor: dict[str, int] = {}  # how many nodes an alias of it stands for
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
-        """Parse the next node, refusing tags, deep nesting and too many nodes.
+        """Parse the next node, refusing tags of objects, deep nesting and too many nodes.
 
         An alias counts as all that it expands to, which refuses a "billion laughs" document.
         """
@@ -125,8 +127,9 @@ class _Loader(yaml.SafeLoader):
         is_alias = isinstance(event, yaml.AliasEvent)
         if is_alias and event.anchor not in self._nodes_by_anchor:
             raise ValueError(f"the alias *{event.anchor} has no finished anchor before it")
-        if getattr(event, "tag", None):
-            raise ValueError("YAML tags (!name) are not accepted")
+        tag = getattr(event, "tag", None)
+        if tag and tag not in _PLAIN_TAGS:
+            raise ValueError(f"the YAML tag {brief(tag.replace(_TAG, '!!'))} is not accepted")
         if self._depth == MAX_DEPTH and isinstance(event, yaml.CollectionStartEvent):
             raise ValueError(f"nested more than {MAX_DEPTH} deep")
 
@@ -140,8 +143,10 @@ class _Loader(yaml.SafeLoader):
         self._nodes_by_anchor[event.anchor] = self._node_count - count_before
         return node
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+    def construct_mapping(self, node: yaml.Node, deep: bool = False) -> dict[Any, Any]:
         """Build a dict, but refuse a repeated key, of which PyYAML would keep the last value."""
+        if not isinstance(node, yaml.MappingNode):
+            raise ValueError("the tag !!map needs keys and values")
         scalar_keys = [key.value for key, _ in node.value if isinstance(key.value, str)]
         _unique_keys((key, None) for key in scalar_keys)
         return super().construct_mapping(node, deep)
@@ -155,6 +160,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 _TAG = "tag:yaml.org,2002:"
+_PLAIN_TAGS = {_TAG + kind for kind in ("str", "int", "float", "bool", "null", "seq", "map")}
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
 _NUMBERS = {
     "int": rf"[-+]?{_DIGITS}$",
@@ -176,8 +182,14 @@ def _install_number_syntax() -> None:
     for kind, pattern in _NUMBERS.items():
         _Loader.add_implicit_resolver(_TAG + kind, re.compile(pattern), first_characters)
         _Dumper.add_implicit_resolver(_TAG + kind, re.compile(pattern), first_characters)
-    _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
-    _Loader.add_constructor(_TAG + "float", lambda _, node: _finite_float(node.value))
+    _Loader.add_constructor(_TAG + "int", lambda _, node: int(_text_of(node)))
+    _Loader.add_constructor(_TAG + "float", lambda _, node: _finite_float(_text_of(node)))
+
+
+def _text_of(node: yaml.Node) -> str:
+    if not isinstance(node, yaml.ScalarNode):
+        raise ValueError("the tags !!int and !!float need a number")
+    return node.value
 
 
 _install_number_syntax()

@@ -1,4 +1,4 @@
-"""Writing files atomically, and never over stored work."""
+"""Writing files atomically, and not over a file that somebody may want to keep."""
 
 import os
 import re
@@ -8,14 +8,23 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from zenv.errors import ZenvError
 from zenv.support.paths import StrPath, exists
 
-# The signatures of safetensors, zip, HDF5 and SQLite files, and of replays and Minari's metadata.
-_STORED_WORK = re.compile(
-    rb'\A(.{4}\0{4}\{"|PK\x03\x04|\x89HDF|SQLite format)|"zenv-replay"|"minari_version"', re.DOTALL
-)
+MARK = "Made by zenv"
+"""It stands in every page and picture, so that zenv can tell them from a user's own files."""
+
+_SNIFFED_BYTES = 1 << 16
+
+
+class Purpose(NamedTuple):
+    """A kind of output. A new one may replace an earlier one without being told to."""
+
+    noun: str
+    signature: bytes
+    """A regular expression, found in the start and the end of each such file, joined."""
 
 
 @contextmanager
@@ -54,23 +63,30 @@ def is_draft(path: Path) -> bool:
     return path.match(".*.draft*")
 
 
-def require_writable(path: StrPath, overwrite: bool = False) -> None:
-    """Check an output path before long work begins. Replacing stored work needs `overwrite`."""
-    path = Path(path).absolute()
-    nearest_existing = next(parent for parent in path.parents if exists(parent))
+def require_writable(path: StrPath, overwrite: bool, purpose: Purpose | None = None) -> None:
+    """Check an output path before long work begins.
+
+    Without `overwrite`, a file that is there must be empty, or one that zenv wrote for `purpose`.
+    """
+    absolute = Path(path).absolute()
+    nearest_existing = next(parent for parent in absolute.parents if exists(parent))
     is_in_writable_folder = nearest_existing.is_dir() and os.access(nearest_existing, os.W_OK)
-    is_folder = exists(path) and path.is_dir()
-    if is_folder or not is_in_writable_folder:
+    is_no_file = exists(absolute) and not absolute.is_file()
+    if is_no_file or not is_in_writable_folder:
         raise ZenvError(f"cannot write {path}: give a file's name, in a folder that is writable")
-    if not overwrite and exists(path) and path.is_file() and _holds_stored_work(path):
-        raise ZenvError(f"{path} holds a policy, a data set or a replay: give another name")
+    if overwrite or not exists(absolute) or absolute.stat().st_size == 0:
+        return
+    if not (purpose and re.search(purpose.signature, _start_and_end(absolute), re.DOTALL)):
+        what = f", and is not {purpose.noun} from zenv" if purpose else ""
+        raise ZenvError(f"{path} already exists{what}: give another name, or use --overwrite")
 
 
-def _holds_stored_work(path: Path) -> bool:
-    """Whether the start of a file shows it to be a policy, a data set, a replay or the like."""
+def _start_and_end(path: Path) -> bytes:
     with suppress(OSError), path.open("rb") as file:
-        return bool(_STORED_WORK.search(file.read(1 << 16)))
-    return False
+        start = file.read(_SNIFFED_BYTES)
+        file.seek(max(len(start), path.stat().st_size - _SNIFFED_BYTES))
+        return start + file.read()
+    return b""
 
 
 def write(

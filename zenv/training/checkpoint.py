@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from zenv.engine.kernels import ANY_VARIANT
 from zenv.errors import ZenvError
 from zenv.networks.network import Tensors, copy_tensors
 from zenv.players.stored import read_policy
@@ -17,7 +18,7 @@ from zenv.training.learner import Learner
 from zenv.training.opponents import OpponentPool
 from zenv.training.run_folder import RunFolder
 
-CHECKPOINT_VERSION = 3
+CHECKPOINT_VERSION = 4
 
 Groups = dict[str, Tensors]
 """Tensors by group and then by name. The file has them flat, as `group/name`."""
@@ -62,7 +63,10 @@ def load_checkpoint(folder: RunFolder, learner: Learner, pool: OpponentPool) -> 
     info = CheckpointInfo.check(description, path)
     try:
         stored = _grouped(tensors)
-        _refuse_edits(folder, config, info.fixed or _version_1_values(folder, stored, pool))
+        if info.version < 4:  # before options could vary
+            _add_variants(stored)
+        fixed = info.fixed or _version_1_values(folder, stored, pool)
+        _refuse_edits(folder, config, {"vary": []} | fixed)
         _restore(learner, pool, stored, info.updates)
     except ZenvError:
         raise
@@ -75,6 +79,13 @@ def load_checkpoint(folder: RunFolder, learner: Learner, pool: OpponentPool) -> 
     if learner.updates > config.updates:
         raise ZenvError(f"steps: this run has already made {learner.steps:,}, not {config.steps:,}")
     return info
+
+
+def _add_variants(stored: Groups) -> None:
+    episodes = stored["slots"]["episode"]
+    variants = {"variant": 0, "next_variant": ANY_VARIANT}
+    added = {name: np.full(len(episodes), value, np.int16) for name, value in variants.items()}
+    stored["slots"] = {**stored["slots"], **added}
 
 
 def _flattened(groups: Groups) -> Tensors:
@@ -129,6 +140,7 @@ def _fixed_values(config: Config) -> dict[str, Any]:
     return {
         **config.model_dump(mode="json", include=top_level_keys),
         **_dotted("options", config.options),
+        "vary": [[option, values] for option, values in config.vary.items()],  # in their order
         **_dotted("network", config.network.model_dump(mode="json")),
         "opponents": [opponent.agent for opponent in config.opponents],
         "past.keep": config.snapshot_count,

@@ -9,6 +9,7 @@ import pydantic
 
 from zenv.engine import Game
 from zenv.engine.setup import Setup
+from zenv.engine.variants import Variants, refuse_fixed_and_varied
 from zenv.errors import ZenvError
 from zenv.networks.architecture import Architecture
 from zenv.players.spec import with_absolute_paths
@@ -16,7 +17,7 @@ from zenv.support.checking import Between, Checked, canonical_name, one_of
 from zenv.support.threads import MAX_THREADS
 from zenv.support.wording import brief
 
-CONFIG_VERSION = 3
+CONFIG_VERSION = 4
 MAX_SEED = 2**32 - 1
 MAX_ROLLOUT = 1 << 22
 SELF = "self"
@@ -184,8 +185,10 @@ class Config(Checked):
     """The game's name."""
     options: dict[str, Any] = {}  # noqa: RUF012
     """The game's options."""
-    encoding: Annotated[str, one_of("features", "onehot")] = "features"
-    """`features` or `onehot`."""
+    vary: dict[str, list[Any]] = {}  # noqa: RUF012
+    """Options to draw anew for each game, in training and in evaluation: `{reserve: [5, 6, 7]}`."""
+    encoding: Annotated[str, one_of("features", "raw", "onehot")] = "features"
+    """`features`, `raw` or `onehot`."""
     reward: Annotated[str, one_of("win", "shaped")] = "win"
     """`win` or `shaped`."""
     opponents: Annotated[tuple[Opponent, ...], pydantic.Field(max_length=32)] = ()
@@ -258,7 +261,12 @@ class Config(Checked):
         return self.past.keep if plays_past else 0
 
     def setup(self) -> Setup:
-        return Setup(self.game, self.options)
+        """The game with its options. Any that vary have their first values."""
+        return self.variants().setups[0]
+
+    def variants(self) -> Variants:
+        refuse_fixed_and_varied(self.options, self.vary)
+        return Variants(Setup(self.game, self.options), self.vary, self.encoding)
 
     def changed(self, changes: Mapping[str, Any]) -> "Config":
         """A validated copy, with other values at dotted keys such as `ppo.gamma`."""

@@ -20,7 +20,7 @@ from zenv.training.config import MAX_SEED
 from zenv.training.learner import Learner, new_episodes
 from zenv.training.opponents import OpponentPool
 from zenv.training.ppo import CompiledPPO, shuffled_minibatches
-from zenv.training.rollout import Collected, Rollout
+from zenv.training.rollout import Collected, Rollout, Teacher
 
 _IMITATION_SEED_OFFSET = 3 * (MAX_SEED + 1)  # added to the run's seed, for deals of their own
 
@@ -168,16 +168,17 @@ def _imitate(learner: Learner, teacher: Agent, pool: OpponentPool, progress: Pro
     episodes.reset(episodes.batch.rows)
     rng = np.random.default_rng(seed)
     rollout = Rollout(episodes, network, config.ppo, all_seats=False)
+    in_seat = Teacher(teacher, episodes)
     cloning = CompiledPPO(network, config.ppo, config.batch_size, threads, imitate=True)
 
     updates = math.ceil(config.imitation_steps / config.rollout_steps)
     for done in range(updates):
-        samples, rows, _ = rollout.collect(rng, teacher)
+        samples, rows, _ = rollout.collect(rng, in_seat)
         epochs = shuffled_minibatches(rows, config.batch_size, config.ppo.n_epochs, rng)
         learning_rate = config.imitation_learning_rate * (1 - done / updates)
         cloning.train(samples, epochs, learning_rate, ent_coef=0)
         progress(done + 1, updates)
-    return _agreement(network, rollout.collect(rng, teacher))
+    return _agreement(network, rollout.collect(rng, in_seat))
 
 
 def _agreement(network: Network, demonstration: Collected) -> float:

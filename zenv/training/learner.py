@@ -22,6 +22,7 @@ def new_episodes(config: Config, seed: int, threads: int) -> Episodes:
         autoreset=SAME_STEP,
         encoding=config.encoding,
         threads=threads,
+        vary=config.vary,
     )
     episodes.seed(seed)
     return episodes

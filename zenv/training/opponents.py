@@ -10,6 +10,7 @@ from zenv.networks.network import Network
 from zenv.players.agent import Agent
 from zenv.players.loading import resolve
 from zenv.players.network import NetworkAgent
+from zenv.players.trained_with import playing_variants
 from zenv.training.config import PAST, SELF, Config
 
 
@@ -18,7 +19,9 @@ def load_opponents(config: Config) -> dict[str, Agent]:
     names = {each.agent for each in config.opponents} - {SELF, PAST}
     if config.evaluation.opponent:
         names.add(config.evaluation.opponent)
-    return {name: resolve(name, config.setup()) for name in sorted(names)}
+    variants = config.variants()
+    with playing_variants(variants):
+        return {name: resolve(name, variants.setups[0]) for name in sorted(names)}
 
 
 class OpponentPool:

@@ -1,12 +1,13 @@
 """From a preset's name, a file or a dict, with the user's changes, to a `Config`."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from zenv.catalogue import game_names
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.loading import AgentLike, find_policy, name_of
 from zenv.players.spec import with_absolute_paths
 from zenv.players.stored import Description, StoredPolicy
@@ -93,7 +94,12 @@ def configure(
     is_preset = _preset_file(config) is not None
     users_keys = _keys_set_by_user(None if is_preset else written, changes)
     is_tuned_for_init = is_preset and bool(written.init)
-    if not is_tuned_for_init:
+    is_configured = isinstance(config, Config)  # by an earlier call
+    if not is_preset and not is_configured and _is_for_scratch(written):
+        schedules = _fine_tuning_schedules(_keys_set_by_user(None, changes))
+        _warn_of_replaced(schedules, written)
+        implied |= schedules
+    elif not is_tuned_for_init:
         implied |= _fine_tuning_schedules(users_keys)
     policy = find_policy(init, setup)
     if policy:
@@ -103,7 +109,8 @@ def configure(
 
 def explicit_defaults(config: Config) -> dict[str, Any]:
     """Changes for `Config.changed` that make the game's options and the opponents explicit."""
-    setup = config.setup()
+    variants = config.variants()
+    setup = variants.base
     game = setup.game
     rival = config.evaluation.opponent
     if rival is not None and game.cooperative:
@@ -117,7 +124,8 @@ def explicit_defaults(config: Config) -> dict[str, Any]:
         "evaluation.opponent": rival,
         "version": CONFIG_VERSION,
         "game": game.name,
-        "options": setup.stored_options,
+        "options": variants.fixed_options,
+        "vary": variants.vary,
         "opponents": [opponent.with_absolute_path(game) for opponent in opponents],
     }
 
@@ -133,6 +141,42 @@ def _keys_set_by_user(own_config: Config | None, changes: Mapping[str, Any]) -> 
         keys |= {f"network.{key}" for key in own_config.network.model_fields_set}
         keys |= {f"ppo.{key}" for key in own_config.ppo.model_fields_set}
     return {canonical_name(key) for key in keys}
+
+
+def _is_for_scratch(config: Config) -> bool:
+    """Whether a user's config was written for random weights, and not for an `init`.
+
+    It was, if it has no `init` and no learning rate fit for one; or if it only adds `init` to the
+    schedules of a preset that has none.
+    """
+    rate = config.ppo.learning_rate
+    if max(rate.start, rate.end) <= FINE_TUNING_RATE:
+        return False
+    if config.init is None:
+        return True
+    return any(
+        preset.init is None
+        and preset.ppo.learning_rate == rate
+        and preset.ppo.ent_coef == config.ppo.ent_coef
+        for preset in map(load_config, presets())
+    )
+
+
+def _warn_of_replaced(schedules: Mapping[str, float], config: Config) -> None:
+    """Say which of the config's own schedules give way to those for fine-tuning."""
+    replaced = [
+        schedule
+        for schedule in FINE_TUNING
+        if schedule.removeprefix("ppo.") in config.ppo.model_fields_set
+        and f"{schedule}.start" in schedules
+    ]
+    if replaced:
+        warnings.warn(
+            f"the config's {' and '.join(replaced)} would wreck the weights from init, so the "
+            "values for fine-tuning are used; to insist, give yours with --set",
+            ZenvWarning,
+            stacklevel=5,
+        )
 
 
 def _fine_tuning_schedules(users_keys: set[str]) -> dict[str, float]:

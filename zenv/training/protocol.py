@@ -8,7 +8,8 @@ from zenv.analysis.exact_values import solve
 from zenv.arena.luck.methods import is_quick
 from zenv.engine.setup import Setup
 from zenv.engine.solver import has_solver
-from zenv.errors import ZenvWarning
+from zenv.engine.variants import Variants
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.measuring.evaluation import evaluate
 from zenv.measuring.match_results import Evaluation
 from zenv.players.agent import Agent
@@ -27,17 +28,21 @@ class EvaluationProtocol:
 
     def __init__(
         self,
-        setup: Setup,
+        variants: Variants,
         seed: int,
         settings: Evaluating,
         threads: int | None,
         opponent: Agent | None = None,
     ) -> None:
+        setup = variants.setups[0]
         self._setup = setup
+        self._variants = variants
         self._seed = seed
         self._settings = settings
         self._threads = threads
         self._opponent = opponent
+        if variants.vary and (settings.exact or settings.luck_adjusted):
+            raise ZenvError("evaluation.exact and evaluation.luck_adjusted do not go with vary")
         self._is_exact = settings.exact and has_solver(setup)
         if settings.exact and not self._is_exact:
             cause = f"{setup.game.name} has no solver for these options"
@@ -56,7 +61,8 @@ class EvaluationProtocol:
             self._seed + _PERIODIC_SEED_OFFSET,
             threads=self._threads,
             progress=False,
-            options=setup.stored_options,
+            vary=self._variants.vary,
+            options=self._variants.fixed_options,
         )
         result = match.agents[0]
         row: dict[str, Any] = {
@@ -93,7 +99,8 @@ class EvaluationProtocol:
             luck_adjusted=may_adjust_luck and self._should_adjust_luck(games),
             threads=self._threads,
             progress=progress,
-            options=self._setup.stored_options,
+            vary=self._variants.vary,
+            options=self._variants.fixed_options,
         )
 
     def _with_opponent(self, agent: Agent) -> list[Agent]:
@@ -103,7 +110,7 @@ class EvaluationProtocol:
     def _should_adjust_luck(self, games: int) -> bool:
         """As the settings say; or by default, if it is quick for a match of this length."""
         if self._settings.luck_adjusted is None:
-            return is_quick(self._setup, games)
+            return not self._variants.vary and is_quick(self._setup, games)
         return self._settings.luck_adjusted
 
 

@@ -10,7 +10,7 @@ from zenv.measuring.match_results import Evaluation
 from zenv.measuring.summaries import METHODS, unfinished_notes
 from zenv.reports.parts import Heading, Part, Picture
 from zenv.reports.results import Result
-from zenv.reports.tables import Column, Row, Table, interval, percent, title
+from zenv.reports.tables import Column, Row, Table, interval, percent
 from zenv.stats.estimate import Estimate, as_fields
 from zenv.training.curves import draw_curve
 from zenv.training.initialising import Initialisation
@@ -94,7 +94,7 @@ def _report_by_opponent(matches: Sequence[Evaluation]) -> Iterator[Part]:
         Column.number("games", "games"),
         Column.number("truncated", "truncated"),
     ]
-    yield Heading(f"{title(matches[0].game, matches[0].options)}, on new games")
+    yield Heading(f"{matches[0].setting}, on new games")
     yield Table(rows, columns)
     adjusted = adjusted_rates(matches)
     if adjusted:

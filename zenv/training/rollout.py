@@ -60,6 +60,25 @@ class Endings(NamedTuple):
     last_values: np.ndarray  # the value of a truncated game's last position, or 0
 
 
+class Teacher:
+    """An agent that makes the learner's moves in some episodes, whatever options they have."""
+
+    def __init__(self, agent: Agent, episodes: Episodes) -> None:
+        self.thread_safe = agent.thread_safe
+        self._episodes = episodes
+        self._by_variant = [
+            agent if agent.setup == setup else agent.for_setup(setup)
+            for setup in episodes.variants.setups
+        ]
+
+    def choose(self, games: np.ndarray) -> np.ndarray:
+        actions = np.empty(len(games), np.int64)
+        for variant, part in self._episodes.by_variant(games):
+            batch = self._episodes.games_as(variant)
+            actions[part] = self._by_variant[variant].choose_or_raise(batch, games[part])
+        return actions
+
+
 class Rollout:
     """A rollout buffer, whose arrays are `[steps, games, ...]`.
 
@@ -108,7 +127,7 @@ class Rollout:
         """`[seats, games, ...]`: decisions pending between rollouts. Checkpoints hold them."""
         self.carried["is_waiting"] = np.zeros((self._carried_steps, games), bool)
 
-    def collect(self, rng: np.random.Generator, teacher: Agent | None = None) -> Collected:
+    def collect(self, rng: np.random.Generator, teacher: Teacher | None = None) -> Collected:
         """Play `n_steps` steps of every game, with the network's moves or else the teacher's."""
         feedback = self.feedback
         draws = rng.random(self.actions.shape)
@@ -140,7 +159,7 @@ class Rollout:
         """A view of `[steps, games, ...]` as `[steps * games, ...]`."""
         return array.reshape(-1, *array.shape[2:])
 
-    def _play(self, draws: np.ndarray, teacher: Agent | None) -> None:
+    def _play(self, draws: np.ndarray, teacher: Teacher | None) -> None:
         """Fill the buffer. Each thread plays a slice of the games, and never waits for another."""
         games = len(self.episodes.batch)
         threads = self.episodes.threads
@@ -148,7 +167,7 @@ class Rollout:
         min_slice = max(games // threads, MIN_GAMES_PER_THREAD) if is_thread_safe else games
         map_slices(lambda part: self._play_slice(part, draws, teacher), games, threads, min_slice)
 
-    def _play_slice(self, part: slice, draws: np.ndarray, teacher: Agent | None) -> None:
+    def _play_slice(self, part: slice, draws: np.ndarray, teacher: Teacher | None) -> None:
         """Take one slice of the games through all the steps, and fill in its columns.
 
         `draws` is `[steps, games]`: the uniform numbers with which actions are sampled.
@@ -168,7 +187,7 @@ class Rollout:
             if step == bootstrap_step:  # only its value is wanted, and no move is made
                 break
             if teacher:
-                self.actions[step, part] = teacher.choose(episodes.batch, games)
+                self.actions[step, part] = teacher.choose(games)
             self.feedback.movers[part] = episodes.slots["seat"][part]
             episodes.play(games, self.actions[step, part])
             ended = games[episodes.slots["outcome"][part] != RUNNING]

@@ -69,7 +69,7 @@ class Run:
         self._recent_rows: deque[Row] = deque(maxlen=10)
         rival = self._opponents.get(config.evaluation.opponent or "")
         self.protocol = EvaluationProtocol(
-            self.setup, config.seed, config.evaluation, config.threads, rival
+            config.variants(), config.seed, config.evaluation, config.threads, rival
         )
 
     def initialise(self, source: Source | None = None) -> None:
@@ -123,7 +123,7 @@ class Run:
             self._save(folder, metrics)
             self._save_sb3_model(folder)
             with skipping_if_open(folder.curve):
-                plots.save(learning_curve(folder), folder.curve)
+                plots.save(learning_curve(folder), folder.curve, overwrite=True)
         if stop:
             raise TrainingInterrupted(folder.path, self.learner.steps, stop.signal)
 
@@ -211,7 +211,8 @@ class Run:
         self.save_checkpoint(folder)  # last, so that after a crash no other file is older than it
 
     def save_policy(self, path: Path) -> None:
-        description = Description.of(self.setup, self.config.encoding, self.config.network)
+        config = self.config
+        description = Description.of(self.setup, config.encoding, config.network, config.vary)
         save_policy(path, self.network, description)
 
     def save_checkpoint(self, folder: RunFolder) -> None:

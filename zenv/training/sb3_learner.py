@@ -23,6 +23,8 @@ from zenv.envs.sb3 import GameVecEnv
 from zenv.networks.network import Tensors
 from zenv.networks.optimisers import ADAM
 from zenv.networks.torch_network import NetworkPolicy, set_weights, torch_threads, weights_of
+from zenv.players.model_facts import note_training
+from zenv.players.trained_with import TrainedWith
 from zenv.support.threads import one_blas_thread
 from zenv.training.config import FINE_TUNING_RATE, Config
 from zenv.training.learner import Learner
@@ -168,6 +170,7 @@ def save_model(learner: Learner, path: Path) -> None:
     model.num_timesteps = learner.steps
     model.learning_rate = min(ppo.learning_rate.start, FINE_TUNING_RATE)
     model.ent_coef = ppo.ent_coef.end
+    note_training(model, TrainedWith.of_variants(learner.episodes.variants))
     model.save(path, exclude=["_custom_logger"])
 
 

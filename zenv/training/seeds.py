@@ -12,7 +12,7 @@ from zenv.measuring.match_results import Evaluation
 from zenv.measuring.summaries import unfinished_notes
 from zenv.players.loading import AgentLike
 from zenv.reports.parts import Heading, Part, Picture
-from zenv.reports.tables import Column, Table, title
+from zenv.reports.tables import Column, Table
 from zenv.stats.estimate import Measured, as_fields
 from zenv.stats.means import mean_over_seeds
 from zenv.support.checking import check_int
@@ -60,7 +60,7 @@ class SeedsResult(Measured):
         final_matches = _main_matches(self.runs)
         first = final_matches[0]
         against = "" if first.cooperative else f" against {first.agents[1].name}"
-        yield Heading(f"{title(first.game, first.options)}: {first.games:,} new games{against}")
+        yield Heading(f"{first.setting}: {first.games:,} new games{against}")
         yield self._table_of_runs()
         truncated = sum(match.truncated for match in final_matches)
         forfeited = sum(match.forfeited for match in final_matches)
@@ -158,7 +158,7 @@ def resume_seeds(
             results = train_on_ray(configs, ray, watch, bar)
         summary = _summarise(parent.path, results)
         with skipping_if_open(parent.curve):
-            summary.plot(parent.curve)
+            summary.plot(parent.curve, overwrite=True)
         parent.write_results(summary.to_dict())
     return summary
 

@@ -124,7 +124,7 @@ class LiveGame:
         agent = self.next_agent
         if agent is None:
             raise OutOfTurnError("it is not an agent's turn")
-        action = agent.choose(self.batch, self.batch.rows)[0]
+        action = agent.choose_or_raise(self.batch, self.batch.rows)[0]
         return self.play(int(action))
 
     def replay(self) -> Replay:

@@ -15,6 +15,7 @@ from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.solver import solver_for
 from zenv.errors import NoSolverError, ZenvError
+from zenv.players.adopting import with_trained_options
 from zenv.players.agent import Agent
 from zenv.players.bots import best_play
 from zenv.players.loading import AgentLike, resolve
@@ -58,6 +59,7 @@ def review(
         rollouts: In an estimated review, how many rollouts measure each mistake.
     """
     options = merge_options(options, more_options)
+    options = with_trained_options(game, [agent, against, coach], options)
     top = check_int("top", top, 1, 100)
     games = check_int("games", games, 20, 1_000_000)
     rollouts = check_int("rollouts", rollouts, 100, 10_000_000)

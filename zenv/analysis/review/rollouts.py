@@ -115,5 +115,5 @@ def coach_actions(coach: Agent, positions: Batch) -> np.ndarray:
     actions = np.empty(len(positions), np.int64)
     for piece in pieces(len(positions), coach.games_at_once):
         batch = positions.take(np.array(piece))
-        actions[piece.start : piece.stop] = coach.fresh().choose(batch, batch.rows)
+        actions[piece.start : piece.stop] = coach.fresh().choose_or_raise(batch, batch.rows)
     return actions

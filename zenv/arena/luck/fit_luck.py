@@ -20,6 +20,7 @@ from zenv.engine import Game
 from zenv.engine.chance import check_seed
 from zenv.engine.setup import Setup, merge_options
 from zenv.errors import ZenvError
+from zenv.players.adopting import with_trained_options
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
 from zenv.reports.parts import Heading, Part
@@ -90,7 +91,7 @@ def fit_luck(
         games: How many games to measure the saving on. In a competitive game `heuristic` is the
             opponent, so if it is also `agent`, the default agent is measured in its place.
     """
-    given_options = merge_options(options, more_options)
+    given_options = with_trained_options(game, [agent], merge_options(options, more_options))
     setup = Setup(game, given_options)
     seed = check_seed(seed)
     steps = check_int("steps", steps, 1, 10**12)

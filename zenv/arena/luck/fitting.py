@@ -129,7 +129,7 @@ class _Games:
 
         taught = np.full((GAMES, len(self._teachers)), NO_ACTION)
         for head, teacher in enumerate(self._teachers):
-            taught[running, head] = teacher.choose(batch, running)
+            taught[running, head] = teacher.choose_or_raise(batch, running)
         actions = taught[batch.rows, self._leaders]
         for bot, chance in self._detours:
             detoured = running[rng.random(len(running)) < chance[running]]

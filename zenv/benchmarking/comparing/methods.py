@@ -19,6 +19,8 @@ from zenv.benchmarking.comparing.runs import Methods, gather
 from zenv.benchmarking.comparing.scales import scale_for
 from zenv.errors import ZenvError
 from zenv.reports import plots
+from zenv.reports.parts import PAGE
+from zenv.reports.tables import csv_purpose
 from zenv.stats import aggregates
 from zenv.stats.estimate import as_fields
 from zenv.stats.means import mean_over_seeds
@@ -30,7 +32,7 @@ from zenv.support.wording import brief
 from zenv.support.writing import require_writable
 from zenv.training.config import MAX_SEED
 from zenv.training.curves import mean_curve
-from zenv.training.run_folder import RunFolder, first_difference
+from zenv.training.run_folder import first_difference
 
 
 @entry_point
@@ -41,6 +43,7 @@ def compare(
     html: StrPath | None = None,
     csv: StrPath | None = None,
     plot: StrPath | None = None,
+    overwrite: bool = False,
     progress: Progress | bool | None = None,
 ) -> Comparison:
     """Compare methods by their run folders, from `train` or a `Tracker`, over seeds and games.
@@ -53,6 +56,7 @@ def compare(
         html: A file for one self-contained page, with the curves and all tables.
         csv: A file for a table with a row for each run.
         plot: A PNG, SVG or PDF file for the learning curves.
+        overwrite: Whether those three may replace files that are not earlier ones of their kind.
         progress: Called as `progress(done, total)` while `random` and `ppo` play, which they do
             only for other options or opponents than the defaults.
 
@@ -61,9 +65,7 @@ def compare(
             against.
     """
     seed = check_int("seed", seed, 0, MAX_SEED)
-    _require_writable([Path(path) for path in (html, csv, plot) if path])
-    if plot:
-        plots.check_path(plot)
+    _require_writable(html, csv, plot, overwrite)
 
     notes: list[str] = []
     runs = gather(methods, notes)
@@ -83,22 +85,26 @@ def compare(
         notes=list(dict.fromkeys(notes)),
     )
     if csv:
-        result.to_csv(csv)
+        result.to_csv(csv, overwrite=overwrite)
     if html:
-        result.to_html(html)
+        result.to_html(html, overwrite=overwrite)
     if plot:
-        result.plot(plot)
+        result.plot(plot, overwrite=overwrite)
     return result
 
 
-def _require_writable(paths: list[Path]) -> None:
-    """Refuse output files that cannot be written, are a run's metrics, or are the same file."""
-    for path in paths:
-        require_writable(path)
-        folder = RunFolder(path.parent)
-        if folder.kind and path == folder.metrics:
-            raise ZenvError(f"{path} holds a run's metrics: give another name")
-    if len({path.resolve() for path in paths}) < len(paths):
+def _require_writable(
+    html: StrPath | None, csv: StrPath | None, plot: StrPath | None, overwrite: bool
+) -> None:
+    """Refuse output files that cannot be written, are in the way, or are the same file."""
+    if html:
+        require_writable(html, overwrite, PAGE)
+    if csv:
+        require_writable(csv, overwrite, csv_purpose(["method", "game", "opponent"]))
+    if plot:
+        plots.check_path(plot, overwrite)
+    paths = [Path(path).resolve() for path in (html, csv, plot) if path]
+    if len(set(paths)) < len(paths):
         raise ZenvError("html, csv and plot each need a file of their own")
 
 

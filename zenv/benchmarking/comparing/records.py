@@ -112,24 +112,25 @@ def _read_curve(folder: RunFolder, games: int) -> tuple[list[RunPoint], RunPoint
         for row, seconds in zip(rows, seconds_by_row, strict=True)
         if "eval/win_rate" in row
     ]
-    if not rows or not folder.results.exists():
+    if not folder.results.exists():
         return curve, None
-    final = _read_final_match(folder, seconds_by_row[-1])
-    if final.steps != rows[-1]["steps"]:  # the run has gone on since that match
+    final = _read_final_match(folder, seconds_by_row[-1] if rows else None)
+    if rows and final.steps != rows[-1]["steps"]:  # the run has gone on since that match
         return curve, None
     if not curve or curve[-1].steps != final.steps:
         curve.append(final)
     return curve, final
 
 
-def _read_final_match(folder: RunFolder, seconds: float) -> RunPoint:
-    """The first match in `results.json`, as a point after so many seconds of training."""
+def _read_final_match(folder: RunFolder, seconds: float | None) -> RunPoint:
+    """The first match in `results.json`, as a point after so many seconds, or else its own."""
     results = read_json(folder.results)
     try:
         steps = results["steps"]
         match = results["evaluations"][0]
         win_rate = match["agents"][0]["win_rate"]
         games = match["games"]
+        seconds = results["seconds"] if seconds is None else seconds
     except (LookupError, TypeError):
         raise ZenvError(f"{folder.results} does not hold a run's final match") from None
     return _checked_point(folder.results, steps, seconds, win_rate, games)

@@ -86,7 +86,9 @@ class Benchmark(Result):
         axes.set(xscale="log", yscale="log", xlabel="games at once", ylabel="steps a second")
         axes.set_title(self.machine, fontsize=10)
         if axes.lines:
-            axes.legend(frameon=False, fontsize=8)
+            axes.legend(
+                axes.lines, [line.get_label() for line in axes.lines], frameon=False, fontsize=8
+            )
         return figure
 
 

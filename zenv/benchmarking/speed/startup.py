@@ -13,8 +13,15 @@ from zenv.errors import ZenvError
 FIRST_STEP = """
 import sys, gymnasium
 env = gymnasium.make(sys.argv[1])
-mask = env.reset(seed=0)[1].get("action_mask")
-env.step(env.action_space.sample() if mask is None else mask.argmax())
+observation, info = env.reset(seed=0)
+mask = {**(observation if isinstance(observation, dict) else {}), **info}.get("action_mask")
+if mask is None and env.has_wrapper_attr("action_masks"):
+    mask = env.get_wrapper_attr("action_masks")()
+if mask is None:
+    env.step(env.action_space.sample())
+else:
+    from zenv.benchmarking.masks import sample_legal
+    env.step(sample_legal(env.action_space, mask))
 """
 
 

@@ -7,15 +7,16 @@ import functools
 import itertools
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium
 import numba
 import numpy as np
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, VectorEnv
 
 import zenv
+from zenv.benchmarking.masks import mask_reader, sample_legal
 from zenv.benchmarking.speed.timing import Work
 from zenv.engine.setup import Setup
 
@@ -25,47 +26,74 @@ STEPS_A_CALL = 200
 def single(env_id: str, arguments: Mapping[str, Any]) -> Work:
     """Random steps of one Gymnasium environment."""
     env = gymnasium.make(env_id, **arguments)
+    space = env.action_space
+    space.seed(0)
+    is_plain = _counts_from_zero(space)
     rng = random.Random(0)
-    env.action_space.seed(0)
-    _, info = env.reset(seed=0)
+    observation, info = env.reset(seed=0)
+    read_mask = mask_reader(env, observation, info)
+
+    def choose(observation: Any, info: Mapping[str, Any]) -> Any:
+        if read_mask is None:
+            return space.sample()
+        mask = read_mask(observation, info)
+        if is_plain:  # Gymnasium's own sampling would take longer than a step
+            return rng.choice(np.asarray(mask).nonzero()[0].tolist())
+        return sample_legal(space, mask)
 
     def work() -> int:
-        nonlocal info
+        nonlocal observation, info
         for _ in range(STEPS_A_CALL):
-            if "action_mask" in info:
-                action = rng.choice(info["action_mask"].nonzero()[0].tolist())
-            else:
-                action = env.action_space.sample()
-            _, _, terminated, truncated, info = env.step(action)
+            observation, _, terminated, truncated, info = env.step(choose(observation, info))
             if terminated or truncated:
-                _, info = env.reset()
+                observation, info = env.reset()
         return STEPS_A_CALL
 
     return work
 
 
+def _counts_from_zero(space: gymnasium.Space) -> bool:
+    return isinstance(space, gymnasium.spaces.Discrete) and space.start == 0
+
+
 def vector(env_id: str, num_envs: int, arguments: Mapping[str, Any]) -> Work:
     """Random steps of a vector environment. A step that only resets a game is not counted."""
     envs = gymnasium.make_vec(env_id, num_envs, **arguments)
-    rng = np.random.default_rng(0)
-    envs.action_space.seed(0)
-    _, info = envs.reset(seed=0)
+    choose = random_actions(envs)
+    observations, info = envs.reset(seed=0)
+    read_masks = mask_reader(envs, observations, info)
     resets_take_a_step = envs.metadata.get("autoreset_mode") is not AutoresetMode.SAME_STEP
     games_resetting = 0
 
     def work() -> int:
-        nonlocal info, games_resetting
-        if "action_mask" in info:
-            actions = _sampler()(info["action_mask"], rng.random(num_envs, np.float32))
-        else:
-            actions = envs.action_space.sample()
-        _, _, terminated, truncated, info = envs.step(actions)
+        nonlocal observations, info, games_resetting
+        masks = read_masks(observations, info) if read_masks else None
+        observations, _, terminated, truncated, info = envs.step(choose(masks))
         decisions = num_envs - games_resetting
         if resets_take_a_step:
             games_resetting = int(np.count_nonzero(terminated | truncated))
         return decisions
 
     return work
+
+
+def random_actions(envs: VectorEnv) -> Callable[[Any], Any]:
+    """A seeded function from a vector environment's masks, or None, to random legal actions."""
+    rng = np.random.default_rng(0)
+    space = envs.single_action_space
+    space.seed(0)
+    envs.action_space.seed(0)
+    is_plain = _counts_from_zero(space)
+
+    def choose(masks: Any) -> Any:
+        if masks is None:
+            return envs.action_space.sample()
+        if is_plain:
+            masks = np.stack(masks) if masks.dtype == object else masks
+            return _sampler()(masks, rng.random(envs.num_envs, np.float32))
+        return np.array([sample_legal(space, mask) for mask in masks])
+
+    return choose
 
 
 def self_play(setup: Setup, num_envs: int, **arguments: Any) -> Work:

@@ -14,6 +14,7 @@ from zenv.engine import encoding_kernel, kernels
 from zenv.engine._numba.jit import compiled, inlined_in_kernel, specialise
 from zenv.engine.chance import bot_randint
 from zenv.engine.endings import payoff, team_payoff
+from zenv.engine.forms import form_of
 from zenv.engine.game import Bot, Game
 from zenv.engine.state import Record, state_dtype
 
@@ -52,7 +53,7 @@ def build(game: Game, template: ModuleType = kernels) -> ModuleType:
     """The game's compiled copy of a template module, by default `kernels`.
 
     A template calls the game's functions as `game.*`, and the copy of `kernels` as `engine.*`. That
-    copy also gets the kernels `encode_view`, `encode_onehot` and `encode_features`.
+    copy also gets the kernels `encode_view`, `encode_onehot`, `encode_features` and `encode_raw`.
     """
     bindings: dict[str, object] = {"game": _functions(game)}
     # Cached code imports its functions' modules by name, and one file can run under several:
@@ -76,10 +77,10 @@ def _add_encoding_kernels(engine: ModuleType, game: Game, sources: list[Path | s
 
     add("view", game.observe, encoding_kernel.write_clipped)
     add("onehot", game.observe, encoding_kernel.write_one_hot)
-    if game.featurize:
-        add("features", game.featurize, encoding_kernel.write_clipped)
-    else:
-        add("features", game.observe, encoding_kernel.write_scaled)
+    for name in ("features", "raw"):
+        form = form_of(game, name)
+        write = encoding_kernel.write_scaled if form.is_default else encoding_kernel.write_clipped
+        add(name, form.fill_in, write)
 
 
 def source_files(game: Game) -> set[Path]:

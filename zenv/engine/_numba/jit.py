@@ -45,9 +45,11 @@ COMPILED_FILES = [
         "chance.py",
         "endings.py",
         "events.py",
+        "forms.py",
         "kernels.py",
         "scripts.py",
         "state.py",
+        "turns_left.py",
     )
 ]
 """The engine's files that any template's machine code may depend on."""

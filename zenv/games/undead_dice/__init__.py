@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from zenv.engine import Game
-from zenv.games.undead_dice import bots, drawing, features, observation, piles, position, rules
+from zenv.games.undead_dice import bots, drawing, features, observation, piles, position, raw, rules
 from zenv.games.undead_dice.cards import HOUSE_FILES, GreenCard, RedCard
 from zenv.games.undead_dice.options import AnyDeck as AnyDeck
 from zenv.games.undead_dice.options import UndeadDiceOptions
@@ -30,6 +30,8 @@ GAME = Game(
     arrange=position.arrange,
     features=features.FEATURES,
     featurize=features.featurize,
+    raw=raw.RAW,
+    observe_raw=raw.observe_raw,
     symmetry=SYMMETRY,
     shaped=observation.shaped,
     chapter=observation.round_number,

@@ -75,7 +75,7 @@ FEATURES = (
     Field("wild", "1 for the segment of each board that takes the wild value", _BY_SEGMENT),
     Field("offsets", "one-hot: how far each cogwheel is ahead of the observer's", (PLAYERS, 6)),
     Field("cogwheels", "the value of segment 0, / 6", (PLAYERS,)),
-    Field("to_win", "brains still needed, / 3", (PLAYERS,), high=2.5),
+    Field("to_win", "brains still needed, / 3", (PLAYERS,), high=2.5, shows=("brains",)),
     Field("turn", "1 for the seat whose turn it is", (PLAYERS,)),
     Field("acting", "1 for the seat that must answer", (PLAYERS,)),
     Field("target", "1 for the seat whose board a space is chosen on", (PLAYERS,)),
@@ -102,7 +102,13 @@ FEATURES = (
     ),
     Field("rolls", "green card: rolls a turn, less 3", low=-2, high=6),
     Field("settings", "green card: 1 for each in force", (len(SETTINGS),), labels=SETTINGS),
-    Field("unseen", "green and red cards that the next draws come from, / 20", (2,), high=3.2),
+    Field(
+        "unseen",
+        "green and red cards that the next draws come from, / 20",
+        (2,),
+        high=3.2,
+        shows=("green_deck", "red_deck"),
+    ),
     Field(
         "green_traits",
         "the share of those green cards that have each setting",
@@ -130,9 +136,12 @@ def featurize(s: Record, seat: int, features: Record) -> None:
     describe_boards(s, seat, features)
     describe_values(s, seat, features)
     describe_cards(s, features)
+    estimate_boards(s, seat, features)
+    average_unseen_cards(s, features)
     if is_over(s):
         return
     describe_turn(s, seat, features)
+    sum_steps_to_come(s, features)
     gained, taken = expected_from_card(s)
     features.card_outlook[0] = gained
     features.card_outlook[1] = taken
@@ -146,39 +155,47 @@ def featurize(s: Record, seat: int, features: Record) -> None:
 
 @inlined
 def describe_boards(s: Record, seat: int, features: Record) -> None:
-    """Write each board's spaces, distance from full and score, and the supply."""
-    nearest_rival = _VERY_FAR
+    """Write each board's spaces and score, and the supply."""
     for steps in range(s.players):
         other = seat_after(s, seat, steps)
         board = int(s.boards[other])
         is_open = open_spaces(board, s.one_way)
-        nearly_open = open_spaces(board | is_open, s.one_way)
         for colour in range(COLOUR_COUNT):
             features.open[steps, colour] = _HALF[count(is_open & OF_COLOUR[colour])]
-            features.nearly_open[steps, colour] = _HALF[count(nearly_open & OF_COLOUR[colour])]
             features.empty[steps, colour] = _QUARTER[count(~board & OF_COLOUR[colour])]
         missing = SPACES - count(board)
         for place, dice in enumerate((1, 2, 3, SPACES)):
             features.missing[steps, place] = missing == dice
         add_flags(features.boards[steps], board, SPACES)
-        features.distance[steps] = distance(s, board) / 6
         features.to_win[steps] = _THIRD[s.brains - s.scores[other]]
-        if steps:
-            nearest_rival = min(nearest_rival, distance(s, board))
-    features.lead = (nearest_rival - distance(s, s.boards[seat])) / 3
     for colour in range(COLOUR_COUNT):
         features.supply[colour] = _QUARTER[min(s.supply[colour], 4)]
 
 
 @inlined
+def estimate_boards(s: Record, seat: int, features: Record) -> None:
+    """Write each board's distance from full, the spaces about to open, and its chances to pass."""
+    nearest_rival = _VERY_FAR
+    for steps in range(s.players):
+        other = seat_after(s, seat, steps)
+        board = int(s.boards[other])
+        nearly_open = open_spaces(board | open_spaces(board, s.one_way), s.one_way)
+        chances = passing_chances(s, other, board, s.passing != 0)
+        for colour in range(COLOUR_COUNT):
+            features.nearly_open[steps, colour] = _HALF[count(nearly_open & OF_COLOUR[colour])]
+            features.passes[steps, colour] = 3 * chances[colour]
+        features.distance[steps] = distance(s, board) / 6
+        if steps:
+            nearest_rival = min(nearest_rival, distance(s, board))
+    features.lead = (nearest_rival - distance(s, s.boards[seat])) / 3
+
+
+@inlined
 def describe_values(s: Record, seat: int, features: Record) -> None:
-    """Write the cogwheels, and the chances of passing a die that follow from them."""
+    """Write the cogwheels, and where the wild value falls on each."""
     for steps in range(s.players):
         other = seat_after(s, seat, steps)
         cogwheel = s.cogwheels[other]
-        chances = passing_chances(s, other, s.boards[other], s.passing != 0)
-        for colour in range(COLOUR_COUNT):
-            features.passes[steps, colour] = 3 * chances[colour]
         features.cogwheels[steps] = _SIXTH[cogwheel]
         are_both_set = cogwheel * s.cogwheels[seat] > 0
         offset = (cogwheel - s.cogwheels[seat]) % SIDES
@@ -190,7 +207,7 @@ def describe_values(s: Record, seat: int, features: Record) -> None:
 
 @inlined
 def describe_cards(s: Record, features: Record) -> None:
-    """Write the green card's settings, and the averages of the unseen cards of both decks."""
+    """Write the green card's settings, and how many cards of each deck are unseen."""
     features.rolls = int(s.rolls) - 3
     in_force = (  # in the order of SETTINGS
         s.passing == 0,
@@ -208,6 +225,11 @@ def describe_cards(s: Record, features: Record) -> None:
 
     for deck in (GREEN_DECK, RED_DECK):
         features.unseen[deck] = s.unseen[deck] / 20
+
+
+@inlined
+def average_unseen_cards(s: Record, features: Record) -> None:
+    """Write what the next card of each deck does on average."""
     per_green = 1 / max(s.unseen[GREEN_DECK], 1)
     per_red = 1 / max(s.unseen[RED_DECK], 1)
     copy_scaled(features.green_traits, s.green_traits, per_green)
@@ -218,7 +240,7 @@ def describe_cards(s: Record, features: Record) -> None:
 
 @inlined
 def describe_turn(s: Record, seat: int, features: Record) -> None:
-    """Write the question, whom it concerns, the hand, and the red card's remaining steps."""
+    """Write the question, whom it concerns, and the hand."""
     back = s.players - seat  # going so many seats left turns a seat into its steps from `seat`
     features.question[s.stage] = 1
     features.turn[seat_after(s, s.roller, back)] = 1
@@ -233,6 +255,10 @@ def describe_turn(s: Record, seat: int, features: Record) -> None:
     features.has_placed = s.has_placed
     features.passing_now = others_take_dice(s)
     features.repeats = repeats_left(s) / 2
+
+
+@inlined
+def sum_steps_to_come(s: Record, features: Record) -> None:
     if s.script:
         for place in range(s.step + 1, cards.MAX_STEPS):
             kind, amount = step_of(s.script, place)

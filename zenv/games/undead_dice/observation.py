@@ -52,7 +52,12 @@ VIEW = (
         high=len(cards.STEPS),
     ),
     Field("amounts", "the numbers of those steps", (cards.MAX_STEPS,), high=cards.MAX_AMOUNT),
-    Field("green_unseen", "green cards that the next draw comes from", high=cards.MAX_CARDS),
+    Field(
+        "green_unseen",
+        "green cards that the next draw comes from",
+        high=cards.MAX_CARDS,
+        shows=("green_deck",),
+    ),
     Field(
         "green_traits",
         "how many of them have each setting",
@@ -61,7 +66,12 @@ VIEW = (
         labels=state.GREEN_TRAITS,
         saturates=True,
     ),
-    Field("red_unseen", "red cards that the next draw comes from", high=cards.MAX_CARDS),
+    Field(
+        "red_unseen",
+        "red cards that the next draw comes from",
+        high=cards.MAX_CARDS,
+        shows=("red_deck",),
+    ),
     Field(
         "red_steps",
         "how often each step is on them",

@@ -4,7 +4,7 @@ So a network may share weights between three *rows*, one for each colour. A colo
 rotated so that this colour's spaces come first.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -26,7 +26,16 @@ _ROTATED_FIELDS = (
     "matches",
 )
 """The features whose last axis goes round the ring: by colour, by segment or by space."""
-_SHARED_FIELDS = ("question", "distance")
+_ROTATED_RAW_FIELDS = (
+    "open",
+    "open_spaces",
+    "empty",
+    "boards",
+    "wild",
+    "supply",
+    "hand",
+    "matches",
+)
 _SHARED_SETTINGS = [SETTINGS.index(name) for name in ("no-passing", "one-way", "wild")]
 
 
@@ -49,13 +58,25 @@ def _row(places: Mapping[str, np.ndarray], colour: int) -> Iterator[np.ndarray]:
     """The indices of the features that make up one colour's row. `places` has each field's."""
     yield places["hands"][_hands(colour)]
     yield places["spaces"][_spaces(colour)]
-    for name in _ROTATED_FIELDS:
+    yield from _rotated_and_shared(places, colour, _ROTATED_FIELDS)
+    yield places["distance"]
+
+
+def _raw_row(places: Mapping[str, np.ndarray], colour: int) -> Iterator[np.ndarray]:
+    """Like `_row`, for the `raw` encoding."""
+    return _rotated_and_shared(places, colour, _ROTATED_RAW_FIELDS)
+
+
+def _rotated_and_shared(
+    places: Mapping[str, np.ndarray], colour: int, rotated: Sequence[str]
+) -> Iterator[np.ndarray]:
+    """The fields `rotated`, with this colour first, and then some that every row has alike."""
+    for name in rotated:
         entries_per_colour = places[name].shape[-1] // COLOUR_COUNT
         yield np.roll(places[name], -colour * entries_per_colour, axis=-1)
     yield places["offsets"][1:]  # the observer's offset from itself says nothing
     yield places["settings"][_SHARED_SETTINGS]
-    for name in _SHARED_FIELDS:
-        yield places[name]
+    yield places["question"]
 
 
 def _actions(colour: int) -> list[int]:
@@ -63,4 +84,4 @@ def _actions(colour: int) -> list[int]:
     return _hands(colour) + [state.FIRST_SPACE + space for space in _spaces(colour)]
 
 
-SYMMETRY = Symmetry(_row, [_actions(colour) for colour in range(COLOUR_COUNT)])
+SYMMETRY = Symmetry(_row, [_actions(colour) for colour in range(COLOUR_COUNT)], raw=_raw_row)

@@ -3,7 +3,17 @@
 from pathlib import Path
 
 from zenv.engine import Game
-from zenv.games.village import bots, deal, drawing, features, observation, position, rules, state
+from zenv.games.village import (
+    bots,
+    deal,
+    drawing,
+    features,
+    observation,
+    position,
+    raw,
+    rules,
+    state,
+)
 from zenv.games.village.erratum import EARLY_BOMB
 from zenv.games.village.state import VillageOptions
 
@@ -29,6 +39,8 @@ GAME = Game(
     arrange=position.arrange,
     features=features.FEATURES,
     featurize=features.featurize,
+    raw=raw.RAW,
+    observe_raw=raw.observe_raw,
     symmetry=features.SYMMETRY,
     shaped=observation.shaped,
     bots=bots.BOTS,

@@ -5,6 +5,7 @@ the loops, flags are multiplied instead of branched on, since cards make branche
 """
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -53,12 +54,12 @@ FEATURES = (
     Field("uncovered_reds", "those that banked blacks and bombs cannot clear now, / 8", high=2),
     Field("uncovered_ranks", "the ranks among those, / 4", high=3.25),
     Field("face_down", "face-down cards in the Village, / 8", high=2),
-    Field("zombies_left", "cards in the zombie pile, / 10", high=6.5),
+    Field("zombies_left", "cards in the zombie pile, / 10", high=6.5, shows=("zombie_pile",)),
     Field("attack_to_come", "1 while the zombie pile has a card"),
     Field("attacked", "1 once there has been an attack"),
     Field("lost_share", "the share of the unseen cards that are not in a pile A or B"),
     Field("hope", "the chance that every rank can be cleared, from each seat's risks", (PLAYERS,)),
-    Field("free_spaces", "empty Reserve spaces, / 3", (PLAYERS,), high=4.5),
+    Field("free_spaces", "empty Reserve spaces, / 3", (PLAYERS,), high=4.5, shows=("reserve",)),
     Field("full", "1 if no space is empty", (PLAYERS,)),
     Field("slack", "spaces that hold no stuck rank, / 3", (PLAYERS,), high=4.5),
     Field("cornered", "1 if every space holds one", (PLAYERS,)),
@@ -66,11 +67,22 @@ FEATURES = (
     Field("cards_left", "cards in piles A and B, / 20", (PLAYERS, 2), high=2.25, labels=PILE_NAMES),
     Field("acting", "1 for the seat whose turn it is", (PLAYERS,)),
     Field("closes", "1 for the last seat, whose turn a zombie card follows", (PLAYERS,)),
-    Field("variant", "1 if `refill_cured` is off; 1 if `overflow` is `discard`", (2,)),
+    Field(
+        "variant",
+        "1 if `refill_cured` is off; 1 if `overflow` is `discard`",
+        (2,),
+        shows=("refill_cured", "overflow"),
+    ),
 )
 
+
+def _row(places: Mapping[str, np.ndarray], rank: int) -> list[np.ndarray]:
+    return [places["ranks"][rank]]
+
+
 SYMMETRY = Symmetry(
-    features=lambda places, rank: [places["ranks"][rank]],
+    features=_row,
+    raw=_row,
     actions=[[kind + rank for kind in state.FREE_ACTIONS] for rank in range(RANKS)],
 )
 
@@ -80,15 +92,8 @@ def featurize(s: Record, seat: int, features: Record) -> None:
     """Fill in `FEATURES` for the observer `seat`."""
     lost = s.face_down + s.zombies_left  # the unseen cards that no player can ever draw
     unseen = max(1, lost + hidden_draws(s))
-    features.phase[s.phase] = 1
-    features.showing = s.all_showing / 8
-    features.face_down = s.face_down / 8
-    features.zombies_left = s.zombies_left / 10
-    features.attack_to_come = s.zombies_left > 0
-    features.attacked = s.attacked
+    describe_village(s, features)
     features.lost_share = lost / unseen
-    features.variant[0] = not s.refill_cured
-    features.variant[1] = s.discard_overflow
     describe_cover(s, features)
     arrivals = clone(ARRIVALS[0])
     count_arrivals(arrivals, lost / unseen)
@@ -98,6 +103,19 @@ def featurize(s: Record, seat: int, features: Record) -> None:
         describe_reserve(s, other, steps, unseen, features)
         describe_risks(s, other, steps, arrivals, features)
     copy_rows(s, seat, features)
+
+
+@inlined
+def describe_village(s: Record, features: Record) -> None:
+    """Write the phase, the counts of the Village and the zombie pile, and the rules in force."""
+    features.phase[s.phase] = 1
+    features.showing = s.all_showing / 8
+    features.face_down = s.face_down / 8
+    features.zombies_left = s.zombies_left / 10
+    features.attack_to_come = s.zombies_left > 0
+    features.attacked = s.attacked
+    features.variant[0] = not s.refill_cured
+    features.variant[1] = s.discard_overflow
 
 
 @inlined
@@ -115,7 +133,7 @@ def copy_rows(s: Record, seat: int, features: Record) -> None:
 
 @inlined
 def describe_cover(s: Record, features: Record) -> None:
-    """Write the features of the face-up reds, and of those that no Reserve can clear now."""
+    """Write the features of the face-up reds that no Reserve can clear now."""
     total_reds = 0
     total_ranks = 0
     ranks = ranks_with(s.showing)
@@ -126,7 +144,6 @@ def describe_cover(s: Record, features: Record) -> None:
         total_reds += reds
         total_ranks += reds > 0
         for steps in range(s.players):
-            features.ranks[rank, steps, SHOWING] = s.showing[rank] / 2
             features.ranks[rank, steps, UNCOVERED] = reds > 0
     features.uncovered_reds = total_reds / 8
     features.uncovered_ranks = total_ranks / 4
@@ -134,8 +151,9 @@ def describe_cover(s: Record, features: Record) -> None:
 
 @inlined
 def describe_cards(s: Record, seat: int, steps: int, features: Record) -> None:
-    """Write the unseen cards, hand and piles of `seat`, which is `steps` left of the observer."""
+    """Write each rank's counts, and the cards of `seat`, which is `steps` left of the observer."""
     for rank in range(RANKS):
+        features.ranks[rank, steps, SHOWING] = s.showing[rank] / 2
         features.ranks[rank, steps, UNSEEN_REDS] = s.unseen[rank, RED] / 2
         features.ranks[rank, steps, UNSEEN_BLACKS] = s.unseen[rank, BLACK] / 2
     if seat == s.actor and s.hand != NO_CARD:
@@ -145,6 +163,8 @@ def describe_cards(s: Record, seat: int, steps: int, features: Record) -> None:
         features.ranks[rank_of(top), steps, B_RED + colour_of(top)] = 1
     for pile in (A, B):
         features.cards_left[steps, pile] = s.left[seat, pile] / 20
+    features.free_spaces[steps] = (s.reserve - s.spaces_used[seat]) / 3
+    features.full[steps] = s.spaces_used[seat] == s.reserve
     features.acting[steps] = seat == s.actor
     features.closes[steps] = seat == s.players - 1
 
@@ -160,25 +180,30 @@ def describe_reserve(s: Record, seat: int, steps: int, unseen: int, features: Re
     while ranks:
         rank = lowest(ranks)
         ranks = without_lowest(ranks)
-        piles = s.pile_count[seat, rank]
-        reds, blacks = s.held[seat, rank, RED], s.held[seat, rank, BLACK]
-        is_open = reds + blacks < PILE_CAP * piles
         rank_is_stuck = is_stuck(s, seat, rank)
-        rank_has_bomb = has_bomb(s, seat, rank)
-        row = features.ranks[rank, steps]
-        row[BOMB] = rank_has_bomb
-        row[OPEN] = is_open
-        row[STUCK] = rank_is_stuck
-        row[REDS] = reds / 2
-        row[BLACKS] = blacks / 2
-        row[PILES] = piles
-        stuck_spaces += rank_is_stuck * piles
+        is_open = describe_piles(s, seat, rank, steps, features)
+        features.ranks[rank, steps, STUCK] = rank_is_stuck
+        stuck_spaces += rank_is_stuck * s.pile_count[seat, rank]
         homeless_reds -= is_open * s.unseen[rank, RED]
-    features.free_spaces[steps] = (s.reserve - s.spaces_used[seat]) / 3
-    features.full[steps] = s.spaces_used[seat] == s.reserve
     features.slack[steps] = (s.reserve - stuck_spaces) / 3
     features.cornered[steps] = stuck_spaces == s.reserve
     features.homeless[steps] = homeless_reds / unseen
+
+
+@inlined
+def describe_piles(s: Record, seat: int, rank: int, steps: int, features: Record) -> bool:
+    """Write what a seat's Reserve holds of one rank. Returns whether a pile of it is open."""
+    piles = s.pile_count[seat, rank]
+    reds, blacks = s.held[seat, rank, RED], s.held[seat, rank, BLACK]
+    is_open = reds + blacks < PILE_CAP * piles
+    rank_has_bomb = has_bomb(s, seat, rank)
+    row = features.ranks[rank, steps]
+    row[BOMB] = rank_has_bomb
+    row[OPEN] = is_open
+    row[REDS] = reds / 2
+    row[BLACKS] = blacks / 2
+    row[PILES] = piles
+    return is_open
 
 
 @inlined

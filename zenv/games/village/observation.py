@@ -34,18 +34,18 @@ VIEW = (
     Field("unseen_blacks", "blacks not yet seen", (RANKS,), high=COPIES, labels=RANK_NAMES),
     _by_pile("pile_reds", "reds in each rank's Reserve piles, oldest first"),
     _by_pile("pile_blacks", "blacks in the same piles"),
-    Field("free_spaces", "empty Reserve spaces", (PLAYERS,), high=RANKS),
+    Field("free_spaces", "empty Reserve spaces", (PLAYERS,), high=RANKS, shows=("reserve",)),
     Field("b_rank", "the rank on top of pile B; -1 for none", (PLAYERS,), low=-1, high=12),
     Field("b_black", "1 if that card is black", (PLAYERS,)),
     Field("cards_left", "cards in piles A and B", (PLAYERS, 2), high=43, labels=PILE_NAMES),
-    Field("zombies_left", "cards in the zombie pile", high=64),
+    Field("zombies_left", "cards in the zombie pile", high=64, shows=("zombie_pile",)),
     Field("attacked", "1 once there has been an attack"),
     Field(
         "seat", "the observer's seat; a zombie card follows the last", high=state.MAX_PLAYERS - 1
     ),
     Field("actor", "whose turn it is, in seats to the left", high=state.MAX_PLAYERS - 1),
     Field("refill_cured", "the option of that name"),
-    Field("discard_overflow", "1 if the option `overflow` is `discard`"),
+    Field("discard_overflow", "1 if the option `overflow` is `discard`", shows=("overflow",)),
 )
 
 

@@ -3,7 +3,16 @@
 from pathlib import Path
 
 from zenv.engine import Game
-from zenv.games.zombie_dice import bots, drawing, features, observation, one_turn, position, rules
+from zenv.games.zombie_dice import (
+    bots,
+    drawing,
+    features,
+    observation,
+    one_turn,
+    position,
+    raw,
+    rules,
+)
 from zenv.games.zombie_dice.rules import ZombieDiceOptions
 
 GAME = Game(
@@ -24,6 +33,8 @@ GAME = Game(
     arrange=position.arrange,
     features=features.FEATURES,
     featurize=features.featurize,
+    raw=raw.RAW,
+    observe_raw=raw.observe_raw,
     shaped=observation.shaped,
     bots=bots.BOTS,
     default_opponent="stop-at-2",

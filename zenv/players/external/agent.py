@@ -162,6 +162,9 @@ class ProcessAgent(Agent):
     def fresh(self) -> Self:
         return copy.copy(self)
 
+    def for_setup(self, setup: Setup) -> Agent:
+        return ProcessAgent(self.name, setup, self.launcher, self.limits)
+
     def for_round(self, number: int) -> Self:
         """A copy for one round, with its own `conduct`. Faults in later rounds do not affect it."""
         clone = self.fresh()
