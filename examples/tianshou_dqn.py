@@ -21,9 +21,8 @@ steps = int(sys.argv[1]) if len(sys.argv) > 1 else 60_000
 
 
 def make_env():
-    # Tianshou looks for the mask under these keys. It stores infos in arrays, so they must hold
-    # numbers only, under the same keys at every step.
-    arguments = {"mask_in_obs": ("obs", "mask"), "info": "numeric", "illegal": "raise"}
+    # Tianshou looks for the mask under these keys.
+    arguments = {"mask_in_obs": ("obs", "mask"), "illegal": "raise"}
     return gymnasium.make("zenv/ZombieDice-v0", opponents="random", reward="shaped", **arguments)
 
 

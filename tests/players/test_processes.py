@@ -22,10 +22,11 @@ from zenv.contests.python_bot import PythonBot
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.setup import Setup
-from zenv.players.external import launcher
+from zenv.players.external import parcel
 from zenv.players.external.agent import ProcessAgent
 from zenv.players.external.limits import PATIENT
 from zenv.players.external.process import Clock, without_secrets
+from zenv.players.spec import parse_agent
 
 GAME = "zombie-dice"
 
@@ -200,20 +201,40 @@ def test_a_submission_without_exactly_one_bot_is_refused(action_of, files, messa
 
 
 @pytest.mark.unix
-def test_a_packed_bot_plays_with_its_neighbours_after_they_are_deleted(tmp_path, monkeypatch):
-    monkeypatch.setattr(launcher, "MAX_BYTES", 1000)
+def test_a_packed_bot_gets_the_files_that_it_names_and_no_others(tmp_path, monkeypatch):
     code = """
 import os
 from helpers.moves import MOVE
-assert open("data/" + "w.txt").read() and not os.path.exists(".env") and not os.path.exists("big")
+assert open("data/" + "w.txt").read()
 def act(view): return MOVE"""
-    files = {"helpers/moves.py": "MOVE = 1", "data/w.txt": "w", ".env": "", "big/a": "x" * 1000}
-    folder = hand_in(tmp_path / "bots", files | {"bot.py": code})
-    with pytest.raises(zenv.ZenvError, match="too much to send"):
-        PythonBot("whole", Submission(folder)).pack()
-    bot = PythonBot("bot", Submission(folder / "bot.py"))
+    needed = {"helpers/moves.py": "from one import MOVE", "one.py": "MOVE = 1", "data/w.txt": "w"}
+    others = dict.fromkeys(
+        [".env", "private/grades.csv", "notes.txt", "rival.py"], "made-up secret"
+    )
+    folder = hand_in(tmp_path / "bots", needed | others | {"bot.py": code})
+    monkeypatch.chdir(folder)
+    bot = PythonBot("bot", parse_agent("bot.py", Setup(GAME).game))
     bot.pack()
+    with monkeypatch.context() as patch:
+        patch.setattr(parcel, "MAX_BYTES", 50)
+        with pytest.raises(zenv.ZenvError, match="too much to copy"):
+            bot.pack()
+    monkeypatch.chdir(tmp_path)
     shutil.rmtree(folder)
+    assert b"made-up secret" not in pickle.dumps(bot)
     agent = ProcessAgent("bot", Setup(GAME), pickle.loads(pickle.dumps(bot)), PATIENT)
     assert agent.act(zenv.Simulator(GAME, seed=0).view()) == 1
     agent.pool.close()
+
+
+def test_a_program_needs_what_it_requires_or_runs(tmp_path):
+    files = {
+        "go.sh": "# private\nnode bot.js",
+        "bot.js": "require('./lib/rule'); read(`table.bin`); read('../outside.txt'); read('.env')",
+        "lib/rule.js": "",
+        "table.bin": "'notes.txt'",
+    }
+    others = dict.fromkeys(["private/a.csv", "lib/other.js", "notes.txt", ".env"], "")
+    folder = hand_in(tmp_path / "bots", files | others | {"../outside.txt": ""})
+    needed = parcel.needed_by([folder / "go.sh"], folder)
+    assert {file.relative_to(folder).as_posix() for file in needed} == set(files)

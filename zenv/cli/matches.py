@@ -128,8 +128,13 @@ def tournament(
     luck_adjusted: arguments.LuckAdjusted = False,
     bots: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Enter each .py file and subfolder here: a contest."),
+        typer.Option(
+            metavar="PATH", help="Other people's bots, to be confined: a folder, or a file."
+        ),
     ] = None,
+    no_sandbox: Annotated[
+        bool, typer.Option("--no-sandbox", help="Give the bots from --bots your own rights.")
+    ] = False,
     record: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Keep replays of forfeits, and a few from each table."),
@@ -172,6 +177,7 @@ def tournament(
             luck_adjusted=luck_network or luck_adjusted,
             cross_play=cross_play,
             bots=bots,
+            sandbox=not no_sandbox,
             record=record,
             overwrite=overwrite,
             move_time=move_time,

@@ -13,6 +13,8 @@ from zenv.arena.rounds import Rounds, Runner, Schedule, map_rounds
 from zenv.contests.conduct import is_withdrawn
 from zenv.contests.folders import Submission
 from zenv.contests.python_bot import PythonBot
+from zenv.contests.sandbox import require_sandbox
+from zenv.contests.submitted import SubmittedBot
 from zenv.engine.setup import Setup
 from zenv.players.agent import Agent
 from zenv.players.external.agent import Conduct, ProcessAgent, side_by_side
@@ -40,8 +42,12 @@ class Contest(Host):
 
     can_reveal_seed = False  # from which a bot could work out the next deals
 
-    def __init__(self, limits: Limits | None = None) -> None:
-        """With `limits`, every Python bot gets a process of its own. `exec:` bots always do."""
+    def __init__(self, limits: Limits | None = None, sandbox: bool = True) -> None:
+        """With `limits`, every Python bot gets a process of its own. `exec:` bots always do.
+
+        `sandbox` says whether submissions are confined. Bots that the user names never are.
+        """
+        self._sandbox = sandbox
         self._isolates_python = limits is not None
         self._limits = limits or Limits()
         self._has_python_bot_here = False
@@ -56,7 +62,9 @@ class Contest(Host):
         source = entry.source
         if isinstance(source, Submission):
             name = entry.label or source.path.name
-            return self._enter(name, setup, PythonBot(name, source))
+            if self._sandbox:
+                require_sandbox(source.path)
+            return self._enter(name, setup, SubmittedBot(name, source, self._sandbox))
         if is_python_bot(source, setup.game):
             if self._isolates_python:
                 spec = None if isinstance(source, Agent) else spec_of(source, setup.game)

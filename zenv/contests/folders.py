@@ -1,11 +1,13 @@
 """The submissions in a folder of bots: listing them, and loading one."""
 
+import itertools
+import os
 import re
 import sys
 import warnings
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
 
@@ -13,6 +15,7 @@ from zenv.contests.finding import bot_class_names, find_bot
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.agent import Agent
+from zenv.players.external.parcel import files_under, within_limits
 from zenv.players.plain import PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.sources import describe, member, read_code, run_as_module
@@ -20,6 +23,9 @@ from zenv.players.zombiedice_package import prepare_for
 from zenv.support.checking import canonical_name
 from zenv.support.paths import StrPath
 from zenv.support.wording import printable
+
+PROGRAM = "run"
+"""The executable that makes a folder a bot in any language."""
 
 _PACKAGE = "zenv_submission"
 _ARCHIVE_SUFFIXES = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz")
@@ -33,10 +39,24 @@ class Submission:
     path: Path
     member: str | None = None
     """The class to play, if its file has several."""
+    shared: str = "_*"
+    """A pattern for what it gets of the files and folders beside it."""
+
+    @property
+    def is_program(self) -> bool:
+        return (self.path / PROGRAM).is_file() and os.access(self.path / PROGRAM, os.X_OK)
+
+    def files(self) -> list[Path]:
+        """Its own files, and the shared ones."""
+        beside = sorted(self.path.parent.glob(self.shared))
+        paths = [self.path, *(path for path in beside if path.name != "__pycache__")]
+        return within_limits(itertools.chain.from_iterable(map(files_under, paths)), "it")
 
     @property
     def folder(self) -> Path:
         """The folder that it runs in: the one that holds its code."""
+        if self.is_program:
+            return self.path
         with suppress(ZenvError):  # loading it will report that
             return self.main_file().parent
         return self.path
@@ -63,10 +83,18 @@ def submissions(
 ) -> tuple[dict[str, Submission], dict[str, str]]:
     """Return two dicts by name: the bots in a folder, and why each other entry was skipped.
 
-    No name is one of `taken`. Entries that start with `_` or `.` are ignored.
+    No name is one of `taken`. Entries that start with `_` or `.` are ignored. `folder` may also be
+    one bot's file.
     """
+    place = Path(os.path.abspath(Path(folder).expanduser()))  # noqa: PTH100 (with no `..` left)
+    if place.is_file():
+        alone = Submission(place, shared="_*.py")  # the rest may be anything of the user's
+        reason = _reason_to_skip(alone)
+        if reason:
+            raise ZenvError(f"bots: {folder} cannot enter: {reason}")
+        return _submissions_in(alone, _entrants_name(place, taken)), {}
     try:
-        entries = sorted(Path(folder).expanduser().absolute().iterdir())
+        entries = sorted(place.iterdir())
     except OSError as error:
         raise ZenvError(f"bots: cannot read the folder {folder}: {error.strerror}") from None
     found: dict[str, Submission] = {}
@@ -74,13 +102,13 @@ def submissions(
     for path in entries:
         if path.name.startswith(("_", ".")):
             continue
-        reason = _reason_to_skip(path)
+        reason = _reason_to_skip(Submission(path))
         if reason:
             skipped[_printable_name(path)] = reason
             warnings.warn(f"{path} is left out: {reason}", ZenvWarning, stacklevel=2)
         else:
             name = _entrants_name(path, taken=[*taken, *found])
-            found |= _submissions_in(path, name)
+            found |= _submissions_in(Submission(path), name)
     if not found:
         raise ZenvError(f"bots: {folder} holds no .py file, and no folder with one")
     return found, skipped
@@ -99,20 +127,34 @@ def _entrants_name(path: Path, taken: Collection[str]) -> str:
     return f"{full_name}/" if path.is_dir() else full_name
 
 
-def _submissions_in(path: Path, name: str) -> dict[str, Submission]:
+def _submissions_in(whole: Submission, name: str) -> dict[str, Submission]:
     """One submission called `name`; or if it has several bot classes, a `name.Class` for each."""
-    whole = Submission(path)
+    if whole.is_program:
+        return {name: whole}
     try:
         class_names = bot_class_names(read_code(whole.main_file()))
     except ZenvError:  # loading it will report that
         class_names = []
     if len(class_names) <= 1:
         return {name: whole}
-    return {f"{name}.{class_name}": Submission(path, class_name) for class_name in class_names}
+    return {f"{name}.{each}": replace(whole, member=each) for each in class_names}
 
 
-def _reason_to_skip(path: Path) -> str | None:
+def _reason_to_skip(submission: Submission) -> str | None:
     """Why an entry of the folder cannot be a bot; None if it may be one."""
+    reason = None if submission.is_program else _why_not_python(submission.path)
+    if reason:
+        return reason
+    try:
+        submission.files()
+    except ZenvError as error:
+        return str(error)
+    return None
+
+
+def _why_not_python(path: Path) -> str | None:
+    if (path / PROGRAM).is_file() and not _python_files(path):
+        return f"its file {PROGRAM} is not executable, so use chmod +x on it"
     if path.is_dir():
         return None if _python_files(path) else "it holds no .py file"
     suffix = path.suffix.lower()

@@ -153,9 +153,7 @@ class _HostedBot:
 def _load(request: Load) -> Agent:
     """Run the bot's code, with zenv's import path and game, and return it as an agent."""
     sys.path += [entry for entry in request.search_path if entry not in sys.path]
-    if request.game_file:
-        sources.run(request.game_file)
-    setup = pickle.loads(request.pickled_setup)
+    setup = request.game.setup()
     sys.dont_write_bytecode = True  # leave no __pycache__ in other people's folders
     source = request.source
     if isinstance(source, Submission):

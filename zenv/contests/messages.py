@@ -6,18 +6,52 @@ A reply with the key `complaint` reports the bot's failure.
 
 import ctypes
 import mmap
+import pickle
+import sys
+from contextlib import nullcontext
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from zenv.contests.folders import Submission
+from zenv.engine.setup import Setup
+from zenv.players import sources
 from zenv.players.external.agent import POSITIONS_AT_ONCE
+from zenv.players.neighbours import neighbours_in
 
 MAX_COMPLAINT_LENGTH = 1000
 
 
 class Greeting(NamedTuple):
     """The first request. Its empty reply says that the process has finished its imports."""
+
+
+class GameSource(NamedTuple):
+    """How another process comes by a `Setup`, whose game may be a user's own."""
+
+    pickled_setup: bytes
+    file: str | None = None
+    """A file to run first, for a game that was registered through `--load`."""
+    folder: str | None = None
+    """For a user's game in a module, the folder from which it is imported."""
+
+    @classmethod
+    def of(cls, setup: Setup) -> Self:
+        module = sys.modules[setup.game.start.__module__]
+        file = getattr(module, "__file__", None)
+        if file is None or module.__name__.startswith("zenv."):
+            return cls(pickle.dumps(setup))
+        if module.__name__.startswith("zenv_file_"):
+            return cls(pickle.dumps(setup), file=file)
+        depth = module.__name__.count(".") + hasattr(module, "__path__")
+        return cls(pickle.dumps(setup), folder=str(Path(file).absolute().parents[depth]))
+
+    def setup(self) -> Setup:
+        if self.file:
+            sources.run(self.file)
+        with neighbours_in(self.folder).activate() if self.folder else nullcontext():
+            return pickle.loads(self.pickled_setup)
 
 
 class Load(NamedTuple):
@@ -27,10 +61,7 @@ class Load(NamedTuple):
     source: Submission | str | bytes
     """A submission, an agent's name, or a pickled bot."""
     search_path: list[str]
-    game_file: str | None
-    """A file to run first, for a game that was registered through `--load`."""
-    pickled_setup: bytes
-    """Unpickled only after that, since it refers to the game."""
+    game: GameSource
     forgets: bool
     """Whether `Forget` may follow."""
 

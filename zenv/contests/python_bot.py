@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zenv.contests.folders import Submission
 from zenv.contests.messages import (
     MAX_COMPLAINT_LENGTH,
     Choose,
     Finish,
     Forget,
+    GameSource,
     Greeting,
     Load,
     Request,
@@ -33,55 +33,61 @@ from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.external.agent import POSITIONS_AT_ONCE
 from zenv.players.external.launcher import Launcher, relocated
 from zenv.players.external.limits import Limits
-from zenv.players.external.process import COMPILE_TIME, Answers, BotProcess, Fault, without_secrets
+from zenv.players.external.parcel import needed_by, within_limits
+from zenv.players.external.process import (
+    COMPILE_TIME,
+    Answers,
+    BotProcess,
+    Fault,
+    Place,
+    without_secrets,
+)
 from zenv.players.spec import AgentSpec
 from zenv.support.wording import printable
 
 # Bots run in parallel, so each gets one core. Threads would also prevent resetting it by a fork.
-_ONE_THREAD = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     ("ZENV_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
 )
 
 
 class PythonBot(Launcher):
+    """A Python bot that the user has named, and that so keeps the user's rights."""
+
     games_at_once = POSITIONS_AT_ONCE
 
-    def __init__(self, name: str, source: Submission | AgentSpec | object) -> None:
+    def __init__(self, name: str, source: AgentSpec | object) -> None:
         """None of the bot's code runs here. A function, class or `Policy` is pickled."""
         self._name = name
-        self._folder = source.folder if isinstance(source, Submission) else Path.cwd()
+        self._folder = Path.cwd()
         self._search_path = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100
-        self._source = (
-            source if isinstance(source, Submission | AgentSpec) else _pickled(name, source)
-        )
+        self._source = source if isinstance(source, AgentSpec) else _pickled(name, source)
 
-    def _paths(self) -> list[Path]:
+    def _files(self) -> list[Path]:
         if isinstance(self._source, bytes) or self._source.path is None:
             return []
-        return [self._folder / self._source.path]
+        return within_limits(
+            needed_by([self._folder / self._source.path], self._folder), self._name
+        )
 
     def launch(self, setup: Setup, limits: Limits, forgets: bool) -> BotProcess:
         """Start a host process for the bot, among its unpacked files if they were sent."""
         root = self._unpack()
-        game_module = sys.modules[setup.game.start.__module__]
-        is_from_users_file = game_module.__name__.startswith("zenv_file_")
         load = Load(
             name=self._name,
             source=self._source_under(root),
             search_path=self._search_path,
-            game_file=game_module.__file__ if is_from_users_file else None,
-            pickled_setup=pickle.dumps(setup),
+            game=GameSource.of(setup),
             forgets=forgets,
         )
-        return _PythonProcess(load, limits, relocated(self._folder, root), scratch=root)
+        place = Place(relocated(self._folder, root), root, _host_environment())
+        return PythonProcess(load, limits, place)
 
-    def _source_under(self, root: Path | None) -> Submission | str | bytes:
+    def _source_under(self, root: Path | None) -> str | bytes:
         """What the process is to load, with an absolute path: under `root`, if files were sent."""
         source = self._source
         if isinstance(source, bytes):
             return source
-        if isinstance(source, Submission):
-            return Submission(relocated(self._folder / source.path, root), source.member)
         if source.path is None:  # a module
             return source.with_target(source.target)
         return source.with_target(relocated(self._folder / source.path, root))
@@ -106,8 +112,8 @@ class _Progress(NamedTuple):
     """Why it failed at the next game; empty if it did them all."""
 
 
-class _PythonProcess(BotProcess):
-    def __init__(self, load: Load, limits: Limits, folder: Path, scratch: Path | None):
+class PythonProcess(BotProcess):
+    def __init__(self, load: Load, limits: Limits, place: Place):
         self._load = load
         self._has_played = False
         self._traits = Traits()
@@ -116,7 +122,7 @@ class _PythonProcess(BotProcess):
             shared_file = file.fileno()
             self._progress = SharedProgress.open(shared_file)
             command = [sys.executable, "-P", "-u", "-m", f"{__package__}.host", str(shared_file)]
-            super().__init__(command, limits, folder, scratch, _host_environment(), [shared_file])
+            super().__init__(command, limits, place, [shared_file])
 
     def moves_done(self) -> int:
         return self._progress.done
@@ -230,7 +236,7 @@ def _host_environment() -> dict[str, str]:
     python_path = [str(Path(__file__).parents[2])]
     if os.environ.get("PYTHONPATH"):
         python_path.append(os.environ["PYTHONPATH"])
-    return {**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(python_path)}
+    return {**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(python_path)}
 
 
 def _illegal_indices(actions: np.ndarray, masks: np.ndarray) -> list[int]:

@@ -74,18 +74,23 @@ class SelfPlayEpisodes(BaseEpisodes):
         self.started = False
         raise ZenvError(NO_DECISION)
 
+    @property
+    def _joint_encoding(self) -> str:
+        """A critic beside `raw` observations gets no estimates either."""
+        return "raw" if self.encoding == "raw" else "features"
+
     def joint_observations(self) -> np.ndarray:
         """`[games, players * (1 + features)]`: the actor one-hot, then each seat's features."""
         batch = self.batch
         seats = range(self.setup.players)
         is_actor = batch.states["actor"][:, None] == np.array(seats)
-        features = [batch.observe(batch.rows, "features", seat)[0] for seat in seats]
+        features = [batch.observe(batch.rows, self._joint_encoding, seat)[0] for seat in seats]
         return np.hstack([is_actor, *features], dtype=np.float32)
 
     def joint_space(self) -> spaces.Box:
         """The Gymnasium space of one row of `joint_observations`."""
         players = self.setup.players
-        one_seat = cast(spaces.Box, self.setup.encoder("features").space())
+        one_seat = cast(spaces.Box, self.setup.encoder(self._joint_encoding).space())
         low = np.hstack([np.zeros(players), np.tile(one_seat.low, players)], dtype=np.float32)
         high = np.hstack([np.ones(players), np.tile(one_seat.high, players)], dtype=np.float32)
         return spaces.Box(low, high)

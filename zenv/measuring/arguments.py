@@ -34,10 +34,12 @@ def choose_seed(seed: int | None, limits: Limits | None) -> int:
     return check_seed(None if limits and seed is DEFAULT_SEED else seed)
 
 
-def choose_host(game: Game, entered: Iterable[Entry], limits: Limits | None) -> Host:
+def choose_host(
+    game: Game, entered: Iterable[Entry], limits: Limits | None, sandbox: bool = True
+) -> Host:
     """A contest if there are limits, or if another program plays; and otherwise this process."""
     if limits or any(_is_program(entry.source, game) for entry in entered):
-        return Contest(limits)
+        return Contest(limits, sandbox)
     return Host()
 
 

@@ -53,6 +53,7 @@ def tournament(
     luck_adjusted: bool | StrPath = False,
     cross_play: bool = False,
     bots: StrPath | None = None,
+    sandbox: bool = True,
     record: StrPath | None = None,
     overwrite: bool = False,
     options: Mapping[str, Any] | None = None,
@@ -68,7 +69,9 @@ def tournament(
             equally often. With `bots`, the default is 1,000.
         luck_adjusted: As in `evaluate`. It also adds an `adjusted_cross_table`.
         cross_play: In a co-operative game, also play each agent with each other as its teammate.
-        bots: A folder, each of whose .py files and subfolders enters. This makes it a contest.
+        bots: A folder, each of whose .py files and subfolders enters; or one such file. This
+            makes it a contest.
+        sandbox: Whether to [confine](contests.md#the-sandbox) those bots, or give them your rights.
         record: A folder for replays of each table's first games, and each agent's first forfeits.
         overwrite: Whether to delete replays that `record` holds already.
         keywords: The game's options, and a contest's limits, as in `evaluate`.
@@ -87,7 +90,7 @@ def tournament(
     games = check_int("games", games, 1, MAX_MATCH_GAMES)
     seed = choose_seed(seed, limits)
 
-    host = choose_host(setup.game, entered, limits)
+    host = choose_host(setup.game, entered, limits, sandbox)
     players = [host.load(entry, setup) for entry in entered]
     teams = mixed_teams(setup, players, seed) if cross_play else {}
     matches = [*tournament_matches(setup, players, seed), *teams.values()]

@@ -18,7 +18,7 @@ def shipped(folder: str) -> Path:
     return in_wheel if in_wheel.is_dir() else package.parent / folder
 
 
-def _cache_root() -> Path:
+def cache_root() -> Path:
     import platformdirs
 
     return Path(os.environ.get("ZENV_CACHE_DIR") or platformdirs.user_cache_dir("zenv"))
@@ -31,7 +31,7 @@ def find_cached(folder: str, name: str) -> Path:
     read-only one.
     """
     in_writable_cache = cache_folder(folder) / name
-    return in_writable_cache if exists(in_writable_cache) else _cache_root() / folder / name
+    return in_writable_cache if exists(in_writable_cache) else cache_root() / folder / name
 
 
 def cache_folder(name: str) -> Path:
@@ -39,7 +39,7 @@ def cache_folder(name: str) -> Path:
 
     If the cache cannot be written, the folder is a temporary one that lasts until exit.
     """
-    folder = _cache_root() / name
+    folder = cache_root() / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

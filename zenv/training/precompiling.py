@@ -45,7 +45,7 @@ def _start(*arguments: str) -> None:
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(search_path),
         # Ours may be a temporary one. One of its own would be of no use, and be left behind.
-        "ZENV_CACHE_DIR": str(cache_folder("kernels").parent),
+        "ZENV_CACHE_DIR": str(cache_folder("code").parent),
     }
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, *arguments],  # -P: import nothing from this folder

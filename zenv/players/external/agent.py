@@ -214,8 +214,9 @@ class ProcessAgent(Agent):
         try:
             process.start()
         except Fault as fault:
-            self.conduct.add(Conduct(faults=[f"{self.name} {fault}"], cannot_start=True))
-            raise
+            complaint = self.launcher.explain(str(fault))
+            self.conduct.add(Conduct(faults=[f"{self.name} {complaint}"], cannot_start=True))
+            raise Fault(complaint) from None
         return process
 
     def _by_lane(self, batch: Batch, rows: np.ndarray) -> dict[int, np.ndarray]:
@@ -264,7 +265,7 @@ class ProcessAgent(Agent):
             actions[done : done + answered] = answers.actions
             self.conduct.moves += answered
             for index, complaint in answers.complaints.items():
-                error = self.blame(complaint, batch.view(asked[index]))
+                error = self.blame(self.launcher.explain(complaint), batch.view(asked[index]))
                 actions[done + index] = resign(int(asked[index]), error, on_fault)
                 self._record_fault(error, process)
             if not process.is_usable:

@@ -1,27 +1,25 @@
 """Starting a bot's process, on this machine or on a Ray worker that lacks the bot's files."""
 
-import itertools
-import os
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from zenv.engine.setup import Setup
-from zenv.errors import ZenvError
 from zenv.players.external.limits import Limits
 from zenv.players.external.process import BotProcess
 
-MAX_BYTES = 256 << 20
-MAX_FILES = 10_000
-
-FileSizes = dict[Path, int]
+MISSING_FILE = ("FileNotFoundError", "ModuleNotFoundError", "No such file", "Cannot find module")
+"""How the usual languages say it."""
 
 
 class _PackedFile(NamedTuple):
     content: bytes
     mode: int
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        return cls(file.read_bytes(), file.stat().st_mode)
 
 
 class Launcher(ABC):
@@ -38,41 +36,30 @@ class Launcher(ABC):
         """Start a process. `forgets` says that its `forget` will be called between matches."""
 
     @abstractmethod
-    def _paths(self) -> list[Path]:
-        """The absolute paths of the files and folders by which the user named the bot."""
+    def _files(self) -> list[Path]:
+        """The absolute paths of the files that the bot needs."""
 
     def pack(self) -> None:
-        """Read the bot's files into memory, so that they are pickled along with this object.
+        """Read the bot's files into memory, so that they are pickled along with this object."""
+        self._packed_files = {file: _PackedFile.read(file) for file in self._files()}
 
-        The named paths must fit within the limits. Whatever lies beside a named file may be a
-        helper or data, so that is added too, smallest first, as far as the limits allow.
-        """
-        named_paths = self._paths()
-        chosen: FileSizes = {}
-        for path in named_paths:
-            chosen |= _file_sizes(path)
-            if not _is_within_limits(len(chosen), sum(chosen.values())):
-                limit = f"{MAX_BYTES >> 20} MiB or {MAX_FILES:,} files"
-                raise ZenvError(f"{path} has more than {limit}, which is too much to send")
-
-        total_bytes = sum(chosen.values())
-        for neighbour in _neighbours_smallest_first(named_paths):
-            new = {file: size for file, size in neighbour.items() if file not in chosen}
-            new_bytes = sum(new.values())
-            if _is_within_limits(len(chosen) + len(new), total_bytes + new_bytes):
-                chosen |= new
-                total_bytes += new_bytes
-        self._packed_files = {
-            file: _PackedFile(file.read_bytes(), file.stat().st_mode) for file in chosen
-        }
+    def explain(self, complaint: str) -> str:
+        """A complaint about the bot, with any cause that lies in how it was started."""
+        if self._packed_files is not None and any(words in complaint for words in MISSING_FILE):
+            return f"{complaint}. A Ray worker gets only the files that the bot's code names"
+        return complaint
 
     def _unpack(self) -> Path | None:
-        """Write the packed files under a new temporary root. Returns it; None before `pack`."""
-        if self._packed_files is None:
-            return None
+        """`_copy`, after `pack`. Before that the bot runs among its own files, and this is None."""
+        return None if self._packed_files is None else self._copy()
+
+    def _copy(self) -> Path:
+        """Write the bot's files under a new temporary root, and return that."""
         root = Path(tempfile.mkdtemp(prefix="zenv-bot-"))
         relocated(self._folder, root).mkdir(parents=True, exist_ok=True)
-        for path, packed in self._packed_files.items():
+        packed_files = self._packed_files
+        for path in self._files() if packed_files is None else packed_files:
+            packed = _PackedFile.read(path) if packed_files is None else packed_files[path]
             copy = relocated(path, root)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(packed.content)
@@ -82,33 +69,5 @@ class Launcher(ABC):
 
 
 def relocated(path: Path, root: Path | None) -> Path:
-    """Where an absolute path lies once the files are unpacked under `root`, if they were."""
-    return root / path.relative_to(path.anchor) if root else path
-
-
-def _is_within_limits(file_count: int, total_bytes: int) -> bool:
-    return file_count <= MAX_FILES and total_bytes <= MAX_BYTES
-
-
-def _neighbours_smallest_first(named_paths: list[Path]) -> list[FileSizes]:
-    """The sizes of the files in each file or folder that lies beside one of the named files."""
-    neighbours: set[Path] = set()
-    for path in named_paths:
-        if path.is_file():
-            neighbours.update(path.parent.glob("[!.]*"))
-    by_neighbour = [_file_sizes(neighbour) for neighbour in sorted(neighbours)]
-    return sorted(by_neighbour, key=lambda sizes: sum(sizes.values()))
-
-
-def _file_sizes(path: Path) -> FileSizes:
-    """The size of a file, or of each file in a folder. It stops once there are too many."""
-    return {file: file.stat().st_size for file in itertools.islice(_walk(path), MAX_FILES + 1)}
-
-
-def _walk(path: Path) -> Iterator[Path]:
-    """The readable regular files at or under `path`, without hidden ones and bytecode caches."""
-    if os.access(path, os.R_OK) and path.name != "__pycache__":
-        if path.is_file():
-            yield path
-        for child in path.glob("[!.]*"):
-            yield from _walk(child)
+    """Where an absolute path lies once the files are copied under `root`, if they were."""
+    return root / "files" / path.relative_to(path.anchor) if root else path

@@ -37,6 +37,18 @@ class Answers(NamedTuple):
     """By index into `actions`, a message for each position at which the bot failed."""
 
 
+class Place(NamedTuple):
+    """Where and how a bot's command runs."""
+
+    folder: Path
+    scratch: Path | None = None
+    """A folder to delete when the bot ends."""
+    environment: Mapping[str, str] | None = None
+    """By default, ours."""
+    wrapper: Sequence[str] = ()
+    """A command that runs the words which follow it."""
+
+
 class Fault(Exception):
     """The bot's process cannot be used any more. The message reads on from the bot's name."""
 
@@ -88,12 +100,9 @@ class BotProcess(ABC):
         self,
         command: Sequence[str],
         limits: Limits,
-        folder: Path,
-        scratch: Path | None = None,
-        environment: Mapping[str, str] | None = None,
+        place: Place,
         shared_files: Sequence[int] = (),
     ) -> None:
-        """Start `command` in `folder`. The folder `scratch` is deleted when it ends."""
         if os.name != "posix":
             raise ZenvError("bots in processes of their own need Linux or macOS; on Windows, WSL")
         self.limits = limits
@@ -112,8 +121,8 @@ class BotProcess(ABC):
             parent=self._owner,
             report=report_writer,
             mebibytes=limits.max_memory,
-            scratch=scratch,
-            command=command,
+            scratch=place.scratch,
+            command=[*place.wrapper, *command],
         )
         try:
             self._supervisor = subprocess.Popen(
@@ -121,8 +130,8 @@ class BotProcess(ABC):
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                cwd=folder,
-                env=environment,
+                cwd=place.folder,
+                env=place.environment,
                 pass_fds=[report_writer, *shared_files],
                 start_new_session=True,  # so that a terminal's Ctrl-C reaches only zenv
             )

@@ -14,7 +14,8 @@ from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players.external.launcher import Launcher, relocated
 from zenv.players.external.limits import Limits
-from zenv.players.external.process import Answers, BotProcess, Fault, without_secrets
+from zenv.players.external.parcel import needed_by, within_limits
+from zenv.players.external.process import Answers, BotProcess, Fault, Place, without_secrets
 from zenv.support.paths import exists
 from zenv.support.wording import brief
 
@@ -37,12 +38,13 @@ class Program(Launcher):
             raise ZenvError(f"exec:{command}: {self._words[0]} is not a program that can be run")
         self._folder = Path.cwd()
 
-    def _paths(self) -> list[Path]:
-        """The files that words of the command name."""
+    def _files(self) -> list[Path]:
+        """The files that words of the command name, and those that they need."""
         # A program given by its absolute path, such as an interpreter, is assumed to be installed.
         words = self._words[1:] if Path(self._words[0]).is_absolute() else self._words
         paths = [self._folder / word for word in words]
-        return [path for path in paths if exists(path) and path.is_file()]
+        named = [path for path in paths if exists(path) and path.is_file()]
+        return within_limits(needed_by(named, self._folder), shlex.join(self._words))
 
     def launch(self, setup: Setup, limits: Limits, forgets: bool) -> BotProcess:
         root = self._unpack()
@@ -50,10 +52,10 @@ class Program(Launcher):
         for word in self._words:
             is_packed_file = Path(word) in (self._packed_files or {})
             command.append(str(relocated(Path(word), root)) if is_packed_file else word)
-        return _ProgramProcess(command, limits, relocated(self._folder, root), scratch=root)
+        return ProgramProcess(command, limits, Place(relocated(self._folder, root), scratch=root))
 
 
-class _ProgramProcess(BotProcess):
+class ProgramProcess(BotProcess):
     _has_answered = False
 
     def forget(self) -> None:
