@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 PEERS ?= .venv-peers
 CLIENTS ?= .venv-clients
+AGILERL ?= .venv-agilerl
 LOWEST ?= .venv-lowest
 NEWEST ?= .venv-newest
 # Versions to hold in those two, such as PIN=torch==2.13.0
@@ -74,9 +75,16 @@ $(PEERS)/.installed: benchmarks/requirements.txt
 	$(PEERS)/bin/pip install --quiet --requirement $<
 	touch $@
 
-integrations: $(CLIENTS)/.installed  ## Train with RLlib, TorchRL and Tianshou, on the Gymnasium that they pin
+integrations: $(CLIENTS)/.installed $(AGILERL)/.installed  ## Train with RLlib, TorchRL, Tianshou, AgileRL and d3rlpy
 	$(CLIENTS)/bin/pytest tests/test_examples.py tests/envs $(ARGS)
 	$(CLIENTS)/bin/pytest tests/suite/test_checks.py -k 'check_with or render_modes' $(ARGS)
+	$(AGILERL)/bin/pytest tests/test_examples.py -k 'agilerl or d3rlpy' $(ARGS)
+
+$(AGILERL)/.installed: pyproject.toml examples/requirements-agilerl.txt
+	$(PYTHON) -m venv $(AGILERL)
+	$(AGILERL)/bin/pip install --quiet --requirement examples/requirements-agilerl.txt --editable .
+	$(AGILERL)/bin/pip install --quiet --no-deps d3rlpy
+	touch $@
 
 $(CLIENTS)/.installed: pyproject.toml examples/requirements.txt
 	$(PYTHON) -m venv $(CLIENTS)

@@ -15,7 +15,7 @@ GAMES = 2000
 
 
 def heavy(example, steps, library):
-    missing = importlib.util.find_spec("tianshou" if library == "Tianshou" else "torchrl") is None
+    missing = importlib.util.find_spec("torchrl" if library == "RLlib" else library.lower()) is None
     skip = pytest.mark.skipif(missing, reason=f"{library}: run `make integrations`")
     return pytest.param(example, steps, marks=skip)
 
@@ -29,6 +29,8 @@ def heavy(example, steps, library):
         heavy("rllib_ppo", 80_000, "RLlib"),
         heavy("torchrl_ppo", 200_000, "TorchRL"),
         heavy("tianshou_dqn", 60_000, "Tianshou"),
+        heavy("agilerl_dqn", 60_000, "AgileRL"),
+        heavy("d3rlpy_offline", 1000, "d3rlpy"),
     ],
 )
 def test_an_example_learns_to_beat_random(example, steps, python, tmp_path):

@@ -148,7 +148,8 @@ def test_fit_luck_writes_a_network_that_saves_games_and_its_card(cli, tmp_path):
     assert "fitted for zombie-dice with players=3" in cli(*match)[2]
 
 
-def test_a_version_1_network_opens():
-    sample = ROOT / "tests/samples/win-chances-v1"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_network_of_each_format_opens(version):
+    sample = ROOT / f"tests/samples/win-chances-v{version}"
     match = zenv.evaluate("zombie-dice", "heuristic", 100, luck_adjusted=sample, players=3)
     assert match.agents[0].adjusted.games_saved > 500

@@ -3,10 +3,12 @@
 import itertools
 import json
 
+import gymnasium
 import numpy as np
 import pytest
 from PIL import Image
 
+import zenv
 from zenv.benchmarking.speed import timing, workloads
 from zenv.support.threads import thread_count
 
@@ -76,3 +78,42 @@ def test_mistakes(cli, arguments, cause):
     status, _, errors = cli("bench", *arguments.split())
     assert status == 2
     assert cause in errors
+
+
+class OnlyOneIsLegal(gymnasium.Env):
+    def __init__(self, where, space):
+        self.where, self.action_space = where, space
+        self.mask = np.array([0, 1, 0] * int(np.prod(space.shape)), bool)
+        self.observation_space = gymnasium.spaces.Discrete(1)
+        if where == "observation":
+            self.observation_space = gymnasium.spaces.Dict(
+                action_mask=gymnasium.spaces.MultiBinary(len(self.mask))
+            )
+        if where == "method":
+            self.action_masks = lambda: self.mask
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        masked = {"action_mask": self.mask.astype(np.int8)}
+        return masked if self.where == "observation" else 0, masked if self.where == "info" else {}
+
+    def step(self, action):
+        assert np.all(action == self.action_space.start + 1)
+        observation, info = self.reset()
+        return observation, 0.0, True, False, info
+
+
+@pytest.mark.parametrize("where", ["info", "observation", "method"])
+@pytest.mark.parametrize(
+    "space",
+    [
+        gymnasium.spaces.Discrete(3),
+        gymnasium.spaces.Discrete(3, start=5),
+        gymnasium.spaces.MultiDiscrete([3, 3]),
+    ],
+)
+def test_only_legal_moves_are_timed_wherever_the_mask_is(where, space, monkeypatch):
+    spec = gymnasium.envs.registration.EnvSpec("One-v0", lambda: OnlyOneIsLegal(where, space))
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    settings = {"parts": ["single", "vector"], "batch_sizes": [2], "seconds": 0.001, "repeats": 1}
+    assert len(zenv.benchmark(envs=[spec.id], **settings).subjects[0].measurements) == 2

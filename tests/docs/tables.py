@@ -9,7 +9,7 @@ from pathlib import Path
 
 from zenv.engine._numba.build import all_bots
 from zenv.engine.game import find_game
-from zenv.engine.layout import PLAYERS
+from zenv.engine.layout import PLAYERS, Layout
 from zenv.engine.setup import Setup
 from zenv.support.checking import Checked
 
@@ -50,6 +50,16 @@ def view(game):
 
 def features(game):
     return _fields(Setup(game).encoder("features").layout)
+
+
+def raw(game):
+    """Its own fields, after a row that names those which it shares with `features`."""
+    found = find_game(game)
+    shared = [field for field in found.raw if field in found.features]
+    headings, *rows = _fields(Layout([each for each in found.raw if each not in shared], 1))
+    yield headings
+    yield ", ".join(f"`{field.name}`" for field in shared), "", "", "as in `features`"
+    yield from rows
 
 
 def _fields(layout):
@@ -100,7 +110,7 @@ def _as_yaml(value):
 
 KINDS = {
     kind.__name__: kind
-    for kind in (options, actions, bots, view, features, columns, config, metrics)
+    for kind in (options, actions, bots, view, features, raw, columns, config, metrics)
 }
 
 

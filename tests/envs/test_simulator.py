@@ -162,3 +162,24 @@ def test_asking_for_a_missing_critic_or_solver_raises():
         scattered().values("heuristic")
     with pytest.raises(NoSolverError, match="village has no solver"):
         scattered("village").win_chances()
+
+
+@pytest.mark.parametrize("game", ["zombie-dice", "undead-dice", "village"])
+def test_a_clone_knows_no_future_unless_it_is_exact(game):
+    def future(simulator):
+        simulator.play_out("heuristic")
+        return np.array([hash(view) for view in simulator.views()])
+
+    def start():
+        return zenv.Simulator(game, 100, seed=0)
+
+    real, games = future(start()), start()
+    assert games.clone().views() == games.views()
+    assert np.array_equal(future(games.clone(exact=True)), real)
+    assert np.array_equal(future(copy.deepcopy(games)), real)
+    first, second = future(games.clone()), future(games.clone())
+    assert (first == real).mean() < 0.1
+    assert (first == second).mean() < 0.1
+    assert len(set(future(games.clone([0] * 100)))) > 80
+    assert np.array_equal(future(start().clone()), future(start().clone()))
+    assert np.array_equal(future(games), real)

@@ -70,9 +70,9 @@ def test_the_draw_is_even_and_the_same_at_any_batch_size_and_in_any_environment(
     def vector(size):
         return gymnasium.make_vec(VILLAGE, size, vary=RESERVES, autoreset_mode="same-step")
 
-    large = reserves_by_episode(vector(600), 80)
-    assert reserves_by_episode(vector(3), 80) == large[:3]
-    assert reserves_by_episode(zenv.self_play_env("village", 5, vary=RESERVES), 80) == large[:5]
+    large = reserves_by_episode(vector(600), 170)
+    assert reserves_by_episode(vector(3), 170) == large[:3]
+    assert reserves_by_episode(zenv.self_play_env("village", 5, vary=RESERVES), 170) == large[:5]
     pairs = Counter((episodes[0], episodes[1]) for episodes in large)
     assert len(pairs) == 9
     assert sum((count - 600 / 9) ** 2 / (600 / 9) for count in pairs.values()) < 26  # p = 0.001

@@ -85,3 +85,15 @@ except zenv.ZenvError as error:
 """
     assert python("-c", script).startswith(f"143\ncannot write {tmp_path / 'a-v0'}: the disk has")
     assert not list(tmp_path.iterdir())
+
+
+def test_mask_in_info_gives_plain_observations(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    zenv.export("village", "heuristic", "zenv/plain-v0", 2, mask_in_info=True, encoding="raw")
+    dataset = minari.load_dataset("zenv/plain-v0")
+    env = dataset.recover_environment()
+    (seed,) = (each["seed"] for each in dataset.storage.get_episode_metadata([0]))
+    observation, info = env.reset(seed=int(seed))
+    assert dataset.observation_space == env.observation_space
+    assert (dataset[0].observations[0] == observation).all()
+    assert (dataset[0].infos["action_mask"][0] == info["action_mask"]).all()

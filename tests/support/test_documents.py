@@ -93,3 +93,16 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         draft.write_text("half of the new")
         raise OSError(28, "No space left on device")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept", "old")]
+
+
+def test_the_standard_tags_are_read():
+    text = "!!map {a: !!float 1e5, b: !!int '7', c: !!str 5, d: !!seq [!!bool yes, !!null '']}"
+    assert parse_yaml(text, "x") == {"a": 100_000, "b": 7, "c": "5", "d": [True, None]}
+
+
+@pytest.mark.parametrize(
+    "text", ["!!float .inf", "!!float [1]", "!!int x", "!!bool maybe", "!!map 1", "!!binary AA=="]
+)
+def test_a_tag_that_does_not_fit_is_refused(text):
+    with pytest.raises(ZenvError):
+        parse_yaml(text, "x")

@@ -1,18 +1,16 @@
 """No writer loses work, or writes what its reader would refuse."""
 
 import dataclasses
-import shutil
 
 import numpy as np
 import pytest
 
-from tests.conftest import ROOT
 from zenv import ZenvError
 from zenv.arena import replay
 from zenv.engine.setup import Setup
 from zenv.support import tensors
 from zenv.support.documents import read_yaml, write_yaml
-from zenv.support.writing import require_writable, write
+from zenv.support.writing import write
 
 
 @pytest.mark.parametrize(
@@ -53,15 +51,3 @@ def test_a_name_can_be_claimed_only_once(tmp_path):
     with pytest.raises(ZenvError, match="exists"):
         write(path, "second", overwrite=False)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["first"]
-
-
-@pytest.mark.parametrize(
-    "sample", ["run-v1/policy.safetensors", "replay-v1.json", "challenge-v1.sqlite"]
-)
-def test_a_report_may_replace_a_report_but_not_stored_work(tmp_path, sample):
-    shutil.copy(ROOT / "tests/samples/run-v1/metrics.csv", path := tmp_path / "out")
-    require_writable(path)
-    shutil.copy(ROOT / "tests/samples" / sample, path)
-    with pytest.raises(ZenvError, match="holds a policy"):
-        require_writable(path)
-    require_writable(path, overwrite=True)

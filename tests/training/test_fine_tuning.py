@@ -3,7 +3,8 @@ from sb3_contrib import MaskablePPO
 
 import zenv
 from tests.training import TINY
-from zenv.training.presets import configure
+from zenv.support.documents import read_yaml
+from zenv.training.presets import configure, presets
 
 FEW_GAMES = {"evaluation.times": 1, "evaluation.games": 20, "evaluation.final_games": 4000}
 
@@ -39,3 +40,21 @@ def test_zero_steps_imitates_and_nothing_more(tmp_path):
 def test_model_zip_goes_on_at_a_fine_tuning_rate(tmp_path):
     zenv.train(TINY, overrides={"ppo.learning_rate": {"start": 0.01, "end": 0}}, out=tmp_path)
     assert MaskablePPO.load(tmp_path / "model.zip").lr_schedule(1) <= 2e-4
+
+
+@pytest.mark.parametrize("added", [{}, {"init": "ppo-v2"}])
+def test_a_copy_of_a_preset_gets_the_schedules_for_fine_tuning(added):
+    copied = read_yaml(presets()["village"]) | added
+    del copied["network"]
+    with pytest.warns(zenv.ZenvWarning, match="would wreck"):
+        config = configure(copied, init=None if added else "ppo-v2")
+    assert (config.ppo.learning_rate.start, config.ppo.ent_coef.start) == (2e-4, 0)
+
+    insisting = {f"ppo.{key}": copied["ppo"][key] for key in ("learning_rate", "ent_coef")}
+    config = configure(copied, init="ppo-v2", overrides=insisting)
+    assert config.ppo.learning_rate.start == configure(config).ppo.learning_rate.start == 0.006
+
+
+def test_a_config_that_was_written_for_an_init_keeps_its_schedules():
+    written = {"game": "village", "init": "ppo-v2", "ppo": {"learning_rate": 0.002}}
+    assert configure(written).ppo.learning_rate.start == 0.002

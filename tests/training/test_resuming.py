@@ -41,7 +41,7 @@ def as_version_1(folder):
     write_tensors(folder / "checkpoint.safetensors", tensors, about)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_run_of_each_format_resumes(version, tmp_path):
     folder = shutil.copytree(ROOT / f"tests/samples/run-v{version}", tmp_path / "run")
     earlier = read_metrics(folder / "metrics.csv")

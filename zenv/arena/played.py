@@ -10,6 +10,7 @@ from zenv.arena.match import Match
 from zenv.engine.batch import Batch, Results
 from zenv.engine.endings import FORFEIT
 from zenv.errors import AgentError
+from zenv.players.agent import FORFEITS
 
 
 class Forfeit(NamedTuple):
@@ -62,10 +63,13 @@ class Played:
         entrants = np.full((len(deals), 1), number) if match.setup.is_team else match.seated(deals)
         sides = entrants.shape[1]
         results = batch.results()
-        forfeits = [
-            Forfeit(deals[row], int(states["agent"][row, states["actor"][row]]), errors.get(row))
-            for row in np.flatnonzero(states["ending"] == FORFEIT).tolist()
-        ]
+        forfeits = []
+        for row in np.flatnonzero(states["ending"] == FORFEIT).tolist():
+            offender = int(states["agent"][row, states["actor"][row]])
+            error = errors.get(row)
+            if error is None and not match.agents[offender].knows_masks:
+                error = AgentError(f"{match.agents[offender].name} {FORFEITS}")
+            forfeits.append(Forfeit(deals[row], offender, error))
         return cls(
             deals,
             entrants,

@@ -161,7 +161,8 @@ def _play(runner: Runner, task: _Task) -> _Answer | None:
 
     played = replace(runner, matches=matches, forgives=True).play(task.match, task.deals)
     for forfeit in played.forfeits:
-        if forfeit.error and not (runner.forgives or forfeit.agent in copies):
+        is_expected = forfeit.agent in copies or not agents[forfeit.agent].knows_masks
+        if forfeit.error and not (runner.forgives or is_expected):
             raise forfeit.error
     return _Answer(played, {number: bot.conduct for number, bot in copies.items()})
 

@@ -47,6 +47,9 @@ class Batch:
     actions, so a caller must validate any that come from a user.
     """
 
+    is_mixed = False
+    """Whether some games have other options than `setup`. Only their owner can validate them."""
+
     def __init__(self, setup: Setup, states: np.ndarray) -> None:
         self.setup = setup
         self.states = states
@@ -86,7 +89,7 @@ class Batch:
 
     def __reduce__(self) -> tuple[object, ...]:
         fields = {name: self.states[name].copy() for name in self.setup.dtype.names or ()}
-        return _restore, (self.setup, STATE_VERSION, fields, _checksum(fields))
+        return _restore, (self.setup, STATE_VERSION, fields, _checksum(fields), self.is_mixed)
 
     def check_rows(self, index: Any, name: str) -> np.ndarray:
         """The rows that a user's NumPy index selects; all for None. Errors start with `name`."""
@@ -337,7 +340,9 @@ def _checksum(fields: dict[str, np.ndarray]) -> int:
     return total
 
 
-def _restore(setup: Setup, version: int, fields: dict[str, np.ndarray], checksum: int) -> Batch:
+def _restore(
+    setup: Setup, version: int, fields: dict[str, np.ndarray], checksum: int, is_mixed: bool = False
+) -> Batch:
     """Unpickle a batch. Kernels use its fields as unchecked indices, so it is validated."""
     if version > STATE_VERSION:
         raise ZenvError(f"these games were saved in state format {version}; upgrade zenv")
@@ -347,6 +352,6 @@ def _restore(setup: Setup, version: int, fields: dict[str, np.ndarray], checksum
         if name not in (setup.dtype.names or ()) or states[name].shape != values.shape:
             raise ZenvError(f"these games were saved by another version of {setup.game.name}")
         states[name] = values
-    if checksum != _checksum(fields) or not batch.is_valid():
+    if checksum != _checksum(fields) or not (is_mixed or batch.is_valid()):
         raise ZenvError("these saved games are damaged")
     return batch

@@ -90,6 +90,7 @@ class BaseEpisodes(ABC):
         self._settings["drawn"] = self.variants.drawn
         self._settings["shaped"] = self.shaped
         self.encoder = self.setup.encoder(self.encoding)
+        self.batch.is_mixed = self.finished.is_mixed = self.variants.setups != [self.setup]
 
     def __getstate__(self) -> dict[str, Any]:
         derived = ("_settings", "encoder", "_kernel")

@@ -47,6 +47,8 @@ class Agent(ABC):
     """Whether its play depends on the position alone, so that a solver can judge it."""
     thread_safe: bool = False
     """Whether several threads may call `choose` at once, each for games of its own."""
+    knows_masks: bool = True
+    """If not, an illegal move is its way of playing. It forfeits that game, and stops no match."""
     games_at_once: int = 1 << 14
     """How many games of a match to keep in flight; slow agents want fewer, to show progress."""
     source: Any = None
@@ -64,8 +66,7 @@ class Agent(ABC):
         """A legal action for the actor of each of some running games, as int64 `[games]`.
 
         If the agent fails in a game, it calls `on_fault(row, error)` and forfeits that game.
-        Without `on_fault`, it raises the error. A model that knows no masks has not failed when it
-        forfeits, and just answers `RESIGN`.
+        Without `on_fault`, it raises the error. One that knows no masks just answers `RESIGN`.
         """
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:

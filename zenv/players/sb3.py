@@ -1,6 +1,7 @@
 """Stable-Baselines3 models that users trained themselves."""
 
 import itertools
+import warnings
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -18,7 +19,7 @@ from zenv.engine.encodings import ENCODINGS
 from zenv.engine.kernels import RESIGN
 from zenv.engine.lineup import OnFault
 from zenv.engine.setup import Setup
-from zenv.errors import ZenvError
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.networks.network import Network
 from zenv.networks.torch_network import NetworkPolicy, log_probabilities, torch_threads, weights_of
 from zenv.players.agent import FORFEITS, Agent, Opinion, one_hot
@@ -181,6 +182,8 @@ class _ModelAgent(PolicyAgent):
 class _UnmaskedModelAgent(_ModelAgent):
     """A model that knows no masks. As in its environment, an illegal move forfeits the game."""
 
+    knows_masks = False
+
     def _scores(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores = self._ask_in_blocks(*batch.observe(rows, self.policy.encoding))
         return scores, np.isfinite(scores).all(axis=1)
@@ -188,6 +191,8 @@ class _UnmaskedModelAgent(_ModelAgent):
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         actions = super().choose(batch, rows, on_fault)
         is_legal = batch.masks(rows)[np.arange(len(rows)), actions.clip(0)]
+        if not is_legal.all():
+            warnings.warn(f"{self.name} {FORFEITS}", ZenvWarning, stacklevel=1)
         return np.where(is_legal, actions, RESIGN)
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:

@@ -302,3 +302,10 @@ def test_a_damaged_folder_is_named(file, old, new, message):
     Path(file).write_text(Path(file).read_text().replace(old, new))
     with pytest.raises(ZenvError, match=f"{folder}.*{message}"):
         zenv.compare([folder])
+
+
+def test_a_run_of_no_steps_is_compared_by_its_final_match(tmp_path):
+    run = zenv.train(TINY | {"imitation_steps": 512}, init="stop-at-2", steps=0, out=tmp_path / "a")
+    result = zenv.compare({"_cloned": run.folder}, plot=tmp_path / "curves.svg")
+    assert result.games[0].methods[0].runs[0].final.win_rate == run.win_rate
+    assert [text.get_text() for text in result.plot().legends[0].texts] == ["_cloned"]
