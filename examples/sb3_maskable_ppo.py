@@ -24,11 +24,6 @@ settings = {"n_steps": 128, "batch_size": 512, "n_epochs": 2, "gamma": 1.0, "gae
 model = MaskablePPO("MlpPolicy", env, learning_rate=2e-3, seed=0, device="cpu", **settings)
 model.learn(steps, callback)
 
-
-def act(observations, masks):
-    """The model learnt on normalised observations, so a match must normalise them too."""
-    return model.predict(env.normalize_obs(observations), deterministic=True, action_masks=masks)[0]
-
-
-result = zenv.evaluate("undead-dice", [zenv.Policy(act), "random"], games=2000, brains=1)
+# The model holds its environment, whose statistics the match then uses.
+result = zenv.evaluate("undead-dice", [model, "random"], games=2000, brains=1)
 print(f"won {result.agents[0].win_rate:.1%} against random")

@@ -11,10 +11,12 @@ from .analysis.review.one_game_report import ReplayReview as ReplayReview
 from .analysis.review.report import Review as Review
 from .arena.luck.fit_luck import LuckFit as LuckFit
 from .arena.luck.fit_luck import fit_luck as fit_luck
+from .benchmarking.bench import benchmark as benchmark
 from .benchmarking.comparing.methods import compare as compare
 from .benchmarking.comparing.results import Comparison as Comparison
 from .benchmarking.speed.report import Benchmark as Benchmark
-from .benchmarking.speed.suite import benchmark as benchmark
+from .benchmarking.tasks import Task as Task
+from .benchmarking.tasks import tasks as tasks
 from .benchmarking.tracker import Tracker as Tracker
 from .catalogue import game_names as game_names
 from .conformance.suite import check_game as check_game

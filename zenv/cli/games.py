@@ -135,7 +135,8 @@ def bench(
         str | None,
         typer.Option(
             metavar="PART,...",
-            help="Of single, vector, self-play, pettingzoo, bots, ppo, ppo-sb3, start-up.",
+            help="Of single, vector, self-play, pettingzoo, bots, ppo, ppo-sb3, start-up; or "
+            "profile, for how long, wide and noisy an environment is.",
         ),
     ] = None,
     batch_sizes: Annotated[
@@ -144,12 +145,22 @@ def bench(
     seconds: Annotated[float, typer.Option(help="The length of each repeat.")] = 0.3,
     repeats: Annotated[int, arguments.number_option("--repeats", "Repeats of each figure.")] = 5,
     option: arguments.Options = None,
+    encoding: Annotated[str, typer.Option(help="features, raw, onehot or dict.")] = "features",
+    reward: Annotated[str, typer.Option(help="win or shaped.")] = "win",
+    task: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A task of the benchmark to profile; may be repeated."),
+    ] = None,
+    difference: Annotated[
+        float | None, typer.Option(help="How small a difference a profile plans episodes for.")
+    ] = None,
     plot: arguments.Plot = None,
     overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
 ) -> None:
-    """Measure steps and games a second."""
-    from zenv.benchmarking.speed.suite import PARTS, benchmark
+    """Measure steps and games a second, or what kind of problem an environment is."""
+    from zenv.benchmarking.bench import benchmark
+    from zenv.benchmarking.speed.suite import PARTS
     from zenv.reports import plots
 
     if option and not game:
@@ -165,6 +176,10 @@ def bench(
             batch_sizes=sizes,
             seconds=seconds,
             repeats=repeats,
+            tasks=task or (),
+            encoding=encoding,
+            reward=reward,
+            difference=difference,
             progress=show,
             options=arguments.game_options(game, option) if game else None,
         )

@@ -1,9 +1,10 @@
 """What a benchmark finds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from zenv.benchmarking.profile.report import Profile, profile_parts
 from zenv.benchmarking.speed.timing import Rate
 from zenv.reports import plots
 from zenv.reports.parts import Heading, Part, Picture
@@ -43,8 +44,17 @@ class Benchmark(Result):
     seconds: float
     repeats: int
     subjects: list[Subject]
+    """What was timed."""
+    profiles: list[Profile] = field(default_factory=list)
+    """With the part `profile`, one for each game, task and environment."""
 
     def _report(self) -> Iterator[Part]:
+        if self.subjects:
+            yield from self._speed_report()
+        if self.profiles:
+            yield from profile_parts(self.profiles)
+
+    def _speed_report(self) -> Iterator[Part]:
         yield Heading(f"{self.machine}; the median of {self.repeats} × {self.seconds:g} s")
         yield self._table_of_rates()
         yield self._table_of_subjects()

@@ -1,4 +1,4 @@
-"""Choosing what to time, and timing it: `zenv.benchmark`."""
+"""Choosing what to time, and timing it."""
 
 import os
 import platform
@@ -8,29 +8,34 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 
 from zenv import catalogue
 from zenv.benchmarking.speed import startup, workloads
-from zenv.benchmarking.speed.report import Benchmark, Measurement, Subject
+from zenv.benchmarking.speed.report import Measurement, Subject
 from zenv.benchmarking.speed.timing import Work, measure
-from zenv.engine import Game
-from zenv.engine.batch import MAX_GAMES
-from zenv.engine.setup import Setup, merge_options
+from zenv.engine.setup import Setup
 from zenv.envs.base import bytes_per_game
-from zenv.errors import ZenvError, ZenvWarning
+from zenv.errors import ZenvWarning
 from zenv.support.capacity import require_memory
-from zenv.support.checking import check_float, check_int, choice
-from zenv.support.entry_points import entry_point
 from zenv.support.extras import needs_package
-from zenv.support.progress import Progress, progress_bar
+from zenv.support.progress import Progress
 from zenv.support.threads import GAMES_PER_THREAD, thread_count
 
 PARTS = ("single", "vector", "self-play", "pettingzoo", "bots", "ppo", "ppo-sb3", "start-up")
 BATCH_SIZES = (64, 512, 4096, 40_960)
 OTHER_BATCH_SIZES = (8, 64, 512)  # most environments are vectorised by a loop in Python
+
+
+class Timing(NamedTuple):
+    parts: Sequence[str]
+    batch_sizes: Sequence[int]
+    seconds: float
+    repeats: int
+    env_arguments: Mapping[str, Any]
+    """For the environments of zenv's games, beside their options."""
 
 
 @dataclass(frozen=True)
@@ -55,52 +60,20 @@ class _Plan:
     record_bytes: int | None = None
 
 
-@entry_point
-def benchmark(
-    game: Game | str | None = None,
-    *,
-    envs: Sequence[str] = (),
-    parts: Sequence[str] = PARTS,
-    batch_sizes: Sequence[int] | None = None,
-    seconds: float = 0.3,
-    repeats: int = 5,
-    progress: Progress | bool | None = None,
-    options: Mapping[str, Any] | None = None,
-    **more_options: Any,
-) -> Benchmark:
-    """Measure speed. A step is one decision by the learner, with its observation and mask.
-
-    Opponents' moves are extra work, and not extra steps.
-
-    Args:
-        game: A game's name, or a registered `Game`. With neither this nor `envs`, every game.
-        envs: Gymnasium ids of other libraries' environments, to measure in the same way.
-        parts: Which measurements to make.
-        batch_sizes: The numbers of games at which to measure the vector environment.
-        seconds: The least time that one repeat takes.
-        repeats: How often to repeat each measurement. The median is reported.
-    """
-    options = merge_options(options, more_options)
-    parts = [choice("part", part, PARTS) for part in parts]
+def time_all(
+    setups: Sequence[Setup], envs: Sequence[str], settings: Timing, progress: Progress
+) -> list[Subject]:
+    """Time some games, and other libraries' environments."""
+    parts = list(settings.parts)
     if "ppo-sb3" in parts:
         missing_package = needs_package("sb3-contrib", "the part ppo-sb3")
         if missing_package:
-            warnings.warn(missing_package, ZenvWarning, stacklevel=3)
+            warnings.warn(missing_package, ZenvWarning, stacklevel=4)
             parts.remove("ppo-sb3")
-    repeats = check_int("repeats", repeats, 1, 1000)
-    seconds = check_float("seconds", seconds, 0.001, 600)
-    sizes = [check_int("batch size", size, 1, MAX_GAMES) for size in batch_sizes or ()]
-
-    games: list[Game | str] = []
-    if game:
-        games.append(game)
-    elif not envs:
-        games.extend(catalogue.game_names())
-    plans = [_game_plan(Setup(each, options), sizes or BATCH_SIZES) for each in games]
+    sizes = settings.batch_sizes
+    plans = [_game_plan(setup, sizes or BATCH_SIZES, settings.env_arguments) for setup in setups]
     plans += [_env_plan(env_id, sizes or OTHER_BATCH_SIZES) for env_id in envs]
-    with progress_bar(progress, "measuring") as bar:
-        subjects = _carry_out(plans, parts, seconds, repeats, bar)
-    return Benchmark(machine(), seconds, repeats, subjects)
+    return _carry_out(plans, parts, settings.seconds, settings.repeats, progress)
 
 
 def _carry_out(
@@ -131,7 +104,7 @@ def _carry_out(
     return subjects
 
 
-def _game_plan(setup: Setup, sizes: Sequence[int]) -> _Plan:
+def _game_plan(setup: Setup, sizes: Sequence[int], arguments: Mapping[str, Any]) -> _Plan:
     """Every job for one of zenv's games. Batch sizes that would not fit in memory are refused."""
     game = setup.game
     env_id = catalogue.env_id(game.name)
@@ -140,7 +113,7 @@ def _game_plan(setup: Setup, sizes: Sequence[int]) -> _Plan:
     what = f"{largest:,} games of {game.name}"
     require_memory(largest * bytes_per_game(setup), what, "the batch sizes")
 
-    env_arguments = {"options": setup.stored_options}
+    env_arguments = {"options": setup.stored_options, **arguments}
     jobs = [_Job("single", partial(workloads.single, env_id, env_arguments))]
     for size in sizes:
         for threads in _thread_counts(size):
@@ -148,8 +121,10 @@ def _game_plan(setup: Setup, sizes: Sequence[int]) -> _Plan:
             jobs.append(_Job("vector", prepare, num_envs=size, threads=threads))
     bot_games = partial(workloads.bot_games, setup, game.default_opponent)
     jobs += [
-        _Job("self-play", partial(workloads.self_play, setup, largest), num_envs=largest),
-        _Job("pettingzoo", partial(workloads.aec, setup)),
+        _Job(
+            "self-play", partial(workloads.self_play, setup, largest, **arguments), num_envs=largest
+        ),
+        _Job("pettingzoo", partial(workloads.aec, setup, **arguments)),
         _Job("bots", bot_games, unit="games", threads=all_threads),
         _Job("ppo", partial(workloads.ppo, setup), threads=all_threads),
     ]
@@ -165,11 +140,7 @@ def _game_plan(setup: Setup, sizes: Sequence[int]) -> _Plan:
 
 
 def _env_plan(env_id: str, sizes: Sequence[int]) -> _Plan:
-    """The jobs for another library's environment, which is made once now to see that it can be."""
-    try:
-        gymnasium.make(env_id).close()
-    except (gymnasium.error.Error, ImportError, ValueError) as error:
-        raise ZenvError(f"cannot make {env_id}: {' '.join(str(error).split())}") from None
+    """The jobs for another library's environment."""
     jobs = [_Job("single", partial(workloads.single, env_id, {}))]
     for size in sizes:
         jobs.append(_Job("vector", partial(workloads.vector, env_id, size, {}), num_envs=size))
