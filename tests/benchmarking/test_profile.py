@@ -72,7 +72,8 @@ def test_a_game_agrees_with_its_solver():
 
 @pytest.mark.slow
 def test_the_command_prints_one_table_of_tasks_and_environments(cli, tmp_path):
-    words = ["bench", "--only", "profile", "--task", "village-held-out", "--env", "Pendulum-v1", "--json", "--plot"]
+    subjects = "--task", "village-held-out", "--env", "Pendulum-v1"
+    words = "bench", "--only", "profile", *subjects, "--json", "--plot"
     status, printed, _ = cli(*words, tmp_path / "profile.png")
     village, pendulum = json.loads(printed)["profiles"]
     assert (status, (tmp_path / "profile.png").exists()) == (0, True)

@@ -127,6 +127,8 @@ def _plot(profiles: Sequence[Profile]) -> "Figure":
                 label = line.label
                 if line.value is profile.episodes_needed:
                     label = "episodes to see the difference"
+                elif line.value is next(reversed(profile.scores.values()), None):
+                    label = "the best known player scores"
                 by_label.setdefault(label, {})[row] = line
     columns = 3
     rows = math.ceil(len(by_label) / columns)
