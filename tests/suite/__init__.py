@@ -66,3 +66,11 @@ def positions(game, options, games=40, keep=400):
 def assert_same(first, second):
     """Equality through dicts, tuples and arrays."""
     np.testing.assert_equal(first, second)
+
+
+def drop_empty_finals(infos):
+    """Gymnasium's own vector environments have these keys only when some game has ended."""
+    if "_final_obs" in infos and not infos["_final_obs"].any():
+        for key in ("final_obs", "_final_obs", "final_info", "_final_info"):
+            del infos[key]
+    return infos

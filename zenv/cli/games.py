@@ -135,8 +135,8 @@ def bench(
         str | None,
         typer.Option(
             metavar="PART,...",
-            help="Of single, vector, self-play, pettingzoo, bots, ppo, ppo-sb3, start-up; or "
-            "profile, for how long, wide and noisy an environment is.",
+            help="Of single, vector, self-play, pettingzoo, calls, bots, ppo, ppo-sb3, start-up; "
+            "or profile, for how long, wide and noisy an environment is.",
         ),
     ] = None,
     batch_sizes: Annotated[

@@ -26,9 +26,8 @@ from zenv.contests.messages import (
     ShowRolls,
     Traits,
 )
-from zenv.engine.batch import Batch
+from zenv.engine.batch import Batch, view_maker
 from zenv.engine.setup import Setup
-from zenv.engine.view import View
 from zenv.errors import AgentError, ZenvError
 from zenv.players import sources
 from zenv.players.agent import Agent
@@ -113,14 +112,13 @@ class _HostedBot:
         games = self._decode(request.states)
         seats = games.states["actor"].tolist()
         serials = games.states["serial"].tolist()
-        view_numbers = request.view_numbers.tolist()
-        masks = request.masks.tolist()
-        keys = request.keys.tolist()
+        views = view_maker(self._setup).views(
+            games.states, request.view_numbers, request.masks, request.keys
+        )
         record = self._progress.record
         with agent.running():
             for index, row in enumerate(request.rows.tolist()):
-                view = View(games, index, view_numbers[index], masks[index], keys[index])
-                record(index, agent.ask(view, row, seats[index], serials[index]))
+                record(index, agent.ask(views[index], row, seats[index], serials[index]))
 
     def _choose_from_records(self, request: Choose) -> None:
         """Ask any other agent: a `Policy` about a block of games at a time, others about one."""

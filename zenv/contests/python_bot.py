@@ -28,7 +28,7 @@ from zenv.contests.messages import (
 from zenv.engine.batch import Batch
 from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
-from zenv.engine.view import view_encoder
+from zenv.engine.view_maker import view_encoder
 from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.external.agent import POSITIONS_AT_ONCE
 from zenv.players.external.launcher import Launcher, relocated

@@ -1,19 +1,20 @@
 """Many games of one setup, stepped together."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from zenv.engine.chance import derive
+from zenv.engine._numba.jit import bind_arguments
 from zenv.engine.encodings import Observations
 from zenv.engine.endings import DRAWN, RUNNING, Outcome
 from zenv.engine.events import Event, logged_dtype, read_log
 from zenv.engine.game import Scene
 from zenv.engine.kernels import NEW_GAME, THE_ACTOR
 from zenv.engine.setup import Setup
-from zenv.engine.view import View, view_encoder
+from zenv.engine.view import View, setup_of
+from zenv.engine.view_maker import ViewMaker, view_encoder
 from zenv.errors import IllegalActionError, ZenvError
 from zenv.support.wording import brief
 
@@ -76,12 +77,14 @@ class Batch:
         for view in views:
             if not isinstance(view, View):
                 raise ZenvError(f"{brief(view)} is not a View; zenv.position makes one from fields")
-        distinct_setups = {id(view._worlds.setup): view._worlds.setup for view in views}
-        setup, *others = distinct_setups.values()
-        for other in others:
+        setup = setup_of(views[0])
+        for other in {id(view._maker): setup_of(view) for view in views}.values():
             setup.require_same(other, "the first", "another view")
-        # Joining bytes is faster than np.concatenate, which compares every piece's dtype.
-        records = bytearray().join(view._worlds.states[view._row].tobytes() for view in views)
+        return cls.of_records(setup, bytearray().join([view._record for view in views]))
+
+    @classmethod
+    def of_records(cls, setup: Setup, records: bytearray) -> "Batch":
+        """Games that live in these bytes."""
         return cls(setup, np.frombuffer(records, setup.dtype))
 
     def __len__(self) -> int:
@@ -184,17 +187,11 @@ class Batch:
 
     def resample(self, rows: np.ndarray, keys: np.ndarray, observer: int = THE_ACTOR) -> None:
         """Redraw the future dice, and the cards that are hidden from the observer."""
-        kernels = self.setup.kernels
-        if observer < 0 or not self.setup.game.has_private_hands:
-            kernels.resample(self.states, rows, keys)
-            return
-        # A game's `resample` keeps only what its actor knows, so the observer acts meanwhile.
-        actors = self.states["actor"]
-        real_actors = actors[rows]
-        actors[rows] = observer
-        kernels.resample(self.states, rows, keys)
-        actors[rows] = real_actors
-        kernels.refresh_masks(self.states, rows)
+        self.setup.kernels.resample(self.states, rows, self._keeper(observer), keys)
+
+    def _keeper(self, observer: int) -> int:
+        """Whose knowledge a redraw keeps. Without private hands, all seats know the same."""
+        return observer if observer >= 0 and self.setup.game.has_private_hands else THE_ACTOR
 
     def collect_rewards(self, rows: np.ndarray, shaped: bool = False) -> np.ndarray:
         """`[rows, players]`: the `win` reward, or the shaped reward since the last call."""
@@ -225,18 +222,33 @@ class Batch:
 
     def views(self, rows: np.ndarray, observer: int = THE_ACTOR) -> list[View]:
         """A view of each game, backed by a resampled copy. The games themselves are unchanged."""
-        worlds = self.take(rows)
-        encoder = view_encoder(self.setup.game, self.setup.players)
-        numbers, masks = encoder.read(worlds.states, worlds.rows, observer)
-        keys = derive(worlds.bot_bits(worlds.rows), worlds.states["decisions"])
-        worlds.resample(worlds.rows, keys, observer)
-        if observer >= 0 and self.setup.game.has_private_hands:  # legal moves can betray a hand
-            masks[worlds.states["actor"] != observer] = 0
-        by_game = zip(numbers.tolist(), masks.tolist(), keys.tolist(), strict=True)
-        return [
-            View(worlds, row, own_numbers, mask, key, observer)
-            for row, (own_numbers, mask, key) in enumerate(by_game)
-        ]
+        setup = self.setup
+        numbers, masks = view_encoder(setup.game, setup.players).read(self.states, rows, observer)
+        worlds = np.empty(len(rows), setup.dtype)
+        keys = np.empty(len(rows), np.uint64)
+        keeper = self._keeper(observer)
+        setup.kernels.copy_for_views(self.states, rows, keeper, worlds, keys)
+        if keeper != THE_ACTOR:  # legal moves can betray a hand
+            masks[worlds["actor"] != observer] = 0
+        return view_maker(setup).views(worlds, numbers, masks, keys, observer)
+
+    def viewer(self) -> Callable[[], View]:
+        """A low-overhead `view(0)`, to call again and again."""
+        setup = self.setup
+        read = view_encoder(setup.game, setup.players).bound_to(self.states, THE_ACTOR)
+        world = np.empty(1, setup.dtype)
+        key = np.empty(1, np.uint64)
+        copy = bind_arguments(
+            setup.kernels.copy_for_views, self.states, self.rows[:1], THE_ACTOR, world, key
+        )
+        make_view = view_maker(setup).view
+
+        def view() -> View:
+            numbers, mask = read()
+            copy()
+            return make_view(world.tobytes(), numbers, mask, key.item())
+
+        return view
 
     def view(self, row: int, observer: int = THE_ACTOR) -> View:
         return self.views(np.array([row], np.int64), observer)[0]
@@ -331,6 +343,13 @@ class Batch:
     @property
     def seat_names(self) -> list[str]:
         return [f"Player {seat}" for seat in range(self.setup.players)]
+
+
+def view_maker(setup: Setup) -> ViewMaker:
+    """The one maker of a setup's views, which it keeps."""
+    if setup.view_maker is None:
+        setup.view_maker = ViewMaker(setup, Batch.of_records)
+    return setup.view_maker
 
 
 def _checksum(fields: dict[str, np.ndarray]) -> int:

@@ -79,21 +79,18 @@ class Encoder:
         self.fill(states, rows, observer, numbers, masks)
         return numbers, masks
 
+    def filler(
+        self, states: np.ndarray, observer: int, numbers: np.ndarray, masks: np.ndarray
+    ) -> Callable[[], object]:
+        """A low-overhead `fill` of the first games, as many as `numbers` has rows."""
+        rows = np.arange(len(numbers))
+        constants = self._blank, self._copies, self._bounds
+        return bind_arguments(self._kernel, states, rows, observer, *constants, numbers, masks)
+
     def bound_to(self, states: np.ndarray, observer: int) -> Callable[[], Reading]:
         """A low-overhead function that reads `states[0]` as `numbers [size]`, `mask [actions]`."""
-        rows = np.zeros(1, np.int64)
         numbers, masks = self.allocate(1)
-        fill = bind_arguments(
-            self._kernel,
-            states,
-            rows,
-            observer,
-            self._blank,
-            self._copies,
-            self._bounds,
-            numbers,
-            masks,
-        )
+        fill = self.filler(states, observer, numbers, masks)
         copy_numbers = numbers[0].copy
         copy_mask = masks[0].copy
 

@@ -1,14 +1,15 @@
 """Episodes for a learner: seeding, automatic resets, and opponents that move between its steps."""
 
 import datetime
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from zenv.engine import kernels
-from zenv.engine._numba.jit import bind_arguments
+from zenv.engine._numba.jit import bind_arguments, undispatched
 from zenv.engine.batch import Batch
 from zenv.engine.chance import check_seed, daily_deal, derive, origins
 from zenv.engine.encodings import Reading
@@ -32,6 +33,21 @@ from zenv.support.threads import map_slices
 
 NO_DECISION = f"{MAX_REDEALS:,} games in a row ended before the learner's first decision"
 
+SMALL_BATCH = 256
+"""Up to so many games, copying a step's results costs less than having Numba dispatch on them."""
+
+
+class Steps(NamedTuple):
+    """What the last step brought. The arrays are `[games]`."""
+
+    rewards: np.ndarray
+    endings: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    won: np.ndarray
+    forfeited: np.ndarray
+    forfeits: int
+
 
 class BaseEpisodes(ABC):
     """Seeding and resetting for a batch of environments. A *slot* is one row, over all episodes.
@@ -47,6 +63,7 @@ class BaseEpisodes(ABC):
         ("next_variant", "i2"),  # ANY_VARIANT, except during a reset that has chosen one
     )
     observer: int
+    _small_results: Sequence[np.ndarray] = ()  # what `_small_step` has the kernel write to
     _kernel: Callable[..., int]  # steps some rows, and returns how many it left incomplete
 
     def __init__(
@@ -76,6 +93,7 @@ class BaseEpisodes(ABC):
 
     def _build_unpickled(self) -> None:
         """Build the attributes that are not pickled."""
+        self._unbind()
         fields = [
             ("blank", self.setup.dtype),
             ("seat", "i8"),
@@ -93,7 +111,7 @@ class BaseEpisodes(ABC):
         self.batch.is_mixed = self.finished.is_mixed = self.variants.setups != [self.setup]
 
     def __getstate__(self) -> dict[str, Any]:
-        derived = ("_settings", "encoder", "_kernel")
+        derived = ("_settings", "encoder", "_kernel", "_small_step", "_read_steps")
         return {name: value for name, value in vars(self).items() if name not in derived}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -228,20 +246,48 @@ class BaseEpisodes(ABC):
         if incomplete:
             self._finish_step(rows)
 
+    @functools.cached_property
+    def _small_step(self) -> Callable[[np.ndarray], Reading]:
+        """A step of all games with bound kernels, for so few that calling costs more than play."""
+        rows = self.batch.rows
+        commands = np.zeros(len(rows), np.int64)
+        run = bind_arguments(self._kernel, *self._arguments(rows, commands), *self._small_results)
+        numbers, masks = self.encoder.allocate(len(rows))
+        fill = self.encoder.filler(self.batch.states, self.observer, numbers, masks)
+
+        def step(actions: np.ndarray) -> Reading:
+            commands[:] = actions
+            incomplete = run()
+            if incomplete:
+                self._finish_step(rows)
+            fill()
+            return numbers.copy(), masks.copy()
+
+        return step
+
+    def _unbind(self) -> None:
+        """Forget the step that is bound to arrays which have been replaced."""
+        vars(self).pop("_small_step", None)
+
     def single_stepper(self, results: Sequence[np.ndarray] = ()) -> Callable[[int], Reading]:
         """A low-overhead `step` for a batch of one game. It takes an action or `NEW_GAME`."""
         commands = np.zeros(1, np.int64)
         run = bind_arguments(self._kernel, *self._arguments(self.batch.rows, commands), *results)
         read = self.encoder.bound_to(self.batch.states, self.observer)
+        finish_step = self._single_finisher(commands, run)
 
         def step(command: int) -> Reading:
             commands[0] = command
             incomplete = run()
             if incomplete:
-                self._finish_step(self.batch.rows)
+                finish_step()
             return read()
 
         return step
+
+    def _single_finisher(self, commands: np.ndarray, run: Callable[[], int]) -> Callable[[], None]:
+        """`_finish_step` for `single_stepper`, whose `run` calls the kernel with `commands`."""
+        return lambda: self._finish_step(self.batch.rows)
 
     @abstractmethod
     def _arguments(self, rows: np.ndarray, commands: np.ndarray) -> tuple[object, ...]:
@@ -341,6 +387,7 @@ class Episodes(BaseEpisodes):
         return self._lineups[0]
 
     def _set_lineups(self, lineups: list[Lineup]) -> None:
+        self._unbind()
         self._lineups = lineups
         players = [player for lineup in lineups for player in lineup.players]
         entries, self._lookups = pack([player.compiled if player else None for player in players])
@@ -386,6 +433,8 @@ class Episodes(BaseEpisodes):
     def step(self, actions: np.ndarray) -> Reading:
         """Play validated `actions [games]`. Returns what `read` then would."""
         rows = self.batch.rows
+        if len(rows) <= SMALL_BATCH:
+            return self._small_step(actions)
         encoder = self.encoder
         numbers, masks = encoder.allocate(len(rows))
 
@@ -395,6 +444,20 @@ class Episodes(BaseEpisodes):
 
         map_slices(step_part, len(rows), self.threads, self.lineup.min_slice(len(rows)))
         return numbers, masks
+
+    def read_steps(self) -> Steps:
+        """The results of the last step, in new arrays."""
+        count = len(self.slots)
+        rewards = np.empty(count)
+        endings = np.empty(count, np.int64)
+        flags = np.empty((4, count), bool)
+        forfeits = self._read_steps(self.slots, rewards, endings, flags)
+        return Steps(rewards, endings, flags[0], flags[1], flags[2], flags[3], forfeits)
+
+    @functools.cached_property
+    def _read_steps(self) -> Callable[..., int]:
+        examples = np.empty(1), np.empty(1, np.int64), np.empty((4, 2), bool)
+        return undispatched(self.setup.kernels.read_steps, self.slots, *examples)
 
     def observe_into(self, rows: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
         """Write into `observations [rows, size]` and `masks [rows, actions]`. Not for `dict`."""
@@ -424,6 +487,32 @@ class Episodes(BaseEpisodes):
         except BaseException:
             self.started = False  # it is not the learner's move, so only a reset makes sense
             raise
+
+    def _single_finisher(self, commands: np.ndarray, run: Callable[[], int]) -> Callable[[], None]:
+        actors = self.batch.states["actor"]
+        agents = self.batch.states["agent"][0]
+        variants = self.slots["variant"]
+        redeals = self.slots["redeals"]
+
+        @functools.cache
+        def mover(variant: int, number: int) -> Callable[[], int]:
+            in_python = dict(self._lineups[variant].in_python)
+            if number not in in_python:  # the kernel has only run out of budget
+                return lambda: NO_ACTION
+            return in_python[number].bound_to(self.games_as(variant))
+
+        def finish_step() -> None:
+            try:
+                while redeals.item(0) < MAX_REDEALS:
+                    commands[0] = mover(variants.item(0), agents.item(actors.item(0)))()
+                    if not run():
+                        return
+                raise ZenvError(NO_DECISION)
+            except BaseException:
+                self.started = False
+                raise
+
+        return finish_step
 
     def _ask_opponents(self, rows: np.ndarray) -> np.ndarray:
         """`[rows]`: the move of the Python agent that each game waits for, or `NO_ACTION`."""

@@ -168,10 +168,47 @@ def refresh_masks(states: np.ndarray, rows: np.ndarray) -> None:
 
 
 @kernel
-def resample(states: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
-    """Redraw each game's future dice and hidden cards, from `keys [rows]`."""
+def resample(states: np.ndarray, rows: np.ndarray, observer: int, keys: np.ndarray) -> None:
+    """Redraw each game's future dice, and what is hidden from a seat, from `keys [rows]`."""
     for i in range(len(rows)):
-        redraw(states[rows[i]], keys[i])
+        redraw_for(states[rows[i]], observer, keys[i])
+
+
+@kernel
+def copy_for_views(
+    states: np.ndarray,
+    rows: np.ndarray,
+    observer: int,  # the seat whose knowledge the copies keep, or THE_ACTOR
+    worlds: np.ndarray,  # [rows], output
+    keys: np.ndarray,  # [rows], output: what each copy was redrawn from
+) -> None:
+    """Copy some games, and redraw what is hidden in the copies."""
+    for i in range(len(rows)):
+        world = worlds[i]
+        assign(world, states[rows[i]])
+        keys[i] = derive(bot_bits(world), world.decisions)
+        redraw_for(world, observer, keys[i])
+
+
+def redraw_for(s: Record, observer: int, key: Bits) -> None:
+    """A game's `resample` keeps only what its actor knows, so the observer acts meanwhile."""
+    actor = s.actor
+    s.actor = actor if observer == THE_ACTOR else observer
+    redraw(s, key)
+    s.actor = actor
+    if observer != THE_ACTOR:
+        refresh_mask(s)
+
+
+@kernel
+def load(states: np.ndarray, rows: np.ndarray, positions: np.ndarray, salts: np.ndarray) -> None:
+    """Start games from `positions [1 or rows]`, each redrawn from its own bits and its salt."""
+    for i in range(len(rows)):
+        s = states[rows[i]]
+        serial = s.serial + 1
+        assign(s, positions[min(i, len(positions) - 1)])
+        s.serial = serial
+        redraw(s, derive(bot_bits(s), salts[rows[i]]))
 
 
 @kernel
@@ -257,6 +294,27 @@ def step_episodes(
             break
         incomplete += int(not slot.ready)
     return incomplete
+
+
+@kernel
+def read_steps(
+    slots: np.ndarray,
+    rewards: np.ndarray,  # [games], output
+    endings: np.ndarray,  # [games], output
+    flags: np.ndarray,  # [4, games], output: terminated, truncated, won and forfeited
+) -> int:
+    """Copy out each slot's last step, as Gymnasium wants it. Returns the number of forfeits."""
+    forfeits = 0
+    for row in range(len(slots)):
+        ending = slots[row].outcome
+        rewards[row] = slots[row].reward
+        endings[row] = ending
+        flags[0, row] = (ending != RUNNING) & (ending != TRUNCATED)
+        flags[1, row] = ending == TRUNCATED
+        flags[2, row] = (ending != RUNNING) & slots[row].success
+        flags[3, row] = ending == FORFEIT
+        forfeits += ending == FORFEIT
+    return forfeits
 
 
 def start_episode(s: Record, slot: Record, variants: np.ndarray, seating_cdf: np.ndarray) -> None:

@@ -45,6 +45,9 @@ class Player(Protocol):
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         """A legal action for the actor of each game."""
 
+    def bound_to(self, batch: Batch) -> Callable[[], int]:
+        """`choose` for a batch of one game, to call again and again."""
+
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
         """Tell the agent that these games are over."""
 

@@ -16,7 +16,8 @@ from zenv.engine.game import Game, find_game
 from zenv.engine.layout import Field
 from zenv.engine.phrases import counted
 from zenv.engine.setup import Setup, merge_options, overridden
-from zenv.engine.view import View, view_encoder
+from zenv.engine.view import View
+from zenv.engine.view_maker import view_encoder
 from zenv.errors import ZenvError
 from zenv.support.checking import Between, Checked, canonical_name, check_version
 from zenv.support.documents import read_yaml

@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from zenv.engine import self_play_kernel
 from zenv.engine._numba.build import build
-from zenv.engine.episodes import NO_DECISION, BaseEpisodes
+from zenv.engine.episodes import NO_DECISION, SMALL_BATCH, BaseEpisodes
 from zenv.engine.kernels import NEW_GAME, THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.state import record_dtype
@@ -31,6 +31,7 @@ class SelfPlayEpisodes(BaseEpisodes):
 
     def __init__(self, setup: Setup, count: int, **settings: Any) -> None:
         super().__init__(setup, np.zeros(count, record_dtype(self.SLOT)), **settings)
+        self._small_results = self.blank_results(min(count, SMALL_BATCH))
         self._pacer = Pacer()  # a move takes 20 to 1,000 ns, so it measures if threads pay
 
     def _build_unpickled(self) -> None:
@@ -51,6 +52,12 @@ class SelfPlayEpisodes(BaseEpisodes):
         """Play validated `actions [games]`, which are overwritten. Returns `read()` and results."""
         states = self.batch.states
         rows = self.batch.rows
+        if len(rows) <= SMALL_BATCH:
+            numbers, masks = self._small_step(actions)
+            results = Results(*[array.copy() for array in self._small_results])
+            for array in self._small_results:
+                array.fill(0)
+            return numbers, masks, results
         numbers, masks = self.encoder.allocate(len(rows))
         results = self.blank_results(len(rows))
 

@@ -32,6 +32,8 @@ class Setup:
         self.blank = np.zeros(1, self.dtype)
         self.options.configure(self.blank[0])
         self.kernels = build(self.game)
+        self.view_maker: Any = None
+        """Filled in by `batch.view_maker`."""
         self._encoders: dict[str, Encoder] = {}
 
     @property
@@ -89,7 +91,11 @@ class Setup:
 
     def check_action(self, action: Any) -> int:
         """An action's number, from a whole number of any type or from its name."""
+        if type(action) is int and 0 <= action < len(self.action_names):
+            return action
         if isinstance(action, str):
+            if action in self.action_names:
+                return self.action_names.index(action)
             if canonical_name(action) not in self.action_names:
                 raise unknown("action", action, self.action_names)
             return self.action_names.index(canonical_name(action))
@@ -112,7 +118,9 @@ class Setup:
         if array.dtype.kind in "iub":  # integers or bools, which can be checked all at once
             checked = np.array(array, np.int64)
             # Read as unsigned, a negative number is too large as well.
-            if count == 0 or checked.view(np.uint64).max() < len(self.action_names):
+            unsigned = checked.view(np.uint64)
+            largest = unsigned.item(unsigned.argmax()) if count else 0  # `max` has more overhead
+            if largest < len(self.action_names):
                 return checked
         return np.array([self.check_action(action) for action in array.tolist()], np.int64)
 

@@ -1,25 +1,12 @@
 """A position as a plain-Python bot sees it."""
 
-import functools
-from itertools import compress
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from zenv.engine.encodings import Encoder
-from zenv.engine.game import Game
 from zenv.engine.layout import Field
 from zenv.reports.tables import Column, Table
 from zenv.support.wording import unknown
-
-Worlds = Any
-"""A `Batch`. That class makes views, so this module cannot import it."""
-
-
-@functools.cache
-def view_encoder(game: Game, players: int) -> Encoder:
-    """The encoder behind a `View`: the game's named fields, with no clipping."""
-    return Encoder(game, players, "view", clip=False)
 
 
 class View:
@@ -29,23 +16,35 @@ class View:
     are equal and hash alike, so they can be the keys of a Q-table.
     """
 
+    # A field that has been read is kept in `__dict__`, until another view is read.
+    __slots__ = (
+        "__dict__", "__weakref__", "_hash", "_maker", "_numbers", "_observer", "_record", "_rng",
+        "_seed", "legal_actions",
+    )  # fmt: skip
+    _last_read: ClassVar[list["View | None"]] = [None]
+
     def __init__(
         self,
-        worlds: Worlds,
-        row: int,
-        numbers: list[int],
-        mask: list[int],
+        maker: Any,
+        record: bytes,
+        numbers: bytes,
+        legal_actions: tuple[int, ...],
         seed: int,
-        observer: int = -1,
+        observer: int,
     ) -> None:
-        """A negative `observer` stands for the actor."""
-        # `worlds` has been resampled, so nothing here leads to the real hidden cards or dice.
-        self._worlds = worlds
-        self._row = row
+        """Only a `ViewMaker` makes views. A negative `observer` stands for the actor."""
+        self._maker = maker
+        self._record = record  # redrawn, so nothing here leads to the real hidden cards or dice
         self._numbers = numbers
+        self.legal_actions = legal_actions
         self._seed = seed
         self._observer = observer
-        self.legal_actions = tuple(compress(range(len(mask)), mask))
+        self._hash: int | None = None
+        self._rng: np.random.Generator | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = self._record, self._numbers, self.legal_actions, self._seed, self._observer
+        return View, (self._maker, *parts), (None, {"_rng": self._rng}) if self._rng else None
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, View):
@@ -53,20 +52,23 @@ class View:
         return (
             self._numbers == other._numbers
             and self.legal_actions == other.legal_actions
-            and self._worlds.setup == other._worlds.setup
+            and self._maker.setup == other._maker.setup
         )
 
     def __hash__(self) -> int:
-        return hash(tuple(self._numbers))
+        if self._hash is None:  # of the numbers, since that of bytes differs between processes
+            self._hash = hash(self._maker.numbers(self._numbers))
+        return self._hash
 
     @property
     def text(self) -> str:
         """The position in words, whose it is, and the legal actions; as for a language model."""
-        if "text" in self._fields:  # a game's own field of that name
-            return self._fields["text"]
-        actor = int(self._worlds.states["actor"][self._row])
+        if "text" in self._maker.fields:  # a game's own field of that name
+            return self._maker.value(self._numbers, "text")
+        world = self.world()
+        actor = int(world.states["actor"][0])
         seat = actor if self._observer < 0 else self._observer
-        is_running = len(self._worlds.running(np.array([self._row]))) > 0
+        is_running = len(world.running()) > 0
         is_asked = is_running and seat == actor
 
         last_line = f"You are Player {seat}."
@@ -80,11 +82,11 @@ class View:
 
         `is_asked` says whether the observer is to move.
         """
-        game = self._worlds.setup.game
+        game = self._maker.setup.game
         # Other hands are resampled. The drawing would show one as if it were real, both to a seat
         # that is waiting and at a showdown, so those views give only their fields.
         can_draw = game.drawing and (is_asked or not game.has_private_hands)
-        lines = [self._worlds.text(self._row)] if can_draw else []
+        lines = [self.world().text(0)] if can_draw else []
         if not can_draw or (game.has_private_hands and not game.drawing.scene_for):
             for field in game.view:
                 lines.append(f"{field.name} ({field.meaning}): {self._spelled_out(field)}")
@@ -93,52 +95,57 @@ class View:
     @property
     def game(self) -> str:
         """The game's name."""
-        return self._worlds.setup.game.name
+        return self._maker.setup.game.name
 
     @property
     def options(self) -> dict[str, Any]:
         """The game's options, with every default filled in."""
-        return self._worlds.setup.stored_options
+        return self._maker.setup.stored_options
 
     @property
     def action_names(self) -> tuple[str, ...]:
         """The name of every action, by number."""
-        return self._worlds.setup.action_names
+        return self._maker.setup.action_names
 
-    @functools.cached_property
+    @property
     def rng(self) -> np.random.Generator:
         """Seeded from the game, so that a bot's random choices repeat with the match's seed."""
-        return np.random.default_rng(self._seed)
+        if self._rng is None:
+            self._rng = np.random.default_rng(self._seed)
+        return self._rng
 
-    def world(self) -> Worlds:
+    def world(self) -> Any:
         """A batch of one game in this position, with made-up hidden cards and future dice."""
-        return self._worlds.take(np.array([self._row]))
-
-    @functools.cached_property
-    def _fields(self) -> dict[str, Any]:
-        """Each field's value, by name."""
-        setup = self._worlds.setup
-        return {
-            field.name: _nested(self._numbers[span], field.shape_for(setup.players))
-            for field, span in view_encoder(setup.game, setup.players).layout
-        }
+        return self._maker.batch(self._record)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        if name not in self._fields:
-            raise AttributeError(str(unknown("field", name, self._fields)))
-        return self._fields[name]
+        if name not in self._maker.fields:
+            raise AttributeError(str(unknown("field", name, self._maker.fields)))
+        previous = self._last_read[0]
+        if previous is not self:
+            self._last_read[0] = self
+            if previous is not None:
+                previous._forget_fields()
+        value = self._maker.value(self._numbers, name)
+        self.__dict__[name] = value
+        return value
+
+    def _forget_fields(self) -> None:
+        """Free the tuples, which take many times the room of the bytes that they came from."""
+        if self.__dict__.keys() <= self._maker.fields.keys():  # and nothing of a user's own
+            del self.__dict__
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._fields]
+        return [*super().__dir__(), *self._maker.fields]
 
     def _spelled_out(self, field: Field) -> str:
-        return _spelled_out(self._fields[field.name], field.labels)
+        return _spelled_out(self._maker.value(self._numbers, field.name), field.labels)
 
     def _texts_by_name(self) -> dict[str, str]:
         """Each field's value as text, and then the legal actions, if there are any."""
-        texts = {field.name: self._spelled_out(field) for field in self._worlds.setup.game.view}
+        texts = {field.name: self._spelled_out(field) for field in self._maker.setup.game.view}
         if self.legal_actions:
             legal = (f"{action} ({self.action_names[action]})" for action in self.legal_actions)
             texts["legal_actions"] = ", ".join(legal)
@@ -150,24 +157,13 @@ class View:
         return "\n".join(f"{name:<{width}}  {text}" for name, text in texts.items())
 
     def _repr_html_(self) -> str:
-        meanings = {field.name: field.meaning for field in self._worlds.setup.game.view}
+        meanings = {field.name: field.meaning for field in self._maker.setup.game.view}
         rows = [
             {"field": name, "value": text, "meaning": meanings.get(name, "")}
             for name, text in self._texts_by_name().items()
         ]
         columns = [Column.text(key, key) for key in ("field", "value", "meaning")]
         return Table(rows, columns)._repr_html_()
-
-
-def _nested(numbers: list[int], shape: tuple[int, ...]) -> int | tuple:
-    """Reshape a flat list into nested tuples, or into one number if `shape` is empty."""
-    if not shape:
-        return numbers[0]
-    if len(shape) == 1:
-        return tuple(numbers)
-    row_size = len(numbers) // shape[0]
-    starts = range(0, len(numbers), row_size)
-    return tuple(_nested(numbers[start : start + row_size], shape[1:]) for start in starts)
 
 
 def _spelled_out(value: int | tuple, labels: tuple[str, ...]) -> str:
@@ -183,4 +179,9 @@ def _spelled_out(value: int | tuple, labels: tuple[str, ...]) -> str:
 
 def setup_of(view: View) -> Any:
     """A view's `Setup`. It is no attribute, since any name may be that of a game's field."""
-    return view._worlds.setup
+    return view._maker.setup
+
+
+def has_drawn_lots(view: View) -> bool:
+    """Whether somebody has asked for its `rng`."""
+    return view._rng is not None

@@ -24,7 +24,7 @@ class Stepped(NamedTuple):
 
     encoded: np.ndarray  # [games, size]
     masks: np.ndarray  # [games, actions]
-    timed_out: np.ndarray  # [games]: whether the game reached `max_episode_steps` in this step
+    timed_out: np.ndarray | None  # [games]: whether it reached `max_episode_steps`, if that is set
 
 
 class TimeLimit:
@@ -154,7 +154,7 @@ class ManyGames(LearnerEnv):
         if self._limit:
             return self._limit.step(actions)
         encoded, masks = self.episodes.step(actions)
-        return Stepped(encoded, masks, timed_out=np.zeros(len(actions), bool))
+        return Stepped(encoded, masks, None)
 
 
 class _OneGame(gymnasium.Env):

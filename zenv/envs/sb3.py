@@ -71,7 +71,9 @@ class GameVecEnv(ManyGames, VecEnv):
         slots = self.episodes.slots
         running = {"TimeLimit.truncated": False, **self._running_info}
         infos = [{**running, "action_mask": mask} for mask in masks]
-        done = (slots["outcome"] != RUNNING) | timed_out
+        done = slots["outcome"] != RUNNING
+        if timed_out is not None:
+            done |= timed_out
         done_rows = np.flatnonzero(done)
         if len(done_rows):
             self._add_final_infos(infos, done_rows, masks[done_rows])

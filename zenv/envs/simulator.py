@@ -79,20 +79,19 @@ class Simulator:
         Without `games`, the simulator also takes on the options of the views. The new cards and
         dice follow from the view, and from the last seed that the simulator was given, if any.
         """
-        positions = Batch.of_views(view)
-        rows = self._rows(games)
-        setup = self._batch.setup
-        if games is not None or positions.setup.game is not setup.game:
-            setup.require_same(positions.setup, "the simulator", "the view")
-        if isinstance(view, View):
-            positions = positions.take(np.zeros_like(rows))
-        elif len(positions) != len(rows):
+        batch = self._batch
+        is_single = isinstance(view, View)
+        positions = view.world() if isinstance(view, View) else Batch.of_views(view)
+        rows = batch.rows if games is None else self._rows(games)
+        if games is not None or positions.setup.game is not batch.setup.game:
+            batch.setup.require_same(positions.setup, "the simulator", "the view")
+        if not is_single and len(positions) != len(rows):
             raise ZenvError(f"give one view or a list of {len(rows):,}, not {len(positions):,}")
-        self._batch.setup = positions.setup
+        batch.setup = positions.setup
         # Each game's key mixes bits from its view with its own row and the simulator's seed.
-        salts = rows if self._seed is None else game_keys(self._seed, rows)
-        keys = derive(positions.bot_bits(positions.rows), salts)
-        self._batch.put(rows, positions, keys)
+        batch.setup.kernels.load(
+            batch.states, rows, positions.states, _salts(self._seed, len(batch))
+        )
         self._discard_rewards(rows)
 
     def _discard_rewards(self, rows: np.ndarray) -> None:
@@ -261,6 +260,13 @@ class Simulator:
 # Built-in agents are cached: a search names one at every move, and loading is the slow part.
 _built_in_names = functools.cache(known_names)
 _load_once = functools.lru_cache(maxsize=16)(resolve)
+
+
+@functools.lru_cache(maxsize=2)
+def _salts(seed: int | None, count: int) -> np.ndarray:
+    """A number for each of so many games. A search loads with the same ones again and again."""
+    rows = np.arange(count, dtype=np.uint64)
+    return rows if seed is None else game_keys(seed, rows)
 
 
 def _require_memory_for(setup: Setup, count: int, setting: str) -> None:

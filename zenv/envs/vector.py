@@ -1,6 +1,6 @@
 """Many games as a Gymnasium vector environment, stepped in one call."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import Space
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from zenv.engine import Game
 from zenv.engine.encodings import among_zeros, select
-from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED
+from zenv.engine.endings import RUNNING
 from zenv.engine.kernels import NEXT_STEP, SAME_STEP
 from zenv.engine.view import View
 from zenv.envs.base import BaseEnv, Info, metadata
@@ -20,6 +20,14 @@ from zenv.errors import ZenvError
 from zenv.support.checking import canonical_name
 from zenv.support.entry_points import entry_point
 from zenv.support.wording import brief, unknown
+
+
+class _Ended(NamedTuple):
+    """How the games of a step have ended, if they have. All are `[games]`."""
+
+    endings: np.ndarray
+    won: np.ndarray
+    forfeited: np.ndarray
 
 
 class BaseVectorEnv(BaseEnv, VectorEnv):
@@ -98,6 +106,7 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
         super().__init__(game, num_envs, autoreset, **arguments)
         self._set_spaces(self._spaces)
         self._ending_names = np.array(self.ending_names, object)
+        self._every_game = np.ones(self.num_envs, bool)
 
     def reset(self, *, seed: Seed = None, options: ResetOptions = None) -> tuple[Any, Info]:
         """Deal every game, or those in `options["reset_mask"]`.
@@ -115,68 +124,69 @@ class GameVectorEnv(ManyGames, BaseVectorEnv):
         """
         self._reset(self._rows_to_reset(options), seed, options)
         encoded, masks = self.episodes.read()
-        no_game = np.zeros(self.num_envs, bool)
-        return self._present(encoded, masks), self._infos(masks, no_game, no_game)
+        infos = self._infos(masks, self._nothing_ended())
+        if self.episodes.autoreset == SAME_STEP:
+            infos |= self._final_infos(self._nothing_ended(), np.zeros(self.num_envs, bool))
+        return self._present(encoded, masks), infos
 
     def step(self, actions: ArrayLike) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         """Play `actions [num_envs]`. Rewards, terminated and truncated have that shape too."""
         encoded, masks, timed_out = self._step(self._check_actions(actions))
-        slots = self.episodes.slots
-        rewards = slots["reward"].copy()
-        endings = slots["outcome"].copy()  # a contiguous copy is quicker to compare
-        ended = endings != RUNNING
-        hit_max_turns = endings == TRUNCATED
-        terminated = ended ^ hit_max_turns  # ended in any other way
-        truncated = hit_max_turns | timed_out
-        infos = self._infos(masks, ended, ended | timed_out)
-        return self._present(encoded, masks), rewards, terminated, truncated, infos
-
-    def _infos(self, masks: np.ndarray, ended: np.ndarray, done: np.ndarray) -> Info:
-        """Build a step's infos, in which `infos["_key"]` says which games have `infos["key"]`.
-
-        `ended` marks the games that the rules have just ended, and `done` also those that reached
-        `max_episode_steps`. Both are bools `[games]`.
-        """
-        every_game = np.ones(self.num_envs, bool)
-        infos = {"action_mask": masks, "_action_mask": every_game}
-        if self.episodes.autoreset == NEXT_STEP:
-            return infos | self._ending_infos(ended, every_game)
-        # The top level describes the new games, which are all running.
-        return infos | self._ending_infos(~every_game, every_game) | self._final_infos(ended, done)
-
-    def _ending_infos(self, ended: np.ndarray, has_keys: np.ndarray) -> Info:
-        """The infos `is_success`, `ending` and `illegal_action`. Games not `ended` are running.
-
-        Gymnasium pairs each key with a mask, `_<key>`, of the games that report it: `has_keys` is
-        that mask.
-        """
-        slots = self.episodes.slots
-        endings = np.multiply(slots["outcome"], ended, dtype=np.int64)  # else 0, for RUNNING
-        is_illegal = endings == FORFEIT
-        if is_illegal.any():
+        steps = self.episodes.read_steps()
+        if steps.forfeits:
             self._warn_of_illegal_action()
-        infos = {
-            "is_success": slots["success"] & ended,
-            "ending": endings if self._is_numeric else self._ending_names.take(endings),
-            "illegal_action": is_illegal,
-        }
-        return infos | {f"_{key}": has_keys.copy() for key in infos}
+        truncated = steps.truncated if timed_out is None else steps.truncated | timed_out
+        if self.episodes.autoreset == NEXT_STEP:
+            infos = self._infos(masks, _Ended(steps.endings, steps.won, steps.forfeited))
+        else:  # the top level describes the new games, which are all running
+            infos = self._infos(masks, self._nothing_ended())
+            ended = _Ended(steps.endings, steps.won, steps.forfeited)
+            infos |= self._final_infos(ended, steps.terminated | truncated)
+        return self._present(encoded, masks), steps.rewards, steps.terminated, truncated, infos
 
-    def _final_infos(self, ended: np.ndarray, done: np.ndarray) -> Info:
+    def _nothing_ended(self) -> _Ended:
+        count = self.num_envs
+        return _Ended(np.zeros(count, np.int64), np.zeros(count, bool), np.zeros(count, bool))
+
+    def _infos(self, masks: np.ndarray, ended: _Ended, games: np.ndarray | None = None) -> Info:
+        """Infos in which each `_key` says which games have `key`: `games`, by default all."""
+        games = self._every_game if games is None else games
+        return {
+            "action_mask": masks,
+            "_action_mask": games.copy(),
+            "is_success": ended.won,
+            "ending": ended.endings if self._is_numeric else self._ending_names.take(ended.endings),
+            "illegal_action": ended.forfeited,
+            "_is_success": games.copy(),
+            "_ending": games.copy(),
+            "_illegal_action": games.copy(),
+        }
+
+    def _final_infos(self, ended: _Ended, done: np.ndarray) -> Info:
         """For same-step autoreset: `final_obs` and `final_info` of the games that are `done`."""
-        rows = np.flatnonzero(done)
+        (rows,) = done.nonzero()
+        if len(rows) or self._is_numeric:
+            observations, masks = self._final_observations(rows, done)
+        else:
+            observations = np.empty(self.num_envs, object)
+            masks = np.zeros((self.num_envs, len(self.action_names)), np.int8)
+        return {
+            "final_obs": observations,
+            "final_info": self._infos(masks, ended, done),
+            "_final_obs": done.copy(),
+            "_final_info": done.copy(),
+        }
+
+    def _final_observations(self, rows: np.ndarray, done: np.ndarray) -> tuple[Any, np.ndarray]:
+        """For the whole batch, the last observations and masks of the games `rows`."""
         encoded, masks = self.episodes.read_finished(rows)
         last = self._observation(encoded, masks)
         if self._is_numeric:
-            observations = among_zeros(last, done)
-        else:
-            observations = np.empty(self.num_envs, object)
-            for i, row in enumerate(rows.tolist()):
-                observations[row] = select(last, i)
-        info = self._ending_infos(ended, done)
-        info |= {"action_mask": among_zeros(masks, done), "_action_mask": done.copy()}
-        infos = {"final_obs": observations, "final_info": info}
-        return infos | {f"_{key}": done.copy() for key in infos}
+            return among_zeros(last, done), among_zeros(masks, done)
+        observations = np.empty(self.num_envs, object)
+        for i, row in enumerate(rows.tolist()):
+            observations[row] = select(last, i)
+        return observations, among_zeros(masks, done)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """For each game, call a single environment's method, or read its attribute."""

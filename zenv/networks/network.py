@@ -4,13 +4,13 @@ import functools
 import math
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from zenv.engine._numba.jit import kernel, specialise
+from zenv.engine._numba.jit import bind_arguments, kernel, specialise
 from zenv.networks.graph import Graph, Op
 from zenv.networks.passes import forward, log_softmax
 from zenv.networks.program import (
@@ -29,6 +29,9 @@ Tensors = Mapping[str, np.ndarray]
 _NO_DRAWS = np.empty(0)
 _NO_VECTOR = np.empty(0, np.float32)
 _NO_MATRIX = np.empty((0, 0), np.float32)
+
+FEW_POSITIONS = 8
+"""Up to so many, a pass for each is quicker than one pass over a block that is mostly padding."""
 
 _thread = threading.local()
 
@@ -123,10 +126,29 @@ class Network:
             values=np.empty(count, np.float32),
         )
         rows = np.arange(count)
+        workspace = self.workspace()
+        if count <= FEW_POSITIONS:
+            workspace = workspace._replace(program=self._singly)
         kernels_of(__name__).choose(
-            self.workspace(), observations, masks.view(np.int8), rows, draws, probabilities, out
+            workspace, observations, masks.view(np.int8), rows, draws, probabilities, out
         )
         return out
+
+    @functools.cached_property
+    def _singly(self) -> Program:
+        """A pass over one position, which gives the very numbers that it has in a block."""
+        return Assembler(self.graph, block=1).program
+
+    def bound_to(
+        self, observation: np.ndarray, mask: np.ndarray, draw: np.ndarray = _NO_DRAWS
+    ) -> tuple[Callable[[], object], Choices]:
+        """A low-overhead `choose` for arrays of one row, and the `Choices` that each call fills."""
+        out = Choices(np.empty(1, np.int64), np.empty(1, np.float32), np.empty(1, np.float32))
+        workspace = self.workspace()
+        own_buffers = workspace.buffers._replace(scratch=aligned_zeros(self._scratch_size))
+        workspace = workspace._replace(program=self._singly, buffers=own_buffers)
+        arguments = workspace, observation, mask, np.arange(1), draw, _NO_MATRIX, out
+        return bind_arguments(kernels_of(__name__).choose, *arguments), out
 
     def workspace(
         self, transposed: np.ndarray = _NO_VECTOR, gradient: np.ndarray = _NO_VECTOR

@@ -82,10 +82,11 @@ class Assembler:
     For each layer, `_outputs` is its y and `_deltas` its dloss/dy, both `[block * rows, width]`.
     """
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, block: int | None = None) -> None:
+        """`block` is how many positions a pass works on; by default, as many as suit the cache."""
         self._layers = graph.layers
         sizes = [layer.rows * layer.width for layer in self._layers]  # for one position
-        self._block = _block_size(sum(sizes))
+        self._block = block or _block_size(sum(sizes))
         self._weight_slices, weight_count = weight_slices(graph)
         self._constant_columns = _count_constant_columns(self._layers)
         self.buffers = Buffers(

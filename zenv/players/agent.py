@@ -1,6 +1,7 @@
 """The one interface that every kind of player has."""
 
 import copy
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self, overload
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple, Self, overload
 import numpy as np
 
 from zenv.engine.batch import Batch
+from zenv.engine.endings import RUNNING
 from zenv.engine.kernels import RESIGN
 from zenv.engine.lineup import CompiledBot, OnFault
 from zenv.engine.setup import Setup
-from zenv.engine.view import View
+from zenv.engine.view import View, setup_of
 from zenv.errors import AgentError, ZenvError
 
 FORFEITS = (
@@ -69,6 +71,10 @@ class Agent(ABC):
         Without `on_fault`, it raises the error. One that knows no masks just answers `RESIGN`.
         """
 
+    def bound_to(self, batch: Batch) -> Callable[[], int]:
+        """`choose` for a batch of one game, to call again and again. It may have less overhead."""
+        return lambda: int(self.choose(batch, batch.rows)[0])
+
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """The chance that `choose` picks each action, as `[games, actions]`."""
         return one_hot(self.choose(batch, rows), self.setup)
@@ -85,6 +91,10 @@ class Agent(ABC):
 
     def act(self, view: View | Sequence[View]) -> int | list[int]:
         """The action's number for a `View`, or a list for a list. `agent(view)` does the same."""
+        if type(view) is View and self.thread_safe:
+            action = self._desk().ask(view)
+            if action is not None:
+                return action
         if isinstance(view, list | tuple) and not view:
             return []
         games = Batch.of_views(view)
@@ -94,6 +104,16 @@ class Agent(ABC):
             raise ZenvError("the game is over")
         actions = self.choose_or_raise(games, games.rows).tolist()
         return actions[0] if isinstance(view, View) else actions
+
+    def _desk(self) -> "_Desk":
+        """This thread's, made on first use."""
+        desks = vars(self).get("_desks") or vars(self).setdefault("_desks", threading.local())
+        if not hasattr(desks, "desk"):
+            desks.desk = _Desk(self)
+        return desks.desk
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_desks"}
 
     def choose_or_raise(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """`choose`, for a caller that has no use for a forfeit."""
@@ -125,6 +145,24 @@ class Agent(ABC):
 
 OnMove = Callable[[Batch, np.ndarray, np.ndarray], None]
 """Called as `on_move(batch, rows, actions)` before the moves are made, perhaps by many threads."""
+
+
+class _Desk:
+    """A game of its own that an agent is bound to, and into which single views are copied."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._setup = agent.setup
+        self._record = bytearray(agent.setup.blank.tobytes())
+        game = Batch.of_records(agent.setup, self._record)
+        self._endings = game.states["ending"]
+        self._choose = agent.bound_to(game)
+
+    def ask(self, view: View) -> int | None:
+        """The agent's action; None for a view that it cannot be asked about."""
+        if setup_of(view) != self._setup:
+            return None
+        self._record[:] = view._record
+        return self._choose() if self._endings.item() == RUNNING else None
 
 
 class ObservedAgent(Agent):

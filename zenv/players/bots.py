@@ -1,12 +1,14 @@
 """A game's built-in bots, as agents."""
 
 import re
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
 
 from zenv.engine import Bot, Game
 from zenv.engine._numba.build import RANDOM, all_bots
+from zenv.engine._numba.jit import bind_arguments
 from zenv.engine.batch import Batch
 from zenv.engine.exact.solver import TabularSolver
 from zenv.engine.lineup import CompiledBot, OnFault, pack
@@ -35,6 +37,17 @@ class BotAgent(Agent):
             self.compiled = CompiledBot(code, setting)
         self._packed_bots, self._lookups = pack([self.compiled])
         self._is_random = bot is RANDOM
+
+    def bound_to(self, batch: Batch) -> Callable[[], int]:
+        action = np.empty(1, np.int64)
+        bots = self._packed_bots, self._lookups
+        advise = bind_arguments(self.setup.kernels.advise, batch.states, batch.rows, *bots, action)
+
+        def choose() -> int:
+            advise()
+            return action.item()
+
+        return choose
 
     def for_setup(self, setup: Setup) -> Agent:
         bot = all_bots(setup.game)[self.compiled.code]

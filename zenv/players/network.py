@@ -1,11 +1,14 @@
 """One of our own networks, as an agent."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
+from zenv.engine._numba.jit import bind_arguments
 from zenv.engine.batch import Batch
 from zenv.engine.chance import fraction
+from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.lineup import NETWORK_GAMES_PER_THREAD, OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.networks.network import Network
@@ -49,6 +52,41 @@ class NetworkAgent(Agent):
             error = self.blame("chose no legal action", batch.view(rows[index]))
             actions[index] = resign(rows[index], error, on_fault)
         return actions
+
+    def bound_to(self, batch: Batch) -> Callable[[], int]:
+        if self.sample:
+            return self._bound_sampler(batch)
+        return self._bound_chooser(batch, np.empty(0))
+
+    def _bound_sampler(self, batch: Batch) -> Callable[[], int]:
+        bits = np.empty(1, np.uint64)
+        draw_bits = bind_arguments(
+            batch.setup.kernels.draw_bot_bits, batch.states, batch.rows, bits
+        )
+        draw = np.empty(1)
+        choose = self._bound_chooser(batch, draw)
+
+        def sample() -> int:
+            draw_bits()
+            draw[0] = fraction(bits[0])
+            return choose()
+
+        return sample
+
+    def _bound_chooser(self, batch: Batch, draw: np.ndarray) -> Callable[[], int]:
+        encoder = batch.setup.encoder(self.encoding)
+        observation, mask = encoder.allocate(1)
+        observe = encoder.filler(batch.states, THE_ACTOR, observation, mask)
+        run, choices = self.network.bound_to(observation, mask, draw)
+
+        def choose() -> int:
+            observe()
+            run()
+            if math.isnan(choices.log_probs.item()):
+                raise self.blame("chose no legal action", batch.view(0))
+            return choices.actions.item()
+
+        return choose
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         if self.sample:

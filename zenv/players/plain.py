@@ -11,7 +11,7 @@ import numpy as np
 from zenv.engine.batch import Batch
 from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
-from zenv.engine.view import View
+from zenv.engine.view import View, has_drawn_lots
 from zenv.errors import AgentError, NoSolverError, ZenvError
 from zenv.players.agent import Agent, one_hot
 from zenv.players.sources import SourceFile, describe, running
@@ -97,6 +97,17 @@ class PlainAgent(Agent):
                     actions[index] = resign(row, error, on_fault)
         return actions
 
+    def bound_to(self, batch: Batch) -> Callable[[], int]:
+        next_view = batch.viewer()
+        actors = batch.states["actor"]
+        serials = batch.states["serial"]
+
+        def choose() -> int:
+            with self.running():
+                return self.ask(next_view(), 0, actors.item(0), serials.item(0))
+
+        return choose
+
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """Certainty of the bot's action, `[games, actions]`. A bot that draws lots is refused.
 
@@ -107,8 +118,7 @@ class PlainAgent(Agent):
         with self.running():
             for index, view in enumerate(views):
                 actions[index] = self.fresh().ask(view, row=0, seat=0, serial=0)
-                has_used_rng = "rng" in vars(view)  # a view makes its generator on first use
-                if has_used_rng:
+                if has_drawn_lots(view):
                     complaint = "uses view.rng, so its chances cannot be known"
                     raise NoSolverError(f"{self.name} {complaint}")
         return one_hot(actions, self.setup)

@@ -60,15 +60,22 @@ def run_as_module(name: str, path: Path, code: bytes) -> ModuleType:
     return module
 
 
-@contextmanager
-def running(name: str, file: SourceFile | None) -> Iterator[None]:
+class running:
     """Surrounds calls of the bot `name`, which may import the modules beside its `file` late."""
-    token = _running_bot.set(name)
-    try:
-        with neighbours_in(file.folder).activate() if file else nullcontext():
-            yield
-    finally:
-        _running_bot.reset(token)
+
+    def __init__(self, name: str, file: SourceFile | None) -> None:
+        self._name = name
+        self._neighbours = neighbours_in(file.folder).activate() if file else None
+
+    def __enter__(self) -> None:
+        if self._neighbours:
+            self._neighbours.__enter__()
+        self._token = _running_bot.set(self._name)
+
+    def __exit__(self, *_: object) -> None:
+        _running_bot.reset(self._token)
+        if self._neighbours:
+            self._neighbours.__exit__(None, None, None)
 
 
 def naming_stuck_bots() -> AbstractContextManager[None]:

@@ -14,17 +14,29 @@ import gymnasium
 
 from zenv import catalogue
 from zenv.benchmarking.speed import startup, workloads
+from zenv.benchmarking.speed.calls import everyday_calls
 from zenv.benchmarking.speed.report import Measurement, Subject
 from zenv.benchmarking.speed.timing import Work, measure
 from zenv.engine.setup import Setup
 from zenv.envs.base import bytes_per_game
 from zenv.errors import ZenvWarning
+from zenv.players.roster import for_any_table
 from zenv.support.capacity import require_memory
 from zenv.support.extras import needs_package
 from zenv.support.progress import Progress
 from zenv.support.threads import GAMES_PER_THREAD, thread_count
 
-PARTS = ("single", "vector", "self-play", "pettingzoo", "bots", "ppo", "ppo-sb3", "start-up")
+PARTS = (
+    "single",
+    "vector",
+    "self-play",
+    "pettingzoo",
+    "calls",
+    "bots",
+    "ppo",
+    "ppo-sb3",
+    "start-up",
+)
 BATCH_SIZES = (64, 512, 4096, 40_960)
 OTHER_BATCH_SIZES = (8, 64, 512)  # most environments are vectorised by a loop in Python
 
@@ -128,6 +140,11 @@ def _game_plan(setup: Setup, sizes: Sequence[int], arguments: Mapping[str, Any])
         _Job("bots", bot_games, unit="games", threads=all_threads),
         _Job("ppo", partial(workloads.ppo, setup), threads=all_threads),
     ]
+    policy = next(reversed(for_any_table(game.name)), None)
+    for call, prepare_call in everyday_calls(
+        game.name, env_id, setup.stored_options, policy
+    ).items():
+        jobs.append(_Job("calls", prepare_call, unit=f"({call})"))
     for threads in sorted({1, all_threads}):
         jobs.append(_Job("ppo-sb3", partial(workloads.ppo, setup, "sb3", threads), threads=threads))
     is_built_in = game.start.__module__.startswith("zenv.")

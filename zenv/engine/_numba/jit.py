@@ -146,12 +146,20 @@ def kernel(function: Function) -> Function:
     return function
 
 
+def undispatched(built_kernel: Callable, *examples: object) -> Callable:
+    """A kernel without Numba's slow dispatch on argument types, and so without any check of them.
+
+    It must get arguments like `examples`: arrays of the same dtypes, and contiguous if those are.
+    """
+    if inspect.isfunction(built_kernel):  # a plain function has no dispatch to skip
+        return built_kernel
+    argument_types = tuple(numba.typeof(argument) for argument in examples)
+    return cast(Dispatcher, built_kernel).compile(argument_types)
+
+
 def bind_arguments(built_kernel: Callable, *arguments: object) -> Callable[[], int]:
-    """`functools.partial` for a kernel, which skips Numba's slow dispatch on argument types."""
-    if not inspect.isfunction(built_kernel):  # a plain function has no dispatch to skip
-        argument_types = tuple(numba.typeof(argument) for argument in arguments)
-        built_kernel = cast(Dispatcher, built_kernel).compile(argument_types)
-    return functools.partial(built_kernel, *arguments)
+    """`functools.partial` for a kernel, which also skips the dispatch."""
+    return functools.partial(undispatched(built_kernel, *arguments), *arguments)
 
 
 def specialise(

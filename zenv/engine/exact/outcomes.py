@@ -18,7 +18,8 @@ from zenv.engine.game import Game
 from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.state import record_dtype
-from zenv.engine.view import View, view_encoder
+from zenv.engine.view import View
+from zenv.engine.view_maker import view_encoder
 from zenv.errors import NoSolverError, ZenvError
 from zenv.support.checking import choice
 from zenv.support.entry_points import entry_point
