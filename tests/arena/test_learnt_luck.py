@@ -150,5 +150,5 @@ def test_fit_luck_writes_a_network_that_saves_games_and_its_card(cli, tmp_path):
 
 def test_a_version_1_network_opens():
     sample = ROOT / "tests/samples/win-chances-v1"
-    match = zenv.evaluate("zombie-dice", "heuristic", 100, luck_adjusted=sample, players=3)
-    assert match.agents[0].adjusted.games_saved > 500
+    match = zenv.evaluate("zombie-dice", "heuristic", 400, luck_adjusted=sample, players=3)
+    assert match.agents[0].adjusted.games_saved > 5 * 400

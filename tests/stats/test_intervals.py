@@ -134,6 +134,12 @@ def test_moments_are_those_of_the_ratio_in_any_order():
     assert skewed_mean(whole, -1) == skewed_mean(backwards, -1)
 
 
+def test_moments_do_not_overflow_for_an_agent_at_many_tables():
+    moments = Moments()
+    moments.add(np.tile([100.0, 100, 100, 140], 5000), np.full(20_000, 255))
+    assert moments.cubed_residuals() == pytest.approx(5000 * (3 * (-10) ** 3 + 30**3))
+
+
 def simulated_tournament(strengths, players, deals, shared_luck, rng):
     """The best of strength, seat and luck wins. With `players=1`, whoever passes a mark wins."""
     count, numbers = len(strengths), np.arange(deals)

@@ -8,7 +8,7 @@ import numpy as np
 
 from zenv.arena.match import Match
 from zenv.engine.batch import Batch, Results
-from zenv.engine.endings import FORFEIT
+from zenv.engine.endings import FORFEIT, Outcome
 from zenv.errors import AgentError
 
 
@@ -18,6 +18,10 @@ class Forfeit(NamedTuple):
     """An index into the match's agents."""
     error: AgentError | None
     """None if it resigned without failing."""
+
+    @property
+    def cause(self) -> str:
+        return str(self.error or "it played an illegal action")
 
 
 class Luck(NamedTuple):
@@ -66,10 +70,15 @@ class Played:
             Forfeit(deals[row], int(states["agent"][row, states["actor"][row]]), errors.get(row))
             for row in np.flatnonzero(states["ending"] == FORFEIT).tolist()
         ]
+        outcomes = results.outcomes[:, :sides]
+        if match.setup.is_team:  # a team's outcome is that of its first agent, in whatever seat
+            for forfeit in forfeits:
+                is_own = forfeit.agent == match.seatings[0, 0]
+                outcomes[forfeit.game - deals.start] = Outcome.FORFEIT if is_own else Outcome.LOSS
         return cls(
             deals,
             entrants,
-            Results(results.outcomes[:, :sides], results.scores[:, :sides]),
+            Results(outcomes, results.scores[:, :sides]),
             endings=states["ending"].copy(),
             turns=states["turns"].astype(np.int64),
             decisions=int(states["decisions"].sum()),
@@ -106,10 +115,6 @@ class Played:
     def present(self) -> list[int]:
         """The entrants that took part."""
         return sorted(set(self.entrants[0].tolist()))
-
-    def sum_for(self, entrant: int, values: np.ndarray) -> np.ndarray:
-        """`[games]`: the sum of `values [games, sides]` over the sides that an entrant had."""
-        return np.where(self.entrants == entrant, values, 0).sum(axis=1)
 
 
 class Round(NamedTuple):

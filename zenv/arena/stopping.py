@@ -9,7 +9,7 @@ import enum
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,6 @@ import numpy as np
 from zenv.arena.luck.adjusted import DealSums, narrower
 from zenv.arena.played import Played, Round
 from zenv.arena.scored import Rates
-from zenv.engine.endings import Outcome
 from zenv.stats.estimate import Estimate
 from zenv.stats.sequences import Bounds, ConfidenceSequence
 
@@ -27,6 +26,9 @@ COUNTED_ERROR_RATE, ADJUSTED_ERROR_RATE = 0.035, 0.015
 RATE, LEAD = Bounds(0, 1), Bounds(-1, 1)
 ADJUSTED_VALUES = {RATE: Bounds(-1, 2), LEAD: Bounds(-3, 3)}
 """Taking luck out can push one game's result outside the usual range, but rarely beyond these."""
+
+Reading = Callable[[ConfidenceSequence], Estimate]
+"""`ConfidenceSequence.estimate`, or the quicker `optimistic`."""
 
 
 class Verdict(enum.Enum):
@@ -71,8 +73,8 @@ class Followed:
         self.counted.look()
         self.adjusted.look()
 
-    def best(self) -> Estimate:
-        return narrower(self.adjusted.estimate(), self.counted.estimate())
+    def best(self, read: Reading) -> Estimate:
+        return narrower(read(self.adjusted), read(self.counted))
 
 
 class FollowedRates:
@@ -97,8 +99,8 @@ class FollowedRates:
     def adjusted(self) -> Rates:
         return Rates(self._wins.adjusted.estimate(), self._scores.adjusted.estimate())
 
-    def best(self) -> Rates:
-        return Rates(self._wins.best(), self._scores.best())
+    def best(self, read: Reading) -> Rates:
+        return Rates(self._wins.best(read), self._scores.best(read))
 
 
 class Stopper:
@@ -141,13 +143,18 @@ class Stopper:
 
     def _add_gap_between_rivals(self, played: Played) -> None:
         """The second agent has every seat but one, and gets their mean."""
-        other_seats = played.entrants.shape[1] - 1
-        signs = np.where(played.entrants == 0, 1, -1 / other_seats)
-        # There is no third agent for a forfeit to flatter, so the other seats share that game.
-        is_void = played.results.outcomes == Outcome.UNPLAYED
-        scores = np.where(is_void, 1 / other_seats, played.results.scores)
-        luck = (signs * played.luck.luck).sum(axis=1) if played.luck else None
-        self._gap.add((signs * scores).sum(axis=1), np.ones(len(scores)), luck)
+        seats = played.entrants.shape[1]
+        # In a game that another seat forfeited, the rivals count as level, as in a draw.
+        scores = np.where(played.results.played, played.results.scores, 1 / seats)
+        is_first = played.entrants == 0
+
+        def gaps(values: np.ndarray) -> np.ndarray:
+            first = values[is_first]
+            others = sum(values.T) - first
+            return first - others / (seats - 1)
+
+        luck = gaps(played.luck.luck) if played.luck else None
+        self._gap.add(gaps(scores), np.ones(len(scores)), luck)
 
     def is_met_after(self, deals: int) -> bool:
         """Call it after each round, with the number of deals so far."""
@@ -157,20 +164,26 @@ class Stopper:
         for followed in (*self.own.values(), *self.leads.values()):
             followed.look()
 
-        shortfalls = []  # how many times too wide each interval still is
-        if self.rule.precision:
-            widths = (self.own[entrant].best().width for entrant in self._playing)
-            shortfalls.append(max(widths, default=0) / 2 / self.rule.precision)
-        if self.rule.margin and len(self._playing) > 1 and self.verdict() is Verdict.UNDECIDED:
-            gap = self._gap.best()
-            shortfalls.append(max(gap.width / 2 / max(self.rule.margin, abs(gap.value)), GROWTH))
-        worst = max(shortfalls, default=0)
-        self.expected_games = round(deals * max(worst, GROWTH) ** 2)
-        return worst <= 1
+        shortfall = self._shortfall(ConfidenceSequence.optimistic)
+        if shortfall <= 1:
+            shortfall = self._shortfall(ConfidenceSequence.estimate)
+        self.expected_games = round(deals * max(shortfall, GROWTH) ** 2)
+        return shortfall <= 1
 
-    def verdict(self) -> Verdict:
+    def _shortfall(self, read: Reading) -> float:
+        """How many times too wide the worst interval still is."""
+        shortfalls = [0.0]
+        if self.rule.precision:
+            for entrant in self._playing:
+                shortfalls.append(self.own[entrant].best(read).width / 2 / self.rule.precision)
+        if self.rule.margin and len(self._playing) > 1 and self.verdict(read) is Verdict.UNDECIDED:
+            gap = self._gap.best(ConfidenceSequence.optimistic)
+            shortfalls.append(max(gap.width / 2 / max(self.rule.margin, abs(gap.value)), GROWTH))
+        return max(shortfalls)
+
+    def verdict(self, read: Reading = ConfidenceSequence.estimate) -> Verdict:
         margin = self.rule.margin or 0
-        gaps = self._gap.counted.estimate(), self._gap.adjusted.estimate()
+        gaps = read(self._gap.counted), read(self._gap.adjusted)
         low = max(gap.ci_low for gap in gaps)
         high = min(gap.ci_high for gap in gaps)
         if low > 0:

@@ -3,7 +3,6 @@
 import numpy as np
 
 _UNIT = 1 << 32
-_AT_ONCE = 1 << 14  # so that no sum overflows an int64, for terms up to 2**17
 _HIGHEST_POWER = 3
 
 
@@ -22,11 +21,6 @@ class Moments:
     def add(self, values: np.ndarray, weights: np.ndarray) -> None:
         """Add independent observations. Both arrays are `[observations]`."""
         self.count += len(values)
-        for start in range(0, len(values), _AT_ONCE):
-            piece = slice(start, start + _AT_ONCE)
-            self._add_piece(values[piece], weights[piece])
-
-    def _add_piece(self, values: np.ndarray, weights: np.ndarray) -> None:
         value_powers = _powers(values)
         if (weights == 1).all():  # the usual case, in which only the values' powers differ
             sums = [_fixed_point_sum(power) for power in value_powers]
@@ -71,4 +65,7 @@ def _powers(numbers: np.ndarray) -> list[np.ndarray]:
 
 
 def _fixed_point_sum(terms: np.ndarray) -> int:
-    return int(np.rint(terms * _UNIT).astype(np.int64).sum())
+    """The whole parts are added apart, since in `_UNIT`s they could overflow an int64."""
+    whole = np.rint(terms)
+    fractions = np.rint((terms - whole) * _UNIT)
+    return int(whole.astype(np.int64).sum()) * _UNIT + int(fractions.astype(np.int64).sum())

@@ -11,12 +11,12 @@ sums of powers are all that has to be kept.
 """
 
 import math
+import operator
 from typing import NamedTuple
 
 import numpy as np
 
 from zenv.stats.estimate import Estimate, clipped
-from zenv.stats.moments import Moments
 
 HIGHEST_STAKE = 0.9
 FIXED_STAKES = HIGHEST_STAKE * 0.5 ** np.arange(18)
@@ -25,6 +25,9 @@ SHARES_OF_FIXED_STAKES = 1 / np.arange(4, 22) / (1 / np.arange(4, 22)).sum()
 SHARE_OF_TUNED_STAKE = 0.85
 
 _CANDIDATES, _REFINEMENTS = 48, 2
+_UNIT = math.lcm(*range(1, 17))
+"""Values are added up in whole numbers of this, so that their order cannot change a digit."""
+_AT_ONCE = 1 << 20  # so that no sum of squares overflows an int64, for values up to 4
 
 
 class Bounds(NamedTuple):
@@ -32,12 +35,16 @@ class Bounds(NamedTuple):
     high: float
 
 
-class _Stretch(NamedTuple):
-    """The observations between two looks."""
+class _Sums(NamedTuple):
+    """Of some observations, with their values in `_UNIT`s. A weight is its own square."""
 
-    moments: Moments
-    tuned_stakes: tuple[float, float]
-    """For the bets that raise the interval's lower end, and that lower its upper end."""
+    weights: int = 0
+    values: int = 0
+    weighted_values: int = 0
+    squares: int = 0
+
+    def plus(self, other: "_Sums") -> "_Sums":
+        return _Sums(*map(operator.add, self, other))
 
 
 class ConfidenceSequence:
@@ -58,45 +65,88 @@ class ConfidenceSequence:
         self._values = values
         self._threshold = math.log(2 / error_rate)
         self._precision = precision
-        self._total = Moments()
-        self._excess = np.zeros(2, np.int64)  # below and above the bounds, in millionths
-        self._stretches: list[_Stretch] = []
+        self._excess_below = 0  # these two are in `_UNIT`s
+        self._excess_above = 0
+        self._total = _Sums()
+        # These two have an entry for each stretch between two looks.
+        self._stretches: list[_Sums] = []
+        self._stakes: list[tuple[float, float]] = []
         self.look()
 
     def add(self, values: np.ndarray, weights: np.ndarray) -> None:
-        """Add `[observations]`, in their order. A weight is 1, or 0 for a trial that is void."""
+        """Add `[observations]`. A weight is 1, or 0 for a trial that is void."""
+        for start in range(0, len(values), _AT_ONCE):
+            piece = slice(start, start + _AT_ONCE)
+            sums = self._bounded_sums(values[piece], weights[piece])
+            self._total = self._total.plus(sums)
+            self._stretches[-1] = self._stretches[-1].plus(sums)
+
+    def _bounded_sums(self, values: np.ndarray, weights: np.ndarray) -> _Sums:
+        """Move the values within their bounds, and note by how much."""
+        weight = int(np.count_nonzero(weights))
+        units = _in_units(values)
+        low, high = self._values
+        if weight == len(values) and low <= values.min() and values.max() <= high:
+            total = int(units.sum())
+            return _Sums(weight, total, total, int(units @ units))
+
         # A void trial is compared with 0 and not with the mean, so it has less room.
-        low = self._values.low - (1 - weights) * self._means.low
-        high = self._values.high - (1 - weights) * self._means.high
-        bounded = np.clip(values, low, high)
-        moved = np.rint((bounded - values) * 1e6).astype(np.int64)
-        self._excess += moved[moved > 0].sum(), -moved[moved < 0].sum()
-        self._total.add(values, weights)
-        self._stretches[-1].moments.add(bounded, weights)
+        is_void = weights == 0
+        lows = low - is_void * self._means.low
+        highs = high - is_void * self._means.high
+        bounded = _in_units(np.clip(values, lows, highs))
+        self._excess_below += int(np.maximum(bounded - units, 0).sum())
+        self._excess_above += int(np.maximum(units - bounded, 0).sum())
+        return _Sums(weight, int(bounded.sum()), int(bounded @ ~is_void), int(bounded @ bounded))
 
     def look(self) -> None:
         """Choose the stakes for the observations to come, from those so far."""
-        self._stretches.append(_Stretch(Moments(), self._tuned_stakes()))
+        self._stretches.append(_Sums())
+        self._stakes.append(self._tuned_stakes())
 
     def estimate(self) -> Estimate:
-        weight = self._total.weight
-        if weight == 0:
+        if self._total.weights == 0:
             return Estimate(0.0, *self._means)
-        mean = min(max(self._total.mean, self._means.low), self._means.high)
-        excess_below, excess_above = self._excess / 1e6 / weight
-        low = self._nearest_ruled_out(mean, self._means.low, side=0) - excess_below
-        high = self._nearest_ruled_out(mean, self._means.high, side=1) + excess_above
+        mean = self._mean()
+        scale = self._total.weights * _UNIT
+        low = self._nearest_ruled_out(mean, self._means.low, side=0)
+        high = self._nearest_ruled_out(mean, self._means.high, side=1)
+        low -= self._excess_below / scale
+        high += self._excess_above / scale
         return clipped(mean, low, high, *self._means)
 
+    def optimistic(self) -> Estimate:
+        """About what the best stake would give, if it were known beforehand.
+
+        That is narrower than `estimate`, and far quicker. It shows when that is worth asking.
+        """
+        if self._total.weights == 0:
+            return Estimate(0.0, *self._means)
+        mean = self._mean()
+        margin = math.sqrt(2 * self._threshold * self._scatter(mean)) / self._total.weights
+        return clipped(mean, mean - margin, mean + margin, *self._means)
+
+    def _mean(self) -> float:
+        """That of the values as they were given, but within what a mean can be."""
+        total = self._total.values - self._excess_below + self._excess_above
+        mean = total / (self._total.weights * _UNIT)
+        return min(max(mean, self._means.low), self._means.high)
+
+    def _scatter(self, mean: float) -> float:
+        """The sum of `(value - mean * weight)**2`."""
+        squares = self._total.squares / _UNIT**2
+        products = self._total.weighted_values / _UNIT
+        return max(squares - 2 * mean * products + mean**2 * self._total.weights, 0)
+
     def _tuned_stakes(self) -> tuple[float, float]:
-        """The stakes that rule out soonest a mean that is wrong by `precision`."""
+        """The stakes that rule out soonest a mean that is too low by `precision`, or too high."""
         if self._precision is None:
             return 0.0, 0.0
         mean = (self._means.low + self._means.high) / 2
         variance = 0.25  # of an imagined first observation
-        if self._total.weight:
-            mean = min(max(self._total.mean, self._means.low), self._means.high)
-            variance = (variance + self._total.squared_residuals()) / (1 + self._total.count)
+        if self._total.weights:
+            mean = self._mean()
+            variance = (variance + self._scatter(mean)) / (1 + self._total.weights)
 
         def stake(room: float, error: float) -> float:
             gain = error * max(room - error, 0)
@@ -113,8 +163,8 @@ class ConfidenceSequence:
         """
         if mean == limit:
             return limit
-        sums = np.array([_sums(each.moments) for each in self._stretches])  # [stretches, 5]
-        tuned = np.array([each.tuned_stakes[side] for each in self._stretches])
+        sums = np.array(self._stretches, float) / (1, _UNIT, _UNIT, _UNIT**2)  # [stretches, 4]
+        tuned = np.array(self._stakes)[:, side]
         nearest = limit
         candidates = mean + (limit - mean) * np.geomspace(1e-6, 1 - 1e-6, _CANDIDATES)
         for _ in range(1 + _REFINEMENTS):
@@ -130,10 +180,10 @@ class ConfidenceSequence:
         self, means: np.ndarray, side: int, sums: np.ndarray, tuned_stakes: np.ndarray
     ) -> np.ndarray:
         """`[means]`: a lower bound on the wealth from betting against each of these means."""
-        values, weights, squares, products, squared_weights = sums.T[:, :, None]
+        weights, values, products, squares = sums.T[:, :, None]
         room = means - self._values[side]  # negative for the upper side, which mirrors the bet
         gains = (values - means * weights) / room  # [stretches, means]: the sums of y
-        risks = (squares - 2 * means * products + means**2 * squared_weights) / room**2  # of y²
+        risks = (squares - 2 * means * products + means**2 * weights) / room**2  # of y²
 
         fixed_stakes = FIXED_STAKES[:, None]
         by_stake = fixed_stakes * gains.sum(axis=0) - _psi(fixed_stakes) * risks.sum(axis=0)
@@ -146,8 +196,8 @@ class ConfidenceSequence:
         )
 
 
-def _sums(moments: Moments) -> list[float]:
-    return [moments.sum(*powers) for powers in ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2))]
+def _in_units(values: np.ndarray) -> np.ndarray:
+    return np.rint(values * float(_UNIT)).astype(np.int64)
 
 
 def _psi(stakes: np.ndarray) -> np.ndarray:

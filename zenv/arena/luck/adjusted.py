@@ -70,15 +70,23 @@ class DealSums(NamedTuple):
 
     @classmethod
     def of(cls, entrant: int, played: Played) -> "DealSums":
-        results = played.results
-        nothing = np.zeros_like(results.scores)
-        luck, given_up = played.luck or (nothing, None)
+        deals, sides = played.entrants.shape
+        own = np.flatnonzero(played.entrants == entrant)  # in `[deals, sides]`, flat
+
+        def by_deal(values: np.ndarray | None) -> np.ndarray:
+            if values is None:
+                return np.zeros(deals)
+            if len(own) == deals:  # it has one side in each, and picking is quicker than adding
+                return values.take(own)
+            return np.bincount(own // sides, values.take(own))
+
+        luck, given_up = played.luck or (None, None)
         return cls(
-            games=played.sum_for(entrant, results.played),
-            wins=played.sum_for(entrant, results.won),
-            scores=played.sum_for(entrant, results.scores),
-            luck=played.sum_for(entrant, luck),
-            given_up=played.sum_for(entrant, nothing if given_up is None else given_up),
+            games=by_deal(played.results.played),
+            wins=by_deal(played.results.won),
+            scores=by_deal(played.results.scores),
+            luck=by_deal(luck),
+            given_up=by_deal(given_up),
         )
 
     @classmethod
@@ -87,7 +95,7 @@ class DealSums(NamedTuple):
 
     def minus(self, other: "DealSums") -> "DealSums":
         """One team's lead over another, in each deal."""
-        return DealSums(*np.subtract(self, other))._replace(games=self.games)
+        return DealSums(*np.subtract(self, other, dtype=float))._replace(games=self.games)
 
 
 class AdjustedSums:
