@@ -57,12 +57,14 @@ class Meetings:
         np.add.at(self._scores.reshape(-1), cells.ravel(), in_units(results.scores).ravel())
 
     def _add_rivals(self, blocks: np.ndarray, played: Played) -> None:
-        has_forfeited = played.results.outcomes == Outcome.FORFEIT
-        shares = np.where(has_forfeited.any(axis=1, keepdims=True), 0, played.results.scores)
-        self._credit(self._beats, blocks, played.entrants, in_units(shares))
-        # Each rival might have won the game that was forfeited.
-        costs = has_forfeited / (self._setup.players - 1)
-        self._credit(self._forfeits, blocks, played.entrants, in_units(costs))
+        shares = in_units(played.results.scores)
+        if played.forfeits:
+            has_forfeited = played.results.outcomes == Outcome.FORFEIT
+            shares[has_forfeited.any(axis=1)] = 0
+            # Each rival might have won the game that was forfeited.
+            costs = has_forfeited / (self._setup.players - 1)
+            self._credit(self._forfeits, blocks, played.entrants, in_units(costs))
+        self._credit(self._beats, blocks, played.entrants, shares)
 
     def _credit(
         self, totals: np.ndarray, blocks: np.ndarray, entrants: np.ndarray, amounts: np.ndarray
@@ -109,14 +111,15 @@ class Meetings:
         """
         beats = self._beats[: self._deals] / SCORE_UNIT
         forfeits = self._forfeits[: self._deals] / SCORE_UNIT
-        rivals = self._entrants - 1
-        beaten_by_a_win = rivals if self._setup.is_team else self._setup.players - 1
-        most_in_a_deal = self._games.sum(axis=0) / self._deals * beaten_by_a_win / rivals
+        games_in_a_deal = self._games.sum(axis=0) / self._deals
 
         def among(entrants: list[int]) -> list[Estimate]:
+            rivals = len(entrants) - 1
+            beaten_by_a_win = rivals if self._setup.is_team else self._setup.players - 1
+            most_in_a_deal = games_in_a_deal[entrants] * beaten_by_a_win / rivals
             pairs = np.ix_(range(len(beats)), entrants, entrants)
             rng = np.random.default_rng(seed)
-            return ratings(beats[pairs], forfeits[pairs], most_in_a_deal[entrants], rng)
+            return ratings(beats[pairs], forfeits[pairs], most_in_a_deal, rng)
 
         everybody = list(range(self._entrants))
         stayed = [entrant for entrant in everybody if entrant not in left_out]

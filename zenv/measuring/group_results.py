@@ -12,12 +12,12 @@ from zenv.arena.scored import Rates, Scored
 from zenv.measuring.match_results import AgentResult, Difference, Evaluation
 from zenv.measuring.summaries import (
     AGENT,
+    agent_rows,
     differences_table,
     footnotes,
     has_shares,
     rate_columns,
     rates_plot,
-    result_row,
     unique_names,
 )
 from zenv.reports.parts import Heading, Part, Picture
@@ -74,18 +74,21 @@ class GroupEvaluation(Result):
             lambda row: interval(row["worst_run"], row["best_run"]),
         )
         columns = [AGENT, Column.number("runs", "members"), *rate_columns(self.agents)]
-        yield Table(map(self._row, self.agents), [*columns, worst_to_best])
+        rows = agent_rows(self.agents, self.games * self.matches)
+        yield Table(map(self._row, self.agents, rows), [*columns, worst_to_best])
         yield Picture(lambda: rates_plot(self.agents), "The win rates, with their intervals")
         yield from footnotes(self.agents, self.truncated, self.forfeited)
-        yield differences_table(self.differences)
+        yield differences_table(self.differences, self.agents)
 
-    def _row(self, group: GroupResult) -> Row:
+    def _row(self, group: GroupResult, fields: Row) -> Row:
+        """It has the number of members in the place of their list."""
         rates = [rate for _, rate in group.members]
-        row = result_row(group, has_shares(self.agents))
-        row = {key: value for key, value in row.items() if not key.startswith("members")}
+        row = {"members" if key.startswith("members") else key: fields[key] for key in fields}
         row["members"] = len(rates)
         if len(rates) > 1:
             row |= {"worst_run": min(rates), "best_run": max(rates)}
+        if not any(each.withdrawn for each in self.agents):
+            del row["withdrawn"]
         return row
 
 

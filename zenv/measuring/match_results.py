@@ -9,13 +9,12 @@ from zenv.arena.scored import Scored
 from zenv.measuring.game_results import GameResults
 from zenv.measuring.summaries import (
     AGENT,
+    agent_rows,
     conduct_table,
     differences_table,
     footnotes,
-    has_shares,
     rate_columns,
     rates_plot,
-    result_row,
 )
 from zenv.reports.parts import Heading, Part, Picture
 from zenv.reports.results import Result
@@ -55,6 +54,7 @@ class AgentResult(Scored):
     withdrawn: bool = False
     """Whether it did not load or failed too often, which ended its match."""
     first_fault: str | None = None
+    """Its own; or else that of a teammate who was withdrawn, which ended its match too."""
     games: int
     """Those that count for it. Among three or more, a game that a rival forfeited does not. With
     none, its rates are 0, and their intervals run from 0 to 1."""
@@ -106,14 +106,13 @@ class Evaluation(Result):
 
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{title(self.game, self.options)}: {self.games:,} games, seed {self.seed}")
-        rows = [result_row(agent, has_shares(self.agents)) for agent in self.agents]
-        yield Table(rows, self._columns())
+        yield Table(agent_rows(self.agents, self.games), self._columns())
         yield Picture(lambda: rates_plot(self.agents), "The win rates, with their intervals")
         yield conduct_table(self.agents)
         if self.teammates:
             yield f"Teammates: {', '.join(self.teammates)}"
         yield from footnotes(self.agents, self.truncated, self.forfeited)
-        yield differences_table(self.differences)
+        yield differences_table(self.differences, self.agents)
         yield from self._stopping_notes()
 
     def _columns(self) -> list[Column]:
@@ -125,8 +124,19 @@ class Evaluation(Result):
             columns += [Column.percent(f"seat {seat}", f"by_seat_{seat}") for seat in seats]
         if self.cooperative and self.games:
             endings = dict.fromkeys(name for agent in self.agents for name in agent.endings)
-            columns += [_share_column(name) for name in endings if name not in ("won", "draw")]
+            has_draws = any(agent.draws for agent in self.agents)
+            shown_already = ("won", "draw") if has_draws else ("won",)
+            columns += [self._share_column(name) for name in endings if name not in shown_already]
         return columns
+
+    def _share_column(self, ending: str) -> Column:
+        key = f"endings_{ending}"
+
+        def share(row: Row) -> str:
+            games = row.get("games", self.games)
+            return percent(row[key] / games if games else None)
+
+        return Column(ending, key, share)
 
     def _stopping_notes(self) -> Iterator[Part]:
         widest = max((agent.adjusted or agent).rates.width for agent in self.agents)
@@ -140,12 +150,3 @@ class Evaluation(Result):
             yield Heading(f"{self.verdict} is better.")
         if self.precision or self.margin:
             yield "The intervals are confidence sequences, which allow for repeated looks."
-
-
-def _share_column(ending: str) -> Column:
-    key = f"endings_{ending}"
-
-    def share(row: Row) -> str:
-        return percent(row[key] / row["games"] if row["games"] else None)
-
-    return Column(ending, key, share)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 from zenv.arena.luck.adjusted import LuckTotals, narrower
 from zenv.arena.match import Match
@@ -9,7 +10,7 @@ from zenv.arena.played import Round
 from zenv.arena.scored import Rates
 from zenv.arena.stopping import Stopper, Verdict
 from zenv.arena.totals import TeamPairs, Totals
-from zenv.contests.conduct import conduct_fields
+from zenv.contests.conduct import conduct_fields, is_withdrawn
 from zenv.engine.endings import FORFEIT, TRUNCATED, Outcome
 from zenv.measuring.game_results import game_results
 from zenv.measuring.match_results import LEVEL, UNDECIDED, AgentResult, Difference, Evaluation
@@ -100,8 +101,18 @@ class MatchSummary:
             mean_decisions=totals.decisions / max(totals.deals, 1),
             forfeits=int(totals.forfeits[agent]),
             adjusted=self._luck.adjusted(entrant, counted, tally.games, adjusted_rates),
-            **conduct_fields(self._matches[number].agents[agent]),
+            **self._conduct(number, agent),
         )
+
+    def _conduct(self, number: int, agent: int) -> dict[str, Any]:
+        """Teammates have no results of their own, so the agent's tells of their withdrawal."""
+        agents = self._matches[number].agents
+        fields = conduct_fields(agents[agent])
+        withdrawn = next(filter(is_withdrawn, agents[1:]), None)
+        if self._setup.is_team and withdrawn and not fields.get("first_fault"):
+            fault = conduct_fields(withdrawn)["first_fault"]
+            fields["first_fault"] = f"{withdrawn.name} was withdrawn, after this fault:\n{fault}"
+        return fields
 
     def _difference(self, first: int, second: int, agents: list[AgentResult]) -> Difference:
         if self._stopper:

@@ -201,8 +201,11 @@ class Tournament(Result):
                 yield f"{agent.name} was withdrawn, after this fault:\n{agent.first_fault}"
             elif agent.forfeits:
                 count = f"{agent.forfeits:,} of {agent.games:,} games"
+                if self.cross_play:
+                    count = f"{agent.forfeits:,} games, those of cross-play included"
                 yield f"{agent.name} forfeited {count}. In the first, {agent.first_fault}"
-        has_void_games = self.options["players"] > 2 and any(a.forfeits for a in self.agents)
+        has_several_rivals = self.options["players"] > 2 and not self.cooperative
+        has_void_games = has_several_rivals and any(agent.forfeits for agent in self.agents)
         if any(agent.withdrawn for agent in self.agents) or has_void_games:
             yield "The others' figures count only the games that were really played."
         for name, reason in self.skipped.items():

@@ -37,9 +37,18 @@ def has_shares(agents: Iterable[Any]) -> bool:
     return any(agent.draws or agent.shared_wins for agent in agents)
 
 
-def result_row(agent: Any, with_shares: bool) -> Row:
+def result_row(agent: Any, with_shares: bool, without: Collection[str] = ()) -> Row:
     """An agent's result as a row. Only `with_shares` does it speak of draws and the score."""
-    return {k: v for k, v in to_row(agent).items() if with_shares or k not in _ABOUT_SHARES}
+    left_out = {*without} if with_shares else {*without, *_ABOUT_SHARES}
+    return {key: value for key, value in to_row(agent).items() if key not in left_out}
+
+
+def agent_rows(agents: Sequence[Any], games: int) -> list[Row]:
+    """These results as rows. Those have `games` only if it is not that of the whole match."""
+    are_complete = all(0 < agent.games == games for agent in agents)
+    with_shares = has_shares(agents)
+    without = ["games"] if are_complete and not with_shares else []
+    return [result_row(agent, with_shares, without) for agent in agents]
 
 
 def rate_columns(agents: Sequence[Any]) -> list[Column]:
@@ -59,7 +68,7 @@ def _share_of_games(heading: str, key: str) -> Column:
 
 def unless_idle(column: Column) -> Column:
     """The same column, but with a dash for an agent that has no games."""
-    return column._replace(format=lambda row: column.format(row) if row["games"] else "-")
+    return column._replace(format=lambda row: "-" if row.get("games") == 0 else column.format(row))
 
 
 def adjusted_table(agents: Sequence[Any]) -> Table:
@@ -77,7 +86,10 @@ def adjusted_table(agents: Sequence[Any]) -> Table:
     return Table(rows, columns, f"With the luck taken out, by {METHODS[method]}")
 
 
-def differences_table(differences: Sequence[Any]) -> Table:
+def differences_table(differences: Sequence[Any], agents: Iterable[Any]) -> Table:
+    """It leaves out the pairs with an agent that has no games."""
+    idle = {agent.name for agent in agents if not agent.games}
+    differences = [each for each in differences if not {each.first, each.second} & idle]
     pair = Column("on the same deals", "first", "{first} minus {second}".format_map, is_text=True)
     columns = [pair, Column.percent("difference", "difference", "+"), Column.interval(sign="+")]
     if any(each.adjusted for each in differences):

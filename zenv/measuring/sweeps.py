@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from zenv.arena.seating import plan_matches
@@ -15,10 +15,10 @@ from zenv.engine.setup import merge_options
 from zenv.errors import ZenvError
 from zenv.measuring.evaluation import evaluate
 from zenv.measuring.match_results import AgentResult, Evaluation
-from zenv.measuring.summaries import AGENT, has_shares, rate_columns, result_row, unfinished_notes
+from zenv.measuring.summaries import AGENT, agent_rows, has_shares, rate_columns, unfinished_notes
 from zenv.players.loading import AgentLike, as_list
 from zenv.reports import plots
-from zenv.reports.parts import Heading, Part, Picture
+from zenv.reports.parts import Heading, Part, Picture, Preformatted
 from zenv.reports.results import Result
 from zenv.reports.tables import Column, Table, option_value
 from zenv.stats.estimate import Estimate, clipped
@@ -63,6 +63,8 @@ class Sweep(Result):
     games: int
     seed: int
     points: list[Point]
+    _entrants: int = field(repr=False)
+    """How many agents were named. Any further rows of a match are more seats of the second."""
 
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{self.game}: {self.games:,} games a point, seed {self.seed}")
@@ -73,17 +75,23 @@ class Sweep(Result):
         matches = [point.evaluation for point in self.points]
         truncated = sum(match.truncated for match in matches)
         yield from unfinished_notes(truncated, sum(match.forfeited for match in matches))
+        yield from self._withdrawals()
+
+    def _withdrawals(self) -> Iterator[Part]:
+        for point in self.points:
+            for agent in (agent for agent in point.evaluation.agents if agent.withdrawn):
+                yield f"At {point.label}, {agent.name} was withdrawn after {agent.games:,} games."
+        faults = [agent.first_fault for agent in self._agents() if agent.withdrawn]
+        if faults:
+            yield Preformatted(str(faults[0]))
 
     def _agents(self) -> list[AgentResult]:
         return [agent for point in self.points for agent in point.evaluation.agents]
 
     def _rates_table(self, label: Column) -> Table:
-        with_shares = has_shares(self._agents())
-        rows = (
-            {"point": point.label, **result_row(agent, with_shares)}
-            for point in self.points
-            for agent in point.evaluation.agents
-        )
+        labels = [point.label for point in self.points for _ in point.evaluation.agents]
+        by_agent = zip(labels, agent_rows(self._agents(), self.games), strict=True)
+        rows = [{"point": point, **row} for point, row in by_agent]
         return Table(rows, [label, AGENT, *rate_columns(self._agents())])
 
     def _courses_table(self, label: Column) -> Table:
@@ -161,7 +169,8 @@ def sweep(
                 options=options | values,
             )
             points.append(_point(values, match))
-    return Sweep(game.name, list(grid[0]), points[0].evaluation.games, seed, points)
+    played = max(point.evaluation.games for point in points)
+    return Sweep(game.name, list(grid[0]), played, seed, points, len(sources))
 
 
 def _grid(
@@ -214,7 +223,7 @@ def _series(result: Sweep) -> dict[str, dict[str, Line]]:
     with_shares = has_shares(result._agents())
     for number, point in enumerate(result.points):
         agents = point.evaluation.agents
-        for agent in _distinct(agents):
+        for agent in agents[: max(result._entrants, 2)]:
             panels["games won"][agent.name][number] = agent.rates.win_rate
             if with_shares:
                 panels["score"][agent.name][number] = agent.rates.score
@@ -227,11 +236,6 @@ def _series(result: Sweep) -> dict[str, dict[str, Line]]:
                 if ending != "won" or not point.evaluation.cooperative:
                     panels["endings"][f"{whose} {ending}".strip()][number] = share
     return {title: lines for title, lines in panels.items() if lines}
-
-
-def _distinct(agents: list[AgentResult]) -> list[AgentResult]:
-    """Without the further seats of a second agent that has several."""
-    return agents[:2] + [a for a in agents[2:] if not a.name.startswith(f"{agents[1].name} #")]
 
 
 def _draw_line(panel: "Axes", line: Line) -> Any:

@@ -1,5 +1,6 @@
 """From the rounds of a tournament to its result."""
 
+import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -52,8 +53,10 @@ class TournamentSummary:
         spoilers: dict[int, str] = {}
         for played in first_round.by_match.values():
             if len(played.present) > 2 and len(played.forfeits) == len(played.deals):
-                for forfeit in played.forfeits:
-                    spoilers.setdefault(forfeit.agent, str(forfeit.error))
+                # The others may only have slipped. One that has not is found after starting over.
+                worst = statistics.mode(forfeit.agent for forfeit in played.forfeits)
+                cause = next(each.cause for each in played.forfeits if each.agent == worst)
+                spoilers.setdefault(worst, cause)
         if len(self._agents) - len(self.left_out() | spoilers.keys()) >= 2:
             self._spoilers |= spoilers
 
@@ -121,7 +124,7 @@ class TournamentSummary:
             draws=int(outcomes[Outcome.DRAW]),
             shared_wins=int(outcomes[Outcome.SHARED_WIN]),
             forfeits=sum(int(totals.forfeits[agent]) for totals in all_totals),
-            first_fault=str(first_forfeit.error) if first_forfeit else None,
+            first_fault=first_forfeit.cause if first_forfeit else None,
             adjusted=self._luck.adjusted(agent, counted, games),
         )
         standing = replace(standing, **conduct_fields(self._agents[agent]))

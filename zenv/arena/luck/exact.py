@@ -45,6 +45,7 @@ class ExactAccounts:
         self._lock = threading.Lock()
         self._queue: list[_Moves] = []
         self._queued_moves = 0
+        self._is_near_limit = np.zeros(len(deals), bool)  # only these games have a last move
         self._last_states = np.zeros(len(deals), match.setup.dtype)
         self._last_actions = np.zeros(len(deals), np.int64)
 
@@ -52,6 +53,7 @@ class ExactAccounts:
         """Queue the moves that differ from best play. Finding those is quicker than valuing all."""
         states = batch.states
         may_be_cut_off = 2 * states["turns"][rows] >= states["max_turns"][0]
+        self._is_near_limit[rows[may_be_cut_off]] = True
         self._last_states[rows[may_be_cut_off]] = states.take(rows[may_be_cut_off])
         self._last_actions[rows[may_be_cut_off]] = actions[may_be_cut_off]
 
@@ -75,7 +77,7 @@ class ExactAccounts:
             by_skill = EVEN - given_up + given_up[:, ::-1]
 
         last_values = seat_win_chances(batch)
-        cut_off = np.flatnonzero(batch.states["ending"] == TRUNCATED)
+        cut_off = np.flatnonzero((batch.states["ending"] == TRUNCATED) & self._is_near_limit)
         if len(cut_off):
             before = Batch(self._setup, self._last_states.take(cut_off))
             after = as_solver_sees(before, self._last_actions[cut_off])
