@@ -10,6 +10,8 @@ MEAN_RATING = 1500
 ELO_PER_LOGIT = 400 / math.log(10)
 PRIOR_WINS = 0.5
 """Given to both sides of every pair, so that winning or losing everything has a finite rating."""
+RAREST_WIN = 1e-10
+"""An interval allows for a win that was never seen to be as rare as this."""
 RESAMPLES = 1000
 MAX_ITERATIONS, TOLERANCE = 200, 1e-6
 
@@ -96,6 +98,30 @@ def ratings(
     after_a_loss = with_forfeits(all_beats + sweeps.swapaxes(1, 2), all_forfeits)[own, own]
     one_deal = np.maximum(after_a_win - rating, rating - after_a_loss)
 
-    low = np.minimum(low, rating) - one_deal
-    high = np.maximum(high, rating) + one_deal
+    lowest, highest = _extremes(all_beats, all_forfeits, rating)
+    low = np.minimum(low, lowest) - one_deal
+    high = np.maximum(high, highest) + one_deal
     return [Estimate(*each) for each in np.transpose([rating, low, high]).tolist()]
+
+
+def _extremes(beats: np.ndarray, forfeits: np.ndarray, rating: np.ndarray) -> np.ndarray:
+    """`[2, agents]`: how low and how high each rating goes, if wins never seen hardly ever happen.
+
+    Where some agents have never beaten the rest, only the prior keeps them from being infinitely
+    far behind. That moves the others too, since the mean rating is fixed.
+    """
+    agents = len(beats)
+    wins = beats + forfeits.T
+    reaches = (wins > 0) | np.eye(agents, dtype=bool)  # [winners, losers], by any chain of wins
+    for between in range(agents):
+        reaches |= reaches[:, [between]] & reaches[between]
+    if reaches.all():
+        return np.stack([rating, rating])
+
+    # Both are `[agents, winners, losers]`. They push away those above an agent, or those below it.
+    for_lowest = ~reaches & ~reaches[:, None, :]
+    for_highest = ~reaches & ~reaches.T[:, :, None]
+    least_prior = RAREST_WIN * max((wins + wins.T).max(), 1)
+    prior = np.where([for_lowest, for_highest], least_prior, PRIOR_WINS)
+    lowest, highest = with_forfeits(beats, forfeits, prior).diagonal(axis1=1, axis2=2)
+    return np.stack([np.minimum(lowest, rating), np.maximum(highest, rating)])
