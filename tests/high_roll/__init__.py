@@ -1,0 +1,1 @@
+"""High Roll, a tiny game with every kind of ending, and its true odds."""
