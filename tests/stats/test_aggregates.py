@@ -1,16 +1,12 @@
 """The expected values are worked out on paper, or by listing every case."""
 
-import itertools
+import math
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from zenv.stats.aggregates import (
-    bootstrap,
-    interquartile_mean,
-    probability_of_improvement,
-)
+from zenv.stats.aggregates import interquartile_mean, probability_of_improvement
 from zenv.training.curves import RunPoint, mean_curve
 
 
@@ -29,14 +25,14 @@ from zenv.training.curves import RunPoint, mean_curve
     ],
 )
 def test_the_interquartile_mean(games, expected):
-    assert interquartile_mean(*map(np.array, games)) == pytest.approx(expected)
+    assert interquartile_mean(games, 0).value == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("runs", [1, 2, 3, 5, 10])
 def test_with_equally_many_runs_it_is_the_trimmed_mean_of_the_paper(runs):
-    scores = np.random.default_rng(runs).normal(size=(3, 20, runs))
-    pooled = np.concatenate(scores, axis=-1)
-    assert interquartile_mean(*scores) == pytest.approx(stats.trim_mean(pooled, 0.25, axis=-1))
+    for scores in np.random.default_rng(runs).normal(size=(5, 3, runs)):
+        expected = stats.trim_mean(scores.ravel(), 0.25)
+        assert interquartile_mean(scores.tolist(), 0).value == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -50,40 +46,65 @@ def test_with_equally_many_runs_it_is_the_trimmed_mean_of_the_paper(runs):
     ],
 )
 def test_the_probability_of_improvement(ours, theirs, expected):
-    assert probability_of_improvement(*map(np.array, ours + theirs)) == pytest.approx(expected)
+    assert probability_of_improvement(ours, theirs).value == pytest.approx(expected)
 
 
-def test_runs_are_redrawn_within_their_game():
-    assert bootstrap(interquartile_mean, [[0, 0, 0], [1, 1, 1]], 0) == (0.5, 0.5, 0.5)
-
-
-def test_the_interval_is_that_of_all_possible_redraws():
-    games = [[0, 1, 5], [2, 3, 9]]
-    redraws = itertools.product(*(itertools.product(game, repeat=3) for game in games))
-    every = [sum(sorted(a + b)[1:5]) / 4 for a, b in redraws]
-    value, low, high = bootstrap(interquartile_mean, games, 0)
-    assert value == (1 + 2 + 3 + 5) / 4
-    slack = 4 * np.sqrt(0.025 * 0.975 / 10_000)  # of the share of 10,000 draws in a tail
-    for end, tail in ((low, 0.025), (high, 0.975)):
-        least, most = np.quantile(every, [tail - slack, tail + slack])
-        assert least <= end <= most
-
-
-def test_both_methods_are_redrawn_for_an_improvement():
-    # Ours draws 3 twice in 1 of 4 cases, and then wins every pair; likewise 1, and wins none.
-    assert bootstrap(probability_of_improvement, [[1, 3], [2, 2]], 0) == (0.5, 0, 1)
-    assert bootstrap(probability_of_improvement, [[2, 2], [1, 3]], 0) == (0.5, 0, 1)
+def test_runs_that_agree_by_chance_keep_the_margins_of_their_deals():
+    games = [[0, 0, 0, 0], [1, 1, 1, 1]]
+    assert interquartile_mean(games, 0).width == 0
+    found = interquartile_mean(games, 0, least_margins=[0.06, 0.08])
+    assert (found.ci_low, found.ci_high) == pytest.approx((0.45, 0.55))
 
 
 def test_the_seed_alone_fixes_the_interval():
-    scores = np.random.default_rng(0).random(9).tolist()
-    first = bootstrap(interquartile_mean, [scores], 1)
-    assert first == bootstrap(interquartile_mean, [scores[::-1]], 1)
-    assert first != bootstrap(interquartile_mean, [scores], 2)
+    scores = np.random.default_rng(0).random(19).tolist()
+    first = interquartile_mean([scores], 1)
+    assert first == interquartile_mean([scores[::-1]], 1)
+    assert first != interquartile_mean([scores], 2)
 
 
-def test_one_run_gives_no_interval():
-    assert bootstrap(interquartile_mean, [[1, 1], [3]], 0) == (2, None, None)
+def test_one_run_bounds_no_mean():
+    assert interquartile_mean([[1, 1], [3]], 0).width == math.inf
+
+
+def assert_covers(estimates, truth):
+    """To within two standard errors."""
+    coverage = np.mean([each.ci_low <= truth <= each.ci_high for each in estimates])
+    assert coverage >= 0.93 - 2 * math.sqrt(0.93 * 0.07 / len(estimates))
+
+
+@pytest.mark.parametrize("runs", [2, 3, 5, 12])
+@pytest.mark.parametrize(
+    "games",
+    [
+        [stats.norm()],
+        [stats.uniform()],
+        [stats.expon()],
+        [stats.norm(0.35, 0.01), stats.norm(0.87, 0.01), stats.norm(1, 0.003)],
+        [stats.norm(0.5, 0.3), *(stats.norm(mean, 0.001) for mean in (0.4, 0.5, 0.6))],
+    ],
+    ids=["normal", "flat", "skewed", "far apart", "one wide game"],
+)
+def test_the_interquartile_means_interval_covers(games, runs):
+    rng = np.random.default_rng(0)
+    truth = stats.trim_mean(np.concatenate([game.rvs(200_000, rng) for game in games]), 0.25)
+    samples = np.stack([game.rvs((200, runs), rng) for game in games], axis=1)
+    estimates = [interquartile_mean(each, 0) for each in samples.tolist()]
+    assert_covers(estimates, truth)
+    if runs == 12:  # and it is not much wider than it has to be
+        spread = np.std([each.value for each in estimates])
+        assert np.median([each.width for each in estimates]) < 1.5 * 2 * 1.96 * spread
+
+
+@pytest.mark.parametrize("runs", [(2, 2), (3, 3), (2, 9), (5, 6), (20, 20)], ids=str)
+@pytest.mark.parametrize("their_spread", [0.01, 1])
+@pytest.mark.parametrize("leads", [[0], [1], [2.5], [-1, 0.5, 2]], ids=str)
+def test_the_probabilitys_interval_covers(runs, their_spread, leads):
+    rng = np.random.default_rng(0)
+    truth = stats.norm.cdf(np.divide(leads, math.hypot(1, their_spread))).mean()
+    ours = rng.normal(np.array(leads)[:, None], 1, (300, len(leads), runs[0]))
+    theirs = rng.normal(0, their_spread, (300, len(leads), runs[1]))
+    assert_covers(list(map(probability_of_improvement, ours.tolist(), theirs.tolist())), truth)
 
 
 def curve(*points):

@@ -242,7 +242,7 @@ def test_the_command_writes_every_form_and_keeps_labels_as_text(cli):
         "compare", *methods, "--html", "p.html", "--csv", "t.csv", "--plot", "c.svg"
     )
     assert status == 0
-    assert re.search(rf"{re.escape(label)} +0\.300 +0\.200 to 0\.400", out)
+    assert re.search(rf"{re.escape(label)} +0\.300 +-0\.971 to 1\.571", out)  # ± 12.71 × 0.1
     assert re.search(rf"baseline +{re.escape(label)} +1\.000", out)
 
     page = Path("p.html").read_text()

@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -23,6 +23,7 @@ from zenv.players.loading import AgentLike, resolve
 from zenv.players.roster import roster
 from zenv.reports import plots
 from zenv.stats import aggregates
+from zenv.stats.estimate import Estimate
 from zenv.stats.means import mean_over_seeds
 from zenv.support.checking import check_int
 from zenv.support.entry_points import entry_point
@@ -85,7 +86,7 @@ def compare(
         games=games,
         scored_games=[game.game for game in scored],
         scores=[_overall_score(method, scored, seed) for method in runs if scored],
-        improvements=_improvements(list(runs), games, seed),
+        improvements=_improvements(list(runs), games),
         seed=seed,
         notes=list(dict.fromkeys(notes)),
     )
@@ -190,17 +191,32 @@ def _compare_in(
 def _overall_score(method: str, games: list[GameComparison], seed: int) -> OverallScore:
     """The interquartile mean of a method's scores, over games that all have a scale."""
     scores = [[run.score or 0.0 for run in game._runs_of(method)] for game in games]
-    return OverallScore(method, *aggregates.bootstrap(aggregates.interquartile_mean, scores, seed))
+    margins = [
+        (each.ci_high - each.ci_low) / 2 / (game.scale.ppo - game.scale.random)
+        for game in games
+        for each in game.methods
+        if each.method == method and game.scale
+    ]
+    iqm = aggregates.interquartile_mean(scores, seed, margins)
+    return OverallScore(method, *_with_ends(iqm, scores))
 
 
-def _improvements(methods: list[str], games: list[GameComparison], seed: int) -> list[Improvement]:
+def _with_ends(
+    estimate: Estimate, runs: aggregates.Runs
+) -> tuple[float, float | None, float | None]:
+    """The value and its interval's ends, which are None if a game has only one run."""
+    return astuple(estimate) if min(map(len, runs)) > 1 else (estimate.value, None, None)
+
+
+def _improvements(methods: list[str], games: list[GameComparison]) -> list[Improvement]:
     """The probability of improvement for each ordered pair of methods that share a game."""
     found = {}
     for a, b in itertools.combinations(sorted(methods), 2):
         if shared := [game for game in games if game._runs_of(a) and game._runs_of(b)]:
             runs = [game._runs_of(method) for method in (a, b) for game in shared]
             rates = [[run.final.win_rate for run in each] for each in runs]
-            p, low, high = aggregates.bootstrap(aggregates.probability_of_improvement, rates, seed)
+            ours, theirs = rates[: len(shared)], rates[len(shared) :]
+            p, low, high = _with_ends(aggregates.probability_of_improvement(ours, theirs), rates)
             mirrored = (None if end is None else 1 - end for end in (high, low))
             names = [game.game for game in shared]
             found[a, b] = Improvement(a, b, p, low, high, names)
@@ -219,6 +235,6 @@ def _missing_runs(games: list[GameComparison], methods: list[str]) -> list[str]:
         if alone := ", ".join(each.method for each in game.methods if len(each.runs) == 1):
             notes.append(
                 f"{game.game} has only one run of {alone}. Its interval there covers the luck of "
-                "the deals, but not that of training, and the bootstrap gives none."
+                "the deals, but not that of training, and the figures across games get none."
             )
     return notes

@@ -99,7 +99,7 @@ class OverallScore(Result):
     iqm: float
     """The interquartile mean of its runs' scores, with each game weighing the same."""
     ci_low: float | None
-    """By stratified bootstrap; None if a game has only one run."""
+    """None if a game has only one run."""
     ci_high: float | None
 
 
@@ -110,7 +110,7 @@ class Improvement(Result):
     probability: float
     """That a run of `method` ends above a run of `over` in the same game. A tie counts half."""
     ci_low: float | None
-    """By stratified bootstrap; None if either has only one run of a game."""
+    """None if either has only one run of a game."""
     ci_high: float | None
     games: list[str]
     """Those that both have, over which the probability is averaged."""
