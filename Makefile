@@ -13,7 +13,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --disable-pip-version-check --no-compile --constraint constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: train serve test test-quick soak test-cluster test-lowest test-newest test-windows test-arm lint docs tutorials baseline bench integrations check-install install
+.PHONY: train serve test test-quick soak calibrate test-cluster test-lowest test-newest test-windows test-arm lint docs tutorials baseline bench integrations check-install install
 
 train: $(VENV)/.default  ## Train a Zombie Dice agent, and compare it with the bots
 	$(BIN)/python train.py $(ARGS)
@@ -29,6 +29,9 @@ test-quick: install  ## All tests but those that are marked as slow
 
 soak: install  ## Compare the engine with the reference rules in 450,000 games, on all cores
 	$(BIN)/python -m tests.soak $(ARGS)
+
+calibrate: install  ## Measure how often each interval and verdict is right, on all cores
+	$(BIN)/python -m tests.calibration $(ARGS)
 
 test-cluster: install  ## Contests on a two-node Ray cluster on loopback, joined in all three ways
 	$(BIN)/pytest tests/contests/cluster_check.py $(ARGS)

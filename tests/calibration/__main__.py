@@ -1,0 +1,3 @@
+from tests.calibration.command import main
+
+raise SystemExit(main())
