@@ -8,7 +8,7 @@ import numpy as np
 
 from zenv.arena.match import Match
 from zenv.engine.batch import Batch, Results
-from zenv.engine.endings import FORFEIT
+from zenv.engine.endings import FORFEIT, Outcome
 from zenv.errors import AgentError
 from zenv.players.agent import FORFEITS
 
@@ -19,6 +19,10 @@ class Forfeit(NamedTuple):
     """An index into the match's agents."""
     error: AgentError | None
     """None if it resigned without failing."""
+
+    @property
+    def cause(self) -> str:
+        return str(self.error or "it played an illegal action")
 
 
 class Luck(NamedTuple):
@@ -70,10 +74,15 @@ class Played:
             if error is None and not match.agents[offender].knows_masks:
                 error = AgentError(f"{match.agents[offender].name} {FORFEITS}")
             forfeits.append(Forfeit(deals[row], offender, error))
+        outcomes = results.outcomes[:, :sides]
+        if match.setup.is_team:  # a team's outcome is that of its first agent, in whatever seat
+            for forfeit in forfeits:
+                is_own = forfeit.agent == match.seatings[0, 0]
+                outcomes[forfeit.game - deals.start] = Outcome.FORFEIT if is_own else Outcome.LOSS
         return cls(
             deals,
             entrants,
-            Results(results.outcomes[:, :sides], results.scores[:, :sides]),
+            Results(outcomes, results.scores[:, :sides]),
             endings=states["ending"].copy(),
             turns=states["turns"].astype(np.int64),
             decisions=int(states["decisions"].sum()),
@@ -110,10 +119,6 @@ class Played:
     def present(self) -> list[int]:
         """The entrants that took part."""
         return sorted(set(self.entrants[0].tolist()))
-
-    def sum_for(self, entrant: int, values: np.ndarray) -> np.ndarray:
-        """`[games]`: the sum of `values [games, sides]` over the sides that an entrant had."""
-        return np.where(self.entrants == entrant, values, 0).sum(axis=1)
 
 
 class Round(NamedTuple):

@@ -22,7 +22,7 @@ from zenv.reports import plots
 from zenv.reports.parts import PAGE
 from zenv.reports.tables import csv_purpose
 from zenv.stats import aggregates
-from zenv.stats.estimate import as_fields
+from zenv.stats.estimate import Estimate, as_fields
 from zenv.stats.means import mean_over_seeds
 from zenv.support.checking import check_int
 from zenv.support.entry_points import entry_point
@@ -80,7 +80,7 @@ def compare(
         games=games,
         scored_games=[game.game for game in scored],
         scores=scores,
-        improvements=_improvements(list(runs), games, seed),
+        improvements=_improvements(list(runs), games),
         seed=seed,
         notes=list(dict.fromkeys(notes)),
     )
@@ -163,38 +163,49 @@ def _score(win_rate: float, scale: Scale | None) -> float | None:
 def _overall_score(method: str, games: list[GameComparison], seed: int) -> OverallScore:
     """The interquartile mean of a method's scores, over games that all have a scale."""
     scores_by_game = [[run.score or 0.0 for run in game._runs_of(method)] for game in games]
-    iqm, low, high = aggregates.bootstrap(aggregates.interquartile_mean, scores_by_game, seed)
-    return OverallScore(method=method, iqm=iqm, ci_low=low, ci_high=high)
+    margins = [
+        result.estimate.width / 2 / (game.scale.ppo - game.scale.random)
+        for game in games
+        for result in game.methods
+        if result.method == method and game.scale
+    ]
+    iqm = aggregates.interquartile_mean(scores_by_game, seed, margins)
+    return OverallScore(method=method, iqm=iqm.value, **_ends(iqm, scores_by_game))
 
 
-def _improvements(methods: list[str], games: list[GameComparison], seed: int) -> list[Improvement]:
+def _ends(estimate: Estimate, runs_by_game: aggregates.Runs) -> dict[str, float | None]:
+    """The ends of its interval, which are None if a game has only one run."""
+    if min(map(len, runs_by_game)) < 2:
+        return {"ci_low": None, "ci_high": None}
+    return {"ci_low": estimate.ci_low, "ci_high": estimate.ci_high}
+
+
+def _improvements(methods: list[str], games: list[GameComparison]) -> list[Improvement]:
     """The probability of improvement for each ordered pair of methods that share a game."""
     by_pair = {}
     for method, other in itertools.combinations(sorted(methods), 2):
         shared = [game for game in games if game._runs_of(method) and game._runs_of(other)]
         if shared:
-            improvement = _improvement(method, other, shared, seed)
+            improvement = _improvement(method, other, shared)
             by_pair[method, other] = improvement
             by_pair[other, method] = _reversed(improvement)
     return [by_pair[pair] for pair in itertools.permutations(methods, 2) if pair in by_pair]
 
 
-def _improvement(method: str, over: str, games: list[GameComparison], seed: int) -> Improvement:
+def _improvement(method: str, over: str, games: list[GameComparison]) -> Improvement:
     """How probably a run of `method` ends above one of `over`, in games that both have."""
 
     def win_rates_by_game(name: str) -> list[list[float]]:
         return [[run.final.win_rate for run in game._runs_of(name)] for game in games]
 
-    samples = win_rates_by_game(method) + win_rates_by_game(over)
-    probability, low, high = aggregates.bootstrap(
-        aggregates.probability_of_improvement, samples, seed
-    )
+    ours = win_rates_by_game(method)
+    theirs = win_rates_by_game(over)
+    probability = aggregates.probability_of_improvement(ours, theirs)
     return Improvement(
         method=method,
         over=over,
-        probability=probability,
-        ci_low=low,
-        ci_high=high,
+        probability=probability.value,
+        **_ends(probability, ours + theirs),
         games=[game.game for game in games],
     )
 
@@ -224,6 +235,6 @@ def _missing_runs(games: list[GameComparison], methods: list[str]) -> list[str]:
         if with_one_run:
             notes.append(
                 f"{game.game} has only one run of {with_one_run}. Its interval there covers the "
-                "luck of the deals, but not that of training, and the bootstrap gives none."
+                "luck of the deals, but not that of training, and the figures across games get none."
             )
     return notes

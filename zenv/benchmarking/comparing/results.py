@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LEGEND_COLUMNS = 4
-_BOOTSTRAP_INTERVAL = Column.range("95% interval", "ci_low", "ci_high", "z.3f")
+_INTERVAL = Column.range("95% interval", "ci_low", "ci_high", "z.3f")
 
 
 @dataclass(frozen=True)
@@ -103,16 +103,16 @@ class GameComparison(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bootstrapped(Measured):
-    """A result whose interval comes from resampling runs, and so is missing if there is one run."""
+class AcrossRuns(Measured):
+    """A result whose interval comes from the spread of runs, and so is missing for one run."""
 
     ci_low: float | None  # type: ignore[assignment]
-    """By stratified bootstrap; None if a method has only one run of a game."""
+    """None if a method has only one run of a game."""
     ci_high: float | None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
-class OverallScore(Bootstrapped):
+class OverallScore(AcrossRuns):
     _main = "iqm"
 
     method: str
@@ -121,7 +121,7 @@ class OverallScore(Bootstrapped):
 
 
 @dataclass(frozen=True)
-class Improvement(Bootstrapped):
+class Improvement(AcrossRuns):
     _main = "probability"
 
     method: str
@@ -154,7 +154,7 @@ class Comparison(Result):
         yield Picture(partial(_plot_curves, self.games, self.methods), curves)
         if self.scores:
             iqm = Column.number("interquartile mean", "iqm", "z.3f")
-            columns = [Column.text("method", "method"), iqm, _BOOTSTRAP_INTERVAL]
+            columns = [Column.text("method", "method"), iqm, _INTERVAL]
             best_first = sorted(self.scores, key=lambda score: -score.iqm)
             yield Table(best_first, columns, f"Overall score in {', '.join(self.scored_games)}")
             yield Picture(self._plot_scores, "The overall scores, with their intervals")
@@ -172,7 +172,7 @@ class Comparison(Result):
             Column.text("method", "method"),
             Column.text("improves on", "over"),
             Column.number("probability", "probability", ".3f"),
-            _BOOTSTRAP_INTERVAL,
+            _INTERVAL,
             Column.number("games", "games"),
         ]
         meaning = "that a run of one method ends above a run of the other"
