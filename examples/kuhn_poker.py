@@ -12,6 +12,7 @@ With `encoding="onehot"` an observation is Pgx's seven bits, and `reward="shaped
 import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -155,6 +156,7 @@ KUHN_POKER = Game(
     shaped=chips_won,
     bots=[Bot("honest", "bets with the king, and calls with the queen too", honest)],
     default_opponent="honest",
+    rules_file=Path(__file__).with_name("kuhn_poker.md"),
     events=EventKind,
     drawing=Drawing(
         scene=lambda s, options: scene_for(s, None, options),

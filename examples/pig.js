@@ -1,4 +1,4 @@
-// Pig's table in the browser. zenv/web/static/js/games.js says what a table exports.
+// Pig's table in the browser. zenv/ui/web/static/js/games.js says what a table exports.
 //
 // Pig has no `Drawing`, so its scene is the actor's view, and the actor's seat.
 

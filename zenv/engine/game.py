@@ -4,6 +4,7 @@ import enum
 import importlib
 import inspect
 import re
+import string
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -136,6 +137,18 @@ class Drawing:
     """With private hands: like `scene`, but of what one seat can see."""
     narrate_for: Callable[[Event, int, Sequence[str], GameOptions], str] | None = None
     """With private hands: like `narrate`, but as one seat is told it."""
+    details: Mapping[int, Callable[[Scene, Scene, Sequence[str]], str]] = field(
+        default_factory=dict
+    )
+    """By kind of event, a sentence to add to the log, such as which cards it turned up.
+
+    It gets the scene at the move's previous event, the scene at this one, and the seats' names.
+    """
+    why_lost: Callable[[Record], str | None] | None = None
+    """In a co-operative game that is still running: why it is sure to be lost, or else None.
+
+    The reason must follow from what everybody can see. Every later position must have one too.
+    """
 
     def show(self, s: Record, seat: int | None, options: GameOptions) -> Scene:
         """The scene for a seat. With None, it is the one for everybody."""
@@ -247,6 +260,8 @@ class Game:
     drawing: Drawing | None = None
     rules_file: Path | None = None
     """How to play, for people, in Markdown: headings, paragraphs, lists and bold only."""
+    rules_terms: Callable[[GameOptions], Mapping[str, object]] | None = None
+    """From the options, the text for each `$name` in `rules_file`."""
     browser_table: Path | None = None
     """A JavaScript module that draws the game in the browser, with its `.css` file beside it."""
     daily: bool = False
@@ -313,9 +328,15 @@ class Game:
         """`private_hands`, with its default filled in."""
         return callable(self.hidden) if self.private_hands is None else self.private_hands
 
-    def rules_text(self) -> str:
-        """How to play, in Markdown: the contents of `rules_file`, or else the summary."""
-        return read_text(self.rules_file) if self.rules_file else self.summary
+    def rules_text(self, options: GameOptions = None) -> str:
+        """How to play with these options, in Markdown: `rules_file`, or else the summary."""
+        if self.rules_file is None:
+            return self.summary
+        text = read_text(self.rules_file)
+        if self.rules_terms is None:
+            return text
+        terms = self.rules_terms(self.options.check({}) if options is None else options)
+        return string.Template(text).safe_substitute(terms)
 
     def action_names(self, players: int) -> tuple[str, ...]:
         """The name of each action, by its number."""
@@ -339,9 +360,14 @@ def register_game(game: Game, env_id: str | None = None) -> None:
         )
 
 
-def rules(game: Game | str) -> str:
-    """How to play a game, in Markdown. With `View.text`, it makes a language model's prompt."""
-    return find_game(game).rules_text()
+def rules(game: Game | str, options: Mapping[str, Any] | None = None) -> str:
+    """How to play a game, in Markdown. With `View.text`, it makes a language model's prompt.
+
+    Args:
+        options: Those that the rules should describe, such as a view's `options`.
+    """
+    game = find_game(game)
+    return game.rules_text(game.options.check(options or {}, game.name))
 
 
 def find_game(game: Game | str) -> Game:

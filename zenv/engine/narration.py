@@ -14,9 +14,14 @@ from zenv.engine.setup import Setup
 class Step:
     """One line of a log. `event` includes hidden cards, so show players only its scene."""
 
-    text: str
+    sentence: str
     seat: int
     event: Event | None = None
+    details: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.sentence} {self.details}".rstrip()
 
     @property
     def kind(self) -> str:
@@ -34,10 +39,16 @@ def narrate(
     if drawing is None:
         return []
     steps = []
-    for event in events:
+    for number, event in enumerate(events):
         sentence = drawing.tell(event, reader, names, setup.options)
-        if sentence:
-            steps.append(Step(sentence, event.seat, event))
+        if not sentence:
+            continue
+        details = ""
+        if event.kind in drawing.details and number > 0:
+            before = drawing.show(events[number - 1].state, reader, setup.options)
+            after = drawing.show(event.state, reader, setup.options)
+            details = drawing.details[event.kind](before, after, names)
+        steps.append(Step(sentence, event.seat, event, details))
     return steps
 
 

@@ -9,6 +9,12 @@ def counted(number: int, one: str, many: str | None = None) -> str:
     return f"{number} {one if number == 1 else plural}"
 
 
+def listed(words: Sequence[str]) -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def verdict(winners: Sequence[int], names: Sequence[str]) -> str:
     """How a competitive game has ended, such as `Won by Ann`."""
     if not winners:

@@ -41,7 +41,7 @@ def test_version_1_files_are_read():
     assert [describe(card) for card in (*options.green_cards, *options.red_cards)] == [
         "1 roll a turn. A 3 fits as any value.",
         "No effect.",
-        "Swap boards with the player on your left. Each opponent loses 2 dice.",
+        "Swap boards with the next player. Each opponent loses 2 dice.",
     ]
 
 

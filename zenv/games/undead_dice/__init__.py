@@ -7,6 +7,7 @@ from zenv.games.undead_dice import bots, drawing, features, observation, piles, 
 from zenv.games.undead_dice.cards import HOUSE_FILES, GreenCard, RedCard
 from zenv.games.undead_dice.options import AnyDeck as AnyDeck
 from zenv.games.undead_dice.options import UndeadDiceOptions
+from zenv.games.undead_dice.rules_terms import rules_terms
 from zenv.games.undead_dice.state import ACTIONS, STATE, EventKind, limits
 from zenv.games.undead_dice.symmetry import SYMMETRY
 
@@ -38,6 +39,7 @@ GAME = Game(
     solver=bots.solver,
     drawing=drawing.DRAWING,
     rules_file=Path(__file__).with_name("rules.md"),
+    rules_terms=rules_terms,
     browser_table=Path(__file__).with_name("table.js"),
     house_files={"green_deck": HOUSE_FILES[GreenCard], "red_deck": HOUSE_FILES[RedCard]},
 )

@@ -10,6 +10,7 @@ from zenv.engine import Drawing
 from zenv.engine import canvas as paint
 from zenv.engine.canvas import Canvas, Point
 from zenv.engine.phrases import counted, verdict
+from zenv.games.undead_dice.details import DETAILS
 from zenv.games.undead_dice.ring import COLOURS, SPACES
 from zenv.games.undead_dice.scene import Board, Deck, Scene, Space, make_scene
 from zenv.games.undead_dice.sentences import explain, narrate
@@ -250,6 +251,7 @@ DRAWING = Drawing(
     picture,
     narrate,
     explain=explain,
+    details=DETAILS,
     highlights={
         **{rf"(\d+ )?\b{colour}\b(?! card| deck)( [1-6]\b)?": colour for colour in COLOURS},
         **{rf"\[{colour[0].upper()}\d\]": f"reverse {colour}" for colour in COLOURS},

@@ -213,5 +213,5 @@ def _answer(s: Record, action: int) -> Answer:
         space = action - state.FIRST_SPACE
         return Answer(action, name, f"Space {space}", space=space)
     steps = 1 + action - state.FIRST_PLAYER
-    label = f"{counted(steps, 'seat')} to the left"
+    label = f"{counted(steps, 'seat')} further on"
     return Answer(action, name, label, seat=int(s.actor + steps) % int(s.players))

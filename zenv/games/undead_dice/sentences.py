@@ -31,8 +31,8 @@ _STEPS = {
     "strike": "Remove {dice} from an opponent's board.",
     "plague": "Each opponent loses {dice}.",
     "gamble": "Roll: lose {dice} on 1 to 3, gain {dice} on 4 to 6.",
-    "swap": "Swap boards with the player on your left.",
-    "rotate": "Everybody takes the board on their left.",
+    "swap": "Swap boards with the next player.",
+    "rotate": "Everybody takes the next player's board.",
     "purge": "Roll: every board loses its dice of that value.",
 }
 

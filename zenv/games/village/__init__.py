@@ -5,6 +5,7 @@ from pathlib import Path
 from zenv.engine import Game
 from zenv.games.village import bots, deal, drawing, features, observation, position, rules, state
 from zenv.games.village.erratum import EARLY_BOMB
+from zenv.games.village.rules_terms import rules_terms
 from zenv.games.village.state import VillageOptions
 
 GAME = Game(
@@ -35,6 +36,7 @@ GAME = Game(
     default_opponent="heuristic",
     drawing=drawing.DRAWING,
     rules_file=Path(__file__).with_name("rules.md"),
+    rules_terms=rules_terms,
     browser_table=Path(__file__).with_name("table.js"),
     daily=True,
     erratum=EARLY_BOMB,

@@ -8,9 +8,11 @@ from zenv.engine import Drawing
 from zenv.engine import canvas as paint
 from zenv.engine.canvas import Canvas
 from zenv.games.village.cards import BLACK, COLOURS, RANK_NAMES, RED
+from zenv.games.village.dead_ends import why_lost
 from zenv.games.village.deal import PILE_NAMES
 from zenv.games.village.scene import RESULTS, Card, Pile, Place, Scene, make_scene
-from zenv.games.village.sentences import explain, narrate
+from zenv.games.village.sentences import cards_discarded, cards_turned_up, explain, narrate
+from zenv.games.village.state import EventKind
 
 SIDE = 4  # places in a row of the Village
 
@@ -20,6 +22,11 @@ def _headline(scene: Scene, names: Sequence[str]) -> str:
     if scene.actor is None or len(scene.seats) == 1:
         return scene.prompt
     return f"{names[scene.actor]}: {scene.prompt[0].lower()}{scene.prompt[1:]}"
+
+
+def _headline_with_remark(scene: Scene, names: Sequence[str]) -> str:
+    headline = _headline(scene, names)
+    return f"{headline}. {scene.remark}" if scene.remark else headline
 
 
 def text(scene: Scene, names: Sequence[str]) -> str:
@@ -190,7 +197,10 @@ DRAWING = Drawing(
     picture,
     narrate,
     explain=explain,
+    headline=_headline_with_remark,
     endings=RESULTS,
+    details={EventKind.ATTACK: cards_turned_up, EventKind.REPLACE: cards_discarded},
+    why_lost=why_lost,
     highlights={
         rf"\b(?:{_RANK}r|red {_RANK})\b": "bold red",
         rf"\b(?:{_RANK}b|black {_RANK})\b": "bold cyan",

@@ -68,6 +68,8 @@ class Scene:
     ending: str | None
     prompt: str
     """What the actor is asked, or how the game ended."""
+    remark: str
+    """Why a move that the actor would expect is not on offer; or no text."""
 
 
 RESULTS = {
@@ -108,6 +110,7 @@ def make_scene(s: Record, options: VillageOptions) -> Scene:
         phase=state.PHASES[s.phase] if is_running else None,
         ending=ending,
         prompt=RESULTS[ending] if ending else _question(s),
+        remark="" if ending else _why_a_move_is_missing(s),
     )
 
 
@@ -160,3 +163,13 @@ def _question(s: Record) -> str:
     if not s.left[s.actor].any():
         return f"Your piles are empty: last chance to {'detonate' if has_bomb else 'use a black'}"
     return "Detonate or wait" if has_bomb else "Use a banked black, or end the turn"
+
+
+def _why_a_move_is_missing(s: Record) -> str:
+    if s.phase == state.HOLDING_BLACK and not s.legal[state.BANK]:
+        return "The Reserve has no room to bank it."
+    if s.phase == state.DRAWING:
+        for pile, name in enumerate(PILE_NAMES):
+            if not s.left[s.actor, pile]:
+                return f"Pile {name} is empty."
+    return ""

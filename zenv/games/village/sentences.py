@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from zenv.engine import Event
-from zenv.engine.phrases import counted
+from zenv.engine.phrases import counted, listed
 from zenv.games.village import state
-from zenv.games.village.cards import BLACK, COLOURS
+from zenv.games.village.cards import BLACK, COLOURS, RANK_NAMES
 from zenv.games.village.deal import PILE_NAMES
-from zenv.games.village.scene import RESULTS, shown
+from zenv.games.village.scene import RESULTS, Card, Scene, shown
 from zenv.games.village.state import EventKind, VillageOptions
 
 
@@ -42,6 +42,10 @@ def explain(event: Event, names: Sequence[str], options: VillageOptions) -> str:
     match event.kind, event.values:
         case EventKind.STORE, (_, owner, _) if owner != event.seat:
             return f"{narration} {names[event.seat]} has no room for it."
+        case EventKind.NO_ROOM, _ if s.discard_overflow:
+            return f"{narration} In this game, such a red is thrown away."
+        case EventKind.NO_ROOM, _ if not s.held[event.seat, :, BLACK].any():
+            return f"{narration} {names[event.seat]} has no banked black to free a space with."
         case EventKind.NO_ROOM, _:
             return f"{narration} Detonating a bomb, or using up a banked black, can free a space."
         case EventKind.DETONATE, _ if not s.attacked:
@@ -51,6 +55,31 @@ def explain(event: Event, names: Sequence[str], options: VillageOptions) -> str:
             if attacker and attacker.colour == COLOURS[BLACK]:
                 return f"{narration} The zombie pile's last card attacks if no other has."
     return narration
+
+
+def cards_turned_up(before: Scene, after: Scene, names: Sequence[str]) -> str:
+    """The details of an attack."""
+    return _name_cards("Turned up", _showing_only_in(after, before))
+
+
+def cards_discarded(before: Scene, after: Scene, names: Sequence[str]) -> str:
+    """The details of replacing the Village's blacks."""
+    return _name_cards("Discarded", _showing_only_in(before, after))
+
+
+def _showing_only_in(scene: Scene, other: Scene) -> list[Card]:
+    places = zip(scene.village, other.village, strict=True)
+    return [place.card for place, in_other in places if place.card and not in_other.card]
+
+
+def _name_cards(heading: str, cards: Sequence[Card]) -> str:
+    """A sentence that lists the reds and then the blacks, by rank."""
+    if not cards:
+        return ""
+    ordered = sorted(
+        cards, key=lambda card: (COLOURS.index(card.colour), RANK_NAMES.index(card.rank))
+    )
+    return f"{heading}: {listed([str(card) for card in ordered])}."
 
 
 def _action_in_words(event: Event, names: Sequence[str]) -> str:

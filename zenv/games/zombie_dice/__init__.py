@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from zenv.engine import Game
+from zenv.engine.phrases import counted
 from zenv.games.zombie_dice import bots, drawing, features, observation, one_turn, position, rules
 from zenv.games.zombie_dice.rules import ZombieDiceOptions
 
@@ -31,5 +32,6 @@ GAME = Game(
     one_turn=one_turn.ONE_TURN,
     drawing=drawing.DRAWING,
     rules_file=Path(__file__).with_name("rules.md"),
+    rules_terms=lambda options: {"goal": counted(options.goal, "brain")},
     browser_table=Path(__file__).with_name("table.js"),
 )

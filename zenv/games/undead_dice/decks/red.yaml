@@ -6,8 +6,8 @@
 #   strike n  return n dice of one opponent
 #   plague n  every opponent returns n dice
 #   gamble n  roll: 1 to 3 is lose n, 4 to 6 is gain n
-#   swap      exchange boards with the player on your left
-#   rotate    everybody takes the board on their left
+#   swap      exchange boards with the next player
+#   rotate    everybody takes the next player's board
 #   purge     roll: all boards lose their dice of that value
 version: 1
 cards:
