@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from zenv.analysis.measure import WHAT_SCORES_ARE, WIN_CHANCE, measure_of
 from zenv.engine.batch import Batch
 from zenv.engine.game import Game, find_game
 from zenv.engine.position import position as view_from_fields
@@ -51,6 +52,8 @@ class Advice(Result):
     """Every legal move, the most probable first."""
     value: float | None
     """A network's estimate of the reward to come, in the units that it was trained on."""
+    measure: str = WIN_CHANCE
+    """What `win_chance` is: that, or the `expected score` where games can be drawn or shared."""
 
     def _report(self) -> Iterator[Part]:
         yield Heading(title(self.game, self.options))
@@ -58,11 +61,12 @@ class Advice(Result):
         yield Preformatted(self.drawing, drawing.highlights if drawing else {})
         columns = [Column.text("move", "move"), Column.number("probability", "probability", ".1%")]
         if self.moves[0].win_chance is not None:
-            columns.append(Column.percent("wins with best play", "win_chance"))
+            verb = "wins" if self.measure == WIN_CHANCE else "scores"
+            columns.append(Column.percent(f"{verb} with best play", "win_chance"))
         yield Table(self.moves, columns)
         yield Heading(f"{self.agent} would play {self.move}.")
         if self.value is not None:
-            yield f"It values the position at {self.value:+.2f}."
+            yield f"It values the position at {self.value:+.2f}, in units of its training reward."
 
 
 @entry_point
@@ -115,7 +119,24 @@ def advice_from(coach: Agent, games: Batch) -> Advice:
         move=move,
         moves=ratings,
         value=None if opinion.values is None else float(opinion.values[0]),
+        measure=measure_of(setup),
     )
+
+
+def note_on_chances(advice: Advice, position: Batch) -> str:
+    """For a player: what the advice's win chances assume, or why it has none."""
+    setup = position.setup
+    if advice.moves[0].win_chance is not None:
+        players = "" if setup.players == 1 else " by both"
+        note = f"Each {advice.measure} is exact, with best play{players} from here."
+        return note if advice.measure == WIN_CHANCE else f"{note} {WHAT_SCORES_ARE}"
+    if any(is_hidden.any() for is_hidden in position.hidden_from(None).values()):
+        cause = "some cards are hidden"
+    elif setup.players > 2:
+        cause = "more than two play"
+    else:
+        cause = "zenv cannot solve the game with these options"
+    return f"No exact {advice.measure} is known, since {cause}."
 
 
 def _rate_moves(position: Batch, opinion: Opinion) -> list[Rating]:

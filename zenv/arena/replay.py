@@ -1,6 +1,7 @@
 """A game as a small file: what was dealt, who played, and every action."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -8,15 +9,18 @@ from typing import Annotated, Any
 import numpy as np
 import pydantic
 
+from zenv.arena.ending_words import ending_in_words, first_dead_end
+from zenv.arena.viewpoint import Hands, Viewer, picture_for, play_and_tell
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.endings import RUNNING
 from zenv.engine.game import Game
 from zenv.engine.kernels import THE_ACTOR
-from zenv.engine.narration import play_and_narrate
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.engine.view import View
 from zenv.errors import ZenvError
+from zenv.players.bots import match_bot
+from zenv.players.spec import known_names
 from zenv.reports.animation import Animation
 from zenv.support.checking import (
     MAX_NAME,
@@ -38,6 +42,7 @@ from zenv.support.writing import write
 
 FORMAT, VERSION = "zenv-replay", 1
 MAX_BYTES, MAX_FRAMES = 64 << 20, 1000
+NAMELESS_PERSON = "Player"
 
 
 def seat_names(names: Sequence[str]) -> tuple[str, ...]:
@@ -56,6 +61,7 @@ class _ReplayFile(Checked):
     seed: Annotated[int, Between(0, 2**256)]
     slot: Annotated[int, Between(0, 2**64 - 1)] = 0
     players: list[Annotated[str, pydantic.BeforeValidator(check_name)]]
+    people: list[int] | None = None
     ending: str | None = None
     winners: list[int] | None = None
     actions: list[pydantic.StrictStr | pydantic.StrictInt]
@@ -64,6 +70,16 @@ class _ReplayFile(Checked):
 def _check_seats(file: _ReplayFile, setup: Setup) -> None:
     if len(file.players) != setup.players:
         raise ZenvError(f"players: expected {setup.players} names, not {len(file.players)}")
+    for seat in file.people or ():
+        check_int("people", seat, 0, setup.players - 1)
+
+
+def _is_built_in(name: str, game: Game) -> bool:
+    """Whether an agent that ships with zenv has this name."""
+    try:
+        return name in known_names(game) or match_bot(name, game) is not None
+    except ZenvError:  # such as `brains-999`
+        return False
 
 
 @dataclass(frozen=True)
@@ -78,6 +94,8 @@ class Replay:
     actions: Sequence[int] = ()
     mistaken_win_at: int | None = None
     """The number of the move that an earlier release took for a win, if there is one."""
+    people: Sequence[int] = ()
+    """In a game with private hands, the seats that people played, if that was recorded."""
 
     @classmethod
     def read(cls, path: StrPath) -> "Replay":
@@ -103,7 +121,7 @@ class Replay:
         setup = setup_without_files(file.game, file.options)
         _check_seats(file, setup)
         actions = [setup.check_action(action) for action in file.actions]
-        replay = cls(setup, file.seed, file.slot, file.players, actions)
+        replay = cls(setup, file.seed, file.slot, file.players, actions, people=file.people or ())
         if file.ending == "won":
             replay = replay.recorded_as_won()
         for key, found in replay.recorded_outcome().items():
@@ -154,11 +172,50 @@ class Replay:
             batch.play(batch.rows, np.array([action], np.int64))
         return batch
 
+    def positions(self) -> Batch:
+        """A batch of the position before each move, and the last one."""
+        self.position()  # refuses moves that do not add up
+        game = Batch.dealt(self.setup, self.key)
+        states = np.repeat(game.states, len(self.actions) + 1)
+        for number, action in enumerate(map(self.setup.check_action, self.actions), 1):
+            game.play(game.rows, np.array([action], np.int64))
+            states[number] = game.states[0]
+        return Batch(self.setup, states)
+
+    @property
+    def own_seat(self) -> int | None:
+        """The seat of whoever is likely to be watching; None if several people played.
+
+        Unless the file names `people`, it is the first seat called `Player`, or else the first
+        whose name is not that of a built-in agent, or else seat 0.
+        """
+        if self.people:
+            return self.people[0] if len(self.people) == 1 else None
+        names = [re.sub(r" #?\d+$", "", name) for name in self.names]
+        if NAMELESS_PERSON in names:
+            return names.index(NAMELESS_PERSON)
+        is_built_in = [_is_built_in(name, self.setup.game) for name in names]
+        return is_built_in.index(False) if False in is_built_in else 0
+
+    def viewer(self, seat: int | None = None, all_hands: bool = False) -> Viewer:
+        """Whose knowledge to show: that of `seat`, or all, or by default that of `own_seat`.
+
+        Where no hand is private, the default is to follow the seat that is to move.
+        """
+        if seat is not None and all_hands:
+            raise ZenvError("ask for one seat or for all hands, not both")
+        if seat is not None:
+            return self.setup.check_observer(seat)
+        if not self.setup.game.has_private_hands:
+            return THE_ACTOR
+        return Hands.ALL if all_hands else self.own_seat
+
     @entry_point
-    def view(self, moves: int) -> View:
-        """The actor's view after so many moves."""
+    def view(self, moves: int, seat: int | None = None) -> View:
+        """A seat's view after so many moves: by default the actor's, with its own hand."""
         made = check_int("moves", moves, 0, len(self.actions))
-        return replace(self, actions=self.actions[:made]).position().view(0)
+        position = replace(self, actions=self.actions[:made]).position()
+        return position.view(0, self.setup.check_observer(seat))
 
     def frames(self, start: int = 0, stop: int | None = None) -> list[np.ndarray]:
         """Pictures `[height, width, 3]` of the table after `start` to `stop` moves, inclusive."""
@@ -171,23 +228,43 @@ class Replay:
         self.show(start, stop, seconds).save_gif(path)
 
     @entry_point
-    def show(self, start: int = 0, stop: int | None = None, seconds: float = 0.8) -> Animation:
-        """Up to 1,000 of those frames with captions, for a notebook to step through or play."""
+    def show(
+        self,
+        start: int = 0,
+        stop: int | None = None,
+        seconds: float = 0.8,
+        *,
+        seat: int | None = None,
+        all_hands: bool = False,
+    ) -> Animation:
+        """Up to 1,000 of those frames with captions, for a notebook to step through or play.
+
+        Args:
+            seat: Whose private hand to show; by default, that of `own_seat`.
+            all_hands: Show every seat's.
+        """
+        viewer = self.viewer(seat, all_hands)
         total, seconds = len(self.actions), check_float("seconds", seconds, 0.02, 60)
         start = check_int("start", start, 0, total)
         stop = min(check_int("stop", total if stop is None else stop, start, 2**62), total)
         if stop - start >= MAX_FRAMES:
             raise ZenvError(f"that is over {MAX_FRAMES:,} frames: give start and stop")
+        dead_end = first_dead_end(replace(self, actions=self.actions[:stop]).positions())
+        reader = None if viewer == THE_ACTOR else viewer
         game = replace(self, actions=self.actions[:start]).position()
-        frames, captions = [game.picture(0, self.names)], [f"After {start} of {total} moves."]
-        for number in range(start, stop):
-            action = self.setup.check_action(self.actions[number])
-            game.require_legal(game.rows, np.array([action]))
-            steps = play_and_narrate(game, action, self.names, None)
-            frames.append(game.picture(0, self.names))
-            captions.append(" ".join([f"Move {number + 1}:", *(step.text for step in steps)]))
-        if self.correction and stop == total:
-            captions[-1] += f" {self.correction}."
+        frames = [picture_for(viewer, game, self.names)]
+        captions = [f"After {start} of {total} moves."]
+        for number in range(start + 1, stop + 1):
+            action = self.setup.check_action(self.actions[number - 1])
+            sentences = [step.text for step in play_and_tell(reader, game, action, self.names)]
+            if dead_end and dead_end.move == number:
+                sentences.append(dead_end.as_news)
+            frames.append(picture_for(viewer, game, self.names))
+            captions.append(" ".join([f"Move {number}:", *sentences]))
+        if stop == total and (self.correction or not len(game.running())):
+            ending = self.correction or ending_in_words(game, self.names)
+            if ending not in captions[-1]:
+                captions[-1] += f" {ending}."
         return Animation(frames, captions, seconds)
 
     def _repr_html_(self) -> str:
@@ -203,6 +280,7 @@ class Replay:
             "seed": self.seed,
             "slot": self.slot,
             "players": list(self.names),
+            **({"people": list(self.people)} if self.people else {}),
             **self.recorded_outcome(),
             "actions": [self.setup.action_names[action] for action in self.actions],
         }
@@ -213,22 +291,6 @@ class Replay:
     def save(self, path: StrPath) -> None:
         """Write the replay as a JSON file, replacing any file that is there."""
         write(path, self.to_json(), MAX_BYTES)
-
-
-def text_for_people(
-    batch: Batch, row: int, names: Sequence[str], seat: int | None = THE_ACTOR
-) -> str:
-    """A position as a seat sees it, under the game's `headline` if it has one."""
-    text, drawing = batch.text(row, names, seat), batch.setup.game.drawing
-    if not (drawing and drawing.headline):
-        return text
-    return "\n".join([drawing.headline(batch.scene(row, seat), names), *text.splitlines()[1:]])
-
-
-def ending_in_words(game: Game, ending: str, won: bool) -> str:
-    """How a game ended for a team, or for somebody who played alone."""
-    words = game.drawing.endings if game.drawing else {}
-    return words.get(ending, "Won" if won else f"Lost ({ending})")
 
 
 def outcome(batch: Batch, row: int) -> dict[str, Any]:

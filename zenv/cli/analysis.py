@@ -1,7 +1,7 @@
 """The commands that judge an agent's decisions: exactly, or by rollouts."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -56,8 +56,9 @@ def review(
         int | None, arguments.number_option("--games", "Games to watch; 1000 by default.")
     ] = None,
     rollouts: Annotated[
-        int, arguments.number_option("--rollouts", "Rollouts that measure each mistake.")
-    ] = 10_000,
+        int | None,
+        arguments.number_option("--rollouts", "For each mistake: 10000, or 3000 with --replay."),
+    ] = None,
     seed: arguments.Seed = 0,
     option: arguments.Options = None,
     threads: arguments.Threads = None,
@@ -65,12 +66,19 @@ def review(
     replay: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Review this one game, and not an agent.")
     ] = None,
+    seat: Annotated[
+        int | None, arguments.number_option("--seat", "With --replay, review only this seat.")
+    ] = None,
+    all_hands: Annotated[
+        bool, typer.Option("--all-hands", help="With --replay, show private hands of all seats.")
+    ] = False,
 ) -> None:
     """List the costliest mistakes of an agent, or in a recorded game.
 
     They are exact where a solver applies and no coach is named, and estimated elsewhere.
     """
     result: Result
+    effort: dict[str, Any] = {} if rollouts is None else {"rollouts": rollouts}
     with output.progress("reviewing") as show:
         if replay is not None:
             if game or against or option or games is not None:
@@ -79,14 +87,18 @@ def review(
                 replay,
                 coach,
                 chart=chart,
+                seat=seat,
+                all_hands=all_hands,
                 top=top,
-                rollouts=rollouts,
                 seed=seed,
                 threads=threads,
                 progress=show,
+                **effort,
             )
         elif game is None or agent is None:
             raise ZenvError("name a GAME and an AGENT to review, or give --replay FILE")
+        elif seat is not None or all_hands:
+            raise ZenvError("--seat and --all-hands are for a review of one game, with --replay")
         else:
             result = zenv.review(
                 game,
@@ -96,11 +108,11 @@ def review(
                 chart=chart,
                 top=top,
                 games=1000 if games is None else games,
-                rollouts=rollouts,
                 seed=seed,
                 threads=threads,
                 progress=show,
                 options=arguments.game_options(game, option),
+                **effort,
             )
     output.print_result(result, json)
 

@@ -60,6 +60,10 @@ def replay(
         Path, typer.Argument(metavar="FILE", help="From `zenv play`, `zenv eval` or the browser.")
     ],
     whole: Annotated[bool, typer.Option("--all", help="Print it all, without pausing.")] = False,
+    seat: Annotated[
+        int | None, arguments.number_option("--seat", "Whose private hand to show.")
+    ] = None,
+    all_hands: Annotated[bool, typer.Option("--all-hands", help="Show every hand.")] = False,
 ) -> None:
     """Step through a recorded game."""
     from zenv.arena.replay import Replay
@@ -67,9 +71,13 @@ def replay(
     from zenv.ui.terminal import Terminal
 
     replay = Replay.read(file)
+    viewer = replay.viewer(seat, all_hands)
     output.say(title(replay.setup.game.title, replay.setup.stored_options), "bold")
     output.say(f"{', '.join(replay.names)}; game {replay.slot} of seed {replay.seed}\n")
-    Terminal(output.console()).watch(replay, pause=not whole)
+    if replay.setup.game.has_private_hands and not all_hands:
+        whose = replay.names[viewer] if isinstance(viewer, int) else "everybody"
+        output.say(f"This shows what {whose} knew. See --seat and --all-hands.\n")
+    Terminal(output.console()).watch(replay, pause=not whole, viewer=viewer)
 
 
 def serve(

@@ -4,7 +4,8 @@ import datetime
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from zenv.arena.replay import Replay, ending_in_words, outcome
+from zenv.arena.ending_words import team_ending_in_words
+from zenv.arena.replay import NAMELESS_PERSON, Replay, outcome
 from zenv.engine import Game
 from zenv.engine.batch import Batch
 from zenv.engine.chance import daily_deal
@@ -78,7 +79,7 @@ def _streak_ending_on(day: datetime.date, days_won: Collection[datetime.date]) -
 def deal_of(setup: Setup, day: datetime.date) -> Replay:
     """That day's game, as a replay with no moves yet."""
     seed, slot = daily_deal(day)
-    return Replay(setup, seed, slot, ["Player"] * setup.players)
+    return Replay(setup, seed, slot, [NAMELESS_PERSON] * setup.players)
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def summary(game: Game, result: Attempt | Rival, today: datetime.date) -> str:
     if result.ending is None:
         is_closed = isinstance(result, Attempt) and has_closed(result.day, today)
         return "Not finished in time" if is_closed else "Unfinished"
-    return "Won" if result.won else ending_in_words(game, result.ending, False)
+    return "Won" if result.won else team_ending_in_words(game, result.ending, False)
 
 
 def rival(agent: Agent, day: datetime.date) -> Rival:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import platformdirs
 
+from zenv.arena.ending_words import GIVEN_UP
 from zenv.arena.replay import Replay
 from zenv.engine import Game
 from zenv.engine.chance import daily_deal
@@ -21,7 +22,7 @@ from zenv.engine.setup import Setup, setup_without_files
 from zenv.errors import ZenvError
 from zenv.support.paths import StrPath
 from zenv.ui.challenge import Attempt, Standing, deal_of, has_closed, standing
-from zenv.ui.live import LiveGame
+from zenv.ui.live import LOG_LENGTH, LiveGame
 
 FILE_NAME = "challenge.sqlite"
 VERSION = 1
@@ -85,8 +86,7 @@ class ChallengeStore:
     def resume(self, player: str, game: Game, day: datetime.date) -> LiveGame:
         """The player's attempt of that day, at the position where it stands."""
         with self._transaction() as database:
-            replay = self._load(database, player, game, day)
-        return LiveGame(replay)
+            return self._load(database, player, game, day, retold=LOG_LENGTH)
 
     def play(
         self, player: str, game: Game, day: datetime.date, at: int, action: int | str
@@ -95,12 +95,25 @@ class ChallengeStore:
 
         Returns the game after the move, and the move's lines of the log.
         """
+        with self._changing(player, game, day, at) as live:
+            steps = live.play(action)
+        return live, steps
+
+    def give_up(self, player: str, game: Game, day: datetime.date, at: int) -> LiveGame:
+        """End an attempt that can no longer be won, as lost. Returns the finished game."""
+        with self._changing(player, game, day, at) as live:
+            live.give_up()
+        return live
+
+    @contextmanager
+    def _changing(self, player: str, game: Game, day: datetime.date, at: int) -> Iterator[LiveGame]:
+        """An open attempt that is at move `at`. What is done to it is stored afterwards."""
         with self._transaction() as database:
-            live = LiveGame(self._load(database, player, game, day), retold=0)
+            live = self._load(database, player, game, day, retold=0)
             live.require_position(at)
             if has_closed(day, self.today()):
                 raise ClosedError(f"the challenge of {day} had to be finished by the next day")
-            steps = live.play(action)
+            yield live
             result = live.result()
             ending = result["ending"] if result else None
             won = bool(result and result["winners"])
@@ -108,7 +121,6 @@ class ChallengeStore:
                 f"UPDATE attempts SET actions = ?, ending = ?, won = ? WHERE {_ONE_ATTEMPT}",
                 (json.dumps(live.actions), ending, won, player, game.name, day.isoformat()),
             )
-        return live, steps
 
     def standing(self, player: str, game: Game) -> Standing:
         with self._transaction() as database:
@@ -139,18 +151,23 @@ class ChallengeStore:
         ]
 
     @staticmethod
-    def _load(database: sqlite3.Connection, player: str, game: Game, day: datetime.date) -> Replay:
-        """An attempt's moves so far, as a replay."""
+    def _load(
+        database: sqlite3.Connection, player: str, game: Game, day: datetime.date, retold: int
+    ) -> LiveGame:
+        """An attempt as it stands, with its last `retold` moves in the log."""
         row = database.execute(
-            f"SELECT options, actions, won FROM attempts WHERE {_ONE_ATTEMPT}",
+            f"SELECT options, actions, ending, won FROM attempts WHERE {_ONE_ATTEMPT}",
             (player, game.name, day.isoformat()),
         ).fetchone()
         if row is None:
             raise NoAttemptError(f"you did not begin the challenge of {day}")
-        options, actions, won = row
+        options, actions, ending, won = row
         setup = setup_without_files(game, json.loads(options))
         replay = replace(deal_of(setup, day), actions=json.loads(actions))
-        return replay.recorded_as_won() if won else replay
+        live = LiveGame(replay.recorded_as_won() if won else replay, retold=retold)
+        if ending == GIVEN_UP:
+            live.give_up()
+        return live
 
     def _prepare(self, database: sqlite3.Connection) -> None:
         """Create the schema in an empty database, or check that an existing one is readable."""

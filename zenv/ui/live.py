@@ -7,11 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from zenv.arena.replay import Replay, ending_in_words, outcome, text_for_people
+from zenv.arena.ending_words import (
+    GIVEN_UP,
+    DeadEnd,
+    ending_in_words,
+    first_dead_end,
+    outcome_name,
+    team_ending_in_words,
+    why_lost,
+)
+from zenv.arena.replay import Replay, outcome
+from zenv.arena.viewpoint import Viewer, play_and_tell, tell, text_for
 from zenv.engine.batch import Batch
-from zenv.engine.endings import RUNNING, TRUNCATED
-from zenv.engine.narration import Step, narrate, play_and_narrate
-from zenv.engine.phrases import counted, verdict
+from zenv.engine.endings import RUNNING, Outcome
+from zenv.engine.kernels import THE_ACTOR
+from zenv.engine.narration import Step
 from zenv.errors import IllegalActionError, ZenvError
 from zenv.players.agent import Agent
 
@@ -22,21 +32,34 @@ class OutOfTurnError(ZenvError):
     """A move for a position that the game has left, or for a seat that is not a person's."""
 
 
+class _DeadEndStep(Step):
+    @property
+    def kind(self) -> str:
+        return "dead-end"
+
+
 class LiveGame:
     """A game that continues from the end of a replay. `agents` has None for each person's seat.
 
     Only the replay's last `retold` moves are written to the log, since logging is the slow part.
+    If no person's hand is at stake, the game is shown for `spectator`.
     """
 
     def __init__(
-        self, start: Replay, agents: Sequence[Agent | None] | None = None, retold: int = 60
+        self,
+        start: Replay,
+        agents: Sequence[Agent | None] | None = None,
+        retold: int = 60,
+        spectator: Viewer = THE_ACTOR,
     ) -> None:
         self._start = start
+        self._spectator = spectator
+        self._is_given_up = False
         self.setup = start.setup
         self.names = start.names
         self.agents: list[Agent | None] = [None] * len(self.names)
         self._secretive_seats: list[int] = []
-        """The people whose hands must be kept from others. Mere watchers may see every hand."""
+        """The people whose hands must be kept from others."""
         if agents:
             self.agents = [None if agent is None else agent.fresh() for agent in agents]
             if self.setup.game.has_private_hands:
@@ -45,19 +68,23 @@ class LiveGame:
         self._unlogged_moves = max(len(start.actions) - retold, 0)
         self.actions = list(start.actions[: self._unlogged_moves])
         self.log: deque[Step] = deque(maxlen=LOG_LENGTH)
+        self.dead_end: DeadEnd | None = None
         if self._unlogged_moves:
-            self.batch = replace(start, actions=self.actions).position()
+            positions = replace(start, actions=self.actions).positions()
+            self.batch = positions.take(positions.rows[-1:])
+            self.dead_end = first_dead_end(positions)
         else:
             self.batch = Batch.blank(self.setup, 1)
             deal_events = self.batch.deal_logged(0, start.key[0])
-            self.log += narrate(deal_events, self.setup, self.names, self.reader)
+            self.log += tell(self.reader, deal_events, self.setup, self.names)
+            self.log += self._look_for_dead_end()
         for action in start.actions[self._unlogged_moves :]:
             self.play(action)
 
     @property
     def over(self) -> bool:
-        """Whether it has ended: by the rules, or in a recorded win that they no longer give."""
-        if len(self.actions) == self._start.mistaken_win_at:
+        """Whether it has ended: by the rules, at a dead end, or in a win that they no longer give."""
+        if self._is_given_up or len(self.actions) == self._start.mistaken_win_at:
             return True
         return bool(self.batch.states["ending"][0] != RUNNING)
 
@@ -76,15 +103,17 @@ class LiveGame:
         return len(self._secretive_seats) > 1
 
     @property
-    def reader(self) -> int | None:
-        """The seat that the log is written for. None: only what everybody may know."""
+    def reader(self) -> Viewer:
+        """Whom the log is written for."""
+        if not self._secretive_seats:
+            return None if self._spectator == THE_ACTOR else self._spectator
         return self._secretive_seats[0] if len(self._secretive_seats) == 1 else None
 
     @property
-    def viewer(self) -> int | None:
-        """The seat that the position is shown for. None: only what everybody may see."""
+    def viewer(self) -> Viewer:
+        """Whom the position is shown for."""
         if not self._secretive_seats:
-            return self.actor
+            return self.actor if self._spectator == THE_ACTOR else self._spectator
         if not self.needs_handover:
             return self.reader
         is_persons_turn = self.actor in self._secretive_seats and not self.over
@@ -115,9 +144,29 @@ class LiveGame:
             allowed = ", ".join(names[other] for other in legal) or "none; the game is over"
             raise IllegalActionError(f"{names[number]} is not legal now. Legal moves: {allowed}")
         self.actions.append(number)
-        steps = play_and_narrate(self.batch, number, self.names, self.reader)
+        steps = play_and_tell(self.reader, self.batch, number, self.names)
+        steps += self._look_for_dead_end()
         self.log += steps
         return steps
+
+    def _look_for_dead_end(self) -> list[Step]:
+        """Note it if the game has just become hopeless, and return the log's line about that."""
+        reason = None if self.dead_end else why_lost(self.batch, 0)
+        if reason is None:
+            return []
+        self.dead_end = DeadEnd(len(self.actions), reason)
+        return [_DeadEndStep(self.dead_end.as_news, self.actor)]
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether the game goes on, although it can no longer be won."""
+        return self.dead_end is not None and not self.over
+
+    def give_up(self) -> None:
+        """End a hopeless game as lost. Its replay simply stops there."""
+        if not self.is_hopeless:
+            raise OutOfTurnError("a game is ended early only once it can no longer be won")
+        self._is_given_up = True
 
     def let_agent_play(self) -> list[Step]:
         """Make the move of the agent whose turn it is, and return its lines of the log."""
@@ -128,26 +177,29 @@ class LiveGame:
         return self.play(int(action))
 
     def replay(self) -> Replay:
-        return replace(self._start, actions=tuple(self.actions))
+        people = tuple(self._secretive_seats) or self._start.people
+        return replace(self._start, actions=tuple(self.actions), people=people)
 
     def result(self) -> dict[str, Any] | None:
-        """The `ending`, the `winners` and both as `text`; None while the game goes on."""
+        """The `ending`, the `winners`, each seat's `outcomes`, and `text`; None until it is over."""
         if not self.over:
             return None
+        seats = self.setup.players
         replay = self.replay()
         if replay.correction:
-            return {**replay.recorded_outcome(), "text": replay.correction}
-        result = outcome(self.batch, 0)
-        winners = result["winners"]
-        state = self.batch.states[0]
-        if state["ending"] == TRUNCATED:
-            text = f"Nobody won: the game reached its limit of {counted(state['turns'], 'turn')}"
-        elif self.setup.game.cooperative:
-            text = ending_in_words(self.setup.game, result["ending"], bool(winners))
+            result = replay.recorded_outcome()
+            outcomes = [Outcome.WIN] * seats
+            text = replay.correction
+        elif self._is_given_up:
+            result = {"ending": GIVEN_UP, "winners": []}
+            outcomes = [Outcome.LOSS] * seats
+            text = team_ending_in_words(self.setup.game, GIVEN_UP, won=False)
         else:
-            text = verdict(winners, self.names) if winners else "Nobody won"
-        return {**result, "text": text}
+            result = outcome(self.batch, 0)
+            outcomes = self.batch.results().outcomes[0].tolist()
+            text = ending_in_words(self.batch, self.names)
+        return {**result, "outcomes": [outcome_name(each) for each in outcomes], "text": text}
 
     def text(self) -> str:
         """The position, for a terminal."""
-        return text_for_people(self.batch, 0, self.names, self.viewer)
+        return text_for(self.viewer, self.batch, 0, self.names)

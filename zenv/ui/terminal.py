@@ -15,7 +15,8 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from zenv.analysis.advice import Advice, advice_from, strongest_coach
-from zenv.arena.replay import Replay, seat_names
+from zenv.arena.replay import NAMELESS_PERSON, Replay, seat_names
+from zenv.arena.viewpoint import Viewer
 from zenv.catalogue import game_names
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
@@ -31,11 +32,20 @@ from zenv.support.checking import canonical_name, check_int
 from zenv.support.wording import brief, printable
 from zenv.ui.challenge import Attempt, Rival, Standing, rival, summary
 from zenv.ui.challenge_store import ChallengeStore
-from zenv.ui.final_moves import LOSES, final_moves
+from zenv.ui.final_moves import IN_WORDS, LOSES, final_moves
 from zenv.ui.live import LiveGame
 
 _MAX_LINE = 1000
 _QUIT = ("q", "quit")
+_GIVE_UP = "give-up"
+
+
+class GiveUp:
+    """The choice to end a game that can no longer be won."""
+
+
+Choice = int | GiveUp
+"""An action, or that."""
 
 
 def new_game(
@@ -58,7 +68,7 @@ def new_game(
     if len(agents) == 1:
         agents *= other_seats
     agents.insert(check_int("--seat", seat, 0, other_seats), None)
-    players = seat_names([agent.name if agent else "Player" for agent in agents])
+    players = seat_names([agent.name if agent else NAMELESS_PERSON for agent in agents])
     return LiveGame(Replay(setup, check_seed(seed), 0, players), agents)
 
 
@@ -81,9 +91,8 @@ class Terminal:
         self.coach = coach
         self._width = min(console.width, 80)
 
-    def play(self, live: LiveGame, move: Callable[[int], list[Step]] | None = None) -> None:
-        """Play until the game ends or the player quits. `move` takes the place of `live.play`."""
-        make_move = move or live.play
+    def play(self, live: LiveGame, store: Callable[[Choice], object] = lambda _: None) -> None:
+        """Play until the game ends or the player quits. `store` gets each choice before it acts."""
         if live.is_log_cut:
             self._say("(Earlier moves are left out.)", "dim")
         self._print_steps(live, live.log)
@@ -99,11 +108,15 @@ class Terminal:
                 if self._read(f"Pass the screen to {name}, and press Enter> ") is None:
                     return
             self._print_position(live)
-            action = self._ask_for_move(live)
-            if action is None:
+            choice = self._ask_for_move(live)
+            if choice is None:
                 return
             self.console.print()
-            self._print_steps(live, make_move(action))
+            store(choice)
+            if isinstance(choice, GiveUp):
+                live.give_up()
+            else:
+                self._print_steps(live, live.play(choice))
         if live.needs_handover:
             self._clear_screen(live)
         self._print_position(live)
@@ -132,12 +145,14 @@ class Terminal:
         live = store.resume(player, game, day)
         was_over = live.over
 
-        def store_and_play(action: int) -> list[Step]:
-            store.play(player, game, day, len(live.actions), action)
-            return live.play(action)
+        def store_choice(choice: Choice) -> None:
+            if isinstance(choice, GiveUp):
+                store.give_up(player, game, day, len(live.actions))
+            else:
+                store.play(player, game, day, len(live.actions), choice)
 
         self._say(f"{game.title}: the challenge of {day}\n", "bold")
-        self.play(live, store_and_play)
+        self.play(live, store_choice)
         if not live.over:
             self._say(
                 "Your moves are kept. Run the same command to go on, by the day after it began."
@@ -166,10 +181,10 @@ class Terminal:
             live.replay().save(path)
             self._say(printable(f"Replay saved: {path}"), "dim")
 
-    def watch(self, replay: Replay, pause: bool) -> None:
+    def watch(self, replay: Replay, pause: bool, viewer: Viewer) -> None:
         """Step through a replay. Without `pause`, or once the input ends, it runs to its end."""
         total = len(replay.actions)
-        live = LiveGame(replace(replay, actions=()))
+        live = LiveGame(replace(replay, actions=()), spectator=viewer)
         self._print_steps(live, live.log)
         while len(live.actions) < total:
             target: int | None = total
@@ -179,28 +194,35 @@ class Terminal:
             if target is None:
                 return
             if target < len(live.actions):  # a game cannot go back, so it is played again
-                live = LiveGame(replace(replay, actions=replay.actions[:target]))
+                live = LiveGame(replace(replay, actions=replay.actions[:target]), spectator=viewer)
             for action in replay.actions[len(live.actions) : target]:
                 self._print_steps(live, live.play(action))
+        if live.is_hopeless:
+            live.give_up()
         self._print_position(live)
         if not live.over:
             self._say("The replay stops here, before the end of the game.")
 
-    def _ask_for_move(self, live: LiveGame) -> int | None:
-        """Show the menu, and read input until it names a move. None if the player quits."""
+    def _ask_for_move(self, live: LiveGame) -> Choice | None:
+        """Show the menu, and read input until it names a choice. None if the player quits."""
         action_names = live.setup.action_names
         effects = final_moves(live.batch)
         actions = {action_names[action]: action for action in live.legal}
         menu = sorted(actions, key=lambda move: effects.get(move) == LOSES)  # losing moves last
         self._print_menu(menu, effects)
+        if live.is_hopeless:
+            self._say("This game can no longer be won. To end it here, type give-up.", "yellow")
         while True:
             line = self._read(f"{live.names[live.actor]}> ")
             if line is None or line in _QUIT:
                 return None
+            if line == _GIVE_UP and live.is_hopeless:
+                return GiveUp()
             if line in ("h", "hint"):
                 self._print_hint(live)
             elif line in ("?", "rules", "help"):
-                self.console.print(Markdown(live.setup.game.rules_text()), width=self._width)
+                rules = live.setup.game.rules_text(live.setup.options)
+                self.console.print(Markdown(rules), width=self._width)
             else:
                 move = self._move_meant(line, menu)
                 if move and (effects.get(move) != LOSES or self._confirm_loss(move)):
@@ -210,7 +232,7 @@ class Terminal:
         """Print the numbered moves, marking those that end the game, and then the other keys."""
         entries = []
         for number, move in enumerate(moves, 1):
-            note = f" ({effects[move]} the game)" if move in effects else ""
+            note = f" ({IN_WORDS[effects[move]]})" if move in effects else ""
             entries.append(Text.assemble((f"{number:>2} ", "bold"), move, (note, "yellow")))
         self.console.print(Columns(entries, padding=(0, 2)), width=self._width)
         hint_key = " h hint  " if self.coach else ""
@@ -286,6 +308,8 @@ class Terminal:
         result = live.result()
         if result:
             self._say(f"Game over. {result['text']}.", "bold")
+            if live.dead_end:
+                self._say(live.dead_end.in_hindsight)
 
     def _print_steps(self, live: LiveGame, steps: Iterable[Step]) -> None:
         for step in steps:
@@ -339,9 +363,7 @@ def _format_hint(advice: Advice) -> str:
         if 0.005 < rating.probability < 1:
             notes.append(f"preference {rating.probability:4.0%}")
         if rating.win_chance is not None:
-            notes.append(f"wins {rating.win_chance:.1%} with best play")
+            notes.append(f"{advice.measure} {rating.win_chance:.1%} with best play")
         if notes:
             lines.append(f"  {rating.move:<{width}}  {', '.join(notes)}")
-    if advice.value is not None:
-        lines.append(f"  It values the position at {advice.value:+.2f}.")
     return "\n".join(lines)

@@ -1,9 +1,11 @@
 """An agent's costliest mistakes: `zenv.review`, which is exact or else estimated."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 from zenv.analysis.exact_values import load_positional
+from zenv.analysis.measure import measure_of
 from zenv.analysis.review.estimated import review_by_rollouts
 from zenv.analysis.review.exact import review_exactly
 from zenv.analysis.review.report import Review
@@ -49,7 +51,8 @@ def review(
     estimated: other moves are tried in the agent's positions, and the coach plays on from there.
 
     Args:
-        coach: Who plays the rollouts of an estimated review; by default `heuristic`.
+        coach: Who plays the rollouts of an estimated review; by default the agent that `advise`
+            would ask.
         against: The opponent: by default `optimal` in an exact review, or else the game's default
             opponent. In a co-operative game it is the teammate, and by default the agent takes all
             seats.
@@ -96,7 +99,8 @@ def _review_by_solver(
     player = load_positional(player, setup)
     if rival is None:
         rival = player if setup.is_team else best_play(setup)
-    return review_exactly(solver, player, load_positional(rival, setup), top, progress)
+    result = review_exactly(solver, player, load_positional(rival, setup), top, progress)
+    return dataclasses.replace(result, measure=measure_of(setup))
 
 
 def _match_to_watch(

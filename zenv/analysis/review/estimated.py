@@ -8,9 +8,10 @@ reported figures come from fresh games and rollouts, which avoids that selection
 
 import numpy as np
 
+from zenv.analysis.measure import measure_of
 from zenv.analysis.review.mistakes import Mistake, in_words
 from zenv.analysis.review.report import Review
-from zenv.analysis.review.rollouts import Candidates, RolloutCounts, Rollouts, coach_actions
+from zenv.analysis.review.rollouts import Candidates, Gains, Rollouts, coach_actions
 from zenv.analysis.review.sampling import DecisionSample, sample_decisions
 from zenv.arena.match import Match
 from zenv.players.agent import Agent
@@ -46,7 +47,7 @@ def review_by_rollouts(
     fresh = sample_decisions(match, range(games, 2 * games), stage(progress, "counting positions"))
     is_repeat = fresh.hashes() == hashes[candidates.rows, None]  # [candidates, fresh decisions]
     frequencies = is_repeat.sum(axis=1) * fresh.weight / games
-    counts = trials.run(candidates, rollouts, "confirming")
+    gains = trials.run(candidates, rollouts, "confirming")
     return Review(
         game=match.setup.game.name,
         options=match.setup.stored_options,
@@ -55,11 +56,12 @@ def review_by_rollouts(
         coach=coach.name,
         against=[agent.name for agent in match.agents[1:]],
         **as_fields("total_cost", total_cost),
-        mistakes=_mistakes(sample, candidates, counts, frequencies),
+        mistakes=_mistakes(sample, candidates, gains, frequencies),
         games=games,
         seed=match.seed,
         truncated=sample.truncated,
         forfeited=sample.forfeited,
+        measure=measure_of(match.setup),
     )
 
 
@@ -73,8 +75,7 @@ def _total_cost(
     differing = np.flatnonzero(coachs_moves != sample.actions)
     worlds_each = max(1, worlds // max(len(differing), 1))
     candidates = Candidates(differing, coachs_moves[differing])
-    counts = trials.run(candidates, worlds_each, "trying the coach's moves")
-    losses = (counts.better - counts.worse) * sample.weight / worlds_each
+    losses = trials.run(candidates, worlds_each, "trying the coach's moves").means * sample.weight
     loss_by_game = np.bincount(sample.games[differing], weights=losses, minlength=games)
     return mean_of(float(loss_by_game.mean()), float(loss_by_game.std()), games, outlier=1)
 
@@ -106,10 +107,8 @@ def _shortlist(
     occurrences = counts_by_hash[inverse]  # [decisions]
     for round_number, survivors in enumerate(SURVIVORS_BY_ROUND, 1):
         worlds_each = max(1, rollouts * top // max(len(candidates.rows), top))
-        counts = trials.run(candidates, worlds_each, f"trying other moves, round {round_number}")
-        standard_error = np.sqrt(counts.better + counts.worse)
-        cautious_gain = counts.better - counts.worse - standard_error
-        best_first = np.argsort(-cautious_gain * occurrences[candidates.rows], kind="stable")
+        gains = trials.run(candidates, worlds_each, f"trying other moves, round {round_number}")
+        best_first = np.argsort(-gains.cautious_means * occurrences[candidates.rows], kind="stable")
         candidates = candidates.take(best_first)
         if round_number == len(SURVIVORS_BY_ROUND):
             candidates = _first_at_each_decision(candidates)
@@ -124,13 +123,13 @@ def _first_at_each_decision(candidates: Candidates) -> Candidates:
 
 
 def _mistakes(
-    sample: DecisionSample, candidates: Candidates, counts: RolloutCounts, frequencies: np.ndarray
+    sample: DecisionSample, candidates: Candidates, gains: Gains, frequencies: np.ndarray
 ) -> list[Mistake]:
     """The candidates as mistakes: the confirmed ones first, and among those the costliest."""
     names = sample.batch.setup.action_names
     mistakes = []
     for candidate, row in enumerate(candidates.rows):
-        loss = counts.loss(candidate)
+        loss = gains.loss(candidate)
         frequency = float(frequencies[candidate])
         mistake = Mistake(
             position=in_words(sample.batch, row),

@@ -48,12 +48,12 @@ def exactly(value: float) -> Estimate:
     return Estimate(value, value, value)
 
 
-def mistake_columns(exact: bool) -> list[Column]:
+def mistake_columns(exact: bool, measure: str) -> list[Column]:
     """The columns that show a `JudgedMove`. An exact review needs none for the interval."""
     columns = [
         Column.text("played", "move"),
         Column.text("better", "better_move"),
-        Column.percent("win chance lost", "loss"),
+        Column.percent(f"{measure} lost", "loss"),
     ]
     if not exact:
         columns.append(Column.interval())

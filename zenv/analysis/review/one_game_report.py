@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from zenv.analysis.measure import EXPECTED_SCORE, WHAT_SCORES_ARE, WIN_CHANCE
 from zenv.analysis.review.mistakes import ReplayMistake, mistake_columns
-from zenv.arena.replay import ending_in_words
-from zenv.engine.game import find_game
+from zenv.analysis.review.verdicts import Verdict, points
+from zenv.arena.ending_words import DeadEnd
+from zenv.engine.phrases import counted
+from zenv.errors import ZenvError
 from zenv.reports import plots
 from zenv.reports.parts import Heading, Part, Picture, Preformatted
 from zenv.reports.results import Result
-from zenv.reports.tables import Column, Table, field_values, title
+from zenv.reports.tables import Column, Row, Table, field_values, title
 from zenv.stats.estimate import Estimate
 from zenv.support.paths import StrPath
 
@@ -24,11 +27,15 @@ CHART_STEPS = 10  # from a win chance of 0 to one of 1
 
 @dataclass(frozen=True)
 class SeatReview(Result):
-    """In an exact review, `start + skill + luck == end`. An estimated one leaves those None."""
+    """In an exact review, `start + skill + luck == end`. An estimated one leaves those None.
+
+    A seat that was not reviewed has only its name. Where games can be drawn or wins shared, every
+    win chance here is an expected score.
+    """
 
     name: str
-    given_up: Estimate
-    """The win chance that all its moves gave up, next to the coach's."""
+    given_up: Estimate | None
+    """What each move gave up in win chance next to the coach's, summed. It can exceed 1."""
     mistakes: list[ReplayMistake]
     """The costliest first."""
     start: float | None = None
@@ -37,12 +44,18 @@ class SeatReview(Result):
     """What the opponent gave up, less what this seat did."""
     luck: float | None = None
     end: float | None = None
-    """1 or 0; or the win chance as it stood, if the game is unfinished or was truncated."""
+    """The seat's score; or the win chance as it stood, if the game is unfinished or was truncated."""
     win_chances: list[float] | None = None
-    """After each number of moves, from none to all, with best play from there. In an estimated
-    review, they are a win-chance network's estimates."""
+    """After each number of moves, from none to all, if the coach played every seat from there.
+    None if there is no chart."""
     without_luck: list[float] | None = None
     """The same, had only the moves changed it: from `start` to `start + skill`."""
+    decisions: int = 0
+    """The moves at which it had a choice, up to any dead end."""
+    verdict: Verdict | None = None
+    """Next to the coach: `worse`, `better`, `same` or `cannot tell`."""
+    summary: str | None = None
+    """The verdict in sentences, as the report and the browser show it."""
 
 
 @dataclass(frozen=True)
@@ -62,26 +75,64 @@ class ReplayReview(Result):
     """That of an estimated review's rollouts."""
     correction: str | None = None
     """If the replay ends in a win that the rules no longer give, a line that says so."""
+    result: str = ""
+    """How the game ended, in words."""
+    dead_end: DeadEnd | None = None
+    """The `move` after which the game could no longer be won, and the `reason`."""
+    measure: str = WIN_CHANCE
+    """`win chance`; or `expected score`, where games can be drawn or wins shared."""
+    method: str = ""
+    """How the figures were found, in words."""
+    chart_note: str = ""
+    """Whose play the win chances assume, or why there are none."""
 
     def save_chart(self, path: StrPath) -> None:
         """Draw each seat's win chance through the game (PNG, SVG or PDF)."""
+        if not self._charted_seats():
+            raise ZenvError(self.chart_note)
         plots.save(self._figure(), path)
 
+    def _reviewed_seats(self) -> list[SeatReview]:
+        return [seat for seat in self.seats if seat.verdict]
+
+    def _charted_seats(self) -> list[SeatReview]:
+        return [seat for seat in self.seats if seat.win_chances]
+
     def _report(self) -> Iterator[Part]:
-        yield Heading(f"{title(self.game, self.options)}: {self.moves:,} moves. {self._ending()}.")
-        if self.exact:
-            yield "Exact win chances. Skill is what the opponent gave up, less what the seat did."
-        else:
-            yield f"Estimated by rollouts of {self.coach}, seed {self.seed}."
+        heading = title(self.game, self.options)
+        yield Heading(f"{heading}: {counted(self.moves, 'move')}. {self.result}.")
+        if self.dead_end:
+            yield self.dead_end.in_hindsight
+        yield "\n".join(seat.summary for seat in self.seats if seat.summary)
+        left_out = [seat.name for seat in self.seats if not seat.verdict]
+        if left_out:
+            yield f"Not reviewed: {', '.join(left_out)}. See --seat and --all-hands."
         yield self._table_of_seats()
-        if self.seats[0].win_chances and self.moves:
-            lines = _text_chart(self.seats[0], self.moves)
-            yield Picture(self._figure, "Each seat's win chance, move by move", "\n".join(lines))
+        yield "\n".join(self._notes())
+        charted = self._charted_seats()
+        if charted and self.moves:
+            text = "\n".join(_text_chart(charted[0], self.moves, self.measure))
+            yield Picture(self._figure, f"Each seat's {self.measure}, move by move", text)
+        yield self.chart_note
         yield from self._report_mistakes()
+
+    def _notes(self) -> Iterator[str]:
+        if not self.exact:
+            yield f"Estimated by rollouts of {self.coach}, seed {self.seed}."
+        yield self.method
+        yield (
+            f"Points lost adds up the percentage points of {self.measure} that each move gave up. "
+            "Luck can give them back, to be lost again, so the sum can pass 100."
+        )
+        if self.measure == EXPECTED_SCORE:
+            yield WHAT_SCORES_ARE
 
     def _table_of_seats(self) -> Table:
         """A row for each seat: what it gave up, and in an exact review its skill and luck."""
-        columns = [Column.text("seat", "name"), Column.percent("gave up", "given_up")]
+        columns = [
+            Column.text("seat", "name"),
+            Column("points lost", "given_up", lambda row: points(row["given_up"])),
+        ]
         if self.exact:
             columns += [
                 Column.percent("start", "start"),
@@ -90,9 +141,12 @@ class ReplayReview(Result):
                 Column.percent("end", "end"),
             ]
         else:
-            columns.append(Column.interval("given_up_"))
-        keys = ("name", "given_up", "start", "skill", "luck", "end")
-        rows = [{key: getattr(seat, key) for key in keys} for seat in self.seats]
+            columns += [
+                Column("95% interval", "given_up_ci_low", _interval_in_points),
+                Column.text("verdict", "verdict"),
+            ]
+        keys = ("name", "given_up", "start", "skill", "luck", "end", "decisions", "verdict")
+        rows = [{key: getattr(seat, key) for key in keys} for seat in self._reviewed_seats()]
         return Table(rows, columns)
 
     def _report_mistakes(self) -> Iterator[Part]:
@@ -102,7 +156,7 @@ class ReplayReview(Result):
         columns = [
             Column.text("move", "number"),
             Column.text("seat", "name"),
-            *mistake_columns(self.exact),
+            *mistake_columns(self.exact, self.measure),
         ]
         yield Table(rows, columns)
         for name, mistake in mistakes:
@@ -111,42 +165,35 @@ class ReplayReview(Result):
             yield Preformatted(mistake.position, indent=3)
         if not self.exact and mistakes:
             yield "Each loss is measured by fresh rollouts, so one can exceed the estimated total."
-        for seat in self.seats:
-            if not seat.mistakes:
-                yield f"No mistake of {seat.name} was found."
-
-    def _ending(self) -> str:
-        """How the game ended, in a few words."""
-        if self.correction:
-            return self.correction
-        if self.ending == "running":
-            return "Unfinished"
-        if self.ending == "truncated":
-            return "Truncated"
-        game = find_game(self.game)
-        if game.cooperative:
-            return ending_in_words(game, self.ending, bool(self.winners))
-        winners = ", ".join(self.seats[seat].name for seat in self.winners)
-        return f"Won by {winners or 'nobody'}"
+        for seat in self._reviewed_seats():
+            if not seat.mistakes and seat.verdict != Verdict.SAME:
+                yield f"No single move of {seat.name} was clearly a mistake."
 
     def _figure(self) -> "Figure":
-        seat_count = len(self.seats)
-        figure, all_axes = plots.figure(rows=seat_count, size=(8, 2.9 * seat_count))
-        for axes, seat in zip(all_axes, self.seats, strict=True):
-            _plot_seat(axes, seat)
+        seats = self._charted_seats()
+        figure, all_axes = plots.figure(rows=len(seats), size=(8, 2.9 * len(seats)))
+        label = self.measure if self.exact else f"{self.measure} if {self.coach} played on"
+        for axes, seat in zip(all_axes, seats, strict=True):
+            _plot_seat(axes, seat, plots.label(label))
+            if self.dead_end:
+                axes.axvline(self.dead_end.move, color=plots.MUTED, label="no way left to win")
         handles, labels = all_axes[0].get_legend_handles_labels()
         figure.legend(handles, labels, loc="outside lower center", ncols=4)
         return figure
 
 
-def _text_chart(seat: SeatReview, moves: int) -> Iterator[str]:
+def _interval_in_points(row: Row) -> str:
+    return f"{points(row['given_up_ci_low'])} to {points(row['given_up_ci_high'])}"
+
+
+def _text_chart(seat: SeatReview, moves: int, measure: str) -> Iterator[str]:
     """Yield the lines of a chart of a seat's win chance through the game, for a terminal."""
     grid = [[" "] * CHART_COLUMNS for _ in range(CHART_STEPS + 1)]
     if seat.without_luck:
         _mark_curve(grid, seat.without_luck, ".")
-        yield f"Win chance of {seat.name}: * as it went, . by skill alone"
+        yield f"{measure.capitalize()} of {seat.name}: * as it went, . by skill alone"
     else:
-        yield f"Estimated win chance of {seat.name}"
+        yield f"Estimated {measure} of {seat.name}"
     if seat.win_chances:
         _mark_curve(grid, seat.win_chances, "*")
     for step in reversed(range(CHART_STEPS + 1)):
@@ -165,12 +212,12 @@ def _mark_curve(grid: list[list[str]], chances: list[float], mark: str) -> None:
             grid[step][column] = mark
 
 
-def _plot_seat(axes: "Axes", seat: SeatReview) -> None:
+def _plot_seat(axes: "Axes", seat: SeatReview, label: str) -> None:
     """Plot a seat's win chance move by move, with its mistakes ranked, and its luck if known."""
     chances = seat.win_chances or []
     by_skill = seat.without_luck or []
     moves = range(len(chances))
-    axes.plot(moves, chances, label="win chance" if by_skill else "estimated win chance")
+    axes.plot(moves, chances, label=label)
     if by_skill:
         axes.plot(moves, by_skill, "--", color=plots.COLOURS[2], label="skill alone")
         axes.fill_between(moves, chances, by_skill, color=plots.MUTED, alpha=0.2, label="luck")

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from zenv.analysis.measure import EXPECTED_SCORE, WHAT_SCORES_ARE, WIN_CHANCE
 from zenv.analysis.review.mistakes import Mistake, mistake_columns
+from zenv.analysis.review.verdicts import verdict_in_words, verdict_on
 from zenv.errors import ZenvError
 from zenv.measuring.summaries import unfinished_notes
 from zenv.reports import plots
@@ -57,6 +59,8 @@ class Review(Measured):
     truncated: int = 0
     forfeited: int = 0
     """How many of the watched games ended in each of these ways."""
+    measure: str = WIN_CHANCE
+    """What losses are in: `win chance`, or `expected score` where games can be drawn or shared."""
 
     def save_chart(self, path: StrPath) -> None:
         """Save the chart that `plot` draws, as a PNG, SVG or PDF file."""
@@ -67,6 +71,8 @@ class Review(Measured):
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{title(self.game, self.options)}: {self.agent}")
         yield self._summary()
+        if self.measure == EXPECTED_SCORE:
+            yield WHAT_SCORES_ARE
         yield from unfinished_notes(self.truncated, self.forfeited)
         yield from self._report_mistakes()
         chart = self.chart
@@ -84,7 +90,8 @@ class Review(Measured):
             return f"Exact, for games{company}. Its mistakes cost {self.total_cost:.4%} a game."
         return (
             f"Estimated from {self.games:,} games{company}, seed {self.seed}.\n"
-            f"Next to {self.coach}'s, its moves cost {percent(self.total_cost)} of win chance "
+            f"{verdict_in_words(verdict_on(self.estimate), self.agent, self.coach)}\n"
+            f"Next to {self.coach}'s, its moves cost {percent(self.total_cost)} of {self.measure} "
             f"a game (95% interval {interval(self.ci_low, self.ci_high)})."
         )
 
@@ -97,7 +104,7 @@ class Review(Measured):
         ]
         columns = [
             Column.text("", "number"),
-            *mistake_columns(self.exact),
+            *mistake_columns(self.exact, self.measure),
             Column.number("times a game", "frequency", ".3g"),
             Column.number("cost a game", "cost", ".4%"),
         ]

@@ -1,25 +1,37 @@
-"""Measuring by rollouts how much better another move would have been than the one played.
+"""Measuring by rollouts what a position is worth, and how much better another move would be.
 
 Both moves are played in the same *worlds*: the position, with its hidden cards and future dice
-drawn afresh. Only the worlds in which one move wins and the other does not tell them apart.
+drawn afresh. Only the worlds in which they lead to different scores tell them apart.
 """
 
-import functools
+import math
+import statistics
+import warnings
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from zenv.analysis.advice import strongest_coach
 from zenv.arena.match import pieces
 from zenv.engine.batch import Batch
 from zenv.engine.chance import derive, game_keys
 from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup
+from zenv.errors import ZenvWarning
 from zenv.players.agent import Agent
-from zenv.players.bots import bot_names
-from zenv.players.loading import default_coach, resolve
-from zenv.stats.estimate import Estimate
-from zenv.stats.rates import paired_difference
+from zenv.stats.estimate import Estimate, clipped
 from zenv.support.progress import StagedProgress, stage
+
+ERROR_RATE = 0.05
+IMAGINED_WORLDS = 2
+"""Each variance counts so many more worlds in which the two moves differ by a whole win, since a
+rare difference may be missing from the sample."""
+
+
+def normal_quantile(error_rate: float) -> float:
+    """How many standard errors wide each side of an interval must be, to be wrong so often."""
+    return statistics.NormalDist().inv_cdf(1 - error_rate / 2)
 
 
 class Candidates(NamedTuple):
@@ -34,25 +46,53 @@ class Candidates(NamedTuple):
         return Candidates(self.rows[indices], self.alternatives[indices])
 
 
-class RolloutCounts(NamedTuple):
-    """How the rollouts of some candidates came out."""
+class Gains(NamedTuple):
+    """The score after each candidate's alternative, less that after the move that was played.
 
-    better: np.ndarray
-    """int `[candidates]`: the worlds that only the alternative wins."""
-    worse: np.ndarray
-    """int `[candidates]`: the worlds that only the move that was played wins."""
-    worlds: int
-    """How many each candidate was tried in."""
+    Each array is `[candidates]`, and adds up that candidate's worlds.
+    """
+
+    sums: np.ndarray
+    squares: np.ndarray
+    worlds: np.ndarray
+
+    @property
+    def means(self) -> np.ndarray:
+        return self.sums / self.worlds
+
+    @property
+    def cautious_means(self) -> np.ndarray:
+        """One standard error lower, so that a candidate is not ranked high by a few worlds."""
+        return (self.sums - np.sqrt(self.squares)) / self.worlds
+
+    def pooled_with(self, other: "Gains") -> "Gains":
+        return Gains(
+            self.sums + other.sums, self.squares + other.squares, self.worlds + other.worlds
+        )
 
     def loss(self, candidate: int) -> Estimate:
-        """The win chance that was given up by not playing this candidate's alternative."""
-        better = int(self.better[candidate])
-        worse = int(self.worse[candidate])
-        return paired_difference(better, worse, self.worlds)
+        """What was given up by not playing this candidate's alternative.
+
+        The interval is Bonett and Price's, with the error rate shared among all the candidates. So
+        it still holds for those that are picked out because they look worst.
+        """
+        worlds = self.worlds[candidate] + IMAGINED_WORLDS
+        centre = self.sums[candidate] / worlds
+        variance = (self.squares[candidate] + IMAGINED_WORLDS) / worlds - centre**2
+        margin = normal_quantile(ERROR_RATE / len(self.sums)) * math.sqrt(variance / worlds)
+        return clipped(self.means[candidate], centre - margin, centre + margin, least=-1)
+
+
+class _Worlds(NamedTuple):
+    """As many worlds as are played at once."""
+
+    owners: np.ndarray
+    """int `[worlds]`: the index of the candidate or position that each belongs to."""
+    keys: np.ndarray
 
 
 class Rollouts:
-    """Has `agents` play out `positions`, after the `actions` that were played there or others."""
+    """Has `agents` play out `positions`. No two calls share a world, nor do two `stream`s."""
 
     def __init__(
         self,
@@ -62,52 +102,72 @@ class Rollouts:
         seed: int,
         threads: int,
         progress: StagedProgress | None,
+        stream: int = 0,
     ) -> None:
+        """`actions` are the moves that were played in the positions."""
         self._agents = agents
         self._positions = positions
         self._actions = actions
         self._seed = seed
         self._threads = threads
         self._progress = progress
+        self._stream = stream
         self._calls = 0
 
-    def run(self, candidates: Candidates, worlds: int, stage_name: str) -> RolloutCounts:
-        """Play both moves of each candidate in so many worlds. No two calls share a world."""
+    def run(self, candidates: Candidates, worlds: int | np.ndarray, stage_name: str) -> Gains:
+        """Play both moves of each candidate, in one number of worlds or in a number for each."""
+        count = len(candidates.rows)
+        worlds_each = np.zeros(count, np.int64) + worlds
+        sums = np.zeros(count)
+        squares = np.zeros(count)
+        for owners, keys in self._worlds(worlds_each, stage_name):
+            rows = candidates.rows[owners]
+            actors = self._positions.states["actor"][rows]
+            with_alternative = self._scores(rows, keys, candidates.alternatives[owners])
+            as_played = self._scores(rows, keys, self._actions[rows])
+            gains = (with_alternative - as_played)[np.arange(len(rows)), actors]
+            sums += np.bincount(owners, gains, minlength=count)
+            squares += np.bincount(owners, gains**2, minlength=count)
+        return Gains(sums, squares, worlds_each)
+
+    def mean_scores(self, rows: np.ndarray, worlds: int, stage_name: str) -> np.ndarray:
+        """`[rows, seats]`: what each seat scores when the agents play on from these positions."""
+        sums = np.zeros((len(rows), self._positions.setup.players))
+        for owners, keys in self._worlds(np.full(len(rows), worlds), stage_name):
+            np.add.at(sums, owners, self._scores(rows[owners], keys))
+        return sums / worlds
+
+    def _worlds(self, counts: np.ndarray, stage_name: str) -> Iterator[_Worlds]:
+        """Yield `counts[owner]` new worlds for each owner, in pieces, and report the progress."""
         self._calls += 1
         report = stage(self._progress, stage_name)
-        count = len(candidates.rows)
-        total_worlds = count * worlds
-        better = np.zeros(count, np.int64)
-        worse = np.zeros(count, np.int64)
-        games_at_once = min(agent.games_at_once for agent in self._agents)
-        for piece in pieces(total_worlds, games_at_once):
-            world_numbers = np.arange(piece.start, piece.stop)
-            keys = derive(game_keys(self._seed, world_numbers), 100 + self._calls)
-            candidate_of_world = world_numbers // worlds
-            rows = candidates.rows[candidate_of_world]
-            alternative_wins = self._wins(rows, candidates.alternatives[candidate_of_world], keys)
-            played_wins = self._wins(rows, self._actions[rows], keys)
-            is_better = alternative_wins > played_wins
-            is_worse = played_wins > alternative_wins
-            better += np.bincount(candidate_of_world[is_better], minlength=count)
-            worse += np.bincount(candidate_of_world[is_worse], minlength=count)
-            report(piece.stop, total_worlds)
-        return RolloutCounts(better, worse, worlds)
+        ends = np.cumsum(counts)
+        total = int(counts.sum())
+        for piece in pieces(total, min(agent.games_at_once for agent in self._agents)):
+            numbers = np.arange(piece.start, piece.stop)
+            keys = derive(derive(game_keys(self._seed, numbers), 100 + self._calls), self._stream)
+            yield _Worlds(np.searchsorted(ends, numbers, side="right"), keys)
+            report(piece.stop, total)
 
-    def _wins(self, rows: np.ndarray, actions: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """Whether each position's actor wins after its action, in the world that its key draws."""
+    def _scores(
+        self, rows: np.ndarray, keys: np.ndarray, actions: np.ndarray | None = None
+    ) -> np.ndarray:
+        """`[rows, seats]`: the scores in the worlds that the keys draw, after any first actions."""
         worlds = self._positions.take(rows)
-        actors = worlds.states["actor"].copy()
         worlds.resample(worlds.rows, keys)
-        worlds.play(worlds.rows, actions)
+        if actions is not None:
+            worlds.play(worlds.rows, actions)
         Lineup(self._agents).play_out(worlds, self._threads)
-        return worlds.results().won[worlds.rows, actors]
+        return worlds.results().scores
 
 
 def rollout_coach(setup: Setup) -> Agent:
-    """The default coach for rollouts: a compiled bot, as it must play thousands of games."""
-    load = functools.partial(resolve, setup=setup)
-    return default_coach(setup.game, bot_names(setup.game), load, preferred=["heuristic"])
+    """The default coach, which is the one that gives hints: following those is then no mistake.
+
+    Its rollouts are real games, so it may have been trained with other options.
+    """
+    with warnings.catch_warnings(action="ignore", category=ZenvWarning):
+        return strongest_coach(setup)
 
 
 def coach_actions(coach: Agent, positions: Batch) -> np.ndarray:

@@ -29,8 +29,6 @@ from zenv.ui.web.lobby import Offer, gather_offers, players_in_words
 THREADS_PER_AGENT = 2
 MAX_WAITING = 100
 LOADED_AGENTS = 32
-REVIEW_ROLLOUTS = 4000
-"""For all seats together. It is fewer than `zenv review` uses, since somebody is waiting."""
 SOLVER_BOT = "optimal"
 """Loading this bot solves the game, which advice and reviews also need for exact win chances."""
 
@@ -110,10 +108,12 @@ class AgentService:
         queue = _Queue("advise", setup.game.name, coach.name)
         return await self._run_once_solved(queue, lambda: advice_from(coach, position), setup, wait)
 
-    async def review(self, replay: Replay, wait: bool = True) -> ReplayReview:
+    async def review(
+        self, replay: Replay, seat: int | None, all_hands: bool, wait: bool = True
+    ) -> ReplayReview:
+        """The very review that `zenv review --replay` gives."""
         setup = replay.setup
-        rollouts = max(REVIEW_ROLLOUTS // setup.players, 100)
-        work = functools.partial(review_replay, replay, rollouts=rollouts, threads=1)
+        work = functools.partial(review_replay, replay, seat=seat, all_hands=all_hands)
         queue = _Queue("review", setup.game.name, "the coach")
         return await self._run_once_solved(queue, work, setup, wait)
 

@@ -17,7 +17,7 @@ from zenv.ui.challenge_store import ChallengeStore
 from zenv.ui.live import LiveGame, OutOfTurnError
 from zenv.ui.web.agent_service import AgentService
 from zenv.ui.web.guard import RefusalError
-from zenv.ui.web.messages import Move, download, position, position_with_log, reply
+from zenv.ui.web.messages import Move, Turn, download, position, position_with_log, reply
 
 COOKIE = "zenv_player"
 COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow; every visit renews it
@@ -82,6 +82,14 @@ def challenge_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
             store.play, _player(request), _game(game), _date(day), body.at, body.action
         )
         return reply(position(live, steps))
+
+    @router.post("/{day}/give-up")
+    async def give_up(game: str, day: str, request: Request) -> Response:
+        body = await Turn.read(request)
+        live = await to_thread.run_sync(
+            store.give_up, _player(request), _game(game), _date(day), body.at
+        )
+        return reply(position(live))
 
     @router.get("/{day}/replay")
     def replay(game: str, day: str, request: Request) -> Response:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from fastapi import APIRouter, Request, Response
 
+from zenv.analysis.advice import note_on_chances
 from zenv.arena.replay import Replay, seat_names
 from zenv.engine.narration import Step
 from zenv.engine.setup import setup_without_files
@@ -167,6 +168,14 @@ def game_routes(
                 "move", agent, lambda: _reply_after_bots(live, live.let_agent_play())
             )
 
+    @router.post("/{name}/give-up")
+    async def give_up(name: str, request: Request) -> Response:
+        """End a game that can no longer be won."""
+        body = await Turn.read(request)
+        async with hosted.find(name).at_move(body.at) as live:
+            live.give_up()
+            return reply(position(live))
+
     @router.post("/{name}/advice")
     async def advise(name: str, request: Request) -> Response:
         body = await Consultation.read(request)
@@ -175,7 +184,15 @@ def game_routes(
                 raise OutOfTurnError(f"advice would give away the hand of {live.names[live.actor]}")
             snapshot = live.batch.take(live.batch.rows)
         advice = await service.advice(body.agent, snapshot, body.wait)
-        return reply({"coach": advice.agent, "moves": advice.moves, "value": advice.value})
+        return reply(
+            {
+                "coach": advice.agent,
+                "moves": advice.moves,
+                "value": advice.value,
+                "measure": advice.measure,
+                "note": note_on_chances(advice, snapshot),
+            }
+        )
 
     @router.get("/{name}/replay")
     async def replay(name: str) -> Response:

@@ -92,7 +92,7 @@ def _describe_policy(folder: Path) -> str:
         return summary
     first = results[0]
     against = f" against {first['against']}" if "against" in first else ""
-    return f"{summary}; wins {first['win_rate']:.0%} of games{against}"
+    return f"{summary}; wins {first['win_rate']:.0%} of games{against}, with the usual options"
 
 
 def _counts_that_load(spec: AgentSpec, game: Game, errors: list[ZenvError]) -> list[int]:
@@ -144,6 +144,7 @@ def describe(game: Game, offers: Mapping[str, Offer]) -> dict[str, Any]:
         "has_table": game.browser_table is not None,
         "daily": game.daily,
         "cooperative": game.cooperative,
+        "private_hands": game.has_private_hands,
         "agents": [{"name": name, "summary": offer.summary} for name, offer in offers.items()],
         "default_opponent": game.default_opponent,
         "players": list(game.player_counts),

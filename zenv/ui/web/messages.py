@@ -10,7 +10,8 @@ import pydantic_core
 from starlette.requests import Request
 from starlette.responses import Response
 
-from zenv.arena.replay import Replay
+from zenv.arena.replay import NAMELESS_PERSON, Replay
+from zenv.arena.viewpoint import Hands, Viewer, text_for
 from zenv.engine import Record
 from zenv.engine.batch import Batch
 from zenv.engine.kernels import THE_ACTOR
@@ -31,7 +32,7 @@ class Message(Checked):
 class Seat(Message):
     agent: str | None = None
     """None for a person."""
-    name: Annotated[str, pydantic.BeforeValidator(check_name)] = "Player"
+    name: Annotated[str, pydantic.BeforeValidator(check_name)] = NAMELESS_PERSON
 
 
 class GameOptions(Message):
@@ -88,6 +89,7 @@ def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) 
         "moves": [live.setup.action_names[action] for action in legal],
         "final_moves": final_moves(live.batch) if is_persons_turn and playable else {},
         "result": live.result(),
+        "dead_end": _dead_end(live),
         "steps": [_animated_line(live, step) for step in steps],
         "table": _scene(live, state, live.viewer),
     }
@@ -97,13 +99,23 @@ def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) 
 
 
 def position_with_log(live: LiveGame) -> dict[str, Any]:
-    """The position with the log so far. Before any move, the deal's steps are animated instead."""
+    """The position with the rules and the log so far. Before any move, the deal is animated."""
+    rules = live.setup.game.rules_text(live.setup.options)
     if not live.actions:
-        return {**position(live, live.log), "log": []}
-    return {**position(live), "log": [_line(step) for step in live.log], "log_cut": live.is_log_cut}
+        return {**position(live, live.log), "rules": rules, "log": []}
+    log = [log_line(step) for step in live.log]
+    return {**position(live), "rules": rules, "log": log, "log_cut": live.is_log_cut}
 
 
-def _line(step: Step) -> dict[str, Any]:
+def _dead_end(live: LiveGame) -> dict[str, Any] | None:
+    """If the game could no longer be won: since which move, and why."""
+    dead_end = live.dead_end
+    if dead_end is None:
+        return None
+    return {"move": dead_end.move, "text": dead_end.in_hindsight if live.over else dead_end.as_news}
+
+
+def log_line(step: Step) -> dict[str, Any]:
     """A line of the log."""
     return {"kind": step.kind, "seat": step.seat, "text": step.text}
 
@@ -111,22 +123,22 @@ def _line(step: Step) -> dict[str, Any]:
 def _animated_line(live: LiveGame, step: Step) -> dict[str, Any]:
     """A line of the log, with the scene at that moment if it tells of an event."""
     scene = _scene(live, step.event.state, live.reader) if step.event else None
-    return {**_line(step), "table": scene}
+    return {**log_line(step), "caption": step.sentence, "table": scene}
 
 
-def _scene(live: LiveGame, state: Record, seat: int | None) -> object:
+def _scene(live: LiveGame, state: Record, seat: Viewer) -> object:
     """What the page draws a state from, as `seat` may see it; for None, as everybody may.
 
-    That is text if the game has no tabletop. Otherwise it is the scene that the game's drawing
-    makes, or if it has no drawing, the seat's view.
+    That is text if the game has no tabletop, or if all hands are shown. Otherwise it is the scene
+    that the game's drawing makes, or if it has no drawing, the seat's view.
     """
     game = live.setup.game
-    if game.browser_table and game.drawing:
+    if game.browser_table and game.drawing and seat is not Hands.ALL:
         record = np.asarray(state).view(_with_fast_fields(state.dtype))[()]
         return game.drawing.show(record, seat, live.setup.options)
     batch = Batch(live.setup, np.array([state], live.setup.dtype))
-    if not game.browser_table:
-        return batch.text(0, live.names, seat)
+    if not game.browser_table or seat is Hands.ALL:
+        return text_for(seat, batch, 0, live.names)
     if seat is None and game.has_private_hands:
         return None  # a view is somebody's, so the page shows a cover instead
     view = batch.view(0, THE_ACTOR if seat is None else seat)

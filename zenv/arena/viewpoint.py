@@ -1,0 +1,65 @@
+"""Showing a game to somebody: with one seat's knowledge, with everybody's, or with all hands."""
+
+import enum
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+
+from zenv.engine.batch import Batch
+from zenv.engine.events import Event
+from zenv.engine.narration import Step, narrate, play_and_narrate
+from zenv.engine.setup import Setup
+
+
+class Hands(enum.Enum):
+    ALL = "all"
+
+
+Viewer = int | Hands | None
+"""A seat; None for only what everybody may see; or `Hands.ALL` for what any seat sees."""
+
+
+def text_for(viewer: Viewer, batch: Batch, row: int, names: Sequence[str]) -> str:
+    """A position, under the game's `headline` if it has one."""
+    if viewer is Hands.ALL:
+        return "\n\n".join(
+            f"As {name} sees it:\n{textwrap.indent(text_for(seat, batch, row, names), '  ')}"
+            for seat, name in enumerate(names)
+        )
+    text = batch.text(row, names, viewer)
+    drawing = batch.setup.game.drawing
+    if not (drawing and drawing.headline):
+        return text
+    headline = drawing.headline(batch.scene(row, viewer), names)
+    return "\n".join([headline, *text.splitlines()[1:]])
+
+
+def picture_for(viewer: Viewer, game: Batch, names: Sequence[str]) -> np.ndarray:
+    """A batch of one game as pixels. For all hands, the seats' pictures lie one below another."""
+    if viewer is Hands.ALL:
+        return np.concatenate([game.picture(0, names, seat) for seat in range(len(names))])
+    return game.picture(0, names, viewer)
+
+
+def tell(viewer: Viewer, events: Sequence[Event], setup: Setup, names: Sequence[str]) -> list[Step]:
+    """Events as lines of a log. For all hands, each is told as it was to the seat it concerns."""
+    if viewer is not Hands.ALL:
+        return narrate(events, setup, names, viewer)
+    steps = [
+        step
+        for seat in range(setup.players)
+        for step in narrate(events, setup, names, seat)
+        if step.seat % setup.players == seat
+    ]
+    place_of = {id(event): place for place, event in enumerate(events)}
+    return sorted(steps, key=lambda step: place_of[id(step.event)])
+
+
+def play_and_tell(viewer: Viewer, game: Batch, action: int, names: Sequence[str]) -> list[Step]:
+    """Play a legal action in a batch of one game, and say what happened."""
+    if viewer is not Hands.ALL:
+        return play_and_narrate(game, action, names, viewer)
+    if game.setup.game.drawing and game.setup.game.events:
+        return tell(viewer, game.play_logged(0, action), game.setup, names)
+    return play_and_narrate(game, action, names, int(game.states["actor"][0]))
