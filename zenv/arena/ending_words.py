@@ -33,7 +33,7 @@ def ending_in_words(game: Batch, names: Sequence[str]) -> str:
     state = game.states[0]
     results = game.results()
     outcomes = results.outcomes[0]
-    winners = [names[seat] for seat in np.flatnonzero(results.won[0])]
+    winners = [names[seat] for seat in np.flatnonzero(results.won[0]).tolist()]
     if Outcome.CUT_OFF in outcomes:
         return f"Nobody won: the game reached its limit of {counted(state['turns'], 'turn')}"
     if setup.is_team:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from zenv.engine.batch import Batch
+from zenv.engine.endings import RUNNING
 from zenv.engine.events import Event
 from zenv.engine.narration import Step, narrate, play_and_narrate
 from zenv.engine.setup import Setup
@@ -29,6 +30,8 @@ def text_for(viewer: Viewer, batch: Batch, row: int, names: Sequence[str]) -> st
         )
     text = batch.text(row, names, viewer)
     drawing = batch.setup.game.drawing
+    if drawing is None and batch.states["ending"][row] != RUNNING:
+        return text.partition("\nlegal_actions")[0]  # a finished game's mask is only a placeholder
     if not (drawing and drawing.headline):
         return text
     headline = drawing.headline(batch.scene(row, viewer), names)

@@ -45,7 +45,7 @@ def final_moves(position: Batch) -> dict[str, str]:
 
 
 def _try_moves(position: Batch, actions: np.ndarray, trials: int) -> np.ndarray:
-    """The actor's outcome `[actions, trials]` after each action, in resampled copies of the game."""
+    """The actor's outcome `[actions, trials]` of each action, in resampled copies of the game."""
     copies = position.take(np.zeros(len(actions) * trials, np.int64))
     copies.resample(copies.rows, copies.rows.astype(np.uint64))
     copies.play(copies.rows, np.repeat(actions, trials))

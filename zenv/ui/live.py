@@ -83,7 +83,7 @@ class LiveGame:
 
     @property
     def over(self) -> bool:
-        """Whether it has ended: by the rules, at a dead end, or in a win that they no longer give."""
+        """Whether it has ended: by the rules, in a win that they no longer give, or given up."""
         if self._is_given_up or len(self.actions) == self._start.mistaken_win_at:
             return True
         return bool(self.batch.states["ending"][0] != RUNNING)
@@ -181,7 +181,7 @@ class LiveGame:
         return replace(self._start, actions=tuple(self.actions), people=people)
 
     def result(self) -> dict[str, Any] | None:
-        """The `ending`, the `winners`, each seat's `outcomes`, and `text`; None until it is over."""
+        """The `ending`, the `winners`, each seat's `outcomes` and `text`; None until the end."""
         if not self.over:
             return None
         seats = self.setup.players

@@ -18,16 +18,19 @@ class ExactJudge:
     """Splits each seat's result as `start + skill + luck`."""
 
     coach = "optimal"
-    method = (
-        "The figures are exact. Skill and luck are sums over the whole game, of what each move and "
-        "each roll or card changed, so either can pass 100%."
-    )
 
     def __init__(self, game: PlayedGame, top: int) -> None:
         self._game = game
         self._top = top
         self._chances = _win_chances(game)
         self._losses, self._best_actions = move_losses(game.decisions, game.actions)
+        skill = "what mistakes cost"
+        if not game.setup.is_team:
+            skill = "what the rival's mistakes gave the seat, less what its own cost"
+        self.method = (
+            f"The figures are exact. Skill adds up {skill}. Luck adds up what chance did. "
+            "As sums, both can pass 100%."
+        )
         self.chart_note = f"The chart gives the {game.measure} with best play from each position."
 
     def review(self, seat: int) -> SeatReview:

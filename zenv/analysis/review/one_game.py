@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from zenv.analysis.measure import WHAT_SCORES_ARE, WIN_CHANCE
 from zenv.analysis.review.estimated_seats import RolloutJudge
 from zenv.analysis.review.exact_seats import ExactJudge
 from zenv.analysis.review.one_game_report import ReplayReview, SeatReview
@@ -93,7 +94,7 @@ def review_replay(
         result=replay.correction or _result_in_words(game),
         dead_end=game.dead_end,
         measure=game.measure,
-        method=judge.method,
+        method=judge.method if game.measure == WIN_CHANCE else f"{judge.method} {WHAT_SCORES_ARE}",
         chart_note=judge.chart_note,
     )
     if chart is not None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from zenv.analysis.measure import EXPECTED_SCORE, WHAT_SCORES_ARE, WIN_CHANCE
+from zenv.analysis.measure import WIN_CHANCE
 from zenv.analysis.review.mistakes import ReplayMistake, mistake_columns
 from zenv.analysis.review.verdicts import Verdict, points
 from zenv.arena.ending_words import DeadEnd
@@ -124,8 +124,6 @@ class ReplayReview(Result):
             f"Points lost adds up the percentage points of {self.measure} that each move gave up. "
             "Luck can give them back, to be lost again, so the sum can pass 100."
         )
-        if self.measure == EXPECTED_SCORE:
-            yield WHAT_SCORES_ARE
 
     def _table_of_seats(self) -> Table:
         """A row for each seat: what it gave up, and in an exact review its skill and luck."""

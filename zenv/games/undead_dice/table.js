@@ -164,11 +164,13 @@ export function label(move, { question, boards }, frame) {
   return move === "draw" ? "Draw a red card" : label;
 }
 
-/** For a review's row: the die or card that a move was about. */
-export function situation({ question, hand, red, green }) {
-  const held = hand[question.die];
-  const card = red.face_up ?? green.face_up;
-  return [held && `With the ${held.colour} ${held.value}.`, card && `Under ${card.name}.`].filter(Boolean).join(" ");
+export const situation = ({ question }) => `Asked: “${question.prompt}”`;
+
+/** Why some choices of three dice are not on offer. */
+function shortage({ question, supply }) {
+  const scarce = Object.entries(supply).filter(([, count]) => count < 3);
+  if (question.kind !== "dice" || !scarce.length) return "";
+  return ` The supply is short of ${scarce.map(([colour]) => colour).join(" and ")}.`;
 }
 
 export function ask(scene, frame) {
@@ -180,7 +182,7 @@ export function ask(scene, frame) {
     if (space === null) return moveButton(name, words, { hotkey: String(place + 1) });
     return moveButton(name, [die(scene.boards[board].spaces[space]), h("small", `#${space}`)], pictured);
   };
-  return { prompt, buttons: answers.map(button) };
+  return { prompt: prompt + shortage(scene), buttons: answers.map(button) };
 }
 
 export function cover() {

@@ -30,7 +30,8 @@ def why_lost(s: Record) -> str | None:
     if cards_needed <= cards_left:
         return None
     left = counted(cards_left, "is", "are") if cards_left else "none is"
-    return f"Clearing the Village takes at least {counted(cards_needed, 'more card')}, and {left} left to play."
+    needed_cards = counted(cards_needed, "more card")
+    return f"Clearing the Village takes at least {needed_cards}, and {left} left to play."
 
 
 def _cards_to_come(s: Record) -> np.ndarray:

@@ -193,8 +193,11 @@ export function label(move, scene, frame) {
   return words[verb] ?? inWords(move);
 }
 
-/** For a review's row: the card that a move was about. */
-export const situation = ({ hand }) => hand && `With the ${hand.colour} ${hand.rank}.`;
+/** For a review's row: the card in hand, which a free action is not played with. */
+export function situation({ hand, phase }) {
+  if (!hand) return null;
+  return phase === "room" ? `To make room for the ${named(hand)}.` : `The ${named(hand)} was in hand.`;
+}
 
 const HOTKEYS = {
   "draw-a": "A", "draw-b": "B", "cure-village": "V", "cure-reserve": "R", bank: "K", discard: "D", done: "W",
@@ -226,12 +229,13 @@ export function ask(scene, frame) {
   const isUpFront = (move) => !FREE_MOVE.test(move) || detonates(move) || frame.final_moves[move] === "wins";
   const upFront = frame.moves.filter(isUpFront).sort((a, b) => (a === "done") - (b === "done"));
   const menus = [...freeMoves(frame)].map(menu);
+  const ways = scene.phase === "room" ? `: ${waysToMakeRoom(frame.moves)}` : "";
   return {
-    prompt: `${scene.prompt}${scene.phase === "room" ? `: ${waysToMakeRoom(frame.moves)}` : ""}${scene.prompt.endsWith("wait") ? "?" : "."}`,
+    prompt: `${scene.prompt}${ways}${scene.prompt.endsWith("wait") ? "?" : "."} ${scene.remark}`.trim(),
     buttons: [
       upFront.map((move) => button(move, HOTKEYS[move] ?? BOMB_KEYS[bombs.indexOf(move)])),
-      matchMedia("(width < 600px)").matches &&
-        h("button.quiet.v-count", { onclick: () => openDialog("Count the cards", unseen(scene)) }, "Unseen cards"),
+      matchMedia("(width < 600px), (height < 480px)").matches &&
+        h("button.quiet.tab.v-count", { onclick: () => openDialog("Count the cards", unseen(scene)) }, "Unseen cards"),
       menus.length > 0 && h(".v-banked", h("span.eyebrow", "Banked blacks"), menus),
     ],
   };

@@ -119,8 +119,11 @@ export function draw(scene, frame) {
 
 export const label = (move) => inWords(move);
 
+export const situation = ({ turn_brains, shotguns }) =>
+  `${counted(turn_brains, "brain")} at stake, with ${counted(shotguns.length, "shotgun")}.`;
+
 export const ask = ({ turn_brains, shotguns }) => ({
-  prompt: `${counted(turn_brains, "brain")} at stake, with ${counted(shotguns.length, "shotgun")}.`,
+  prompt: situation({ turn_brains, shotguns }),
   buttons: [
     moveButton("roll", "Roll again", { class: "primary", hotkey: "R" }),
     moveButton("stop", turn_brains ? `Stop and bank ${turn_brains}` : "Stop", { hotkey: "S" }),

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import pydantic_core
 from starlette.requests import Request
 from starlette.responses import Response
 
+from zenv.arena.ending_words import why_lost
 from zenv.arena.replay import NAMELESS_PERSON, Replay
 from zenv.arena.viewpoint import Hands, Viewer, text_for
 from zenv.engine import Record
@@ -112,7 +114,10 @@ def _dead_end(live: LiveGame) -> dict[str, Any] | None:
     dead_end = live.dead_end
     if dead_end is None:
         return None
-    return {"move": dead_end.move, "text": dead_end.in_hindsight if live.over else dead_end.as_news}
+    if live.over:
+        return {"move": dead_end.move, "text": dead_end.in_hindsight}
+    as_it_stands = replace(dead_end, reason=why_lost(live.batch, 0) or dead_end.reason)
+    return {"move": dead_end.move, "text": as_it_stands.as_news}
 
 
 def log_line(step: Step) -> dict[str, Any]:

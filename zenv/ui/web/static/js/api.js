@@ -40,7 +40,7 @@ export async function post(path, body = {}) {
 export async function postPatiently(path, body, stillSolving) {
   for (;;) {
     try {
-      return await (body instanceof Blob ? post(`${path}?wait=false`, body) : post(path, { ...body, wait: false }));
+      return await (body instanceof Blob ? post(`${path}${path.includes("?") ? "&" : "?"}wait=false`, body) : post(path, { ...body, wait: false }));
     } catch (error) {
       if (error.status !== STILL_SOLVING) throw error;
       if (!stillSolving()) return null;

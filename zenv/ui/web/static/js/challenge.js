@@ -2,11 +2,15 @@
 
 import { get, post } from "./api.js";
 import { art, counted, h, notify, openDialog, put } from "./dom.js";
+import { games } from "./games.js";
+import { logo, rulesButton } from "./parts.js";
 
 async function beginChallenge(game) {
   try {
     const { day } = await post(`daily/${game.name}`);
-    location.hash = `#/daily/${game.name}/${day}`;
+    const hash = `#/daily/${game.name}/${day}`;
+    if (location.hash === hash) dispatchEvent(new HashChangeEvent("hashchange"));
+    else location.hash = hash;
   } catch (error) {
     notify(error.message);
   }
@@ -15,7 +19,40 @@ async function beginChallenge(game) {
 export const challengeButton = (game) =>
   h("button.primary", { onclick: () => beginChallenge(game) }, "Today's Challenge");
 
-const outcome = ({ ending, won, text }) => (ending ? `${won ? "✓" : "✕"} ${text}` : text);
+/** The screen for a link to a challenge that the visitor has not begun; null if they have. */
+export async function invitation(name, day) {
+  const { today, day_to_play, history } = await get(`daily/${name}`);
+  if (history.some((attempt) => attempt.day === day)) return null;
+  const game = games.get(name);
+  const isToday = day === today;
+  const begin = h("button.primary", { onclick: () => beginChallenge(game) }, "Begin the challenge");
+  document.title = `${game.title} · zenv`;
+  const element = h(
+    ".invitation",
+    h("header.bar", logo()),
+    h(
+      "article.box",
+      { "data-game": name },
+      h(".cover", { "aria-hidden": "true" }, game.table.cover()),
+      h("h2", game.title),
+      h("p.eyebrow", `Challenge of ${day}`),
+      h(
+        "p.summary",
+        isToday
+          ? "Everybody gets the same deal today. You have one attempt, with no coach."
+          : `That challenge ${day < today ? "is over" : "has not opened yet"}. Today is ${today} here.`,
+        day_to_play !== today && " You have yesterday's to finish first.",
+      ),
+      h(".start", isToday ? begin : challengeButton(game)),
+      h("footer", h("a.button.quiet", { href: "#/" }, "All games"), rulesButton(game)),
+    ),
+  );
+  return { element };
+}
+
+const mark = ({ ending, won }) => (won ? "✓" : ending === "draw" ? "=" : "✕");
+
+const outcome = (result) => (result.ending ? `${mark(result)} ${result.text}` : result.text);
 
 const resultRow = (heading, result) =>
   h(

@@ -2,13 +2,10 @@
 
 import { SOLVING, agentMenu, agentSummary, disableUnavailable, unavailableAgents } from "./agents.js";
 import { postPatiently } from "./api.js";
-import { art, h, notify, put } from "./dom.js";
+import { art, h, inWords, notify, put } from "./dom.js";
 import { recall, remember } from "./settings.js";
 
 const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
-
-const NO_WIN_CHANCES =
-  "There are no win chances here: with hidden cards, more than two players or a long race, the game is too large to solve.";
 
 export class Coach {
   #asked = null;
@@ -26,7 +23,7 @@ export class Coach {
     stage.tools.prepend(h("label.inline", this.toggle, "Coach"));
     stage.side.prepend(this.panel);
     // On a small screen the panel is below the fold, so the dock repeats its first line.
-    this.cue = h("button.link.coach-cue", { hidden: true, onclick: () => this.panel.scrollIntoView({ block: "end" }) });
+    this.cue = h("button.link.tab.coach-cue", { hidden: true, onclick: () => this.panel.scrollIntoView({ block: "end" }) });
     stage.dock.append(this.cue);
     this.clear();
     this.#switch();
@@ -89,7 +86,7 @@ export class Coach {
     if (isOutOfSight && message !== this.#noticed) notify(`Coach: ${(this.#noticed = message)}`);
   }
 
-  #show({ coach, moves, value }, { position, frame }) {
+  #show({ coach, moves, measure, note }, { position, frame }) {
     const exact = moves[0].win_chance !== null;
     const label = (move) => this.stage.game.table.label(move, position.table, frame);
     const row = ({ move, probability, win_chance }, place) =>
@@ -100,7 +97,7 @@ export class Coach {
         h("td", percent(probability)),
         exact && h("td", percent(win_chance, 1)),
       );
-    const headings = ["Move", "Would play", exact && "Win chance"].filter(Boolean);
+    const headings = ["Move", "Would play", exact && inWords(measure)].filter(Boolean);
     const showAll = exact || moves.length < 4;
     const worthShowing = moves.filter(({ probability }) => showAll || probability >= 0.005);
     this.menu.value = this.#agent = coach;
@@ -108,11 +105,11 @@ export class Coach {
       this.body,
       h("table", h("tr", headings.map((text) => h("th.dim", text))), worthShowing.map(row)),
       h("p.dim", `${coach}: ${agentSummary(this.stage.game, coach)}.`),
-      h("p.dim", exact ? "Win chances are exact, with best play by both from here." : NO_WIN_CHANCES),
-      value !== null && h("p.dim", `It expects a reward of ${value.toFixed(2)} from here.`),
+      h("p.dim", note),
     );
     const { move, probability, win_chance } = moves[0];
-    put(this.cue, `★ ${label(move)} · ${exact ? `wins ${percent(win_chance, 1)}` : percent(probability)} ↓`);
+    const figure = exact ? `${measure} ${percent(win_chance, 1)}` : `would play ${percent(probability)}`;
+    put(this.cue, `★ ${label(move)} · ${figure} ↓`);
     this.cue.hidden = false;
     for (const button of this.stage.element.querySelectorAll("[data-move]")) {
       button.classList.toggle("advised", button.dataset.move === moves[0].move);

@@ -6,6 +6,7 @@
 //   label(move, scene, frame)  a move in words
 //   cover()                   a picture for the home page
 //   beats                     by kind of step, how long it is shown, relative to the default of 1
+//   situation(scene)           optional: for a review's row, what a move was an answer to
 // `frame` is {names, agents, moves, final_moves, step, before}. A click on an element with
 // `data-move` plays that move; see motion.js for `data-key`, `data-from` and `data-subject`.
 // A table fills the container `felt`, and sizes its pieces to fit in `cqw` and `cqh`.

@@ -1,7 +1,7 @@
 // The home page: a box for each game.
 
 import { challengeButton, challengeStatus } from "./challenge.js";
-import { art, h, notify } from "./dom.js";
+import { art, counted, h, notify } from "./dom.js";
 import { games } from "./games.js";
 import { openNewGame, startButton, usualRequest } from "./new-game.js";
 import { logo, rulesButton } from "./parts.js";
@@ -14,13 +14,14 @@ function playButtons(game) {
 }
 
 function box(game) {
-  const players = `${game.players[0]} to ${game.players.at(-1)} players`;
+  const most = counted(game.players.at(-1), "player");
+  const players = game.players.length > 1 ? `${game.players[0]} to ${most}` : most;
   return h(
     "article.box",
     { "data-game": game.name },
     h(".cover", { "aria-hidden": "true" }, game.table.cover()),
     h("h2", game.title),
-    h("p.eyebrow", game.cooperative ? `${players}, one team` : players),
+    h("p.eyebrow", game.cooperative && game.players.at(-1) > 1 ? `${players}, one team` : players),
     h("p.summary", game.summary),
     game.daily && challengeStatus(game),
     h(".start", playButtons(game)),

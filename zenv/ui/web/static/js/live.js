@@ -14,18 +14,23 @@ import { Stage } from "./stage.js";
 
 const [GONE, STALE, CLOSED] = [404, 409, 410];
 
+const MOST_PAUSED = 50;
+
 const homeLink = () => h("a.button", { href: "#/" }, "All games");
 
 /** `path` is the game's URL in the API. `day` is given only for Today's Challenge. */
 export async function liveScreen(path, signal, day = null) {
   const position = await get(path);
-  const game = games.get(position.game);
+  const game = { ...games.get(position.game), rules: position.rules };
   const stage = new Stage(game, day && `Challenge of ${day}`, signal);
   return { element: stage.element, start: () => new Live(stage, path, day, position).show(position) };
 }
 
 class Live {
-  paused = false;
+  /** Whether the page waits for the visitor, and not for the server or an animation. */
+  idle = false;
+  givingUp = false;
+  #paused;
   /** Skip was pressed, and no person has been asked since. */
   skipping = false;
   /** When people with private hands share the screen: the seat of the one who is looking. */
@@ -33,6 +38,7 @@ class Live {
 
   constructor(stage, path, day, { options, seats }) {
     Object.assign(this, { stage, path, day, game: stage.game });
+    this.#paused = recall("paused", []).includes(path);
     this.request = { game: this.game.name, options, seats };
     [this.aim, this.banner] = [aimPanel(this.game), aimBanner(this.game)];
     if (!recall(`finished.${this.game.name}`)) {
@@ -48,6 +54,17 @@ class Live {
     });
   }
 
+  /** Kept in the browser, so that a game that is watched stays paused after a reload. */
+  get paused() {
+    return this.#paused;
+  }
+
+  set paused(paused) {
+    this.#paused = paused;
+    const others = recall("paused", []).filter((path) => path !== this.path);
+    remember("paused", (paused ? [this.path, ...others] : others).slice(0, MOST_PAUSED));
+  }
+
   async show(position) {
     this.position = position;
     if (position.log?.length) this.banner.remove();
@@ -57,7 +74,10 @@ class Live {
     const frame = await this.stage.perform(shown, this.skipping);
     if (this.stage.signal.aborted) return;
     this.skipping &&= !position.moves.length;
-    if (changesHands) this.handOver();
+    this.idle = true;
+    this.showDeadEnd();
+    if (this.givingUp && !position.result) this.giveUp();
+    else if (changesHands) this.handOver();
     else if (position.result) this.finish();
     else if (position.closed) this.sayClosed();
     else if (position.moves.length) this.askPerson(frame);
@@ -65,7 +85,24 @@ class Live {
     else this.advance();
   }
 
+  showDeadEnd() {
+    const { dead_end, result, closed } = this.position;
+    const onclick = () => {
+      this.givingUp = true;
+      if (this.idle) this.giveUp();
+      else this.stage.hurry();
+    };
+    if (dead_end) this.banner.remove();
+    this.stage.showDeadEnd(dead_end, !result && !closed && h("button", { onclick }, "End the game"));
+  }
+
+  giveUp() {
+    this.givingUp = false;
+    this.send("give-up");
+  }
+
   async send(route, message) {
+    this.idle = false;
     this.stage.withdrawMoves();
     this.coach?.clear();
     try {
@@ -101,7 +138,7 @@ class Live {
     const { table, names, actor, agents, final_moves } = this.position;
     const { prompt, buttons } = this.game.table.ask(table, frame);
     const inCompany = agents.filter((agent) => !agent).length > 1;
-    this.stage.offer([inCompany && h("strong", `${names[actor]}: `), prompt], buttons);
+    this.stage.offer([inCompany && h("strong", h("span.who", names[actor]), ": "), prompt], buttons);
     markFinalMoves(this.stage.element, final_moves);
     this.coach?.consult(this.position, frame);
   }
@@ -113,7 +150,7 @@ class Live {
       this.stage.hurry();
     };
     // Keep the same button across moves: replacing it could swallow a click.
-    this.waitButton ??= h("button.skip", { onclick, "aria-keyshortcuts": "Escape" }, watching ? "Pause" : "Skip");
+    this.waitButton ??= h("button.tab.skip", { onclick, "aria-keyshortcuts": "Escape" }, watching ? "Pause" : "Skip");
     if (watching || this.stage.speed !== "Instant") this.stage.offerOnly(this.waitButton);
   }
 
@@ -165,23 +202,28 @@ class Live {
       event.preventDefault();
       withFile(save)();
     };
-    const seat = Math.max(this.position.agents.indexOf(null), 0);
+    const { agents, names } = this.position;
+    // Among people with private hands, no seat is shown until it is asked for.
+    const seat = "public_table" in this.position ? null : Math.max(agents.indexOf(null), 0);
     const review = (blob) => {
-      const goTo = (at) => watchReplay(blob, at, seat).catch((error) => notify(error.message));
-      showReview(this.game, blob, goTo, seat);
+      const goTo = (place) => watchReplay(blob, place).catch((error) => notify(error.message));
+      showReview(this.game, blob, names, seat, goTo);
     };
     return [
       h("button", { onclick: withFile(review) }, "How did I play?"),
-      h("button", { onclick: withFile((blob) => watchReplay(blob, 0, seat)) }, "Watch replay"),
+      h("button", { onclick: withFile((blob) => watchReplay(blob, { seat })) }, "Watch replay"),
       h("a.button", { href: `api/${this.path}/replay`, onclick: saveInstead }, "Save replay"),
     ];
   }
 
   finish() {
     const { result, agents } = this.position;
-    const lost = !result.winners.some((seat) => !agents[seat] || agents.every(Boolean));
+    const ours = result.outcomes.filter((_, seat) => !agents[seat] || agents.every(Boolean));
+    const won = ours.some((outcome) => outcome === "win" || outcome === "shared-win");
+    const lost = ours.every((outcome) => outcome === "loss");
+    const picture = (won || lost) && art(won ? "star" : "grave");
     this.stage.offer(
-      h("span.verdict", { class: lost && "lost" }, art(lost ? "grave" : "star"), result.text),
+      h("span.verdict", { class: !won && (lost ? "lost" : "level") }, picture, result.text),
       !this.day && startButton("Play again", this.request, { class: "primary" }),
       this.replayButtons(),
       homeLink(),

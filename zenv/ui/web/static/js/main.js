@@ -1,5 +1,6 @@
 // Loads the artwork and the games, and shows the screen that the address names.
 
+import { invitation } from "./challenge.js";
 import { ignoreStrayClicks } from "./clicks.js";
 import { notify, put } from "./dom.js";
 import { loadGames } from "./games.js";
@@ -15,15 +16,16 @@ async function loadArt() {
   document.body.append(new DOMParser().parseFromString(text, "image/svg+xml").documentElement);
 }
 
-function screenFor(hash, signal) {
+async function screenFor(hash, signal) {
   const [, id] = hash.match(/^#\/game\/(\w+)$/) ?? [];
   const [, game, day] = hash.match(/^#\/daily\/([\w-]+)\/(\d{4}-\d\d-\d\d)$/) ?? [];
+  const [, replay] = hash.match(/^#\/replay\/(\w+)$/) ?? [];
   if (id) {
     noteOpened(id);
     return liveScreen(`games/${id}`, signal);
   }
-  if (day) return liveScreen(`daily/${game}/${day}`, signal, day);
-  if (hash === "#/replay") return replayScreen(signal);
+  if (day) return (await invitation(game, day)) ?? liveScreen(`daily/${game}/${day}`, signal, day);
+  if (replay) return replayScreen(replay, signal);
   if (hash) history.replaceState(null, "", "#/");
   return homeScreen();
 }

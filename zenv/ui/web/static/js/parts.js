@@ -10,6 +10,14 @@ export const moveButton = (move, content, attributes = {}) =>
     attributes.hotkey && h("kbd", { "aria-hidden": "true" }, attributes.hotkey),
   );
 
+const EFFECTS = {
+  wins: "wins the game",
+  shares: "shares the win",
+  draws: "draws the game",
+  loses: "loses the game",
+  ends: "ends the game",
+};
+
 /** Label the buttons of moves that end the game, and remove the shortcuts of any that don't win. */
 export function markFinalMoves(root, finalMoves) {
   for (const button of root.querySelectorAll("[data-move]")) {
@@ -18,8 +26,8 @@ export function markFinalMoves(root, finalMoves) {
     const isPiece = button.matches(".piece");
     button.dataset.final = effect;
     button.classList.remove("primary");
-    if (button.ariaLabel) button.title = button.ariaLabel += `: ${effect} the game`;
-    if (!isPiece) button.append(h("small.final", `${effect} the game`));
+    if (button.ariaLabel) button.title = button.ariaLabel += `: ${EFFECTS[effect]}`;
+    if (!isPiece) button.append(h("small.final", EFFECTS[effect]));
     if (effect === "wins") continue;
     button.removeAttribute("aria-keyshortcuts");
     button.querySelector("kbd")?.remove();
@@ -31,7 +39,7 @@ export const nameTag = (seat, frame) =>
   h(
     "span.name-tag",
     frame.agents && art(frame.agents[seat] ? "robot" : "person"),
-    h("span", frame.names[seat]),
+    h("span", { title: frame.names[seat] }, frame.names[seat]),
   );
 
 export const logo = () =>

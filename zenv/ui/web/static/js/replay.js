@@ -1,56 +1,51 @@
 // Watching a replay. The server turns the file into positions, a few dozen for each request.
+//
+// A place in a replay is {at, seat, mistake}: after so many moves; for the person in that seat, or
+// "all", or null for nobody; and if a review's link led there, the next move as {number, caption}.
 
 import { post } from "./api.js";
-import { counted, h, notify } from "./dom.js";
+import { counted, h, notify, select } from "./dom.js";
 import { games } from "./games.js";
-import { mistakeCaptions, showReview } from "./review.js";
-import { tabMemory } from "./settings.js";
+import { findReplay, keepPlace, keepReplay, placeIn } from "./open-replays.js";
+import { showReview } from "./review.js";
 import { Stage } from "./stage.js";
-
-let opened = null;
 
 class Reel {
   #positions = new Map();
 
-  constructor(file) {
-    this.file = file;
+  /** With a `seat` of null, the server chooses whose hand is shown. */
+  constructor(file, seat = null) {
+    Object.assign(this, { file, seat });
   }
 
   /** The position after `at` moves. It has the last move's steps, or after a jump the whole log. */
   async position(at, jump) {
     if (!jump && this.#positions.has(at)) return this.#positions.get(at);
-    const { total, positions } = await post(`replay?start=${jump ? at : at - 1}`, this.file);
-    this.total = total;
+    const query = `start=${jump ? at : at - 1}&seat=${this.seat ?? ""}`;
+    const { total, own_seat, positions } = await post(`replay?${query}`, this.file);
+    Object.assign(this, { total, ownSeat: own_seat });
     this.#positions = new Map(positions.slice(1).map((position) => [position.at, position]));
     return positions[jump ? 0 : 1];
   }
 }
 
-/** Go to the replay screen, after `at` moves, unless the file is refused. A review opens on `seat`. */
-export async function watchReplay(file, at = 0, seat = null) {
+/** Go to a place in a replay, unless the file is refused. */
+export async function watchReplay(file, place = {}) {
   const reel = new Reel(file);
-  await reel.position(0, true);
-  opened = reel;
-  tabMemory.remember("replay.file", [...new Uint8Array(await file.arrayBuffer())]);
-  tabMemory.remember("replay.at", at);
-  tabMemory.remember("replay.seat", seat);
-  tabMemory.remember("replay.captions", mistakeCaptions(file));
-  location.hash = "#/replay";
+  const { game } = await reel.position(0, true);
+  const id = await keepReplay(file);
+  keepPlace(id, { game, at: 0, seat: reel.ownSeat, ...place });
+  location.hash = `#/replay/${id}`;
 }
 
-/** The replay that this tab had open before a reload. */
-function reopen() {
-  const bytes = tabMemory.recall("replay.file");
-  return bytes && new Reel(new Blob([new Uint8Array(bytes)]));
-}
-
-export async function replayScreen(signal) {
-  opened ??= reopen();
-  if (!opened) throw new Error("Open a replay's file again to watch it.");
-  const reel = opened;
-  const first = await reel.position(tabMemory.recall("replay.at", 0), true);
-  const stage = new Stage(games.get(first.game), "Replay", signal);
-  return { element: stage.element, start: () => new Projector(stage, reel).begin(first) };
+export async function replayScreen(id, signal) {
+  const file = findReplay(id);
+  if (!file) throw new Error("Open a replay's file again to watch it.");
+  const { game, at, seat } = placeIn(id);
+  const reel = new Reel(file, games.get(game).private_hands ? seat : null);
+  const first = await reel.position(at, true);
+  const stage = new Stage({ ...games.get(game), rules: first.rules }, "Replay", signal, true);
+  return { element: stage.element, start: () => new Projector(stage, id, reel, first).begin(first) };
 }
 
 class Projector {
@@ -58,9 +53,11 @@ class Projector {
   wanted = 0;
   playing = false;
   busy = false;
+  /** Whether the table was drawn for another seat than the one that is now wanted. */
+  stale = false;
 
-  constructor(stage, reel) {
-    Object.assign(this, { stage, reel });
+  constructor(stage, id, reel, { names }) {
+    Object.assign(this, { stage, id, reel, names });
     const step = (by) => () => this.seek(this.wanted + by);
     this.slider = h("input", { type: "range", max: reel.total, value: 0, "aria-label": "Move" });
     this.slider.oninput = () => this.seek(this.slider.valueAsNumber);
@@ -72,29 +69,47 @@ class Projector {
       this.play,
       h("button", { onclick: step(1), "aria-keyshortcuts": "ArrowRight" }, "Next"),
       h("button", { onclick: () => this.review() }, "How did I play?"),
+      stage.game.private_hands && this.handMenu(),
       h(".scrubber", this.slider, this.counter),
     );
   }
 
   async begin(first) {
-    [this.wanted, this.names] = [first.at, first.names];
+    this.wanted = first.at;
     this.busy = true;
     await this.show(first);
     this.busy = false;
     this.run();
   }
 
+  get place() {
+    return placeIn(this.id);
+  }
+
+  handMenu() {
+    const { seat } = this.place;
+    const hands = this.names.map((name, number) => [String(number), `${name}'s hand`]);
+    const choices = [...(this.reel.ownSeat === null ? [["", "No hand"]] : []), ...hands, ["all", "All hands"]];
+    const seatOf = (value) => (/\d/.test(value) ? Number(value) : value || null);
+    const onchange = ({ target }) => this.goTo({ at: this.wanted, seat: seatOf(target.value) });
+    this.hands = select({ "aria-label": "Whose hand to show", onchange }, choices, String(seat ?? ""));
+    return this.hands;
+  }
+
+  goTo({ at, seat, mistake }) {
+    keepPlace(this.id, { ...this.place, seat, mistake });
+    if (this.hands) {
+      this.hands.value = seat ?? "";
+      this.reel.seat = seat;
+    }
+    this.stale = true;
+    this.seek(at);
+  }
+
   review() {
-    const { game } = this.stage;
-    // A file does not say who was a person, but agents play under their own names.
-    const isPerson = (name) => !game.agents.some((agent) => name.replace(/ #\d+$/, "") === agent.name);
-    const seat = tabMemory.recall("replay.seat") ?? Math.max(this.names.findIndex(isPerson), 0);
-    const goTo = (at) => {
-      tabMemory.remember("replay.captions", mistakeCaptions(this.reel.file));
-      this.seek(at);
-      if (at === this.at) this.caption();
-    };
-    showReview(game, this.reel.file, goTo, seat);
+    const { seat } = this.place;
+    const opening = seat === "all" ? this.reel.ownSeat : seat;
+    showReview(this.stage.game, this.reel.file, this.names, opening, (place) => this.goTo(place));
   }
 
   seek(at) {
@@ -123,8 +138,10 @@ class Projector {
     try {
       while (!this.stage.signal.aborted) {
         if (this.playing && this.wanted === this.at && this.at < this.reel.total) this.wanted += 1;
-        if (this.wanted === this.at) break;
-        await this.show(await this.reel.position(this.wanted, this.wanted !== this.at + 1));
+        if (this.wanted === this.at && !this.stale) break;
+        const jump = this.stale || this.wanted !== this.at + 1;
+        this.stale = false;
+        await this.show(await this.reel.position(this.wanted, jump));
         if (this.playing) await this.stage.wait(150);
       }
     } catch (error) {
@@ -137,19 +154,25 @@ class Projector {
 
   async show(position) {
     this.at = position.at;
-    tabMemory.remember("replay.at", this.at);
+    const { mistake, ...place } = this.place;
+    const isNear = mistake && (this.at === mistake.number || this.at === mistake.number - 1);
+    keepPlace(this.id, { ...place, at: this.at, mistake: isNear ? mistake : null });
     this.slider.value = this.wanted;
-    this.result = position.result;
-    this.caption();
+    this.counter.textContent = this.count();
     await this.stage.perform({ ...position, moves: [], agents: null }); // replays omit agents
-    this.caption();
+    this.stage.showDeadEnd(position.dead_end);
+    this.stage.say(position.result?.text ?? this.place.mistake?.caption ?? this.latestLine());
   }
 
-  /** The counter names the move that is about to be made, as a review's links do. */
-  caption() {
+  /** The counter names the move that the caption is about: the last, or a mistake that is next. */
+  count() {
     const { at, reel } = this;
-    this.counter.textContent = at < reel.total ? `Move ${at + 1} of ${reel.total}` : `End, after ${counted(at, "move")}`;
-    const latest = this.stage.log.firstChild?.textContent ?? "The game is dealt.";
-    this.stage.say(this.result?.text ?? tabMemory.recall("replay.captions", {})[at + 1] ?? latest);
+    if (at + 1 === this.place.mistake?.number) return `Before move ${at + 1} of ${reel.total}`;
+    return at === 0 ? `Start, with ${counted(reel.total, "move")} to come` : `Move ${at} of ${reel.total}`;
+  }
+
+  latestLine() {
+    const line = this.at > 0 && this.stage.log.querySelector("li:not([data-kind=turn], [data-kind=dead-end]) > span");
+    return line ? line.textContent : "The game is dealt.";
   }
 }

@@ -2,12 +2,11 @@
 
 import { SOLVING } from "./agents.js";
 import { postPatiently } from "./api.js";
-import { h, openDialog, put, svg } from "./dom.js";
-import { games } from "./games.js";
+import { counted, h, inWords, openDialog, put, svg } from "./dom.js";
 
-const LARGER_THAN_TOTAL =
-  "One mistake can be larger than the total: other moves did better than the coach's, and each figure is an estimate.";
+const WORKING = "Going through the game. This can take several seconds.";
 
+/** By file, a map from each seat that has been asked for to its review. */
 const reviews = new WeakMap();
 
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
@@ -18,98 +17,90 @@ function moveNames(game, { move, better_move, before }) {
   return [move, better_move].map((name) => game.table.label(name, before.table, before));
 }
 
-/** By move number, a caption for each mistake in the file's review, if it has been reviewed. */
-export function mistakeCaptions(file) {
-  const { game, seats = [], exact } = reviews.get(file) ?? {};
-  const caption = (name) => (mistake) => {
-    const [played, better] = moveNames(games.get(game), mistake);
-    const text = `At move ${mistake.number}, ${name} chose “${played}”. “${better}” was better by ${cost(mistake, exact)}.`;
-    return [mistake.number, text];
-  };
-  return Object.fromEntries(seats.flatMap(({ name, mistakes }) => mistakes.map(caption(name))));
+async function fetchReview(file, seat, stillSolving) {
+  if (!reviews.has(file)) reviews.set(file, new Map());
+  const known = reviews.get(file);
+  const review = known.get(seat) ?? (await postPatiently(`review?seat=${seat}`, file, stillSolving));
+  if (review) known.set(seat, review);
+  return review;
 }
 
-/** `goTo(at)` shows the replay after so many moves. The dialog opens on `seat`. */
-export async function showReview(game, file, goTo, seat = 0) {
-  const body = h(".review", { "aria-live": "polite" }, h("p.working", "Going through the game…"));
-  openDialog("How did I play?", body);
-  const stillSolving = () => {
-    if (body.textContent !== SOLVING) put(body, h("p.working", SOLVING));
-    return body.isConnected;
-  };
-  const follow = (mistake) => (event) => {
-    event.preventDefault();
-    body.closest("dialog").close();
-    goTo(mistake.number - 1);
-  };
-  const show = (review, chosen) => {
-    const choose = (number) => () => {
-      show(review, number);
-      body.querySelector("[aria-pressed=true]").focus();
+/**
+ * Each seat is reviewed when it is chosen, starting with `firstSeat` unless that is null.
+ * `goTo(place)` shows a place in the replay; see replay.js.
+ */
+export function showReview(game, file, names, firstSeat, goTo) {
+  const body = h(".review-body", { "aria-live": "polite" });
+  const tabs = names.map((name, seat) => h("button", { onclick: () => choose(seat), "aria-pressed": "false" }, name));
+  const privacy = game.private_hands && h("p.dim", "A player's review gives their hand away.");
+  openDialog("How did I play?", h(".review", names.length > 1 && [h(".review-seats", tabs), privacy], body));
+
+  let chosen = null;
+  async function choose(seat) {
+    chosen = seat;
+    tabs.forEach((tab, number) => (tab.ariaPressed = number === seat));
+    put(body, h("p.working", WORKING));
+    const isWanted = () => chosen === seat && body.isConnected;
+    const stillSolving = () => {
+      if (isWanted() && body.textContent !== SOLVING) put(body, h("p.working", SOLVING));
+      return isWanted();
     };
-    const tab = ({ name }, number) =>
-      h("button", { onclick: choose(number), "aria-pressed": String(number === chosen) }, name);
-    const own = review.seats[chosen];
-    put(
-      body,
-      review.correction && h("p.dim", `${review.correction}.`),
-      review.seats.length > 1 && h(".review-seats", review.seats.map(tab)),
-      review.exact ? split(own) : estimate(own, review.coach),
-      chart(own),
-      h("h3", "Costliest mistakes"),
-      mistakeList(game, own, review.exact, follow),
-      own.mistakes.some(({ loss }) => loss > own.given_up.value + 1e-9) && h("p.dim", LARGER_THAN_TOTAL),
-    );
-  };
-  try {
-    const review = reviews.get(file) ?? (await postPatiently("review", file, stillSolving));
-    if (!review) return;
-    reviews.set(file, review);
-    show(review, seat);
-  } catch (error) {
-    const retry = () => {
-      body.closest("dialog").close();
-      showReview(game, file, goTo, seat);
-    };
-    put(body, h("p.problem", error.message), h("button", { onclick: retry }, "Try again"));
+    const linkTo = (place) => ({
+      href: location.hash,
+      onclick: (event) => {
+        event.preventDefault();
+        body.closest("dialog").close();
+        goTo({ ...place, seat });
+      },
+    });
+    try {
+      const review = await fetchReview(file, seat, stillSolving);
+      if (review && isWanted()) put(body, findings(game, review, review.seats[seat], linkTo));
+    } catch (error) {
+      const retry = h("button", { onclick: () => choose(seat) }, "Try again");
+      if (isWanted()) put(body, h("p.problem", error.message), retry);
+    }
   }
+
+  if (firstSeat === null) put(body, h("p", "Choose whose play to review."));
+  else choose(firstSeat);
 }
 
-function split({ start, skill, luck, end, given_up }) {
+function findings(game, review, own, linkTo) {
+  const { correction, dead_end, exact, method, chart_note } = review;
+  return [
+    correction && h("p.dim", `${correction}.`),
+    h("p.summary", { "data-verdict": own.verdict }, own.summary),
+    dead_end &&
+      h(
+        "p.dead-end",
+        h(
+          "span",
+          h("a", linkTo({ at: dead_end.move }), `After move ${dead_end.move}`),
+          ` the game could no longer be won. ${dead_end.reason}`,
+        ),
+      ),
+    exact && split(own),
+    own.win_chances && chart(own, review),
+    h("h3", "Costliest mistakes"),
+    mistakeList(game, own, exact, linkTo),
+    h("p.dim", `${method} ${chart_note}`),
+  ];
+}
+
+function split({ start, skill, luck, end }) {
   const figure = (name, text, line) => h("div", { class: line }, h("dt", name), h("dd", text));
-  return [
-    h(
-      "dl.split",
-      figure("Start", percent(start)),
-      figure("Skill", signed(skill), "skill"),
-      figure("Luck", signed(luck), "luck"),
-      figure("End", percent(end, Number.isInteger(end) ? 0 : 1)),
-    ),
-    h(
-      "p.dim",
-      `Exact win chances. Next to perfect play, this seat gave up ${percent(given_up.value)}`,
-      ` and the other ${percent(Math.abs(given_up.value + skill))}. Skill is the difference.`,
-    ),
-  ];
-}
-
-function estimate({ given_up: { value, ci_low, ci_high } }, coach) {
-  const verdict =
-    ci_low > 0 ? `These moves gave up about ${percent(value)} of win chance, next to those of ${coach}.`
-    : ci_high < 0 ? `These moves gained about ${percent(-value)} of win chance over those of ${coach}.`
-    : `These moves did about as well as those of ${coach}.`;
-  return [
-    h("p", verdict),
-    h(
-      "p.dim",
-      `This is an estimate: ${coach} played on from each move, and from its own choice, many times.`,
-      " This game is too large to solve exactly, so skill cannot be told from luck.",
-    ),
-  ];
+  return h(
+    "dl.split",
+    figure("Start", percent(start)),
+    figure("Skill", signed(skill), "skill"),
+    figure("Luck", signed(luck), "luck"),
+    figure("End", percent(end, Number.isInteger(end) ? 0 : 1)),
+  );
 }
 
 /** The win-chance chart. Its SVG is stretched to fit, so labels and dots are HTML on top of it. */
-function chart({ name, win_chances, without_luck, mistakes }) {
+function chart({ name, win_chances, without_luck, mistakes }, { measure, dead_end }) {
   const moves = Math.max(win_chances.length - 1, 1);
   const bySkill = without_luck ?? [];
   const [low, high] = [Math.min(0, ...bySkill), Math.max(1, ...bySkill)];
@@ -117,7 +108,7 @@ function chart({ name, win_chances, without_luck, mistakes }) {
   const y = (chance) => (100 * (high - chance)) / (high - low);
   const points = (chances) => chances.map((chance, at) => `${x(at)},${y(chance)}`);
   const place = (at, chance) => ({ "--x": `${x(at)}%`, "--y": `${y(chance)}%` });
-  const label = `Win chance of ${name}, from ${percent(win_chances[0])} to ${percent(win_chances.at(-1))}`;
+  const label = `${inWords(measure)} of ${name}, from ${percent(win_chances[0])} to ${percent(win_chances.at(-1))}`;
   return h(
     "figure",
     h(
@@ -133,31 +124,34 @@ function chart({ name, win_chances, without_luck, mistakes }) {
         ],
         svg("polyline.chance", { points: points(win_chances).join(" ") }),
       ),
+      dead_end && h("b.rank.lost", { ...place(dead_end.move, 0), title: "No way left to win" }, "✕"),
       mistakes.map(({ number }, rank) => h("b.rank", place(number - 1, win_chances[number - 1]), rank + 1)).reverse(),
     ),
     h(
       "figcaption.dim",
-      h("span.chance", without_luck ? "Win chance" : "Estimated win chance"),
+      h("span.chance", without_luck ? inWords(measure) : `Estimated ${measure}`),
       without_luck && [h("span.skill", "Skill alone"), h("span.luck", "Luck")],
-      h("small", `${win_chances.length - 1} moves`),
+      h("small", counted(win_chances.length - 1, "move")),
     ),
   );
 }
 
-function mistakeList(game, { mistakes }, exact, follow) {
-  if (!mistakes.length) return h("p", exact ? "None: every move was as good as the best." : "None was found.");
+function mistakeList(game, { name, mistakes, verdict }, exact, linkTo) {
+  if (!mistakes.length) return h("p", verdict === "same" ? "None." : "No single move was clearly a mistake.");
   const row = (mistake, rank) => {
     const [played, better] = moveNames(game, mistake);
+    const { number } = mistake;
+    const caption = `At move ${number}, ${name} chose “${played}”. “${better}” was better by ${cost(mistake, exact)}.`;
     const situation = game.table.situation?.(mistake.before.table);
     return h(
       "li",
       h(
         "a",
-        { href: "#/replay", onclick: follow(mistake) },
+        linkTo({ at: number - 1, mistake: { number, caption } }),
         h("b.rank", rank + 1),
         h(
           "span",
-          h("u", `Move ${mistake.number}: ${played}`),
+          h("u", `Move ${number}: ${played}`),
           h("small.dim", situation && `${situation} `, `Better: ${better}`),
         ),
         h("span.cost", `${cost(mistake, exact)} lost`),

@@ -15,7 +15,14 @@ function memory(storage) {
       // Storage is switched off or full.
     }
   };
-  return { recall, remember };
+  const forget = (key) => {
+    try {
+      window[storage].removeItem(`zenv.${key}`);
+    } catch {
+      // Storage is switched off.
+    }
+  };
+  return { recall, remember, forget };
 }
 
 /** Kept between visits. */

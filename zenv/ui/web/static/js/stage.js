@@ -5,6 +5,7 @@ import { untilNextClick } from "./clicks.js";
 import { h, put, select } from "./dom.js";
 import { redraw, revealSubject } from "./motion.js";
 import { logo, rulesButton } from "./parts.js";
+import * as plainText from "./plain-text.js";
 import { recall, remember } from "./settings.js";
 
 const PACES = { Slow: 1.7, Normal: 1, Fast: 0.4, Instant: 0 };
@@ -18,12 +19,14 @@ export class Stage {
   #hurried = false;
   #wake = () => {};
 
-  /** `signal` is aborted when the visitor leaves the screen. */
-  constructor(game, subtitle, signal) {
+  /** `signal` is aborted when the visitor leaves the screen. A replay's log is whole, and numbered. */
+  constructor(game, subtitle, signal, isReplay = false) {
+    this.isReplay = isReplay;
     this.game = game;
     this.signal = signal;
     this.speed = Object.hasOwn(PACES, recall("speed")) ? recall("speed") : "Normal";
     this.felt = h(".felt", { "data-scrolls": true });
+    this.deadEnd = h(".dead-end", { role: "status", hidden: true });
     this.caption = h("p.caption", { "aria-live": "polite" });
     this.controls = h(".controls");
     this.dock = h(".dock", { tabindex: -1 }, this.caption, this.controls);
@@ -34,7 +37,7 @@ export class Stage {
     this.element = h(
       ".game-screen",
       h("header.bar", logo(), h("h1", game.title, subtitle && h("small", subtitle)), this.tools),
-      h("main", this.felt, this.dock),
+      h("main", this.deadEnd, this.felt, this.dock),
       this.side,
     );
     document.title = `${game.title} · zenv`;
@@ -53,17 +56,18 @@ export class Stage {
 
   /** Show a position's steps one by one, or with `hurried` none, and then the position. */
   async perform(position, hurried = false) {
-    if (position.log) put(this.log, position.log.map(logLine).reverse());
-    if (position.log) this.cutNote.hidden = !position.log_cut;
+    if (position.log) {
+      put(this.log);
+      for (const line of position.log) this.#addToLog(line, line.move);
+      this.cutNote.hidden = !position.log_cut;
+    }
     this.#hurried = hurried || this.signal.aborted;
     for (const step of position.steps) {
-      this.log.prepend(logLine(step));
-      this.cutNote.hidden &&= this.log.children.length <= LOG_LENGTH;
-      this.log.children[LOG_LENGTH]?.remove();
+      this.#addToLog(step, position.at);
       if (!this.pace) continue;
-      this.say(step.text);
+      this.say(step.caption);
       this.#draw(step.table ?? position.table, { ...position, moves: [], step });
-      const toRead = step.text.length > LONG_CAPTION ? step.text.length / LETTERS_PER_BEAT : 0;
+      const toRead = step.caption.length > LONG_CAPTION ? step.caption.length / LETTERS_PER_BEAT : 0;
       await this.wait(BEAT * Math.max(this.game.table.beats[step.kind] ?? 1, toRead));
     }
     // New buttons wait until a click on them cannot be the end of a double click.
@@ -73,6 +77,23 @@ export class Stage {
     }
     this.#hurried = false;
     return this.#draw(position.table, position);
+  }
+
+  #addToLog({ kind, text }, move) {
+    const opensMove = this.isReplay && move > 0 && this.log.firstChild?.dataset.of !== String(move);
+    const number = opensMove && h("small", `Move ${move} `);
+    this.log.prepend(h("li", { "data-kind": kind, "data-of": move }, number, h("span", text)));
+    if (this.isReplay || this.log.children.length <= LOG_LENGTH) return;
+    this.log.lastChild.remove();
+    this.cutNote.hidden = false;
+  }
+
+  /** Say above the table why the game can no longer be won, if that is so. */
+  showDeadEnd(deadEnd, button) {
+    this.deadEnd.hidden = !deadEnd;
+    // Replacing the button at each move could swallow a click.
+    const isShown = this.deadEnd.firstChild?.textContent === deadEnd?.text;
+    if (deadEnd && !isShown) put(this.deadEnd, h("p", deadEnd.text), button);
   }
 
   /** Wait for some milliseconds, scaled by the speed setting, or until the visitor skips. */
@@ -115,7 +136,8 @@ export class Stage {
 
   #draw(scene, { names, agents, moves, final_moves, step = null }) {
     const frame = { names, agents, moves, final_moves, step, before: this.#scene };
-    const table = scene === null ? h("pre.plain-text", "The hands are hidden.") : this.game.table.draw(scene, frame);
+    const isText = scene === null || typeof scene === "string";
+    const table = isText ? plainText.draw(scene ?? "The hands are hidden.") : this.game.table.draw(scene, frame);
     redraw(this.felt, table, this.pace);
     this.#scene = scene;
     return frame;
@@ -139,5 +161,3 @@ export class Stage {
     if (!event.repeat) button?.click();
   }
 }
-
-const logLine = (step) => h("li", { "data-kind": step.kind }, step.text);
