@@ -99,9 +99,9 @@ def test_the_command_prints_and_draws(cli, file, tmp_path):
 @pytest.mark.parametrize(("game", "players"), [("zombie-dice", 3), ("village", 1)])
 def test_without_a_solver_it_estimates_and_says_so(cli, tmp_path, game, players):
     played(game, 1, players=players).save(path := tmp_path / "game.json")
-    status, text, _ = cli("review", "--replay", path, "--rollouts", 2000)
+    status, text, _ = cli("review", "--replay", path, "--rollouts", 1000)
     assert status == 0
-    assert "Estimated by rollouts of heuristic" in text
+    assert "Estimated by rollouts of ppo-v2" in text
     assert "was better" in text
     assert "Estimated win chance" in text
     assert cli("review", "--replay", path, "--rollouts", 100, "--chart", tmp_path / "c.png")[0] == 0

@@ -61,7 +61,7 @@ def test_selecting_the_worst_candidates_finds_no_false_mistakes_in_perfect_play(
     settings = {"against": "optimal", "top": 40, "games": 200, "rollouts": 100, **SHORT}
     mistakes = zenv.review("zombie-dice", "optimal", "optimal", **settings).mistakes
     assert len(mistakes) == 40
-    assert sum(mistake.ci_low > 0 for mistake in mistakes) <= 3  # each has a chance under 2.5%
+    assert sum(mistake.ci_low > 0 for mistake in mistakes) == 0
 
 
 @pytest.mark.parametrize(
@@ -70,10 +70,10 @@ def test_selecting_the_worst_candidates_finds_no_false_mistakes_in_perfect_play(
 )
 def test_where_no_solver_applies_it_estimates_and_repeats(game, options):
     review = zenv.review(game, "random", **QUICK, **options)
-    assert (review.exact, review.coach, len(review.mistakes)) == (False, "heuristic", 2)
+    assert (review.exact, review.coach, len(review.mistakes)) == (False, "ppo-v2", 2)
     wins = [
         zenv.evaluate(game, agent, 4000, **options).agents[0].win_rate
-        for agent in ("heuristic", "random")
+        for agent in ("ppo-v2", "random")
     ]
     assert abs(review.total_cost - (wins[0] - wins[1])) < review.ci_high - review.ci_low
     assert all(m.move != m.better_move and "Agent" in m.position for m in review.mistakes)

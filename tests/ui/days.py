@@ -26,7 +26,18 @@ def day_that_is(*results):
 
 
 def moves_of(day):
+    live = _played(day)
+    return [live.setup.action_names[action] for action in live.actions]
+
+
+def hopeless_day():
+    """A day on which `heuristic` reaches a dead end."""
+    days = (datetime.date(2027, 1, 1) + datetime.timedelta(n) for n in range(100))
+    return next(day for day in days if _played(day).dead_end)
+
+
+def _played(day):
     live = LiveGame(deal_of(Setup("village"), day), [_heuristic()])
     while not live.over:
         live.let_agent_play()
-    return [live.setup.action_names[action] for action in live.actions]
+    return live

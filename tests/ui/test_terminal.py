@@ -46,8 +46,7 @@ def test_a_game_is_played_to_its_end_and_its_replay_tells_the_same(game, play, t
     story = typed([], "replay", saved(tmp_path), "--all").splitlines()[3:]
     lines = iter(printed.splitlines())
     assert len(story) > 5
-    own_hand = "is dealt a"  # the player was told their card, and a spectator is not
-    assert all(line in lines for line in story if own_hand not in line)  # in order
+    assert all(line in lines for line in story)  # in order
 
 
 def test_a_typo_asks_again_and_the_end_of_input_leaves_cleanly(play, tmp_path):

@@ -22,9 +22,9 @@ _ENDINGS_OF_ANY_TEAM = {
 }
 
 
-def outcome_name(outcome: int) -> str:
+def outcome_name(outcome: Outcome) -> str:
     """An `Outcome` as JSON has it, such as `shared-win`."""
-    return Outcome(outcome).name.lower().replace("_", "-")
+    return outcome.name.lower().replace("_", "-")
 
 
 def ending_in_words(game: Batch, names: Sequence[str]) -> str:

@@ -73,10 +73,11 @@ def replay(
     replay = Replay.read(file)
     viewer = replay.viewer(seat, all_hands)
     output.say(title(replay.setup.game.title, replay.setup.stored_options), "bold")
-    output.say(f"{', '.join(replay.names)}; game {replay.slot} of seed {replay.seed}\n")
+    about = f"{', '.join(replay.names)}; game {replay.slot} of seed {replay.seed}"
     if replay.setup.game.has_private_hands and not all_hands:
         whose = replay.names[viewer] if isinstance(viewer, int) else "everybody"
-        output.say(f"This shows what {whose} knew. See --seat and --all-hands.\n")
+        about += f". Shown as {whose} saw it; see --seat and --all-hands"
+    output.say(f"{about}\n")
     Terminal(output.console()).watch(replay, pause=not whole, viewer=viewer)
 
 

@@ -12,7 +12,6 @@ from zenv.arena.ending_words import (
     DeadEnd,
     ending_in_words,
     first_dead_end,
-    outcome_name,
     team_ending_in_words,
     why_lost,
 )
@@ -181,24 +180,24 @@ class LiveGame:
         return replace(self._start, actions=tuple(self.actions), people=people)
 
     def result(self) -> dict[str, Any] | None:
-        """The `ending`, the `winners`, each seat's `outcomes` and `text`; None until the end."""
+        """The `ending`, the `winners` and both as `text`; None while the game goes on."""
         if not self.over:
             return None
-        seats = self.setup.players
         replay = self.replay()
         if replay.correction:
-            result = replay.recorded_outcome()
-            outcomes = [Outcome.WIN] * seats
-            text = replay.correction
-        elif self._is_given_up:
-            result = {"ending": GIVEN_UP, "winners": []}
-            outcomes = [Outcome.LOSS] * seats
+            return {**replay.recorded_outcome(), "text": replay.correction}
+        if self._is_given_up:
             text = team_ending_in_words(self.setup.game, GIVEN_UP, won=False)
-        else:
-            result = outcome(self.batch, 0)
-            outcomes = self.batch.results().outcomes[0].tolist()
-            text = ending_in_words(self.batch, self.names)
-        return {**result, "outcomes": [outcome_name(each) for each in outcomes], "text": text}
+            return {"ending": GIVEN_UP, "winners": [], "text": text}
+        return {**outcome(self.batch, 0), "text": ending_in_words(self.batch, self.names)}
+
+    def outcomes(self) -> list[Outcome]:
+        """How the game has gone for each seat."""
+        if len(self.actions) == self._start.mistaken_win_at:
+            return [Outcome.WIN] * self.setup.players
+        if self._is_given_up:
+            return [Outcome.LOSS] * self.setup.players
+        return [Outcome(each) for each in self.batch.results().outcomes[0]]
 
     def text(self) -> str:
         """The position, for a terminal."""

@@ -48,8 +48,8 @@ def serve(tmp_path, calendar):
     """Starts a real server on a free loopback port, and returns a client that has its cookie."""
     with contextlib.ExitStack() as stack:
 
-        def start(**arguments):
-            store = ChallengeStore(tmp_path / "data", lambda: calendar.today)
+        def start(today=lambda: calendar.today, **arguments):
+            store = ChallengeStore(tmp_path / "data", today)
             app = create_app(store, new_seed=itertools.count(FIRST_SEED).__next__, **arguments)
             listener, server = stack.enter_context(listen("127.0.0.1", 0)), make_server(app)
             thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -91,13 +91,13 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, serve):
+def visit(browser, serve, calendar):
     """Opens the home page. Errors in the console, and requests to other hosts, fail the test."""
     problems, contexts, clock = [], [], SimpleNamespace(now=0)
 
-    def start(speed="Instant", **settings):
+    def start(speed="Instant", today=lambda: calendar.today, **settings):
         hosted = HostedGames(clock=lambda: clock.now)
-        url = str(serve(hosted=hosted).base_url)
+        url = str(serve(today, hosted=hosted).base_url)
         contexts.append(browser.new_context(**settings))
         contexts[-1].add_init_script(f"localStorage.setItem('zenv.speed', '\"{speed}\"')")
         page = contexts[-1].new_page()

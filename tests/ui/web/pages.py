@@ -40,3 +40,17 @@ def play_move(page, button):
 def allow_status(page, status):
     """Chromium reports every refused request as an error."""
     page.problems[:] = [line for line in page.problems if f"status of {status}" not in line]
+
+
+def open_replay(page, replay):
+    """Pick a replay's file on the home page."""
+    if not page.query_selector(".home") and "#/" in page.url:
+        page.get_by_role("link", name="zenv: all games").press("Enter")
+    file = {"name": "a.json", "mimeType": "application/json", "buffer": replay.to_json().encode()}
+    page.locator("input[type=file]").set_input_files(file)
+    page.wait_for_selector(".counter")
+
+
+def seek(page, at):
+    page.get_by_label("Move", exact=True).fill(str(at))
+    page.wait_for_selector(f".counter:text('Move {at} of')")

@@ -92,12 +92,10 @@ def test_a_replay_with_a_huge_seed_is_stepped_through(visit):
     page.locator("input[type=file]").set_input_files(SAMPLE)
     for button, at in (("Next", 1), ("Next", 2), ("Back", 1), ("Play", total)):
         press(page.locator(".dock"), button)
-        expect(page.locator(".counter")).to_have_text(
-            f"Move {at + 1} of {total}" if at < total else f"End, after {total} moves"
-        )
+        expect(page.locator(".counter")).to_have_text(f"Move {at} of {total}")
         if at == 2:
             page.reload()
-            expect(page.locator(".counter")).to_have_text(f"Move 3 of {total}")
+            expect(page.locator(".counter")).to_have_text(f"Move 2 of {total}")
     expect(page.locator(".caption")).to_contain_text("Won by")
 
 
@@ -192,7 +190,7 @@ def test_a_finished_game_that_the_server_has_lost_is_still_saved_and_watched(vis
         page.get_by_role("link", name="Save replay").click()
     assert Replay.read(saved.value.path()).actions == live.actions
     press(page, "Watch replay")
-    expect(page.locator(".counter")).to_have_text(f"Move 1 of {len(live.actions)}")
+    expect(page.locator(".counter")).to_have_text(f"Start, with {len(live.actions)} moves to come")
 
 
 def test_a_game_that_the_server_has_lost_offers_another(visit):
@@ -298,7 +296,7 @@ def test_a_phone_has_cues_for_the_coach_and_the_unseen_cards(visit):
     expect(page.locator(".caption")).to_contain_text(re.compile("Make room for .*: .*banked black"))
     page.get_by_role("switch", name="Coach").check()
     expect(page.locator(".coach-cue")).to_be_in_viewport(ratio=1)
-    expect(page.locator(".advice")).to_contain_text("too large to solve")
+    expect(page.locator(".advice")).to_contain_text("since some cards are hidden")
     press(page, "Unseen cards")
     expect(page.get_by_role("dialog").locator(".v-unseen")).to_be_in_viewport(ratio=1)
 

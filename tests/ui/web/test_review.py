@@ -42,7 +42,7 @@ def test_a_mistake_links_into_the_replay(visit, size):
             link.press("Enter")
         number = seat.mistakes[place].number
         for _ in range(2):
-            expect(page.locator(".counter")).to_have_text(f"Move {number} of {review.moves}")
+            expect(page.locator(".counter")).to_have_text(f"Before move {number} of {review.moves}")
             expect(page.locator(".caption")).to_contain_text(f"move {number}, {seat.name} chose")
             page.reload()
         page.get_by_role("button", name=ASK).press("Enter")
@@ -91,7 +91,7 @@ def test_a_replays_review_opens_on_the_person(visit):
 def test_the_dialog_says_that_it_is_solving(visit):
     page = visit()
     open_game(page, played_until("zombie-dice", lambda live: live.over, goal=LONG_SOLVE))
-    with page.expect_response("**/review?wait=false") as answer:
+    with page.expect_response("**/review?*wait=false") as answer:
         press(page, ASK)
     assert answer.value.status == 202
     expect(page.locator(".review")).to_contain_text("Working out perfect play")
@@ -102,3 +102,15 @@ def test_the_route_refuses_what_is_no_replay(client):
     assert client.post("/api/review", content=replay).json()["exact"]
     assert client.post("/api/review?wait=soon", content=replay).status_code == 400
     assert "not a zenv replay" in client.post("/api/review", content="{}").json()["error"]
+
+
+def test_the_page_and_the_command_give_one_verdict(visit, cli, tmp_path):
+    page, live = visit(), badly_played("zombie-dice", players=3)
+    live.replay().save(tmp_path / "game.json")
+    printed = cli("review", "--replay", tmp_path / "game.json")[1]
+    open_game(page, live)
+    press(page, ASK)
+    for name in live.names:
+        page.get_by_role("button", name=name).press("Enter")
+        expect(page.locator(".review .summary")).to_contain_text(f"{name} played worse than ppo-v2")
+        assert page.locator(".review .summary").inner_text() in printed

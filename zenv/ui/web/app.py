@@ -80,6 +80,12 @@ def _lobby_routes(service: AgentService) -> APIRouter:
     async def lobby() -> Response:
         return reply({"games": games})
 
+    @router.post("/api/rules")
+    async def rules(request: Request) -> Response:
+        body = await GameOptions.read(request)
+        setup = setup_without_files(body.game, body.options)
+        return reply({"rules": setup.game.rules_text(setup.options)})
+
     @router.post("/api/agents")
     async def unavailable_agents(request: Request) -> Response:
         body = await GameOptions.read(request)

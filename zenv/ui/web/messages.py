@@ -11,7 +11,7 @@ import pydantic_core
 from starlette.requests import Request
 from starlette.responses import Response
 
-from zenv.arena.ending_words import why_lost
+from zenv.arena.ending_words import outcome_name, why_lost
 from zenv.arena.replay import NAMELESS_PERSON, Replay
 from zenv.arena.viewpoint import Hands, Viewer, text_for
 from zenv.engine import Record
@@ -91,6 +91,7 @@ def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) 
         "moves": [live.setup.action_names[action] for action in legal],
         "final_moves": final_moves(live.batch) if is_persons_turn and playable else {},
         "result": live.result(),
+        "outcomes": [outcome_name(each) for each in live.outcomes()],
         "dead_end": _dead_end(live),
         "steps": [_animated_line(live, step) for step in steps],
         "table": _scene(live, state, live.viewer),
@@ -101,12 +102,11 @@ def position(live: LiveGame, steps: Iterable[Step] = (), playable: bool = True) 
 
 
 def position_with_log(live: LiveGame) -> dict[str, Any]:
-    """The position with the rules and the log so far. Before any move, the deal is animated."""
-    rules = live.setup.game.rules_text(live.setup.options)
+    """The position with the log so far. Before any move, the deal's steps are animated instead."""
     if not live.actions:
-        return {**position(live, live.log), "rules": rules, "log": []}
+        return {**position(live, live.log), "log": []}
     log = [log_line(step) for step in live.log]
-    return {**position(live), "rules": rules, "log": log, "log_cut": live.is_log_cut}
+    return {**position(live), "log": log, "log_cut": live.is_log_cut}
 
 
 def _dead_end(live: LiveGame) -> dict[str, Any] | None:

@@ -76,7 +76,12 @@ def replay_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
             steps = live.play(action)
             stop_at_dead_end()
             positions.append(position(live, steps, playable=False))
-        return reply({"total": total, "own_seat": replay.own_seat, "positions": positions})
+        about = {
+            "total": total,
+            "options": replay.setup.stored_options,
+            "own_seat": replay.own_seat,
+        }
+        return reply({**about, "positions": positions})
 
     @router.post("/api/replay")
     async def watch(request: Request, start: str = "0", seat: str = "") -> Response:

@@ -11,7 +11,7 @@
 // `data-move` plays that move; see motion.js for `data-key`, `data-from` and `data-subject`.
 // A table fills the container `felt`, and sizes its pieces to fit in `cqw` and `cqh`.
 
-import { get } from "./api.js";
+import { get, post } from "./api.js";
 import { h } from "./dom.js";
 import * as plainText from "./plain-text.js";
 
@@ -25,6 +25,12 @@ async function loadTable({ name, has_table }) {
   const [table] = await Promise.all([import(`../tables/${name}.js`), styled]);
   return table;
 }
+
+/** A game, with the rules that fit these options. */
+export const gameWith = async (name, options) => ({
+  ...games.get(name),
+  ...(await post("rules", { game: name, options })),
+});
 
 export async function loadGames() {
   const lobby = await get("lobby");

@@ -4,7 +4,7 @@ import { get, getFile, post } from "./api.js";
 import { challengeButton, challengeResult } from "./challenge.js";
 import { Coach } from "./coach.js";
 import { art, h, notify } from "./dom.js";
-import { games } from "./games.js";
+import { gameWith } from "./games.js";
 import { startButton } from "./new-game.js";
 import { aimBanner, aimPanel, markFinalMoves } from "./parts.js";
 import { watchReplay } from "./replay.js";
@@ -21,7 +21,7 @@ const homeLink = () => h("a.button", { href: "#/" }, "All games");
 /** `path` is the game's URL in the API. `day` is given only for Today's Challenge. */
 export async function liveScreen(path, signal, day = null) {
   const position = await get(path);
-  const game = { ...games.get(position.game), rules: position.rules };
+  const game = await gameWith(position.game, position.options);
   const stage = new Stage(game, day && `Challenge of ${day}`, signal);
   return { element: stage.element, start: () => new Live(stage, path, day, position).show(position) };
 }
@@ -217,8 +217,8 @@ class Live {
   }
 
   finish() {
-    const { result, agents } = this.position;
-    const ours = result.outcomes.filter((_, seat) => !agents[seat] || agents.every(Boolean));
+    const { result, outcomes, agents } = this.position;
+    const ours = outcomes.filter((_, seat) => !agents[seat] || agents.every(Boolean));
     const won = ours.some((outcome) => outcome === "win" || outcome === "shared-win");
     const lost = ours.every((outcome) => outcome === "loss");
     const picture = (won || lost) && art(won ? "star" : "grave");

@@ -5,7 +5,7 @@
 
 import { post } from "./api.js";
 import { counted, h, notify, select } from "./dom.js";
-import { games } from "./games.js";
+import { gameWith, games } from "./games.js";
 import { findReplay, keepPlace, keepReplay, placeIn } from "./open-replays.js";
 import { showReview } from "./review.js";
 import { Stage } from "./stage.js";
@@ -22,8 +22,8 @@ class Reel {
   async position(at, jump) {
     if (!jump && this.#positions.has(at)) return this.#positions.get(at);
     const query = `start=${jump ? at : at - 1}&seat=${this.seat ?? ""}`;
-    const { total, own_seat, positions } = await post(`replay?${query}`, this.file);
-    Object.assign(this, { total, ownSeat: own_seat });
+    const { total, options, own_seat, positions } = await post(`replay?${query}`, this.file);
+    Object.assign(this, { total, options, ownSeat: own_seat });
     this.#positions = new Map(positions.slice(1).map((position) => [position.at, position]));
     return positions[jump ? 0 : 1];
   }
@@ -44,7 +44,7 @@ export async function replayScreen(id, signal) {
   const { game, at, seat } = placeIn(id);
   const reel = new Reel(file, games.get(game).private_hands ? seat : null);
   const first = await reel.position(at, true);
-  const stage = new Stage({ ...games.get(game), rules: first.rules }, "Replay", signal, true);
+  const stage = new Stage(await gameWith(game, reel.options), "Replay", signal, true);
   return { element: stage.element, start: () => new Projector(stage, id, reel, first).begin(first) };
 }
 
