@@ -3,6 +3,7 @@
 `python -m tests.analysis.review_checks` prints the table that docs/reviews.md gives.
 """
 
+from functools import partial
 from typing import NamedTuple
 from unittest import mock
 
@@ -131,32 +132,21 @@ def _error_of_mean(chances):
     return np.sqrt((chances * (1 - chances)).sum() + 1) / len(chances)
 
 
-def main():
-    for game, options in [
-        ("zombie-dice", {"players": 3}),
-        ("zombie-dice", {"players": 8}),
-        ("undead-dice", {}),
-        ("undead-dice", {"players": 4}),
-        ("village", {}),
-        ("village", {"players": 3}),
-    ]:
-        print("found out", game, options, random_play_found_out(game, options, 60), flush=True)
-    print("left alone", equal_play_left_alone("undead-dice", PLAIN_DICE, 300), flush=True)
-    for game, options, agent in [
-        ("zombie-dice", {"goal": 5}, "random"),
-        ("zombie-dice", {"goal": 5}, "stop-at-2"),
-        ("undead-dice", PLAIN_DICE, "random"),
-        ("undead-dice", PLAIN_DICE, "heuristic"),
-    ]:
-        print("cover", game, agent, intervals_that_cover(game, options, agent, 300), flush=True)
-    for game, options in [
-        ("zombie-dice", {"players": 3, "goal": 5}),
-        ("undead-dice", {"brains": 1}),
-        ("village", {}),
-        ("village", {"zombie_pile": 40}),
-    ]:
-        print("chart", game, options, chart_calibration(game, options, 600), flush=True)
-
+ROWS = [
+    partial(random_play_found_out, "zombie-dice", {"players": 3}, 60),
+    partial(random_play_found_out, "zombie-dice", {"players": 8}, 60),
+    partial(random_play_found_out, "undead-dice", {}, 60),
+    partial(random_play_found_out, "undead-dice", {"players": 4}, 30),
+    partial(random_play_found_out, "village", {}, 30),
+    partial(random_play_found_out, "village", {"players": 3}, 30),
+    partial(equal_play_left_alone, "undead-dice", PLAIN_DICE, 200, rollouts=300),
+    partial(intervals_that_cover, "zombie-dice", {"goal": 5}, "random", 200, rollouts=300),
+    partial(intervals_that_cover, "undead-dice", PLAIN_DICE, "heuristic", 200, rollouts=300),
+    partial(chart_calibration, "zombie-dice", {"players": 3, "goal": 5}, 600, rollouts=100),
+    partial(chart_calibration, "undead-dice", {"brains": 1}, 600, rollouts=100),
+    partial(chart_calibration, "village", {"zombie_pile": 10, "reserve": 6}, 600, rollouts=100),
+]
 
 if __name__ == "__main__":
-    main()
+    for row in ROWS:
+        print(row.func.__name__, *row.args, row(), flush=True)

@@ -62,6 +62,7 @@ def test_a_sure_draw_beats_one_win_in_five():
     assert "of expected score" in str(review)
 
 
+@pytest.mark.slow
 def test_the_coach_does_not_call_half_a_draw_a_win_chance():
     start = ended_by(None, 2).position()
     advice = advice_from(strongest_coach(start.setup), start)

@@ -1,5 +1,6 @@
 import contextlib
 import datetime
+import functools
 import itertools
 import os
 import shutil
@@ -12,6 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from zenv.ui.challenge_store import ChallengeStore
+from zenv.ui.web import agent_service
 from zenv.ui.web.app import create_app
 from zenv.ui.web.games import HostedGames
 from zenv.ui.web.server import address, listen, make_server
@@ -69,6 +71,13 @@ def visitor(url):
     with httpx.Client(base_url=url, timeout=600, trust_env=False, verify=False) as client:
         client.get("/")
         yield client
+
+
+@pytest.fixture
+def quick_reviews(monkeypatch):
+    """Few rollouts, for a test that does not look at a review's figures."""
+    quick = functools.partial(agent_service.review_replay, rollouts=100)
+    monkeypatch.setattr(agent_service, "review_replay", quick)
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def test_a_dead_end_is_told_at_once_and_the_game_can_be_ended(visit):
     expect(page.locator(".verdict")).to_be_visible()
 
 
-def test_the_review_of_a_game_that_was_played_on_links_to_its_dead_end(visit):
+def test_the_review_of_a_game_that_was_played_on_links_to_its_dead_end(visit, quick_reviews):
     page, dead = visit(), at_a_dead_end()
     finished, move = played_on(dead), len(dead.actions)
     open_game(page, finished)

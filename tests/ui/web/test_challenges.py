@@ -130,7 +130,9 @@ def test_a_killed_server_loses_no_move(serve, calendar, tmp_path):
     assert after.get(begin(after)).json() == position
 
 
-def test_a_day_won_by_a_corrected_rule_can_be_watched_and_reviewed(serve, calendar, tmp_path):
+def test_a_day_won_by_a_corrected_rule_can_be_watched_and_reviewed(
+    serve, calendar, tmp_path, quick_reviews
+):
     (tmp_path / "data").mkdir()
     path = shutil.copy(STORE, tmp_path / "data" / "challenge.sqlite")
     calendar.today, client = DAY, serve()

@@ -49,7 +49,7 @@ def test_a_mistake_links_into_the_replay(visit, size):
         page.get_by_role("button", name=seat.name).press("Enter")
 
 
-def test_the_challenge_is_reviewed_once_it_is_over_and_by_estimate(visit, calendar):
+def test_the_challenge_is_reviewed_once_it_is_over_and_by_estimate(visit, calendar, quick_reviews):
     day = calendar.today = day_that_is("lost")
     page = visit()
     api, preview = f"{page.url.partition('#')[0]}api", deal_of(Setup("village"), day).to_json()
@@ -79,7 +79,7 @@ def test_dice_of_the_undead_without_cards_is_reviewed_exactly(visit):
     expect(page.locator(".chart polyline")).to_have_count(2)
 
 
-def test_a_replays_review_opens_on_the_person(visit):
+def test_a_replays_review_opens_on_the_person(visit, quick_reviews):
     page = visit()
     replay = dataclasses.replace(badly_played("village", players=2).replay(), names=["ppo", "Al"])
     file = {"name": "a.json", "mimeType": "application/json", "buffer": replay.to_json().encode()}
@@ -105,7 +105,7 @@ def test_the_route_refuses_what_is_no_replay(client):
 
 
 def test_the_page_and_the_command_give_one_verdict(visit, cli, tmp_path):
-    page, live = visit(), badly_played("zombie-dice", players=3)
+    page, live = visit(), badly_played("zombie-dice", players=3, goal=6)
     live.replay().save(tmp_path / "game.json")
     printed = cli("review", "--replay", tmp_path / "game.json")[1]
     open_game(page, live)

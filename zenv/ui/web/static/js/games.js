@@ -26,11 +26,12 @@ async function loadTable({ name, has_table }) {
   return table;
 }
 
-/** A game, with the rules that fit these options. */
-export const gameWith = async (name, options) => ({
-  ...games.get(name),
-  ...(await post("rules", { game: name, options })),
-});
+/** A game, with the rules that fit these options. Without any, it has the default ones. */
+export async function gameWith(name, options) {
+  const game = games.get(name);
+  const areUsual = !options || JSON.stringify(options) === JSON.stringify(game.defaults[game.default_players]);
+  return areUsual ? game : { ...game, ...(await post("rules", { game: name, options })) };
+}
 
 export async function loadGames() {
   const lobby = await get("lobby");
