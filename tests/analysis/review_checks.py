@@ -3,7 +3,9 @@
 `python -m tests.analysis.review_checks` prints the table that docs/reviews.md gives.
 """
 
+import math
 from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 from unittest import mock
 
@@ -122,14 +124,14 @@ def chart_calibration(game, options, games, **settings):
         review = zenv.review_replay(opening, coach, seat=0, seed=seed, **settings)
         shown[seed] = review.seats[0].win_chances[-1]
     return [
-        Calibration(shown[third].mean(), scored[third].mean(), _error_of_mean(shown[third]))
+        Calibration(fmean(shown[third]), fmean(scored[third]), _error_of_mean(shown[third]))
         for third in np.array_split(np.argsort(shown), 3)
     ]
 
 
 def _error_of_mean(chances):
     """Of as many results as there are chances. The 1 allows for an upset that none foresees."""
-    return np.sqrt((chances * (1 - chances)).sum() + 1) / len(chances)
+    return math.sqrt((chances * (1 - chances)).sum() + 1) / len(chances)
 
 
 ROWS = [
@@ -139,11 +141,11 @@ ROWS = [
     partial(random_play_found_out, "undead-dice", {"players": 4}, 30),
     partial(random_play_found_out, "village", {}, 30),
     partial(random_play_found_out, "village", {"players": 3}, 30),
-    partial(equal_play_left_alone, "undead-dice", PLAIN_DICE, 200, rollouts=300),
-    partial(intervals_that_cover, "zombie-dice", {"goal": 5}, "random", 200, rollouts=300),
-    partial(intervals_that_cover, "undead-dice", PLAIN_DICE, "heuristic", 200, rollouts=300),
-    partial(chart_calibration, "zombie-dice", {"players": 3, "goal": 5}, 600, rollouts=100),
-    partial(chart_calibration, "undead-dice", {"brains": 1}, 600, rollouts=100),
+    partial(equal_play_left_alone, "undead-dice", PLAIN_DICE, 200),
+    partial(intervals_that_cover, "zombie-dice", {"goal": 5}, "random", 200),
+    partial(intervals_that_cover, "undead-dice", PLAIN_DICE, "heuristic", 200),
+    partial(chart_calibration, "zombie-dice", {"players": 3, "goal": 5}, 2400, rollouts=100),
+    partial(chart_calibration, "undead-dice", {"brains": 1}, 2400, rollouts=100),
     partial(chart_calibration, "village", {"zombie_pile": 10, "reserve": 6}, 600, rollouts=100),
 ]
 

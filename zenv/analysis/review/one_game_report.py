@@ -170,9 +170,11 @@ class ReplayReview(Result):
     def _figure(self) -> "Figure":
         seats = self._charted_seats()
         figure, all_axes = plots.figure(rows=len(seats), size=(8, 2.9 * len(seats)))
-        label = self.measure if self.exact else f"{self.measure} if {self.coach} played on"
+        label = self.measure
+        if not self.exact:
+            label += f" if {plots.label(self.coach)} played on"
         for axes, seat in zip(all_axes, seats, strict=True):
-            _plot_seat(axes, seat, plots.label(label))
+            _plot_seat(axes, seat, label)
             if self.dead_end:
                 axes.axvline(self.dead_end.move, color=plots.MUTED, label="no way left to win")
         handles, labels = all_axes[0].get_legend_handles_labels()

@@ -23,7 +23,8 @@ from zenv.players.agent import Agent
 from zenv.stats.estimate import Estimate, clipped
 from zenv.support.progress import StagedProgress, stage
 
-ERROR_RATE = 0.05
+MISTAKES_ERROR_RATE = 0.01
+"""Shared among all the suspects. It is low because only those that look worst are then shown."""
 IMAGINED_WORLDS = 2
 """Each variance counts so many more worlds in which the two moves differ by a whole win, since a
 rare difference may be missing from the sample."""
@@ -71,15 +72,13 @@ class Gains(NamedTuple):
         )
 
     def loss(self, candidate: int) -> Estimate:
-        """What was given up by not playing this candidate's alternative.
-
-        The interval is Bonett and Price's, with the error rate shared among all the candidates. So
-        it still holds for those that are picked out because they look worst.
-        """
+        """What this candidate's alternative gains, with Bonett and Price's interval."""
         worlds = self.worlds[candidate] + IMAGINED_WORLDS
         centre = self.sums[candidate] / worlds
         variance = (self.squares[candidate] + IMAGINED_WORLDS) / worlds - centre**2
-        margin = normal_quantile(ERROR_RATE / len(self.sums)) * math.sqrt(variance / worlds)
+        margin = normal_quantile(MISTAKES_ERROR_RATE / len(self.sums)) * math.sqrt(
+            variance / worlds
+        )
         return clipped(self.means[candidate], centre - margin, centre + margin, least=-1)
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from zenv.analysis.review.rollouts import (
-    ERROR_RATE,
     IMAGINED_WORLDS,
     Candidates,
     Gains,
@@ -29,8 +28,8 @@ class _Round(NamedTuple):
 
 
 _ROUNDS = (
-    _Round(size=4, error_rate=0.2 * ERROR_RATE),
-    _Round(size=12, error_rate=0.8 * ERROR_RATE),
+    _Round(size=4, error_rate=0.01),
+    _Round(size=12, error_rate=0.04),
 )
 
 

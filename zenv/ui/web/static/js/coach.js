@@ -108,7 +108,8 @@ export class Coach {
       h("p.dim", note),
     );
     const { move, probability, win_chance } = moves[0];
-    const figure = exact ? `${measure} ${percent(win_chance, 1)}` : `would play ${percent(probability)}`;
+    const verb = measure === "win chance" ? "wins" : "scores";
+    const figure = exact ? `${verb} ${percent(win_chance, 1)}` : percent(probability);
     put(this.cue, `★ ${label(move)} · ${figure} ↓`);
     this.cue.hidden = false;
     for (const button of this.stage.element.querySelectorAll("[data-move]")) {
