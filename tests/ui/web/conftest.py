@@ -1,5 +1,6 @@
 import contextlib
 import datetime
+import functools
 import itertools
 import os
 import shutil
@@ -12,6 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from zenv.ui.challenge_store import ChallengeStore
+from zenv.ui.web import agent_service
 from zenv.ui.web.app import create_app
 from zenv.ui.web.games import HostedGames
 from zenv.ui.web.server import address, listen, make_server
@@ -48,8 +50,8 @@ def serve(tmp_path, calendar):
     """Starts a real server on a free loopback port, and returns a client that has its cookie."""
     with contextlib.ExitStack() as stack:
 
-        def start(**arguments):
-            store = ChallengeStore(tmp_path / "data", lambda: calendar.today)
+        def start(today=lambda: calendar.today, **arguments):
+            store = ChallengeStore(tmp_path / "data", today)
             app = create_app(store, new_seed=itertools.count(FIRST_SEED).__next__, **arguments)
             listener, server = stack.enter_context(listen("127.0.0.1", 0)), make_server(app)
             thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -72,6 +74,13 @@ def visitor(url):
 
 
 @pytest.fixture
+def quick_reviews(monkeypatch):
+    """Few rollouts, for a test that does not look at a review's figures."""
+    quick = functools.partial(agent_service.review_replay, rollouts=100)
+    monkeypatch.setattr(agent_service, "review_replay", quick)
+
+
+@pytest.fixture
 def client(serve):
     return serve()
 
@@ -91,13 +100,13 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, serve):
+def visit(browser, serve, calendar):
     """Opens the home page. Errors in the console, and requests to other hosts, fail the test."""
     problems, contexts, clock = [], [], SimpleNamespace(now=0)
 
-    def start(speed="Instant", **settings):
+    def start(speed="Instant", today=lambda: calendar.today, **settings):
         hosted = HostedGames(clock=lambda: clock.now)
-        url = str(serve(hosted=hosted).base_url)
+        url = str(serve(today, hosted=hosted).base_url)
         contexts.append(browser.new_context(**settings))
         contexts[-1].add_init_script(f"localStorage.setItem('zenv.speed', '\"{speed}\"')")
         page = contexts[-1].new_page()

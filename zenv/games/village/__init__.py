@@ -15,6 +15,7 @@ from zenv.games.village import (
     state,
 )
 from zenv.games.village.erratum import EARLY_BOMB
+from zenv.games.village.rules_terms import rules_terms
 from zenv.games.village.state import VillageOptions
 
 GAME = Game(
@@ -47,6 +48,7 @@ GAME = Game(
     default_opponent="heuristic",
     drawing=drawing.DRAWING,
     rules_file=Path(__file__).with_name("rules.md"),
+    rules_terms=rules_terms,
     browser_table=Path(__file__).with_name("table.js"),
     daily=True,
     erratum=EARLY_BOMB,

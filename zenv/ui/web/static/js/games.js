@@ -6,11 +6,12 @@
 //   label(move, scene, frame)  a move in words
 //   cover()                   a picture for the home page
 //   beats                     by kind of step, how long it is shown, relative to the default of 1
+//   situation(scene)           optional: for a review's row, what a move was an answer to
 // `frame` is {names, agents, moves, final_moves, step, before}. A click on an element with
 // `data-move` plays that move; see motion.js for `data-key`, `data-from` and `data-subject`.
 // A table fills the container `felt`, and sizes its pieces to fit in `cqw` and `cqh`.
 
-import { get } from "./api.js";
+import { get, post } from "./api.js";
 import { h } from "./dom.js";
 import * as plainText from "./plain-text.js";
 
@@ -23,6 +24,13 @@ async function loadTable({ name, has_table }) {
   document.head.append(sheet);
   const [table] = await Promise.all([import(`../tables/${name}.js`), styled]);
   return table;
+}
+
+/** A game, with the rules that fit these options. Without any, it has the default ones. */
+export async function gameWith(name, options) {
+  const game = games.get(name);
+  const areUsual = !options || JSON.stringify(options) === JSON.stringify(game.defaults[game.default_players]);
+  return areUsual ? game : { ...game, ...(await post("rules", { game: name, options })) };
 }
 
 export async function loadGames() {
