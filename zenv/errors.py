@@ -1,5 +1,7 @@
 """The errors and warnings that zenv raises on purpose."""
 
+from typing import Any
+
 
 class ZenvError(ValueError):
     """A mistake in what the user asked for. The message names the cause."""
@@ -11,6 +13,9 @@ class IllegalActionError(ZenvError):
 
 class AgentError(ZenvError):
     """An agent raised, or chose something that is not a legal action."""
+
+    result: Any = None
+    """If that has ended a match, the `Evaluation` of the games before."""
 
 
 class NoSolverError(ZenvError):

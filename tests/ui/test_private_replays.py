@@ -36,6 +36,21 @@ def test_the_commands_print_the_same_whatever_the_other_card_was(cli, files):
         assert ("jack" in king) == (asking == ["--all-hands"])
 
 
+def test_a_note_is_as_private_as_its_seats_hand(cli, tmp_path):
+    replay = replace(kuhn_folds()[1], notes=["I hold the jack", "I hold the king"])
+    path = tmp_path / "game.json"
+    replay.save(path)
+    agents = [zenv.load_agent("honest", replay.setup.game), None]
+    for seen_by_bo in (
+        cli("replay", "--all", "--seat", 1, path)[1],
+        " ".join(replay.show(seat=1).captions),
+        " ".join(step.text for step in LiveGame(replay, agents).log),
+    ):
+        assert "I hold the king" in seen_by_bo
+        assert "jack" not in seen_by_bo
+    assert "I hold the jack" in cli("replay", "--all", "--all-hands", path)[1]
+
+
 def test_an_animation_shows_one_hand():
     queen, king = kuhn_folds()
     assert np.array_equal(queen.frames(), king.frames())

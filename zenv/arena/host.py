@@ -2,11 +2,15 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from zenv.arena.calls.streaming import stream_rounds, streamed_matches
+from zenv.arena.calls.transcript import Transcript
+from zenv.arena.match import Match
 from zenv.arena.rounds import Rounds, Runner, Schedule, play_rounds
 from zenv.engine.setup import Setup
+from zenv.errors import ZenvError
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, as_list, resolve
 from zenv.support.checking import check_name
@@ -52,4 +56,13 @@ class Host:
         return agent
 
     def play(self, runner: Runner, schedule: Schedule) -> Rounds:
+        if self.streams(runner.matches) and not schedule.ray:
+            transcript = runner.transcript or Transcript()
+            return stream_rounds(replace(runner, transcript=transcript), schedule)
+        if schedule.concurrency > 1 and (schedule.ray or runner.matches[0].variants):
+            raise ZenvError("concurrency does not go with ray, nor with vary")
         return play_rounds(runner, schedule)
+
+    def streams(self, matches: Sequence[Match]) -> bool:
+        """Whether later games may start before earlier ones are over."""
+        return bool(streamed_matches(matches))

@@ -4,6 +4,7 @@ Game n of a seed is the same in whatever batch it is played.
 """
 
 import functools
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -80,6 +81,18 @@ class Match:
     def present(self) -> list[int]:
         """The indices of the agents that have a seat."""
         return sorted(set(self.seatings[0].tolist()))
+
+    @property
+    def seated_agents(self) -> list[Agent]:
+        return [self.agents[agent] for agent in self.present]
+
+    @functools.cached_property
+    def seating_digest(self) -> str:
+        return f"{zlib.crc32(self.seatings.astype(np.int8).tobytes()):x}"
+
+    @functools.cached_property
+    def has_memory(self) -> bool:
+        return any(agent.remembers for agent in self.seated_agents)
 
     def seats_any(self, agents: Collection[int]) -> bool:
         return any(agent in agents for agent in self.present)

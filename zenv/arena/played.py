@@ -57,6 +57,10 @@ class Played:
     luck: Luck | None = None
     histories: Mapping[int, list[int]] = field(default_factory=dict)
     """The actions of the games that may be recorded, by game."""
+    notes: Mapping[int, Mapping[int, str]] = field(default_factory=dict)
+    """For the same games, the agents' notes by the number of moves before each."""
+    calls: Mapping[int, int] = field(default_factory=dict)
+    """By the index of each agent that has been transcribed, how many answers it has given."""
 
     @classmethod
     def read(
@@ -113,6 +117,8 @@ class Played:
             forfeits=[forfeit for part in parts for forfeit in part.forfeits],
             luck=luck,
             histories={game: moves for part in parts for game, moves in part.histories.items()},
+            notes={game: notes for part in parts for game, notes in part.notes.items()},
+            calls={agent: sum(part.calls[agent] for part in parts) for agent in parts[0].calls},
         )
 
     @property

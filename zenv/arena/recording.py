@@ -3,16 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from zenv.arena.calls.journal import JOURNAL_FILE, Journal, has_answers, read_heading
+from zenv.arena.calls.transcript import Transcript
 from zenv.arena.match import Match
 from zenv.arena.played import Played, Round
 from zenv.arena.replay import MAX_BYTES, Replay, seat_names
 from zenv.engine.batch import Batch
 from zenv.errors import ZenvError
+from zenv.players.agent import Agent
 from zenv.support.paths import StrPath
 from zenv.support.writing import write
 
@@ -65,31 +69,95 @@ class MoveLog:
         return dict(sorted(histories.items()))
 
 
+class Recording(NamedTuple):
+    """A user's arguments `record`, `overwrite` and `resume`."""
+
+    folder: StrPath | None
+    overwrite: bool = False
+    resume: bool = False
+
+    def check(self) -> None:
+        """Refuse what is in the way, before any work."""
+        if self.resume and (self.folder is None or self.overwrite):
+            raise ZenvError("resume goes on from the folder in record, and without overwrite")
+        if self.folder is None or self.overwrite or self.stored_heading():
+            return
+        folder = Path(self.folder)
+        if has_answers(folder) or any(folder.glob("game-*.json")):
+            can_resume = (folder / JOURNAL_FILE).exists()
+            remedy = "go on with --resume, " if can_resume else ""
+            raise ZenvError(
+                f"record: {folder} already holds replays; {remedy}name a new folder, or ask with "
+                "--overwrite"
+            )
+
+    def stored_heading(self) -> dict[str, Any] | None:
+        """Which match is to be resumed; None if there is none."""
+        return read_heading(Path(self.folder)) if self.resume and self.folder else None
+
+
 class Recorder:
-    """Writes game n to `game-0000n.json`. With several matches, the name says which one it is."""
+    """Writes game n to `game-0000n.json`. With several matches, the name says which one it is.
+
+    It also keeps the journal. Use it as a context manager.
+    """
 
     def __init__(
-        self, folder: StrPath, matches: Sequence[Match], selection: Selection, overwrite: bool
+        self, recording: Recording, matches: Sequence[Match], selection: Selection
     ) -> None:
         if selection.first_games > MAX_RECORDED_GAMES:
             raise ZenvError(
                 f"record: at most {MAX_RECORDED_GAMES:,} games, not {selection.first_games:,}"
             )
         self.selection = selection
-        self._folder = Path(folder)
+        self._folder = Path(recording.folder or "")
         self._matches = matches
         self._unwritten: dict[str, Replay] = {}
         self._forfeits: Counter[int] = Counter()
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            for old in old_replays(self._folder, overwrite):
-                old.unlink()
+            self._journal = Journal(self._folder)
+            with ExitStack() as on_failure:
+                on_failure.callback(self._journal.close)
+                self.transcript = self._open(recording)
+                on_failure.pop_all()
         except OSError as error:
-            raise ZenvError(f"record: cannot use the folder {folder}: {error.strerror}") from None
+            cause = error.strerror
+            raise ZenvError(f"record: cannot use the folder {self._folder}: {cause}") from None
+
+    def _open(self, recording: Recording) -> Transcript:
+        recording.check()
+        first = self._matches[0]
+        heading = {
+            "kind": "tournament" if self.selection.forfeits else "match",
+            "game": first.setup.game.name,
+            "options": first.setup.stored_options,
+            "seed": first.seed,
+            "agents": [list(names) for names in _names_of_lineups(self._matches)],
+            "tables": len(self._matches),
+        }
+        if recording.stored_heading():
+            saved = self._journal.resume(heading)
+            for file in self._folder.glob("game-*-forfeit-*.json"):  # those games are played again
+                file.unlink()
+            return Transcript(self._journal, saved)
+        for file in self._folder.glob("game-*.json"):
+            if re.fullmatch(r"game-\d+(-(agent|table)-\d+.*)?", file.stem):
+                file.unlink()
+        self._journal.begin(heading)
+        return Transcript(self._journal)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with closing(self._journal):
+            self.write()
 
     def start_over(self, matches: Sequence[Match]) -> None:
         """Go on with other matches. Of the games that are not yet written, keep the forfeits."""
         self._matches = matches
+        self.transcript.start_over()
         self._unwritten = {
             stem: replay for stem, replay in self._unwritten.items() if "-forfeit-" in stem
         }
@@ -104,13 +172,24 @@ class Recorder:
                 if stem:
                     seating = match.seatings[game % len(match.seatings)]
                     names = seat_names([match.agents[agent].name for agent in seating])
-                    self._unwritten[stem] = Replay(match.setup, match.seed, game, names, actions)
+                    notes = played.notes.get(game, {})
+                    self._unwritten[stem] = Replay(
+                        match.setup,
+                        match.seed,
+                        game,
+                        names,
+                        actions,
+                        notes=[notes.get(move) for move in range(len(actions))],
+                    )
 
     def write(self) -> None:
-        for stem, replay in self._unwritten.items():
-            # Without overwriting, since another process may be recording into the same folder.
-            write(self._folder / f"{stem}.json", replay.to_json(), MAX_BYTES, overwrite=False)
-        self._unwritten.clear()
+        self._journal.sync()
+        while self._unwritten:
+            stem, replay = self._unwritten.popitem()
+            path = self._folder / f"{stem}.json"
+            text = replay.to_json()
+            if not path.exists() or path.read_bytes() != text.encode():  # as after resuming
+                write(path, text, MAX_BYTES)
 
     def _stem(self, game: int, match: int, offender: int | None) -> str | None:
         """A file's name without its suffix; None if the offender has had its share of replays."""
@@ -126,11 +205,12 @@ class Recorder:
         return f"{stem}-table-{match}-forfeit-{name}"
 
 
-def old_replays(folder: Path, overwrite: bool) -> list[Path]:
-    """The files that recording here would replace. Without `overwrite`, any is an error."""
-    found = list(folder.glob("game-*.json"))
-    if found and not overwrite:
-        raise ZenvError(
-            f"record: {folder} already holds replays; name a new folder, or ask with --overwrite"
-        )
-    return [file for file in found if re.fullmatch(r"game-\d+(-(agent|table)-\d+.*)?", file.stem)]
+def _identity(agent: Agent) -> str:
+    """Its name; and what it was loaded from, if a label hides that."""
+    is_labelled = isinstance(agent.source, str) and agent.source != agent.name
+    return f"{agent.name} ({agent.source})" if is_labelled else agent.name
+
+
+def _names_of_lineups(matches: Sequence[Match]) -> list[tuple[str, ...]]:
+    """Each list of agents that some match has, by their names."""
+    return list(dict.fromkeys(tuple(map(_identity, match.agents)) for match in matches))

@@ -10,7 +10,7 @@ import numpy as np
 import pydantic
 
 from zenv.arena.ending_words import ending_in_words, first_dead_end
-from zenv.arena.viewpoint import Hands, Viewer, picture_for, play_and_tell
+from zenv.arena.viewpoint import Hands, Viewer, picture_for, play_and_tell, tell_note
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.endings import RUNNING
@@ -19,6 +19,7 @@ from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.engine.view import View
 from zenv.errors import ZenvError
+from zenv.players.answers import MAX_NOTE_LENGTH
 from zenv.players.bots import match_bot
 from zenv.players.spec import known_names
 from zenv.reports.animation import Animation
@@ -40,8 +41,11 @@ from zenv.support.reading import read_text
 from zenv.support.wording import brief
 from zenv.support.writing import Purpose, require_writable, write
 
-FORMAT, VERSION = "zenv-replay", 1
-MAX_BYTES, MAX_FRAMES = 64 << 20, 1000
+FORMAT = "zenv-replay"
+VERSION = 2
+"""Version 2 adds `notes` and `people`. A replay with neither is written as version 1."""
+MAX_BYTES = 64 << 20
+MAX_FRAMES = 1000
 NAMELESS_PERSON = "Player"
 
 
@@ -65,6 +69,17 @@ class _ReplayFile(Checked):
     ending: str | None = None
     winners: list[int] | None = None
     actions: list[pydantic.StrictStr | pydantic.StrictInt]
+    notes: list[pydantic.StrictStr | None] | None = None
+
+
+def _check_notes(file: _ReplayFile) -> None:
+    if file.notes is None:
+        return
+    if len(file.notes) != len(file.actions):
+        raise ZenvError(f"notes: there are {len(file.notes):,}, for {len(file.actions):,} moves")
+    for number, note in enumerate(file.notes, 1):
+        if note and len(note) > MAX_NOTE_LENGTH:
+            raise ZenvError(f"notes: that of move {number} is over {MAX_NOTE_LENGTH:,} characters")
 
 
 def _check_seats(file: _ReplayFile, setup: Setup) -> None:
@@ -96,6 +111,13 @@ class Replay:
     """The number of the move that an earlier release took for a win, if there is one."""
     people: Sequence[int] = ()
     """In a game with private hands, the seats that people played, if that was recorded."""
+    notes: Sequence[str | None] = ()
+    """For each move, the note that its bot returned with it, or None."""
+
+    def __post_init__(self) -> None:
+        moves = len(self.actions)
+        missing = [None] * (moves - len(self.notes))
+        object.__setattr__(self, "notes", [*self.notes[:moves], *missing])
 
     @classmethod
     def read(cls, path: StrPath) -> "Replay":
@@ -120,8 +142,10 @@ class Replay:
     def _from_file(cls, file: _ReplayFile) -> "Replay":
         setup = setup_without_files(file.game, file.options)
         _check_seats(file, setup)
+        _check_notes(file)
         actions = [setup.check_action(action) for action in file.actions]
-        replay = cls(setup, file.seed, file.slot, file.players, actions, people=file.people or ())
+        replay = cls(setup, file.seed, file.slot, file.players, actions)
+        replay = replace(replay, people=file.people or (), notes=file.notes or ())
         if file.ending == "won":
             replay = replay.recorded_as_won()
         for key, found in replay.recorded_outcome().items():
@@ -262,7 +286,9 @@ class Replay:
         captions = [f"After {start} of {total} moves."]
         for number in range(start + 1, stop + 1):
             action = self.setup.check_action(self.actions[number - 1])
-            sentences = [step.text for step in play_and_tell(reader, game, action, self.names)]
+            told_note = tell_note(viewer, game, self.notes[number - 1], self.names)
+            steps = play_and_tell(reader, game, action, self.names) + told_note
+            sentences = [step.text for step in steps]
             if dead_end and dead_end.move == number:
                 sentences.append(dead_end.as_news)
             frames.append(picture_for(viewer, game, self.names))
@@ -278,9 +304,10 @@ class Replay:
 
     def to_json(self) -> str:
         """The file's contents. They include the outcome, so that a changed move is noticed."""
+        has_notes = any(note is not None for note in self.notes)
         fields = {
             "format": FORMAT,
-            "version": VERSION,
+            "version": VERSION if has_notes or self.people else 1,
             "game": self.setup.game.name,
             "options": self.setup.stored_options,
             "seed": self.seed,
@@ -289,8 +316,11 @@ class Replay:
             **({"people": list(self.people)} if self.people else {}),
             **self.recorded_outcome(),
             "actions": [self.setup.action_names[action] for action in self.actions],
+            **({"notes": self.notes} if has_notes else {}),
         }
-        _check_seats(_ReplayFile.check(fields, "cannot write this replay"), self.setup)
+        file = _ReplayFile.check(fields, "cannot write this replay")
+        _check_seats(file, self.setup)
+        _check_notes(file)
         lines = (f'  "{key}": {json.dumps(value)}' for key, value in fields.items())
         return "{\n" + ",\n".join(lines) + "\n}\n"
 

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
+from zenv.arena.calls.transcript import GameTranscript, TranscribedAgent, Transcript, is_costly
 from zenv.arena.luck.methods import Method
 from zenv.arena.match import Match, pieces
 from zenv.arena.played import Played, Round
@@ -35,6 +36,8 @@ class Runner:
     """Which games' moves to keep, if any."""
     forgives: bool = False
     """Whether an agent that fails only forfeits the game. Otherwise its error is raised."""
+    transcript: Transcript | None = None
+    """Where costly agents' answers are kept, and are taken from if they are there already."""
 
     def play(self, number: int, deals: range) -> Played:
         """Play these deals in match `number`."""
@@ -48,19 +51,38 @@ class Runner:
         log = MoveLog(self.selection) if self.selection and is_logged else None
         errors: dict[int, AgentError] = {}
 
-        batch = match.play(
+        games, transcribed = self._transcribed(number, deals, errors)
+        agents = [transcribed.get(index, agent) for index, agent in enumerate(match.agents)]
+
+        batch = (replace(match, agents=agents) if transcribed else match).play(
             deals,
             self.threads,
             on_fault=errors.__setitem__ if self.forgives else None,
             on_move=[observer.on_move for observer in (accounts, log) if observer],
         )
 
+        for game in games:
+            game.end()
         played = Played.read(match, number, deals, batch, errors)
+        histories = log.histories(played) if log else {}
         return replace(
             played,
             luck=accounts.close(batch) if accounts else None,
-            histories=log.histories(played) if log else {},
+            histories=histories,
+            notes={game: games[game - deals.start].notes for game in histories if games},
+            calls={index: agent.calls for index, agent in transcribed.items()},
         )
+
+    def _transcribed(
+        self, number: int, deals: range, errors: dict[int, AgentError]
+    ) -> tuple[list[GameTranscript], dict[int, TranscribedAgent]]:
+        """The transcripts of these deals, and by their indices the agents that follow them."""
+        match = self.matches[number]
+        costly = [index for index in match.present if is_costly(match.agents[index])]
+        if self.transcript is None or match.variants or not costly:
+            return [], {}
+        games = self.transcript.take(number, match, deals)
+        return games, {i: TranscribedAgent(match.agents[i], games, errors) for i in costly}
 
 
 class Schedule(NamedTuple):
@@ -73,6 +95,14 @@ class Schedule(NamedTuple):
     stop: StopRequest | None = None
     """Once it is set, the round in progress is dropped, and no more follow."""
     ray: str | None = None
+    concurrency: int = 1
+    """How many calls of Python bots to keep in flight."""
+    may_split: bool = False
+    """Whether a round may come in parts."""
+    may_end_early: bool = False
+    """Whether later rounds may well not be wanted."""
+    has_batch_size: bool = False
+    """Whether the runner's is the user's own."""
 
 
 def play_rounds(runner: Runner, schedule: Schedule) -> Rounds:

@@ -9,6 +9,7 @@ import numpy as np
 from zenv.engine.batch import Batch
 from zenv.engine.endings import RUNNING
 from zenv.engine.events import Event
+from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.narration import Step, narrate, play_and_narrate
 from zenv.engine.setup import Setup
 
@@ -57,6 +58,21 @@ def tell(viewer: Viewer, events: Sequence[Event], setup: Setup, names: Sequence[
     ]
     place_of = {id(event): place for place, event in enumerate(events)}
     return sorted(steps, key=lambda step: place_of[id(step.event)])
+
+
+class NoteStep(Step):
+    @property
+    def kind(self) -> str:
+        return "note"
+
+
+def tell_note(viewer: Viewer, game: Batch, note: str | None, names: Sequence[str]) -> list[Step]:
+    """The line for a note on the next move. It may give away a private hand, so not all get it."""
+    actor = int(game.states["actor"][0])
+    may_read = not game.setup.game.has_private_hands or viewer in (actor, THE_ACTOR, Hands.ALL)
+    if not (note and may_read):
+        return []
+    return [NoteStep(f"Note from {names[actor]}:", actor, details=note)]
 
 
 def play_and_tell(viewer: Viewer, game: Batch, action: int, names: Sequence[str]) -> list[Step]:

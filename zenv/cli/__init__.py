@@ -61,7 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)
     with forgiving_streams(), unwinding_on_sigterm(), _one_line_warnings():
         try:
-            return app(arguments, "zenv", standalone_mode=False) or 0
+            words = sys.argv[1:] if arguments is None else list(arguments)
+            return app(arguments, "zenv", standalone_mode=False, obj=words) or 0
         except (ZenvError, OSError) as error:
             _complain(str(error))
         except MemoryError as error:

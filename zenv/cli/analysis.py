@@ -72,6 +72,7 @@ def review(
     all_hands: Annotated[
         bool, typer.Option("--all-hands", help="With --replay, show private hands of all seats.")
     ] = False,
+    overwrite: arguments.Overwrite = False,
 ) -> None:
     """List the costliest mistakes of an agent, or in a recorded game.
 
@@ -87,6 +88,7 @@ def review(
                 replay,
                 coach,
                 chart=chart,
+                overwrite=overwrite,
                 seat=seat,
                 all_hands=all_hands,
                 top=top,
@@ -106,6 +108,7 @@ def review(
                 coach,
                 against=against,
                 chart=chart,
+                overwrite=overwrite,
                 top=top,
                 games=1000 if games is None else games,
                 seed=seed,

@@ -63,6 +63,10 @@ LuckNetwork = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Take the luck out with this network, from `zenv fit-luck`."),
 ]
+Concurrency = Annotated[
+    int, number_option("--concurrency", "Calls of slow Python bots to keep in flight.")
+]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on from the calls that --record holds.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 
 ContestSeed = Annotated[

@@ -1,5 +1,8 @@
 """The commands that measure agents by playing matches."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,10 +10,13 @@ import typer
 
 import zenv
 from zenv.cli import arguments, output
-from zenv.errors import ZenvError
+from zenv.errors import AgentError, ZenvError
+from zenv.support.paths import quoted
+from zenv.support.wording import printable
 
 
 def evaluate(
+    context: typer.Context,
     game: arguments.Game,
     agents: arguments.Agents,
     games: Annotated[
@@ -62,6 +68,8 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="KEY=A,B,...", help="An option to draw anew for each game."),
     ] = None,
+    concurrency: arguments.Concurrency = 1,
+    resume: arguments.Resume = False,
 ) -> None:
     """Play one match, with seats rotating.
 
@@ -76,7 +84,7 @@ def evaluate(
     if outcomes:
         require_writable(outcomes, overwrite, csv_purpose(["game", "agent", "seat"]))
     play = zenv.evaluate_groups if has_groups(agents, game) else zenv.evaluate
-    with output.progress("playing") as show:
+    with _reporting_the_start(context, record, json), output.progress("playing") as show:
         result = play(
             game,
             agents,
@@ -85,8 +93,10 @@ def evaluate(
             teammates=teammate or None,
             batch_size=batch_size,
             threads=threads,
+            concurrency=concurrency,
             progress=show,
             record=record,
+            resume=resume,
             overwrite=overwrite,
             luck_adjusted=luck_network or luck_adjusted,
             precision=precision and precision / 100,
@@ -106,7 +116,28 @@ def evaluate(
     output.print_result(result, json)
 
 
+@contextmanager
+def _reporting_the_start(context: typer.Context, record: object, json: bool) -> Iterator[None]:
+    """If a match is cut short, print the games so far."""
+    try:
+        yield
+    except (AgentError, KeyboardInterrupt) as error:
+        result = getattr(error, "result", None)
+        if result:
+            output.print_result(result, json)
+        _say_how_to_resume(context, record)
+        raise
+
+
+def _say_how_to_resume(context: typer.Context, record: object) -> None:
+    if record:
+        words = [word for word in context.obj if word not in ("--overwrite", "--resume")]
+        command = " ".join(map(quoted, ["zenv", *words, "--resume"]))
+        print(printable(f"zenv: to go on, run: {command}"), file=sys.stderr)
+
+
 def tournament(
+    context: typer.Context,
     game: arguments.Game,
     agents: Annotated[
         list[str] | None, typer.Argument(metavar="[AGENT...]", help=arguments.AGENT_FORMS)
@@ -148,6 +179,8 @@ def tournament(
     cross_play: Annotated[
         bool, typer.Option("--cross-play", help="In co-op: every agent with every teammate.")
     ] = False,
+    concurrency: arguments.Concurrency = 1,
+    resume: arguments.Resume = False,
 ) -> None:
     """Play all against all on the same deals, and rate the agents.
 
@@ -172,6 +205,7 @@ def tournament(
             DEFAULT_GAMES if games is None else games,
             DEFAULT_SEED if seed is None else seed,
             threads=threads,
+            concurrency=concurrency,
             ray=ray,
             progress=show,
             luck_adjusted=luck_network or luck_adjusted,
@@ -179,6 +213,7 @@ def tournament(
             bots=bots,
             sandbox=not no_sandbox,
             record=record,
+            resume=resume,
             overwrite=overwrite,
             move_time=move_time,
             start_time=start_time,
@@ -193,6 +228,7 @@ def tournament(
         result.to_html(html, overwrite=overwrite)
     output.print_result(result, json)
     if not result.complete:
+        _say_how_to_resume(context, record)
         raise typer.Exit(130)
 
 
@@ -219,6 +255,7 @@ def sweep(
     overwrite: arguments.Overwrite = False,
     threads: arguments.Threads = None,
     json: arguments.Json = False,
+    concurrency: arguments.Concurrency = 1,
 ) -> None:
     """Show how an option, or a deck, changes the game."""
     from zenv.reports import plots
@@ -234,6 +271,7 @@ def sweep(
             games,
             seed,
             threads=threads,
+            concurrency=concurrency,
             progress=show,
             options=options,
         )

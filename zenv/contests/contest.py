@@ -16,7 +16,9 @@ from zenv.contests.python_bot import PythonBot
 from zenv.contests.sandbox import require_sandbox
 from zenv.contests.submitted import SubmittedBot
 from zenv.engine.setup import Setup
+from zenv.errors import ZenvError
 from zenv.players.agent import Agent
+from zenv.players.answers import GaveUp
 from zenv.players.external.agent import Conduct, ProcessAgent, side_by_side
 from zenv.players.external.launcher import Launcher
 from zenv.players.external.limits import Limits
@@ -87,6 +89,11 @@ class Contest(Host):
 
         So it does not matter to its rivals which of them it happened to meet first.
         """
+        if schedule.concurrency > 1:
+            raise ZenvError(
+                "concurrency is for Python bots in zenv's own process. One in a process of its own "
+                "is sent many positions at once, and may work on them side by side"
+            )
         matches = runner.matches
         # Matches that wait for other processes can overlap, unless a Python bot runs in ours.
         can_overlap = self._bots and not self._has_python_bot_here
@@ -106,12 +113,15 @@ class Contest(Host):
                 if all(map(_is_called_off, matches)):
                     return
 
+    def streams(self, matches: Sequence[Match]) -> bool:
+        return False
+
     def _prepare(self, matches: Sequence[Match], threads: int, is_remote: bool) -> None:
         """Start the bots, with up to `threads` processes a match; or for Ray, pack them."""
         allow_processes(len(self._bots) * threads)
         seated = []
         for bot in self._bots:
-            own_matches = sum(bot in _seated_agents(match) for match in matches)
+            own_matches = sum(bot in match.seated_agents for match in matches)
             bot.pool.is_halted = lambda: False
             bot.lanes = threads
             bot.forgets = own_matches > 1
@@ -137,12 +147,8 @@ class Contest(Host):
                 bot.pool.is_halted = lambda: True
 
 
-def _seated_agents(match: Match) -> list[Agent]:
-    return [match.agents[agent] for agent in match.present]
-
-
 def _is_called_off(match: Match) -> bool:
-    return any(map(is_withdrawn, _seated_agents(match)))
+    return any(map(is_withdrawn, match.seated_agents))
 
 
 def _play(runner: Runner, task: _Task) -> _Answer | None:
@@ -161,7 +167,8 @@ def _play(runner: Runner, task: _Task) -> _Answer | None:
 
     played = replace(runner, matches=matches, forgives=True).play(task.match, task.deals)
     for forfeit in played.forfeits:
-        is_expected = forfeit.agent in copies or not agents[forfeit.agent].knows_masks
+        is_chosen = isinstance(forfeit.error, GaveUp) or not agents[forfeit.agent].knows_masks
+        is_expected = forfeit.agent in copies or is_chosen
         if forfeit.error and not (runner.forgives or is_expected):
             raise forfeit.error
     return _Answer(played, {number: bot.conduct for number, bot in copies.items()})

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from zenv.errors import ZenvError
 from zenv.players.policy import Policy
 
-_BOT_METHODS = ("act", "turn")  # in order of precedence
+_BOT_METHODS = ("act", "act_batch", "turn")  # in order of precedence
 
 
 class _ClassOutline(NamedTuple):
@@ -28,7 +28,7 @@ class _ClassOutline(NamedTuple):
 def _select(classes: list[_ClassOutline]) -> list[Any]:
     """The identities of the classes that are bots.
 
-    They are those with `act`, or if there are none those with `turn`; less any that is a base of
+    They are those with the first of `_BOT_METHODS` that any has; less any that is a base of
     another of them.
     """
     for method in _BOT_METHODS:
@@ -41,8 +41,9 @@ def _select(classes: list[_ClassOutline]) -> list[Any]:
 
 def find_bot(module: ModuleType, file_name: str) -> object:
     """The module's `act`, or else its only bot class, or else its only `Policy`."""
-    if hasattr(module, "act"):
-        return module.act
+    for name in ("act", "act_batch"):
+        if hasattr(module, name):
+            return getattr(module, name)
     members = vars(module)
     policies = [member for member in members.values() if isinstance(member, Policy)]
     found = _select(_outlines_in_module(module)) or policies
@@ -67,7 +68,7 @@ def bot_class_names(code: bytes) -> list[str]:
             statements = ast.parse(code).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
-    if "act" in _defined_names(statements):
+    if {"act", "act_batch"} & _defined_names(statements):
         return []
     return _select(_outlines_in_syntax(statements))
 

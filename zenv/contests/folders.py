@@ -29,7 +29,7 @@ PROGRAM = "run"
 
 _PACKAGE = "zenv_submission"
 _ARCHIVE_SUFFIXES = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz")
-_DEFINES_A_BOT = re.compile(rb"^\s*def (act|turn)\b|^act\s*=", re.MULTILINE)
+_DEFINES_A_BOT = re.compile(rb"^\s*(async )?def (act|act_batch|turn)\b|^act\s*=", re.MULTILINE)
 
 
 @dataclass(frozen=True)

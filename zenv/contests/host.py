@@ -18,6 +18,7 @@ from numba.core import event
 from zenv.contests.folders import Submission
 from zenv.contests.messages import (
     MAX_COMPLAINT_LENGTH,
+    MAX_NOTE_BYTES,
     Choose,
     Finish,
     Forget,
@@ -33,7 +34,7 @@ from zenv.players import sources
 from zenv.players.agent import Agent
 from zenv.players.external.supervisor import descendants, die_with_parent
 from zenv.players.loading import resolve
-from zenv.players.plain import PlainAgent
+from zenv.players.plain import PlainAgent, Question
 from zenv.players.policy import BLOCK, PolicyAgent
 
 _FORGET_STATUS = 113  # the exit status with which a fork asks to be replaced by a fresh one
@@ -72,8 +73,8 @@ class _Pipes:
     def reply(self, message: dict[str, Any]) -> None:
         os.write(self._replies, json.dumps(message).encode() + b"\n")
 
-    def complain(self, complaint: str) -> None:
-        self.reply({"complaint": complaint[:MAX_COMPLAINT_LENGTH]})
+    def complain(self, complaint: str, notes: dict[int, str] | None = None) -> None:
+        self.reply({"complaint": complaint[:MAX_COMPLAINT_LENGTH], "notes": notes})
 
 
 class _HostedBot:
@@ -84,9 +85,12 @@ class _HostedBot:
         self._progress = progress
         self._setup = agent.setup
         self._games = Batch.blank(agent.setup, 0)
+        self.notes: dict[int, str] = {}
+        """Those of the last request, by index."""
 
-    def handle(self, request: Choose | ShowRolls | Finish) -> dict[str, str]:
+    def handle(self, request: Choose | ShowRolls | Finish) -> dict[str, Any]:
         """Carry out a request, and return the reply. Actions go to the shared memory instead."""
+        self.notes = {}
         if isinstance(request, Finish):
             return self._finish(request)
         if isinstance(request, ShowRolls):
@@ -95,7 +99,7 @@ class _HostedBot:
             self._choose_from_views(self._agent, request)
         else:
             self._choose_from_records(request)
-        return {}
+        return {"notes": self.notes} if self.notes else {}
 
     def _decode(self, states: bytes) -> Batch:
         return Batch(self._setup, np.frombuffer(bytearray(states), self._setup.dtype))
@@ -108,17 +112,29 @@ class _HostedBot:
         return self._games
 
     def _choose_from_views(self, agent: PlainAgent, request: Choose) -> None:
-        """Ask a plain bot about each game, with the views that zenv has made."""
+        """Ask a plain bot about each game, with the views that zenv has made.
+
+        It stops early once the notes fill a reply.
+        """
         games = self._decode(request.states)
-        seats = games.states["actor"].tolist()
-        serials = games.states["serial"].tolist()
         views = view_maker(self._setup).views(
             games.states, request.view_numbers, request.masks, request.keys
         )
-        record = self._progress.record
+        seats = games.states["actor"].tolist()
+        serials = games.states["serial"].tolist()
+        asked = list(map(Question, views, request.rows.tolist(), seats, serials))
+        room = MAX_NOTE_BYTES
         with agent.running():
-            for index, row in enumerate(request.rows.tolist()):
-                record(index, agent.ask(views[index], row, seats[index], serials[index]))
+            answers = agent.answer_all(asked) if agent.takes_batches else map(agent.answer, asked)
+            for index, answer in enumerate(answers):
+                if answer.error:
+                    raise answer.error
+                self._progress.record(index, answer.action)
+                if answer.note is not None:
+                    self.notes[index] = answer.note
+                    room -= len(json.dumps(answer.note))
+                    if room < 0:
+                        return
 
     def _choose_from_records(self, request: Choose) -> None:
         """Ask any other agent: a `Policy` about a block of games at a time, others about one."""
@@ -255,7 +271,7 @@ def main() -> None:
         try:
             pipes.reply(bot.handle(request))
         except AgentError as error:
-            pipes.complain(_bare_complaint(error, agent.name))
+            pipes.complain(_bare_complaint(error, agent.name), bot.notes)
 
 
 if __name__ == "__main__":

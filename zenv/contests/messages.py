@@ -1,7 +1,7 @@
 """What passes between zenv (`python_bot.py`) and a Python bot's process (`host.py`).
 
 Requests are pickles. Replies are never unpickled: they are JSON, or numbers in `SharedProgress`.
-A reply with the key `complaint` reports the bot's failure.
+A reply with the key `complaint` reports the bot's failure, and `notes` holds its notes by index.
 """
 
 import ctypes
@@ -21,6 +21,8 @@ from zenv.players.external.agent import POSITIONS_AT_ONCE
 from zenv.players.neighbours import neighbours_in
 
 MAX_COMPLAINT_LENGTH = 1000
+MAX_NOTE_BYTES = 1 << 19
+"""In one reply, but for its last note. That is half of the longest line."""
 
 
 class Greeting(NamedTuple):

@@ -30,6 +30,7 @@ from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.view_maker import view_encoder
 from zenv.errors import ZenvError, ZenvWarning
+from zenv.players.answers import shortened
 from zenv.players.external.agent import POSITIONS_AT_ONCE
 from zenv.players.external.launcher import Launcher, relocated
 from zenv.players.external.limits import Limits
@@ -116,6 +117,7 @@ class PythonProcess(BotProcess):
     def __init__(self, load: Load, limits: Limits, place: Place):
         self._load = load
         self._has_played = False
+        self._notes: dict[int, str] = {}
         self._traits = Traits()
         with tempfile.TemporaryFile() as file:
             file.truncate(ctypes.sizeof(SharedProgress))
@@ -187,17 +189,23 @@ class PythonProcess(BotProcess):
             batch.bot_bits(rows[:answered])
         if self._traits.plays_whole_turns:
             complaints |= self._show_busts(batch, rows[:done], actions[:done])
-        return Answers(actions, complaints)
+        return Answers(actions, complaints, self._notes)
 
     def _call_about_games(self, request: Choose | ShowRolls) -> _Progress:
         """Send a request, and return how far the bot got. A `Fault` becomes a complaint."""
         try:
-            complaint = _complaint_in(self._call(request))
+            reply = self._call(request)
+            complaint = _complaint_in(reply)
         except Fault as fault:
+            reply = {}
             complaint = str(fault)
+        self._notes = _notes_in(reply)
         games = len(request.rows)
-        done = min(self._progress.done, games - 1) if complaint else games
-        return _Progress(done, complaint)
+        if complaint:
+            return _Progress(min(self._progress.done, games - 1), complaint)
+        if self._notes:  # which may have filled the reply before the last game
+            games = min(max(self._progress.done, 1), games)
+        return _Progress(games, complaint)
 
     def _show_busts(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> dict[int, str]:
         """Show a `zombiedice` bot the rolls that end its turns, now that it has committed to them.
@@ -245,6 +253,15 @@ def _illegal_indices(actions: np.ndarray, masks: np.ndarray) -> list[int]:
     is_in_range = (actions >= 0) & (actions < action_count)
     is_allowed = masks[np.arange(len(actions)), actions % action_count] != 0
     return np.flatnonzero(~(is_in_range & is_allowed)).tolist()
+
+
+def _notes_in(reply: dict[str, Any]) -> dict[int, str]:
+    """A reply's notes, by index. The bot may have written anything there."""
+    notes = reply.get("notes")
+    if not isinstance(notes, dict):
+        return {}
+    indices = filter(lambda index: index.isdecimal() and len(index) < 9, notes)
+    return {int(index): shortened(str(notes[index])) for index in indices}
 
 
 def _complaint_in(reply: dict[str, Any]) -> str:

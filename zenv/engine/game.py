@@ -40,9 +40,9 @@ MaxTurns = Annotated[
 ]
 
 ARGUMENT_NAMES = frozenset(
-    """against agent agents autoreset_mode batch_size batch_sizes bots chart coach config
-    cross_play dataset_id difference disable_env_checker encoding envs exact fields game games
-    groups id illegal imitate info init luck_adjusted margin mask_in_info mask_in_obs
+    """against agent agents autoreset_mode batch_size batch_sizes bots chart coach concurrency
+    config cross_play dataset_id difference disable_env_checker encoding envs exact fields game
+    games groups id illegal imitate info init luck_adjusted margin mask_in_info mask_in_obs
     max_episode_steps max_faults max_memory max_output method move_time num_envs num_games one_turn
     opponent opponents options out outcomes overrides overwrite parts position precision progress
     quick rarest ray record render_mode repeats resume reward rollouts sandbox seat seconds seed

@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any
 
 from zenv.arena.host import Agents, Host, entries
 from zenv.arena.luck.methods import luck_method
 from zenv.arena.match import MAX_MATCH_GAMES, Match, pieces
-from zenv.arena.recording import Recorder, Selection
+from zenv.arena.recording import MAX_RECORDED_GAMES, Recorder, Recording, Selection
 from zenv.arena.rounds import Runner, Schedule, growing_rounds
 from zenv.arena.seating import Teammates, plan_matches
 from zenv.arena.stopping import Stopper, StoppingRule
@@ -18,10 +19,11 @@ from zenv.engine.batch import MAX_GAMES
 from zenv.engine.game import find_game
 from zenv.engine.setup import merge_options
 from zenv.engine.variants import Vary
-from zenv.errors import ZenvError
+from zenv.errors import AgentError, ZenvError
 from zenv.measuring.arguments import (
     DEFAULT_GAMES,
     DEFAULT_SEED,
+    check_concurrency,
     choose_host,
     choose_seed,
     split_limits,
@@ -57,6 +59,8 @@ def evaluate(
     margin: float = 0.02,
     outcomes: bool = False,
     vary: Vary | None = None,
+    concurrency: int = 1,
+    resume: bool = False,
     options: Mapping[str, Any] | None = None,
     **keywords: Any,
 ) -> Evaluation:
@@ -83,6 +87,8 @@ def evaluate(
         outcomes: Whether to keep each game's result, in `outcomes`.
         vary: Options to draw anew for each game, as in an environment. It does not go with
             `luck_adjusted`, `record` or a contest.
+        concurrency: How many calls of [slow Python bots](slow-agents.md) to keep in flight.
+        resume: Whether to go on from the calls that `record` holds.
         keywords: The game's options, and a contest's limits: `move_time`, `start_time`,
             `max_memory`, `max_output` and `max_faults`. Any limit makes it a
             [contest](contests.md#limits): Python bots run in processes of their own, and the
@@ -91,10 +97,19 @@ def evaluate(
     Returns:
         An `Evaluation`. Its `agents` has an entry for each seat's agent, or alone and in co-op for
         each agent given.
+
+    Raises:
+        AgentError: If a bot fails. Like a `KeyboardInterrupt` that ends the match, it has a
+            `result`: the `Evaluation` of the games so far, or None if there are none.
     """
     limits, more_options = split_limits(keywords)
     rule = _stopping_rule(precision, margin if until_decided else None)
+    recording = Recording(record, overwrite, resume)
+    recording.check()
+    concurrency = check_concurrency(concurrency)
     most = MAX_KEPT_GAMES if outcomes else MAX_MATCH_GAMES
+    if rule and record is not None:
+        most = min(most, MAX_RECORDED_GAMES)
     games = most if rule and games is DEFAULT_GAMES else check_int("games", games, 1, most)
     entered = entries(agents)
     host = choose_host(find_game(game), [*entered, *entries(teammates or [])], limits)
@@ -106,38 +121,66 @@ def evaluate(
             "games: give it as an option"
         )
     matches = plan_matches(
-        game, entered, choose_seed(seed, limits), teammates, options, host.load, vary
+        game, entered, choose_seed(seed, limits, recording), teammates, options, host.load, vary
     )
     setup = matches[0].setup
     if until_decided and (len(entered) > 2 or (setup.is_team and len(entered) < 2)):
         raise ZenvError(f"until_decided compares two agents, not {len(entered)}")
 
     size = _games_at_once(matches, games, batch_size)
-    recorder = None if record is None else Recorder(record, matches, Selection(games), overwrite)
-    stopper = Stopper(rule, setup.is_team, games, len(matches[0].seatings)) if rule else None
-    summary = MatchSummary(matches, stopper, keeps_games=outcomes)
-    with progress_bar(progress, "playing") as bar, host:
-        runner = Runner(
-            matches,
-            thread_count(threads),
-            size,
-            luck_method(setup, luck_adjusted),
-            recorder.selection if recorder else None,
+    cycle = len(matches[0].seatings)
+    stopper = Stopper(rule, setup.is_team, games, cycle) if rule else None
+    # Where streamed games are cut off depends on their lengths, and so needs such intervals too.
+    follower = None
+    if not stopper and host.streams(matches):
+        follower = Stopper(StoppingRule(None, None), setup.is_team, games, cycle)
+    summary = MatchSummary(matches, stopper, keeps_games=outcomes, follower=follower)
+    with ExitStack() as stack:
+        bar = stack.enter_context(progress_bar(progress, "playing"))
+        luck = luck_method(setup, luck_adjusted)
+        runner = Runner(matches, thread_count(threads), size, luck)
+        recorder = None
+        if record is not None:
+            recorder = stack.enter_context(Recorder(recording, matches, Selection(games)))
+            runner = replace(runner, selection=recorder.selection, transcript=recorder.transcript)
+        stack.enter_context(host)
+        schedule = Schedule(
+            _rounds(runner, games, stopper, host),
+            games,
+            _toward_stop(bar, stopper, len(matches)),
+            concurrency=concurrency,
+            may_split=True,
+            may_end_early=stopper is not None,
+            has_batch_size=batch_size is not None,
         )
-        rounds = _rounds(runner, games, stopper, host)
-        schedule = Schedule(rounds, games, _toward_stop(bar, stopper, len(matches)))
-        with closing(host.play(runner, schedule)) as played_rounds:
-            for played in played_rounds:
-                summary.add(played)
-                if recorder:
-                    recorder.add(played)
-                    if host.can_reveal_seed:
-                        recorder.write()
-                if stopper and stopper.is_met_after(played.deals.stop):
-                    break
-    if recorder:
-        recorder.write()
+        try:
+            _play(host, runner, schedule, summary, recorder)
+        except (AgentError, KeyboardInterrupt) as error:
+            _attach(summary.partial_result(), error, can_resume=recorder is not None)
+            raise
     return summary.result()
+
+
+def _play(
+    host: Host, runner: Runner, schedule: Schedule, summary: MatchSummary, recorder: Recorder | None
+) -> None:
+    with closing(host.play(runner, schedule)) as played_rounds:
+        for played in played_rounds:
+            is_met = summary.add(played)
+            if recorder:
+                recorder.add(played)
+                if host.can_reveal_seed:
+                    recorder.write()
+            if is_met:
+                return
+
+
+def _attach(result: Evaluation | None, error: BaseException, can_resume: bool) -> None:
+    vars(error)["result"] = result
+    if result:
+        error.add_note(f"Its `result` has the first {result.games:,} games.")
+    if can_resume:
+        error.add_note("To go on, make the same call with resume=True.")
 
 
 def _stopping_rule(precision: float | None, margin: float | None) -> StoppingRule | None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from zenv.arena.recording import old_replays
+from zenv.arena.recording import Recording
 from zenv.engine import Game
 from zenv.engine.game import ARGUMENT_NAMES, find_game
 from zenv.engine.setup import merge_options
@@ -56,7 +56,9 @@ def evaluate_groups(
             raise ZenvError(f"{key} is for one match, and groups of runs play several")
     game = find_game(game)
     limits, _ = split_limits(arguments)
-    seed = choose_seed(seed, limits)
+    resume = arguments.get("resume", False)
+    first_folder = Path(record, "match-0") if record else None
+    seed = choose_seed(seed, limits, Recording(first_folder, overwrite, resume))
     members = {label: _members(group, game) for label, group in _by_label(groups, game).items()}
     if not members or not all(members.values()):
         raise ZenvError("name at least one group, and at least one agent in each")
@@ -70,8 +72,7 @@ def evaluate_groups(
     count = max(map(len, members.values()))
     folders = [Path(record, f"match-{number}") if record else None for number in range(count)]
     for folder in folders:
-        if folder:  # refused now, and not after some of the matches
-            old_replays(folder, overwrite)
+        Recording(folder, overwrite, resume).check()  # now, and not after some of the matches
 
     matches = []
     with progress_bar(progress, "playing") as bar:

@@ -60,6 +60,8 @@ class AgentResult(Scored):
     none, its rates are 0, and their intervals run from 0 to 1."""
     draws: int = 0
     shared_wins: int = 0
+    calls: int | None = field(default=None, compare=False)
+    """For a Python bot, how many positions it has answered in those games."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +107,8 @@ class Evaluation(Result):
     """Each game's result, if that was asked for. JSON leaves it out."""
     vary: dict[str, list[Any]] = field(default_factory=dict)
     """The options that each game drew, with their values. `options` has the others."""
+    complete: bool = True
+    """False if Ctrl-C or a bot's failure has ended the match."""
 
     @property
     def setting(self) -> str:
@@ -121,11 +125,15 @@ class Evaluation(Result):
         yield from footnotes(self.agents, self.truncated, self.forfeited)
         yield differences_table(self.differences, self.agents)
         yield from self._stopping_notes()
+        if not self.complete:
+            yield Heading(f"The match was cut short. These are its first {self.games:,} games.")
 
     def _columns(self) -> list[Column]:
         columns = [AGENT, *rate_columns(self.agents)]
         if any(agent.games != self.games for agent in self.agents):
             columns.append(Column.number("games", "games"))
+        if any(agent.calls for agent in self.agents):
+            columns.append(Column.number("calls", "calls"))
         if self.teammates or not self.cooperative:
             seats = range(self.options["players"])
             columns += [Column.percent(f"seat {seat}", f"by_seat_{seat}") for seat in seats]

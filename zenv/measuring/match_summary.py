@@ -1,7 +1,9 @@
 """From the rounds of an evaluation to its result."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from zenv.arena.luck.adjusted import LuckTotals, narrower
@@ -22,13 +24,22 @@ from zenv.stats.estimate import as_fields
 class MatchSummary:
     """Counts an evaluation's rounds. Its entrants are the rivals of one match, or else the teams.
 
-    With a `stopper`, the intervals are the stopper's.
+    With a `stopper`, the intervals are the stopper's. A `follower` gives those of a partial result.
     """
 
-    def __init__(self, matches: Sequence[Match], stopper: Stopper | None, keeps_games: bool):
+    def __init__(
+        self,
+        matches: Sequence[Match],
+        stopper: Stopper | None,
+        keeps_games: bool,
+        follower: Stopper | None = None,
+    ) -> None:
         self._matches = matches
         self._setup = matches[0].setup
         self._stopper = stopper
+        self._follower = follower
+        self._calls: Counter[tuple[int, int]] = Counter()  # by match and agent
+        self._is_adding = False
         self._kept: list[Round] | None = [] if keeps_games else None
 
         teams = len(matches) if self._setup.is_team else 0
@@ -40,14 +51,28 @@ class MatchSummary:
         verdicts = (LEVEL, UNDECIDED) if stopper and stopper.rule.margin else ()
         self._names = unique_names([agent.name for agent in entrants], reserved=verdicts)
 
-    def add(self, played_round: Round) -> None:
+    def add(self, played_round: Round) -> bool:
+        """Count a round. Returns whether the stopping rule is met after it."""
+        self._is_adding = True
         self._totals.add(played_round)
         self._team_pairs.add(played_round)
         self._luck.add(played_round)
-        if self._stopper:
-            self._stopper.add(played_round)
+        for number, played in played_round.by_match.items():
+            self._calls.update({(number, agent): count for agent, count in played.calls.items()})
+        for each in filter(None, (self._stopper, self._follower)):
+            each.add(played_round)
         if self._kept is not None:
             self._kept.append(played_round)
+        is_met = bool(self._stopper and self._stopper.is_met_after(played_round.deals.stop))
+        self._is_adding = False
+        return is_met
+
+    def partial_result(self) -> Evaluation | None:
+        """For a match that was cut short. None with no games, or with a round half counted."""
+        if self._is_adding or self._totals.deals == 0:
+            return None
+        self._stopper = self._stopper or self._follower
+        return replace(self.result(), complete=False)
 
     def result(self) -> Evaluation:
         setup = self._setup
@@ -104,6 +129,7 @@ class MatchSummary:
             mean_decisions=totals.decisions / max(totals.deals, 1),
             forfeits=int(totals.forfeits[agent]),
             adjusted=self._luck.adjusted(entrant, counted, tally.games, adjusted_rates),
+            calls=self._calls.get((number, agent)),
             **self._conduct(number, agent),
         )
 

@@ -48,6 +48,8 @@ def agent_rows(agents: Sequence[Any], games: int) -> list[Row]:
     are_complete = all(0 < agent.games == games for agent in agents)
     with_shares = has_shares(agents)
     without = ["games"] if are_complete and not with_shares else []
+    if not any(getattr(agent, "calls", None) for agent in agents):
+        without.append("calls")
     return [result_row(agent, with_shares, without) for agent in agents]
 
 

@@ -139,6 +139,7 @@ def sweep(
     seed: int | None = 0,
     *,
     threads: int | None = None,
+    concurrency: int = 1,
     progress: Progress | bool | None = None,
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
@@ -148,6 +149,7 @@ def sweep(
     Args:
         vary: For each option to vary, its values, such as `{"players": [2, 3, 4]}`.
         games: How many games to play at each point.
+        concurrency: As in `evaluate`.
     """
     options = merge_options(options, more_options)
     game = find_game(game)
@@ -167,6 +169,7 @@ def sweep(
                 games,
                 seed,
                 threads=threads,
+                concurrency=concurrency,
                 progress=part(bar, number, len(grid)),
                 options=options | values,
             )

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
 
 from zenv.arena.host import Entry, Host, entries
 from zenv.arena.luck.methods import luck_method
 from zenv.arena.match import MAX_MATCH_GAMES
-from zenv.arena.recording import TOURNAMENT_SAMPLE, Recorder
+from zenv.arena.recording import TOURNAMENT_SAMPLE, Recorder, Recording
 from zenv.arena.rounds import Runner, Schedule, growing_rounds
 from zenv.arena.seating import mixed_teams, tournament_matches
 from zenv.contests.contest import Contest
@@ -20,6 +20,7 @@ from zenv.errors import ZenvError
 from zenv.measuring.arguments import (
     DEFAULT_GAMES,
     DEFAULT_SEED,
+    check_concurrency,
     choose_host,
     choose_seed,
     split_limits,
@@ -54,6 +55,8 @@ def tournament(
     cross_play: bool = False,
     bots: StrPath | None = None,
     sandbox: bool = True,
+    concurrency: int = 1,
+    resume: bool = False,
     record: StrPath | None = None,
     overwrite: bool = False,
     options: Mapping[str, Any] | None = None,
@@ -74,6 +77,8 @@ def tournament(
         sandbox: Whether to [confine](contests.md#the-sandbox) those bots, or give them your rights.
         record: A folder for replays of each table's first games, and each agent's first forfeits.
         overwrite: Whether to delete replays that `record` holds already.
+        concurrency: As in `evaluate`, over all tables together.
+        resume: Whether to go on from the calls that `record` holds.
         keywords: The game's options, and a contest's limits, as in `evaluate`.
     """
     limits, more_options = split_limits(keywords)
@@ -88,26 +93,37 @@ def tournament(
         entered += [Entry(source, label) for label, source in found.items()]
     _check_entrants(setup, len(entered), cross_play)
     games = check_int("games", games, 1, MAX_MATCH_GAMES)
-    seed = choose_seed(seed, limits)
+    concurrency = check_concurrency(concurrency)
+    recording = Recording(record, overwrite, resume)
+    recording.check()
+    if resume and ray:
+        raise ZenvError("resume does not go with ray, whose workers keep no journal")
+    seed = choose_seed(seed, limits, recording)
 
     host = choose_host(setup.game, entered, limits, sandbox)
     players = [host.load(entry, setup) for entry in entered]
     teams = mixed_teams(setup, players, seed) if cross_play else {}
     matches = [*tournament_matches(setup, players, seed), *teams.values()]
-    recorder = None if record is None else Recorder(record, matches, TOURNAMENT_SAMPLE, overwrite)
-    with progress_bar(progress, "playing") as bar, host:
+    with ExitStack() as stack:
+        bar = stack.enter_context(progress_bar(progress, "playing"))
         runner = Runner(
             matches,
             threads=1 if ray else thread_count(threads),
             batch_size=matches[0].games_at_once,
             luck=luck_method(setup, luck_adjusted),
-            selection=recorder.selection if recorder else None,
             forgives=True,
         )
+        recorder = None
+        if record is not None:
+            recorder = stack.enter_context(Recorder(recording, matches, TOURNAMENT_SAMPLE))
+            transcript = None if ray else recorder.transcript
+            runner = replace(runner, selection=recorder.selection, transcript=transcript)
+        stack.enter_context(host)
         summary = TournamentSummary(matches, list(teams))
         with stop_requests() as stop:
             while True:
                 schedule = _schedule(host, runner, games, bar, stop, ray)
+                schedule = schedule._replace(concurrency=concurrency)
                 _play(host, runner, schedule, summary, recorder)
                 if stop or not summary.needs_new_seating():
                     break
@@ -116,8 +132,6 @@ def tournament(
                 summary = summary.starting_over(matches)
                 if recorder:
                     recorder.start_over(matches)
-    if recorder:
-        recorder.write()
     if summary.deals == 0:
         raise KeyboardInterrupt
     return replace(summary.result(complete=not stop), skipped=skipped)

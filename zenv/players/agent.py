@@ -3,7 +3,7 @@
 import copy
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
@@ -49,6 +49,8 @@ class Agent(ABC):
     """Whether its play depends on the position alone, so that a solver can judge it."""
     thread_safe: bool = False
     """Whether several threads may call `choose` at once, each for games of its own."""
+    remembers: bool = False
+    """Whether it may keep a memory of a game, and so cannot be put back in the middle of one."""
     knows_masks: bool = True
     """If not, an illegal move is its way of playing. It forfeits that game, and stops no match."""
     games_at_once: int = 1 << 14
@@ -70,6 +72,10 @@ class Agent(ABC):
         If the agent fails in a game, it calls `on_fault(row, error)` and forfeits that game.
         Without `on_fault`, it raises the error. One that knows no masks just answers `RESIGN`.
         """
+
+    def latest_notes(self) -> Mapping[int, str]:
+        """By row, the notes that came with the actions of the last `choose`."""
+        return {}
 
     def bound_to(self, batch: Batch) -> Callable[[], int]:
         """`choose` for a batch of one game, to call again and again. It may have less overhead."""

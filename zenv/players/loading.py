@@ -17,7 +17,7 @@ from zenv.players.bots import BotAgent, SolvedAgent, bot_names, match_bot
 from zenv.players.external.agent import ProcessAgent
 from zenv.players.external.limits import PATIENT
 from zenv.players.external.program import Program
-from zenv.players.plain import PlainAgent
+from zenv.players.plain import ACT_BATCH, PlainAgent
 from zenv.players.policy import Policy, PolicyAgent
 from zenv.players.roster import for_any_table, for_players, roster
 from zenv.players.search import SearchAgent, SearchArguments
@@ -39,13 +39,19 @@ class _Bot(Protocol):
     def act(self, view: View, /) -> object: ...
 
 
+class _BatchBot(Protocol):
+    def act_batch(self, views: list[View], /) -> object: ...
+
+
 class _Model(Protocol):
     """A Stable-Baselines3 algorithm, or its policy."""
 
     def predict(self, observation: Any, /) -> object: ...
 
 
-AgentLike = str | os.PathLike[str] | Agent | Policy | Callable[..., object] | _Bot | _Model
+AgentLike = (
+    str | os.PathLike[str] | Agent | Policy | Callable[..., object] | _Bot | _BatchBot | _Model
+)
 """Whatever `load_agent` takes. A training result counts as a path: that of its run folder."""
 
 
@@ -278,15 +284,19 @@ def _rollout_agent(name: str | None, setup: Setup) -> Agent:
 def _run_code(spec: AgentSpec) -> tuple[Any, SourceFile | None]:
     """Run a Python file or import a module. Returns its named member, and the file if it is one.
 
-    The member is `act` by default.
+    The member is `act` by default, or else `act_batch`.
     """
-    member_name = spec.member or "act"
+    file = None
     if spec.path is None:
-        return member(import_module(spec.target), member_name, spec.target), None
-    code = read_code(spec.path)
-    prepare_for(code)
-    file = SourceFile(spec.path, code)
-    return member(file.module, member_name, spec.target), file
+        module = import_module(spec.target)
+    else:
+        code = read_code(spec.path)
+        prepare_for(code)
+        file = SourceFile(spec.path, code)
+        module = file.module
+    has_only_batches = hasattr(module, ACT_BATCH) and not hasattr(module, "act")
+    name = spec.member or (ACT_BATCH if has_only_batches else "act")
+    return member(module, name, spec.target), file
 
 
 def _from_object(
@@ -313,7 +323,7 @@ def _from_object(
 
 
 def _is_bot(thing: object) -> bool:
-    return callable(thing) or hasattr(thing, "act")
+    return callable(thing) or hasattr(thing, "act") or hasattr(thing, ACT_BATCH)
 
 
 def _should_sample(spec: AgentSpec) -> bool:

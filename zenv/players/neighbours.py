@@ -8,10 +8,12 @@ import functools
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
+from typing import Any, cast
 
 
 class Neighbours:
@@ -24,16 +26,16 @@ class Neighbours:
 
     def scan(self) -> None:
         """Note the names of the modules and packages that the folder holds now."""
-        self._names: set[str] = set()
+        self.names: set[str] = set()
         with suppress(OSError):  # a worker has the file's text, and not its folder
             entries = Path(self._folder).iterdir()
-            self._names = {entry.stem for entry in entries if entry.suffix in ("", ".py")}
-        self._names.discard("zenv")
+            self.names = {entry.stem for entry in entries if entry.suffix in ("", ".py")}
+        self.names.discard("zenv")
 
     @contextmanager
     def activate(self) -> Iterator[None]:
         """Put the folder first on `sys.path`, and its modules in place of any namesakes."""
-        loaded_names = sys.modules.keys() & self._names
+        loaded_names = sys.modules.keys() & self.names
         clashes = [name for name in loaded_names if self._is_foreign(name)]
         displaced = _remove_modules(clashes)
         for name, module in self._put_aside.items():
@@ -55,6 +57,34 @@ class Neighbours:
             if file:
                 return _belongs_elsewhere(str(file), self._folder, name)
         return False
+
+
+@contextmanager
+def all_at_once(folders: Collection[str]) -> Iterator[None]:
+    """For bots that run at the same time. None may then import a module that has a namesake."""
+    if len(folders) == 1:
+        with neighbours_in(*folders).activate():
+            yield
+        return
+    counts = Counter(name for folder in folders for name in neighbours_in(folder).names)
+    shared = [name for name, count in counts.items() if count > 1 and not _is_installed(name)]
+    displaced = _remove_modules(shared)
+    sys.modules.update(cast(Any, dict.fromkeys(shared)))  # None makes the import fail
+    sys.path[:0] = folders
+    try:
+        yield
+    finally:
+        for folder in folders:
+            sys.path.remove(folder)
+        for name in shared:
+            del sys.modules[name]
+        sys.modules.update(displaced)
+
+
+def _is_installed(name: str) -> bool:
+    """Whether a loaded module of this name is Python's own or a library's."""
+    file = getattr(sys.modules.get(name), "__file__", None)
+    return name in sys.stdlib_module_names or bool(file and not _belongs_elsewhere(file, "", "?"))
 
 
 @functools.cache

@@ -1,32 +1,45 @@
-"""Bots in plain Python: `def act(view)`, or a class with such a method."""
+"""Bots in plain Python: `def act(view)`, or a class with such a method or with `act_batch`."""
 
 import copy
+import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from zenv.engine.batch import Batch
+from zenv.engine.kernels import RESIGN
 from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.engine.view import View, has_drawn_lots
-from zenv.errors import AgentError, NoSolverError, ZenvError
+from zenv.errors import NoSolverError, ZenvError
 from zenv.players.agent import Agent, one_hot
+from zenv.players.answers import Answer, GaveUp, awaited, shortened
 from zenv.players.sources import SourceFile, describe, running
 from zenv.support.wording import brief
 
+ACT_BATCH = "act_batch"
 
-class _Instance(NamedTuple):
-    """A bot class's instance for one seat of one game."""
 
-    serial: int  # the game's number, which changes when a new game is dealt in the same row
-    bot: Any
+class Question(NamedTuple):
+    """A position. The other fields tell which instance of a class is to answer."""
+
+    view: View
+    row: int = 0
+    seat: int = 0
+    serial: int = 0  # the game's number, which changes when a new game is dealt in the same row
+
+
+def questions(batch: Batch, rows: np.ndarray) -> list[Question]:
+    seats = batch.states["actor"][rows].tolist()
+    serials = batch.states["serial"][rows].tolist()
+    return list(map(Question, batch.views(rows), rows.tolist(), seats, serials))
 
 
 class PlainAgent(Agent):
-    """Asks a function or an object about one view at a time. A class is made anew for each game."""
+    """Asks a function or an object about views. A class with `act` is made anew for each game."""
 
     games_at_once = 512
 
@@ -38,23 +51,31 @@ class PlainAgent(Agent):
         arguments: Mapping[str, Any] | None = None,
         file: SourceFile | None = None,
     ) -> None:
-        self._file = file  # first, so that unpickling runs the file before it looks for the bot
+        self.file = file  # first, so that unpickling runs the file before it looks for the bot
         super().__init__(name, setup)
         self._bot = bot
         self._arguments = dict(arguments or {})
-        self._instances: dict[tuple[int, int], _Instance] = {}  # by (row, seat)
+        self._instances: dict[tuple[int, int], tuple[int, Any]] = {}  # by row and seat
+        self._notes: dict[int, str] = {}
+        self.takes_batches = hasattr(bot, ACT_BATCH) or getattr(bot, "__name__", "") == ACT_BATCH
         self._check_signature()
+        if self.takes_batches and inspect.isclass(bot):
+            self._bot = self._only_instance()
+            self._arguments = {}
+        self.remembers = inspect.isclass(self._bot)
+
+    def _method_of(self, bot: Any) -> Any:
+        """What to call with a view, or with a list of them."""
+        return getattr(bot, ACT_BATCH if self.takes_batches else "act", bot)
 
     def _check_signature(self) -> None:
         """Refuse a bot that could not be made with its arguments, or called with a view."""
-        bot = self._bot
-        is_class = inspect.isclass(bot)
-        act = getattr(bot, "act", None if is_class else bot)
-        if not callable(act):
+        act = self._method_of(self._bot)
+        if not callable(act) or inspect.isclass(act):
             raise ZenvError(f"{self.name} is not a function of a view, and has no act method")
         try:
-            if is_class:
-                inspect.signature(bot).bind(**self._arguments)
+            if inspect.isclass(self._bot):
+                inspect.signature(self._bot).bind(**self._arguments)
             else:
                 inspect.signature(act).bind("view", **self._arguments)
         except TypeError as error:
@@ -65,37 +86,42 @@ class PlainAgent(Agent):
         except ValueError:
             pass  # a built-in with no signature to check
 
-    @property
-    def remembers(self) -> bool:
-        """Whether it keeps an instance for each game."""
-        return inspect.isclass(self._bot)
+    def _only_instance(self) -> Any:
+        try:
+            with self.running():
+                return self._bot(**self._arguments)
+        except (Exception, SystemExit) as error:
+            raise ZenvError(f"cannot make {self.name}: {describe(error)}") from error
 
     def fresh(self) -> Self:
         copied = copy.copy(self)
         copied._instances = {}
+        copied._notes = {}
         return copied
 
     def finish(self, batch: Batch, rows: np.ndarray) -> None:
-        finished = set(rows.tolist())
-        self._instances = {
-            (row, seat): instance
-            for (row, seat), instance in self._instances.items()
-            if row not in finished
-        }
+        if self._instances:
+            for row in rows.tolist():
+                for seat in range(self.setup.players):
+                    self._instances.pop((row, seat), None)
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
-        """Ask the bot about each game in turn. A game in which it fails is forfeited."""
-        actions = np.empty(len(rows), np.int64)
-        seats = batch.states["actor"][rows].tolist()
-        serials = batch.states["serial"][rows].tolist()
-        views = batch.views(rows)
+        """Ask the bot about each game. A game in which it fails is forfeited."""
+        asked = questions(batch, rows)
+        actions = []
+        self._notes = {}
         with self.running():
-            for index, (row, view) in enumerate(zip(rows.tolist(), views, strict=True)):
-                try:
-                    actions[index] = self.ask(view, row, seats[index], serials[index])
-                except AgentError as error:
-                    actions[index] = resign(row, error, on_fault)
-        return actions
+            answers = self.answer_all(asked) if self.takes_batches else map(self.answer, asked)
+            for question, answer in zip(asked, answers, strict=True):
+                if answer.error:
+                    resign(question.row, answer.error, on_fault)
+                if answer.note is not None:
+                    self._notes[question.row] = answer.note
+                actions.append(answer.action)
+        return np.array(actions, np.int64)
+
+    def latest_notes(self) -> Mapping[int, str]:
+        return self._notes
 
     def bound_to(self, batch: Batch) -> Callable[[], int]:
         next_view = batch.viewer()
@@ -104,7 +130,10 @@ class PlainAgent(Agent):
 
         def choose() -> int:
             with self.running():
-                return self.ask(next_view(), 0, actors.item(0), serials.item(0))
+                answer = self.answer(Question(next_view(), 0, actors.item(0), serials.item(0)))
+            if answer.error:
+                raise answer.error
+            return answer.action
 
         return choose
 
@@ -113,45 +142,87 @@ class PlainAgent(Agent):
 
         A new instance answers for each position, so the result cannot depend on memory.
         """
-        actions = np.empty(len(rows), np.int64)
-        views = batch.views(rows)
+        asked = [Question(view, serial=number) for number, view in enumerate(batch.views(rows))]
+        agent = self.fresh()
+        actions = []
         with self.running():
-            for index, view in enumerate(views):
-                actions[index] = self.fresh().ask(view, row=0, seat=0, serial=0)
-                if has_drawn_lots(view):
+            answers = agent.answer_all(asked) if self.takes_batches else map(agent.answer, asked)
+            for question, answer in zip(asked, answers, strict=True):
+                if answer.error:
+                    raise answer.error
+                if has_drawn_lots(question.view):
                     complaint = "uses view.rng, so its chances cannot be known"
                     raise NoSolverError(f"{self.name} {complaint}")
-        return one_hot(actions, self.setup)
+                actions.append(answer.action)
+        return one_hot(np.array(actions, np.int64), self.setup)
 
     def running(self) -> AbstractContextManager[None]:
-        """The context that must surround calls of `ask`."""
-        return running(self.name, self._file)
+        """The context that must surround calls of `answer` and `answer_all`."""
+        return running(self.name, self.file)
 
-    def ask(self, view: View, row: int, seat: int, serial: int) -> int:
-        """Call the bot, and return its action's number. Any failure is an `AgentError`.
-
-        `row`, `seat` and `serial` tell which instance of a class is to answer.
-        """
+    def answer(self, question: Question) -> Answer:
+        """Call the bot. Threads may do so at once, for different games."""
+        if self.takes_batches:
+            return self.answer_all([question])[0]
         try:
-            answer = self._act_function(row, seat, serial)(view)
+            returned = awaited(self._act_function(question)(question.view))
         except (Exception, SystemExit) as error:
-            raise self.blame(f"raised {describe(error)}", view) from error
+            return self._failure(f"raised {describe(error)}", question.view, error)
+        return self._understood(returned, question.view)
+
+    def answer_all(self, asked: Sequence[Question]) -> list[Answer]:
+        """Call `act_batch`, with up to `games_at_once` views at a time."""
+        if len(asked) > self.games_at_once:
+            starts = range(0, len(asked), self.games_at_once)
+            parts = (asked[start : start + self.games_at_once] for start in starts)
+            return [answer for part in parts for answer in self.answer_all(part)]
+        views = [question.view for question in asked]
         try:
-            action = self.setup.check_action(answer)
+            returned = list(awaited(self._shared_function(list(views))))
+        except (Exception, SystemExit) as error:
+            return [self._failure(f"raised {describe(error)}", view, error) for view in views]
+        if len(returned) != len(views):
+            complaint = f"returned {len(returned):,} answers for {len(views):,} views"
+            return [self._failure(complaint, view) for view in views]
+        return list(map(self._understood, returned, views))
+
+    def _understood(self, returned: Any, view: View) -> Answer:
+        """From an action's number or name, or from that and a note."""
+        named, note = (
+            returned if type(returned) is tuple and len(returned) == 2 else (returned, None)
+        )
+        if note is not None:
+            if not isinstance(note, str):
+                return self._failure(f"returned {brief(returned)}, whose note is no text", view)
+            note = shortened(note)
+            if named is None:
+                return Answer(RESIGN, note, GaveUp.of(self.name, note))
+        try:
+            action = self.setup.check_action(named)
         except (ZenvError, OverflowError):
-            raise self.blame(f"returned {brief(answer)}, which is no action", view) from None
+            return self._failure(f"returned {brief(returned)}, which is no action", view)
         if action not in view.legal_actions:
             name = self.setup.action_names[action]
-            raise self.blame(f"played the illegal action {action} ({name})", view)
-        return action
+            return self._failure(f"played the illegal action {action} ({name})", view)
+        return Answer(action, note)
 
-    def _act_function(self, row: int, seat: int, serial: int) -> Callable[[View], object]:
+    def _failure(self, complaint: str, view: View, cause: BaseException | None = None) -> Answer:
+        error = self.blame(complaint, view)
+        error.__cause__ = cause
+        return Answer(RESIGN, error=error)
+
+    @property
+    def _shared_function(self) -> Callable[[Any], Any]:
+        """For a bot that is the same in every game."""
+        act = self._method_of(self._bot)
+        return functools.partial(act, **self._arguments) if self._arguments else act
+
+    def _act_function(self, question: Question) -> Callable[[View], object]:
         """The function to call with a view. A class gets an instance for each seat of each game."""
-        if not inspect.isclass(self._bot):
-            act = getattr(self._bot, "act", self._bot)
-            return lambda view: act(view, **self._arguments)
-        instance = self._instances.get((row, seat))
-        if instance is None or instance.serial != serial:
-            instance = _Instance(serial, self._bot(**self._arguments))
-            self._instances[row, seat] = instance
-        return instance.bot.act
+        if not self.remembers:
+            return self._shared_function
+        place = question.row, question.seat
+        if place not in self._instances or self._instances[place][0] != question.serial:
+            self._instances[place] = question.serial, self._bot(**self._arguments)
+        _, instance = self._instances[place]
+        return instance.act

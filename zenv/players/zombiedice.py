@@ -155,6 +155,7 @@ class ZombieDiceAgent(Agent):
     """A class with a `turn` method, as an agent. Each seat of each game has its own instance."""
 
     positional = False
+    remembers = True
     games_at_once = 128
 
     def __init__(

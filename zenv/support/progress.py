@@ -1,5 +1,6 @@
 """Callbacks through which long work reports its progress, and the bars that show it."""
 
+import datetime
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -46,6 +47,30 @@ def part(progress: Bar | None, number: int, parts: int) -> Bar:
 _current: ContextVar[Bar] = ContextVar("bar", default=no_progress)
 
 
+_aside: ContextVar[str | None] = ContextVar("aside", default=None)
+
+
+def set_aside(text: str | None) -> None:
+    """Have our own bars show this beside their counts. A user's callback takes only those."""
+    _aside.set(text)
+
+
+def _with_aside(bar: Bar, has_clock: bool) -> Bar:
+    """`bar`, with the aside in place of an empty note; and if it has no clock, the time left."""
+    began = time.monotonic()
+
+    def show(done: int, total: int, note: str = "") -> None:
+        aside = _aside.get()
+        if aside and not note:
+            note = aside
+            if done and not has_clock:
+                seconds = (time.monotonic() - began) * (total - done) / done
+                note += f", {datetime.timedelta(seconds=round(min(seconds, 1e9)))} left"
+        bar(done, total, note)
+
+    return show
+
+
 def current_bar() -> Bar:
     """The bar that is on show, for a wait that no caller foresaw, such as a first solve."""
     return _current.get()
@@ -66,7 +91,8 @@ def progress_bar(progress: Bar | bool | None, description: str) -> Iterator[Bar]
     if not is_shown:
         yield no_progress
         return
-    with _suitable_bar(description) as bar:
+    with _suitable_bar(description) as plain_bar:
+        bar = _with_aside(plain_bar, has_clock=sys.stderr.isatty() and not _is_in_notebook())
         token = _current.set(bar)
         try:
             yield bar
@@ -126,7 +152,9 @@ def _terminal_bar(description: str) -> Iterator[Bar]:
         bars.TextColumn("{task.fields[note]}", markup=False),
     )
     terminal = console(sys.stderr)
-    with bars.Progress(*columns, console=terminal, transient=True, redirect_stdout=False) as bar:
+    with bars.Progress(
+        *columns, console=terminal, transient=True, redirect_stdout=False, speed_estimate_period=600
+    ) as bar:
         task = bar.add_task(description, total=None, note="")
 
         def show(done: int, total: int, note: str = "") -> None:

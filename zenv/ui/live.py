@@ -16,7 +16,7 @@ from zenv.arena.ending_words import (
     why_lost,
 )
 from zenv.arena.replay import Replay, outcome
-from zenv.arena.viewpoint import Viewer, play_and_tell, tell, text_for
+from zenv.arena.viewpoint import Viewer, play_and_tell, tell, tell_note, text_for
 from zenv.engine.batch import Batch
 from zenv.engine.endings import RUNNING, Outcome
 from zenv.engine.kernels import THE_ACTOR
@@ -66,6 +66,7 @@ class LiveGame:
 
         self._unlogged_moves = max(len(start.actions) - retold, 0)
         self.actions = list(start.actions[: self._unlogged_moves])
+        self._notes = list(start.notes[: self._unlogged_moves])
         self.log: deque[Step] = deque(maxlen=LOG_LENGTH)
         self.dead_end: DeadEnd | None = None
         if self._unlogged_moves:
@@ -77,8 +78,8 @@ class LiveGame:
             deal_events = self.batch.deal_logged(0, start.key[0])
             self.log += tell(self.reader, deal_events, self.setup, self.names)
             self.log += self._look_for_dead_end()
-        for action in start.actions[self._unlogged_moves :]:
-            self.play(action)
+        while len(self.actions) < len(start.actions):
+            self.follow(start)
 
     @property
     def over(self) -> bool:
@@ -134,7 +135,7 @@ class LiveGame:
         if at != len(self.actions):
             raise OutOfTurnError(f"the game is at move {len(self.actions)}, not at move {at}")
 
-    def play(self, action: int | str) -> list[Step]:
+    def play(self, action: int | str, note: str | None = None) -> list[Step]:
         """Make the actor's move, and return its lines of the log. An illegal one is refused."""
         number = self.setup.check_action(action)
         legal = self.legal
@@ -142,11 +143,18 @@ class LiveGame:
             names = self.setup.action_names
             allowed = ", ".join(names[other] for other in legal) or "none; the game is over"
             raise IllegalActionError(f"{names[number]} is not legal now. Legal moves: {allowed}")
+        steps = tell_note(self.viewer, self.batch, note, self.names)
         self.actions.append(number)
-        steps = play_and_tell(self.reader, self.batch, number, self.names)
+        self._notes.append(note)
+        steps += play_and_tell(self.reader, self.batch, number, self.names)
         steps += self._look_for_dead_end()
         self.log += steps
         return steps
+
+    def follow(self, replay: Replay) -> list[Step]:
+        """Make the next move of a replay of this game."""
+        move = len(self.actions)
+        return self.play(replay.actions[move], replay.notes[move])
 
     def _look_for_dead_end(self) -> list[Step]:
         """Note it if the game has just become hopeless, and return the log's line about that."""
@@ -173,11 +181,11 @@ class LiveGame:
         if agent is None:
             raise OutOfTurnError("it is not an agent's turn")
         action = agent.choose_or_raise(self.batch, self.batch.rows)[0]
-        return self.play(int(action))
+        return self.play(int(action), agent.latest_notes().get(0))
 
     def replay(self) -> Replay:
         people = tuple(self._secretive_seats) or self._start.people
-        return replace(self._start, actions=tuple(self.actions), people=people)
+        return replace(self._start, actions=tuple(self.actions), people=people, notes=self._notes)
 
     def result(self) -> dict[str, Any] | None:
         """The `ending`, the `winners` and both as `text`; None while the game goes on."""

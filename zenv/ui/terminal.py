@@ -16,7 +16,7 @@ from rich.text import Text
 
 from zenv.analysis.advice import Advice, advice_from, strongest_coach
 from zenv.arena.replay import NAMELESS_PERSON, Replay, seat_names
-from zenv.arena.viewpoint import Viewer
+from zenv.arena.viewpoint import NoteStep, Viewer
 from zenv.catalogue import game_names
 from zenv.engine import Game
 from zenv.engine.chance import check_seed
@@ -195,8 +195,8 @@ class Terminal:
                 return
             if target < len(live.actions):  # a game cannot go back, so it is played again
                 live = LiveGame(replace(replay, actions=replay.actions[:target]), spectator=viewer)
-            for action in replay.actions[len(live.actions) : target]:
-                self._print_steps(live, live.play(action))
+            while len(live.actions) < min(target, total):
+                self._print_steps(live, live.follow(replay))
         if live.is_hopeless:
             live.give_up()
         self._print_position(live)
@@ -313,7 +313,10 @@ class Terminal:
 
     def _print_steps(self, live: LiveGame, steps: Iterable[Step]) -> None:
         for step in steps:
-            self.console.print(coloured(live.setup.game, step.text), soft_wrap=True)
+            if isinstance(step, NoteStep):  # indented, so that no line of it passes for ours
+                self._say("\n    ".join(printable(step.text).splitlines()), "italic")
+            else:
+                self.console.print(coloured(live.setup.game, step.text), soft_wrap=True)
 
     def _say(self, text: str, style: str = "") -> None:
         self.console.print(Text(text, style), soft_wrap=True)

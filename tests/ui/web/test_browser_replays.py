@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from examples.kuhn_poker import KUHN_POKER
 from tests.ui.positions import kuhn_folds, played_until, positions
 from tests.ui.web.pages import open_game, open_replay, press, seek
-from zenv import load_agent
+from zenv import evaluate, load_agent
+from zenv.arena.replay import Replay
 from zenv.ui.live import LOG_LENGTH, LiveGame
 
 
@@ -49,6 +50,20 @@ def test_the_routes_answer_alike_whatever_the_other_card_was(client):
         queen, king = (client.post(f"/api/{route}&seat=all", content=file).json() for file in files)
         assert queen != king
     assert client.post("/api/replay?seat=2", content=files[0]).status_code == 400
+
+
+def test_notes_are_shown_as_text_in_the_log_and_the_review(visit, tmp_path):
+    note = "<img src=x> I feel lucky.\n" + "And so on. " * 900
+    evaluate("zombie-dice", lambda view: ("roll", note), 2, record=tmp_path)
+    replay = Replay.read(tmp_path / "game-00000.json")
+    assert len(replay.to_json()) > 100_000
+    page = visit()
+    open_replay(page, replay)
+    seek(page, 1)
+    expect(page.locator(".log [data-kind=note]")).to_contain_text("<img src=x> I feel lucky.")
+    page.get_by_role("button", name="How did I play?").press("Enter")
+    expect(page.locator(".review .note").first).to_contain_text("<img src=x> I feel lucky.")
+    expect(page.locator("img[src=x]")).to_have_count(0)
 
 
 def test_the_counter_and_the_caption_tell_of_one_move_and_the_log_is_whole(visit):

@@ -18,6 +18,7 @@ from zenv.ui.web import messages
 from zenv.ui.web.agent_service import AgentService
 from zenv.ui.web.games import IDLE_SECONDS, IDLE_SECONDS_WHEN_FULL, HostedGames
 from zenv.ui.web.guard import ANY_ADDRESS, MAX_REQUEST_BYTES
+from zenv.ui.web.replays import MAX_REPLAY_BYTES
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "replay-v1.json"
 
@@ -200,10 +201,10 @@ def test_host_and_origin_are_checked(serve, hosts, headers, status):
 
 
 def test_unreadable_and_oversized_requests_are_refused(client):
-    for route in ("/api/games", "/api/replay"):
+    for route, limit in {"/api/games": MAX_REQUEST_BYTES, "/api/replay": MAX_REPLAY_BYTES}.items():
         for content in (b"", b"\xff\xfd", b"[" * 9999, b'{"game": "\\ud800"}'):
             assert client.post(route, content=content).status_code == 400
-        chunks = iter([b" " * MAX_REQUEST_BYTES, SAMPLE.read_bytes()])
+        chunks = iter([b" " * limit, SAMPLE.read_bytes()])
         assert client.post(route, content=chunks).status_code == 413
 
 

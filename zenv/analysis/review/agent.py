@@ -37,6 +37,7 @@ def review(
     *,
     against: AgentLike | None = None,
     chart: StrPath | None = None,
+    overwrite: bool = False,
     top: int = 5,
     games: int = 1000,
     rollouts: int = 10_000,
@@ -58,6 +59,7 @@ def review(
             opponent. In a co-operative game it is the teammate, and by default the agent takes all
             seats.
         chart: A picture file to write, in a game whose exact review has a chart.
+        overwrite: Whether to replace a file there that is no picture of zenv's.
         games: In an estimated review, how many games to take positions from.
         rollouts: In an estimated review, how many rollouts measure each mistake.
     """
@@ -72,7 +74,8 @@ def review(
     player = resolve(agent, setup)
     rival = None if against is None else resolve(against, setup)
     if chart is not None:
-        _check_chart(chart, setup, coach)
+        plots.check_path(chart, overwrite)
+        _require_chart(setup, coach)
 
     if coach is None:
         try:
@@ -84,7 +87,7 @@ def review(
             coach = rollout_coach(setup)
         else:
             if chart is not None:
-                result.save_chart(chart)
+                result.save_chart(chart, overwrite=overwrite)
             return result
 
     match = _match_to_watch(player, rival, seed, options)
@@ -117,9 +120,7 @@ def _match_to_watch(
     return match
 
 
-def _check_chart(path: StrPath, setup: Setup, coach: AgentLike | None) -> None:
-    """Refuse a chart that cannot be written there, or that this review will not have."""
-    plots.check_path(path)
+def _require_chart(setup: Setup, coach: AgentLike | None) -> None:
     if coach is not None:
         raise ZenvError("only an exact review has a chart; leave out the coach")
     if setup.game.solver is None or solver_for(setup).chart is None:

@@ -36,6 +36,8 @@ class ReplayMistake(JudgedMove):
 
     number: int
     """The move's number in the game, counting all seats' moves from 1."""
+    note: str | None = None
+    """What the bot returned with its move."""
 
     @classmethod
     def _field_names(cls) -> list[str]:

@@ -32,6 +32,7 @@ def review_replay(
     seat: int | None = None,
     all_hands: bool = False,
     chart: StrPath | None = None,
+    overwrite: bool = False,
     top: int = 5,
     rollouts: int = 3000,
     seed: int | None = 0,
@@ -47,6 +48,7 @@ def review_replay(
         seat: Review only this one. Where hands are private, the default is the replay's `own_seat`.
         all_hands: Review every seat although hands are private, which shows them.
         chart: A PNG, SVG or PDF file to draw the win chances in.
+        overwrite: Whether to replace a file there that is no picture of zenv's.
         top: The most mistakes to list for each seat.
         rollouts: How many rollouts measure each estimated mistake. A verdict gets up to 17 times
             as many, and each point of the chart an eighth as many.
@@ -66,7 +68,7 @@ def review_replay(
     setup = game.setup
     exact = coach is None and has_solver(setup)
     if chart is not None:
-        plots.check_path(chart)
+        plots.check_path(chart, overwrite)
 
     judge: ExactJudge | RolloutJudge
     with progress_bar(progress, "reviewing") as bar:
@@ -98,7 +100,7 @@ def review_replay(
         chart_note=judge.chart_note,
     )
     if chart is not None:
-        result.save_chart(chart)
+        result.save_chart(chart, overwrite=overwrite)
     return result
 
 

@@ -1,5 +1,6 @@
 """What a review of one recorded game finds."""
 
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -86,11 +87,11 @@ class ReplayReview(Result):
     chart_note: str = ""
     """Whose play the win chances assume, or why there are none."""
 
-    def save_chart(self, path: StrPath) -> None:
+    def save_chart(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Draw each seat's win chance through the game (PNG, SVG or PDF)."""
         if not self._charted_seats():
             raise ZenvError(self.chart_note)
-        plots.save(self._figure(), path)
+        plots.save(self._figure(), path, overwrite)
 
     def _reviewed_seats(self) -> list[SeatReview]:
         return [seat for seat in self.seats if seat.verdict]
@@ -161,6 +162,9 @@ class ReplayReview(Result):
             verdict = f"{name} played {mistake.move}; {mistake.better_move} was better."
             yield Heading(f"Move {mistake.number}: {verdict}")
             yield Preformatted(mistake.position, indent=3)
+            if mistake.note:
+                lines = f"Note from {name}: {mistake.note}".splitlines()
+                yield Preformatted("\n".join(map(textwrap.fill, lines)), indent=3)
         if not self.exact and mistakes:
             yield "Each loss is measured by fresh rollouts, so one can exceed the estimated total."
         for seat in self._reviewed_seats():

@@ -23,6 +23,7 @@ class PlayedGame:
             raise ZenvError(f"a review takes up to {MAX_MOVES:,} moves, not {moves:,}")
         self.setup = replay.setup
         self.names = replay.names
+        self._notes = replay.notes
         self.positions = replay.positions()
         """The one before each move, and the last."""
         self.decisions = Batch(self.setup, self.positions.states[:-1])
@@ -49,5 +50,6 @@ class PlayedGame:
             position=text_for(int(self.actors[move]), self.decisions, move, self.names),
             move=action_names[self.actions[move]],
             better_move=action_names[better_action],
+            note=self._notes[move],
             **as_fields("loss", loss),
         )

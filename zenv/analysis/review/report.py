@@ -62,11 +62,11 @@ class Review(Measured):
     measure: str = WIN_CHANCE
     """What losses are in: `win chance`, or `expected score` where games can be drawn or shared."""
 
-    def save_chart(self, path: StrPath) -> None:
+    def save_chart(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Save the chart that `plot` draws, as a PNG, SVG or PDF file."""
         if self.chart is None:
             raise ZenvError("only an exact review has a chart, and only in a game that draws one")
-        self.plot(path)
+        self.plot(path, overwrite=overwrite)
 
     def _report(self) -> Iterator[Part]:
         yield Heading(f"{title(self.game, self.options)}: {self.agent}")

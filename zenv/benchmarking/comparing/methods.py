@@ -235,6 +235,6 @@ def _missing_runs(games: list[GameComparison], methods: list[str]) -> list[str]:
         if with_one_run:
             notes.append(
                 f"{game.game} has only one run of {with_one_run}. Its interval there covers the "
-                "luck of the deals, but not that of training, and the figures across games get none."
+                "luck of the deals, but not that of training, and figures across games get none."
             )
     return notes

@@ -8,7 +8,7 @@ import sys
 import threading
 import uuid
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -129,6 +129,7 @@ class ProcessAgent(Agent):
     A large batch is split among several processes. Each such share of its games is a *lane*.
     """
 
+    remembers = True
     in_contest = False
     """Whether a fault forfeits the game even in a match, and repeated ones withdraw the bot."""
     forgets = False
@@ -149,6 +150,7 @@ class ProcessAgent(Agent):
     def _begin_session(self) -> None:
         """Give this copy an id and processes of its own, by lane, for one batch at a time."""
         self._processes: dict[int, BotProcess] = {}
+        self._notes: dict[int, str] = {}
         self._session = next(_sessions)
         self._lock = threading.Lock()
 
@@ -238,11 +240,15 @@ class ProcessAgent(Agent):
 
         lanes = list(indices_by_lane)
         with self._lock:
+            self._notes = {}
             if len(lanes) == 1:
                 play(lanes[0])
             else:
                 side_by_side([(play, lane) for lane in lanes], len(lanes), [self.pool])
         return actions
+
+    def latest_notes(self) -> Mapping[int, str]:
+        return self._notes
 
     def _choose_in_lane(
         self, lane: int, batch: Batch, rows: np.ndarray, on_fault: OnFault | None
@@ -264,6 +270,9 @@ class ProcessAgent(Agent):
             answered = len(answers.actions)
             actions[done : done + answered] = answers.actions
             self.conduct.moves += answered
+            for index, note in answers.notes.items():
+                if index < answered:
+                    self._notes[int(asked[index])] = note
             for index, complaint in answers.complaints.items():
                 error = self.blame(self.launcher.explain(complaint), batch.view(asked[index]))
                 actions[done + index] = resign(int(asked[index]), error, on_fault)

@@ -35,6 +35,8 @@ class Answers(NamedTuple):
     """`[positions answered]`"""
     complaints: dict[int, str]
     """By index into `actions`, a message for each position at which the bot failed."""
+    notes: Mapping[int, str] = {}
+    """By the same index."""
 
 
 class Place(NamedTuple):

@@ -12,6 +12,7 @@ import numpy as np
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
+from zenv.players.answers import shortened
 from zenv.players.external.launcher import Launcher, relocated
 from zenv.players.external.limits import Limits
 from zenv.players.external.parcel import needed_by, within_limits
@@ -71,12 +72,15 @@ class ProgramProcess(BotProcess):
 
         actions = np.zeros(len(rows), np.int64)
         complaints = {}
+        notes = {}
         masks = batch.masks(rows)
         # A fatal fault is blamed on the first game without an answer, or else on the last game.
         fatal_at = min(len(self.lines), len(rows) - 1)
         for index, line in enumerate(self.lines[: len(rows)]):
             try:
-                actions[index] = _parse_action(line, batch.setup, masks[index])
+                actions[index], note = _parse_answer(line, batch.setup, masks[index])
+                if isinstance(note, str):
+                    notes[index] = shortened(note)
             except ZenvError as error:
                 complaints[index] = str(error)
             except Fault as fault:  # its later lines can no longer be matched to positions
@@ -84,10 +88,10 @@ class ProgramProcess(BotProcess):
                 fatal_at = index
                 break
         if fatal is None:
-            return Answers(actions, complaints)
+            return Answers(actions, complaints, notes)
         self.close()
         complaints[fatal_at] = fatal
-        return Answers(actions[: fatal_at + 1], complaints)
+        return Answers(actions[: fatal_at + 1], complaints, notes)
 
     def _send_requests(self, requests: list[dict[str, Any]]) -> str | None:
         """Exchange a line for each request. Returns the message of a fatal fault, if one occurs."""
@@ -125,8 +129,8 @@ def _requests(batch: Batch, rows: np.ndarray, session: int) -> list[dict[str, An
     ]
 
 
-def _parse_action(line: bytes, setup: Setup, mask: np.ndarray) -> int:
-    """The action in a line. Raises `ZenvError` for a bad move, and `Fault` for invalid JSON."""
+def _parse_answer(line: bytes, setup: Setup, mask: np.ndarray) -> tuple[int, object]:
+    """A line's action and note. Raises `ZenvError` for a bad move, and `Fault` for invalid JSON."""
     try:
         answer = json.loads(line)
     except (ValueError, RecursionError):
@@ -138,4 +142,4 @@ def _parse_action(line: bytes, setup: Setup, mask: np.ndarray) -> int:
         raise ZenvError(f"answered {brief(answer)}, which names no action") from None
     if not mask[action]:
         raise ZenvError(f"played the illegal action {action} ({setup.action_names[action]})")
-    return action
+    return action, answer.get("note") if isinstance(answer, dict) else None

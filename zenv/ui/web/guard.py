@@ -82,14 +82,14 @@ class Guard:
         return ANY_ADDRESS in self.hosts
 
 
-async def body_text(request: Request) -> str:
+async def body_text(request: Request, limit: int = MAX_REQUEST_BYTES) -> str:
     """Read a request's body as text, refusing it as soon as it exceeds the size limit."""
     data = bytearray()
     try:
         async for chunk in request.stream():
             data += chunk
-            if len(data) > MAX_REQUEST_BYTES:
-                raise RefusalError(413, f"a request may hold at most {MAX_REQUEST_BYTES:,} bytes")
+            if len(data) > limit:
+                raise RefusalError(413, f"a request may hold at most {limit:,} bytes")
     except ClientDisconnect:
         raise ZenvError("the request was cut short") from None
     return decode(bytes(data), "the request")

@@ -20,6 +20,7 @@ from zenv.ui.web.messages import log_line, position, position_with_log, reply
 
 STRETCH = 25  # moves sent in one response
 MAX_MOVES = 5_000
+MAX_REPLAY_BYTES = 8 << 20  # bots' notes can be long
 
 
 class _Wish(NamedTuple):
@@ -72,8 +73,8 @@ def replay_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
         if first > 0:
             log = [line for line in whole_log(text, viewer) if line["move"] <= first]
             positions[0] |= {"log": log, "log_cut": False}
-        for action in replay.actions[first : first + STRETCH]:
-            steps = live.play(action)
+        while len(live.actions) < min(first + STRETCH, total):
+            steps = live.follow(replay)
             stop_at_dead_end()
             positions.append(position(live, steps, playable=False))
         about = {
@@ -85,13 +86,13 @@ def replay_routes(store: ChallengeStore, service: AgentService) -> APIRouter:
 
     @router.post("/api/replay")
     async def watch(request: Request, start: str = "0", seat: str = "") -> Response:
-        text = await body_text(request)
+        text = await body_text(request, MAX_REPLAY_BYTES)
         player = known_player(request) or ""
         return await to_thread.run_sync(positions_from, text, start, seat, player, limiter=threads)
 
     @router.post("/api/review")
     async def review(request: Request, wait: str = "true", seat: str = "") -> Response:
-        text = await body_text(request)
+        text = await body_text(request, MAX_REPLAY_BYTES)
         player = known_player(request) or ""
         replay = await to_thread.run_sync(parse, text, player, limiter=threads)
         should_wait = choice("wait", wait, ("true", "false")) == "true"
@@ -106,8 +107,8 @@ def _whole_log(replay: Replay, viewer: Viewer) -> list[dict[str, Any]]:
     """Every line of a replay's log, with the number of its `move`. The deal's is 0."""
     live = LiveGame(replace(replay, actions=()), spectator=viewer)
     log = [{**log_line(step), "move": 0} for step in live.log]
-    for number, action in enumerate(replay.actions, 1):
-        log += [{**log_line(step), "move": number} for step in live.play(action)]
+    for number in range(1, len(replay.actions) + 1):
+        log += [{**log_line(step), "move": number} for step in live.follow(replay)]
     return log
 
 

@@ -172,7 +172,8 @@ class Projector {
   }
 
   latestLine() {
-    const line = this.at > 0 && this.stage.log.querySelector("li:not([data-kind=turn], [data-kind=dead-end]) > span");
+    const asides = "[data-kind=turn], [data-kind=dead-end], [data-kind=note]";
+    const line = this.at > 0 && this.stage.log.querySelector(`li:not(${asides}) > span`);
     return line ? line.textContent : "The game is dealt.";
   }
 }

@@ -156,6 +156,7 @@ function mistakeList(game, { name, mistakes, verdict }, exact, linkTo) {
         ),
         h("span.cost", `${cost(mistake, exact)} lost`),
       ),
+      mistake.note && h("blockquote.note", mistake.note),
     );
   };
   return h("ol.mistakes", mistakes.map(row));

@@ -64,7 +64,7 @@ export class Stage {
     this.#hurried = hurried || this.signal.aborted;
     for (const step of position.steps) {
       this.#addToLog(step, position.at);
-      if (!this.pace) continue;
+      if (!this.pace || step.kind === "note") continue;
       this.say(step.caption);
       this.#draw(step.table ?? position.table, { ...position, moves: [], step });
       const toRead = step.caption.length > LONG_CAPTION ? step.caption.length / LETTERS_PER_BEAT : 0;
