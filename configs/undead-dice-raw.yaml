@@ -18,7 +18,7 @@ ppo:
   precondition_frequency: 100
   learning_rate: {start: 0.006, end: 0}
   ent_coef: {start: 0.1, end: 0.02}  # close moves can be told apart only if both get played
-  gae_lambda: 0
+  gae_lambda: 0.3
   vf_coef: 10
 evaluation:
   times: 4
