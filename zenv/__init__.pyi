@@ -20,8 +20,8 @@ from .catalogue import game_names as game_names
 from .conformance.suite import check_game as check_game
 from .engine.exact.model import Model as Model
 from .engine.exact.model import model as model
-from .engine.exact.outcomes import Transition as Transition
-from .engine.exact.outcomes import transitions as transitions
+from .engine.exact.transitions import Transition as Transition
+from .engine.exact.transitions import transitions as transitions
 from .engine.game import register_game as register_game
 from .engine.game import rules as rules
 from .engine.position import position as position

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +12,9 @@ from zenv.engine.batch import Batch
 from zenv.engine.game import Game, find_game
 from zenv.engine.position import position as view_from_fields
 from zenv.engine.setup import Setup, merge_options, overridden
-from zenv.engine.solver import has_solver, solver_for
+from zenv.engine.solver import exact_chances
 from zenv.engine.view import View
-from zenv.errors import AgentError, ZenvError
+from zenv.errors import AgentError, NoSolverError, ZenvError
 from zenv.players.agent import Agent, Opinion, one_hot
 from zenv.players.loading import AgentLike, default_coach, resolve
 from zenv.players.spec import known_names
@@ -122,8 +123,8 @@ def _rate_moves(position: Batch, opinion: Opinion) -> list[Rating]:
     """Rate the legal moves in a batch of one game: most probable first, and then best first."""
     setup = position.setup
     win_chances = None  # [actions]
-    if has_solver(setup):
-        win_chances = solver_for(setup).win_chances(position, position.rows)[0]
+    with suppress(NoSolverError):
+        win_chances = exact_chances(position, position.rows)[0]
     ratings = [
         Rating(
             move=setup.action_names[action],

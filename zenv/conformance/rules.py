@@ -13,7 +13,7 @@ from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
 from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.events import Event
-from zenv.engine.exact.outcomes import merged_by_view, outcomes_of
+from zenv.engine.exact.outcomes import looks, outcomes_of
 from zenv.engine.setup import Setup
 from zenv.errors import NoSolverError
 from zenv.players.agent import Agent
@@ -198,8 +198,8 @@ def _binomial_tails(listed: Batch, chances: np.ndarray, sampled: Batch) -> np.nd
     """
     setup = listed.setup
     both = Batch(setup, np.concatenate([listed.states, sampled.states], dtype=setup.dtype))
-    first_rows, groups = merged_by_view(both, both.collect_rewards(both.rows))
-    group_count = len(first_rows)
+    distinct_looks, groups = np.unique_inverse(looks(both, both.collect_rewards(both.rows)))
+    group_count = len(distinct_looks)
     expected = np.bincount(groups[: len(listed)], chances, group_count).clip(0, 1)
     counts = np.bincount(groups[len(listed) :], minlength=group_count)
     at_most = bdtr(counts, len(sampled), expected)

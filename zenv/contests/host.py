@@ -119,7 +119,9 @@ class _HostedBot:
         record = self._progress.record
         with agent.running():
             for index, row in enumerate(request.rows.tolist()):
-                view = View(games, index, view_numbers[index], masks[index], keys[index])
+                view = View(
+                    games, index, view_numbers[index], masks[index], keys[index], seats[index]
+                )
                 record(index, agent.ask(view, row, seats[index], serials[index]))
 
     def _choose_from_records(self, request: Choose) -> None:

@@ -221,10 +221,11 @@ class Batch:
         worlds.resample(worlds.rows, keys, observer)
         if observer >= 0 and self.setup.game.has_private_hands:  # legal moves can betray a hand
             masks[worlds.states["actor"] != observer] = 0
-        by_game = zip(numbers.tolist(), masks.tolist(), keys.tolist(), strict=True)
+        actors = worlds.states["actor"].tolist()
+        by_game = zip(numbers.tolist(), masks.tolist(), keys.tolist(), actors, strict=True)
         return [
-            View(worlds, row, own_numbers, mask, key, observer)
-            for row, (own_numbers, mask, key) in enumerate(by_game)
+            View(worlds, row, own_numbers, mask, key, actor, observer)
+            for row, (own_numbers, mask, key, actor) in enumerate(by_game)
         ]
 
     def view(self, row: int, observer: int = THE_ACTOR) -> View:

@@ -216,6 +216,11 @@ class Game:
     view: Sequence[Field]
     observe: Callable[[Record, int, Record], None]
     """Write what a seat may know into a cleared record with the fields of `view`."""
+    view_is_complete: bool = False
+    """A promise that what follows depends on nothing but the actor's view, once nothing is hidden.
+
+    `zenv.transitions` then lists outcomes that look alike as one, without first proving them alike.
+    """
     arrange: Callable[[Record, Mapping[str, Any], GameOptions], int] | None = None
     """For `zenv.position`, a plain function that undoes `observe`, and returns the observer's seat.
 

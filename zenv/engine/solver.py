@@ -2,7 +2,9 @@
 
 import functools
 
-from zenv.engine.exact.exploring import counts_turns
+import numpy as np
+
+from zenv.engine.batch import Batch
 from zenv.engine.exact.interface import (
     FEWEST_TURNS,
     Chart,
@@ -73,15 +75,36 @@ def has_solver(setup: Setup) -> bool:
     return True
 
 
-def start_chances(setup: Setup) -> list[float]:
-    """Each seat's chance under best play before the deal, where a draw counts as half a win."""
+def first_seat_rates(setup: Setup) -> WinRates:
+    """How seat 0 does when all seats play their best."""
     solver = solver_for(setup)
     if isinstance(solver, TabularSolver):
-        return solver.start_chances()
-    first_seat = solver.first_seat_win_rate()
-    return [first_seat, 1 - first_seat]
+        return solver.first_seat_rates()
+    return WinRates((solver.first_seat_win_rate(),), error=0.0)
+
+
+def start_chances(setup: Setup) -> list[float]:
+    """Each seat's expected score under best play, before the deal."""
+    first_seat = first_seat_rates(setup).score
+    return [first_seat] * setup.players if setup.is_team else [first_seat, 1 - first_seat]
 
 
 def ignores_turn_limit(setup: Setup) -> bool:
-    """Whether the setup's solver plays as if there were no `max_turns`."""
-    return setup.game.solver is not None or not counts_turns(setup)
+    """Whether the solver's `win_chances` and its best play are those of a game without a limit."""
+    solver = solver_for(setup)
+    return not (isinstance(solver, TabularSolver) and solver.counts_turns)
+
+
+def exact_chances(batch: Batch, rows: np.ndarray) -> np.ndarray:
+    """Like a solver's `win_chances`, but right even near `max_turns`, or else refused."""
+    solver = solver_for(batch.setup)
+    if isinstance(solver, TabularSolver):
+        return solver.exact_chances(batch, rows)
+    max_turns = int(batch.setup.blank[0].max_turns)
+    turns = int(batch.states["turns"][rows].max(initial=0))
+    if turns > max_turns // 2 and 0 < max_turns - turns < FEWEST_TURNS:
+        raise NoSolverError(
+            f"the solver of {batch.setup.game.name} plays as if there were no limit on turns, but "
+            f"this game has only {max_turns - turns} left"
+        )
+    return solver.win_chances(batch, rows)

@@ -25,8 +25,8 @@ def view_encoder(game: Game, players: int) -> Encoder:
 class View:
     """What the actor may know: the game's named fields, as numbers and tuples of numbers.
 
-    Fields with an entry for each seat start at the actor and go left. Views of the same position
-    are equal and hash alike, so they can be the keys of a Q-table.
+    Fields with an entry for each seat start at the actor and go left. Views of the same position,
+    with the same seat to move, are equal and hash alike, so they can be the keys of a Q-table.
     """
 
     def __init__(
@@ -36,6 +36,7 @@ class View:
         numbers: list[int],
         mask: list[int],
         seed: int,
+        actor: int,
         observer: int = -1,
     ) -> None:
         """A negative `observer` stands for the actor."""
@@ -44,6 +45,7 @@ class View:
         self._row = row
         self._numbers = numbers
         self._seed = seed
+        self._actor = actor
         self._observer = observer
         self.legal_actions = tuple(compress(range(len(mask)), mask))
 
@@ -52,22 +54,22 @@ class View:
             return NotImplemented
         return (
             self._numbers == other._numbers
+            and self._actor == other._actor
             and self.legal_actions == other.legal_actions
             and self._worlds.setup == other._worlds.setup
         )
 
     def __hash__(self) -> int:
-        return hash(tuple(self._numbers))
+        return hash((self._actor, *self._numbers))
 
     @property
     def text(self) -> str:
         """The position in words, whose it is, and the legal actions; as for a language model."""
         if "text" in self._fields:  # a game's own field of that name
             return self._fields["text"]
-        actor = int(self._worlds.states["actor"][self._row])
-        seat = actor if self._observer < 0 else self._observer
+        seat = self._actor if self._observer < 0 else self._observer
         is_running = len(self._worlds.running(np.array([self._row]))) > 0
-        is_asked = is_running and seat == actor
+        is_asked = is_running and seat == self._actor
 
         last_line = f"You are Player {seat}."
         if is_asked:

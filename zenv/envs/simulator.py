@@ -13,7 +13,7 @@ from zenv.engine.chance import check_seed, derive, game_keys
 from zenv.engine.endings import RUNNING
 from zenv.engine.lineup import Lineup
 from zenv.engine.setup import Setup, merge_options
-from zenv.engine.solver import solver_for
+from zenv.engine.solver import exact_chances, solver_for
 from zenv.engine.view import View
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent
@@ -204,13 +204,14 @@ class Simulator:
         return self._for_running_games(values, np.zeros(len(self)))
 
     def win_chances(self) -> np.ndarray:
-        """The actor's exact chance of winning after each action, if best play follows.
+        """The actor's exact chance of winning after each action under best play; a draw is half.
 
         The shape is `[num_games, actions]`, with NaN for illegal actions and finished games. It
         raises `NoSolverError` if the game has no solver for these options.
         """
         defaults = np.full((len(self), len(self.action_names)), np.nan)
-        return self._for_running_games(solver_for(self._batch.setup).win_chances, defaults)
+        solver_for(self._batch.setup)  # refuses even if every game is over
+        return self._for_running_games(exact_chances, defaults)
 
     def _agent(self, agent: AgentLike) -> Agent:
         """Load an agent for these games. Only a built-in one is cached, since a file may change."""

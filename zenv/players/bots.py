@@ -11,12 +11,13 @@ from zenv.engine.batch import Batch
 from zenv.engine.exact.solver import TabularSolver
 from zenv.engine.lineup import CompiledBot, OnFault, pack
 from zenv.engine.setup import Setup
-from zenv.engine.solver import solver_for
+from zenv.engine.solver import Reply, solver_for
+from zenv.errors import NoSolverError
 from zenv.players.agent import Agent
 from zenv.support.checking import canonical_name, check_int
 
 OPTIMAL = "optimal"
-OPTIMAL_SUMMARY = "has the best chance of winning, if the game is small enough"
+OPTIMAL_SUMMARY = "gets the best score, if the game is small enough"
 
 
 class BotAgent(Agent):
@@ -27,6 +28,7 @@ class BotAgent(Agent):
 
     def __init__(self, name: str, setup: Setup, bot: Bot, setting: int) -> None:
         super().__init__(name, setup)
+        self.bot = bot
         code = all_bots(setup.game).index(bot)
         if bot.table:
             lookup = bot.table(setup.options)
@@ -34,7 +36,6 @@ class BotAgent(Agent):
         else:
             self.compiled = CompiledBot(code, setting)
         self._packed_bots, self._lookups = pack([self.compiled])
-        self._is_random = bot is RANDOM
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         actions = np.empty(len(rows), np.int64)
@@ -42,10 +43,17 @@ class BotAgent(Agent):
         return actions
 
     def probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        if not self._is_random:
-            return super().probabilities(batch, rows)
-        masks = batch.masks(rows)
-        return masks / masks.sum(axis=1, keepdims=True)
+        """The chances of `random`, or certainty of the action. Other draws of lots are refused."""
+        if self.bot is RANDOM:
+            masks = batch.masks(rows)
+            return masks / masks.sum(axis=1, keepdims=True)
+        streams = batch.states["bot_stream"]
+        before = streams[rows]
+        certainties = super().probabilities(batch, rows)
+        if (streams[rows] != before).any():
+            streams[rows] = before
+            raise NoSolverError(f"{self.name} uses bot_randint, so its chances cannot be known")
+        return certainties
 
 
 class SolvedAgent(Agent):
@@ -59,6 +67,17 @@ class SolvedAgent(Agent):
 
     def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
         return cast(TabularSolver, solver_for(self.setup)).best_actions(batch, rows)
+
+
+class ReplyAgent(Agent):
+    """A solver's best reply to some agent."""
+
+    def __init__(self, name: str, setup: Setup, reply: Reply) -> None:
+        super().__init__(name, setup)
+        self.reply = reply
+
+    def choose(self, batch: Batch, rows: np.ndarray, on_fault: OnFault | None = None) -> np.ndarray:
+        return self.reply.choose(batch, rows).astype(np.int64)
 
 
 def best_play(setup: Setup) -> Agent:

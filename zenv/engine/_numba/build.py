@@ -57,8 +57,8 @@ def build(game: Game, template: ModuleType = kernels) -> ModuleType:
     bindings: dict[str, object] = {"game": _functions(game)}
     # Cached code imports its functions' modules by name, and one file can run under several:
     # `pig`, `__main__`, or the name that `--load` derives from its path.
-    names = [f"{each.__module__}.{each.__qualname__}" for each in _own_functions(game)]
-    sources: list[Path | str] = [*source_files(game), " ".join(names)]
+    names = [f"{each.__module__}.{each.__qualname__}" for each in own_functions(game)]
+    sources: list[Path | str] = [*source_files(game), " ".join(names), repr(game.cooperative)]
     if template is not kernels:
         return specialise(template, game.name, bindings | {"engine": build(game)}, sources)
     engine = specialise(kernels, game.name, bindings, sources)
@@ -89,7 +89,7 @@ def source_files(game: Game) -> set[Path]:
     modules beside it that it imports.
     """
     files: set[Path] = set()
-    for name in {function.__module__ for function in _own_functions(game)}:
+    for name in {function.__module__ for function in own_functions(game)}:
         module = sys.modules.get(name)
         file = Path(getattr(module, "__file__", None) or "")
         if getattr(module, "__package__", "") and file.is_file():
@@ -111,7 +111,7 @@ def _add_with_imports(file: Path, files: set[Path]) -> None:
                 _add_with_imports(imported, files)
 
 
-def _own_functions(game: Game) -> list[Callable]:
+def own_functions(game: Game) -> list[Callable]:
     """The game's attributes that are functions, plain or compiled, and its bots' functions."""
     values = [*vars(game).values(), *(bot.play for bot in game.bots)]
     return [value for value in values if inspect.isfunction(getattr(value, "py_func", value))]

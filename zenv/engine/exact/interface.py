@@ -13,7 +13,7 @@ from zenv.engine.batch import Batch
 from zenv.support.progress import Progress
 
 FEWEST_TURNS = 500
-"""The least `max_turns` that a solver accepts, since optimal play ignores the limit."""
+"""A lower `max_turns` is taken to change best play. The dice games' solvers refuse it."""
 
 Probabilities = Callable[[Batch, np.ndarray], np.ndarray]
 """A policy: from a batch and some of its rows to action probabilities, `[rows, actions]`."""
@@ -38,19 +38,19 @@ class WinRates(NamedTuple):
     error: float
     """A bound on how far the solver's truncations can have moved the mean of the seats."""
     losses: tuple[float, ...] | None = None
-    """How often the other player wins. None in a game without draws."""
+    """How often the other player wins; for a team, how often it scores nothing. None in a game
+    that always has one winner."""
 
     @property
     def mean(self) -> float:
         return sum(self.by_seat) / len(self.by_seat)
 
     @property
-    def edge(self) -> float:
-        """The mean less a half, where a draw counts as half a win."""
+    def score(self) -> float:
+        """The mean score. Whatever is not a plain win or loss counts as a half."""
         if self.losses is None:
-            return self.mean - 0.5
-        mean_loss = sum(self.losses) / 2
-        return (self.mean - mean_loss) / 2
+            return self.mean
+        return (1 + self.mean - sum(self.losses) / len(self.losses)) / 2
 
 
 class Reply(NamedTuple):
@@ -58,6 +58,8 @@ class Reply(NamedTuple):
 
     win_rates: WinRates
     choose: Callable[[Batch, np.ndarray], np.ndarray]
+    counts_turns: bool = False
+    """Whether those depend on the number of the turn."""
 
 
 class Decisions(NamedTuple):
@@ -92,7 +94,7 @@ class Solver(Protocol[Strategy]):
         """The chance that seat 0 wins when both play optimally."""
 
     def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """`[rows, actions]`: the actor's chance of winning under optimal play; NaN if illegal."""
+        """`[rows, actions]`: the actor's expected score under optimal play; NaN if illegal."""
 
     def figures(self, strategy: Strategy | None = None) -> list[Figure]:
         """Statistics that only this game has: of the game itself, or of one strategy."""

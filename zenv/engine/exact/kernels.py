@@ -1,8 +1,8 @@
 """Listing outcomes and positions, as a template with a copy for each game.
 
-Two records have the same *identity* if they differ only in the engine's counters and random
-streams. Two are in the same *position* if the actor is the same seat, and sees the same. Both are
-compared by 64-bit hashes, so among ten million records the chance of any mix-up is 3e-6.
+Two records have the same *identity* if they differ only in fields that can never matter. They
+*look alike* if the actor is the same seat, and sees the same. Both are compared by 64-bit hashes,
+so among ten million records the chance of any mix-up is 3e-6.
 
 A *script* fixes every random choice of one move, and a *path* is the run of the rules under it. A
 *meeting* stands for all the paths that reach a `merge_point` with the same identity.
@@ -16,8 +16,8 @@ import numpy as np
 from zenv.engine import scripts
 from zenv.engine._numba.intrinsics import assign, clear, clone
 from zenv.engine._numba.jit import kernel
-from zenv.engine.chance import Bits, derive, fraction
-from zenv.engine.endings import is_over
+from zenv.engine.chance import Bits, derive
+from zenv.engine.endings import is_over, outcome
 from zenv.engine.kernels import NEW_GAME
 from zenv.engine.state import Record, seat_count
 
@@ -26,16 +26,18 @@ engine = ModuleType("engine")  # placeholder for the game's copy of `engine/kern
 
 SUCCESS = 0
 TOO_MANY_PATHS = -1
-INCONSISTENT = -2
 
-ENDINGS = 4
-"""A graph's first nodes stand for the game's end. In node n, seat k has won if bit k is set."""
-RECORDS, POSITIONS, EDGES, EXPANDED = range(4)  # indices into `Graph.counts`
+NODES, VIEWS, LOOKALIKES, EDGES, EXPANDED = range(5)  # indices into `Graph.counts`
 ACTOR_WEIGHT, TURN_WEIGHT = -2, -1  # indices into `Viewer.weights`
 EMPTY = -1  # in a slot of a hash table
+DEALER = -1
+"""The actor of the node for a game that is yet to be dealt. Its action 0 is the deal."""
+
+FREE_LOOKALIKES = 100_000
+LOOKALIKES_PER_VIEW = 8
+"""So many records that look like an earlier one count as ordinary. More may be an endless count."""
 
 WORK_PER_CALL = 1 << 20  # moves and outcomes; then `expand` returns, so Python can see a Ctrl-C
-TOLERANCE = 1e-10  # two moves whose checksums and rewards differ by less are the same
 
 
 class Paths(NamedTuple):
@@ -46,31 +48,51 @@ class Paths(NamedTuple):
     mask: np.ndarray  # [words of a record], the bits that count when records are compared
     meetings: np.ndarray  # [2, meetings], the merge points of the last level and of the next
     outcomes: np.ndarray  # [outcomes], distinct records
+    outcome_words: np.ndarray  # [outcomes, words of a record], the same memory
     chances: np.ndarray  # [outcomes]
     identities: np.ndarray  # [outcomes], their hashes
     slots: np.ndarray  # a hash table of indices into those; all EMPTY between calls
 
 
 class Viewer(NamedTuple):
-    """What it takes to hash a position."""
+    """What it takes to hash a view."""
 
     blank: np.ndarray  # [1], the record that `observe` fills in
+    places: np.ndarray  # [numbers], those of its numbers that this many players use
     bounds: np.ndarray  # [2, numbers]
     weights: np.ndarray  # [numbers + actions + 2], random; the last is 0 unless turns count
 
 
-class Graph(NamedTuple):
-    """All that has been found. A position's first record represents it; others are *variants*."""
+class Search(NamedTuple):
+    """How to explore."""
 
-    counts: np.ndarray  # by RECORDS, POSITIONS, EDGES and EXPANDED
-    records: np.ndarray  # [records]: also the search's queue, from `counts[EXPANDED]` on
-    keys: np.ndarray  # [records]: the hash of a representative's position, or of a variant itself
-    identities: np.ndarray  # [records]
-    nodes: np.ndarray  # [records]: the node of its position; negated for a variant
-    slots: np.ndarray  # a hash table of indices into `keys`
+    viewer: Viewer
+    mask: np.ndarray  # [words of a record], the bits that tell nodes apart
+    margin: int  # a node whose depth is greater is not expanded
+    counts_turns: bool  # if not, nodes are stored at turn 0, and each move is played at `turn`
+    turn: int
+    is_shaped: bool
+    most_expanded: int
+
+
+class Graph(NamedTuple):
+    """All that has been found. A node is an identity, or else one way for the game to end.
+
+    A record is *unusual* if its view is out of bounds, or it is one lookalike too many. Its *depth*
+    is the number of unusual records in a row that lead to it, itself included.
+    """
+
+    counts: np.ndarray  # by NODES, VIEWS, LOOKALIKES, EDGES and EXPANDED
+    records: np.ndarray  # [nodes]: also the search's queue, from `counts[EXPANDED]` on
+    identities: np.ndarray  # [nodes]
+    views: np.ndarray  # [nodes]: the hash of each view, or ending
+    depths: np.ndarray  # [nodes]
+    slots: np.ndarray  # a hash table of indices into `identities`
+    view_slots: np.ndarray  # one of indices into `views`
     starts: np.ndarray  # [nodes * actions + 1]: where each action's edges start
     targets: np.ndarray  # [edges]: nodes
     probs: np.ndarray  # [edges]
+    turns: np.ndarray  # [edges]: how many turns end on the way
     rewards: np.ndarray  # [nodes or 0, actions, players]: expected
 
 
@@ -216,8 +238,8 @@ def add_meeting(paths: Paths, meetings: np.ndarray, count: int) -> int:
     return count + 1
 
 
-def position_key(s: Record, viewer: Viewer) -> Bits:
-    """A hash of the actor, its legal actions, and its view as clipped to the fields' bounds."""
+def view_key(s: Record, viewer: Viewer, clips: bool) -> tuple[Bits, bool]:
+    """A hash of the actor, its legal actions and its view; and whether that is out of bounds."""
     seen = clone(viewer.blank[0])
     clear(seen)
     game.observe(s, s.actor, seen)
@@ -225,20 +247,39 @@ def position_key(s: Record, viewer: Viewer) -> Bits:
     weights = viewer.weights
     turn = s.turns if weights[TURN_WEIGHT] else 0
     key = derive(weights[ACTOR_WEIGHT], s.actor) ^ derive(weights[TURN_WEIGHT], turn)
-    for i in range(len(seen.numbers)):
-        low, high = viewer.bounds[0, i], viewer.bounds[1, i]
-        clipped = min(max(seen.numbers[i], low), high)
-        key ^= derive(weights[i], clipped - low)
+    is_out_of_bounds = False
+    for i in range(len(viewer.places)):
+        number = seen.numbers[viewer.places[i]]
+        clipped = min(max(number, viewer.bounds[0, i]), viewer.bounds[1, i])
+        is_out_of_bounds |= clipped != number
+        key ^= derive(weights[i], (clipped if clips else number) + 2**31)
     for action in range(len(s.legal)):
-        key ^= weights[len(seen.numbers) + action] * np.uint64(s.legal[action])
+        key ^= weights[len(viewer.places) + action] * np.uint64(s.legal[action])
+    return key, is_out_of_bounds
+
+
+def ending_key(s: Record) -> Bits:
+    """A hash of how a finished game went for each seat."""
+    key = np.uint64(0)
+    for seat in range(seat_count(s)):
+        key = derive(key, outcome(s, seat, game.cooperative or s.players == 1).value)
     return key
 
 
 @kernel
-def position_keys(states: np.ndarray, rows: np.ndarray, viewer: Viewer, keys: np.ndarray) -> None:
-    """Write each game's `position_key` into `keys [rows]`."""
+def view_keys(
+    states: np.ndarray, rows: np.ndarray, viewer: Viewer, clips: bool, keys: np.ndarray
+) -> None:
+    """Write each game's `view_key` into `keys [rows]`."""
     for i in range(len(rows)):
-        keys[i] = position_key(states[rows[i]], viewer)
+        keys[i] = view_key(states[rows[i]], viewer, clips)[0]
+
+
+@kernel
+def identities(words: np.ndarray, mask: np.ndarray, keys: np.ndarray) -> None:
+    """Write into `keys [games]` the identity of each of `words [games, words of a record]`."""
+    for i in range(len(words)):
+        keys[i] = identity(words[i], mask)
 
 
 @kernel
@@ -248,116 +289,115 @@ def rehash(slots: np.ndarray, keys: np.ndarray) -> None:
         slots[find_slot(slots, keys, keys[i])] = i
 
 
-def add_record(
-    graph: Graph, s: Record, own_identity: Bits, viewer: Viewer, max_variants: int
-) -> int:
-    """Return the node of a record's position or ending, and queue the record if it is new.
+def add_node(graph: Graph, s: Record, key: Bits, search: Search, depth: int) -> int:
+    """Return the node of a record with the identity `key`, and queue it if it is new.
 
-    A variant is queued only while there are fewer than `max_variants` of them.
+    `depth` is what it has if it is unusual.
     """
     if is_over(s):
-        second_has_won = s.players > 1 and s.won[min(1, len(s.won) - 1)] != 0
-        return int(s.won[0]) + 2 * int(second_has_won)
+        key = ending_key(s)
+    slot = find_slot(graph.slots, graph.identities, key)
+    node = graph.slots[slot]
+    if node != EMPTY:
+        if depth <= search.margin and node >= graph.counts[EXPANDED]:
+            graph.depths[node] = min(graph.depths[node], depth)
+        return node
 
-    counts = graph.counts
-    key = position_key(s, viewer)
-    slot = find_slot(graph.slots, graph.keys, key)
-    representative = graph.slots[slot]
-    if representative == EMPTY:
-        new_node = ENDINGS + counts[POSITIONS]
-        counts[POSITIONS] += 1
-        queue(graph, s, slot, key, own_identity, new_node)
-        return new_node
-
-    node = graph.nodes[representative]
-    is_variant = own_identity != graph.identities[representative]
-    variant_count = counts[RECORDS] - counts[POSITIONS]
-    if is_variant and variant_count < max_variants:
-        slot = find_slot(graph.slots, graph.keys, own_identity)
-        if graph.slots[slot] == EMPTY:
-            queue(graph, s, slot, own_identity, own_identity, -node)
+    node = graph.counts[NODES]
+    graph.counts[NODES] += 1
+    graph.slots[slot] = node
+    graph.identities[node] = key
+    graph.views[node] = key
+    graph.depths[node] = 0
+    assign(graph.records[node], s)
+    if not search.counts_turns:
+        graph.records[node].turns = 0
+    if not is_over(s) and s.actor != DEALER and add_view(graph, node, search.viewer):
+        graph.depths[node] = depth
     return node
 
 
-def queue(graph: Graph, s: Record, slot: int, key: Bits, own_identity: Bits, node: int) -> None:
-    """Append a record to the graph, and enter it under `key` in an empty slot of the hash table."""
-    index = graph.counts[RECORDS]
-    assign(graph.records[index], s)
-    graph.slots[slot] = index
-    graph.keys[index] = key
-    graph.identities[index] = own_identity
-    graph.nodes[index] = node
-    graph.counts[RECORDS] += 1
+def add_view(graph: Graph, node: int, viewer: Viewer) -> bool:
+    """Note a new node's view. Returns whether the node is unusual."""
+    counts = graph.counts
+    key, is_out_of_bounds = view_key(graph.records[node], viewer, False)
+    graph.views[node] = key
+    slot = find_slot(graph.view_slots, graph.views, key)
+    if graph.view_slots[slot] == EMPTY:
+        graph.view_slots[slot] = node
+        counts[VIEWS] += 1
+        return is_out_of_bounds
+    counts[LOOKALIKES] += 1
+    is_one_too_many = counts[LOOKALIKES] > FREE_LOOKALIKES + LOOKALIKES_PER_VIEW * counts[VIEWS]
+    return is_out_of_bounds or is_one_too_many
 
 
 @kernel
-def add_records(
-    graph: Graph, states: np.ndarray, paths: Paths, viewer: Viewer, nodes: np.ndarray
+def add_roots(
+    graph: Graph, states: np.ndarray, keys: np.ndarray, search: Search, nodes: np.ndarray
 ) -> None:
     """Queue the records from which the search starts, and write their `nodes [states]`."""
     for i in range(len(states)):
-        assign(paths.run[0], states[i])
-        own_identity = identity(paths.words, paths.mask)
-        nodes[i] = add_record(graph, states[i], own_identity, viewer, len(graph.records))
+        nodes[i] = add_node(graph, states[i], keys[i], search, 0)
 
 
 @kernel
-def expand(
-    graph: Graph, paths: Paths, viewer: Viewer, max_variants: int, shaped: bool, ignores_turns: bool
-) -> int:
-    """Follow every action from queued records, until an array may fill up or Python is due.
+def expand(graph: Graph, paths: Paths, search: Search) -> int:
+    """Follow every action from queued nodes, until an array may fill up or Python is due.
 
-    A representative's outcomes become edges. A variant's must match those, or else the view leaves
-    out something that the future depends on. Returns SUCCESS, TOO_MANY_PATHS or INCONSISTENT.
+    An ending gets no edges, and nor does a node that is too deep. Returns SUCCESS or
+    TOO_MANY_PATHS.
     """
     counts = graph.counts
     action_count = graph.rewards.shape[1]
     has_rewards = len(graph.rewards) > 0
     room = action_count * len(paths.outcomes)
     work = 0
-    while counts[EXPANDED] < counts[RECORDS] and work < WORK_PER_CALL:
-        if counts[RECORDS] + room > len(graph.records) or counts[EDGES] + room > len(graph.probs):
+    while counts[EXPANDED] < min(counts[NODES], search.most_expanded) and work < WORK_PER_CALL:
+        if counts[NODES] + room > len(graph.records) or counts[EDGES] + room > len(graph.probs):
             break
-        root = graph.records[counts[EXPANDED]]
-        node = abs(graph.nodes[counts[EXPANDED]])
-        is_representative = graph.nodes[counts[EXPANDED]] > 0
-        if ignores_turns:
-            root.turns = 0  # so that `max_turns` never ends the game
-        if has_rewards:
+        node = counts[EXPANDED]
+        counts[EXPANDED] += 1
+        root = clone(graph.records[node])
+        has_moves = not is_over(root) and graph.depths[node] <= search.margin
+        is_deal = root.actor == DEALER
+        if is_deal:
+            root.actor = 0
+        if not search.counts_turns:
+            root.turns = search.turn
+        is_paid = has_rewards and has_moves and not is_deal
+        if is_paid:
             for seat in range(seat_count(root)):
-                engine.collect(root, seat, shaped)  # discard what was earned before this move
+                engine.collect(root, seat, search.is_shaped)  # discard what was earned before
 
         for action in range(action_count):
-            outcome_count = follow_paths(paths, root, action) if root.legal[action] else 0
+            outcome_count = 0
+            is_possible = action == 0 if is_deal else root.legal[action] != 0
+            if has_moves and is_possible:
+                outcome_count = follow_paths(paths, root, NEW_GAME if is_deal else action)
             if outcome_count == TOO_MANY_PATHS:
                 return TOO_MANY_PATHS
-
-            # The edges go after the last one. A variant's are only compared, and then overwritten.
-            row = node * action_count + action
-            start = counts[EDGES]
-            stop = start + outcome_count
-            for i in range(outcome_count):
-                graph.targets[start + i] = add_record(
-                    graph, paths.outcomes[i], paths.identities[i], viewer, max_variants
-                )
-                graph.probs[start + i] = paths.chances[i]
-            if is_representative:
-                graph.starts[row + 1] = stop
-                counts[EDGES] = stop
-            stored_checksum = checksum(graph, graph.starts[row], graph.starts[row + 1])
-            mismatch = abs(checksum(graph, start, stop) - stored_checksum)
-
-            if has_rewards:
+            add_edges(graph, paths, outcome_count, search, graph.depths[node] + 1, root.turns)
+            graph.starts[node * action_count + action + 1] = counts[EDGES]
+            if is_paid:
                 for seat in range(seat_count(root)):
-                    reward = expected_reward(paths, outcome_count, seat, shaped)
-                    if is_representative:
-                        graph.rewards[node, action, seat] = reward
-                    mismatch += abs(reward - graph.rewards[node, action, seat])
-            if mismatch > TOLERANCE:
-                return INCONSISTENT
+                    reward = expected_reward(paths, outcome_count, seat, search.is_shaped)
+                    graph.rewards[node, action, seat] = reward
             work += 1 + outcome_count
-        counts[EXPANDED] += 1
     return SUCCESS
+
+
+def add_edges(
+    graph: Graph, paths: Paths, outcome_count: int, search: Search, depth: int, turn: int
+) -> None:
+    """Append an edge for each listed outcome of a move that was made at `turn`."""
+    for i in range(outcome_count):
+        edge = graph.counts[EDGES] + i
+        key = identity(paths.outcome_words[i], search.mask)
+        graph.targets[edge] = add_node(graph, paths.outcomes[i], key, search, depth)
+        graph.probs[edge] = paths.chances[i]
+        graph.turns[edge] = paths.outcomes[i].turns - turn
+    graph.counts[EDGES] += outcome_count
 
 
 def expected_reward(paths: Paths, outcome_count: int, seat: int, shaped: bool) -> float:
@@ -366,15 +406,3 @@ def expected_reward(paths: Paths, outcome_count: int, seat: int, shaped: bool) -
     for i in range(outcome_count):
         reward += paths.chances[i] * engine.collect(paths.outcomes[i], seat, shaped)
     return reward
-
-
-def checksum(graph: Graph, start: int, stop: int) -> float:
-    """A number that two ranges of edges share if they are the same distribution over nodes.
-
-    It is the expected value of a fixed pseudo-random number for each target.
-    """
-    total = 0.0
-    for edge in range(start, stop):
-        target_value = fraction(derive(np.uint64(0), graph.targets[edge]))
-        total += graph.probs[edge] * target_value
-    return total

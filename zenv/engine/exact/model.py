@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from zenv.engine.batch import Batch
-from zenv.engine.exact.exploring import GameGraph, explore, position_keys, viewer_for
-from zenv.engine.exact.kernels import ENDINGS
+from zenv.engine.exact.exploring import GameGraph, Plan, explore
+from zenv.engine.exact.identity import find_views, viewer_for
+from zenv.engine.exact.model_error import doubt_of_model
+from zenv.engine.exact.proofs import Doubt, refine
 from zenv.engine.game import Game, find_game
 from zenv.engine.setup import Setup, merge_options
 from zenv.engine.view import View
@@ -43,6 +45,9 @@ class Model:
     """`[positions]`: the chance that the first decision is there."""
     game: Game
     """What is modelled. Give it to a simulator or an environment to sample the same process."""
+    error_bound: float = 0.0
+    """The most by which leaving out `max_turns`, and clipping fields that saturate, can have moved
+    a seat's score under best play."""
 
     def __repr__(self) -> str:
         edges = sum(matrix.nnz for matrix in self.transitions)
@@ -52,11 +57,12 @@ class Model:
 class _Positions(Sequence[View]):
     """Makes views on demand, since millions of them would take gigabytes."""
 
-    def __init__(self, graph: GameGraph) -> None:
-        self._batch = graph.positions
-        self._keys = graph.keys  # [positions]: the hash of each
-        self._order = np.argsort(graph.keys)
-        self._viewer = viewer_for(graph.positions.setup, is_for_solver=False)
+    def __init__(self, batch: Batch, keys: np.ndarray) -> None:
+        """`keys [positions]` are the hashes of the views."""
+        self._batch = batch
+        self._order = np.argsort(keys)
+        self._sorted_keys = keys[self._order]
+        self._viewer = viewer_for(batch.setup, sees_turn=False)
 
     def __len__(self) -> int:
         return len(self._batch)
@@ -81,12 +87,15 @@ class _Positions(Sequence[View]):
         """The number of a view's position, found by binary search on the positions' hashes."""
         world = Batch.of_views(view)
         self._batch.setup.require_same(world.setup, "the model", "the view")
-        key = position_keys(world, world.rows, self._viewer)[0]
-        rank = np.searchsorted(self._keys, key, sorter=self._order)
-        found = self._order[min(rank, len(self) - 1)]
-        if self._keys[found] != key:
+        found = self.find(world)[0]
+        if found < 0:
             raise ZenvError(f"no game reaches this position:\n{view}")
         return int(found)
+
+    def find(self, games: Batch) -> np.ndarray:
+        """`[games]`: the number of each one's position; else of it as clipped; else -1."""
+        places = find_views(self._sorted_keys, games, games.rows, self._viewer)
+        return np.append(self._order, -1)[places]
 
 
 @entry_point
@@ -99,14 +108,15 @@ def model(
     options: Mapping[str, Any] | None = None,
     **more_options: Any,
 ) -> Model:
-    """List all the positions of a game that has no hidden field. It ignores `max_turns`.
+    """List all the positions of a game that has no hidden field.
 
     Args:
         reward: `win` or `shaped`.
         one_turn: Model the problem of scoring the most in one turn, if the game defines that.
 
     Raises:
-        NoSolverError: If the game is too large, or its view leaves out something that matters.
+        NoSolverError: If the game is too large, or its view leaves out something that matters. That
+            includes the turn, if `max_turns` can change the result of best play.
     """
     game = find_game(game)
     reward = choice("reward", reward, ("win", "shaped"))
@@ -117,26 +127,60 @@ def model(
         reward = "shaped"
     setup = Setup(game, merge_options(options, more_options))
     with progress_bar(progress, "listing positions") as bar:
-        graph = explore(setup, bar, reward)
-    return _model_of(graph)
+
+        def attempt(plan: Plan) -> _Attempt:
+            graph = explore(setup, plan, bar)
+            return _attempt(graph, doubt_of_model(graph, bar))
+
+        found = refine(setup, attempt, Plan(reward=reward))
+    return _model_of(found)
 
 
-def _model_of(graph: GameGraph) -> Model:
-    """A graph as a model: without the nodes for the endings, and with a matrix for each action."""
-    positions = graph.positions
-    setup = positions.setup
+class _Attempt(NamedTuple):
+    graph: GameGraph
+    doubt: Doubt
+    nodes: np.ndarray  # [positions]: one node with each view
+    positions: _Positions
+    numbers: np.ndarray  # [nodes]: the position that stands for each; -1 for the deal or an ending
+
+
+def _attempt(graph: GameGraph, doubt: Doubt) -> _Attempt:
+    """Merge the nodes that look alike. One on the frontier joins that of its clipped view."""
+    nodes = graph.in_order_found(graph.positions[graph.twins[graph.positions] == graph.positions])
+    positions = _Positions(graph.nodes.take(nodes), graph.views[nodes])
+    numbers = np.full(len(graph.nodes), -1)
+    numbers[nodes] = np.arange(len(nodes))
+    numbers = numbers[graph.twins]
+    numbers[graph.frontier] = positions.find(graph.nodes.take(graph.frontier))
+    if (numbers[graph.frontier] < 0).any():  # a deeper search may find that view
+        doubt = doubt._replace(frontier=1.0)
+    return _Attempt(graph, doubt, nodes, positions, numbers)
+
+
+def _model_of(found: _Attempt) -> Model:
+    """A graph as a model: of its positions alone, and with a matrix for each action."""
+    from scipy.sparse import csr_array
+
+    graph, nodes = found.graph, found.nodes
+    setup = graph.setup
     action_count = len(setup.action_names)
-    first_row = ENDINGS * action_count  # `graph.moves` has a row for each node and action
+    is_kept = found.numbers >= 0
+    merging = csr_array(
+        (np.ones(is_kept.sum()), found.numbers[is_kept], np.append(0, np.cumsum(is_kept))),
+        shape=(len(graph.nodes), len(nodes)),
+    )
+    chances = graph.moves.chances  # it has a row for each node and action
     return Model(
-        positions=_Positions(graph),
-        actors=positions.states["actor"].astype(np.int64),
+        positions=found.positions,
+        actors=graph.actors[nodes].astype(np.int64),
         action_names=setup.action_names,
-        legal=positions.masks(positions.rows),
+        legal=graph.legal[nodes],
         transitions=[
-            graph.moves[first_row + action :: action_count][:, ENDINGS:]
+            (chances[nodes * action_count + action] @ merging).sorted_indices()
             for action in range(action_count)
         ],
-        rewards=graph.rewards[ENDINGS:],
-        start=graph.start[ENDINGS:],
+        rewards=graph.moves.rewards[nodes],
+        start=(chances[[graph.deal * action_count]] @ merging).toarray()[0],
         game=setup.game,
+        error_bound=found.doubt.total,
     )

@@ -1,36 +1,28 @@
-"""Everything that one move can lead to, with its exact probability: `zenv.transitions`."""
+"""Everything that one move can lead to, as records with their exact probabilities."""
 
 import functools
-import re
 import threading
 from collections.abc import Collection
-from typing import NamedTuple
 
 import numpy as np
 
 from zenv.engine import scripts
-from zenv.engine._numba.build import build, source_files
+from zenv.engine._numba.build import build
 from zenv.engine.batch import Batch
 from zenv.engine.endings import RUNNING
 from zenv.engine.exact import kernels
-from zenv.engine.exact.interface import FEWEST_TURNS
+from zenv.engine.exact.identity import as_words, field_mask, fields_that_matter
+from zenv.engine.exact.liveness import BOOKKEEPING
 from zenv.engine.game import Game
 from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
 from zenv.engine.state import record_dtype
-from zenv.engine.view import View, view_encoder
-from zenv.errors import NoSolverError, ZenvError
-from zenv.support.checking import choice
-from zenv.support.entry_points import entry_point
+from zenv.engine.view import view_encoder
+from zenv.errors import NoSolverError
 from zenv.support.hashing import row_hashes
-from zenv.support.wording import brief
 
 MAX_OUTCOMES = 1 << 15
 MAX_MEETINGS = 1 << 10  # distinct records at the merge points of one level
-BOOKKEEPING = frozenset(
-    ("unlogged", "serial", "dice_stream", "bot_stream", "paid", "turns", "decisions", "agent")
-)
-"""The engine's fields that are no part of a position."""
 SAMPLE_INSTEAD = "zenv.Simulator can sample its outcomes"
 
 _MEETING = record_dtype(
@@ -43,31 +35,17 @@ _MEETING = record_dtype(
 )
 
 
-class Transition(NamedTuple):
-    """One outcome of a move."""
-
-    probability: float
-    view: View | None
-    """That of the next player to act, or None if the game is over."""
-    rewards: tuple[float, ...]
-    """For each seat."""
-    actor: int | None
-    """The seat of that player."""
-
-
-def new_paths(setup: Setup, ignored: Collection[str]) -> kernels.Paths:
-    """Working memory for listing outcomes. Records that differ only in `ignored` count as one."""
+def new_paths(setup: Setup, fields: Collection[str]) -> kernels.Paths:
+    """Working memory for listing outcomes. Records that agree in `fields` count as one."""
     run = np.zeros(1, scripts.scripted_dtype(setup.dtype))
-    compared_bytes = np.zeros(setup.dtype.itemsize, np.uint8)
-    for name, (kind, offset, *_) in (setup.dtype.fields or {}).items():
-        if name not in ignored:
-            compared_bytes[offset : offset + kind.itemsize] = 0xFF
+    outcomes = np.empty(MAX_OUTCOMES, setup.dtype)
     return kernels.Paths(
         run=run,
         words=run.view(np.uint64),
-        mask=compared_bytes.view(np.uint64),
+        mask=field_mask(setup.dtype, fields),
         meetings=np.empty((2, MAX_MEETINGS), _MEETING),
-        outcomes=np.empty(MAX_OUTCOMES, setup.dtype),
+        outcomes=outcomes,
+        outcome_words=as_words(outcomes),
         chances=np.empty(MAX_OUTCOMES),
         identities=np.empty(MAX_OUTCOMES, np.uint64),
         slots=np.full(2 * MAX_OUTCOMES, kernels.EMPTY, np.int32),
@@ -83,18 +61,22 @@ def too_many_paths(game: Game) -> NoSolverError:
     )
 
 
-@functools.cache
-def reads_counters(game: Game) -> bool:
-    """Whether the rules may read the engine's counts, which are otherwise no part of a position."""
-    sources = (file.read_bytes() for file in source_files(game) if file.is_file())
-    return any(re.search(rb"(?<!options)\.(max_turns|turns|decisions)\b", code) for code in sources)
+def with_turn_limit(setup: Setup, fields: frozenset[str]) -> frozenset[str]:
+    """`fields`, and also the count of turns if the game has a limit on that."""
+    return fields | {"turns"} if setup.blank[0].max_turns else fields
+
+
+def fields_of_outcomes(setup: Setup) -> frozenset[str]:
+    """The fields that tell one move's outcomes apart, whichever reward is paid."""
+    if setup.game.view_is_complete:  # its outcomes are merged by view, so no proof is needed
+        return with_turn_limit(setup, frozenset(setup.dtype.names or ()) - BOOKKEEPING)
+    return with_turn_limit(setup, fields_that_matter(setup, is_shaped=True))
 
 
 @functools.lru_cache(maxsize=8)
-def _paths_for(setup: Setup, turns_matter: bool, thread: int) -> kernels.Paths:
+def _paths_for(setup: Setup, thread: int) -> kernels.Paths:
     """Cached working memory. `thread` is only part of the key, so that threads share none."""
-    ignored = BOOKKEEPING - {"turns"} if turns_matter else BOOKKEEPING
-    return new_paths(setup, ignored)
+    return new_paths(setup, fields_of_outcomes(setup))
 
 
 def outcomes_of(root: Batch, command: int) -> tuple[Batch, np.ndarray]:
@@ -104,10 +86,7 @@ def outcomes_of(root: Batch, command: int) -> tuple[Batch, np.ndarray]:
     """
     setup = root.setup
     _require_nothing_hidden(root)
-    max_turns, turns = root.states[["max_turns", "turns"]].item()
-    is_limit_near = 0 < max_turns < turns + FEWEST_TURNS
-    turns_matter = reads_counters(setup.game) or is_limit_near
-    paths = _paths_for(setup, turns_matter, threading.get_ident())
+    paths = _paths_for(setup, threading.get_ident())
     count = build(setup.game, kernels).list_outcomes(paths, root.states, command)
     if count == kernels.TOO_MANY_PATHS:
         raise too_many_paths(setup.game)
@@ -131,70 +110,13 @@ def _require_nothing_hidden(games: Batch) -> None:
             )
 
 
-def merged_by_view(games: Batch, rewards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Group the games that have the same actor, view, mask and `rewards [games, players]`.
+def looks(games: Batch, rewards: np.ndarray) -> np.ndarray:
+    """`[games]`: a hash of each game's actor, view, mask and `rewards [games, players]`.
 
-    Finished games are compared by their rewards alone. Returns each group's first row `[groups]`,
-    and each row's group `[games]`.
+    That of a finished game is of its rewards alone.
     """
     encoder = view_encoder(games.setup.game, games.setup.players)
     numbers, masks = encoder.read(games.states, games.rows, THE_ACTOR)
     seen = np.column_stack([numbers, masks, games.states["actor"] + 1])
     seen[games.states["ending"] != RUNNING] = 0
-    hashes = row_hashes(np.hstack([seen, rewards.view(np.int32)]))
-    groups = np.unique_all(hashes)
-    return groups.indices, groups.inverse_indices
-
-
-@entry_point
-def transitions(view: View, action: int | str, reward: str = "win") -> list[Transition]:
-    """List every position that an action can lead to, the likeliest first.
-
-    The probabilities are exact. Where chance can go on without end, less than 1e-12 is left out.
-
-    Args:
-        action: A legal action's number or name.
-        reward: `win` or `shaped`.
-
-    Raises:
-        NoSolverError: If cards are hidden, or the move has more than a million paths of chance.
-    """
-    if not isinstance(view, View):
-        raise ZenvError(f"{brief(view)} is not a View; zenv.position makes one from fields")
-    root = view.world()
-    shaped = choice("reward", reward, ("win", "shaped")) == "shaped"
-    number = root.setup.check_action(action)
-    if not len(root.running()):
-        raise ZenvError("the game is over")
-    root.require_legal(root.rows, np.array([number]))
-    root.collect_rewards(root.rows, shaped)  # discard what was earned before this move
-
-    after, chances = outcomes_of(root, number)
-    rewards = after.collect_rewards(after.rows, shaped)
-    return _as_transitions(after, chances, rewards)
-
-
-def _as_transitions(games: Batch, chances: np.ndarray, rewards: np.ndarray) -> list[Transition]:
-    """A transition for each group of outcomes that look alike, the likeliest first.
-
-    `chances` is `[games]`, and `rewards` is `[games, players]`.
-    """
-    first_rows, group_of_row = merged_by_view(games, rewards)
-    group_chances = np.bincount(group_of_row, chances)
-    order = np.lexsort([first_rows, -group_chances])
-    rows = first_rows[order]
-
-    probabilities = group_chances[order].tolist()
-    views = games.views(rows)
-    payments = rewards[rows].tolist()
-    actors = games.states["actor"][rows].tolist()
-    is_running = (games.states["ending"][rows] == RUNNING).tolist()
-    return [
-        Transition(
-            probability=probabilities[i],
-            view=views[i] if is_running[i] else None,
-            rewards=tuple(payments[i]),
-            actor=actors[i] if is_running[i] else None,
-        )
-        for i in range(len(rows))
-    ]
+    return row_hashes(np.hstack([seen, rewards.view(np.int32)]))

@@ -2,228 +2,341 @@
 
 import functools
 import hashlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from zenv.engine._numba.build import source_files
+from zenv.engine._numba.build import own_functions, source_files
 from zenv.engine._numba.jit import COMPILED_FILES, JIT_DISABLED
 from zenv.engine.batch import Batch
-from zenv.engine.exact.exploring import GameGraph, explore, position_keys, viewer_for
+from zenv.engine.exact.best_play import ROUNDING, BestPlay, BestPlayFromRoots, Lookup
+from zenv.engine.exact.exploring import GameGraph, Plan, explore
+from zenv.engine.exact.identity import find_views, listed, viewer_for
 from zenv.engine.exact.interface import Chart, Decisions, Figure, Probabilities, Reply, WinRates
 from zenv.engine.exact.iteration import Iteration
-from zenv.engine.exact.kernels import ENDINGS
+from zenv.engine.exact.proofs import AnyAnswer, Doubt, Play, Prover, has_low_limit, refine
 from zenv.engine.setup import Setup
 from zenv.engine.solution_cache import Arrays, cached_solution
 from zenv.errors import NoSolverError
 from zenv.support.progress import Progress, current_bar, stage
 
 POSITIONS_AT_ONCE = 1 << 14
-_ROUNDING = 1e-9  # a smaller chance of a draw is no chance at all
+EXTRA_SOLUTIONS_KEPT = 4
+
+_ODD_FIGURES = (  # in the order of `ODD_OUTCOMES`
+    ("draw", "best play draws"),
+    ("shared_win", "best play shares the win"),
+    ("cut_off", "best play is cut off, or never ends"),
+)
+
+
+@dataclass(eq=False)
+class Strategy:
+    """An agent's policy, which is tabulated on whichever graph an answer turns out to need."""
+
+    probabilities: Probabilities
+    fields: frozenset[str]
+    """Those of the record that it may read."""
+    progress: Progress
+    _policies: dict[Plan, np.ndarray] = field(default_factory=dict)
+
+    def policy_on(self, iteration: Iteration) -> np.ndarray:
+        """`[nodes, actions]`, from asking about every position, however rare."""
+        graph = iteration.graph
+        if graph.plan in self._policies:
+            return self._policies[graph.plan]
+        policy = iteration.blank_policy()
+        for first in range(0, len(graph.positions), POSITIONS_AT_ONCE):
+            nodes = graph.positions[first : first + POSITIONS_AT_ONCE]
+            batch = graph.nodes.take(nodes)
+            policy[nodes] = self.probabilities(batch, batch.rows)
+            self.progress(first + len(nodes), len(graph.positions))
+        if graph.has_lookalikes:
+            differing = np.flatnonzero(np.abs(policy - policy[graph.twins]).max(axis=1) > ROUNDING)
+            if len(differing):
+                fields = listed(graph.hidden_differences(differing[:1]))
+                raise NoSolverError(
+                    f"an agent's moves depend on {fields}, which its view leaves out, so no solver "
+                    "can judge it; `zenv eval` can"
+                )
+        self._policies = {graph.plan: policy}
+        return policy
+
+
+class _Rated(NamedTuple):
+    """A player's results in each seat, and its policy."""
+
+    graph: GameGraph
+    doubt: Doubt
+    rates: WinRates
+    policy: np.ndarray
+
+
+class _Visits(NamedTuple):
+    """Where a player decides, and what best play makes of those positions."""
+
+    graph: GameGraph
+    doubt: Doubt
+    visits: np.ndarray  # [nodes]
+    policy: np.ndarray  # [nodes, actions]
+    chances: np.ndarray  # [nodes, actions]
 
 
 class TabularSolver:
-    """Solves a game by listing its positions. Best play counts a draw as half a win.
-
-    Its `Strategy` is a policy, `[nodes, actions]`. The nodes are the `ENDINGS`, then the positions.
-    """
+    """Solves a game by listing its records. Best play goes by the score."""
 
     chart: Chart | None = None
 
     def __init__(self, setup: Setup) -> None:
         """This solves the game unless it is cached, since only that shows whether it can be."""
         self._setup = setup
-        self._viewer = viewer_for(setup, is_for_solver=True)
-        options_hash = hashlib.sha256(repr(setup).encode()).hexdigest()[:8]
-        name = f"{setup.game.name}-{options_hash}"
-        sources = [*source_files(setup.game), *COMPILED_FILES, *Path(__file__).parent.glob("*.py")]
-        self._solution = cached_solution(name, sources, self._solve_or_refuse)
-        if "refusal" in self._solution:
-            raise NoSolverError(self._solution["refusal"].tobytes().decode())
+        self._provers: dict[Plan, Prover] = {}
+        game = setup.game
+        # One file can define several games of one name, as with `dataclasses.replace`.
+        names = [function.__qualname__ for function in own_functions(game)]
+        definition = repr((setup, names, game.cooperative, game.view, setup.dtype))
+        name = f"{game.name}-{hashlib.sha256(definition.encode()).hexdigest()[:8]}"
+        sources = [*source_files(game), *COMPILED_FILES, *Path(__file__).parent.glob("*.py")]
+        arrays = cached_solution(name, sources, self._solve_or_refuse)
+        if "refusal" in arrays:
+            raise NoSolverError(arrays["refusal"].tobytes().decode())
+        self._solution = Lookup(setup, arrays)
+        self._extra_solutions: deque[Lookup] = deque(maxlen=EXTRA_SOLUTIONS_KEPT)
+        """For positions that the game's own solution lacks, such as some that are made by hand."""
 
     def _solve_or_refuse(self) -> Arrays:
-        """The arrays of `solve_graph`; or `refusal`, the bytes of the reason why there are none."""
+        """The arrays of best play; or `refusal`, the bytes of the reason why there are none."""
         if JIT_DISABLED:
             raise NoSolverError(
                 "solving would take hours under NUMBA_DISABLE_JIT: run once without"
             )
+        first_plan = Plan(counts_turns=has_low_limit(self._setup))
         try:
-            return solve_graph(self._iteration)
+            best = refine(self._setup, lambda plan: BestPlay(self._prover(plan)), first_plan)
+            return best.arrays() | best.summary()
         except NoSolverError as error:  # cached too, since finding it out takes as long
             return {"refusal": np.frombuffer(str(error).encode(), np.uint8)}
 
-    @functools.cached_property
-    def _iteration(self) -> Iteration:
-        return Iteration(self._explore())
+    def _prover(self, plan: Plan) -> Prover:
+        """The graph of the whole game under a plan. Only the latest is kept."""
+        prover = self._provers.get(plan)
+        if prover is None:
+            self._provers = {}
+            prover = self._explore(plan)
+            self._provers = {plan: prover, prover.graph.plan: prover}
+        prover.iteration.progress = stage(current_bar(), "working out values")
+        return prover
 
-    def _explore(self, roots: Batch | None = None) -> GameGraph:
-        return explore(self._setup, stage(current_bar(), "listing positions"), roots=roots)
+    def _explore(self, plan: Plan, roots: Batch | None = None) -> Prover:
+        graph = explore(self._setup, plan, stage(current_bar(), "listing positions"), roots)
+        return Prover(Iteration(graph))
 
-    def _look_up(self, batch: Batch, rows: np.ndarray, name: str) -> np.ndarray:
-        """The entries of the solution's array `name` for these games' positions."""
-        keys = position_keys(batch, rows, self._viewer)
-        solution = self._solution
-        places = _places_among(solution["keys"], keys)
-        are_all_known = len(solution["keys"]) > 0 and (solution["keys"][places] == keys).all()
-        if not are_all_known:
-            # A position by hand need not be one that a game can reach, so solve from it too.
-            graph = self._explore(roots=batch.take(rows))
-            solution = solve_graph(Iteration(graph))
-            self._solution = solution
-            places = np.searchsorted(solution["keys"], keys)
-        return solution[name][places]
+    @property
+    def counts_turns(self) -> bool:
+        """Whether best play depends on the number of the turn."""
+        return self._solution.plan.counts_turns
 
     def first_seat_win_rate(self) -> float:
-        return float(self._solution["start_wins"][0])
+        return self.first_seat_rates().mean
 
-    def start_chances(self) -> list[float]:
-        """Each seat's value before the deal, as `win_chances` counts it."""
-        first_wins, second_wins = self._solution["start_wins"].tolist()
-        if self._setup.is_team:
-            return [first_wins] * self._setup.players
-        return [(1 + first_wins - second_wins) / 2, (1 - first_wins + second_wins) / 2]
+    def first_seat_rates(self) -> WinRates:
+        """How seat 0 does when all seats play their best."""
+        wins, losses, error = self._solution.arrays["rates"].tolist()
+        return WinRates((wins,), error, (losses,))
 
-    def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """`[rows, actions]`: the actor's chance of winning under best play; NaN if illegal."""
-        return self._look_up(batch, rows, "chances")
+    def figures(self, strategy: Strategy | None = None) -> list[Figure]:
+        """The number of positions, and how else than in a plain win best play can end."""
+        if strategy is not None:
+            return []
+        arrays = self._solution.arrays
+        position_count = len(arrays["views"]) - int((np.diff(arrays["views"]) == 0).sum())
+        figures = [Figure("positions", "positions", position_count, is_chance=False)]
+        for (name, meaning), chance in zip(_ODD_FIGURES, arrays["odd_outcomes"], strict=True):
+            if chance > ROUNDING:
+                figures.append(Figure(name, meaning, float(chance)))
+        return figures
 
     def best_actions(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """`[rows]`: best play. Unlike the argmax of `win_chances`, it never stalls a won game."""
-        return self._look_up(batch, rows, "best").astype(np.int64)
+        actions = self._solution.best_actions(batch, rows)
+        for solution in list(self._extra_solutions):
+            missing = np.flatnonzero(actions < 0)
+            actions[missing] = solution.best_actions(batch, rows[missing])
+        missing = np.flatnonzero(actions < 0)
+        if len(missing):
+            best = BestPlay(self._explore(self._solution.plan, batch.take(rows[missing])))
+            actions[missing] = self._keep(best).best_actions(batch, rows[missing])
+        return actions
 
-    def figures(self, strategy: np.ndarray | None = None) -> list[Figure]:
-        """The number of positions, and any chance of a draw. There are none for a strategy."""
-        if strategy is not None:
-            return []
-        position_count = int(self._solution["count"][0])
-        figures = [Figure("positions", "positions", position_count, is_chance=False)]
-        draw_chance = 2 * (self.start_chances()[0] - self.first_seat_win_rate())
-        if abs(draw_chance) > _ROUNDING:
-            figures.append(Figure("draw", "best play draws", draw_chance))
-        return figures
+    def win_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """`[rows, actions]`: the actor's expected score under best play; NaN if illegal.
 
-    def study(self, probabilities: Probabilities, rarest: float, progress: Progress) -> np.ndarray:
-        """Tabulate a policy as `[nodes, actions]`, by asking about every position, however rare."""
-        positions = self._iteration.graph.positions
-        policy = np.zeros(self._iteration.legal.shape)
-        for first in range(0, len(positions), POSITIONS_AT_ONCE):
-            rows = positions.rows[first : first + POSITIONS_AT_ONCE]
-            batch = positions.take(rows)
-            batch.states["bot_stream"] = 0  # to notice a bot that draws from it
-            policy[ENDINGS + rows] = probabilities(batch, batch.rows)
-            if batch.states["bot_stream"].any():
-                raise NoSolverError("this bot uses bot_randint, so its chances cannot be known")
-            progress(first + len(rows), len(positions))
-        return policy
+        Unless best play `counts_turns`, they are as if no turn had yet been played.
+        """
+        games = batch.take(rows)
+        games.states["max_turns"] = self._setup.blank[0].max_turns  # a caller may have lifted it
+        if not self.counts_turns:
+            games.states["turns"] = 0
+        return self._chances(games, minds_limit=False)
 
-    def _joint_policy(self, strategy: np.ndarray, other: np.ndarray, seat: int) -> np.ndarray:
-        """`[nodes, actions]`: `strategy` where `seat` is to move, and `other` elsewhere."""
-        return np.where(self._iteration.actors[:, None] == seat, strategy, other)
+    def exact_chances(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """Like `win_chances`, for the turns that each game really has left."""
+        return self._chances(batch.take(rows), minds_limit=True)
 
-    def _rates(self, wins_by_seat: list[np.ndarray]) -> WinRates:
-        """A player's win rates at the start, from `Iteration.wins` with it in each seat in turn."""
-        wins, losses = [], []
-        for seat, wins_by_node in enumerate(wins_by_seat):
-            at_start = (wins_by_node @ self._iteration.graph.start).tolist()
-            wins.append(at_start[seat])
-            losses.append(at_start[1 - seat])
-        return WinRates(by_seat=tuple(wins), error=0.0, losses=tuple(losses))
-
-    def win_rates(self, strategy: np.ndarray, other: np.ndarray) -> WinRates:
-        """How often `strategy` beats `other`, from each seat."""
-        progress = stage(current_bar(), "evaluating")
-        wins_by_seat = [
-            self._iteration.wins(self._joint_policy(strategy, other, seat), progress)
-            for seat in range(self._setup.players)
-        ]
-        return self._rates(wins_by_seat)
-
-    def best_reply(self, strategy: np.ndarray, progress: Progress) -> Reply:
-        """The best response to `strategy`, found for each seat in turn."""
-        iteration = self._iteration
-        best_actions = np.zeros(len(strategy), np.int64)  # [nodes]
-        wins_by_seat = []
-        for seat in range(self._setup.players):
-            is_own = iteration.actors == seat
-            policy, wins = iteration.best_play(is_own, strategy, progress)
-            best_actions[is_own] = policy[is_own].argmax(axis=1)
-            wins_by_seat.append(wins)
-        order = np.argsort(iteration.graph.keys)
-        choose = functools.partial(
-            self._reply_actions, iteration.graph.keys[order], best_actions[ENDINGS + order]
+    def _chances(self, games: Batch, minds_limit: bool) -> np.ndarray:
+        """Look the chances up where they are proved, and solve from the other positions."""
+        chances = np.empty((len(games), len(self._setup.action_names)))
+        missing = games.rows
+        for solution in (self._solution, *self._extra_solutions):
+            chances[missing] = solution.chances(games.take(missing), minds_limit=minds_limit)
+            missing = missing[np.isnan(chances[missing]).all(axis=1)]
+            if not len(missing):
+                return chances
+        roots = games.take(missing)
+        best = refine(
+            self._setup,
+            lambda plan: BestPlayFromRoots(self._explore(plan, roots)),
+            self._solution.plan,
         )
-        return Reply(self._rates(wins_by_seat), choose)
+        chances[missing] = self._keep(best).chances(roots, only_proved=False)
+        return chances
+
+    def _keep(self, best: BestPlay) -> Lookup:
+        solution = Lookup(self._setup, best.arrays())
+        self._extra_solutions.appendleft(solution)
+        return solution
+
+    def study(
+        self,
+        probabilities: Probabilities,
+        rarest: float,
+        progress: Progress,
+        fields: frozenset[str] = frozenset(),
+    ) -> Strategy:
+        """Tabulate a policy that reads the view, and `fields` of the record. None is too rare."""
+        strategy = Strategy(probabilities, fields, progress)
+        strategy.policy_on(self._prover(self._plan_for(strategy)).iteration)
+        return strategy
+
+    def _plan_for(self, *strategies: Strategy) -> Plan:
+        """That of best play, but also telling apart what only these strategies read."""
+        fields = frozenset().union(*(strategy.fields for strategy in strategies))
+        return self._solution.plan._replace(fields=fields - self._solution.fields)
+
+    def _answer(self, attempt: Callable[[Prover], AnyAnswer], *strategies: Strategy) -> AnyAnswer:
+        first_plan = self._plan_for(*strategies)
+        return refine(self._setup, lambda plan: attempt(self._prover(plan)), first_plan)
+
+    def _plays(self, prover: Prover, strategy: Strategy, other: Strategy) -> list[np.ndarray]:
+        """All seats' policy, with `strategy` in each seat in turn; once, if it has them all."""
+        own = strategy.policy_on(prover.iteration)
+        if self._setup.is_team and strategy is other:
+            return [own]
+        others = other.policy_on(prover.iteration)
+        actors = prover.graph.actors[:, None]
+        return [np.where(actors == seat, own, others) for seat in range(self._setup.players)]
+
+    def win_rates(self, strategy: Strategy, other: Strategy) -> WinRates:
+        """How `strategy` does with `other`, from each seat."""
+
+        def attempt(prover: Prover) -> _Rated:
+            plays = [Play(prover, policy) for policy in self._plays(prover, strategy, other)]
+            rates = _joined([play.win_rates(seat) for seat, play in enumerate(plays)])
+            doubt = Doubt.worst(*(play.doubt for play in plays))
+            return _Rated(prover.graph, doubt, rates, strategy.policy_on(prover.iteration))
+
+        return self._answer(attempt, strategy, other).rates
+
+    def best_reply(self, strategy: Strategy, progress: Progress) -> Reply:
+        """The best response to `strategy`, found for each seat in turn."""
+
+        def attempt(prover: Prover) -> _Rated:
+            iteration = prover.iteration
+            iteration.progress = progress
+            reply = iteration.blank_policy()
+            rates, doubts = [], []
+            for seat in range(self._setup.players):
+                side = iteration.seat(seat)
+                policy = strategy.policy_on(iteration).copy()
+                values = iteration.best_play([side], policy)
+                play = Play(prover, policy, prover.prove([side], policy, values))
+                rates.append(play.win_rates(seat, values))
+                doubts.append(play.doubt)
+                reply[side.chooses] = policy[side.chooses]
+            return _Rated(prover.graph, Doubt.worst(*doubts), _joined(rates), reply)
+
+        rated = self._answer(attempt, strategy)
+        graph = rated.graph
+        by_view = graph.positions[np.argsort(graph.views[graph.positions])]
+        actions = rated.policy.argmax(axis=1)[by_view]
+        counts_turns = graph.plan.counts_turns
+        choose = functools.partial(self._reply_actions, graph.views[by_view], actions, counts_turns)
+        return Reply(rated.rates, choose, counts_turns)
 
     def _reply_actions(
-        self, sorted_keys: np.ndarray, actions: np.ndarray, batch: Batch, rows: np.ndarray
+        self,
+        views: np.ndarray,
+        actions: np.ndarray,
+        counts_turns: bool,
+        batch: Batch,
+        rows: np.ndarray,
     ) -> np.ndarray:
-        """`[rows]`: a reply's actions, which are given for the positions `sorted_keys`.
+        """`[rows]`: a reply's `actions`, which are given for the sorted hashes of `views`.
 
         In a position by hand that no game reaches, it takes best play's action instead.
         """
-        keys = position_keys(batch, rows, self._viewer)
-        places = _places_among(sorted_keys, keys)
-        is_known = sorted_keys[places] == keys
-        return np.where(is_known, actions[places], self.best_actions(batch, rows))
+        places = find_views(views, batch, rows, viewer_for(self._setup, counts_turns))
+        chosen = actions[places]
+        chosen[places < 0] = self.best_actions(batch, rows[places < 0])
+        return chosen
 
     def decisions(
-        self, strategy: np.ndarray, other: np.ndarray, progress: Progress
+        self, strategy: Strategy, other: Strategy, progress: Progress
     ) -> Iterator[Decisions]:
         """The positions in which `strategy` decides against `other`, in chunks."""
-        visits = self._own_visits(strategy, other, progress)
-        reached = np.flatnonzero(visits[ENDINGS:])
+        attempt = functools.partial(self._visits, strategy, other, progress)
+        found = self._answer(attempt, strategy, other)
+        reached = np.flatnonzero(found.visits)
         for first in range(0, len(reached), POSITIONS_AT_ONCE):
-            rows = reached[first : first + POSITIONS_AT_ONCE]
-            batch = self._iteration.graph.positions.take(rows)
+            nodes = reached[first : first + POSITIONS_AT_ONCE]
             yield Decisions(
-                batch,
-                frequencies=visits[ENDINGS + rows],
-                probabilities=strategy[ENDINGS + rows],
-                win_chances=self.win_chances(batch, batch.rows),
+                found.graph.nodes.take(nodes),
+                frequencies=found.visits[nodes],
+                probabilities=found.policy[nodes],
+                win_chances=found.chances[nodes],
             )
 
-    def _own_visits(
-        self, strategy: np.ndarray, other: np.ndarray, progress: Progress
-    ) -> np.ndarray:
-        """`[nodes]`: how often `strategy` decides at each node in a game, averaged over seats."""
-        iteration = self._iteration
-        if iteration.is_team and strategy is other:  # it has every seat
-            return iteration.visits(strategy, progress)
+    def _visits(
+        self, strategy: Strategy, other: Strategy, progress: Progress, prover: Prover
+    ) -> _Visits:
+        """How often `strategy` decides at each node in a game, averaged over its seats."""
+        graph = prover.graph
+        prover.iteration.progress = progress
+        policies = self._plays(prover, strategy, other)
+        best = BestPlay(prover)
+        doubts = [best.doubt]
         by_seat = []
-        for seat in range(self._setup.players):
-            visits = iteration.visits(self._joint_policy(strategy, other, seat), progress)
-            by_seat.append(np.where(iteration.actors == seat, visits, 0))
-        return np.mean(by_seat, axis=0)
+        for seat, policy in enumerate(policies):
+            play = Play(prover, policy)
+            visits = prover.iteration.visits(policy)
+            frontier = play.doubt.frontier + float(visits @ best.proof.gaps)
+            doubts.append(Doubt(frontier, limit=play.overrun))
+            is_own = graph.actors == seat if len(policies) > 1 else graph.actors >= 0
+            by_seat.append(np.where(is_own, visits, 0))
+        own_policy = strategy.policy_on(prover.iteration)
+        return _Visits(
+            graph, Doubt.worst(*doubts), np.mean(by_seat, axis=0), own_policy, best.chances()
+        )
 
 
-def _places_among(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Each key's index in `sorted_keys`. A key that is not there gets some other valid index."""
-    return np.searchsorted(sorted_keys[:-1], keys)
-
-
-def solve_graph(iteration: Iteration) -> Arrays:
-    """Find best play for all seats.
-
-    Returns:
-        `keys [positions]`, which are sorted; in that order, the actor's win `chances [positions,
-        actions]` and its `best [positions]` action; each seat's chance of winning before the deal,
-        `start_wins [2]`; and the `count [1]` of positions.
-    """
-    graph = iteration.graph
-    is_position = iteration.actors >= 0
-    progress = stage(current_bar(), "finding best play")
-    policy, wins = iteration.best_play(is_position, np.zeros(iteration.legal.shape), progress)
-    chances = iteration.action_values(iteration.payoffs(wins))
-    if not iteration.is_team:  # from seat 0's payoff of -1 to 1, to the actor's chance
-        own_payoffs = np.where(iteration.actors[:, None] == 0, chances, -chances)
-        chances = (1 + own_payoffs) / 2
-    chances[~iteration.legal] = np.nan
-    order = np.argsort(graph.keys)
-    return {
-        "keys": graph.keys[order],
-        "chances": chances[ENDINGS + order],
-        "best": policy.argmax(axis=1).astype(np.int32)[ENDINGS + order],
-        "start_wins": wins @ graph.start,
-        "count": np.array([len(order)]),
-    }
+def _joined(by_seat: list[WinRates]) -> WinRates:
+    """One player's rates in all seats, from those in each."""
+    return WinRates(
+        by_seat=tuple(rates.mean for rates in by_seat),
+        error=max(rates.error for rates in by_seat),
+        losses=tuple(loss for rates in by_seat for loss in rates.losses or ()),
+    )

@@ -21,6 +21,7 @@ GAME = Game(
     events=rules.EventKind,
     view=observation.VIEW,
     observe=observation.observe,
+    view_is_complete=True,
     arrange=position.arrange,
     features=features.FEATURES,
     featurize=features.featurize,

@@ -36,6 +36,8 @@ def apply(s: Record, action: int) -> None:
         finish(s, 0, won=True)
         return
     rules.roll(s)
+    for die in range(rules.HAND):  # or else a model would keep each order of the dice apart
+        s.rolled_colours[die] = 0
     if rules.is_bust(s):
         finish(s, 0, won=False)
 

@@ -34,6 +34,20 @@ class Side(NamedTuple):
     pick: Callable[..., np.ndarray] = np.fmax.reduce
 
 
+class Payoffs(NamedTuple):
+    """What each way for a round to end is worth to us."""
+
+    won: float = 1.0
+    lost: float = 0.0
+    stalled: float = 0.0
+    """If neither player ever changes a board again."""
+    slow: float = 0.0
+    """If both stay with a chance above `most_staying`, which then counts as the round's end."""
+    most_staying: float = 1.0
+    growth: float = 1.0
+    """Each turn multiplies the payoff by this."""
+
+
 class Round(NamedTuple):
     opening: tuple[float, float]
     """Our chance of winning the round when we move first, and when they do."""
@@ -41,6 +55,8 @@ class Round(NamedTuple):
     """`[families, rotations]`: the index of our best option."""
     can_stall: bool
     """Whether there is a position in which both players could stay for ever."""
+    can_be_slow: bool
+    """Whether there is one in which they can stay with a chance above `most_staying`."""
 
 
 def _normalised(policy: np.ndarray) -> np.ndarray:
@@ -93,20 +109,21 @@ class _LayerValues(NamedTuple):
     once: np.ndarray  # [options, families, rotations]: if we take it for this turn only
     waiting: np.ndarray  # [families, rotations]: if they are to move
     can_stall: bool
+    can_be_slow: bool
 
 
-def _backward_induction(us: Side, them: Side, stalled: float) -> Iterator[_LayerValues]:
-    """Solve the layers from the last to the first. `stalled` is our value of an endless round.
+def _backward_induction(us: Side, them: Side, payoffs: Payoffs) -> Iterator[_LayerValues]:
+    """Solve the layers from the last to the first.
 
     Both turns repeat until one changes a board, so for each pair of options, V = (gain + stay *
     their_gain) / (1 - stay * their_stay).
     """
     # Our chance of winning, when we are to move and when they are. Entry [p, r] is for position p
     # rotated r times, so that one matrix product serves a whole family.
-    our_move_values = np.zeros((POSITION_COUNT, ROTATIONS))
-    their_move_values = np.zeros((POSITION_COUNT, ROTATIONS))
-    our_move_values[WON * BOARD_COUNT :] = 1  # the mover's board is full
-    their_move_values[WON::BOARD_COUNT] = 1  # the other board is full
+    our_move_values = np.full((POSITION_COUNT, ROTATIONS), payoffs.lost)
+    their_move_values = np.full((POSITION_COUNT, ROTATIONS), payoffs.lost)
+    our_move_values[WON * BOARD_COUNT :] = payoffs.won  # the mover's board is full
+    their_move_values[WON::BOARD_COUNT] = payoffs.won  # the other board is full
 
     for layer in reversed(layers()):
         members = FAMILIES[layer.families]
@@ -118,10 +135,16 @@ def _backward_induction(us: Side, them: Side, stalled: float) -> Iterator[_Layer
         their_stay = _swap_mover(their_stay, mirror)
 
         # These are [their options, our options, families, rotations].
-        change_chance = 1 - stay * their_stay[:, None]
-        stalls = change_chance < _STALL_TOLERANCE
-        by_pair = (gain + stay * their_gain[:, None]) / np.maximum(change_chance, _STALL_TOLERANCE)
-        by_pair[stalls] = stalled
+        both_stay = stay * their_stay[:, None]
+        stalls = both_stay > 1 - _STALL_TOLERANCE
+        is_slow = both_stay > payoffs.most_staying
+        if payoffs.growth != 1:
+            for array in (gain, stay, their_gain, their_stay):
+                array *= payoffs.growth
+            both_stay *= payoffs.growth**2
+        by_pair = (gain + stay * their_gain[:, None]) / np.maximum(1 - both_stay, _STALL_TOLERANCE)
+        by_pair[is_slow] = payoffs.slow
+        by_pair[stalls] = payoffs.stalled
 
         always = them.pick(by_pair)
         moving = us.pick(always)
@@ -130,20 +153,25 @@ def _backward_induction(us: Side, them: Side, stalled: float) -> Iterator[_Layer
         our_move_values[members] = moving[:, _SUMS]
         their_move_values[members] = waiting[:, _SUMS]
         once = gain + stay * after_staying
-        yield _LayerValues(layer, always, once, waiting, can_stall=bool(stalls.any()))
+        yield _LayerValues(layer, always, once, waiting, bool(stalls.any()), bool(is_slow.any()))
 
 
-def play(us: Side, them: Side) -> Round:
-    """Solve one round. A round that neither player ever finishes counts as not won."""
+_FOR_A_WIN = Payoffs()
+
+
+def play(us: Side, them: Side, payoffs: Payoffs = _FOR_A_WIN) -> Round:
+    """Solve one round. By default, one that neither player ever finishes counts as not won."""
     choices = np.empty(FAMILIES.shape, np.uint8)
     can_stall = False
-    for solved in _backward_induction(us, them, stalled=0):
+    can_be_slow = False
+    for solved in _backward_induction(us, them, payoffs):
         choices[solved.layer.families] = np.nan_to_num(solved.always, nan=-1).argmax(axis=0)
         can_stall |= solved.can_stall
+        can_be_slow |= solved.can_be_slow
     # The layer that was solved last has only the two empty boards.
     if_we_open = float(us.pick(solved.always[:, 0, 0]))
     if_they_open = float(solved.waiting[0, 0])
-    return Round((if_we_open, if_they_open), choices, can_stall)
+    return Round((if_we_open, if_they_open), choices, can_stall, can_be_slow)
 
 
 @functools.cache
@@ -156,7 +184,8 @@ def best_play() -> Arrays:
     def solve() -> Arrays:
         hands = np.zeros(POSITION_COUNT, np.uint8)
         chances = np.empty((len(FAMILIES), len(HANDS)))
-        for solved in _backward_induction(Side(), Side(pick=np.fmin.reduce), stalled=0.5):
+        rival = Side(pick=np.fmin.reduce)
+        for solved in _backward_induction(Side(), rival, Payoffs(stalled=0.5)):
             # Under best play all rotations are alike, so the first stands for its family.
             families = solved.layer.families
             hands[FAMILIES[families]] = np.nanargmax(solved.always[:, :, :1], axis=0)

@@ -15,21 +15,24 @@ import numpy as np
 from zenv.engine.batch import Batch
 from zenv.engine.setup import Setup
 from zenv.engine.solver import Chart, Decisions, Figure, Probabilities, Reply, WinRates
+from zenv.errors import NoSolverError
 from zenv.games.undead_dice.numbering import BOARD_COUNT
 from zenv.games.undead_dice.options import UndeadDiceOptions
 from zenv.games.undead_dice.ring import SIDES
 from zenv.games.undead_dice.solver import positions, rounds
 from zenv.games.undead_dice.solver.positions import FAMILIES, FAMILY_OF, POSITION_COUNT, TWINS, WON
 from zenv.games.undead_dice.solver.rounds import Side, best_play
+from zenv.games.undead_dice.solver.turn_limit import THEY_OPEN, WE_OPEN, Scores, TurnLimit
 from zenv.games.undead_dice.solver.turns import holdings
 from zenv.games.undead_dice.state import ASK_DICE, HANDS, ROLLING
 from zenv.support.progress import Progress
 
 FAMILIES_AT_ONCE = 1024
 DECISION_CHUNKS = 64  # for each score
-WE_OPEN, THEY_OPEN = range(2)  # who moves first in a round
+NEGLIGIBLE = 1e-9
+LARGEST_ERROR = 1e-3
+"""A match whose result `max_turns` may move by more than this is refused."""
 
-Scores = tuple[int, int]
 Pick = Callable[..., np.ndarray] | None
 """`np.fmax.reduce` or `np.fmin.reduce`, to take the best or the worst of a policy's variants."""
 
@@ -51,6 +54,8 @@ class HandPolicy:
 
     def __init__(self, chances: np.ndarray) -> None:
         self.chances = chances
+        self.longest_round: rounds.Round | None = None
+        """Its `TurnLimit.length_of_round` against any opponent, once that is known."""
 
     def side(self, pick: Pick = None) -> Side:
         """The policy as a `Side`. With `pick`, it adds the variants for the `TWINS` boards."""
@@ -71,6 +76,10 @@ class HandPolicy:
         """Whether the policy depends on which of two equivalent last spaces is left."""
         return len(self.side(np.fmax.reduce).policies) > 1
 
+    def worst_case(self) -> Side:
+        """The policy as a `Side` that takes whichever of its variants has the highest value."""
+        return self.side(np.fmax.reduce if self.depends_on_twins else None)
+
 
 Strategy = Mapping[Scores, HandPolicy]
 
@@ -82,21 +91,22 @@ class UndeadDiceSolver:
         options = cast(UndeadDiceOptions, setup.options)
         self._setup = setup
         self._brains = options.brains
+        self._limit = TurnLimit(options.brains, options.max_turns)
         # The scores of an unfinished game. Each comes before those that it leads to.
         self._scores = list(itertools.product(range(self._brains), range(self._brains)))
 
-    def _chain(self, round_probs: Callable[[Scores], RoundProbs]) -> np.ndarray:
+    def _chain(self, round_probs: Callable[[Scores], RoundProbs], lost: float = 0) -> np.ndarray:
         """`[our score, their score, opener]`: our chance of the game, given that of each round.
 
-        The loser of a round opens the next.
+        The loser of a round opens the next. With `lost=1`, it is the chance that anybody wins.
         """
-        chances = np.zeros((self._brains + 1, self._brains + 1, 2))
+        chances = np.full((self._brains + 1, self._brains + 1, 2), float(lost))
         chances[self._brains] = 1
         for ours, theirs in reversed(self._scores):
-            won, lost = np.array(round_probs((ours, theirs)))
+            we_win, they_win = np.array(round_probs((ours, theirs)))
             after_winning = chances[ours + 1, theirs, THEY_OPEN]
             after_losing = chances[ours, theirs + 1, WE_OPEN]
-            chances[ours, theirs] = won * after_winning + lost * after_losing
+            chances[ours, theirs] = we_win * after_winning + they_win * after_losing
         return chances
 
     @functools.cached_property
@@ -152,17 +162,21 @@ class UndeadDiceSolver:
 
     def win_rates(self, strategy: Strategy, other: Strategy) -> WinRates:
         """How often `strategy` beats `other`, from each seat."""
+        evaluate = functools.cache(_evaluate_round)
 
-        def rates(pick: Pick) -> np.ndarray:
-            evaluate = functools.cache(functools.partial(_evaluate_round, pick=pick))
-
+        def rates(pick: Pick, lost: float = 0) -> np.ndarray:
             def round_probs(scores: Scores) -> RoundProbs:
                 ours, theirs = scores
-                return evaluate(strategy[ours, theirs], other[theirs, ours])
+                return evaluate(strategy[ours, theirs], other[theirs, ours], pick)
 
-            return self._chain(round_probs)[0, 0]
+            return self._chain(round_probs, lost)[0, 0]
 
-        return _with_error_bound(rates, strategy, other)
+        wins = _with_error_bound(rates, strategy, other)
+        error = wins.error + self._chance_of_limit(strategy, other)
+        finished = rates(None, lost=1)
+        if finished.min() > 1 - NEGLIGIBLE:
+            return WinRates(wins.by_seat, error)
+        return WinRates(wins.by_seat, error, losses=tuple((finished - wins.by_seat).tolist()))
 
     def best_reply(self, strategy: Strategy, progress: Progress) -> Reply:
         """The best response. It never stalls, so it maximises the chance of each round."""
@@ -186,12 +200,56 @@ class UndeadDiceSolver:
         hands = np.zeros((self._brains, self._brains, POSITION_COUNT), np.uint8)
         for ours, theirs in self._scores:
             hands[ours, theirs, FAMILIES] = reply_to(strategy[theirs, ours], None).choices
-        return Reply(win_rates, functools.partial(_choose_by_lookup, hands))
+        error = win_rates.error + self._gain_by_limit(strategy, win_rates.mean)
+        return Reply(win_rates._replace(error=error), functools.partial(_choose_by_lookup, hands))
+
+    def _longest_rounds(self, strategy: Strategy) -> list[rounds.Round]:
+        """The `length_of_round` at each score, against an opponent who drags it out."""
+        lengths = []
+        for policy in strategy.values():
+            if policy.longest_round is None:
+                policy.longest_round = self._limit.length_of_round(Side(), policy.worst_case())
+            lengths.append(policy.longest_round)
+        return lengths
+
+    def _gain_by_limit(self, strategy: Strategy, win_rate: float) -> float:
+        """How far the best score against `strategy` can be from the unlimited `win_rate`."""
+        lengths = self._longest_rounds(strategy)
+        gain = self._limit.chance_of_long_game(lengths)
+        if any(length.can_be_slow for length in lengths):
+            most = self._limit.most_by_stalling(
+                lambda scores: (Side(), strategy[scores[1], scores[0]].worst_case())
+            )
+            gain += max(most - win_rate, 0)
+        return min(gain, 1)
+
+    def _chance_of_limit(self, strategy: Strategy, other: Strategy) -> float:
+        """A bound on the chance that a game meets `max_turns`, other than by stalling for ever."""
+        for each in (other, strategy):  # it is enough that one of them keeps any game short
+            lengths = self._longest_rounds(each)
+            chance = self._limit.chance_of_long_game(lengths)
+            if chance < NEGLIGIBLE and not any(length.can_be_slow for length in lengths):
+                return chance
+
+        def sides(scores: Scores) -> tuple[Side, Side]:
+            return strategy[scores].worst_case(), other[scores[1], scores[0]].worst_case()
+
+        lengths = [self._limit.length_of_round(*sides(scores)) for scores in self._scores]
+        chance = self._limit.chance_of_long_game(lengths)
+        if any(length.can_be_slow for length in lengths):
+            chance += self._limit.chance_of_slow_game(sides)
+        if chance > LARGEST_ERROR:
+            raise NoSolverError(
+                "these agents play so slowly that max_turns may decide their games, and the solver "
+                "leaves that limit out. Raise max_turns, or play the games with `zenv eval`"
+            )
+        return chance
 
     def decisions(
         self, strategy: Strategy, other: Strategy, progress: Progress
     ) -> Iterator[Decisions]:
         """The positions in which `strategy` chooses a hand against `other`, score by score."""
+        self._chance_of_limit(strategy, other)  # refuses games that the limit may decide
         evaluate = functools.cache(_evaluate_round)
         # [our score, their score, opener]: the chance that a game has such a round
         openings = np.zeros((self._brains + 1, self._brains + 1, 2))

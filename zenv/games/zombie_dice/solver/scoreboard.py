@@ -54,7 +54,7 @@ class Scoreboard:
     def play(self, bank_probs: np.ndarray, turns: int) -> tuple[np.ndarray, float]:
         """Run the chain from the start for up to `turns` turns.
 
-        Returns the expected visits `[situations + 2]`, and the probability lost to `MOST_TURNS`.
+        Returns the expected visits `[situations + 2]`, and the chance that it is still running.
         """
         distribution: np.ndarray = np.zeros(len(self) + 2)
         distribution[self.start] = 1
@@ -66,8 +66,27 @@ class Scoreboard:
             if distribution[:-2].sum() < _ROUNDING:
                 break
         visits[-2:] += distribution[-2:]
-        still_running = float(distribution[:-2].sum())
-        return visits, still_running if turns > MOST_TURNS else 0.0
+        return visits, float(distribution[:-2].sum())
+
+    def chance_of_dragging(self, bank_probs: np.ndarray, seat: int, turns: int) -> float:
+        """A bound on the chance that `seat`, by any play, makes a game last so many turns.
+
+        It is allowed more than the dice allow: it aims at any score for its turn, gets that as
+        often as anybody can, and otherwise gets the next best.
+        """
+        is_own = self.actors == seat
+        hit_chances = _best_chance_of_each_bank()
+        chances = np.append(np.ones(len(self)), [0, 0])
+        for _ in range(min(turns, MOST_TURNS)):
+            onward = chances[self.after]
+            chances[:-2] = np.einsum("ij,ij->i", bank_probs, onward)
+            own = onward[is_own]
+            next_best, best = np.sort(own, axis=1)[:, -2:].T
+            hits = hit_chances[own.argmax(axis=1)]
+            chances[:-2][is_own] = hits * best + (1 - hits) * next_best
+            if chances[self.start] < NEGLIGIBLE:
+                break
+        return float(chances[self.start])
 
     def values(self, bank_probs: np.ndarray, seat: int) -> np.ndarray:
         """`[situations + 2]`: a seat's chance of winning, V = sum(bank_probs * V[after])."""
@@ -135,6 +154,14 @@ _BRAINS = BANKED.astype(float)[None]  # the payoffs of one turn that only counts
 def greedy_bank_probs() -> np.ndarray:
     """`[TURN_SCORES]`: what a turn banks under the policy that maximises expected brains."""
     return best_bank_probs(_BRAINS)[0]
+
+
+@functools.cache
+def _best_chance_of_each_bank() -> np.ndarray:
+    """`[TURN_SCORES]`: the greatest chance that a turn banks exactly so many brains."""
+    chances = best_bank_probs(np.eye(TURN_SCORES)).diagonal().astype(float)
+    chances[0] = 1  # by rolling until it busts
+    return chances
 
 
 @functools.cache

@@ -26,7 +26,13 @@ from zenv.games.zombie_dice.numbering import FORCED_STOP
 from zenv.games.zombie_dice.rules import BRAIN, ROLL, SHOTGUN, STOP, ZombieDiceOptions
 from zenv.games.zombie_dice.solver import asking, scoreboard
 from zenv.games.zombie_dice.solver.asking import Strategy
-from zenv.games.zombie_dice.solver.scoreboard import BANKED, NEGLIGIBLE, Scoreboard, best_play
+from zenv.games.zombie_dice.solver.scoreboard import (
+    BANKED,
+    MOST_TURNS,
+    NEGLIGIBLE,
+    Scoreboard,
+    best_play,
+)
 from zenv.games.zombie_dice.solver.turn import LANES, after_banking, dice_codes, standings, the_turn
 from zenv.support.progress import Progress, no_progress, part
 
@@ -40,6 +46,7 @@ class _Evaluation(NamedTuple):
 
     visits: np.ndarray  # [situations + 2], expected
     error: float  # a bound on the probability that the solver's truncations misplace
+    unfinished: float  # the chance that it is cut off
 
 
 class _SeatReply(NamedTuple):
@@ -47,6 +54,7 @@ class _SeatReply(NamedTuple):
 
     win_rate: float
     error: float
+    unfinished: float
     payoffs: np.ndarray  # [situations, TURN_SCORES]: the actor's value after each bank
 
 
@@ -192,7 +200,7 @@ class ZombieDiceSolver:
         as_first = self._evaluate(strategy, other, seat=0)
         as_second = self._evaluate(strategy, other, seat=1)
         by_seat = (float(as_first.visits[-2]), float(as_second.visits[-1]))
-        return WinRates(by_seat, error=(as_first.error + as_second.error) / 2)
+        return _win_rates(by_seat, as_first, as_second)
 
     def _evaluate(self, strategy: Strategy, other: Strategy, seat: int) -> _Evaluation:
         """Play `strategy` in `seat` against `other`, until neither needs to be queried again."""
@@ -205,7 +213,7 @@ class ZombieDiceSolver:
             if not (has_changed or other_has_changed):
                 break
         truncation_probs = np.where(is_own, strategy.truncation_probs, other.truncation_probs)
-        return _Evaluation(visits, self._error(visits, truncation_probs) + unfinished)
+        return _Evaluation(visits, self._error(visits, truncation_probs, unfinished), unfinished)
 
     def _requery(self, strategy: Strategy, visits: np.ndarray, is_own: np.ndarray) -> bool:
         """Query the agent again in those of its own situations that prove common.
@@ -219,20 +227,18 @@ class ZombieDiceSolver:
         strategy.learn(situations, visits, no_progress)
         return len(situations) > 0
 
-    def _error(self, visits: np.ndarray, truncation_probs: np.ndarray) -> float:
+    def _error(self, visits: np.ndarray, truncation_probs: np.ndarray, unfinished: float) -> float:
         """A bound on the chance that a game reaches a state that the solver truncates."""
         above_goal = self._board.situations["score"][:, 1] - self._options.goal
         is_capped_tie_break = above_goal >= asking.TIE_LEVELS
-        return float(visits[:-2] @ np.where(is_capped_tie_break, 1, truncation_probs))
+        error = float(visits[:-2] @ np.where(is_capped_tie_break, 1, truncation_probs))
+        return error + (unfinished if self._options.max_turns > MOST_TURNS else 0)
 
     def best_reply(self, strategy: Strategy, progress: Progress) -> Reply:
         """The best response to `strategy`, found for each seat in turn."""
         as_first = self._reply_in(0, strategy, part(progress, 0, 2))
         as_second = self._reply_in(1, strategy, part(progress, 1, 2))
-        win_rates = WinRates(
-            by_seat=(as_first.win_rate, as_second.win_rate),
-            error=(as_first.error + as_second.error) / 2,
-        )
+        win_rates = _win_rates((as_first.win_rate, as_second.win_rate), as_first, as_second)
         payoffs = np.where(self._board.actors[:, None] == 0, as_first.payoffs, as_second.payoffs)
         return Reply(win_rates, _Replier(self._board, payoffs))
 
@@ -257,9 +263,14 @@ class ZombieDiceSolver:
 
         forced_stops = bank_probs[:, FORCED_STOP:].sum(axis=1)
         truncation_probs = np.where(is_own, forced_stops, strategy.truncation_probs)
+        win_rate = float(visits[len(board) + seat])
+        # The reply ignores `max_turns`. One that played for a cut-off could gain this much on it.
+        dragging = board.chance_of_dragging(bank_probs, seat, self._options.max_turns)
+        gain_by_limit = max(min(dragging, 1 - win_rate), 0)
         return _SeatReply(
-            win_rate=float(visits[len(board) + seat]),
-            error=self._error(visits, truncation_probs) + unfinished,
+            win_rate=win_rate,
+            error=self._error(visits, truncation_probs, unfinished) + gain_by_limit,
+            unfinished=unfinished,
             payoffs=board.payoffs(values, seat),
         )
 
@@ -285,6 +296,15 @@ class ZombieDiceSolver:
                 chances[:, ROLL] = values[2 * nodes + 1, lanes]  # row 2n + 1 is node n's roll
                 frequencies = answers.visits[nodes, lanes] * own_visits[block[lanes]]
                 yield Decisions(answers.batch, frequencies, answers.probabilities, chances)
+
+
+def _win_rates(by_seat: tuple[float, float], *seats: _Evaluation | _SeatReply) -> WinRates:
+    """A player's rates, from how its games go in each seat."""
+    error = sum(seat.error for seat in seats) / 2
+    if max(seat.unfinished for seat in seats) < NEGLIGIBLE:
+        return WinRates(by_seat, error)
+    losses = (1 - wins - seat.unfinished for wins, seat in zip(by_seat, seats, strict=True))
+    return WinRates(by_seat, error, tuple(losses))
 
 
 def _first_roll_bust_chance() -> float:
