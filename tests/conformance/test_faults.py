@@ -9,6 +9,7 @@ import pytest
 import zenv
 from tests.suite import agreement
 from zenv.conformance import faults, interfaces, observations, rules, sample, spaces, suite
+from zenv.engine._numba.jit import interpreted
 from zenv.engine.setup import Setup
 from zenv.players.sources import SourceFile
 
@@ -94,6 +95,27 @@ def test_an_ordinary_mistake_is_reported_briefly_with_its_line(broken, changes, 
     assert line in line_of(next(fault for fault in report if message in fault))
 
 
+ALONE = {
+    "Between(2, 3)] = 2": "Between(1, 3)] = 1",
+    "    win,\n": "    win,\n    draw,\n    finish,\n",
+}
+
+
+@pytest.mark.parametrize("cooperative", [False, True])
+def test_a_game_for_one_may_be_won_drawn_and_lost(broken, cooperative):
+    endings = "        finish(s, 0, action == 0) if action < 2 else draw(s)"
+    changes = {WIN: endings, "hidden=": f"cooperative={cooperative}, hidden="}
+    zenv.check_game(broken(ALONE | changes), quick=True)
+
+
+@pytest.mark.parametrize(("call", "is_warned"), [("finish(s, 1, False)", True), ("draw(s)", False)])
+def test_a_teams_push_that_is_no_draw_gets_a_warning(broken, recwarn, call, is_warned):
+    changes = {WIN: f"        {call}", "hidden=": "endings=['tie-break', 'push'], hidden="}
+    with interpreted():
+        rules.check_draws(sample.random_play(Setup(broken(ALONE | changes))))
+    assert ["'push'" in str(each.message) for each in recwarn] == [True] * is_warned
+
+
 BROKEN_FOR = [
     (
         rules.check_actions,
@@ -104,6 +126,8 @@ BROKEN_FOR = [
     (rules.check_bots, {"return 0": "return randint(s, 3)"}, "first changes the game"),
     (rules.check_payoffs, {WIN: "        s.won[s.actor] = 1"}, "has won a running game"),
     (rules.check_payoffs, {"hidden=": "cooperative=True, hidden="}, "only part of a team wins"),
+    (rules.check_payoffs, {"win(s, s.actor)": "win(s, 2)"}, "a seat wins that 2 players do not"),
+    (rules.check_payoffs, {WIN: f"{WIN}; s.ending = -1"}, "drawn or cut off has a winner"),
     (rules.check_limits, {"hidden=": "limits=lambda *_: {'card': (0, 1)}, hidden="}, "Game.limits"),
     (
         rules.check_repeatable,

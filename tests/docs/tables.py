@@ -84,10 +84,13 @@ def config():
 
 
 def metrics():
-    from zenv.training.metrics import EXACT_METRICS, METRICS
+    from zenv.training.metrics import EXACT_METRICS, METRICS, SCORE_METRICS
 
     yield "metric", "meaning"
-    yield from ((f"`{name}`", meaning) for name, meaning in (METRICS | EXACT_METRICS).items())
+    yield from (
+        (f"`{name}`", meaning)
+        for name, meaning in (METRICS | SCORE_METRICS | EXACT_METRICS).items()
+    )
 
 
 def _as_yaml(value):

@@ -34,7 +34,7 @@ _FIRST_GAMES = 32  # few, so that a plain case is refused at once
 _GAMES_AT_ONCE = 256
 _MOVES_PER_GAME = 2000
 _ASKED_AT_ONCE = 2048
-_LONG_GAMES = 32
+_LONG_GAMES = 8
 _ASKED_AFTERWARDS = 2000
 _ROUNDING = 1e-5
 

@@ -134,7 +134,8 @@ class Tracker:
 
         Returns:
             The row of metrics, with `eval/win_rate`, `eval/ci_low` and `eval/ci_high`; and with
-            `exact`, `exact/win_rate` and `exact/exploitability`.
+            `exact`, `exact/win_rate` and `exact/exploitability`. If games were drawn or shared, it
+            also has `eval/score` with its interval, `eval/draws`, and any `exact/score`.
         """
         with self._recording(steps) as steps:
             measured = self._protocol.measure(resolve(agent, self._setup))
@@ -152,8 +153,8 @@ class Tracker:
         call after 30 seconds.
 
         Args:
-            scalars: Numbers by name. NaN and infinity are left out. `rollout/win_rate` is also
-                drawn in the curve.
+            scalars: Numbers by name. NaN and infinity are left out. `rollout/win_rate`, or
+                `rollout/score` in a game with draws, is also drawn in the curve.
             steps: The decisions that have been trained on so far. They may not go down.
         """
         with self._recording(steps) as steps:
@@ -214,10 +215,7 @@ class Tracker:
         given = self._tracking.model_dump(exclude=ignored)
         difference = first_difference(stored, given)
         if difference:
-            raise ZenvError(
-                f"{folder.path} holds another run: its {difference.key} is "
-                f"{brief(difference.first_value)}, not {brief(difference.second_value)}"
-            )
+            raise difference.as_error(folder.path)
 
     def _check_scalars(self, scalars: Mapping[str, float]) -> Row:
         """A user's numbers as a row of floats. Their names are counted towards the run's limit."""
@@ -327,19 +325,19 @@ class Tracker:
     def _draw(self, metrics: Metrics) -> None:
         title = f"{self._setup.game.title}, {self._tracking.method}, seed {self._tracking.seed}"
         with skipping_if_open(self._files.curve):
-            plots.save(draw_curve(metrics.rows, title), self._files.curve)
+            plots.save(draw_curve(metrics.rows, title, self._setup.is_team), self._files.curve)
         self._drawn_at = time.perf_counter()
 
 
 def _load_opponent(opponent: StrPath | None, setup: Setup) -> tuple[str | None, Agent | None]:
     """The opponent's name to store, however it was spelled; and its agent, or None by default.
 
-    In a co-operative game, both are None.
+    Alone or in co-op, both are None.
     """
     game = setup.game
-    if game.cooperative:
+    if setup.is_team:
         if opponent is not None:
-            raise ZenvError(f"{game.name} is co-operative, so it has no opponent")
+            raise ZenvError(f"{setup.why_no_rival}, so it has no opponent")
         return None, None
     if opponent is None:
         return game.default_opponent, None

@@ -103,10 +103,11 @@ def exploit(
     from zenv.training.run_folder import RunFolder
 
     if resume:
-        arguments.refuse_beside_resume(game, games, seed, out, changes, option, imitate or None)
+        if out and Path(out).resolve() != resume.resolve():
+            raise ZenvError(f"--resume goes on in {resume}, so leave out --out {quoted(out)}")
         config = RunFolder.existing(resume, FolderKind.RUN).read_config()
-        game = config.game
-        agent = config.evaluation.opponent
+        game = game or config.game
+        agent = agent or config.evaluation.opponent
     if game is None or agent is None:
         raise ZenvError("name a GAME and an AGENT, or give --resume the folder of an exploit")
     with _suggesting_resume("exploit"), output.progress("exploiting") as show:

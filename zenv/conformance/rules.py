@@ -2,6 +2,8 @@
 
 import dataclasses
 import json
+import re
+import warnings
 
 import numpy as np
 from scipy.special import bdtr, bdtrc
@@ -11,15 +13,18 @@ from zenv.conformance.faults import require, require_same
 from zenv.conformance.sample import Sample, any_legal, bot_function, never_ends, require_playable
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
-from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED
+from zenv.engine.endings import DRAWN, FIRST_GAME_ENDING, FORFEIT, RUNNING, TRUNCATED
 from zenv.engine.events import Event
 from zenv.engine.exact.outcomes import looks, outcomes_of
 from zenv.engine.setup import Setup
-from zenv.errors import NoSolverError
+from zenv.engine.state import Record
+from zenv.errors import NoSolverError, ZenvWarning
 from zenv.players.agent import Agent
 
 _SAMPLED_OUTCOMES = 4000  # of each move whose listed outcomes are checked
 _LEAST_TAIL = 5e-10  # a correct game fails one two-sided binomial test in 10^9
+_GAMES_FOR_DRAWS = 400
+_NAME_OF_A_DRAW = re.compile(r"(?i)(?<![a-z])(drawn?|tied?|push)(?![a-z]|.?(break|pile|deck))")
 
 
 def check_actions(sample: Sample) -> None:
@@ -62,17 +67,48 @@ def check_payoffs(sample: Sample) -> None:
         shaped = batch.take(batch.rows).collect_rewards(batch.rows, shaped=True)
         require(np.isfinite(shaped), "a shaped reward is not finite", sample.game.shaped)
     for s, payoffs in zip(finished.states, finished.collect_rewards(finished.rows), strict=True):
-        won = s["won"][: sample.setup.players].astype(bool)
-        if s["ending"] == TRUNCATED:
-            expected = np.zeros(len(won))
-        elif sample.game.cooperative:
-            require(won == won[0], "only part of a team wins: call finish instead of win", apply)
-            expected = np.where(won, 1, -1)
-        elif won.all() or not won.any():
-            expected = np.zeros(len(won))
-        else:
-            expected = np.where(won, 1 / won.sum(), -1 / (~won).sum())
-        require_same(payoffs, expected, "the rewards do not follow the result", apply)
+        require_same(
+            payoffs, _due_payoffs(s, sample), "the rewards do not follow the result", apply
+        )
+
+
+def _due_payoffs(s: Record, sample: Sample) -> np.ndarray:
+    """`[players]`: a finished game's `win` rewards. Raises if its result fits no outcome."""
+    apply = sample.game.apply
+    players = sample.setup.players
+    won = s["won"][:players].astype(bool)
+    require(s["won"][players:] == 0, f"a seat wins that {players} players do not have", apply)
+    require(np.isin(s["won"], (0, 1)), "s.won holds more than 0 and 1: call win or finish", apply)
+    if s["ending"] in (TRUNCATED, DRAWN):
+        require(~won, "a game that is drawn or cut off has a winner: call win or finish", apply)
+        return np.zeros(players)
+    if sample.setup.is_team:
+        require(won == won[0], "only part of a team wins: call finish instead of win", apply)
+        return np.where(won, 1, -1)
+    if won.all() or not won.any():
+        return np.zeros(players)
+    return np.where(won, 1 / won.sum(), -1 / (~won).sum())
+
+
+def check_draws(sample: Sample) -> None:
+    """Warn of a team's ending that is named like a draw, but counts as a loss or a win."""
+    setup = sample.setup
+    numbers = [
+        FIRST_GAME_ENDING + index
+        for index, name in enumerate(setup.game.endings)
+        if _NAME_OF_A_DRAW.search(name)
+    ]
+    if not setup.is_team or not numbers:
+        return
+    endings = set(sampling.random_play(setup, range(_GAMES_FOR_DRAWS)).finished.states["ending"])
+    for number in numbers:
+        if number in endings or DRAWN not in endings:
+            warnings.warn(
+                f"{setup.why_no_rival}, so its ending {setup.endings[number]!r} is a loss or a win "
+                "if finish makes it. For a draw, which scores a half, call zenv.engine.draw(s)",
+                ZenvWarning,
+                stacklevel=1,
+            )
 
 
 def check_limits(sample: Sample) -> None:

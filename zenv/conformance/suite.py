@@ -35,6 +35,7 @@ CHECKS: tuple[Check, ...] = (
     rules.check_limits,
     rules.check_repeatable,
     rules.check_endings,
+    rules.check_draws,
     rules.check_stalling,
     rules.check_events,
     rules.check_transitions,

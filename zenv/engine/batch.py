@@ -191,11 +191,12 @@ class Batch:
         self.setup.kernels.collect_all(self.states, rows, shaped, rewards)
         return rewards
 
-    def results(self) -> Results:
-        """Each seat's outcome and score in every game."""
-        shape = (len(self), self.setup.players)
+    def results(self, rows: np.ndarray | None = None) -> Results:
+        """Each seat's outcome and score: in the games `rows`, or else in all."""
+        states = self.states if rows is None else self.states.take(rows)
+        shape = (len(states), self.setup.players)
         results = Results(outcomes=np.empty(shape, np.int8), scores=np.empty(shape))
-        self.setup.kernels.read_results(self.states, results.outcomes, results.scores)
+        self.setup.kernels.read_results(states, results.outcomes, results.scores)
         return results
 
     def bot_bits(self, rows: np.ndarray) -> np.ndarray:

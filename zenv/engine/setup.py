@@ -39,6 +39,12 @@ class Setup:
         """Every option, in a new dict of plain data. One that names a file has its contents."""
         return self.options.model_dump(mode="json")
 
+    @property
+    def why_no_rival(self) -> str:
+        """For a message about a setup that `is_team`: a clause that says why it is one."""
+        reason = "is co-operative" if self.game.cooperative else "has one player here"
+        return f"{self.game.name} {reason}"
+
     @functools.cached_property
     def _stored(self) -> dict[str, Any]:
         """A cached `stored_options`. Comparing two views compares these, so it must be quick."""

@@ -16,14 +16,14 @@ from zenv import catalogue
 from zenv.arena.match import pieces
 from zenv.engine import Game
 from zenv.engine.chance import check_seed, game_keys
-from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED
+from zenv.engine.endings import FORFEIT, RUNNING, TRUNCATED, Outcome
 from zenv.engine.game import ARGUMENT_NAMES, find_game
 from zenv.engine.setup import merge_options
 from zenv.envs.vector import GameVectorEnv
 from zenv.errors import ZenvError
 from zenv.exports.dataset_folder import dataset_folder, deferring_signals, new_dataset
 from zenv.exports.episodes import Episode, play_episodes
-from zenv.measuring.summaries import unfinished_notes
+from zenv.measuring.summaries import has_shares, unfinished_notes
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, as_list, resolve
 from zenv.players.spec import with_absolute_paths
@@ -51,11 +51,18 @@ class Export(Result):
     episodes: int
     steps: int
     win_rate: float
+    """Shared wins included."""
+    score: float
     truncated: int = 0
     forfeited: int = 0
+    draws: int = 0
+    shared_wins: int = 0
 
     def _report(self) -> Iterator[Part]:
-        size = f"{self.episodes:,} episodes ({self.steps:,} steps, {self.win_rate:.1%} won)"
+        results = f"{self.win_rate:.1%} won"
+        if has_shares([self]):
+            results += f", {self.draws / self.episodes:.1%} drawn, score {self.score:.1%}"
+        size = f"{self.episodes:,} episodes ({self.steps:,} steps, {results})"
         yield f"Wrote {size} to {self.folder}"
         yield from unfinished_notes(self.truncated, self.forfeited)
 
@@ -118,7 +125,8 @@ def export(
     seed = check_seed(seed)
     folder = dataset_folder(dataset_id, out, overwrite)
 
-    wins = 0
+    score = 0.0
+    outcomes = Counter[Outcome]()
     endings = Counter[int]()
     with (
         progress_bar(progress, "recording") as bar,
@@ -130,7 +138,8 @@ def export(
             seeds = (game_keys(seed, piece) >> np.uint64(1)).tolist()  # HDF5 stores int64
             piece_env = GameVectorEnv(game, len(seeds), **env_arguments)
             episodes = play_episodes(piece_env.episodes, player, seeds, stop)
-            wins += sum(episode.is_won for episode in episodes)
+            score += sum(episode.score for episode in episodes)
+            outcomes.update(episode.outcome for episode in episodes)
             endings.update(int(episode.endings[-1]) for episode in episodes)
             _require_disk_space(data_folder, sum(len(each.actions) for each in episodes), env)
             storage.update_episodes([_for_minari(episode) for episode in episodes])
@@ -141,9 +150,12 @@ def export(
         folder=folder,
         episodes=games,
         steps=steps,
-        win_rate=wins / games,
+        win_rate=(outcomes[Outcome.WIN] + outcomes[Outcome.SHARED_WIN]) / games,
+        score=score / games,
         truncated=endings[TRUNCATED],
         forfeited=endings[FORFEIT],
+        draws=outcomes[Outcome.DRAW],
+        shared_wins=outcomes[Outcome.SHARED_WIN],
     )
 
 

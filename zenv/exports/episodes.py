@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from zenv.engine.batch import Results
 from zenv.engine.chance import derive
-from zenv.engine.endings import RUNNING
+from zenv.engine.endings import RUNNING, Outcome
 from zenv.engine.episodes import Episodes
 from zenv.players.agent import Agent
 from zenv.support.signals import StopRequest
@@ -20,7 +21,8 @@ class Episode(NamedTuple):
     actions: np.ndarray  # [steps]
     rewards: np.ndarray  # [steps]
     endings: np.ndarray  # [steps], `RUNNING` but for the last
-    is_won: bool
+    outcome: Outcome
+    score: float
 
 
 class _Trajectories(NamedTuple):
@@ -30,6 +32,7 @@ class _Trajectories(NamedTuple):
     masks: np.ndarray  # [steps + 1, games, actions]
     actions: np.ndarray  # [steps, games]
     slots: np.ndarray  # [steps, games], records with each step's reward and outcome
+    results: Results  # [games], the agent's own
 
 
 def play_episodes(
@@ -51,7 +54,8 @@ def play_episodes(
             actions=played.actions[:steps, game],
             rewards=slots["reward"].copy(),
             endings=slots["outcome"],
-            is_won=bool(slots["success"][-1]),
+            outcome=Outcome(played.results.outcomes[game]),
+            score=float(played.results.scores[game]),
         )
         recorded.append(episode)
     return recorded
@@ -65,6 +69,7 @@ def _play_until_all_end(episodes: Episodes, player: Agent, stop: StopRequest) ->
     all_actions: list[np.ndarray] = []
     all_slots = []
     running = episodes.batch.rows
+    results = Results(outcomes=np.zeros(len(running), np.int8), scores=np.zeros(len(running)))
     while len(running):
         if stop:
             raise KeyboardInterrupt
@@ -79,10 +84,17 @@ def _play_until_all_end(episodes: Episodes, player: Agent, stop: StopRequest) ->
         all_masks.append(masks)
         all_actions.append(actions)
         all_slots.append(episodes.slots.copy())
-        running = running[episodes.slots["outcome"][running] == RUNNING]
+        is_running = episodes.slots["outcome"][running] == RUNNING
+        ended = running[~is_running]  # they are dealt anew only by the next step
+        by_seat = episodes.batch.results(ended)
+        own = np.arange(len(ended)), episodes.slots["seat"][ended]
+        results.outcomes[ended] = by_seat.outcomes[own]
+        results.scores[ended] = by_seat.scores[own]
+        running = running[is_running]
     return _Trajectories(
         raw_observations=np.array(all_observations),
         masks=np.array(all_masks),
         actions=np.array(all_actions),
         slots=np.array(all_slots),
+        results=results,
     )

@@ -7,7 +7,7 @@ import numpy as np
 from zenv.engine._numba.intrinsics import clone
 from zenv.engine._numba.jit import kernel
 from zenv.engine.chance import DICE, derive
-from zenv.engine.endings import is_over
+from zenv.engine.endings import TRUNCATED, is_over, score
 from zenv.engine.state import Record
 
 game: Any = None
@@ -54,7 +54,7 @@ def roll_out(world: Record, key: Any, action: int, bot: Record, lookups: np.ndar
         if not play_on(s, world, key, action):
             break
         action = game.play_bot(s, bot, lookups)
-    return game.worth(s, world.actor)
+    return worth(s, world.actor)
 
 
 @kernel
@@ -74,7 +74,22 @@ def step_rollouts(
     """
     for i, row in enumerate(rows):
         is_unfinished[row] = play_on(states[row], starts[row], keys[row], actions[i])
-        returns[row] = game.worth(states[row], starts[row].actor)
+        returns[row] = worth(states[row], starts[row].actor)
+
+
+def worth(s: Record, seat: int) -> float:
+    """A rollout's return: the seat's score, scaled to 1 for a win and 0 for an even share.
+
+    One that is unfinished counts as cut off. In a game of chapters, it is the shaped reward.
+    """
+    if game.searches_by_shaped:
+        return game.shaped(s, seat)
+    is_team = game.cooperative or s.players == 1
+    sides = 2 if is_team else s.players
+    ended = clone(s)
+    if not is_over(s):
+        ended.ending = TRUNCATED
+    return (sides * score(ended, seat, is_team) - 1) / (sides - 1)
 
 
 def play_on(s: Record, start: Record, key: Any, action: int) -> bool:

@@ -165,6 +165,8 @@ def _dotted(parent: str, values: dict[str, Any]) -> dict[str, Any]:
 def _refuse_edits(folder: RunFolder, config: Config, fixed: dict[str, Any]) -> None:
     """Raise if the config differs from `fixed`, the values that the checkpoint was saved with."""
     now = _fixed_values(config)
+    if isinstance(fixed.get("opponents"), list):
+        fixed = fixed | {"opponents": [folder.relocated(name) for name in fixed["opponents"]]}
     edits = [
         f"{key} was {brief(value, 60)} and is now {brief(now.get(key), 60)}"
         for key, value in fixed.items()

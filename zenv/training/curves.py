@@ -10,7 +10,7 @@ from zenv.reports import plots
 from zenv.reports.results import Result
 from zenv.stats.estimate import Measured, as_fields
 from zenv.stats.means import mean_over_seeds
-from zenv.training.metrics import Row
+from zenv.training.metrics import Row, by_score, has_scores
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -132,7 +132,7 @@ def draw_band(runs: Sequence[Sequence[Row]], games: int, title: str) -> "Figure"
     for rows in runs:
         curve = [
             RunPoint(steps=int(row["steps"]), seconds=0, win_rate=row["eval/win_rate"], games=games)
-            for row in rows
+            for row in map(by_score, rows)
             if "eval/win_rate" in row
         ]
         if curve:
@@ -140,13 +140,18 @@ def draw_band(runs: Sequence[Sequence[Row]], games: int, title: str) -> "Figure"
     if curves:
         mean_line = plot_band(axes, curves, "steps")
         mean_line.set_label("mean of the seeds, with 95% interval")
-    _add_labels(axes, title)
+    _add_labels(axes, title, any(has_scores(rows) for rows in runs))
     return figure
 
 
-def draw_curve(rows: Sequence[Row], title: str) -> "Figure":
-    """One run's learning curve: its win rate in training, in evaluations, and by the solver."""
+def draw_curve(rows: Sequence[Row], title: str, is_team: bool) -> "Figure":
+    """One run's win rate in training, in evaluations and by the solver; with draws, its score."""
     figure, (axes,) = plots.figure()
+    shows_score = has_scores(rows)
+    if shows_score and not any("rollout/score" in row for row in rows):
+        # A tracked loop may log its wins alone, which do not belong on this axis.
+        rows = [{k: v for k, v in row.items() if k != "rollout/win_rate"} for row in rows]
+    rows = [by_score(row) for row in rows]
     training = _series(rows, "rollout/win_rate")
     if training.steps.size:
         axes.plot(training.steps, training.values, color=plots.MUTED, lw=1, label="training games")
@@ -170,19 +175,21 @@ def draw_curve(rows: Sequence[Row], title: str) -> "Figure":
         exploitability = _series(rows, "exact/exploitability")
         axes.plot(
             exploitability.steps,
-            0.5 - exploitability.values,
+            exact.values + exploitability.values if is_team else 0.5 - exploitability.values,
             "^--",
             ms=3,
             color=plots.COLOURS[2],
-            label="exact, against its best response",
+            label="best play" if is_team else "exact, against its best response",
         )
-    _add_labels(axes, title)
+    _add_labels(axes, title, shows_score)
     return figure
 
 
-def _add_labels(axes: "Axes", title: str) -> None:
+def _add_labels(axes: "Axes", title: str, shows_score: bool) -> None:
     """Give a plot against steps its axis labels, its title and its legend."""
     label_axes(axes, "steps")
+    if shows_score:
+        axes.set_ylabel("score")
     axes.set_title(plots.literal(title))
     handles, labels = axes.get_legend_handles_labels()
     axes.legend(handles, labels, frameon=False, loc="lower right")

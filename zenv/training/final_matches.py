@@ -24,12 +24,12 @@ def play_final_matches(
     """Play one long match, and then a shorter one for each other agent. Returns them in that order.
 
     Among rivals, the long match is against `settings.opponent`, and the others are against each
-    bot and each of `opponents`. In a co-operative game, the bots play the long match's deals too,
+    bot and each of `opponents`. Alone or in co-op, the bots play the long match's deals too,
     and in the others each of `opponents` is the policy's teammate.
     """
     game = policy.setup.game
     bots = _available_bots(policy.setup)
-    if game.cooperative:
+    if policy.setup.is_team:
         beside = list(bots.values())
         matches = [protocol.final_match(policy, settings.final_games, beside, progress=progress)]
         for teammate in opponents.values():

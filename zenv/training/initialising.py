@@ -44,6 +44,8 @@ class Initialisation(Result):
     """From any other agent, the share of its choices in new games that the imitation repeats."""
     win_rate: Estimate | None = None
     """Of these first weights, on the deals of the run's final match."""
+    score: Estimate | None = None
+    """The same for the score, if any of those games was drawn or shared."""
 
     def _in_words(self) -> str:
         """A few sentences for the run's report."""

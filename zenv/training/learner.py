@@ -63,6 +63,8 @@ class Learner(ABC):
             metrics["rollout/win_rate"] = tally.wins / tally.games
             metrics["rollout/reward"] = tally.reward / tally.games
             metrics["rollout/game_length"] = config.rollout_steps / tally.games
+        if tally.shares:
+            metrics["rollout/score"] = tally.score / tally.games
         return metrics
 
     @abstractmethod

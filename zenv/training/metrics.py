@@ -35,20 +35,45 @@ METRICS = {
     "eval/ci_low": "the lower end of its 95% interval",
     "eval/ci_high": "the upper end",
 }
+SCORE_METRICS = {
+    "rollout/score": "in a rollout with a draw or a shared win: the learner's mean score",
+    "eval/score": "in an evaluation with a draw or a shared win: the mean score",
+    "eval/score_ci_low": "the lower end of its 95% interval",
+    "eval/score_ci_high": "the upper end",
+    "eval/draws": "the share of that evaluation's games that were drawn",
+}
 EXACT_METRICS = {
     "exact/win_rate": "with `evaluation.exact`: the solver's figure for `eval/win_rate`",
-    "exact/exploitability": "with `evaluation.exact`: what the best response wins, minus a half",
+    "exact/score": "the same for `eval/score`",
+    "exact/exploitability": "with `evaluation.exact`: what the best response scores, minus a half",
 }
 TRAINING_SECONDS = "time/training_seconds"
 """A tracked run's `time/seconds`, without the time spent on measurements."""
 RESERVED = {"steps", TRAINING_SECONDS, *EXACT_METRICS}
-RESERVED |= {name for name in METRICS if name.startswith(("time/", "eval/"))}
+RESERVED |= {name for name in METRICS | SCORE_METRICS if name.startswith(("time/", "eval/"))}
 """What a `Tracker` records itself, and its user may not log."""
 MAX_CSV_BYTES = 1 << 30
 MAX_STEPS = 10**15
 _REQUIRED_COLUMNS = ("steps", "time/seconds", "eval/win_rate")
+_RATE_OF_SCORE = {
+    "rollout/score": "rollout/win_rate",
+    "eval/score": "eval/win_rate",
+    "eval/score_ci_low": "eval/ci_low",
+    "eval/score_ci_high": "eval/ci_high",
+    "exact/score": "exact/win_rate",
+}
 
 Row = dict[str, float]
+
+
+def has_scores(rows: Sequence[Row]) -> bool:
+    """Whether any of a run's games were drawn or shared, so that its win rates do not tell all."""
+    return any("eval/score" in row or "rollout/score" in row for row in rows)
+
+
+def by_score(row: Row) -> Row:
+    """The row with each score that it has in the place of the win rate, and so for the interval."""
+    return row | {rate: row[score] for score, rate in _RATE_OF_SCORE.items() if score in row}
 
 
 def read_metrics(path: Path) -> list[Row]:

@@ -106,8 +106,8 @@ def explicit_defaults(config: Config) -> dict[str, Any]:
     setup = config.setup()
     game = setup.game
     rival = config.evaluation.opponent
-    if rival is not None and game.cooperative:
-        raise ZenvError(f"evaluation.opponent: {game.name} is co-operative, so it has none")
+    if rival is not None and setup.is_team:
+        raise ZenvError(f"evaluation.opponent: {setup.why_no_rival}, so it has none")
     if rival:
         rival = with_absolute_paths(rival, game)
     opponents = config.opponents

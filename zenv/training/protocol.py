@@ -8,9 +8,10 @@ from zenv.analysis.exact_values import solve
 from zenv.arena.luck.methods import is_quick
 from zenv.engine.setup import Setup
 from zenv.engine.solver import has_solver
-from zenv.errors import ZenvWarning
+from zenv.errors import NoSolverError, ZenvWarning
 from zenv.measuring.evaluation import evaluate
 from zenv.measuring.match_results import Evaluation
+from zenv.measuring.summaries import has_shares
 from zenv.players.agent import Agent
 from zenv.players.spec import Kind, parse_agent
 from zenv.support.progress import Progress
@@ -39,6 +40,7 @@ class EvaluationProtocol:
         self._threads = threads
         self._opponent = opponent
         self._is_exact = settings.exact and has_solver(setup)
+        self._has_solved = False
         if settings.exact and not self._is_exact:
             cause = f"{setup.game.name} has no solver for these options"
             warnings.warn(f"evaluation.exact is ignored: {cause}", ZenvWarning, stacklevel=3)
@@ -64,12 +66,32 @@ class EvaluationProtocol:
             "eval/ci_low": result.ci_low,
             "eval/ci_high": result.ci_high,
         }
+        with_score = has_shares([result])
+        if with_score:
+            row["eval/score"] = result.score
+            row["eval/score_ci_low"] = result.score_ci_low
+            row["eval/score_ci_high"] = result.score_ci_high
+            row["eval/draws"] = result.draws / result.games
         if self._is_exact:
+            row |= self._solve(agent, with_score)
+        return row
+
+    def _solve(self, agent: Agent, with_score: bool) -> dict[str, Any]:
+        """The solver's metrics. Its refusal ends a run only at the first evaluation."""
+        setup = self._setup
+        try:
             solution = solve(
                 setup.game, agent, self._opponent, progress=False, options=setup.stored_options
             )
-            row["exact/win_rate"] = solution.win_rate
-            row["exact/exploitability"] = solution.exploitability
+        except NoSolverError as error:
+            if not self._has_solved:
+                raise
+            warnings.warn(f"this evaluation is not exact: {error}", ZenvWarning, stacklevel=1)
+            return {}
+        self._has_solved = True
+        row = {"exact/win_rate": solution.win_rate, "exact/exploitability": solution.exploitability}
+        if with_score:
+            row["exact/score"] = solution.score
         return row
 
     def final_match(

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from zenv.arena.luck.adjusted import Adjusted
-from zenv.measuring.match_results import Evaluation
-from zenv.measuring.summaries import METHODS, unfinished_notes
+from zenv.arena.scored import Rates
+from zenv.measuring.match_results import AgentResult, Evaluation
+from zenv.measuring.summaries import METHODS, SCORE, has_shares, unfinished_notes
 from zenv.reports.parts import Heading, Part, Picture
 from zenv.reports.results import Result
 from zenv.reports.tables import Column, Row, Table, interval, percent, title
@@ -39,6 +40,11 @@ class TrainingResult(Result):
         """In the first of the final matches."""
         return self.evaluations[0].agents[0].win_rate
 
+    @property
+    def score(self) -> float:
+        """In the same match. It differs where games are drawn, shared or cut off."""
+        return self.evaluations[0].agents[0].score
+
     def __fspath__(self) -> str:
         """The result stands for its folder, and so is an agent."""
         return str(self.folder)
@@ -49,9 +55,12 @@ class TrainingResult(Result):
             yield self.init._in_words()
         yield f"Trained for {self.steps:,} steps in {self.seconds:.0f} s."
         if self.init and self.init.win_rate:
-            before = _with_interval(self.init.win_rate)
-            after = _with_interval(main_match.agents[0].estimate)
-            yield f"On the same deals, it won {before} at the start, and {after} at the end."
+            policy = main_match.agents[0]
+            by_score = self.init.score or has_shares([policy])
+            verb = "scored" if by_score else "won"
+            before = _with_interval(self.init.score or self.init.win_rate)
+            after = _with_interval(policy.rates.score if by_score else policy.estimate)
+            yield f"On the same deals, it {verb} {before} at the start, and {after} at the end."
         if main_match.cooperative:
             for match in self.evaluations:
                 yield from match._report()
@@ -76,21 +85,21 @@ def _with_interval(rate: Estimate) -> str:
 
 
 def _report_by_opponent(matches: Sequence[Evaluation]) -> Iterator[Part]:
-    """A table of the policy's win rate against each opponent, and the notes beneath it."""
+    """A table of the policy's results against each opponent, and the notes beneath it."""
     rows = []
     for match in matches:
         policy = match.agents[0]
         rows.append(
             {
                 "against": match.agents[1].name,
-                **win_rate_cells(policy.estimate, policy.adjusted),
+                **rate_cells(policy.rates, policy.adjusted, [policy], matches),
                 "games": match.games,
                 "truncated": match.truncated,
             }
         )
     columns = [
         Column.text("against", "against"),
-        *win_rate_columns(matches),
+        *rate_columns(matches),
         Column.number("games", "games"),
         Column.number("truncated", "truncated"),
     ]
@@ -107,8 +116,9 @@ def _report_by_opponent(matches: Sequence[Evaluation]) -> Iterator[Part]:
 def learning_curve(folder: RunFolder) -> "Figure":
     """Draw a run's learning curve from the metrics in its folder."""
     config = load_config(folder.config)
-    heading = f"{config.setup().game.title}, seed {config.seed}"
-    return draw_curve(read_metrics(folder.latest_metrics), heading)
+    setup = config.setup()
+    heading = f"{setup.game.title}, seed {config.seed}"
+    return draw_curve(read_metrics(folder.latest_metrics), heading, setup.is_team)
 
 
 def adjusted_rates(matches: Sequence[Evaluation]) -> list[Adjusted]:
@@ -117,17 +127,35 @@ def adjusted_rates(matches: Sequence[Evaluation]) -> list[Adjusted]:
     return [rate for rate in rates if rate is not None]
 
 
-def win_rate_cells(counted: Estimate, adjusted: Adjusted | None) -> Row:
-    """The values that `win_rate_columns` show."""
+def shows_score(matches: Sequence[Evaluation]) -> bool:
+    """Whether the policy drew or shared any game of these matches."""
+    return has_shares(match.agents[0] for match in matches)
+
+
+def rate_cells(
+    counted: Rates,
+    adjusted: Adjusted | None,
+    results: Sequence[AgentResult],
+    matches: Sequence[Evaluation],
+) -> Row:
+    """The values that `rate_columns(matches)` show, in a row that sums up these `results`."""
+    if not shows_score(matches):
+        adjusted_rate = adjusted.estimate if adjusted else None
+        return {**as_fields("win_rate", counted.win_rate), "adjusted": adjusted_rate}
+    games = sum(result.games for result in results)
     return {
-        **as_fields("win_rate", counted),
-        "adjusted": adjusted.estimate if adjusted else None,
+        **counted.as_fields(),
+        "draws": sum(result.draws for result in results) / max(games, 1),
+        "adjusted": adjusted.rates.score if adjusted else None,
     }
 
 
-def win_rate_columns(matches: Sequence[Evaluation]) -> list[Column]:
-    """Columns for the policy's win rate and interval, and its luck-adjusted rate if it has any."""
+def rate_columns(matches: Sequence[Evaluation]) -> list[Column]:
+    """For the policy's wins; its draws and score, if they matter; and any luck-adjusted figure."""
     columns = [Column.percent("policy wins", "win_rate"), Column.interval()]
+    if shows_score(matches):
+        columns += [Column.percent("draws", "draws"), *SCORE]
     if adjusted_rates(matches):
-        columns.append(Column.margin("luck-adjusted %", "adjusted"))
+        heading = "luck-adjusted score %" if shows_score(matches) else "luck-adjusted %"
+        columns.append(Column.margin(heading, "adjusted"))
     return columns

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from zenv.engine._numba.jit import kernel
-from zenv.engine.endings import RUNNING, TRUNCATED
+from zenv.engine.endings import RUNNING, TRUNCATED, Outcome
 from zenv.engine.episodes import Episodes
 from zenv.networks.network import Network, kernels_of
 from zenv.players.agent import Agent
@@ -30,6 +30,20 @@ class Tally(NamedTuple):
     games: int  # that ended, counted once for each of the learner's seats
     wins: int
     reward: float
+    score: float
+    shares: int  # games that were drawn, or won with others
+
+    @classmethod
+    def of(cls, outcome_counts: np.ndarray, score: float, reward: float) -> "Tally":
+        """From the number of games with each `Outcome`, and the sums of scores and rewards."""
+        counts = outcome_counts.tolist()
+        return cls(
+            games=sum(counts) - counts[Outcome.UNPLAYED],
+            wins=counts[Outcome.WIN] + counts[Outcome.SHARED_WIN],
+            reward=reward,
+            score=score,
+            shares=counts[Outcome.DRAW] + counts[Outcome.SHARED_WIN],
+        )
 
 
 class Collected(NamedTuple):
@@ -48,15 +62,16 @@ class Feedback(NamedTuple):
     last_values: np.ndarray  # [steps, games], the value of a truncated game's last position, or 0
     pending: np.ndarray  # [games, seats], the step of the seat's incomplete decision, or NO_STEP
     movers: np.ndarray  # [games], the seat that made the last move
-    episodes_ended: np.ndarray  # [games], counted once for each of the learner's seats
-    episodes_won: np.ndarray  # [games]
+    outcome_counts: np.ndarray  # [games, outcomes], counted once for each of the learner's seats
+    scores: np.ndarray  # [games], summed over those
 
 
 class Endings(NamedTuple):
     """The results of the games that a step has ended. Each is `[ended games, seats]`."""
 
     rewards: np.ndarray  # what each seat has earned since its last decision
-    won: np.ndarray
+    outcomes: np.ndarray
+    scores: np.ndarray
     last_values: np.ndarray  # the value of a truncated game's last position, or 0
 
 
@@ -91,8 +106,8 @@ class Rollout:
             last_values=np.zeros(shape, np.float32),
             pending=np.empty((games, players), np.int32),
             movers=np.zeros(games, np.int8),
-            episodes_ended=np.empty(games, np.int64),
-            episodes_won=np.empty(games, np.int64),
+            outcome_counts=np.empty((games, len(Outcome)), np.int64),
+            scores=np.empty(games),
         )
         self._decision_arrays = {
             "observations": self.observations,
@@ -128,9 +143,9 @@ class Rollout:
             returns=self._flattened(self.advantages + self.values),
         )
         complete_rows = np.flatnonzero(feedback.successors != NO_STEP)
-        tally = Tally(
-            games=int(feedback.episodes_ended.sum()),
-            wins=int(feedback.episodes_won.sum()),
+        tally = Tally.of(
+            feedback.outcome_counts.sum(axis=0),
+            score=float(feedback.scores.sum()),
             reward=float(feedback.rewards.ravel()[complete_rows].sum()),
         )
         return Collected(samples, complete_rows, tally)
@@ -185,15 +200,16 @@ class Rollout:
             for seat in range(episodes.setup.players):
                 observations, masks = finished.observe(games[is_truncated], episodes.encoding, seat)
                 last_values[is_truncated, seat] = self.network.choose(observations, masks).values
-        return Endings(rewards, finished.states["won"][games], last_values)
+        results = finished.results(games)
+        return Endings(rewards, results.outcomes, results.scores, last_values)
 
     def _unpack_carried(self) -> None:
         """Start a rollout: forget old feedback, and put carried decisions in the first steps."""
         feedback = self.feedback
         feedback.successors[:] = NO_STEP
         feedback.pending[:] = NO_STEP
-        feedback.episodes_ended[:] = 0
-        feedback.episodes_won[:] = 0
+        feedback.outcome_counts[:] = 0
+        feedback.scores[:] = 0
         seats, games = np.nonzero(self.carried["is_waiting"])
         feedback.pending[games, seats] = seats  # seat n's carried decision lies at step n
         for name, array in self._decision_arrays.items():
@@ -232,8 +248,8 @@ def record_feedback(
                 feedback.rewards[decided_at, game] = reward
                 feedback.successors[decided_at, game] = GAME_OVER
                 feedback.last_values[decided_at, game] = endings.last_values[ending, seat]
-                feedback.episodes_ended[game] += 1
-                feedback.episodes_won[game] += endings.won[ending, seat]
+                feedback.outcome_counts[game, endings.outcomes[ending, seat]] += 1
+                feedback.scores[game] += endings.scores[ending, seat]
                 pending[seat] = NO_STEP
             elif seat == slot.seat:
                 feedback.rewards[decided_at, game] = slot.reward

@@ -12,12 +12,12 @@ import numpy as np
 
 from zenv.errors import DivergedError, StopTraining, ZenvError, ZenvWarning
 from zenv.measuring.match_results import Evaluation
+from zenv.measuring.summaries import has_shares
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike
 from zenv.players.network import NetworkAgent
 from zenv.players.stored import Description, save_policy
 from zenv.reports import plots
-from zenv.stats.estimate import Estimate
 from zenv.support.extras import needs_package, require_package
 from zenv.support.paths import quoted
 from zenv.support.progress import Bar, no_progress, stage
@@ -30,7 +30,7 @@ from zenv.training.final_matches import play_final_matches
 from zenv.training.footprint import require_room
 from zenv.training.initialising import Initialisation, Source, initialise, load_source
 from zenv.training.learner import CompiledLearner, Learner, new_episodes
-from zenv.training.metrics import Metrics, Row
+from zenv.training.metrics import Metrics, Row, by_score, has_scores
 from zenv.training.opponents import OpponentPool, load_opponents
 from zenv.training.precompiling import precompile
 from zenv.training.presets import load_config
@@ -117,7 +117,7 @@ class Run:
                 self.save_checkpoint(folder)
             is_about_to_start = self.learner.updates == 0 and self.config.updates > 0
             if self.init and is_about_to_start:
-                self.init = replace(self.init, win_rate=self._starting_win_rate())
+                self.init = self._with_starting_rates(self.init)
             with suppress(StopTraining):
                 self._update_until_done(folder, metrics, watch, stop)
             self._save(folder, metrics)
@@ -141,7 +141,7 @@ class Run:
         else:
             self.initialise()
 
-    def _starting_win_rate(self) -> Estimate:
+    def _with_starting_rates(self, init: Initialisation) -> Initialisation:
         """Measure the policy as it is now, on the deals of the run's final match."""
         match = self.protocol.final_match(
             self.agent,
@@ -149,7 +149,9 @@ class Run:
             may_adjust_luck=False,
             progress=stage(self._bar, "measuring the start"),
         )
-        return match.agents[0].estimate
+        policy = match.agents[0]
+        score = policy.rates.score if has_shares([policy]) else None
+        return replace(init, win_rate=policy.estimate, score=score)
 
     def _update_until_done(
         self, folder: RunFolder, metrics: Metrics, watch: Watcher | None, stop: StopRequest
@@ -191,14 +193,15 @@ class Run:
             raise DivergedError(f"diverged at step {self.learner.steps:,}: lower ppo.learning_rate")
 
     def _report_progress(self, row: Row, watch: Watcher | None) -> None:
-        """Show the speed and the last ten rollouts' win rate on the bar, and call `watch`."""
+        """Show the speed and the last ten rollouts' result on the bar, and call `watch`."""
         self._recent_rows.append(row)
         games = 0.0
-        wins = 0.0
+        points = 0.0
         for recent in self._recent_rows:
             games += recent["rollout/games"]
-            wins += recent["rollout/games"] * recent.get("rollout/win_rate", 0)
-        note = f"winning {wins / max(games, 1):.1%}, {row['time/steps_per_second']:,.0f} steps/s"
+            points += recent["rollout/games"] * by_score(recent).get("rollout/win_rate", 0)
+        verb = "scoring" if has_scores(self._recent_rows) else "winning"
+        note = f"{verb} {points / max(games, 1):.1%}, {row['time/steps_per_second']:,.0f} steps/s"
         total_steps = self.config.updates * self.config.rollout_steps
         self._bar(row["steps"], total_steps, note)
         if watch:

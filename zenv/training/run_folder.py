@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib import metadata
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, NamedTuple, Self
 
 import pydantic
@@ -24,8 +24,9 @@ from zenv.support.documents import parse_json, write_yaml
 from zenv.support.folder_kinds import FolderKind, how_to_resume, kind_of, wrong_kind
 from zenv.support.paths import StrPath, exists
 from zenv.support.reading import MAX_TEXT_BYTES, read_text
+from zenv.support.wording import brief
 from zenv.support.writing import is_draft, write
-from zenv.training.config import MAX_SEED, Config, Games
+from zenv.training.config import MAX_SEED, Config, Games, Opponent
 from zenv.training.presets import explicit_defaults, load_config
 
 RUN_VERSION = 1
@@ -63,6 +64,7 @@ class RunFolder:
         self.metrics = path / "metrics.csv"
         self.pending_metrics = path / "metrics.pending.csv"
         self.curve = path / "learning-curve.png"
+        self.imitation = path / "imitation.safetensors"
         self.results = path / "results.json"
 
     @property
@@ -135,7 +137,19 @@ class RunFolder:
         """The config to resume with, which the user may have edited. `steps` replaces its own."""
         stored = load_config(self.config)
         steps = stored.steps if steps is None else steps
+        opponents = [
+            Opponent(agent=self.relocated(opponent.agent), weight=opponent.weight)
+            for opponent in stored.opponents
+        ]
+        stored = stored.changed({"opponents": opponents})
         return stored.changed(explicit_defaults(stored) | {"steps": steps})
+
+    def relocated(self, opponent: str) -> str:
+        """A stored opponent's name; but the run's own imitation is where the folder is now."""
+        is_imitation = PureWindowsPath(opponent).name == self.imitation.name  # either separator
+        return (
+            str(self.imitation.absolute()) if is_imitation and exists(self.imitation) else opponent
+        )
 
     def read_tracking(self) -> Tracking:
         data = read_json(self.tracking)
@@ -212,6 +226,11 @@ class Disagreement(NamedTuple):
     key: str  # dotted
     first_value: object
     second_value: object
+
+    def as_error(self, folder: Path) -> ZenvError:
+        """The error for resuming the first run, which is in `folder`, as if it were the second."""
+        values = f"{brief(self.first_value)}, not {brief(self.second_value)}"
+        return ZenvError(f"{folder} holds another run: its {self.key} is {values}")
 
 
 def first_difference(first: dict[str, Any], second: dict[str, Any]) -> Disagreement | None:

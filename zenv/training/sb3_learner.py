@@ -17,7 +17,7 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
-from zenv.engine.endings import RUNNING, TRUNCATED
+from zenv.engine.endings import RUNNING, TRUNCATED, Outcome
 from zenv.engine.episodes import Episodes
 from zenv.envs.sb3 import GameVecEnv
 from zenv.networks.network import Tensors
@@ -102,8 +102,8 @@ class SB3Learner(Learner):
         episodes = self.episodes
         buffer = self._buffer
         buffer.rewind()
-        games = 0
-        wins = 0
+        outcome_counts = np.zeros(len(Outcome), np.int64)
+        total_score = 0.0
         total_reward = 0.0
         raw_observations, masks = episodes.read()
         has_ended = np.zeros(len(masks), bool)  # at the previous step
@@ -114,6 +114,7 @@ class SB3Learner(Learner):
             )
             actions = action_tensor.numpy()
             episodes.batch.require_legal(episodes.batch.rows, actions)
+            seats = episodes.slots["seat"].copy()
             raw_observations, next_masks = episodes.step(actions)
 
             rewards = episodes.slots["reward"].astype(np.float32)
@@ -124,10 +125,12 @@ class SB3Learner(Learner):
             )
             masks = next_masks
             has_ended = episodes.slots["outcome"] != RUNNING
-            games += int(has_ended.sum())
-            wins += int(episodes.slots["success"].sum())
+            results = episodes.finished.results(np.flatnonzero(has_ended))
+            own = np.arange(len(results.scores)), seats[has_ended]
+            outcome_counts += np.bincount(results.outcomes[own], minlength=len(Outcome))
+            total_score += float(results.scores[own].sum())
         buffer.compute_returns_and_advantage(self._values(raw_observations), has_ended)
-        return Tally(games, wins, total_reward)
+        return Tally.of(outcome_counts, total_score, total_reward)
 
     def _bootstrap_truncated(self, rewards: np.ndarray) -> None:
         """Add to `rewards`, `[games]`, the discounted last value of each game just truncated."""

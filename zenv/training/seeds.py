@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from zenv.arena.luck.adjusted import Adjusted, over_runs
-from zenv.arena.scored import Rates
+from zenv.arena.scored import Rates, Scored
 from zenv.engine.setup import merge_options
 from zenv.measuring.match_results import Evaluation
 from zenv.measuring.summaries import unfinished_notes
 from zenv.players.loading import AgentLike
 from zenv.reports.parts import Heading, Part, Picture
 from zenv.reports.tables import Column, Table, title
-from zenv.stats.estimate import Measured, as_fields
 from zenv.stats.means import mean_over_seeds
 from zenv.support.checking import check_int
 from zenv.support.entry_points import entry_point
@@ -28,8 +27,8 @@ from zenv.training.results import (
     TrainingInterrupted,
     TrainingResult,
     adjusted_rates,
-    win_rate_cells,
-    win_rate_columns,
+    rate_cells,
+    rate_columns,
 )
 from zenv.training.run import Run, Watcher, start
 from zenv.training.run_folder import RunFolder, require_unused, skipping_if_open
@@ -42,7 +41,7 @@ MAX_SEEDS = 1000
 
 
 @dataclass(frozen=True)
-class SeedsResult(Measured):
+class SeedsResult(Scored):
     """What `train_seeds` returns."""
 
     folder: Path
@@ -73,16 +72,17 @@ class SeedsResult(Measured):
         yield f"Saved in {self.folder}"
 
     def _table_of_runs(self) -> Table:
-        """A row for each run's win rate, and a last one for their mean."""
+        """A row for each run's result, and a last one for their mean."""
+        matches = _main_matches(self.runs)
+        policies = [match.agents[0] for match in matches]
         rows = []
-        for run in self.runs:
-            policy = run.evaluations[0].agents[0]
-            cells = win_rate_cells(policy.estimate, policy.adjusted)
+        for run, policy in zip(self.runs, policies, strict=True):
+            cells = rate_cells(policy.rates, policy.adjusted, [policy], matches)
             rows.append({"run": run.folder.name, **cells, "seconds": run.seconds})
-        rows.append({"run": "mean", **win_rate_cells(self.estimate, self.adjusted)})
+        rows.append({"run": "mean", **rate_cells(self.rates, self.adjusted, policies, matches)})
         columns = [
             Column.text("run", "run"),
-            *win_rate_columns(_main_matches(self.runs)),
+            *rate_columns(matches),
             Column.number("seconds", "seconds", ".0f"),
         ]
         return Table(rows, columns)
@@ -186,9 +186,10 @@ def _summarise(folder: Path, runs: list[TrainingResult]) -> SeedsResult:
     games = sum(match.games for match in matches)
     mean = mean_over_seeds([run.win_rate for run in runs], games)
     score = mean_over_seeds([match.agents[0].score for match in matches], games)
-    by_seed = [[rates] for rates in adjusted_rates(matches)]
-    adjusted = over_runs(by_seed, games, Rates(mean, score)) if by_seed else None
-    return SeedsResult(folder=folder, runs=runs, adjusted=adjusted, **as_fields("win_rate", mean))
+    rates = Rates(mean, score)
+    by_seed = [[adjusted] for adjusted in adjusted_rates(matches)]
+    adjusted = over_runs(by_seed, games, rates) if by_seed else None
+    return SeedsResult(folder=folder, runs=runs, adjusted=adjusted, **rates.as_fields())
 
 
 def _train_here(

@@ -53,6 +53,8 @@ class TrialResult(Result):
     """`complete`, `pruned`, or `fail` for one that was interrupted and has been run again."""
     win_rate: float | None
     values: dict[str, Any]
+    score: float | None = None
+    """What trials are ranked by. It is the win rate, unless games were drawn or shared."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,10 @@ class TuningResult(Result):
         complete = [trial for trial in self.trials if trial.state == "complete"]
         pruned = sum(trial.state == "pruned" for trial in self.trials)
         yield Heading(f"{len(complete)} trials ran to their end, and {pruned} were pruned.")
-        best_first = sorted(complete, key=lambda trial: -(trial.win_rate or 0))
+        best_first = sorted(complete, key=lambda trial: -(trial.score or 0))
         yield self._table(best_first[:10])
-        yield Picture(partial(_plot_trials, complete), "Each complete trial's win rate")
+        measure = "score" if _has_scores(complete) else "win rate"
+        yield Picture(partial(_plot_trials, complete), f"Each complete trial's {measure}")
         again = f"zenv train {quoted(self.preset)} --seeds 3"
         yield f"The best of many looks better than it is. Measure it afresh:\n{again}"
 
@@ -82,21 +85,29 @@ class TuningResult(Result):
         rows = []
         for trial in trials:
             row = {"trial": trial.number, "state": trial.state, "win_rate": trial.win_rate}
+            if _has_scores(trials):
+                row["score"] = trial.score
             for key, value in trial.values.items():
                 # As text, a list or a dict stays in one column.
                 row[key] = value if isinstance(value, int | float) else str(value)
             rows.append(row)
         columns = [Column.text("trial", "trial"), Column.percent("wins", "win_rate")]
+        if _has_scores(trials):
+            columns.append(Column.percent("score", "score"))
         for key in self.best.values:
             are_floats = all(isinstance(trial.values.get(key), float) for trial in trials)
             columns.append(Column.number(key, key, ".3g" if are_floats else ""))
         return Table(rows, columns)
 
 
+def _has_scores(trials: list[TrialResult]) -> bool:
+    return any(trial.score != trial.win_rate for trial in trials)
+
+
 def _plot_trials(trials: list[TrialResult]) -> "Figure":
     figure, (axes,) = plots.figure()
-    axes.plot([trial.number for trial in trials], [trial.win_rate for trial in trials], "o")
-    axes.set(xlabel="trial", ylabel="games won")
+    axes.plot([trial.number for trial in trials], [trial.score for trial in trials], "o")
+    axes.set(xlabel="trial", ylabel="score" if _has_scores(trials) else "games won")
     axes.locator_params("x", integer=True)
     plots.as_percent(axes.yaxis)
     return figure
@@ -254,10 +265,11 @@ def _tell(study: "Study", trial: "Trial", outcome: TrialOutcome) -> None:
     """Record a trial's evaluations in the study, and end it as complete or as pruned."""
     from optuna.trial import TrialState
 
-    for evaluation, win_rate in enumerate(outcome.win_rates):
-        trial.report(win_rate, evaluation)
+    for evaluation, score in enumerate(outcome.scores):
+        trial.report(score, evaluation)
     if outcome.is_complete:
-        study.tell(trial, outcome.win_rates[-1], state=TrialState.COMPLETE)
+        trial.set_user_attr("win_rate", outcome.win_rate)
+        study.tell(trial, outcome.scores[-1], state=TrialState.COMPLETE)
     else:
         study.tell(trial, state=TrialState.PRUNED)
 
@@ -282,12 +294,12 @@ def _decoded(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _median_curve(study: "Study") -> list[float]:
-    """At each evaluation, the median win rate of the complete trials; empty while they are few."""
+    """At each evaluation, the median score of the complete trials; empty while they are few."""
     complete = [trial for trial in study.trials if trial.state.name == "COMPLETE"]
     if len(complete) < TRIALS_BEFORE_PRUNING:
         return []
     curves = [trial.intermediate_values.values() for trial in complete]
-    return [statistics.median(win_rates) for win_rates in zip(*curves, strict=False)]
+    return [statistics.median(scores) for scores in zip(*curves, strict=False)]
 
 
 def _conclude(study: "Study", config: Config, folder: RunFolder) -> TuningResult:
@@ -296,7 +308,8 @@ def _conclude(study: "Study", config: Config, folder: RunFolder) -> TuningResult
         TrialResult(
             number=trial.number,
             state=trial.state.name.lower(),
-            win_rate=trial.value,
+            win_rate=trial.user_attrs.get("win_rate", trial.value),
+            score=trial.value,
             values=_decoded(trial.params),
         )
         for trial in study.trials
@@ -304,7 +317,7 @@ def _conclude(study: "Study", config: Config, folder: RunFolder) -> TuningResult
     complete = [trial for trial in trials if trial.state == "complete"]
     if not complete:
         raise ZenvError("no trial ran to its end: narrow tune.space")
-    best = max(complete, key=lambda trial: trial.win_rate or 0)
+    best = max(complete, key=lambda trial: trial.score or 0)
     result = TuningResult(folder.path, folder.path / WINNER_FILE, best, trials)
     write_yaml(result.preset, config.changed(best.values).model_dump(mode="json"))
     folder.write_results(result.to_dict())

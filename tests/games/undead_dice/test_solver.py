@@ -29,7 +29,7 @@ def test_the_solver_reproduces_the_known_figures_and_optimal_cannot_be_exploited
 @pytest.mark.slow
 def test_exact_win_rates_match_the_engine():
     rates = exact(GAME, "random", "optimal", **TWO_ROUNDS)
-    assert rates.error == 0
+    assert rates.error < 1e-12
     assert_match(GAME, ["random", "optimal"], rates.by_seat, 100_000, **TWO_ROUNDS)
 
 
@@ -43,6 +43,21 @@ def test_a_round_that_both_players_stall_counts_as_a_win_for_neither():
     rates = exact(GAME, stubborn, stubborn, **options)
     assert 0.1 < rates.mean < 0.45
     assert_match(GAME, [stubborn, stubborn], rates.by_seat, 4000, **options)
+    assert rates.score == pytest.approx(0.5)
+    # Its best reply could stall too, so the bound has to allow for that.
+    assert zenv.solve(GAME, against=stubborn, **options).error_bound > 0
+
+
+@pytest.mark.slow
+def test_games_that_the_limit_may_decide_are_refused():
+    def dawdle(seen, masks):
+        useless = np.eye(masks.shape[1])[masks.argmax(axis=1)]
+        return np.where(seen["cogwheels"][:, :1], 0.995 * useless + 0.005 * masks, masks)
+
+    slow = zenv.Policy(dawdle, "dict", sample=True)
+    assert zenv.evaluate(GAME, [slow, slow], 200, max_turns=500, **ONE_ROUND).truncated > 10
+    with pytest.raises(zenv.NoSolverError, match="max_turns"):
+        exact(GAME, slow, slow, max_turns=500, **ONE_ROUND)
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import zenv
-from tests.games.solving import assert_match, assert_rollouts_agree, exact
+from tests.games.solving import assert_match, assert_rollouts_agree, assert_simulated, exact
 from tests.suite import positions
 from zenv.analysis.exact_values import best_reply, win_chances
 from zenv.engine.batch import Batch
@@ -73,6 +73,24 @@ def test_the_best_reply_wins_what_the_solver_says():
     reply = best_reply(GAME, "stop-at-1", **SHORT)
     assert_match(GAME, [reply, "stop-at-1"], solution.best_by_seat, 200_000, **SHORT)
     assert solution.best_win_rate > exact(GAME, "optimal", "stop-at-1", **SHORT).mean + 1e-3
+
+
+@pytest.mark.slow
+def test_a_game_that_is_cut_off_scores_a_half():
+    options = {"goal": 13, "max_turns": 500}
+    rates = exact(GAME, "brains-9", "brains-8", **options)
+    played = zenv.evaluate(GAME, ["brains-9", "brains-8"], 20_000, **options)
+    assert played.truncated > 200
+    assert_simulated(rates.mean, played.agents[0].win_rate, 20_000)
+    assert_simulated(rates.score, played.agents[0].score, 20_000)
+    assert_simulated(2 * (rates.score - rates.mean), played.truncated / 20_000, 20_000)
+
+
+def test_win_chances_near_the_limit_are_refused():
+    batch = Batch.dealt(Setup(GAME, SHORT), game_keys(0, 0))
+    batch.states["turns"] = batch.states["max_turns"] - 1
+    with pytest.raises(zenv.NoSolverError, match="only 1 left"):
+        win_chances(batch)
 
 
 def test_win_chances_match_rollouts_of_optimal():

@@ -147,7 +147,7 @@ def _functions(game: Game) -> ModuleType:
         payoff=pay,
         shaped=game.shaped or pay,
         chapter=game.chapter or _only_chapter,
-        worth=game.shaped if game.chapter else pay,  # what a search scores its rollouts by
+        searches_by_shaped=bool(game.chapter and game.shaped),
         play_bot=_switch([_with_arguments(bot) for bot in all_bots(game)]),
     )
     return module

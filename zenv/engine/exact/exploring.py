@@ -151,10 +151,18 @@ class GameGraph:
         """`[nodes, actions]`: the mean of `values [nodes]` after each action; 0 if illegal."""
         return (self.moves.chances @ values).reshape(self.legal.shape)
 
-    def hidden_differences(self, nodes: np.ndarray) -> list[str]:
-        """The fields in which some of these positions differ from their twins."""
+    def to_blame(self, nodes: np.ndarray) -> tuple[list[str], int]:
+        """The fields in which one of these positions differs from its twin, and which one that is.
+
+        It takes one with few differences, since that says best which field matters.
+        """
         states = self.nodes.states
-        return differing_fields(states[nodes], states[self.twins[nodes]], self.fields)
+        differences = {
+            int(node[0]): differing_fields(states[node], states[self.twins[node]], self.fields)
+            for node in self.in_order_found(nodes)[:100, None]
+        }
+        node = min(differences, key=lambda node: len(differences[node]))
+        return differences[node], node
 
 
 def explore(setup: Setup, plan: Plan, progress: Progress, roots: Batch | None = None) -> GameGraph:
@@ -197,6 +205,7 @@ def explore(setup: Setup, plan: Plan, progress: Progress, roots: Batch | None = 
         roots=new_numbers[root_nodes],
         turns_left=turns_left if leaves_out_limit else turns_left[:0],
     )
+    _require_plain_results(graph)
     _require_complete_view(graph)
     return graph
 
@@ -373,6 +382,18 @@ class _Explorer:
         return Batch(self._setup, graph.records), moves
 
 
+def _require_plain_results(graph: GameGraph) -> None:
+    """Raise unless a team always has one score, and the scores of rivals add up to 1."""
+    scores = graph.nodes.results(graph.endings).scores
+    is_shared = (scores == scores[:, :1]).all()
+    adds_up = np.allclose(scores.sum(axis=1), 1)
+    if not (is_shared if graph.setup.is_team else adds_up):
+        raise NoSolverError(
+            f"{graph.setup.game.name} can end with only part of a team winning, or with a winner "
+            "who has no seat; `zenv check` finds such faults"
+        )
+
+
 def _require_complete_view(graph: GameGraph) -> None:
     """Raise unless all positions that look alike lead to the same views, with the same chances.
 
@@ -388,11 +409,7 @@ def _require_complete_view(graph: GameGraph) -> None:
     offenders = np.flatnonzero(mismatch > _ROUNDING)
     if not len(offenders):
         return
-    # The pair that differs least says best which field is to blame.
-    fields, node = min(
-        ((graph.hidden_differences(node), node[0]) for node in offenders[:100, None]),
-        key=lambda found: len(found[0]),
-    )
+    fields, node = graph.to_blame(offenders)
     advice = "Add that to the view"
     if fields == ["turns"]:
         advice = "Add the turn to the view, or raise max_turns if that is the cause"

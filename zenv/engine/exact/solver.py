@@ -58,7 +58,7 @@ class Strategy:
         if graph.has_lookalikes:
             differing = np.flatnonzero(np.abs(policy - policy[graph.twins]).max(axis=1) > ROUNDING)
             if len(differing):
-                fields = listed(graph.hidden_differences(differing[:1]))
+                fields = listed(graph.to_blame(differing)[0])
                 raise NoSolverError(
                     f"an agent's moves depend on {fields}, which its view leaves out, so no solver "
                     "can judge it; `zenv eval` can"

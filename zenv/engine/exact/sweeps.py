@@ -52,7 +52,7 @@ class Settings(NamedTuple):
     ceiling: float = np.inf
     """It is given up after `most_sweeps`, or if a value passes this."""
     only_raises: bool = False
-    """Whether a value stays as it is rather than fall. Changes then count as shares of the value."""
+    """Whether a value stays as it is rather than fall. Changes are then relative."""
 
 
 def find_components(edges: Edges, node_count: int) -> Components:

@@ -152,9 +152,9 @@ class TurnLimit:
         payoffs = side.objective.payoffs(self._last_turns.endings) * (paid_seat is None)
         memory = np.append(np.tile(first_values, longest + 1), payoffs)
         values = memory[: (longest + 1) * node_count].reshape(-1, node_count)
-        turns_needed = np.zeros(node_count)
+        turns_needed = np.ones(node_count)
         signs = side.signs
-        layers = self._layers(side, memory, waits_for_ever, paid_seat)
+        layers = self._layers(side, waits_for_ever, paid_seat)
         for turns_left, edges in zip(range(1, self._max_turns + 1), layers, strict=False):
             if turns_left * work_per_turn > MOST_WORK:
                 return None
@@ -191,9 +191,7 @@ class TurnLimit:
         values[graph.frontier] = frontier_value
         return values
 
-    def _layers(
-        self, side: Side, memory: np.ndarray, waits_for_ever: bool, paid_seat: int | None
-    ) -> Iterator[Edges]:
+    def _layers(self, side: Side, waits_for_ever: bool, paid_seat: int | None) -> Iterator[Edges]:
         """Yield the edges with one turn left, with two, and so on without end."""
 
         def paying(edges: Edges, moves: Moves) -> Edges:
@@ -205,20 +203,32 @@ class TurnLimit:
         layers.append(paying(self._edges, self._graph.moves))
         if waits_for_ever:
             rows = self.waiting_moves(side)
-            layers[1:] = [_ending_at(rows, layers[0], memory, edges) for edges in layers[1:]]
+            layers = [_cut_off(rows, edges) for edges in layers]
         yield from layers
         while True:
             yield layers[-1]
 
     def waiting_moves(self, side: Side) -> np.ndarray:
-        """The rows of a side's moves that do nothing but end one turn."""
+        """The rows of a side's moves that do nothing but end one turn.
+
+        There are none in a game whose rules give a result at the limit, since time then counts.
+        """
         edges = self._iteration.edges
         action_count = self._graph.legal.shape[1]
         rows = np.flatnonzero(np.diff(edges.starts) == 1)
         nodes = rows // action_count
         only_edges = edges.starts[rows]
         is_loop = (edges.targets[only_edges] == nodes) & (self._graph.moves.turns[only_edges] == 1)
-        return rows[is_loop & side.chooses[nodes]]
+        rows = rows[is_loop & side.chooses[nodes]]
+        return rows if len(rows) and self._only_cuts_off(side) else rows[:0]
+
+    def _only_cuts_off(self, side: Side) -> bool:
+        """Whether each move that is made in the last turn wins and loses as it does earlier."""
+        payoffs = self._iteration.payoffs(side.objective)
+        _, last_moves = self._last_turns.layers[0]
+        with_new = np.append(payoffs, side.objective.payoffs(self._last_turns.endings))
+        at_limit = last_moves.chances @ with_new[: last_moves.chances.shape[1]]
+        return np.allclose(at_limit, self._graph.expected(payoffs).ravel(), rtol=0, atol=1e-12)
 
     @functools.cached_property
     def _edges(self) -> Edges:
@@ -258,14 +268,8 @@ class _LastTurns(NamedTuple):
     endings: Batch  # those that only the limit brings about
 
 
-def _ending_at(rows: np.ndarray, last_turn: Edges, values: np.ndarray, edges: Edges) -> Edges:
-    """`edges`, but with the one-edge moves in `rows` worth what they are in the last turn."""
-    from scipy.sparse import csr_array
-
-    shape = len(edges.starts) - 1, len(values)
-    final_moves = csr_array((last_turn.probs, last_turn.targets, last_turn.starts), shape=shape)
-    rewards = np.zeros(shape[0])
-    rewards[rows] = final_moves[rows] @ values
+def _cut_off(rows: np.ndarray, edges: Edges) -> Edges:
+    """`edges`, but with the one-edge moves in `rows` worth 0, as a game that is cut off is."""
     probs = edges.probs.copy()
     probs[edges.starts[rows]] = 0
-    return edges._replace(probs=probs, rewards=rewards)
+    return edges._replace(probs=probs)
