@@ -12,8 +12,8 @@ from zenv.support.wording import unknown
 class View:
     """What the actor may know: the game's named fields, as numbers and tuples of numbers.
 
-    Fields with an entry for each seat start at the actor and go left. Views of the same position
-    are equal and hash alike, so they can be the keys of a Q-table.
+    Fields with an entry for each seat start at the actor and go left. Views of the same position,
+    with the same seat to move, are equal and hash alike, so they can be the keys of a Q-table.
     """
 
     # A field that has been read is kept in `__dict__`, until another view is read.
@@ -51,14 +51,19 @@ class View:
             return NotImplemented
         return (
             self._numbers == other._numbers
+            and self._actor == other._actor
             and self.legal_actions == other.legal_actions
             and self._maker.setup == other._maker.setup
         )
 
     def __hash__(self) -> int:
         if self._hash is None:  # of the numbers, since that of bytes differs between processes
-            self._hash = hash(self._maker.numbers(self._numbers))
+            self._hash = hash((self._actor, self._maker.numbers(self._numbers)))
         return self._hash
+
+    @property
+    def _actor(self) -> int:
+        return self._record[self._maker.actor_offset]
 
     @property
     def text(self) -> str:
@@ -66,10 +71,9 @@ class View:
         if "text" in self._maker.fields:  # a game's own field of that name
             return self._maker.value(self._numbers, "text")
         world = self.world()
-        actor = int(world.states["actor"][0])
-        seat = actor if self._observer < 0 else self._observer
+        seat = self._actor if self._observer < 0 else self._observer
         is_running = len(world.running()) > 0
-        is_asked = is_running and seat == actor
+        is_asked = is_running and seat == self._actor
 
         last_line = f"You are Player {seat}."
         if is_asked:

@@ -58,8 +58,8 @@ def build(game: Game, template: ModuleType = kernels) -> ModuleType:
     bindings: dict[str, object] = {"game": _functions(game)}
     # Cached code imports its functions' modules by name, and one file can run under several:
     # `pig`, `__main__`, or the name that `--load` derives from its path.
-    names = [f"{each.__module__}.{each.__qualname__}" for each in _own_functions(game)]
-    sources: list[Path | str] = [*source_files(game), " ".join(names)]
+    names = [f"{each.__module__}.{each.__qualname__}" for each in own_functions(game)]
+    sources: list[Path | str] = [*source_files(game), " ".join(names), repr(game.cooperative)]
     if template is not kernels:
         return specialise(template, game.name, bindings | {"engine": build(game)}, sources)
     engine = specialise(kernels, game.name, bindings, sources)
@@ -90,7 +90,7 @@ def source_files(game: Game) -> set[Path]:
     modules beside it that it imports.
     """
     files: set[Path] = set()
-    for name in {function.__module__ for function in _own_functions(game)}:
+    for name in {function.__module__ for function in own_functions(game)}:
         module = sys.modules.get(name)
         file = Path(getattr(module, "__file__", None) or "")
         if getattr(module, "__package__", "") and file.is_file():
@@ -112,7 +112,7 @@ def _add_with_imports(file: Path, files: set[Path]) -> None:
                 _add_with_imports(imported, files)
 
 
-def _own_functions(game: Game) -> list[Callable]:
+def own_functions(game: Game) -> list[Callable]:
     """The game's attributes that are functions, plain or compiled, and its bots' functions."""
     values = [*vars(game).values(), *(bot.play for bot in game.bots)]
     return [value for value in values if inspect.isfunction(getattr(value, "py_func", value))]
@@ -148,7 +148,7 @@ def _functions(game: Game) -> ModuleType:
         payoff=pay,
         shaped=game.shaped or pay,
         chapter=game.chapter or _only_chapter,
-        worth=game.shaped if game.chapter else pay,  # what a search scores its rollouts by
+        searches_by_shaped=bool(game.chapter and game.shaped),
         play_bot=_switch([_with_arguments(bot) for bot in all_bots(game)]),
     )
     return module
