@@ -24,9 +24,10 @@ from zenv.benchmarking.speed.suite import machine
 from zenv.benchmarking.speed.timing import rate_of
 from zenv.catalogue import env_id
 from zenv.engine import compiled
-from zenv.engine.exact.exploring import explore
+from zenv.engine.exact.best_play import BestPlay
+from zenv.engine.exact.exploring import Plan, explore
 from zenv.engine.exact.iteration import Iteration
-from zenv.engine.exact.solver import solve_graph
+from zenv.engine.exact.proofs import Prover
 from zenv.engine.setup import Setup
 from zenv.players.sources import SourceFile
 from zenv.support.progress import no_progress
@@ -116,7 +117,10 @@ def solving_pig(game, goal):
     """All that `zenv.solve` computes before it has a cached result."""
 
     def work():
-        solve_graph(Iteration(explore(Setup(game, {"goal": goal}), no_progress)))
+        graph = explore(Setup(game, {"goal": goal}), Plan(), no_progress)
+        best = BestPlay(Prover(Iteration(graph)))
+        best.arrays()
+        best.summary()
         return 1
 
     return work

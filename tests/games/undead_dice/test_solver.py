@@ -52,7 +52,7 @@ def test_a_round_that_both_players_stall_counts_as_a_win_for_neither():
 def test_games_that_the_limit_may_decide_are_refused():
     def dawdle(seen, masks):
         useless = np.eye(masks.shape[1])[masks.argmax(axis=1)]
-        return np.where(seen["cogwheels"][:, :1], 0.995 * useless + 0.005 * masks, masks)
+        return np.where(seen["cogwheels"][:, :1], 0.999 * useless + 0.001 * masks, masks)
 
     slow = zenv.Policy(dawdle, "dict", sample=True)
     assert zenv.evaluate(GAME, [slow, slow], 200, max_turns=500, **ONE_ROUND).truncated > 10

@@ -78,8 +78,8 @@ def test_the_best_reply_wins_what_the_solver_says():
 @pytest.mark.slow
 def test_a_game_that_is_cut_off_scores_a_half():
     options = {"goal": 13, "max_turns": 500}
-    rates = exact(GAME, "brains-9", "brains-8", **options)
-    played = zenv.evaluate(GAME, ["brains-9", "brains-8"], 20_000, **options)
+    rates = exact(GAME, "brains-12", "brains-11", **options)
+    played = zenv.evaluate(GAME, ["brains-12", "brains-11"], 20_000, **options)
     assert played.truncated > 200
     assert_simulated(rates.mean, played.agents[0].win_rate, 20_000)
     assert_simulated(rates.score, played.agents[0].score, 20_000)
