@@ -177,7 +177,7 @@ def test_a_verdict_goes_by_the_score():
 
 
 def test_a_verdict_agrees_with_the_scores_when_one_of_three_forfeits():
-    agents = [Flaw("keep-4", 0.25), "keep-1"]
+    agents = [Flaw("keep-4", 0.32), "keep-1"]
     first, second, _ = match_odds(RIVALS, agents, 3, "share")
     assert first.score > second.score + 0.01
     match = evaluate(RIVALS, agents, 3, "share", 10**6, until_decided=True, margin=0.001)
