@@ -144,9 +144,9 @@ ROWS = [
     partial(equal_play_left_alone, "undead-dice", PLAIN_DICE, 200),
     partial(intervals_that_cover, "zombie-dice", {"goal": 5}, "random", 200),
     partial(intervals_that_cover, "undead-dice", PLAIN_DICE, "heuristic", 200),
-    partial(chart_calibration, "zombie-dice", {"players": 3, "goal": 5}, 2400, rollouts=100),
-    partial(chart_calibration, "undead-dice", {"brains": 1}, 2400, rollouts=100),
-    partial(chart_calibration, "village", {"zombie_pile": 10, "reserve": 6}, 600, rollouts=100),
+    partial(chart_calibration, "zombie-dice", {"players": 3, "goal": 5}, 2400),
+    partial(chart_calibration, "undead-dice", {"brains": 1}, 1200),
+    partial(chart_calibration, "village", {"zombie_pile": 10, "reserve": 6}, 600),
 ]
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def test_the_log_the_replay_and_the_review_name_the_same_move():
     assert LiveGame(replay, retold=0).dead_end == live.dead_end
     assert reason in replay.show(move - 1, move).captions[-1]
     review = zenv.review_replay(replay, rollouts=100)
-    assert f"After move {move} the game could no longer be won. {reason}" in str(review)
+    assert f"After move {move} the game could no longer be won.\n{reason}" in str(review)
     (seat,) = review.seats
     assert seat.decisions <= move
     assert not any(seat.win_chances[move:])

@@ -113,4 +113,4 @@ def test_the_page_and_the_command_give_one_verdict(visit, cli, tmp_path):
     for name in live.names:
         page.get_by_role("button", name=name).press("Enter")
         expect(page.locator(".review .summary")).to_contain_text(f"{name} played worse than ppo-v2")
-        assert page.locator(".review .summary").inner_text() in printed
+        assert page.locator(".review .summary").inner_text() in " ".join(printed.split())

@@ -102,18 +102,18 @@ class ReplayReview(Result):
         heading = title(self.game, self.options)
         yield Heading(f"{heading}: {counted(self.moves, 'move')}. {self.result}.")
         if self.dead_end:
-            yield self.dead_end.in_hindsight
-        yield "\n".join(seat.summary for seat in self.seats if seat.summary)
+            yield _in_lines(self.dead_end.in_hindsight)
+        yield from (_in_lines(seat.summary) for seat in self.seats if seat.summary)
         left_out = [seat.name for seat in self.seats if not seat.verdict]
         if left_out:
             yield f"Not reviewed: {', '.join(left_out)}. See --seat and --all-hands."
         yield self._table_of_seats()
-        yield "\n".join(self._notes())
+        yield _in_lines(" ".join(self._notes()))
         charted = self._charted_seats()
         if charted and self.moves:
             text = "\n".join(_text_chart(charted[0], self.moves, self.measure))
             yield Picture(self._figure, f"Each seat's {self.measure}, move by move", text)
-        yield self.chart_note
+        yield _in_lines(self.chart_note)
         yield from self._report_mistakes()
 
     def _notes(self) -> Iterator[str]:
@@ -180,6 +180,11 @@ class ReplayReview(Result):
         handles, labels = all_axes[0].get_legend_handles_labels()
         figure.legend(handles, labels, loc="outside lower center", ncols=4)
         return figure
+
+
+def _in_lines(paragraph: str) -> str:
+    """With a line for each sentence, since a report's text is not wrapped."""
+    return paragraph.replace(". ", ".\n")
 
 
 def _interval_in_points(row: Row) -> str:
