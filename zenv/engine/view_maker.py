@@ -33,7 +33,8 @@ class ViewMaker:
         """`batch_of` is `Batch.of_records`. Batches make views, so it cannot be imported here."""
         self.setup = setup
         self._batch_of = batch_of
-        self.actor_offset: int = (setup.dtype.fields or {})["actor"][1]  # in a record's bytes
+        fields: Any = setup.dtype.fields
+        self.actor_offset: int = fields["actor"][1]  # in a record's bytes
         layout = view_encoder(setup.game, setup.players).layout
         self._size = layout.size
         self.fields = {field.name: field for field in layout.fields}

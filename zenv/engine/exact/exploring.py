@@ -31,7 +31,7 @@ from zenv.engine.exact.outcomes import (
 )
 from zenv.engine.kernels import THE_ACTOR
 from zenv.engine.setup import Setup
-from zenv.engine.view import view_encoder
+from zenv.engine.view_maker import view_encoder
 from zenv.errors import NoSolverError
 from zenv.support.capacity import require_memory
 from zenv.support.progress import Progress
