@@ -1,6 +1,7 @@
 """Masked double DQN in one file, measured by `zenv.Tracker` and compared with the shipped baseline.
 
 python examples/masked_dqn.py [STEPS] [SEEDS] [GAME]
+python examples/masked_dqn.py [STEPS] [SEEDS] tasks      # the benchmark; 0 steps for its budgets
 """
 
 import copy
@@ -13,9 +14,12 @@ from torch import nn
 import zenv
 
 GAMES, BATCH, CAPACITY, TARGET_EVERY, MEASUREMENTS = 256, 512, 100_000, 25, 10
-steps = int(float(sys.argv[1])) if len(sys.argv) > 1 else 500_000
+given_steps = int(float(sys.argv[1])) if len(sys.argv) > 1 else 500_000
 seeds = int(sys.argv[2]) if len(sys.argv) > 2 else 3
 game = sys.argv[3] if len(sys.argv) > 3 else "zenv/ZombieDice-v0"
+
+# Under same-step autoreset every step is a real decision, so all of them go into the replay.
+STEPPING = {"autoreset_mode": "same-step", "illegal": "raise"}
 
 
 def best_legal(q_values, masks):
@@ -26,9 +30,7 @@ def as_tensors(observations, infos):
     return torch.as_tensor(observations), torch.as_tensor(infos["action_mask"]).bool()
 
 
-def train(seed):
-    # Under same-step autoreset every step is a real decision, so all of them go into the replay.
-    envs = gymnasium.make_vec(game, GAMES, autoreset_mode="same-step", illegal="raise")
+def train(problem, envs, encoding, steps, seed):
     inputs, actions = envs.single_observation_space.shape[0], envs.single_action_space.n
     torch.manual_seed(seed)
     network = nn.Sequential(
@@ -38,7 +40,9 @@ def train(seed):
     optimiser = torch.optim.Adam(network.parameters(), lr=2e-3, fused=True)
     updates = -(-steps // GAMES)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, updates)
-    agent = zenv.Policy(lambda observations, masks: network(torch.as_tensor(observations)))
+    agent = zenv.Policy(
+        lambda observations, masks: network(torch.as_tensor(observations)), encoding
+    )
 
     def learn(before, chosen, rewards, goes_on, after, masks):
         with torch.no_grad():  # mask the target too: illegal actions' values are never learnt
@@ -53,7 +57,7 @@ def train(seed):
 
     observations, masks = as_tensors(*envs.reset(seed=seed))
     replay = None
-    with zenv.Tracker(game, "dqn", seed) as tracker:  # its clock starts here
+    with zenv.Tracker(problem, "dqn", seed, reward="win") as tracker:  # its clock starts here
         tracker.measure(agent, 0)
         for update in range(1, updates + 1):
             epsilon = max(0.1, 1 - 5 * update / updates)
@@ -83,8 +87,20 @@ def train(seed):
     return tracker.folder
 
 
-folders = [train(seed) for seed in range(seeds)]
-comparison = zenv.compare({"baseline": "baseline", "dqn": folders}, html="comparison.html")
+folders = []
+if game == "tasks":
+    methods = {"untuned": "baseline:untuned", "tuned": "baseline:tuned"}
+    for task in zenv.tasks():
+        for seed in range(seeds):
+            envs = task.make_vec(GAMES, **STEPPING)
+            folders.append(train(task, envs, "raw", given_steps or task.steps, seed))
+else:
+    methods = {"baseline": "baseline"}
+    for seed in range(seeds):
+        envs = gymnasium.make_vec(game, GAMES, **STEPPING)
+        folders.append(train(game, envs, "features", given_steps, seed))
+
+comparison = zenv.compare(methods | {"dqn": folders}, html="comparison.html")
 for score in comparison.scores:
-    print(f"{score.method} scores {score.iqm:.3f}, where random scores 0 and ppo 1")
+    print(f"{score.method} scores {score.iqm:.3f}, where random scores 0")
 print("The curves are in comparison.html")

@@ -22,7 +22,7 @@ from zenv.players.bots import BotAgent, ReplyAgent, SolvedAgent
 from zenv.players.external.agent import ProcessAgent
 from zenv.players.loading import resolve
 from zenv.players.network import NetworkAgent
-from zenv.players.policy import PolicyAgent
+from zenv.players.policy import encoding_of
 from zenv.support.paths import quoted
 
 MOVES_WATCHED = 50_000
@@ -79,9 +79,10 @@ def fields_read_by(agent: Agent) -> frozenset[str]:
     function: Callable | None = None
     if isinstance(agent, BotAgent):
         function = agent.bot.play
-    elif isinstance(agent, NetworkAgent | PolicyAgent):
-        encoding = agent.encoding if isinstance(agent, NetworkAgent) else agent.policy.encoding
-        function = setup.game.featurize if encoding == "features" else None
+    elif encoding_of(agent) == "features":
+        function = setup.game.featurize
+    elif encoding_of(agent) == "raw":
+        function = setup.game.observe_raw
     if function is None:
         return frozenset()
     try:

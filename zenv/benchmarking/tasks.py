@@ -14,6 +14,8 @@ ENCODING = "raw"
 REWARD = "win"
 MEASUREMENT_GAMES = 5_000
 FINAL_GAMES = 50_000
+OVERRUN = 1.02
+"""A run may pass its budget by this factor, to finish a rollout."""
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,23 @@ class Task:
             "evaluation": {
                 "teammate": self.teammate,
                 "vary": dict(self.held_out),
-                "times": 20,
+                "times": 10,
                 "games": MEASUREMENT_GAMES,
                 "final_games": FINAL_GAMES,
-                "exact": self.is_solved,
+                "exact": "last" if self.is_solved else False,
                 "luck_adjusted": False,
             },
         }
+
+    @property
+    def partner(self) -> str | None:
+        """Who has the other seats in measuring."""
+        return self.teammate or self.opponent
+
+    @property
+    def rival(self) -> str | None:
+        """The same, unless that is a teammate."""
+        return None if self.teammate else self.opponent
 
     @property
     def is_solved(self) -> bool:

@@ -1,7 +1,6 @@
 """Our measurements and run folder, for a training loop of your own: `zenv.Tracker`."""
 
 import math
-import os
 import re
 import time
 import warnings
@@ -10,16 +9,18 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
+from zenv.benchmarking.tasks import REWARD, Task
+from zenv.benchmarking.tracker_plans import plan_of_game, plan_of_task
 from zenv.engine import Game
 from zenv.engine.setup import Setup, merge_options
-from zenv.engine.variants import Variants
-from zenv.errors import ZenvError, ZenvWarning
+from zenv.errors import NoSolverError, ZenvError, ZenvWarning
 from zenv.measuring.match_results import Evaluation
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, resolve
-from zenv.players.spec import with_absolute_paths
+from zenv.players.policy import encoding_of
+from zenv.players.trained_with import playing_variants
 from zenv.reports import plots
-from zenv.support.checking import canonical_name, check_int
+from zenv.support.checking import check_int
 from zenv.support.entry_points import entry_point
 from zenv.support.folder_kinds import FolderKind, kind_of
 from zenv.support.paths import StrPath
@@ -29,7 +30,7 @@ from zenv.support.writing import write
 from zenv.training.config import Evaluating
 from zenv.training.curves import draw_curve
 from zenv.training.metrics import MAX_STEPS, RESERVED, TRAINING_SECONDS, Metrics, Row, read_metrics
-from zenv.training.protocol import EvaluationProtocol, is_shipped
+from zenv.training.protocol import EvaluationProtocol
 from zenv.training.run_folder import RunFolder, Tracking, first_difference, skipping_if_open
 
 MAX_ROWS = 1_000_000
@@ -46,6 +47,7 @@ class Tracker:
     deep-learning library.
 
     Args:
+        game: A game, or one of `tasks()`, which fixes the options and who has the other seats.
         method: Your algorithm's name.
         seed: The run's seed, which fixes the deals of its measurements.
         out: The run folder, which must be new or empty; by default, `runs/METHOD-GAME-N`.
@@ -53,7 +55,8 @@ class Tracker:
             step that you then record is an earlier one, the old metrics are kept in `superseded/`.
         opponent: The name or path of the agent to measure against; by default, the game's
             default opponent. In a co-operative game, your agent takes every seat.
-        games: How many games each measurement plays.
+        games: How many games each measurement plays; by default 10,000, or the task's 5,000.
+        reward: What you train on, `win` or `shaped`, for `compare` to show. A task's is `win`.
         exact: Whether each measurement also asks the solver, where there is one.
     """
 
@@ -65,35 +68,47 @@ class Tracker:
     @entry_point
     def __init__(
         self,
-        game: Game | str,
+        game: Game | str | Task,
         method: str,
         seed: int = 0,
         *,
         out: StrPath | None = None,
         resume: bool = False,
         opponent: StrPath | None = None,
-        games: int = 10_000,
+        games: int | None = None,
+        reward: str | None = None,
         exact: bool = False,
         threads: int | None = None,
         options: Mapping[str, Any] | None = None,
         **more_options: Any,
     ) -> None:
-        setup = Setup(game, merge_options(options, more_options))
-        opponent_name, opponent_agent = _load_opponent(opponent, setup)
+        options = merge_options(options, more_options)
+        task = game if isinstance(game, Task) else None
+        if isinstance(game, Task):
+            plan = plan_of_task(game, options, opponent)
+        else:
+            plan = plan_of_game(Setup(game, options), opponent)
+        setup = plan.variants.setups[0]
+        games = plan.games if games is None else games
         self._setup = setup
+        self._task = task
+        self._plan = plan
         self._tracking = Tracking.check(
             {
                 "method": method,
                 "seed": seed,
                 "games": games,
                 "game": setup.game.name,
-                "options": setup.stored_options,
-                "opponent": opponent_name,
+                "options": plan.variants.fixed_options,
+                "opponent": plan.opponent,
+                "task": task.name if task else None,
+                "reward": REWARD if task and reward is None else reward,
             }
         )
-        settings = Evaluating.check({"games": games, "exact": exact})
+        held_out = task.held_out if task else {}
+        settings = Evaluating.check({"games": games, "exact": exact, "vary": held_out})
         self._protocol = EvaluationProtocol(
-            Variants(setup), self._tracking.seed, settings, thread_count(threads), opponent_agent
+            plan.variants, self._tracking.seed, settings, thread_count(threads), plan.partner
         )
         with ExitStack() as stack:
             folder = self._open_folder(out, resume, stack)
@@ -119,8 +134,10 @@ class Tracker:
             folder = RunFolder.existing(out, FolderKind.TRACKED)
             stack.enter_context(folder.locked())
             self._require_same_run(folder)
+            self._tracking = self._with_encoding(folder.read_tracking().encoding)
             return folder
-        words = re.findall(r"\w+", f"{self._tracking.method[:40]} {self._setup.game.name}")
+        problem = self._tracking.task or self._tracking.game
+        words = re.findall(r"\w+", f"{self._tracking.method[:40]} {problem}")
         folder = stack.enter_context(RunFolder.create(out, name="-".join(words)))
         folder.begin(self._tracking)
         return folder
@@ -135,12 +152,13 @@ class Tracker:
 
         Returns:
             The row of metrics, with `eval/win_rate`, `eval/ci_low` and `eval/ci_high`; and with
-            `exact`, `exact/win_rate` and `exact/exploitability`. If games were drawn or shared, it
-            also has `eval/score` with its interval, `eval/draws`, and any `exact/score`.
+            `exact`, `exact/win_rate`, `exact/gap` and `exact/exploitability`. If games were drawn
+            or shared, it also has `eval/score` with its interval, `eval/draws`, and `exact/score`.
         """
         with self._recording(steps) as steps:
-            measured = self._protocol.measure(resolve(agent, self._setup))
-            metrics = self._add(steps, measured)
+            player = self._load(agent)
+            metrics = self._add(steps, self._protocol.measure(player))
+            self._record_encoding(player)
             self._save(metrics)
             if time.perf_counter() - self._drawn_at >= SECONDS_BETWEEN_SAVES:  # drawing is slow
                 self._draw(metrics)
@@ -164,7 +182,7 @@ class Tracker:
                 self._save(metrics)
 
     @entry_point
-    def finish(self, agent: AgentLike, steps: int, games: int = 100_000) -> Evaluation:
+    def finish(self, agent: AgentLike, steps: int, games: int | None = None) -> Evaluation:
         """Play the final match, on deals that no measurement has used, and close the tracker.
 
         Without it, the run's result is its last measurement.
@@ -172,19 +190,49 @@ class Tracker:
         Args:
             agent: The agent as training left it.
             steps: The decisions that it has trained on in all.
-            games: How many games to play.
+            games: How many games to play; by default 100,000, or the task's 50,000.
 
         Returns:
             The match, which `results.json` holds too.
         """
+        games = self._plan.final_games if games is None else games
         with self._recording(steps) as steps:
-            match = self._protocol.final_match(resolve(agent, self._setup), games)
-            metrics = self._add(steps, {})  # so that the metrics end at the final step
+            player = self._load(agent)
+            matches = [self._protocol.final_match(player, games)]
+            if self._task and self._task.held_out:
+                matches.append(self._protocol.final_match(player, games, as_trained=True))
+            metrics = self._add(steps, self._exact_values(player))  # they end at the final step
+            self._record_encoding(player)
             self._save(metrics)
-            results = {"steps": steps, "seconds": self._seconds, "evaluations": [match.to_dict()]}
+            evaluations = [match.to_dict() for match in matches]
+            results = {"steps": steps, "seconds": self._seconds, "evaluations": evaluations}
             self._files.write_results(results)
         self.close()
-        return match
+        return matches[0]
+
+    def _load(self, agent: AgentLike) -> Agent:
+        with playing_variants(self._plan.variants):
+            return resolve(agent, self._setup)
+
+    def _exact_values(self, agent: Agent) -> Row:
+        """The solver's metrics, in a task that has a solver and for an agent that it can judge."""
+        if not (self._task and self._task.is_solved):
+            return {}
+        try:
+            return self._protocol.solve(agent)
+        except NoSolverError as error:
+            warnings.warn(f"this run has no exact gap: {error}", ZenvWarning, stacklevel=4)
+            return {}
+
+    def _record_encoding(self, agent: Agent) -> None:
+        """Store what the agent sees. Once any agent of the run has seen `features`, that stays."""
+        encoding = encoding_of(agent)
+        if encoding and self._tracking.encoding not in (encoding, "features"):
+            self._tracking = self._with_encoding(encoding)
+            self._files.write_settings(self._tracking)
+
+    def _with_encoding(self, encoding: str | None) -> Tracking:
+        return self._tracking.model_copy(update={"encoding": encoding})
 
     def close(self) -> None:
         """Save, mark the run as finished, and let go of the folder."""
@@ -211,7 +259,7 @@ class Tracker:
 
     def _require_same_run(self, folder: RunFolder) -> None:
         """Refuse to resume a run that has another method, task, seed or number of games."""
-        ignored = {"version", "finished"}
+        ignored = {"version", "finished", "encoding"}
         stored = folder.read_tracking().model_dump(exclude=ignored)
         given = self._tracking.model_dump(exclude=ignored)
         difference = first_difference(stored, given)
@@ -329,23 +377,3 @@ class Tracker:
             curve = draw_curve(metrics.rows, title, self._setup.is_team)
             plots.save(curve, self._files.curve, overwrite=True)
         self._drawn_at = time.perf_counter()
-
-
-def _load_opponent(opponent: StrPath | None, setup: Setup) -> tuple[str | None, Agent | None]:
-    """The opponent's name to store, however it was spelled; and its agent, or None by default.
-
-    Alone or in co-op, both are None.
-    """
-    game = setup.game
-    if setup.is_team:
-        if opponent is not None:
-            raise ZenvError(f"{setup.why_no_rival}, so it has no opponent")
-        return None, None
-    if opponent is None:
-        return game.default_opponent, None
-    if not isinstance(opponent, str | os.PathLike):
-        raise ZenvError(f"opponent: give a name or a path, to be stored, not {brief(opponent)}")
-    name = opponent if isinstance(opponent, str) else str(Path(opponent).absolute())
-    agent = resolve(name, setup)
-    stored = canonical_name(name) if is_shipped(name, setup) else with_absolute_paths(name, game)
-    return stored, agent

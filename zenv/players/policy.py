@@ -14,6 +14,7 @@ from zenv.engine.lineup import OnFault, resign
 from zenv.engine.setup import Setup
 from zenv.errors import ZenvError
 from zenv.players.agent import Agent, Opinion, one_hot
+from zenv.players.network import NetworkAgent
 from zenv.players.sources import SourceFile, describe, running
 from zenv.support.checking import choice
 
@@ -157,6 +158,13 @@ def _sampled(weights: np.ndarray, draws: np.ndarray) -> np.ndarray:
     cumulative = np.cumsum(np.maximum(weights, 0), axis=1)
     thresholds = draws[:, None] * cumulative[:, -1:]
     return (cumulative > thresholds).argmax(axis=1)
+
+
+def encoding_of(agent: Agent) -> str | None:
+    """The encoding of the observations that an agent takes; None if it takes none."""
+    if isinstance(agent, PolicyAgent):
+        return agent.policy.encoding
+    return agent.encoding if isinstance(agent, NetworkAgent) else None
 
 
 class _Failure(Exception):

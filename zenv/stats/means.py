@@ -65,8 +65,8 @@ def mean_over_seeds(rates: Sequence[float], games: int) -> Estimate:
     return clipped(mean, min(pooled.ci_low, mean - margin), max(pooled.ci_high, mean + margin))
 
 
-def mean_of_estimates(sets: Sequence[Sequence[Estimate]]) -> Estimate:
-    """The mean of some rates, which come in independent sets.
+def mean_of_estimates(sets: Sequence[Sequence[Estimate]], least: float = 0) -> Estimate:
+    """The mean of some rates from `least` to 1, which come in independent sets.
 
     Each side of the interval is the wider of Student's margin between the sets, and the rates' own
     margins added in quadrature.
@@ -76,7 +76,7 @@ def mean_of_estimates(sets: Sequence[Sequence[Estimate]]) -> Estimate:
     between = margin_between_runs([statistics.fmean(each.value for each in own) for own in sets])
     below = math.hypot(*(each.value - each.ci_low for each in rates)) / len(rates)
     above = math.hypot(*(each.ci_high - each.value for each in rates)) / len(rates)
-    return clipped(mean, mean - max(below, between), mean + max(above, between))
+    return clipped(mean, mean - max(below, between), mean + max(above, between), least)
 
 
 def t_quantile(degrees_of_freedom: int) -> float:

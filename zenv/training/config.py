@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
@@ -119,6 +119,10 @@ class PastSelves(Checked):
 class Evaluating(Checked):
     opponent: AgentName | None = None
     """The agent to measure the policy against; by default, the game's default opponent."""
+    teammate: AgentName | None = None
+    """In co-op, the agent to measure the policy beside; by default, the policy takes every seat."""
+    vary: dict[str, list[Any]] = {}  # noqa: RUF012
+    """Held-out values to measure on, for options that `vary` draws in training."""
     times: Annotated[int, Between(0, 1000)] = 10
     """How often to measure the policy during the run."""
     games: Games = 10_000
@@ -127,8 +131,8 @@ class Evaluating(Checked):
     """Games at the end against `evaluation.opponent`."""
     luck_adjusted: bool | None = None
     """Whether the closing table has luck-adjusted rates. By default, wherever that is quick."""
-    exact: bool = False
-    """Also ask the solver each time, where there is one, for the win rate and exploitability."""
+    exact: bool | Literal["last"] = False
+    """Also ask the solver, where there is one: each time, or only the `last` time."""
     keep_policies: bool = False
     """Keep the policy of each time, in `policies/`."""
 

@@ -25,21 +25,29 @@ def play_final_matches(
 
     Among rivals, the long match is against `settings.opponent`, and the others are against each
     bot and each of `opponents`. Alone or in co-op, the bots play the long match's deals too,
-    and in the others each of `opponents` is the policy's teammate.
+    and in the others each of `opponents` is the policy's teammate. If values of the options are
+    held out, a second long match, on those of training, comes right after the first.
     """
-    game = policy.setup.game
-    bots = _available_bots(policy.setup)
-    if policy.setup.is_team:
-        beside = list(bots.values())
-        matches = [protocol.final_match(policy, settings.final_games, beside, progress=progress)]
-        for teammate in opponents.values():
-            matches.append(
-                protocol.final_match(policy, settings.games, teammate=teammate, progress=progress)
-            )
+    setup = policy.setup
+    bots = _available_bots(setup)
+    beside = list(bots.values()) if setup.is_team else []
+    matches = [protocol.final_match(policy, settings.final_games, beside, progress=progress)]
+    if settings.vary:
+        matches.append(
+            protocol.final_match(policy, settings.final_games, as_trained=True, progress=progress)
+        )
+
+    if setup.is_team:
+        for name, teammate in opponents.items():
+            if name != settings.teammate:
+                matches.append(
+                    protocol.final_match(
+                        policy, settings.games, teammate=teammate, progress=progress
+                    )
+                )
         return matches
 
-    matches = [protocol.final_match(policy, settings.final_games, progress=progress)]
-    main_opponent = settings.opponent or game.default_opponent
+    main_opponent = settings.opponent or setup.game.default_opponent
     for name, rival in {**bots, **opponents}.items():
         if name != main_opponent:
             matches.append(protocol.final_match(policy, settings.games, [rival], progress=progress))

@@ -45,6 +45,7 @@ SCORE_METRICS = {
 EXACT_METRICS = {
     "exact/win_rate": "with `evaluation.exact`: the solver's figure for `eval/win_rate`",
     "exact/score": "the same for `eval/score`",
+    "exact/gap": "with `evaluation.exact`: how far the score is below that of the best reply",
     "exact/exploitability": "with `evaluation.exact`: what the best response scores, minus a half",
 }
 TRAINING_SECONDS = "time/training_seconds"

@@ -17,8 +17,7 @@ from zenv.training.config import PAST, SELF, Config
 def load_opponents(config: Config) -> dict[str, Agent]:
     """The agents to train with and to measure against, by name. They can be sent to a worker."""
     names = {each.agent for each in config.opponents} - {SELF, PAST}
-    if config.evaluation.opponent:
-        names.add(config.evaluation.opponent)
+    names.update(filter(None, [config.evaluation.opponent, config.evaluation.teammate]))
     variants = config.variants()
     with playing_variants(variants):
         return {name: resolve(name, variants.setups[0]) for name in sorted(names)}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from zenv.catalogue import game_names
+from zenv.engine.variants import Variants
 from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.loading import AgentLike, find_policy, name_of
 from zenv.players.spec import with_absolute_paths
@@ -117,11 +118,21 @@ def explicit_defaults(config: Config) -> dict[str, Any]:
         raise ZenvError(f"evaluation.opponent: {setup.why_no_rival}, so it has none")
     if rival:
         rival = with_absolute_paths(rival, game)
+    teammate = config.evaluation.teammate
+    if teammate is not None and not (setup.is_team and setup.players > 1):
+        raise ZenvError(f"evaluation.teammate: {game.name} has no teammates with these options")
+    if teammate:
+        teammate = with_absolute_paths(teammate, game)
+    held_out = Variants(setup, config.evaluation.vary).vary
+    for option in held_out.keys() - variants.vary.keys():
+        raise ZenvError(f"evaluation.vary: give the values of {option} to train on, in vary")
     opponents = config.opponents
     if not opponents and setup.players > 1:
         opponents = (Opponent(agent=game.default_opponent),)
     return {
         "evaluation.opponent": rival,
+        "evaluation.teammate": teammate,
+        "evaluation.vary": held_out,
         "version": CONFIG_VERSION,
         "game": game.name,
         "options": variants.fixed_options,

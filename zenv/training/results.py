@@ -1,5 +1,6 @@
 """What a training run returns, or raises when a signal stops it."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +33,8 @@ class TrainingResult(Result):
     seconds: float
     evaluations: list[Evaluation]
     """The last policy against `evaluation.opponent`, each other bot and each training opponent.
-    In a co-operative game: beside the bots, and then with each teammate that it trained with."""
+    In a co-operative game: beside the bots, and then with each teammate that it trained with.
+    With `evaluation.vary`, the second match is on the values that it trained on."""
     init: Initialisation | None = None
 
     @property
@@ -65,7 +67,8 @@ class TrainingResult(Result):
             for match in self.evaluations:
                 yield from match._report()
         else:
-            yield from _report_by_opponent(self.evaluations)
+            for _, matches in itertools.groupby(self.evaluations, lambda match: match.setting):
+                yield from _report_by_opponent(list(matches))
         yield Picture(lambda: learning_curve(RunFolder(self.folder)), "The learning curve")
         yield f"Saved in {self.folder}"
 

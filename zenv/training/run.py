@@ -67,9 +67,10 @@ class Run:
         """Spent on training so far, over all resumptions."""
         self.init: Initialisation | None = None
         self._recent_rows: deque[Row] = deque(maxlen=10)
-        rival = self._opponents.get(config.evaluation.opponent or "")
+        settings = config.evaluation
+        partner = self._opponents.get(settings.opponent or settings.teammate or "")
         self.protocol = EvaluationProtocol(
-            config.variants(), config.seed, config.evaluation, config.threads, rival
+            config.variants(), config.seed, settings, config.threads, partner
         )
 
     def initialise(self, source: Source | None = None) -> None:
@@ -177,7 +178,8 @@ class Run:
         row["time/steps_per_second"] = self.config.rollout_steps / (time.perf_counter() - began)
         self.pool.take_snapshot_if_due(self.learner.steps)
         if self._is_evaluation_due():
-            row |= self.protocol.measure(self.agent)
+            is_last = self.learner.updates == self.config.updates
+            row |= self.protocol.measure(self.agent, is_last)
         self.seconds += time.perf_counter() - began
         return {"steps": self.learner.steps, "time/seconds": self.seconds, **row}
 

@@ -19,7 +19,7 @@ import zenv
 from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.stored import POLICY_FILE
 from zenv.support import folder_kinds
-from zenv.support.checking import Between, Checked, check_name, check_version
+from zenv.support.checking import Between, Checked, check_name, check_version, one_of
 from zenv.support.documents import parse_json, write_yaml
 from zenv.support.folder_kinds import FolderKind, how_to_resume, kind_of, wrong_kind
 from zenv.support.paths import StrPath, exists
@@ -30,7 +30,7 @@ from zenv.training.config import MAX_SEED, Config, Games, Opponent
 from zenv.training.presets import explicit_defaults, load_config
 
 RUN_VERSION = 1
-TRACKING_VERSION = 1
+TRACKING_VERSION = 2
 
 _LOCK = ".lock"
 
@@ -43,6 +43,9 @@ class Tracking(Checked):
     game: str
     options: dict[str, Any]
     opponent: str | None  # None in a co-operative game
+    task: str | None = None  # of the benchmark, which also fixes any teammate and varied options
+    encoding: str | None = None  # of the agents that were measured, if they have one
+    reward: Annotated[str, one_of("win", "shaped")] | None = None  # as the user has declared it
     seed: Annotated[int, Between(0, MAX_SEED)]
     games: Games  # in each measurement
     finished: bool = False

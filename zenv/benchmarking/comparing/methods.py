@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from zenv.benchmarking.comparing.records import RunRecord, Task
+from zenv.benchmarking.comparing.baseline import shipped_references
+from zenv.benchmarking.comparing.problems import AIDS, MORE_STEPS, in_order
+from zenv.benchmarking.comparing.records import RunRecord
 from zenv.benchmarking.comparing.results import (
     ComparedRun,
     Comparison,
@@ -13,17 +15,17 @@ from zenv.benchmarking.comparing.results import (
     Improvement,
     MethodResult,
     OverallScore,
-    Scale,
 )
 from zenv.benchmarking.comparing.runs import Methods, gather
 from zenv.benchmarking.comparing.scales import scale_for
+from zenv.benchmarking.tasks import OVERRUN, find_task
 from zenv.errors import ZenvError
 from zenv.reports import plots
 from zenv.reports.parts import PAGE
 from zenv.reports.tables import csv_purpose
 from zenv.stats import aggregates
 from zenv.stats.estimate import Estimate, as_fields
-from zenv.stats.means import mean_over_seeds
+from zenv.stats.means import mean_of_estimates, mean_over_seeds
 from zenv.support.checking import check_int
 from zenv.support.entry_points import entry_point
 from zenv.support.paths import StrPath
@@ -51,7 +53,8 @@ def compare(
     Args:
         methods: For each label, a run folder, a folder of runs, a pattern such as `runs/dqn-*`, or
             a list of these. The word `baseline` stands for the shipped runs of the `-plain`
-            presets. Or a list of `LABEL=FOLDER`, as on the command line.
+            presets, and `baseline:untuned` and `baseline:tuned` for those of the
+            [benchmark](benchmark.md). Or a list of `LABEL=FOLDER`, as on the command line.
         seed: Fixes the bootstrap's draws.
         html: A file for one self-contained page, with the curves and all tables.
         csv: A file for a table with a row for each run.
@@ -69,16 +72,16 @@ def compare(
 
     notes: list[str] = []
     runs = gather(methods, notes)
-    tasks = _tasks([record for records in runs.values() for record in records])
+    problems = _by_problem([record for records in runs.values() for record in records])
     with progress_bar(progress, "measuring the scale") as bar:
-        games = [_compare_in(task, scale_for(task, notes, bar), runs) for task in tasks]
-    scored = [game for game in games if game.scale and len(game.methods) == len(runs)]
+        games = [_compare_in(_heading(own, notes, bar), runs) for own in problems]
+    scored = [game for game in games if game._span and len(game.methods) == len(runs)]
     scores = [_overall_score(method, scored, seed) for method in runs] if scored else []
-    notes += _missing_runs(games, list(runs))
+    notes += _missing_runs(games, list(runs)) + _unequal_aids(games)
     result = Comparison(
         methods=list(runs),
         games=games,
-        scored_games=[game.game for game in scored],
+        scored_games=[game.name for game in scored],
         scores=scores,
         improvements=_improvements(list(runs), games),
         seed=seed,
@@ -108,69 +111,104 @@ def _require_writable(
         raise ZenvError("html, csv and plot each need a file of their own")
 
 
-def _tasks(records: list[RunRecord]) -> list[Task]:
-    """The task of each game, in order of name. Runs of one game with other tasks are refused."""
-    first_of_game: dict[str, RunRecord] = {}
+def _by_problem(records: list[RunRecord]) -> list[list[RunRecord]]:
+    """The runs of each game or task, in order of name. Runs that are not comparable are refused."""
+    by_name: dict[str, list[RunRecord]] = {}
     for record in records:
-        first = first_of_game.setdefault(record.task.game, record)
-        difference = first_difference(first.task._asdict(), record.task._asdict())
+        same_name = by_name.setdefault(record.name, [])
+        same_name.append(record)
+        first = same_name[0]
+        difference = first_difference(first.problem._asdict(), record.problem._asdict())
         if difference:
             raise ZenvError(
-                f"cannot compare these runs of {first.task.game}: {difference.key} is "
+                f"cannot compare these runs of {record.name}: {difference.key} is "
                 f"{brief(difference.first_value)} in {first.run.folder}, but "
                 f"{brief(difference.second_value)} in {record.run.folder}"
             )
-    return [first_of_game[game].task for game in sorted(first_of_game)]
+    return [by_name[name] for name in sorted(by_name)]
 
 
-def _compare_in(
-    task: Task, scale: Scale | None, records_by_method: dict[str, list[RunRecord]]
-) -> GameComparison:
-    """Summarise each method that has runs of this task."""
+def _heading(records: list[RunRecord], notes: list[str], progress: Progress) -> GameComparison:
+    """The comparison of one problem's runs, with its scale or references, but no methods yet."""
+    problem = records[0].problem
+    task = problem.task
+    if task and task.name == task.game and not any(each.is_of_benchmark for each in records):
+        task = None
+    return GameComparison(
+        game=problem.game,
+        options=problem.options,
+        opponent=problem.opponent,
+        scale=None if task else scale_for(problem, notes, progress),
+        methods=[],
+        teammate=problem.teammate,
+        vary=problem.measured_vary,
+        task=task.name if task else None,
+        references=shipped_references(task.name) if task else None,
+    )
+
+
+def _compare_in(game: GameComparison, runs: dict[str, list[RunRecord]]) -> GameComparison:
+    """Summarise each method that has runs of this game or task."""
     methods = []
-    for method, records in records_by_method.items():
-        runs = [record.run for record in records if record.task == task]
-        if runs:
-            methods.append(_summarise(method, runs, scale))
-    return GameComparison(task.game, task.options, task.opponent, scale, methods)
+    for method, records in runs.items():
+        own = [_judged(record.run, game) for record in records if record.name == game.name]
+        if own:
+            methods.append(_summarise(method, own, game))
+    return replace(game, methods=methods)
 
 
-def _summarise(method: str, runs: list[ComparedRun], scale: Scale | None) -> MethodResult:
-    """The means over one method's runs of one game, with the runs scored on the scale."""
+def _judged(run: ComparedRun, game: GameComparison) -> ComparedRun:
+    """The run with its score, and with a mark if it has overrun a task's budget."""
+    is_over = game.task and run.final.steps > OVERRUN * find_task(game.task).steps
+    aids = [*run.aids, MORE_STEPS] if is_over else run.aids
+    return replace(run, score=_score(run.final.win_rate, game), aids=aids)
+
+
+def _summarise(method: str, runs: list[ComparedRun], game: GameComparison) -> MethodResult:
+    """The means over one method's runs of one game."""
     finals = [run.final for run in runs]
     curves = [run.curve for run in runs]
     games = sum(final.games for final in finals)
     mean = mean_over_seeds([final.win_rate for final in finals], games)
+    gaps = [[run.gap] for run in runs if run.gap]
     return MethodResult(
         method=method,
         **as_fields("win_rate", mean),
-        score=_score(mean.value, scale),
+        score=_score(mean.value, game),
         steps=fmean(final.steps for final in finals),
         seconds=fmean(final.seconds for final in finals),
-        runs=[replace(run, score=_score(run.final.win_rate, scale)) for run in runs],
+        runs=runs,
         by_steps=mean_curve(curves, "steps"),
         by_seconds=mean_curve(curves, "seconds"),
+        aids=in_order(aid for run in runs for aid in run.aids),
+        gap=mean_of_estimates(gaps, -1 if game.vary else 0) if len(gaps) == len(runs) else None,
     )
 
 
-def _score(win_rate: float, scale: Scale | None) -> float | None:
-    """The win rate normalised, so that `random`'s is 0 and `ppo`'s is 1; None without a scale."""
-    if scale is None:
+def _score(win_rate: float, game: GameComparison) -> float | None:
+    """The win rate normalised, so that `random`'s is 0; None without a scale."""
+    if game._span is None:
         return None
-    return (win_rate - scale.random) / (scale.ppo - scale.random)
+    zero, one = game._span
+    return (win_rate - zero) / (one - zero)
 
 
 def _overall_score(method: str, games: list[GameComparison], seed: int) -> OverallScore:
     """The interquartile mean of a method's scores, over games that all have a scale."""
     scores_by_game = [[run.score or 0.0 for run in game._runs_of(method)] for game in games]
     margins = [
-        result.estimate.width / 2 / (game.scale.ppo - game.scale.random)
+        result.estimate.width / 2 / (game._span[1] - game._span[0])
         for game in games
         for result in game.methods
-        if result.method == method and game.scale
+        if result.method == method and game._span
     ]
     iqm = aggregates.interquartile_mean(scores_by_game, seed, margins)
-    return OverallScore(method=method, iqm=iqm.value, **_ends(iqm, scores_by_game))
+    ends = _ends(iqm, scores_by_game)
+    return OverallScore(method=method, iqm=iqm.value, **ends, aids=_aids_of(method, games))
+
+
+def _aids_of(method: str, games: list[GameComparison]) -> list[str]:
+    return in_order(aid for game in games for run in game._runs_of(method) for aid in run.aids)
 
 
 def _ends(estimate: Estimate, runs_by_game: aggregates.Runs) -> dict[str, float | None]:
@@ -206,7 +244,8 @@ def _improvement(method: str, over: str, games: list[GameComparison]) -> Improve
         over=over,
         probability=probability.value,
         **_ends(probability, ours + theirs),
-        games=[game.game for game in games],
+        games=[game.name for game in games],
+        same_aids=all(_aids_of(method, [game]) == _aids_of(over, [game]) for game in games),
     )
 
 
@@ -219,6 +258,7 @@ def _reversed(improvement: Improvement) -> Improvement:
         ci_low=None if improvement.ci_high is None else 1 - improvement.ci_high,
         ci_high=None if improvement.ci_low is None else 1 - improvement.ci_low,
         games=improvement.games,
+        same_aids=improvement.same_aids,
     )
 
 
@@ -229,12 +269,26 @@ def _missing_runs(games: list[GameComparison], methods: list[str]) -> list[str]:
         without_runs = ", ".join(method for method in methods if not game._runs_of(method))
         if without_runs:
             notes.append(
-                f"{game.game} is left out of the overall score: it has no run of {without_runs}."
+                f"{game.name} is left out of the overall score: it has no run of {without_runs}."
             )
         with_one_run = ", ".join(each.method for each in game.methods if len(each.runs) == 1)
         if with_one_run:
             notes.append(
-                f"{game.game} has only one run of {with_one_run}. Its interval there covers the "
+                f"{game.name} has only one run of {with_one_run}. Its interval there covers the "
                 "luck of the deals, but not that of training, and figures across games get none."
             )
     return notes
+
+
+def _unequal_aids(games: list[GameComparison]) -> list[str]:
+    """One note, if some methods of a game had aids that others lacked, on what those aids are."""
+    unequal: set[str] = set()
+    for game in games:
+        aids = [set(result.aids) for result in game.methods]
+        unequal |= set.union(*aids) - set.intersection(*aids)
+    if not unequal:
+        return []
+    meanings = "; ".join(f"`{aid}` is {AIDS[aid]}" for aid in in_order(unequal))
+    return [
+        f"These methods differ in their aids, so their ranks are not like for like: {meanings}."
+    ]

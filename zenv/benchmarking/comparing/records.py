@@ -1,46 +1,50 @@
 """Reading one folder, of `train` or of a `Tracker`, for a comparison."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from zenv.arena.match import MAX_MATCH_GAMES
+from zenv.benchmarking.comparing import problems
+from zenv.benchmarking.comparing.problems import Problem
 from zenv.benchmarking.comparing.results import ComparedRun
+from zenv.benchmarking.tasks import find_task
 from zenv.catalogue import game_names
 from zenv.engine.game import find_game
 from zenv.engine.setup import setup_without_files
 from zenv.errors import ZenvError
+from zenv.stats.estimate import Estimate, clipped
+from zenv.stats.rates import rate
 from zenv.support.checking import check_float, check_int, check_version
 from zenv.support.folder_kinds import FolderKind
 from zenv.training.curves import RunPoint
-from zenv.training.metrics import MAX_STEPS, read_metrics, training_seconds
+from zenv.training.metrics import MAX_STEPS, Row, read_metrics, training_seconds
 from zenv.training.presets import load_config
 from zenv.training.run_folder import RUN_VERSION, RunFolder, read_json
 
 _NOT_HYPERPARAMETERS = {"version", "seed", "threads", "checkpoint_seconds", "evaluation", "tune"}
 
 
-class Task(NamedTuple):
-    """What runs must share for their win rates to be comparable."""
-
-    game: str
-    options: dict[str, Any]
-    opponent: str | None
-
-
 class RunRecord(NamedTuple):
     run: ComparedRun  # not yet scored
-    task: Task
+    problem: Problem
+    name: str  # of the benchmark's task that poses the problem, or else of the game
     hyperparameters: dict[str, Any]  # which the seeds of one method should share
+    is_of_benchmark: bool  # whether it was run as that task, and does not just share its problem
 
 
 class _Settings(NamedTuple):
     """What either kind of folder says about its run."""
 
-    task: Task
+    problem: Problem
     hyperparameters: dict[str, Any]
     seed: int
     games: int  # in each measurement
     finished: bool | None  # None if only its final match can tell
+    aids: list[str]
+    is_of_benchmark: bool
 
 
 def read_run(path: Path) -> RunRecord | None:
@@ -48,11 +52,18 @@ def read_run(path: Path) -> RunRecord | None:
     folder = RunFolder(path)
     if folder.origin.exists():
         check_version(read_json(folder.origin), "run folder", RUN_VERSION, folder.origin)
-    settings = _read_settings(folder)
-    curve, final = _read_curve(folder, settings.games)
+    is_tracked = folder.kind is FolderKind.TRACKED
+    settings = _settings_of_tracker(folder) if is_tracked else _settings_of_config(folder)
+    rows = read_metrics(folder.latest_metrics) if folder.latest_metrics.exists() else []
+    curve, final = _read_curve(folder, rows, settings.games)
     if not curve:
         return None
     has_final_match = final is not None
+    problem = settings.problem
+    if problem.held_out:
+        gap = _read_held_out_gap(folder) if has_final_match else None
+    else:
+        gap = _exact_gap(rows, curve[-1].steps)
     run = ComparedRun(
         folder=str(path),
         seed=settings.seed,
@@ -60,52 +71,118 @@ def read_run(path: Path) -> RunRecord | None:
         final=final or curve[-1],
         score=None,
         curve=curve,
+        aids=settings.aids,
+        gap=gap,
     )
-    return RunRecord(run, _with_defaults(settings.task, folder), settings.hyperparameters)
+    task = problem.task
+    name = task.name if task else problem.game
+    return RunRecord(run, problem, name, settings.hyperparameters, settings.is_of_benchmark)
 
 
-def _read_settings(folder: RunFolder) -> _Settings:
-    """The settings in a tracked run's `tracker.json`, or else in a run's config."""
-    if folder.kind is FolderKind.TRACKED:
-        tracking = folder.read_tracking()
-        return _Settings(
-            task=Task(tracking.game, tracking.options, tracking.opponent),
-            hyperparameters={"method": tracking.method},
-            seed=tracking.seed,
-            games=tracking.games,
-            finished=tracking.finished,
-        )
-    config = load_config(folder.config)
+def _settings_of_tracker(folder: RunFolder) -> _Settings:
+    tracking = folder.read_tracking()
+    with _naming(folder):
+        if tracking.task:
+            problem = Problem.of(find_task(tracking.task))
+        else:
+            problem = _with_new_options(Problem(tracking.game, tracking.options, tracking.opponent))
+    has_aid = {
+        problems.FEATURES: tracking.encoding == "features" and _has_features(tracking.game),
+        problems.SHAPED: tracking.reward == "shaped",
+        problems.UNDECLARED: tracking.encoding is None or tracking.reward is None,
+    }
     return _Settings(
-        task=Task(config.game, config.options, config.evaluation.opponent),
+        problem=problem,
+        hyperparameters={"method": tracking.method},
+        seed=tracking.seed,
+        games=tracking.games,
+        finished=tracking.finished,
+        aids=[aid for aid, has_it in has_aid.items() if has_it],
+        is_of_benchmark=tracking.task is not None,
+    )
+
+
+def _settings_of_config(folder: RunFolder) -> _Settings:
+    config = load_config(folder.config)
+    measuring = config.evaluation
+    with _naming(folder):
+        game = find_game(config.game)
+        opponent = measuring.opponent or (None if game.cooperative else game.default_opponent)
+        problem = _with_new_options(
+            Problem(
+                game=config.game,
+                options=config.options,
+                opponent=opponent,
+                teammate=measuring.teammate,
+                vary=config.vary,
+                held_out=measuring.vary,
+            )
+        )
+    has_aid = {
+        problems.FEATURES: config.encoding == "features" and _has_features(config.game),
+        problems.SHAPED: config.reward == "shaped",
+        problems.INIT: config.init is not None,
+        problems.TEAMMATE: measuring.teammate in [each.agent for each in config.opponents],
+    }
+    task = problem.task
+    return _Settings(
+        problem=problem,
         hyperparameters=config.model_dump(mode="json", exclude=_NOT_HYPERPARAMETERS),
         seed=config.seed,
-        games=config.evaluation.games,
+        games=measuring.games,
         finished=None,
+        aids=[aid for aid, has_it in has_aid.items() if has_it],
+        is_of_benchmark=bool(task and config.encoding == "raw" and config.steps == task.steps),
     )
 
 
-def _with_defaults(task: Task, folder: RunFolder) -> Task:
-    """The task with `train`'s default opponent filled in, and any options newer than the run."""
+def _has_features(game: str) -> bool:
+    """Whether the encoding `features` is more than the view, as far as can be known here."""
+    return game not in game_names() or find_game(game).featurize is not None
+
+
+@contextmanager
+def _naming(folder: RunFolder) -> Iterator[None]:
     try:
-        if folder.kind is FolderKind.RUN:
-            game = find_game(task.game)
-            if not game.cooperative and not task.opponent:
-                task = task._replace(opponent=game.default_opponent)
-        if task.game in game_names():  # a tracked run's game need not be registered
-            setup = setup_without_files(task.game, task.options)
-            task = task._replace(options=setup.stored_options)
+        yield
     except ZenvError as error:
         raise ZenvError(f"{folder.path}: {error}") from None
-    return task
 
 
-def _read_curve(folder: RunFolder, games: int) -> tuple[list[RunPoint], RunPoint | None]:
+def _with_new_options(problem: Problem) -> Problem:
+    """The problem with the defaults of any options that are newer than the run."""
+    if problem.game not in game_names():  # a tracked run's game need not be registered
+        return problem
+    options = setup_without_files(problem.game, problem.options).stored_options
+    fixed = {name: value for name, value in options.items() if name not in problem.vary}
+    return problem._replace(options=fixed)
+
+
+def _exact_gap(rows: list[Row], steps: int) -> Estimate | None:
+    """How far the policy at this step is from the best reply, if the solver was asked."""
+    for row in reversed(rows):
+        if row["steps"] == steps and "exact/gap" in row:
+            gap = row["exact/gap"]
+            return Estimate(gap, gap, gap)
+    return None
+
+
+def _read_held_out_gap(folder: RunFolder) -> Estimate:
+    """The final win rate on the values that the run trained on, minus that on the held-out ones."""
+    held_out, trained = (_read_final_match(folder, 0, index) for index in range(2))
+    ends = [rate(match.win_rate * match.games, match.games) for match in (trained, held_out)]
+    gap = trained.win_rate - held_out.win_rate
+    margin = math.hypot(*(each.width / 2 for each in ends))
+    return clipped(gap, gap - margin, gap + margin, least=-1)
+
+
+def _read_curve(
+    folder: RunFolder, rows: list[Row], games: int
+) -> tuple[list[RunPoint], RunPoint | None]:
     """The run's measurements, of `games` games each; and its final match, if that is current.
 
     If the run was not measured at its last step, the final match also ends the curve.
     """
-    rows = read_metrics(folder.latest_metrics) if folder.latest_metrics.exists() else []
     seconds_by_row = training_seconds(rows, folder.metrics)
     curve = [
         _checked_point(folder.metrics, row["steps"], seconds, row["eval/win_rate"], games)
@@ -122,12 +199,12 @@ def _read_curve(folder: RunFolder, games: int) -> tuple[list[RunPoint], RunPoint
     return curve, final
 
 
-def _read_final_match(folder: RunFolder, seconds: float | None) -> RunPoint:
-    """The first match in `results.json`, as a point after so many seconds, or else its own."""
+def _read_final_match(folder: RunFolder, seconds: float | None, index: int = 0) -> RunPoint:
+    """A match in `results.json`, as a point after so many seconds, or else its own."""
     results = read_json(folder.results)
     try:
         steps = results["steps"]
-        match = results["evaluations"][0]
+        match = results["evaluations"][index]
         win_rate = match["agents"][0]["win_rate"]
         games = match["games"]
         seconds = results["seconds"] if seconds is None else seconds

@@ -1,26 +1,20 @@
-"""A comparison's results, tables and plots. Intervals are at 95%; times leave out measuring."""
+"""A comparison's results and tables. Intervals are at 95%; times leave out measuring."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any
 
-import numpy as np
-
-from zenv.reports import plots
+from zenv.benchmarking.comparing.figures import plot_curves, plot_scores
+from zenv.benchmarking.comparing.problems import in_order
 from zenv.reports.parts import Heading, Part, Picture
 from zenv.reports.results import Result
 from zenv.reports.tables import Column, Row, Table, field_values, title
-from zenv.stats.estimate import Measured, as_fields
-from zenv.training.curves import Axis, BandPoint, RunPoint, label_axes, plot_band
+from zenv.stats.estimate import Estimate, Measured, as_fields
+from zenv.training.curves import BandPoint, RunPoint
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-_LEGEND_COLUMNS = 4
 _INTERVAL = Column.range("95% interval", "ci_low", "ci_high", "z.3f")
+_AIDS = Column.text("aids", "aids")
 
 
 @dataclass(frozen=True)
@@ -32,6 +26,11 @@ class ComparedRun(Result):
     """Its final match, or else its last measurement."""
     score: float | None
     curve: list[RunPoint]
+    aids: list[str]
+    """What [helped it](comparing.md#aids), such as `features` or a `shaped reward`."""
+    gap: Estimate | None
+    """With held-out options, its win rate on the values of training minus its result. Otherwise,
+    if the solver was asked, how far its last policy falls short of the best reply."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +40,18 @@ class MethodResult(Measured):
     method: str
     win_rate: float
     score: float | None
-    """The win rate, on a scale from `random` (0) to `ppo` (1); None if the game has none."""
+    """The win rate, on a scale from `random` (0) to `ppo` (1); None if the game has none. In a
+    task of the benchmark, 1 is the best known player."""
     steps: float
     seconds: float
     runs: list[ComparedRun]
     by_steps: list[BandPoint]
     """The learning curve, over the stretch that all of the runs cover."""
     by_seconds: list[BandPoint]
+    aids: list[str]
+    """Those of any of its runs."""
+    gap: Estimate | None
+    """The mean of its runs' gaps, if each has one."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,16 @@ class Scale(Result):
 
 
 @dataclass(frozen=True)
+class References(Result):
+    """The win rates that a task's results stand beside. `random` scores 0, and `best` 1."""
+
+    random: Estimate
+    heuristic: Estimate
+    best: Estimate
+    best_player: str
+
+
+@dataclass(frozen=True)
 class GameComparison(Result):
     game: str
     options: dict[str, Any]
@@ -67,6 +81,34 @@ class GameComparison(Result):
     scale: Scale | None
     methods: list[MethodResult]
     """Those that have runs of this game."""
+    teammate: str | None
+    """Whom every run was measured beside; None if its agent had every seat."""
+    vary: dict[str, list[Any]]
+    """The options that varied in measuring."""
+    task: str | None
+    """The benchmark's task, if this is one. It has `references` in place of a `scale`."""
+    references: References | None
+
+    @property
+    def name(self) -> str:
+        """The task's, or else the game's."""
+        return self.task or self.game
+
+    @property
+    def _landmarks(self) -> dict[str, float]:
+        """Known players' win rates by name. The first scores 0, and the last 1."""
+        known = self.references
+        if known:
+            rates = {"random": known.random, "heuristic": known.heuristic}
+            rates[known.best_player] = known.best
+            return {name: rate.value for name, rate in rates.items()}
+        return {"random": self.scale.random, "ppo": self.scale.ppo} if self.scale else {}
+
+    @property
+    def _span(self) -> tuple[float, float] | None:
+        """The win rates that score 0 and 1."""
+        rates = list(self._landmarks.values())
+        return (rates[0], rates[-1]) if rates else None
 
     def _runs_of(self, method: str) -> list[ComparedRun]:
         return next((each.runs for each in self.methods if each.method == method), [])
@@ -74,7 +116,7 @@ class GameComparison(Result):
     def _report(self) -> Iterator[Part]:
         rows = [
             {
-                "game": self.game,
+                "game": self.name,
                 "method": result.method,
                 **as_fields("win_rate", result.estimate),
                 "score": result.score,
@@ -82,6 +124,8 @@ class GameComparison(Result):
                 "seconds": result.seconds,
                 "runs": len(result.runs),
                 "unfinished": sum(not run.finished for run in result.runs),
+                "gap": result.gap,
+                "aids": ", ".join(result.aids) or None,
             }
             for result in self.methods
         ]
@@ -94,12 +138,27 @@ class GameComparison(Result):
             Column.interval(),
             Column.number("score", "score", "z.3f"),
         ]
-        yield Heading(title(self.game, self.options))
+        has_gaps = any(result.gap for result in self.methods)
+        if has_gaps:
+            columns.append(Column.margin("gap %", "gap"))
+        if any(result.aids for result in self.methods):
+            columns.append(_AIDS)
+        setting = title(self.game, self.options, self.vary)
+        yield Heading(f"Task {self.task}: {setting}" if self.task else setting)
         against = f" against {self.opponent}" if self.opponent else ""
-        yield Table(rows, columns, f"Final results{against}")
-        scale = self.scale
-        if scale:
-            yield f"Score 0 is random's {scale.random:.2%}, and 1 is ppo's {scale.ppo:.2%}."
+        beside = f" beside {self.teammate}" if self.teammate else ""
+        yield Table(rows, columns, f"Final results{against}{beside}")
+        if self._landmarks:
+            yield self._scale_in_words()
+        if has_gaps and self.vary:
+            yield "The gap is the win rate on the values of training, minus that on these."
+        elif has_gaps:
+            yield "The gap is how far a policy falls short of the best reply, by the solver."
+
+    def _scale_in_words(self) -> str:
+        (_, zero), *between, (top, one) = self._landmarks.items()
+        others = "".join(f" {name} wins {rate:.2%}." for name, rate in between)
+        return f"Score 0 is random's {zero:.2%}, and 1 is {top}'s {one:.2%}.{others}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +177,7 @@ class OverallScore(AcrossRuns):
     method: str
     iqm: float
     """The interquartile mean of its runs' scores, with each game weighing the same."""
+    aids: list[str]
 
 
 @dataclass(frozen=True)
@@ -130,6 +190,8 @@ class Improvement(AcrossRuns):
     """That a run of `method` ends above a run of `over` in the same game. A tie counts half."""
     games: list[str]
     """Those that both have, over which the probability is averaged."""
+    same_aids: bool
+    """Whether the two had the same aids in each of them."""
 
 
 @dataclass(frozen=True)
@@ -151,13 +213,21 @@ class Comparison(Result):
         curves = "Learning curves: thin lines are runs, and bands are 95% intervals of their mean"
         for game in self.games:
             yield from game._report()
-        yield Picture(partial(_plot_curves, self.games, self.methods), curves)
+        yield Picture(partial(plot_curves, self.games, self._labels()), curves)
         if self.scores:
             iqm = Column.number("interquartile mean", "iqm", "z.3f")
             columns = [Column.text("method", "method"), iqm, _INTERVAL]
-            best_first = sorted(self.scores, key=lambda score: -score.iqm)
+            if any(score.aids for score in self.scores):
+                columns.append(_AIDS)
+            best_first = [
+                {**field_values(score), "aids": ", ".join(score.aids) or None}
+                for score in sorted(self.scores, key=lambda score: -score.iqm)
+            ]
             yield Table(best_first, columns, f"Overall score in {', '.join(self.scored_games)}")
-            yield Picture(self._plot_scores, "The overall scores, with their intervals")
+            yield Picture(
+                partial(plot_scores, self.scores, self._labels()),
+                "The overall scores, with their intervals",
+            )
         yield self._improvements_table()
         yield from self.notes
 
@@ -175,6 +245,8 @@ class Comparison(Result):
             _INTERVAL,
             Column.number("games", "games"),
         ]
+        if not all(each.same_aids for each in self.improvements):
+            columns.append(Column("aids", "same_aids", _same_or_not, is_text=True))
         meaning = "that a run of one method ends above a run of the other"
         return Table(rows.values(), columns, f"Probability of improvement, {meaning}")
 
@@ -188,18 +260,16 @@ class Comparison(Result):
                 rows += [_csv_row(run, result, game, overall) for run in result.runs]
         return Table(rows, columns=[])
 
-    def _plot_scores(self) -> "Figure":
-        """A row for each method: a dot at its overall score, and a bar for its interval."""
-        count = len(self.scores)
-        figure, (axes,) = plots.figure(size=(7, 0.9 + 0.32 * count))
-        for row, score in enumerate(self.scores):
-            colour = plots.COLOURS[row % len(plots.COLOURS)]
-            if score.ci_low is not None:
-                axes.plot([score.ci_low, score.ci_high], [row, row], "|-", color=colour)
-            axes.plot(score.iqm, row, "o", color=colour)
-        axes.set_yticks(range(count), [plots.label(score.method) for score in self.scores])
-        axes.set(xlabel="interquartile mean, with 95% interval", ylim=(count - 0.5, -0.5))
-        return figure
+    def _labels(self) -> dict[str, str]:
+        """What the plots call each method: its name, and its aids if those are unequal."""
+        if all(each.same_aids for each in self.improvements):
+            return {method: method for method in self.methods}
+        labels = {}
+        for method in self.methods:
+            runs = [run for game in self.games for run in game._runs_of(method)]
+            aids = ", ".join(in_order(aid for run in runs for aid in run.aids))
+            labels[method] = f"{method} ({aids})" if aids else method
+        return labels
 
 
 def _csv_row(
@@ -219,6 +289,9 @@ def _csv_row(
         "iqm": overall.iqm if overall else None,
         "iqm_ci_low": overall.ci_low if overall else None,
         "iqm_ci_high": overall.ci_high if overall else None,
+        "task": game.task,
+        "gap": run.gap.value if run.gap else None,
+        "aids": ", ".join(run.aids),
     }
 
 
@@ -227,52 +300,5 @@ def _count_of_runs(row: dict[str, int]) -> str:
     return f"{row['runs']:,}{unfinished}"
 
 
-def _plot_curves(games: Sequence[GameComparison], methods: list[str]) -> "Figure":
-    """Two plots for each game: against steps and against time. `methods` fixes the line styles."""
-    legend_rows = math.ceil(len(methods) / _LEGEND_COLUMNS)
-    height = 3.3 * len(games) + 0.25 * legend_rows
-    figure, all_axes = plots.figure(rows=len(games), columns=2, size=(10, height))
-    lines = {}
-    for game, (left, right) in zip(games, all_axes.reshape(-1, 2), strict=True):
-        right.sharey(left)
-        left.set_title(plots.literal(game.game), loc="left")
-        for axes, axis in zip((left, right), get_args(Axis), strict=True):
-            for result in game.methods:
-                curves = [run.curve for run in result.runs]
-                style = methods.index(result.method)
-                lines[result.method] = plot_band(axes, curves, axis, style)
-            _choose_x_scale(axes, game, axis)
-            label_axes(axes, axis)
-            if game.scale:
-                _mark_win_rate(axes, game.scale.random, "random")
-                _mark_win_rate(axes, game.scale.ppo, "ppo")
-    shown = [method for method in methods if method in lines]
-    handles = [lines[method] for method in shown]
-    labels = [plots.label(method) for method in shown]
-    figure.legend(handles, labels, loc="outside upper right", ncols=_LEGEND_COLUMNS, frameon=False)
-    return figure
-
-
-def _mark_win_rate(axes: "Axes", win_rate: float, name: str) -> None:
-    """Draw a dashed line across the plot, with the name just beyond its right end."""
-    axes.axhline(win_rate, color=plots.MUTED, lw=0.9, ls="--", zorder=1)
-    transform = axes.get_yaxis_transform()
-    axes.text(1.005, win_rate, name, transform=transform, color="#5a676d", size=8, va="center")
-
-
-def _choose_x_scale(axes: "Axes", game: GameComparison, axis: Axis) -> None:
-    """Make the x axis logarithmic if one method ran more than five times as long as another."""
-    places_by_method = [
-        [getattr(point, axis) for run in result.runs for point in run.curve]
-        for result in game.methods
-    ]
-    lengths = [max(places) for places in places_by_method]
-    if min(lengths) <= 0 or max(lengths) <= 5 * min(lengths):
-        return
-    places = np.concatenate(places_by_method)
-    if places.min() > 0:
-        axes.set_xscale("log")
-    else:  # a measurement before any training lies at 0
-        linear_until = 10 ** np.floor(np.log10(places[places > 0].min()))
-        axes.set_xscale("symlog", linthresh=linear_until, linscale=0.3)
-        axes.set_xlim(left=0)
+def _same_or_not(row: dict[str, bool]) -> str:
+    return "same" if row["same_aids"] else "differ"

@@ -3,10 +3,10 @@
 import glob
 import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from zenv.benchmarking.comparing.baseline import BASELINE, read_baseline
+from zenv.benchmarking.comparing.baseline import FILES, read_baseline
 from zenv.benchmarking.comparing.records import RunRecord, read_run
 from zenv.benchmarking.comparing.results import ComparedRun
 from zenv.errors import ZenvError
@@ -30,11 +30,12 @@ _Folders = dict[Path, Path]
 def gather(methods: Methods, notes: list[str]) -> dict[str, list[RunRecord]]:
     """Read each label's runs. Whatever the user should know about them is added to `notes`."""
     folders_by_label: dict[str, _Folders] = {}
-    baseline_labels = set()
+    baseline_labels: dict[str, str] = {}  # each with the word for its shipped runs
     for label, source in _labelled(methods):
-        if source == BASELINE:
-            baseline_labels.add(label or BASELINE)
-            folders_by_label.setdefault(label or BASELINE, {})
+        if isinstance(source, str) and source in FILES:
+            if baseline_labels.setdefault(label or source, source) != source:
+                raise ZenvError(f"{label} cannot stand for two of the shipped baselines")
+            folders_by_label.setdefault(label or source, {})
             continue
         for path in _run_folders(source, notes):
             folders = folders_by_label.setdefault(label or _default_label(path), {})
@@ -46,13 +47,13 @@ def gather(methods: Methods, notes: list[str]) -> dict[str, list[RunRecord]]:
         for label, folders in folders_by_label.items()
     }
     notes.extend(_overlap_notes(folders_by_label))
-    if baseline_labels:
-        games = {record.task.game for records in runs.values() for record in records}
-        runs |= dict.fromkeys(baseline_labels, _baseline_runs(games, notes))
+    names = {record.name for records in runs.values() for record in records}
+    for label, word in baseline_labels.items():
+        runs[label] = _baseline_runs(word, names, notes)
     return runs
 
 
-def _check_labels(folders_by_label: dict[str, _Folders], baseline_labels: set[str]) -> None:
+def _check_labels(folders_by_label: dict[str, _Folders], baseline_labels: Iterable[str]) -> None:
     """Refuse too many methods or runs, and a label for both the baseline and a user's runs."""
     method_count = len(folders_by_label)
     if not 0 < method_count <= MAX_METHODS:
@@ -142,14 +143,14 @@ def _default_label(path: Path) -> str:
     return str(path.parent if path.name.startswith("seed-") else path)
 
 
-def _baseline_runs(games: set[str], notes: list[str]) -> list[RunRecord]:
-    """The baseline's runs of these games, or all its runs if no game is given."""
-    baseline = read_baseline()
-    records = [record for record in baseline.records if not games or record.task.game in games]
+def _baseline_runs(word: str, names: set[str], notes: list[str]) -> list[RunRecord]:
+    """A baseline's runs of these games or tasks, or all its runs if none is given."""
+    baseline = read_baseline(word)
+    records = [record for record in baseline.records if not names or record.name in names]
     if not records:
-        raise ZenvError(f"the shipped baseline has no runs of {' or '.join(sorted(games))}")
-    if exists(BASELINE):
-        notes.append(f"{BASELINE} means the shipped runs. For your folder, write ./{BASELINE}.")
+        raise ZenvError(f"the shipped {word} has no runs of {' or '.join(sorted(names))}")
+    if exists(word):
+        notes.append(f"{word} means the shipped runs. For your folder, write ./{word}.")
     notes.append(f"The baseline's times were taken on: {baseline.machine}.")
     return records
 
@@ -168,7 +169,7 @@ def _read_runs(label: str, paths: list[Path], notes: list[str]) -> list[RunRecor
 
     records_by_game: dict[str, list[RunRecord]] = {}
     for record in records:
-        records_by_game.setdefault(record.task.game, []).append(record)
+        records_by_game.setdefault(record.name, []).append(record)
         if not record.run.finished:
             where = f"its measurement at step {record.run.final.steps:,}"
             notes.append(f"{record.run.folder} is unfinished, and counts with {where}.")

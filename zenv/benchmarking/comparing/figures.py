@@ -1,0 +1,83 @@
+"""The plots of a comparison."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from zenv.reports import plots
+from zenv.training.curves import Axis, label_axes, plot_band
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from zenv.benchmarking.comparing.results import GameComparison, OverallScore
+
+_LEGEND_COLUMNS = 4
+
+
+def plot_scores(scores: Sequence["OverallScore"], labels: Mapping[str, str]) -> "Figure":
+    """A row for each method: a dot at its overall score, and a bar for its interval."""
+    count = len(scores)
+    figure, (axes,) = plots.figure(size=(7, 0.9 + 0.32 * count))
+    for row, score in enumerate(scores):
+        colour = plots.COLOURS[row % len(plots.COLOURS)]
+        if score.ci_low is not None:
+            axes.plot([score.ci_low, score.ci_high], [row, row], "|-", color=colour)
+        axes.plot(score.iqm, row, "o", color=colour)
+    axes.set_yticks(range(count), [plots.label(labels[score.method]) for score in scores])
+    axes.set(xlabel="interquartile mean, with 95% interval", ylim=(count - 0.5, -0.5))
+    return figure
+
+
+def plot_curves(games: Sequence["GameComparison"], labels: Mapping[str, str]) -> "Figure":
+    """Two plots for each game: against steps and against time. `labels` has every method."""
+    methods = list(labels)
+    legend_rows = math.ceil(len(methods) / _LEGEND_COLUMNS)
+    height = 3.3 * len(games) + 0.25 * legend_rows
+    figure, all_axes = plots.figure(rows=len(games), columns=2, size=(10, height))
+    lines = {}
+    for game, (left, right) in zip(games, all_axes.reshape(-1, 2), strict=True):
+        right.sharey(left)
+        left.set_title(plots.literal(game.name), loc="left")
+        for axes, axis in zip((left, right), get_args(Axis), strict=True):
+            for result in game.methods:
+                curves = [run.curve for run in result.runs]
+                style = methods.index(result.method)
+                lines[result.method] = plot_band(axes, curves, axis, style)
+            _choose_x_scale(axes, game, axis)
+            label_axes(axes, axis)
+            for name, win_rate in game._landmarks.items():
+                _mark_win_rate(axes, win_rate, name)
+    shown = [method for method in methods if method in lines]
+    handles = [lines[method] for method in shown]
+    texts = [plots.label(labels[method]) for method in shown]
+    figure.legend(handles, texts, loc="outside upper right", ncols=_LEGEND_COLUMNS, frameon=False)
+    return figure
+
+
+def _mark_win_rate(axes: "Axes", win_rate: float, name: str) -> None:
+    """Draw a dashed line across the plot, with the name just beyond its right end."""
+    axes.axhline(win_rate, color=plots.MUTED, lw=0.9, ls="--", zorder=1)
+    transform = axes.get_yaxis_transform()
+    axes.text(1.005, win_rate, name, transform=transform, color="#5a676d", size=8, va="center")
+
+
+def _choose_x_scale(axes: "Axes", game: "GameComparison", axis: Axis) -> None:
+    """Make the x axis logarithmic if one method ran more than five times as long as another."""
+    places_by_method = [
+        [getattr(point, axis) for run in result.runs for point in run.curve]
+        for result in game.methods
+    ]
+    lengths = [max(places) for places in places_by_method]
+    if min(lengths) <= 0 or max(lengths) <= 5 * min(lengths):
+        return
+    places = np.concatenate(places_by_method)
+    if places.min() > 0:
+        axes.set_xscale("log")
+    else:  # a measurement before any training lies at 0
+        linear_until = 10 ** np.floor(np.log10(places[places > 0].min()))
+        axes.set_xscale("symlog", linthresh=linear_until, linscale=0.3)
+        axes.set_xlim(left=0)
