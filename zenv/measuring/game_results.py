@@ -10,7 +10,7 @@ from zenv.arena.played import Played, Round
 from zenv.engine.endings import Outcome
 from zenv.reports.parts import Part
 from zenv.reports.results import Result
-from zenv.reports.tables import Column, Table
+from zenv.reports.tables import Column, Table, csv_text
 
 MAX_KEPT_GAMES = 2_000_000
 
@@ -47,12 +47,17 @@ class GameResults(Result):
         rows = (dict(zip(keys, row, strict=True)) for row in self._rows(keys))
         return [Table(rows, [Column.text(key, key) for key in keys])]
 
+    def _csv(self) -> str:
+        """Without a `Table`, whose dicts would take many times the room of the text."""
+        keys = self._keys()
+        return csv_text(keys, self._rows(keys))
+
     def _keys(self) -> list[str]:
         """The table's columns. It has the outcome and the score only if `won` does not tell all."""
         keys = ["game", "agent", "seat", "won", "ending", "turns"]
         if self.adjusted is not None:
             keys.append("adjusted")
-        if not set(self.outcome.ravel().tolist()) <= {"win", "loss", "forfeit", "cut-off"}:
+        if not np.isin(self.outcome, ["win", "loss", "forfeit", "cut-off"]).all():
             keys += ["outcome", "score"]
         return keys
 

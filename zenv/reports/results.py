@@ -43,6 +43,9 @@ class Result:
         """The table that `to_csv` writes."""
         return self.tables()[0]
 
+    def _csv(self) -> str:
+        return self._csv_table().to_csv()
+
     def tables(self) -> list[Table]:
         """The report's tables, with the main one first."""
         found = [part for part in self._report() if isinstance(part, Table)]
@@ -57,8 +60,8 @@ class Result:
         Args:
             overwrite: Whether to replace a file that is not an earlier one of the same kind.
         """
-        text = self._csv_table().to_csv()
-        keys = text.partition("\r")[0].split(",")
+        text = self._csv()
+        keys = text[: text.index("\r")].split(",")
         return _also_written(text, path, overwrite, csv_purpose(keys))
 
     def to_html(self, path: StrPath | None = None, *, overwrite: bool = False) -> str:

@@ -150,12 +150,7 @@ class Table(list[Row]):
         if not every_key:
             every_key = [column.key for column in self._columns]
         keys = list(dict.fromkeys(every_key))
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(_escape_formula(key.rstrip()) for key in keys)
-        for row in self:
-            writer.writerow(_escape_formula(row.get(key)) for key in keys)
-        return text.getvalue()
+        return csv_text(keys, ([row.get(key) for key in keys] for row in self))
 
     def __str__(self) -> str:
         text = io.StringIO()
@@ -200,6 +195,15 @@ class Table(list[Row]):
         return [
             "-" if row.get(column.key) is None else column.format(row) for column in self._columns
         ]
+
+
+def csv_text(keys: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """The rows as CSV, under a line of their keys. They are read one at a time."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_escape_formula(key.rstrip()) for key in keys)
+    writer.writerows(map(_escape_formula, row) for row in rows)
+    return text.getvalue()
 
 
 def _escape_formula(cell: object) -> object:

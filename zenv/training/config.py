@@ -130,7 +130,7 @@ class Evaluating(Checked):
     final_games: Games = 100_000
     """Games at the end against `evaluation.opponent`."""
     luck_adjusted: bool | None = None
-    """Whether the closing table has luck-adjusted rates. By default, wherever that is quick."""
+    """Whether the closing table has luck-adjusted rates. By default, if the game is solved."""
     exact: bool | Literal["last"] = False
     """Also ask the solver, where there is one: each time, or only the `last` time."""
     keep_policies: bool = False

@@ -134,7 +134,7 @@ class EvaluationProtocol:
             games,
             self._seed + _FINAL_SEED_OFFSET,
             teammates=teammate or self._teammate,
-            luck_adjusted=may_adjust_luck and self._should_adjust_luck(games),
+            luck_adjusted=may_adjust_luck and self._should_adjust_luck(),
             threads=self._threads,
             progress=progress,
             vary=vary,
@@ -152,10 +152,10 @@ class EvaluationProtocol:
         """The agents to hand to `evaluate`, which gives a lone one the game's default opponent."""
         return [agent] if self._opponent is None else [agent, self._opponent]
 
-    def _should_adjust_luck(self, games: int) -> bool:
-        """As the settings say; or by default, if it is quick for a match of this length."""
+    def _should_adjust_luck(self) -> bool:
+        """As the settings say; or by default, if it is quick."""
         if self._settings.luck_adjusted is None:
-            return not self._variants.vary and is_quick(self._setup, games)
+            return not self._variants.vary and is_quick(self._setup)
         return self._settings.luck_adjusted
 
 

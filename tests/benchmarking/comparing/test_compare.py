@@ -10,16 +10,16 @@ from pathlib import Path
 import pytest
 
 import zenv
-from scripts import baseline
 from tests.conftest import ROOT
 from tests.training import TINY, stop_after
 from zenv import ZenvError
 from zenv.benchmarking.comparing import scales
-from zenv.benchmarking.comparing.baseline import BASELINE_FILE, read_baseline
+from zenv.benchmarking.comparing.baseline import PLAIN, read_baseline, shipped_scale
 from zenv.training.presets import load_config
 
 SAMPLES = ROOT / "tests/samples"
-SCALES = {task.game: scale for task, scale in read_baseline().scales}
+PROBLEMS = {record.name: record.problem for record in read_baseline(PLAIN).records}
+SCALES = {game: shipped_scale(problem) for game, problem in PROBLEMS.items()}
 OPPONENTS = {"zombie-dice": "stop-at-2", "undead-dice": "heuristic"}
 
 
@@ -33,6 +33,7 @@ def write_run(folder, rates, game="zombie-dice", **changes):
     """A tracked run, with a measurement after every 1,000 steps and 2 seconds."""
     Path(folder).mkdir(parents=True)
     facts = {"method": "m", "game": game, "options": {}, "opponent": OPPONENTS.get(game)}
+    facts |= {"encoding": "features", "reward": "win"}
     facts |= {"seed": 0, "games": 10_000, "finished": True} | changes
     Path(folder, "tracker.json").write_text(json.dumps(facts))
     rows = [f"{1000 * n},{3 * n},{2 * n},{rate}\n" for n, rate in enumerate(rates, 1)]
@@ -213,7 +214,7 @@ def test_the_baseline_brings_only_the_games_in_hand():
     result = zenv.compare(["baseline", "a=a-*"])
     assert result == zenv.compare({"baseline": "baseline", "a": "a-*"})
     assert (result.methods, result.scored_games) == (["baseline", "a"], ["village"])
-    assert read_baseline().machine in notes(result)
+    assert read_baseline(PLAIN).machine in notes(result)
 
     for game in zenv.compare("baseline").games:
         config, runs = load_config(f"{game.game}-plain"), game.methods[0].runs
@@ -223,15 +224,11 @@ def test_the_baseline_brings_only_the_games_in_hand():
     assert set(SCALES) == {"zombie-dice", "undead-dice", "village"}
 
 
-@pytest.mark.parametrize(("task", "shipped"), read_baseline().scales)
-def test_the_shipped_scales_are_what_random_and_ppo_win(task, shipped):
-    measured = scales.measure_scale(task, 2000)
-    for end, rate in vars(shipped).items():
+@pytest.mark.parametrize("game", SCALES)
+def test_the_shipped_scales_are_what_random_and_ppo_win(game):
+    measured = scales.measure_scale(PROBLEMS[game], 2000)
+    for end, rate in vars(SCALES[game]).items():
         assert abs(getattr(measured, end) - rate) <= 4 * math.sqrt(rate * (1 - rate) / 2000) + 1e-3
-
-
-def test_the_baseline_is_written_as_it_is_read():
-    assert baseline.to_json(read_baseline()) == BASELINE_FILE.read_text()
 
 
 def test_the_command_writes_every_form_and_keeps_labels_as_text(cli):
@@ -267,7 +264,7 @@ def test_the_command_writes_every_form_and_keeps_labels_as_text(cli):
         (["baseline", "baseline=a"], "another label"),
         (["baseline", "pig"], "no runs of pig"),
         ([f"m{n}=a" for n in range(33)], "1 to 32 methods"),
-        (["a", "--csv", "a/metrics.csv"], "holds a run's metrics"),
+        (["a", "--csv", "a/metrics.csv"], "already exists, and is not"),
         (["a", "--csv", "same", "--html", "./same"], "a file of their own"),
         (["a", "--plot", "curves.doc"], "kind of picture"),
     ],
@@ -292,7 +289,7 @@ def test_a_mistake_is_one_line(cli, arguments, message):
         ("run-v1/metrics.csv", ",0.6,", ",N/A,", "line 7.*'N/A'"),
         ("run-v1/run.json", '"version": 1', '"version": 2', "upgrade zenv"),
         ("run-v1/config.yaml", "zombie-dice", "pig-of-mine", "unknown game"),
-        ("tracked-v1/tracker.json", '"version": 1', '"version": 2', "upgrade zenv"),
+        ("tracked-v1/tracker.json", '"version": 1', '"version": 3', "upgrade zenv"),
         ("tracked-v1/results.json", "evaluations", "matches", "does not hold a run's final match"),
     ],
 )

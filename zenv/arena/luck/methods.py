@@ -31,7 +31,6 @@ from zenv.support.progress import current_bar, stage
 from zenv.support.wording import brief
 
 QUICK_FIT_STEPS = 3_000_000
-QUICK_GAMES = 1000
 
 
 class Accounts(Protocol):
@@ -67,11 +66,14 @@ def _by_network(network: WinChanceNetwork) -> Method:
     return functools.partial(LearntAccounts, network, teachers)
 
 
-def is_quick(setup: Setup, games: int) -> bool:
-    """Whether adjusting so many games takes seconds at most, and needs nothing fitted first."""
-    if setup.game.solver and has_solver(setup):
-        return True
-    return games <= QUICK_GAMES and _shipped_file(setup).exists()
+def is_quick(setup: Setup) -> bool:
+    """Whether adjusting costs little more than playing: a network takes milliseconds a game."""
+    return bool(setup.game.solver) and has_solver(setup)
+
+
+def is_ready(setup: Setup) -> bool:
+    """Whether games can be adjusted with no network to fit first."""
+    return has_solver(setup) or _shipped_file(setup).exists()
 
 
 def _shipped_file(setup: Setup) -> Path:

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from zenv.analysis.advice import strongest_coach
 from zenv.analysis.exact_values import best_response
-from zenv.arena.luck.methods import is_quick
+from zenv.arena.luck.methods import is_ready
 from zenv.benchmarking.tasks import BEST_REPLY
 from zenv.engine.setup import Setup
-from zenv.engine.solver import has_solver
 from zenv.engine.variants import Variants, Vary
 from zenv.errors import ZenvWarning
 from zenv.measuring.evaluation import evaluate
@@ -95,7 +94,7 @@ def _first_seat_advantage(contestants: Contestants, best: AgentLike) -> Estimate
 def _luck_share(contestants: Contestants, best: AgentLike) -> Estimate | None:
     """None where zenv would first have to fit a win-chance network, or the result never varies."""
     setup = contestants.setup
-    if contestants.vary or not (has_solver(setup) or is_quick(setup, LUCK_GAMES)):
+    if contestants.vary or not is_ready(setup):
         return None
     outcomes = contestants.play(best, LUCK_GAMES, luck_adjusted=True, outcomes=True).outcomes
     assert outcomes
