@@ -17,7 +17,7 @@ def changed(**changes):
 
 
 def recorded(folder):
-    return [Replay.read(path) for path in sorted(folder.iterdir())]
+    return [Replay.read(path) for path in sorted(folder.glob("*.json"))]
 
 
 def test_a_replay_of_version_1_reads_and_is_written_back_unchanged():
@@ -39,7 +39,7 @@ def test_a_replay_saved_by_another_editor_reads_alike(tmp_path):
         (SAMPLE.read_text()[:90], "not valid JSON"),
         ("[1, 2]", "not a zenv replay"),
         ('{"version": 7, "name": "a package"}', "not a zenv replay"),
-        (changed(version=2, novelty=1), "upgrade zenv"),
+        (changed(version=3, novelty=1), "upgrade zenv"),
         (changed(game="chess"), "unknown game 'chess'"),
         (changed(options={"players": 9}), "players: 9 is not"),
         (changed(players=["one"]), "expected 2 names"),

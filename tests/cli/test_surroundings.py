@@ -108,10 +108,10 @@ def test_stored_work_is_replaced_only_when_asked(cli):
     assert cli(*record, 3)[0] == 0
     before = Path("games/game-00000.json").read_text()
     assert "--overwrite" in cli(*record, 1)[2]
-    assert "a replay" in cli(*TOURNAMENT, "--csv", "games/game-00000.json")[2]
+    assert "already exists" in cli(*TOURNAMENT, "--csv", "games/game-00000.json")[2]
     assert Path("games/game-00000.json").read_text() == before
     assert cli(*record, 1, "--overwrite")[0] == 0
-    assert os.listdir("games") == ["game-00000.json"]  # noqa: PTH208
+    assert [path.name for path in Path("games").glob("*.json")] == ["game-00000.json"]
     assert cli(*TOURNAMENT, "--csv", "games/game-00000.json", "--overwrite")[0] == 0
 
 

@@ -125,7 +125,7 @@ def test_a_match_takes_limits_and_shares_a_bot_among_cores(tmp_path, cli):
     assert "withdrawn" in out
     assert "used more than 300 MiB of memory" in out
     # The games after the withdrawal were never played, so they have no replay and give no rate.
-    assert len(list((tmp_path / "games").iterdir())) == 1
+    assert len(list((tmp_path / "games").glob("*.json"))) == 1
     assert "0 games" in out
     assert "%  " not in out.replace("95% ", "")
 

@@ -179,7 +179,7 @@ def test_a_folder_with_a_program_is_confined_too(tmp_path):
 
 def test_one_file_enters_with_its_helpers_and_may_play_a_users_game(tmp_path, python):
     files = {
-        "ann.py": "import os, _common\nassert len(os.listdir()) == 2\ndef act(view): return 0",
+        "ann.py": "import os, _common\nassert len(os.listdir()) == 2\ndef act(view): return 1",
         "_common.py": "",
         "_notes.txt": "",
     }

@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 import zenv
 from tests.conftest import ROOT
+from tests.suite import drop_empty_finals
 from zenv import ZenvError
 from zenv.engine.batch import _checksum
 from zenv.support import capacity
@@ -133,6 +134,8 @@ def test_steps_equal_those_of_sync_vector_env(mode, limit, info):
             expected = theirs[4].pop("final_obs", [None] * 3)
             assert plain([each if d else None for each, d in last]) == plain(list(expected))
             ours = *ours[:4], {key: ours[4][key] for key in theirs[4]}
+        else:
+            drop_empty_finals(ours[4])
         assert plain(ours) == plain(theirs)
         if mode is AutoresetMode.DISABLED and done.any():
             with pytest.raises(ZenvError, match="reset_mask"):
@@ -274,7 +277,7 @@ def test_sizes_that_cannot_fit_are_refused_at_once(monkeypatch):
 
 def test_damaged_pickles_never_reach_compiled_code():
     batch = zenv.Simulator(ID, 2, seed=0)._batch
-    restore, (setup, version, fields, checksum) = batch.__reduce__()
+    restore, (setup, version, fields, checksum, _) = batch.__reduce__()
     assert (restore(setup, version, fields, checksum).states == batch.states).all()
     with pytest.raises(ZenvError, match="damaged"):  # possible games, but not the saved ones
         restore(setup, version, fields | {"score": fields["score"] + 1}, checksum)

@@ -18,7 +18,7 @@ def scattered(game="zombie-dice", count=40, moves=12, **arguments):
     return games
 
 
-@pytest.mark.parametrize("duplicate", [zenv.Simulator.clone, copy.deepcopy])
+@pytest.mark.parametrize("duplicate", [lambda games: games.clone(exact=True), copy.deepcopy])
 def test_a_simulators_copy_keeps_the_future_until_it_is_resampled(duplicate):
     games = zenv.Simulator("village", 200, seed=0)
     twin, resampled = duplicate(games), duplicate(games)
@@ -98,7 +98,7 @@ def test_some_games_are_reset_as_all_would_be():
 @pytest.mark.parametrize("game", ["zombie-dice", "village"])
 @pytest.mark.parametrize("reward", ["win", "shaped"])
 def test_steps_pay_what_the_self_play_environment_does_and_then_nothing(game, reward):
-    games = zenv.Simulator(game, 16, seed=4, reward=reward, players=2).clone()
+    games = zenv.Simulator(game, 16, seed=4, reward=reward, players=2).clone(exact=True)
     envs = zenv.self_play_env(game, 16, reward=reward, players=2)
     envs.reset(seed=4)
     rng = np.random.default_rng(0)
@@ -117,7 +117,7 @@ def test_steps_pay_what_the_self_play_environment_does_and_then_nothing(game, re
 @pytest.mark.parametrize("agent", ["random", "heuristic", "ppo:sample=true"])
 def test_playing_an_agents_actions_is_playing_it_out(agent):
     stepped = scattered(moves=0)
-    played = stepped.clone()
+    played = stepped.clone(exact=True)
     while not stepped.done().all():
         stepped.step(stepped.actions(agent))
     assert_same(stepped.outcomes(), played.play_out(agent))

@@ -133,10 +133,7 @@ def test_a_network_takes_out_luck_and_leaves_the_means(game, players, ties):
 @pytest.mark.slow
 @pytest.mark.parametrize(("game", "players"), [(RIVALS, 1), (RIVALS, 2), (TEAM, 2)], ids=str)
 @every_tie
-def test_the_solver_takes_out_luck_and_leaves_the_means(game, players, ties, request):
-    if is_team(game, players) and ties == "draw":
-        reason = "the generic solver values a team's draw as a loss"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_the_solver_takes_out_luck_and_leaves_the_means(game, players, ties):
     agents = ["keep-4", FORFEITER]
     match = evaluate(game, agents, players, ties, luck_adjusted=True)
     for found, truth in zip(match.agents, match_odds(game, agents, players, ties), strict=True):

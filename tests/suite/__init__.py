@@ -69,7 +69,12 @@ def assert_same(first, second):
 
 
 def drop_empty_finals(infos):
-    """Gymnasium's own vector environments have these keys only when some game has ended."""
+    """Gymnasium's own vector environments have these keys only when some game has ended.
+
+    They also have None for the ending of a game that has not.
+    """
+    if "final_info" in infos and infos["final_info"]["ending"].dtype == object:
+        infos["final_info"]["ending"][~infos["_final_info"]] = None
     if "_final_obs" in infos and not infos["_final_obs"].any():
         for key in ("final_obs", "_final_obs", "final_info", "_final_info"):
             del infos[key]

@@ -30,7 +30,7 @@ def solve(
     option: arguments.Options = None,
     json: arguments.Json = False,
 ) -> None:
-    """Give exact values for a two-player game, and for an agent in it."""
+    """Give exact values for a small game, and for an agent in it."""
     options = arguments.game_options(game, option)
     with output.progress("solving") as show:
         result = zenv.solve(game, agent, against, rarest=rarest, progress=show, options=options)

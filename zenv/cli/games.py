@@ -158,7 +158,7 @@ def bench(
     overwrite: arguments.Overwrite = False,
     json: arguments.Json = False,
 ) -> None:
-    """Measure steps and games a second, or what kind of problem an environment is."""
+    """Time an environment, or profile it as a problem."""
     from zenv.benchmarking.bench import benchmark
     from zenv.benchmarking.speed.suite import PARTS
     from zenv.reports import plots
