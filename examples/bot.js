@@ -1,7 +1,7 @@
 // A Zombie Dice bot in JavaScript:  zenv eval zombie-dice "exec:node examples/bot.js" heuristic
 //
 // zenv writes a position on each line of standard input, and reads an answer from each line of
-// standard output. Print anything else with console.error. See docs/protocol.md.
+// standard output. Print anything else with console.error. See docs/agents.md.
 
 const readline = require("node:readline");
 

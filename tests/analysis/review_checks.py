@@ -1,6 +1,6 @@
 """How often reviews of one game are right, over seeded real games. Each check is a table's row.
 
-`python -m tests.analysis.review_checks` prints the table that docs/reviews.md gives.
+`python -m tests.analysis.review_checks` prints the table that docs/statistics.md gives.
 """
 
 import math

@@ -18,8 +18,8 @@ PAGE = ROOT / "docs/api.md"
 INTRODUCTION = """# API reference
 
 This page lists every public function and class. It is generated from the docstrings by `make docs`.
-[Concepts](concepts.md) explains the terms. These arguments mean the same everywhere, so the entries
-do not repeat them:
+The [glossary](architecture.md#glossary) explains the terms. These arguments mean the same
+everywhere, so the entries do not repeat them:
 
 - `game`: A game's name, such as `"village"`, or a `Game`.
 - `agent`, `agents`: Anything that [stands for an agent](agents.md): a name, a path, a function or a
@@ -29,7 +29,7 @@ do not repeat them:
 - `progress`: `True` shows a progress bar, which is the default in a notebook. A function is called
   as `progress(done, total)`, in some functions with the name of the stage as a third argument.
 - `threads`: The most threads to use; by default, one for each core. It never changes a result.
-- `ray`: A [Ray cluster](scaling-out.md) to spread the work over: `local`, `auto` or an address.
+- `ray`: A [Ray cluster](installing.md#scaling-out) to spread the work over: `local`, `auto` or an address.
 - `s`: In a game's own functions, the record that holds one game's state.
 
 In an array's shape, `actions` is the number of the game's actions, and `size` is the length of an

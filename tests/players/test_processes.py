@@ -63,7 +63,7 @@ def test_a_request_is_as_the_docs_show_it(script, tmp_path):
     view = Batch.dealt(Setup(GAME), game_keys(0, 0)).view(0)
     assert agent.act(view) == 1
     sent = json.loads((tmp_path / "p").read_text())
-    shown = json.loads((ROOT / "docs/protocol.md").read_text().split("```json")[1].split("```")[0])
+    shown = json.loads((ROOT / "docs/agents.md").read_text().split("```json")[1].split("```")[0])
     assert (list(sent), list(sent["view"])) == (list(shown), list(shown["view"]))
     assert (sent["protocol"], sent["legal_actions"]) == (1, ["stop", "roll"])
     assert sent["view"]["cup"] == list(view.cup)
