@@ -1,8 +1,9 @@
-version: 2
+version: 3
 game: village
 options: {players: 1, reserve: 7, zombie_pile: 20, refill_cured: true, overflow: lose}
-reward: shaped
-steps: 140000000
+reward: win
+init: runs/village-first-stage
+steps: 200000000
 num_envs: 2048
 network:
   kind: shared
@@ -11,13 +12,13 @@ network:
   activation: relu
   separate_value: false
 ppo:
-  n_steps: 16
-  batch_size: 4096
+  n_steps: 32
+  batch_size: 16384
   optimizer: soap
   precondition_frequency: 100
-  learning_rate: {start: 0.004, end: 0.0}
-  ent_coef: {start: 0.03, end: 0.002}
-  gae_lambda: 0.6
-  vf_coef: 10.0
-evaluation: {times: 5, games: 4000}
+  learning_rate: {start: 0.001, end: 0.0}
+  ent_coef: {start: 0.006, end: 0.0005}
+  gae_lambda: 0.8
+  vf_coef: 4.0
+evaluation: {times: 5, games: 10000, final_games: 400000}
 seed: 0
