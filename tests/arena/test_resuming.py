@@ -165,7 +165,8 @@ def test_a_folder_with_answers_is_not_overwritten_unasked(tmp_path):
 def test_a_last_line_that_was_cut_off_is_asked_again_and_a_damaged_one_is_named(tmp_path):
     expected = play(Meter().function(), 10, record=tmp_path)
     journal = tmp_path / "calls.jsonl"
-    journal.write_bytes(journal.read_bytes()[:-9])
+    *up_to_last_answer, _ = journal.read_bytes().splitlines(keepends=True)
+    journal.write_bytes(b"".join(up_to_last_answer)[:-9])
     meter = Meter()
     assert play(meter.function(), 10, record=tmp_path, resume=True) == expected
     assert meter.calls == 1

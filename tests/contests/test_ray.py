@@ -40,7 +40,8 @@ def test_it_listens_on_loopback_alone(cluster):
     hosts = {each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == "LISTEN"}
     assert hosts
     assert all(ipaddress.ip_address(host).is_loopback for host in hosts), hosts
-    commands = [word for p in me.children(recursive=True) for word in p.cmdline()]
+    lines = [p.as_dict(["cmdline"], ad_value=[])["cmdline"] for p in me.children(recursive=True)]
+    commands = [word for line in lines for word in line]
     assert not any("UsageStatsHead" in word for word in commands)  # it asks cloud metadata hosts
     assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
 

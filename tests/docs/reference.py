@@ -29,7 +29,7 @@ everywhere, so the entries do not repeat them:
 - `progress`: `True` shows a progress bar, which is the default in a notebook. A function is called
   as `progress(done, total)`, in some functions with the name of the stage as a third argument.
 - `threads`: The most threads to use; by default, one for each core. It never changes a result.
-- `ray`: A [Ray cluster](installing.md#scaling-out) to spread the work over: `local`, `auto` or an address.
+- `ray`: A [Ray cluster](installing.md#scaling-out) to work on: `local`, `auto` or an address.
 - `s`: In a game's own functions, the record that holds one game's state.
 
 In an array's shape, `actions` is the number of the game's actions, and `size` is the length of an

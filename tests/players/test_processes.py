@@ -97,7 +97,7 @@ def test_a_program_is_an_opponent_in_an_environment(script):
 @pytest.mark.unix
 def test_a_faulty_program_forfeits(script, body, cause):
     bot = zenv.evaluate(GAME, script(body), 10, 0, start_time=0.5, max_faults=1).agents[0]
-    assert (bot.withdrawn, bot.forfeits) == (True, 10)
+    assert (bot.withdrawn, bot.wins) == (True, 0)
     assert cause in bot.first_fault
 
 

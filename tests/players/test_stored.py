@@ -45,7 +45,7 @@ def test_a_damaged_file_is_refused(damage, message, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2, "novelty": 1}, "format version 2.*upgrade"),
+        ({"version": 3, "novelty": 1}, "format version 3.*upgrade"),
         ({"network": {"hidden": [9]}}, "do not fit"),
         ({"network": {"hidden": [10**9]}}, "from 1 to 2,048"),
     ],

@@ -42,7 +42,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         (parse_yaml, "[" * 100_000, "nested more than 32"),
         (parse_yaml, BOMB, "more than 20,000 values"),
         (parse_yaml, "&a [*a]", "alias"),
-        (parse_yaml, "!!python/name:os.getcwd", "tags"),
+        (parse_yaml, "!!python/name:os.getcwd", "tag .* is not accepted"),
         (parse_json, '{"a": 1, "a": 2}', "'a' appears twice"),
         (parse_json, '{"a": NaN}', "not a finite number"),
         (parse_json, "[" * 100_000, "nested more than 32"),

@@ -154,7 +154,7 @@ def test_the_rollout_is_the_one_that_sb3_would_collect_from_the_same_actions():
     buffer = theirs.model.rollout_buffer
     theirs.model.collect_rollouts(env, theirs.model._setup_learn(1)[1], buffer, 9)
     feedback = ours.rollout.feedback
-    truncated, ended = np.count_nonzero(feedback.last_values), feedback.episodes_ended.sum()
+    truncated, ended = np.count_nonzero(feedback.last_values), feedback.outcome_counts.sum()
     assert 0 < truncated < ended
     buffer.masks = buffer.action_masks
     for name, array in samples._asdict().items():

@@ -47,7 +47,7 @@ def test_changes_go_in_at_dotted_keys_and_defaults_are_written_out():
         ("steps: 1\nSteps: 2", "'steps' appears twice"),
         ("ppo: 3", "expected keys with values"),
         ("options: {gaol: 3}", "Did you mean 'goal'"),
-        ("version: 4\nnovelty: 1", "format version 4"),
+        ("version: 5\nnovelty: 1", "format version 5"),
     ],
 )
 def test_mistakes_name_the_key(text, message, tmp_path):

@@ -1,6 +1,7 @@
 """Keeping games as replays: all of a match's, or a few from each match of a tournament."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -9,14 +10,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from zenv.arena.calls.journal import JOURNAL_FILE, Journal, has_answers, read_heading
-from zenv.arena.calls.transcript import Transcript
+from zenv.arena.calls.fingerprints import fingerprint
+from zenv.arena.calls.journal import JOURNAL_FILE, Journal, Status, has_answers, read_heading
+from zenv.arena.calls.transcript import Transcript, is_costly
 from zenv.arena.match import Match
 from zenv.arena.played import Played, Round
 from zenv.arena.replay import MAX_BYTES, Replay, seat_names
 from zenv.engine.batch import Batch
-from zenv.errors import ZenvError
+from zenv.engine.kernels import RESIGN
+from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.agent import Agent
+from zenv.players.answers import GaveUp
 from zenv.support.paths import StrPath
 from zenv.support.writing import write
 
@@ -62,8 +66,9 @@ class MoveLog:
         selected = range(first, min(self._selection.first_games, played.deals.stop))
         histories = {game: by_row[game - first].tolist() for game in selected}
         for forfeit in played.forfeits:
-            if forfeit.error:
-                histories[forfeit.game] = by_row[forfeit.game - first][:-1].tolist()
+            *before, last = by_row[forfeit.game - first].tolist()
+            if forfeit.error or last != RESIGN:
+                histories[forfeit.game] = before
             else:
                 histories.pop(forfeit.game, None)
         return dict(sorted(histories.items()))
@@ -114,12 +119,19 @@ class Recorder:
         self._matches = matches
         self._unwritten: dict[str, Replay] = {}
         self._forfeits: Counter[int] = Counter()
+        self.is_unfinished = False
+        """Whether calls have failed, or the games were stopped early."""
+        agents = {agent.name: agent for match in matches for agent in match.agents}
+        self._fingerprints = {
+            name: fingerprint(agent) for name, agent in agents.items() if is_costly(agent)
+        }
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._journal = Journal(self._folder)
             with ExitStack() as on_failure:
                 on_failure.callback(self._journal.close)
                 self.transcript = self._open(recording)
+                self._journal.note(Status(self._fingerprints, finished=False))
                 on_failure.pop_all()
         except OSError as error:
             cause = error.strerror
@@ -138,6 +150,8 @@ class Recorder:
         }
         if recording.stored_heading():
             saved = self._journal.resume(heading)
+            if saved and self._journal.earlier_status:
+                self._check_unchanged(self._journal.earlier_status)
             for file in self._folder.glob("game-*-forfeit-*.json"):  # those games are played again
                 file.unlink()
             return Transcript(self._journal, saved)
@@ -147,11 +161,24 @@ class Recorder:
         self._journal.begin(heading)
         return Transcript(self._journal)
 
+    def _check_unchanged(self, earlier: Status) -> None:
+        """An agent may be mended after a match has failed, but not be swapped in a finished one."""
+        for name, now in self._fingerprints.items():
+            if earlier.fingerprints.get(name, now) == now:
+                continue
+            change = f"{name} has changed since its moves in {self._folder} were recorded"
+            if earlier.finished:
+                raise ZenvError(f"{change}: name a new folder, or start again with --overwrite")
+            message = f"{change}. They still count; if it now plays differently, name a new folder"
+            warnings.warn(message, ZenvWarning, stacklevel=6)
+
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         with closing(self._journal):
+            if error is None and not self.is_unfinished:
+                self._journal.note(Status(self._fingerprints, finished=True))
             self.write()
 
     def start_over(self, matches: Sequence[Match]) -> None:
@@ -167,6 +194,9 @@ class Recorder:
         for number, played in sorted({**played_round.by_match, **played_round.discarded}.items()):
             match = self._matches[number]
             offenders = {forfeit.game: forfeit.agent for forfeit in played.forfeits}
+            self.is_unfinished |= any(
+                each.error and not isinstance(each.error, GaveUp) for each in played.forfeits
+            )
             for game, actions in played.histories.items():
                 stem = self._stem(game, number, offenders.get(game))
                 if stem:
@@ -180,6 +210,7 @@ class Recorder:
                         names,
                         actions,
                         notes=[notes.get(move) for move in range(len(actions))],
+                        forfeited_after=len(actions) if game in offenders else None,
                     )
 
     def write(self) -> None:

@@ -13,9 +13,9 @@ from zenv.arena.ending_words import ending_in_words, first_dead_end
 from zenv.arena.viewpoint import Hands, Viewer, picture_for, play_and_tell, tell_note
 from zenv.engine.batch import Batch
 from zenv.engine.chance import game_keys
-from zenv.engine.endings import RUNNING
+from zenv.engine.endings import FORFEIT, RUNNING
 from zenv.engine.game import Game
-from zenv.engine.kernels import THE_ACTOR
+from zenv.engine.kernels import RESIGN, THE_ACTOR
 from zenv.engine.setup import Setup, setup_without_files
 from zenv.engine.view import View
 from zenv.errors import ZenvError
@@ -43,7 +43,8 @@ from zenv.support.writing import Purpose, require_writable, write
 
 FORMAT = "zenv-replay"
 VERSION = 2
-"""Version 2 adds `notes` and `people`. A replay with neither is written as version 1."""
+"""Version 2 adds `notes`, `people` and the ending `forfeit`. A replay with none of them is
+ written as version 1."""
 MAX_BYTES = 64 << 20
 MAX_FRAMES = 1000
 NAMELESS_PERSON = "Player"
@@ -113,6 +114,8 @@ class Replay:
     """In a game with private hands, the seats that people played, if that was recorded."""
     notes: Sequence[str | None] = ()
     """For each move, the note that its bot returned with it, or None."""
+    forfeited_after: int | None = None
+    """The number of moves after which the seat to move forfeited, if it did."""
 
     def __post_init__(self) -> None:
         moves = len(self.actions)
@@ -146,6 +149,8 @@ class Replay:
         actions = [setup.check_action(action) for action in file.actions]
         replay = cls(setup, file.seed, file.slot, file.players, actions)
         replay = replace(replay, people=file.people or (), notes=file.notes or ())
+        if file.ending == setup.endings[FORFEIT] and len(replay.position().running()):
+            replay = replace(replay, forfeited_after=len(actions))
         if file.ending == "won":
             replay = replay.recorded_as_won()
         for key, found in replay.recorded_outcome().items():
@@ -171,9 +176,29 @@ class Replay:
             return None
         return f"Recorded as won, by a rule since corrected: {erratum.correction}"
 
+    @property
+    def offender(self) -> int | None:
+        """The seat whose forfeit ended the game after its last move, if one did."""
+        if self.forfeited_after != len(self.actions):
+            return None
+        return int(self.position().states["actor"][0])
+
+    def last_position(self) -> Batch:
+        """Like `position`, but after any forfeit."""
+        batch = self.position()
+        if self.forfeited_after == len(self.actions):
+            batch.play(batch.rows, np.array([RESIGN], np.int64))
+        return batch
+
+    @property
+    def epilogue(self) -> str | None:
+        """How the game ended, in a line, if its moves do not show that."""
+        offender = self.offender
+        return self.correction if offender is None else f"{self.names[offender]} forfeited"
+
     def recorded_outcome(self) -> dict[str, Any]:
         """The `ending` and the `winners`, as the file has them."""
-        by_the_rules = outcome(self.position(), 0)
+        by_the_rules = outcome(self.last_position(), 0)
         if self.correction:
             return {"ending": "won", "winners": list(range(self.setup.players))}
         return by_the_rules
@@ -293,8 +318,8 @@ class Replay:
                 sentences.append(dead_end.as_news)
             frames.append(picture_for(viewer, game, self.names))
             captions.append(" ".join([f"Move {number}:", *sentences]))
-        if stop == total and (self.correction or not len(game.running())):
-            ending = self.correction or ending_in_words(game, self.names)
+        if stop == total and (self.epilogue or not len(game.running())):
+            ending = self.epilogue or ending_in_words(game, self.names)
             if ending not in captions[-1]:
                 captions[-1] += f" {ending}."
         return Animation(frames, captions, seconds)
@@ -307,7 +332,7 @@ class Replay:
         has_notes = any(note is not None for note in self.notes)
         fields = {
             "format": FORMAT,
-            "version": VERSION if has_notes or self.people else 1,
+            "version": VERSION if has_notes or self.people or self.offender is not None else 1,
             "game": self.setup.game.name,
             "options": self.setup.stored_options,
             "seed": self.seed,

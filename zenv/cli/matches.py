@@ -198,7 +198,7 @@ def tournament(
         require_writable(html, overwrite, PAGE)
     if csv and html and csv.resolve() == html.resolve():
         raise ZenvError("--csv and --html name the same file")
-    with output.progress("playing") as show:
+    with _reporting_the_start(context, record, json), output.progress("playing") as show:
         result = zenv.tournament(
             game,
             agents or (_team_entrants(game) if cross_play and not bots else []),

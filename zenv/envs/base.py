@@ -19,13 +19,14 @@ from zenv.engine.game import find_game
 from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP
 from zenv.engine.layout import Layout
 from zenv.engine.setup import Setup, merge_options
-from zenv.engine.variants import Vary, refuse_fixed_and_varied
+from zenv.engine.variants import Variants, Vary, refuse_fixed_and_varied
 from zenv.engine.view import View
 from zenv.envs.resets import ResetOptions, reset_games
 from zenv.errors import ZenvError, ZenvWarning
 from zenv.players.agent import Agent
 from zenv.players.loading import AgentLike, for_other_seats
-from zenv.players.trained_with import playing_variants
+from zenv.players.model_facts import note_in_space
+from zenv.players.trained_with import TrainedWith, playing_variants
 from zenv.support.capacity import require_memory
 from zenv.support.checking import check_int, choice
 from zenv.support.threads import thread_count
@@ -146,7 +147,9 @@ class BaseEnv:
             observation_key, mask_key = self._keys
             mask_space = spaces.Box(0, 1, (action_count,), np.int8)
             space = spaces.Dict({observation_key: space, mask_key: mask_space})
-        return space, spaces.Discrete(action_count)
+        action_space = spaces.Discrete(action_count)
+        note_in_space(action_space, TrainedWith.of_variants(Variants(self._setup, self._vary)))
+        return space, action_space
 
     def _games(self) -> Batch:
         """The games being played. Raises unless `reset` has been called."""

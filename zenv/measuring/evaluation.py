@@ -39,6 +39,8 @@ from zenv.support.paths import StrPath
 from zenv.support.progress import Progress, progress_bar
 from zenv.support.threads import thread_count
 
+DEFAULT_MARGIN = 0.02
+
 
 @entry_point
 def evaluate(
@@ -56,7 +58,7 @@ def evaluate(
     luck_adjusted: bool | StrPath = False,
     precision: float | None = None,
     until_decided: bool = False,
-    margin: float = 0.02,
+    margin: float = DEFAULT_MARGIN,
     outcomes: bool = False,
     vary: Vary | None = None,
     concurrency: int = 1,
@@ -103,6 +105,8 @@ def evaluate(
             `result`: the `Evaluation` of the games so far, or None if there are none.
     """
     limits, more_options = split_limits(keywords)
+    if margin != DEFAULT_MARGIN and not until_decided:
+        raise ZenvError("margin is for until_decided; for the width of an interval, give precision")
     rule = _stopping_rule(precision, margin if until_decided else None)
     recording = Recording(record, overwrite, resume)
     recording.check()

@@ -208,6 +208,10 @@ class Tournament(Result):
         has_void_games = has_several_rivals and any(agent.forfeits for agent in self.agents)
         if any(agent.withdrawn for agent in self.agents) or has_void_games:
             yield "The others' figures count only the games that were really played."
+        if has_void_games:
+            yield "Long games are the likelier to be forfeited, so those may not be typical."
+        elif not self.cooperative and any(agent.forfeits for agent in self.agents):
+            yield "In the ratings, a forfeit lowers the offender, and is no win for its rival."
         for name, reason in self.skipped.items():
             yield f"{name} did not enter: {reason}."
         if conduct_table(self.agents):  # a contest, whose seed was secret unless it was given

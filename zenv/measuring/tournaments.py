@@ -132,6 +132,8 @@ def tournament(
                 summary = summary.starting_over(matches)
                 if recorder:
                     recorder.start_over(matches)
+        if recorder and stop:
+            recorder.is_unfinished = True
     if summary.deals == 0:
         raise KeyboardInterrupt
     return replace(summary.result(complete=not stop), skipped=skipped)

@@ -40,6 +40,7 @@ def with_trained_variety(
 def _adopted(
     game: Game, agents: Iterable[Any], given: Mapping[str, Any], given_vary: Vary, may_vary: bool
 ) -> tuple[dict[str, Any], Vary]:
+    agents = list(agents)
     options = dict(given)
     vary = dict(given_vary)
     trainings = dict(filter(None, (_named_training(agent, game) for agent in agents)))
@@ -64,7 +65,9 @@ def _adopted(
             values = [options[option]]
         taken.append(in_words(option, values))
     if taken:
-        message = f"playing with {', '.join(taken)}, which {name} was trained with"
+        is_loaded = any(isinstance(agent, Agent) and agent.name == name for agent in agents)
+        origin = "loaded for" if is_loaded else "trained with"
+        message = f"playing with {', '.join(taken)}, which {name} was {origin}"
         warnings.warn(f"{message}; an option that you give wins", ZenvWarning, stacklevel=5)
     return options, vary
 
@@ -92,10 +95,15 @@ def _named_training(agent: Any, game: Game) -> tuple[str, TrainedWith] | None:
     elif isinstance(agent, str | os.PathLike):
         spec = parse_agent(agent, game)
         name = spec.name
+        if spec.kind is Kind.SEARCH and isinstance(spec.arguments.get("bot"), str):
+            return _named_training(spec.arguments["bot"], game)
         if spec.kind is Kind.STORED and spec.path:
             trained = read_policy(spec.path)[1].trained_with
         elif spec.kind is Kind.MODEL and spec.path:
             trained = training_of_file(spec.path)
     if trained is None or trained.game != game.name:
         return None
-    return name, TrainedWith.of_variants(trained.variants(game))
+    try:
+        return name, TrainedWith.of_variants(trained.variants(game))
+    except ZenvError as error:
+        raise ZenvError(f"{name}: {error}") from None

@@ -70,6 +70,8 @@ class BotAgent(Agent):
         if (streams[rows] != before).any():
             streams[rows] = before
             raise NoSolverError(f"{self.name} uses bot_randint, so its chances cannot be known")
+        if (certainties > batch.masks(rows)).any():
+            raise NoSolverError(f"{self.name} plays an illegal move with these options")
         return certainties
 
 

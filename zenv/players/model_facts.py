@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import gymnasium
+
 from zenv.errors import ZenvError
 from zenv.players.sources import describe
 from zenv.players.stored import POLICY_FILE, read_policy
@@ -22,26 +24,46 @@ def note_training(model: Any, trained: TrainedWith) -> None:
     setattr(model, _NOTE, {"steps": model.num_timesteps, **trained.model_dump(mode="json")})
 
 
+def note_in_space(space: gymnasium.Space, trained: TrainedWith) -> None:
+    """A model keeps its environment's action space, and saves that space's attributes as text."""
+    setattr(space, _NOTE, trained.model_dump(mode="json"))
+
+
+def observation_wrapper_of(model: Any) -> str | None:
+    """The name of a Gymnasium wrapper that changes what a live model's environment shows it."""
+    if getattr(model, "env", None) is None:
+        return None
+    env = vars(model.env.unwrapped).get("envs", [None])[0]
+    while isinstance(env, gymnasium.Wrapper):
+        is_reshaping = env.observation_space != env.env.observation_space  # which is checked later
+        if isinstance(env, gymnasium.ObservationWrapper) and not is_reshaping:
+            return type(env).__name__
+        env = env.env
+    return None
+
+
 def training_of_model(model: Any) -> TrainedWith | None:
-    """From zenv's note, or else from the environment that a live model holds."""
+    """From zenv's note, or else from the environment that a live model holds or was made for."""
     noted = _noted(vars(model), "the model")
     if noted or getattr(model, "env", None) is None:
-        return noted
+        return noted or _noted_in_space(vars(model.action_space), "the model")
     env = model.env.unwrapped
     env = vars(env).get("envs", [env])[0].unwrapped  # a `DummyVecEnv` lists its environments
     variants = getattr(vars(env).get("episodes"), "variants", None)
-    return TrainedWith.of_variants(variants) if variants else None
+    if variants:
+        return TrainedWith.of_variants(variants)
+    return _noted_in_space(vars(model.env.action_space), "the model")
 
 
 def training_of_file(path: Path) -> TrainedWith | None:
-    """From zenv's note; or for a run's own model that has none, from the policy beside it."""
+    """From zenv's note; or else from the policy beside a run's own model, or the action space."""
     attributes = saved_attributes(path)
     if _NOTE in attributes:
         return _noted(attributes, path)
     if path.name == MODEL_FILE and (path.parent / POLICY_FILE).is_file():
         _, description = read_policy(path.parent)
         return description.trained_with
-    return None
+    return _noted_in_space(attributes.get("action_space"), path)
 
 
 def saved_attributes(path: Path) -> dict[str, Any]:
@@ -63,3 +85,8 @@ def _noted(attributes: Mapping[str, Any], source: object) -> TrainedWith | None:
     if not isinstance(note, dict) or note.get("steps") != attributes.get("num_timesteps"):
         return None
     return TrainedWith.check({key: note[key] for key in note.keys() - {"steps"}}, source)
+
+
+def _noted_in_space(attributes: object, source: object) -> TrainedWith | None:
+    note = attributes.get(_NOTE) if isinstance(attributes, dict) else None
+    return TrainedWith.check(note, source) if isinstance(note, dict) else None

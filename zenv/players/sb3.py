@@ -23,7 +23,12 @@ from zenv.errors import ZenvError, ZenvWarning
 from zenv.networks.network import Network
 from zenv.networks.torch_network import NetworkPolicy, log_probabilities, torch_threads, weights_of
 from zenv.players.agent import FORFEITS, Agent, Opinion, one_hot
-from zenv.players.model_facts import saved_attributes, training_of_file, training_of_model
+from zenv.players.model_facts import (
+    observation_wrapper_of,
+    saved_attributes,
+    training_of_file,
+    training_of_model,
+)
 from zenv.players.network import NetworkAgent
 from zenv.players.normalizing import Normalize, normalizer
 from zenv.players.policy import Policy, PolicyAgent
@@ -69,6 +74,12 @@ def saved_model_agent(name: str, setup: Setup, path: Path, arguments: ModelArgum
 def live_model_agent(name: str, setup: Setup, model: Any, arguments: ModelArguments) -> Agent:
     """An algorithm or its policy as an agent."""
     policy = getattr(model, "policy", model)
+    wrapper = observation_wrapper_of(model)
+    if wrapper:
+        raise ZenvError(
+            f"{name} saw its observations through {wrapper}, which zenv does not apply: give a "
+            "zenv.Policy that changes them in the same way, and then calls the model"
+        )
     normalize = normalizer(name, vars(model), arguments.normalize)
     return _model_agent(name, setup, policy, arguments, normalize, training_of_model(model))
 

@@ -192,8 +192,8 @@ class LiveGame:
         if not self.over:
             return None
         replay = self.replay()
-        if replay.correction:
-            return {**replay.recorded_outcome(), "text": replay.correction}
+        if replay.epilogue:
+            return {**replay.recorded_outcome(), "text": replay.epilogue}
         if self._is_given_up:
             text = team_ending_in_words(self.setup.game, GIVEN_UP, won=False)
             return {"ending": GIVEN_UP, "winners": [], "text": text}

@@ -1,6 +1,7 @@
 """The mistakes in one recorded game: `zenv.review_replay`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from zenv.analysis.measure import WHAT_SCORES_ARE, WIN_CHANCE
 from zenv.analysis.review.estimated_seats import RolloutJudge
@@ -8,6 +9,7 @@ from zenv.analysis.review.exact_seats import ExactJudge
 from zenv.analysis.review.one_game_report import ReplayReview, SeatReview
 from zenv.analysis.review.played_game import PlayedGame
 from zenv.analysis.review.rollouts import rollout_coach
+from zenv.analysis.review.verdicts import Verdict
 from zenv.arena.ending_words import GIVEN_UP, ending_in_words, team_ending_in_words
 from zenv.arena.replay import Replay, outcome
 from zenv.arena.viewpoint import Hands
@@ -83,17 +85,19 @@ def review_replay(
             judge.review(number) if number in wanted else SeatReview(name, None, [])
             for number, name in enumerate(game.names)
         ]
+    if game.offender is not None and game.offender in wanted:
+        seats[game.offender] = _as_offender(seats[game.offender])
     result = ReplayReview(
         game=setup.game.name,
         options=setup.stored_options,
         exact=exact,
         coach=judge.coach,
         moves=len(game.actions),
-        **outcome(game.positions, -1),
+        **outcome(game.end, 0),
         seats=seats,
         seed=None if exact else seed,
         correction=replay.correction,
-        result=replay.correction or _result_in_words(game),
+        result=replay.epilogue or _result_in_words(game),
         dead_end=game.dead_end,
         measure=game.measure,
         method=judge.method if game.measure == WIN_CHANCE else f"{judge.method} {WHAT_SCORES_ARE}",
@@ -114,6 +118,11 @@ def _seats_to_review(replay: Replay, seat: int | None, all_hands: bool) -> Seque
     if viewer is Hands.ALL or viewer == THE_ACTOR:
         return range(replay.setup.players)
     return [viewer]
+
+
+def _as_offender(seat: SeatReview) -> SeatReview:
+    summary = f"{seat.name} forfeited the game. Until then: {seat.summary}"
+    return replace(seat, verdict=Verdict.WORSE, summary=summary)
 
 
 def _result_in_words(game: PlayedGame) -> str:

@@ -45,7 +45,7 @@ class SeatReview(Result):
     """What the opponent gave up, less what this seat did."""
     luck: float | None = None
     end: float | None = None
-    """The seat's score; or its win chance as it stood, in an unfinished or truncated game."""
+    """The seat's score; or its win chance as it stood, in an unfinished game."""
     win_chances: list[float] | None = None
     """After each number of moves, from none to all, if the coach played every seat from there.
     None if there is no chart."""

@@ -30,6 +30,9 @@ class PlayedGame:
         """The same without the last."""
         self.actions = np.array(list(map(self.setup.check_action, replay.actions)), np.int64)
         self.actors = self.decisions.states["actor"]
+        self.offender = replay.offender
+        """The seat that forfeited after the last move, if one did."""
+        self.end = replay.last_position()
         self.dead_end = first_dead_end(self.positions)
         self.measure = measure_of(self.setup, self.positions)
 

@@ -1,6 +1,7 @@
 """Every answered call of a recorded match, in a file that is only ever appended to.
 
-Its first line says which match it is. Each other is `[match, game, entries]`, in JSON.
+Its first line says which match it is. Each other is `[match, game, entries]`, in JSON, or a
+`Status`.
 """
 
 import json
@@ -40,13 +41,20 @@ class Entry(NamedTuple):
     """The game's random stream for bots afterwards, if the agent may have drawn from it."""
 
 
+class Status(NamedTuple):
+    """Written when a match begins, and when it has finished with no failed call."""
+
+    fingerprints: dict[str, str]
+    """By the agents' names."""
+    finished: bool
+
+
 def has_answers(folder: Path) -> bool:
     path = folder / JOURNAL_FILE
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        file.readline()
-        return bool(file.read(1))
+        return any(line.startswith(b"[") for line in file)
 
 
 def read_heading(folder: Path) -> dict[str, Any] | None:
@@ -69,6 +77,8 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self._path = folder / JOURNAL_FILE
         self._descriptor: int | None = None
+        self.earlier_status: Status | None = None
+        """The last one that `resume` has found."""
         self._writing = threading.Lock()
         self._folder_lock = FileLock(folder.absolute() / _LOCK_FILE, timeout=0, thread_local=False)
         try:
@@ -91,10 +101,14 @@ class Journal:
         with self._path.open("rb+") as file:
             complete_bytes = len(file.readline())
             for number, line in enumerate(file, 2):
-                if line.endswith(b"\n"):  # or else it was being written when the process died
+                if not line.endswith(b"\n"):  # it was being written when the process died
+                    break
+                if line.startswith(b"{"):
+                    self.earlier_status = self._parse_status(line, number)
+                else:
                     game, of_line = self._parse(line, number)
                     entries[game].update((entry.decision, entry) for entry in of_line)
-                    complete_bytes += len(line)
+                complete_bytes += len(line)
             file.truncate(complete_bytes)
         self._open()
         return dict(entries)
@@ -109,13 +123,26 @@ class Journal:
             pass
         raise ZenvError(f"{self._path}, line {number}: damaged. Delete it, to make that call again")
 
+    def _parse_status(self, line: bytes, number: int) -> Status:
+        try:
+            status = Status(**json.loads(line))
+            return status._replace(fingerprints=dict(status.fingerprints))
+        except (ValueError, TypeError, RecursionError):
+            raise ZenvError(f"{self._path}, line {number}: damaged. Delete it") from None
+
     def _open(self) -> None:
         binary = getattr(os, "O_BINARY", 0)
         self._descriptor = os.open(self._path, os.O_WRONLY | os.O_APPEND | binary)
 
     def append(self, game: GameId, entries: list[Entry]) -> None:
+        self._append([*game, entries])
+
+    def note(self, status: Status) -> None:
+        self._append(status._asdict())
+
+    def _append(self, data: object) -> None:
         """Hand a line to the system at once, so that it outlives even a SIGKILL."""
-        line = (json.dumps([*game, entries], separators=(",", ":")) + "\n").encode()
+        line = (json.dumps(data, separators=(",", ":")) + "\n").encode()
         with self._writing:
             try:
                 while line and self._descriptor is not None:

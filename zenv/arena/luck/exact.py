@@ -76,14 +76,16 @@ class ExactAccounts:
             given_up = self._given_up
             by_skill = EVEN - given_up + given_up[:, ::-1]
 
-        last_values = seat_win_chances(batch)
+        scores = seat_win_chances(batch)
+        last_values = scores.copy()
         cut_off = np.flatnonzero((batch.states["ending"] == TRUNCATED) & self._is_near_limit)
         if len(cut_off):
             before = Batch(self._setup, self._last_states.take(cut_off))
             after = as_solver_sees(before, self._last_actions[cut_off])
             last_values[cut_off] = seat_win_chances(after)
         sides = by_skill.shape[1]
-        return Luck(last_values[:, :sides] - by_skill, given_up)
+        lost_by_cut_off = np.maximum(last_values - scores, 0)[:, :sides]
+        return Luck(last_values[:, :sides] - by_skill, given_up + lost_by_cut_off)
 
     def _charge(self) -> None:
         """Value the queued moves, and add their losses to the seats that made them."""

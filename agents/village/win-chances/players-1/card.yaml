@@ -1,5 +1,5 @@
-command: zenv fit-luck village -oplayers=1 --agent=ppo-v2 --steps=12000000 --seed=0
-  --games=1000 --out=agents/village/win-chances/players-1 --overwrite
+command: zenv fit-luck village -oplayers=1 --steps=20000000 --seed=0 --games=1000
+  --out=agents/village/win-chances/players-1 --overwrite
 game: village
 options:
   players: 1
@@ -7,11 +7,11 @@ options:
   zombie_pile: 20
   refill_cured: true
   overflow: lose
-steps: 12000000
+steps: 20000000
 seed: 0
-worlds: 173
+worlds: 195
 agents:
 - ppo-v2
 games: 1000
-saving: 42.9
-milliseconds_per_game: 22.1
+saving: 33.2
+milliseconds_per_game: 15.3
