@@ -59,6 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. A user's mistake is one line and status 2."""
     # With Numba and torch loaded, the interpreter's last garbage collections take over a second.
     atexit.register(gc.freeze)
+    gc.set_threshold(100_000)  # and importing them sets off hundreds more
     with forgiving_streams(), unwinding_on_sigterm(), _one_line_warnings():
         try:
             words = sys.argv[1:] if arguments is None else list(arguments)

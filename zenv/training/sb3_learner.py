@@ -5,7 +5,7 @@ Python dict for every game at every step.
 """
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
@@ -66,7 +66,7 @@ class SB3Learner(Learner):
 
     def __init__(self, config: Config, episodes: Episodes) -> None:
         super().__init__(config, episodes)
-        self.model = _maskable_ppo(self)
+        self.model = _maskable_ppo(self, _optimiser_arguments(config))
         self.policy = cast(NetworkPolicy, self.model.policy)
         self._buffer = _Buffer(
             buffer_size=config.ppo.n_steps,
@@ -166,7 +166,9 @@ class SB3Learner(Learner):
 def save_model(learner: Learner, path: Path) -> None:
     """Write a `model.zip` for `MaskablePPO.load`. If it trains on, it does so as in fine-tuning."""
     ppo = learner.config.ppo
-    model = _maskable_ppo(learner)
+    optimiser = _optimiser_arguments(learner.config)
+    model = _maskable_ppo(learner, optimiser | {"optimizer_class": _StateToSave})
+    model.policy_kwargs = {"blueprint": learner.network.blueprint, **optimiser}
     policy = cast(NetworkPolicy, model.policy)
     set_weights(policy.network, learner.network.weights)
     _set_optimiser_state(policy, learner.optimiser_state())
@@ -184,16 +186,35 @@ def _set_optimiser_state(policy: NetworkPolicy, state: Mapping[str, Tensors]) ->
         }
 
 
-def _maskable_ppo(learner: Learner) -> MaskablePPO:
+class _StateToSave:
+    """Takes an optimiser's place in a model that will only be saved.
+
+    Making any of torch's own imports its compiler, which takes as long as importing torch.
+    """
+
+    def __init__(self, parameters: Iterable[torch.Tensor], **settings: Any) -> None:
+        self._parameters = list(parameters)
+        self._settings = {"betas": (ADAM.beta1, ADAM.beta2), "weight_decay": 0, **settings}
+        self.state: dict[torch.Tensor, dict[str, torch.Tensor]] = {}
+
+    def state_dict(self) -> dict[str, Any]:
+        state = {index: self.state[each] for index, each in enumerate(self._parameters)}
+        return {"state": state, "param_groups": [{**self._settings, "params": list(state)}]}
+
+
+def _optimiser_arguments(config: Config) -> dict[str, Any]:
+    """Those of a policy. Its default optimiser is Adam."""
+    ppo = config.ppo
+    if ppo.optimizer == "soap":
+        settings = {"precondition_frequency": ppo.precondition_frequency}
+        return {"optimizer_class": Soap, "optimizer_kwargs": settings}
+    return {"optimizer_kwargs": {"eps": ADAM.eps, "fused": True}}
+
+
+def _maskable_ppo(learner: Learner, optimiser: Mapping[str, Any]) -> MaskablePPO:
     """An sb3-contrib model with the learner's settings and kind of network, but not its weights."""
     config = learner.config
     ppo = config.ppo
-    policy_kwargs: dict[str, Any] = {"blueprint": learner.network.blueprint}
-    if ppo.optimizer == "soap":
-        policy_kwargs["optimizer_class"] = Soap
-        policy_kwargs["optimizer_kwargs"] = {"precondition_frequency": ppo.precondition_frequency}
-    else:
-        policy_kwargs["optimizer_kwargs"] = {"eps": ADAM.eps, "fused": True}
     env = GameVecEnv(config.game, config.num_envs, encoding=config.encoding, options=config.options)
     with own_randomness():
         model = MaskablePPO(
@@ -207,7 +228,7 @@ def _maskable_ppo(learner: Learner) -> MaskablePPO:
             clip_range=ppo.clip_range,
             vf_coef=ppo.vf_coef,
             max_grad_norm=ppo.max_grad_norm,
-            policy_kwargs=policy_kwargs,
+            policy_kwargs={"blueprint": learner.network.blueprint, **optimiser},
             seed=config.seed,
             device="cpu",
         )
