@@ -35,7 +35,13 @@ class Client:
         return rule(view, self._limit)
 
 
+def prompted(limit):
+    namespace = {"PROMPT": f"stop at {limit}", "rule": rule}
+    return eval("lambda view: rule(view, int(PROMPT[-1]))", namespace)
+
+
 MAKERS = {
+    "prompt": prompted,
     "partial": lambda limit: partial(rule, limit=limit),
     "closure": closed_over,
     "instance": Client,

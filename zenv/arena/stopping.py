@@ -123,6 +123,10 @@ class Stopper:
         self._playing: list[int] = []
 
     def add(self, played_round: Round) -> None:
+        """Add the deals to each entrant's rates, and to the gap that `until_decided` follows.
+
+        Teams play the same deals apart, so each pair of them also has a lead, deal by deal.
+        """
         sums: dict[int, DealSums] = {}
         is_adjusted = False
         for played in played_round.by_match.values():

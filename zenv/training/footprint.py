@@ -48,16 +48,20 @@ def _checkpoint_bytes(config: Config, graph: Graph) -> BytesBySetting:
 
 
 def _memory_bytes(config: Config, graph: Graph, checkpoint: BytesBySetting) -> BytesBySetting:
-    """The most memory that the run needs: for saving its checkpoint, its rollout and its update."""
+    """The most memory that the run needs: for saving its checkpoint, its rollout and its update.
+
+    The bytes are listed under the setting that a user would lower to save them.
+    """
     memory = {setting: COPIES_WHILE_SAVING * size for setting, size in checkpoint.items()}
     rollout = (config.rollout_steps + config.num_envs) * _step_bytes(config)
     if config.ppo.backend == "sb3":
         actions = len(config.setup().action_names)
         rollout += config.rollout_steps * actions * FLOAT_BYTES  # its buffer holds masks as floats
         activations = FLOAT_BYTES * sum(layer.rows * layer.width for layer in graph.layers)
-        memory["ppo.batch_size"] = 3 * activations * max(config.batch_size, config.num_envs)
+        kept = 3 * activations  # torch keeps them before and after each function, and a gradient
+        memory["ppo.batch_size"] = kept * max(config.batch_size, config.num_envs)
     else:
-        copies = shard_count(config.batch_size) + WORKING_COPIES_OF_WEIGHTS
+        copies = shard_count(config.batch_size) + WORKING_COPIES_OF_WEIGHTS  # a gradient a shard
         memory["network.hidden"] += copies * _weight_bytes(graph)
     memory["num_envs or ppo.n_steps"] = rollout + _carried_bytes(config)
     return memory

@@ -5,7 +5,9 @@ import functools
 import hashlib
 import inspect
 import os
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from types import CodeType, FunctionType, MethodType
 
 from zenv.players.agent import Agent
@@ -62,7 +64,7 @@ def _made_of(thing: object) -> list[object]:
         return [thing.__func__, thing.__self__]
     if isinstance(thing, FunctionType):
         keyword_defaults = (thing.__kwdefaults__ or {}).items()
-        return [thing.__code__, thing.__defaults__, *keyword_defaults, *_fixed_cells(thing)]
+        return [thing.__code__, thing.__defaults__, *keyword_defaults, *_outer_values(thing)]
     kind = thing if isinstance(thing, type) else type(thing)
     methods = [
         inspect.getattr_static(kind, name, None) for name in ("act", "act_batch", "__call__")
@@ -71,12 +73,22 @@ def _made_of(thing: object) -> list[object]:
     return [*own, *_arguments_kept(thing)] if own else []
 
 
-def _fixed_cells(function: FunctionType) -> list[object]:
-    """The values in its closure that it never assigns to."""
-    instructions = dis.get_instructions(function)
-    assigned = {each.argval for each in instructions if each.opname == "STORE_DEREF"}
-    values = inspect.getclosurevars(function).nonlocals
-    return [value for name, value in values.items() if name not in assigned]
+def _outer_values(function: FunctionType) -> list[object]:
+    """Those of its closure, and global texts such as a prompt, less any that it assigns to."""
+    names_by_operation = defaultdict(set)
+    for instruction in dis.get_instructions(function):
+        if isinstance(instruction.argval, str):
+            names_by_operation[instruction.opname].add(instruction.argval)
+    values = {
+        name: function.__globals__[name]
+        for name in names_by_operation["LOAD_GLOBAL"]
+        if isinstance(function.__globals__.get(name), str)
+    }
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # it has no value yet
+            values[name] = cell.cell_contents
+    assigned = names_by_operation["STORE_DEREF"] | names_by_operation["STORE_GLOBAL"]
+    return [values[name] for name in sorted(values.keys() - assigned)]
 
 
 def _arguments_kept(instance: object) -> list[object]:
