@@ -1,16 +1,18 @@
 # Results are from `zenv eval`, with 95% intervals, on games that played no part in choosing it.
+# First: zenv train agents/village/ppo-v2/players-2/first-stage.yaml --out runs/village-2-first-stage
+# The steps are those of the second stage, and the CPU time is that of both.
 game: village
 players: 2
 command: zenv train agents/village/ppo-v2/players-2/config.yaml
 seed: 0
-steps: 15007744
-cpu_minutes: 3.1
-machine: one core of an Intel Xeon (Ice Lake)
+steps: 160038912
+cpu_minutes: 52.0
+machine: one core of an AMD EPYC (Zen 5)
 results:
 - games: 100000
   seed: 2028
-  win_rate: 0.36311
+  win_rate: 0.40781
   interval:
-  - 0.3601
-  - 0.3661
-  heuristic_win_rate: 0.10906
+  - 0.4048
+  - 0.4109
+  heuristic_win_rate: 0.10727
