@@ -14,5 +14,5 @@ agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 30.6
-milliseconds_per_game: 20.6
+saving: 23.8
+milliseconds_per_game: 12.8

@@ -14,5 +14,5 @@ agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 19.5
-milliseconds_per_game: 19.9
+saving: 16.4
+milliseconds_per_game: 12.4

@@ -14,5 +14,5 @@ agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 10.9
-milliseconds_per_game: 22.4
+saving: 9.7
+milliseconds_per_game: 14.1

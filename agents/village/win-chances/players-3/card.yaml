@@ -1,5 +1,5 @@
-command: zenv fit-luck village -oplayers=3 --agent=ppo-v2 --steps=8000000 --seed=0
-  --games=1000 --out=agents/village/win-chances/players-3 --overwrite
+command: zenv fit-luck village -oplayers=3 --steps=50000000 --seed=0 --games=1000
+  --out=agents/village/win-chances/players-3 --overwrite
 game: village
 options:
   players: 3
@@ -7,11 +7,11 @@ options:
   zombie_pile: 20
   refill_cured: true
   overflow: lose
-steps: 8000000
+steps: 50000000
 seed: 0
-worlds: 130
+worlds: 136
 agents:
 - ppo-v2
 games: 1000
-saving: 9.9
-milliseconds_per_game: 37.8
+saving: 8.7
+milliseconds_per_game: 27.2

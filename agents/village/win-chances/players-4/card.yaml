@@ -1,5 +1,5 @@
-command: zenv fit-luck village -oplayers=4 --agent=ppo-v2 --steps=8000000 --seed=0
-  --games=1000 --out=agents/village/win-chances/players-4 --overwrite
+command: zenv fit-luck village -oplayers=4 --steps=50000000 --seed=0 --games=1000
+  --out=agents/village/win-chances/players-4 --overwrite
 game: village
 options:
   players: 4
@@ -7,11 +7,11 @@ options:
   zombie_pile: 20
   refill_cured: true
   overflow: lose
-steps: 8000000
+steps: 50000000
 seed: 0
-worlds: 123
+worlds: 119
 agents:
 - ppo-v2
 games: 1000
-saving: 12.6
-milliseconds_per_game: 36.0
+saving: 17.3
+milliseconds_per_game: 24.5

@@ -12,5 +12,5 @@ agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 152.9
-milliseconds_per_game: 3.0
+saving: 62.9
+milliseconds_per_game: 1.6

@@ -12,5 +12,5 @@ agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 89.4
-milliseconds_per_game: 4.8
+saving: 45.8
+milliseconds_per_game: 2.4

@@ -12,5 +12,5 @@ agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 72.5
-milliseconds_per_game: 4.4
+saving: 39.1
+milliseconds_per_game: 3.2

@@ -12,5 +12,5 @@ agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 49.3
-milliseconds_per_game: 6.0
+saving: 28.7
+milliseconds_per_game: 4.4

@@ -12,5 +12,5 @@ agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 33.4
-milliseconds_per_game: 6.4
+saving: 21.7
+milliseconds_per_game: 5.0

@@ -12,5 +12,5 @@ agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 14.6
-milliseconds_per_game: 12.2
+saving: 11.8
+milliseconds_per_game: 6.0

@@ -12,5 +12,5 @@ agents:
 - ppo-v2
 - heuristic
 games: 1000
-saving: 12.7
-milliseconds_per_game: 11.1
+saving: 10.1
+milliseconds_per_game: 5.8
