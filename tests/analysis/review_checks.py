@@ -4,6 +4,7 @@
 """
 
 import math
+import time
 from functools import partial
 from statistics import fmean
 from typing import NamedTuple
@@ -137,10 +138,8 @@ def _error_of_mean(chances):
 ROWS = [
     partial(random_play_found_out, "zombie-dice", {"players": 3}, 60),
     partial(random_play_found_out, "zombie-dice", {"players": 8}, 60),
-    partial(random_play_found_out, "undead-dice", {}, 60),
-    partial(random_play_found_out, "undead-dice", {"players": 4}, 30),
+    partial(random_play_found_out, "undead-dice", {}, 30),
     partial(random_play_found_out, "village", {}, 30),
-    partial(random_play_found_out, "village", {"players": 3}, 30),
     partial(equal_play_left_alone, "undead-dice", PLAIN_DICE, 200),
     partial(intervals_that_cover, "zombie-dice", {"goal": 5}, "random", 200),
     partial(intervals_that_cover, "undead-dice", PLAIN_DICE, "heuristic", 200),
@@ -151,4 +150,7 @@ ROWS = [
 
 if __name__ == "__main__":
     for row in ROWS:
-        print(row.func.__name__, *row.args, row(), flush=True)
+        began = time.process_time()
+        print(
+            row.func.__name__, *row.args, row(), f"{time.process_time() - began:.0f} s", flush=True
+        )

@@ -8,7 +8,7 @@ machine: one core of an AMD EPYC
 results:
 - games: 100000
   seed: 2027
-  win_rate: 0.40228
+  win_rate: 0.39806
   interval:
-  - 0.3992
-  - 0.4053
+  - 0.395
+  - 0.4011
