@@ -211,9 +211,25 @@ def other_games():
     single = workloads.single(env_id("zombie-dice"), {})
     blackjack = ours(workloads.single("Blackjack-v1", {}))
     versus("`zombie-dice`, single", single, "Gymnasium Blackjack", blackjack)
-    peers = "EnvPool Blackjack", "Pgx leduc_holdem", "Pgx leduc_holdem"
-    for game, name in zip(("zombie-dice", "undead-dice", "village"), peers, strict=True):
-        versus(f"`{game}`, vector", workloads.vector(env_id(game), 4096, {}), name)
+    versus("the same", single, "OpenSpiel pig")
+    for game, peer_name in (
+        ("zombie-dice", "EnvPool Blackjack"),
+        ("zombie-dice", "Pgx kuhn_poker"),
+        ("undead-dice", "Pgx leduc_holdem"),
+        ("village", "Pgx leduc_holdem"),
+    ):
+        versus(f"`{game}`, vector", workloads.vector(env_id(game), 4096, {}), peer_name)
+
+
+def varying_options():
+    """Over `max_turns` that no game reaches, or else values that leave the games about as long."""
+    row("game", "cost of a step with `vary` ÷ without, 4,096 games")
+    row("---", "---")
+    varied = {"max_turns": [1999, 2000]}
+    for game, vary in zip(GAMES, (varied, varied, {"zombie_pile": [19, 20, 21]}), strict=True):
+        both = ({"encoding": "raw", "vary": each} for each in (None, vary))
+        works = (workloads.vector(env_id(game), 4096, arguments) for arguments in both)
+        row(f"`{game}`", f"{in_turns(*map(ours, works))[2][1]:.2f}")
 
 
 def training():
@@ -283,6 +299,7 @@ TABLES = (
     same_games,
     our_games,
     other_games,
+    varying_options,
     sb3_environment,
     exact_models,
     labelling,

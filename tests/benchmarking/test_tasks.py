@@ -169,6 +169,7 @@ def test_five_seeds_of_both_recipes_ship_for_every_task():
         has_gap = game.name in ("zombie-dice", "village-held-out")
         for method in game.methods:
             assert [run.seed for run in method.runs] == [0, 1, 2, 3, 4]
+            assert {run.final.games for run in method.runs} == {50_000}
             assert (method.aids, method.gap is not None) == ([], has_gap)
 
 

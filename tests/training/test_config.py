@@ -73,3 +73,9 @@ def test_any_data_is_a_config_or_gives_our_own_error(data):
         assert configure({"game": "zombie-dice"} | data).rollout_steps >= 2
     except ZenvError as error:
         assert "\n" not in str(error)  # noqa: PT017
+
+
+def test_overrides_are_left_as_they_were_given():
+    overrides = {"evaluation": {"games": 50}, "evaluation.games": 1}
+    assert configure("zombie-dice", overrides=overrides).evaluation.games == 1
+    assert overrides["evaluation"] == {"games": 50}

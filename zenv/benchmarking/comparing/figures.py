@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from zenv.benchmarking.comparing.results import GameComparison, OverallScore
 
 _LEGEND_COLUMNS = 4
+_LINE_OF_TEXT = 0.05  # of a plot's height
 
 
 def plot_scores(scores: Sequence["OverallScore"], labels: Mapping[str, str]) -> "Figure":
@@ -49,8 +50,7 @@ def plot_curves(games: Sequence["GameComparison"], labels: Mapping[str, str]) ->
                 lines[result.method] = plot_band(axes, curves, axis, style)
             _choose_x_scale(axes, game, axis)
             label_axes(axes, axis)
-            for name, win_rate in game._landmarks.items():
-                _mark_win_rate(axes, win_rate, name)
+            _mark_win_rates(axes, game._landmarks)
     shown = [method for method in methods if method in lines]
     handles = [lines[method] for method in shown]
     texts = [plots.label(labels[method]) for method in shown]
@@ -58,11 +58,16 @@ def plot_curves(games: Sequence["GameComparison"], labels: Mapping[str, str]) ->
     return figure
 
 
-def _mark_win_rate(axes: "Axes", win_rate: float, name: str) -> None:
-    """Draw a dashed line across the plot, with the name just beyond its right end."""
-    axes.axhline(win_rate, color=plots.MUTED, lw=0.9, ls="--", zorder=1)
+def _mark_win_rates(axes: "Axes", win_rates: Mapping[str, float]) -> None:
+    """Draw dashed lines across the plot, with their names beyond its right end, and apart."""
+    for win_rate in win_rates.values():
+        axes.axhline(win_rate, color=plots.MUTED, lw=0.9, ls="--", zorder=1)
+    bottom, top = axes.get_ylim()
     transform = axes.get_yaxis_transform()
-    axes.text(1.005, win_rate, name, transform=transform, color="#5a676d", size=8, va="center")
+    height = -math.inf
+    for name in sorted(win_rates, key=win_rates.__getitem__):
+        height = max(win_rates[name], height + _LINE_OF_TEXT * (top - bottom))
+        axes.text(1.005, height, name, transform=transform, color="#5a676d", size=8, va="center")
 
 
 def _choose_x_scale(axes: "Axes", game: "GameComparison", axis: Axis) -> None:

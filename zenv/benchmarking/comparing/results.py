@@ -144,7 +144,9 @@ class GameComparison(Result):
         if any(result.aids for result in self.methods):
             columns.append(_AIDS)
         setting = title(self.game, self.options, self.vary)
-        yield Heading(f"Task {self.task}: {setting}" if self.task else setting)
+        is_named = self.task and self.task != self.game
+        heading = f"{self.task}: {setting}" if is_named else setting
+        yield Heading(f"Task {heading}" if self.task else heading)
         against = f" against {self.opponent}" if self.opponent else ""
         beside = f" beside {self.teammate}" if self.teammate else ""
         yield Table(rows, columns, f"Final results{against}{beside}")
