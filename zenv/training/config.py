@@ -283,7 +283,9 @@ class Config(Checked):
                 section = section.setdefault(_as_spelled_in(section, key), {})
                 if not isinstance(section, dict):
                     raise ZenvError(f"cannot set {brief(dotted_key)}: {key} has no keys of its own")
-            section[_as_spelled_in(section, last_key)] = copy.deepcopy(value)  # a later key may go in it
+            section[_as_spelled_in(section, last_key)] = copy.deepcopy(
+                value
+            )  # a later key may go in it
         return Config.check(data, "config")
 
 
