@@ -89,8 +89,9 @@ def test_strangers_are_met_only_in_measuring():
     assert run.win_rate == again.agents[0].win_rate
     assert task.env_arguments()["opponents"] != task.teammate
     assert method_of("ours").aids == []
-    train(task, "acquainted", opponents="ppo-v2")
-    assert method_of("acquainted").aids == ["its teammate"]
+    train(task, "acquainted", opponents="ppo-v2:sample=true")
+    assert method_of("acquainted").aids == ["other partners"]
+    assert "mine has a result from only 300 games" in str(zenv.compare(["mine"]))
 
 
 def test_the_result_is_on_held_out_values_and_the_gap_is_to_those_of_training():
@@ -107,8 +108,9 @@ def test_the_result_is_on_held_out_values_and_the_gap_is_to_those_of_training():
 
 def test_our_trainer_is_measured_on_held_out_values_too():
     task = TASKS["village-held-out"]
-    run = train(task, "ours")
-    assert [match.vary for match in run.evaluations] == [task.held_out, task.vary]
+    reordered = {option: values[::-1] for option, values in task.vary.items()}
+    run = train(task, "ours", vary=reordered)
+    assert [match.vary for match in run.evaluations] == [task.held_out, reordered]
     assert zenv.compare(["ours"]).games[0].task == task.name
     with pytest.raises(ZenvError, match="give the values of reserve to train on"):
         zenv.train("village-raw", overrides={"evaluation.vary": {"reserve": [5]}})

@@ -83,7 +83,7 @@ def adjusted_table(agents: Sequence[Any]) -> Table:
     if with_shares:
         columns += SCORE
     if method == "solver":
-        columns.append(Column.percent("gives up a game", "given_up"))
+        columns.append(Column.percent("lost by its moves", "given_up"))
     columns.append(Column.number("games saved", "games_saved"))
     return Table(rows, columns, f"With the luck taken out, by {METHODS[method]}")
 

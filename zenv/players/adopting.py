@@ -68,7 +68,7 @@ def _adopted(
         is_loaded = any(isinstance(agent, Agent) and agent.name == name for agent in agents)
         origin = "loaded for" if is_loaded else "trained with"
         message = f"playing with {', '.join(taken)}, which {name} was {origin}"
-        warnings.warn(f"{message}; an option that you give wins", ZenvWarning, stacklevel=5)
+        warnings.warn(f"{message}; to play with other values, give them", ZenvWarning, stacklevel=5)
     return options, vary
 
 

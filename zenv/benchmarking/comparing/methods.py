@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from zenv.benchmarking.comparing.baseline import shipped_references
-from zenv.benchmarking.comparing.problems import AIDS, MORE_STEPS, in_order
+from zenv.benchmarking.comparing.problems import AIDS, MORE_STEPS, OTHER_PARTNERS, in_order
 from zenv.benchmarking.comparing.records import RunRecord
 from zenv.benchmarking.comparing.results import (
     ComparedRun,
@@ -18,7 +18,8 @@ from zenv.benchmarking.comparing.results import (
 )
 from zenv.benchmarking.comparing.runs import Methods, gather
 from zenv.benchmarking.comparing.scales import scale_for
-from zenv.benchmarking.tasks import OVERRUN, find_task
+from zenv.benchmarking.tasks import FINAL_GAMES, OVERRUN, find_task
+from zenv.engine.phrases import counted
 from zenv.errors import ZenvError
 from zenv.reports import plots
 from zenv.reports.parts import PAGE
@@ -77,7 +78,7 @@ def compare(
         games = [_compare_in(_heading(own, notes, bar), runs) for own in problems]
     scored = [game for game in games if game._span and len(game.methods) == len(runs)]
     scores = [_overall_score(method, scored, seed) for method in runs] if scored else []
-    notes += _missing_runs(games, list(runs)) + _unequal_aids(games)
+    notes += _missing_runs(games, list(runs)) + _unequal_aids(games) + _short_runs(games)
     result = Comparison(
         methods=list(runs),
         games=games,
@@ -118,7 +119,9 @@ def _by_problem(records: list[RunRecord]) -> list[list[RunRecord]]:
         same_name = by_name.setdefault(record.name, [])
         same_name.append(record)
         first = same_name[0]
-        difference = first_difference(first.problem._asdict(), record.problem._asdict())
+        # Options come last, since one that varies is also missing there.
+        settings = (dict(reversed(each.problem._asdict().items())) for each in (first, record))
+        difference = first_difference(*settings)
         if difference:
             raise ZenvError(
                 f"cannot compare these runs of {record.name}: {difference.key} is "
@@ -151,16 +154,23 @@ def _compare_in(game: GameComparison, runs: dict[str, list[RunRecord]]) -> GameC
     """Summarise each method that has runs of this game or task."""
     methods = []
     for method, records in runs.items():
-        own = [_judged(record.run, game) for record in records if record.name == game.name]
+        own = [_judged(record, game) for record in records if record.name == game.name]
         if own:
             methods.append(_summarise(method, own, game))
     return replace(game, methods=methods)
 
 
-def _judged(run: ComparedRun, game: GameComparison) -> ComparedRun:
-    """The run with its score, and with a mark if it has overrun a task's budget."""
-    is_over = game.task and run.final.steps > OVERRUN * find_task(game.task).steps
-    aids = [*run.aids, MORE_STEPS] if is_over else run.aids
+def _judged(record: RunRecord, game: GameComparison) -> ComparedRun:
+    """The run with its score, and with marks for whatever a task's rules do not allow."""
+    run = record.run
+    aids = list(run.aids)
+    if game.task:
+        task = find_task(game.task)
+        partners = {each["agent"] for each in record.hyperparameters.get("opponents", ())}
+        if partners - {task.opponent}:
+            aids.append(OTHER_PARTNERS)
+        if run.final.steps > OVERRUN * task.steps:
+            aids.append(MORE_STEPS)
     return replace(run, score=_score(run.final.win_rate, game), aids=aids)
 
 
@@ -197,7 +207,8 @@ def _overall_score(method: str, games: list[GameComparison], seed: int) -> Overa
     """The interquartile mean of a method's scores, over games that all have a scale."""
     scores_by_game = [[run.score or 0.0 for run in game._runs_of(method)] for game in games]
     margins = [
-        result.estimate.width / 2 / (game._span[1] - game._span[0])
+        max(result.win_rate - result.ci_low, result.ci_high - result.win_rate)
+        / (game._span[1] - game._span[0])
         for game in games
         for result in game.methods
         if result.method == method and game._span
@@ -291,4 +302,19 @@ def _unequal_aids(games: list[GameComparison]) -> list[str]:
     meanings = "; ".join(f"`{aid}` is {AIDS[aid]}" for aid in in_order(unequal))
     return [
         f"These methods differ in their aids, so their ranks are not like for like: {meanings}."
+    ]
+
+
+def _short_runs(games: list[GameComparison]) -> list[str]:
+    """A note for each method that was measured on fewer games than the benchmark asks for."""
+    fewest: dict[str, int] = {}
+    for game in games:
+        for result in game.methods if game.task else ():
+            least = min(run.final.games for run in result.runs)
+            fewest[result.method] = min(least, fewest.get(result.method, least))
+    return [
+        f"{method} has a result from only {counted(games, 'game')}, where the benchmark's final "
+        f"match has {FINAL_GAMES:,}."
+        for method, games in fewest.items()
+        if games < FINAL_GAMES
     ]

@@ -11,7 +11,7 @@ FEATURES = "features"
 SHAPED = "shaped reward"
 UNDECLARED = "undeclared"
 INIT = "init"
-TEAMMATE = "its teammate"
+OTHER_PARTNERS = "other partners"
 MORE_STEPS = "more steps"
 
 AIDS = {
@@ -19,7 +19,7 @@ AIDS = {
     SHAPED: "rewards other than the result",
     UNDECLARED: "a tracked run that does not say its encoding or its reward",
     INIT: "a start from another agent",
-    TEAMMATE: "training beside the teammate that it is measured with",
+    OTHER_PARTNERS: "training with other opponents or teammates than the task's",
     MORE_STEPS: "more steps than the task's budget",
 }
 

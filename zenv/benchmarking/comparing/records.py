@@ -114,15 +114,14 @@ def _settings_of_config(folder: RunFolder) -> _Settings:
                 options=config.options,
                 opponent=opponent,
                 teammate=measuring.teammate,
-                vary=config.vary,
-                held_out=measuring.vary,
+                vary=_sorted(config.vary),
+                held_out=_sorted(measuring.vary),
             )
         )
     has_aid = {
         problems.FEATURES: config.encoding == "features" and _has_features(config.game),
         problems.SHAPED: config.reward == "shaped",
         problems.INIT: config.init is not None,
-        problems.TEAMMATE: measuring.teammate in [each.agent for each in config.opponents],
     }
     task = problem.task
     return _Settings(
@@ -134,6 +133,14 @@ def _settings_of_config(folder: RunFolder) -> _Settings:
         aids=[aid for aid, has_it in has_aid.items() if has_it],
         is_of_benchmark=bool(task and config.encoding == "raw" and config.steps == task.steps),
     )
+
+
+def _sorted(vary: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """Values are drawn evenly, so their order makes no other problem. Numbers rise."""
+    return {
+        option: sorted(values, key=lambda value: (len(str(value)), str(value)))
+        for option, values in vary.items()
+    }
 
 
 def _has_features(game: str) -> bool:
