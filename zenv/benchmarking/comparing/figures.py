@@ -2,24 +2,41 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 
 from zenv.reports import plots
-from zenv.training.curves import Axis, label_axes, plot_band
+from zenv.training.curves import Axis, RunPoint, label_axes, plot_band
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from zenv.benchmarking.comparing.results import GameComparison, OverallScore
-
 _LEGEND_COLUMNS = 4
 _LINE_OF_TEXT = 0.05  # of a plot's height
 
 
-def plot_scores(scores: Sequence["OverallScore"], labels: Mapping[str, str]) -> "Figure":
+class Mark(NamedTuple):
+    """A method's overall score. It may lack an interval."""
+
+    label: str
+    iqm: float
+    ci_low: float | None
+    ci_high: float | None
+
+
+class Panel(NamedTuple):
+    """What is drawn of one game."""
+
+    name: str
+    curves: Mapping[str, Sequence[Sequence[RunPoint]]]
+    """By method, a curve for each run."""
+    landmarks: Mapping[str, float]
+    """Known players' win rates, by name."""
+
+
+def plot_scores(scores: Sequence[Mark]) -> "Figure":
     """A row for each method: a dot at its overall score, and a bar for its interval."""
     count = len(scores)
     figure, (axes,) = plots.figure(size=(7, 0.9 + 0.32 * count))
@@ -28,12 +45,12 @@ def plot_scores(scores: Sequence["OverallScore"], labels: Mapping[str, str]) -> 
         if score.ci_low is not None:
             axes.plot([score.ci_low, score.ci_high], [row, row], "|-", color=colour)
         axes.plot(score.iqm, row, "o", color=colour)
-    axes.set_yticks(range(count), [plots.label(labels[score.method]) for score in scores])
+    axes.set_yticks(range(count), [plots.label(score.label) for score in scores])
     axes.set(xlabel="interquartile mean, with 95% interval", ylim=(count - 0.5, -0.5))
     return figure
 
 
-def plot_curves(games: Sequence["GameComparison"], labels: Mapping[str, str]) -> "Figure":
+def plot_curves(games: Sequence[Panel], labels: Mapping[str, str]) -> "Figure":
     """Two plots for each game: against steps and against time. `labels` has every method."""
     methods = list(labels)
     legend_rows = math.ceil(len(methods) / _LEGEND_COLUMNS)
@@ -44,13 +61,11 @@ def plot_curves(games: Sequence["GameComparison"], labels: Mapping[str, str]) ->
         right.sharey(left)
         left.set_title(plots.literal(game.name), loc="left")
         for axes, axis in zip((left, right), get_args(Axis), strict=True):
-            for result in game.methods:
-                curves = [run.curve for run in result.runs]
-                style = methods.index(result.method)
-                lines[result.method] = plot_band(axes, curves, axis, style)
+            for method, curves in game.curves.items():
+                lines[method] = plot_band(axes, curves, axis, methods.index(method))
             _choose_x_scale(axes, game, axis)
             label_axes(axes, axis)
-            _mark_win_rates(axes, game._landmarks)
+            _mark_win_rates(axes, game.landmarks)
     shown = [method for method in methods if method in lines]
     handles = [lines[method] for method in shown]
     texts = [plots.label(labels[method]) for method in shown]
@@ -70,11 +85,11 @@ def _mark_win_rates(axes: "Axes", win_rates: Mapping[str, float]) -> None:
         axes.text(1.005, height, name, transform=transform, color="#5a676d", size=8, va="center")
 
 
-def _choose_x_scale(axes: "Axes", game: "GameComparison", axis: Axis) -> None:
+def _choose_x_scale(axes: "Axes", game: Panel, axis: Axis) -> None:
     """Make the x axis logarithmic if one method ran more than five times as long as another."""
     places_by_method = [
-        [getattr(point, axis) for run in result.runs for point in run.curve]
-        for result in game.methods
+        [getattr(point, axis) for curve in curves for point in curve]
+        for curves in game.curves.values()
     ]
     lengths = [max(places) for places in places_by_method]
     if min(lengths) <= 0 or max(lengths) <= 5 * min(lengths):

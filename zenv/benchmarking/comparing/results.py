@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from zenv.benchmarking.comparing.figures import plot_curves, plot_scores
+from zenv.benchmarking.comparing.figures import Mark, Panel, plot_curves, plot_scores
 from zenv.benchmarking.comparing.problems import in_order
 from zenv.reports.parts import Heading, Part, Picture
 from zenv.reports.results import Result
@@ -157,6 +157,10 @@ class GameComparison(Result):
         elif has_gaps:
             yield "The gap is how far a policy falls short of the best reply, by the solver."
 
+    def _panel(self) -> Panel:
+        curves = {each.method: [run.curve for run in each.runs] for each in self.methods}
+        return Panel(self.name, curves, self._landmarks)
+
     def _scale_in_words(self) -> str:
         (_, zero), *between, (top, one) = self._landmarks.items()
         others = "".join(f" {name} wins {rate:.2%}." for name, rate in between)
@@ -215,7 +219,9 @@ class Comparison(Result):
         curves = "Learning curves: thin lines are runs, and bands are 95% intervals of their mean"
         for game in self.games:
             yield from game._report()
-        yield Picture(partial(plot_curves, self.games, self._labels()), curves)
+        labels = self._labels()
+        panels = [game._panel() for game in self.games]
+        yield Picture(partial(plot_curves, panels, labels), curves)
         if self.scores:
             iqm = Column.number("interquartile mean", "iqm", "z.3f")
             columns = [Column.text("method", "method"), iqm, _INTERVAL]
@@ -226,8 +232,12 @@ class Comparison(Result):
                 for score in sorted(self.scores, key=lambda score: -score.iqm)
             ]
             yield Table(best_first, columns, f"Overall score in {', '.join(self.scored_games)}")
+            marks = [
+                Mark(labels[score.method], score.iqm, score.ci_low, score.ci_high)
+                for score in self.scores
+            ]
             yield Picture(
-                partial(plot_scores, self.scores, self._labels()),
+                partial(plot_scores, marks),
                 "The overall scores, with their intervals",
             )
         yield self._improvements_table()
