@@ -32,6 +32,8 @@ dqn = DQN(*spaces, batch_size=256, lr=1e-3, learn_step=32, tau=0.02)
     verbose=False,
 )
 
-agent = zenv.Policy(lambda observations, masks: dqn.get_action(observations, action_mask=masks))
+agent = zenv.Policy(
+    lambda observations, masks: dqn.get_action(observations, action_mask=masks.astype(int))
+)
 match = zenv.evaluate("zombie-dice", [agent, "random"], games=2000)
 print(f"won {match.agents[0].win_rate:.1%} against random")

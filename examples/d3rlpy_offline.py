@@ -7,6 +7,8 @@ import os
 import sys
 
 import d3rlpy
+import minari
+import numpy as np
 
 import zenv
 
@@ -14,7 +16,16 @@ updates = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
 
 os.environ["MINARI_DATASETS_PATH"] = "datasets"
 zenv.export("zombie-dice", "heuristic", "zenv/heuristic-v0", 500, mask_in_info=True, overwrite=True)
-dataset, _ = d3rlpy.datasets.get_minari("zenv/heuristic-v0")
+
+# d3rlpy's own `get_minari` keeps each episode's last observation, and so misaligns the actions.
+episodes = list(minari.load_dataset("zenv/heuristic-v0"))
+dataset = d3rlpy.dataset.MDPDataset(
+    observations=np.concatenate([episode.observations[:-1] for episode in episodes]),
+    actions=np.concatenate([episode.actions for episode in episodes]),
+    rewards=np.concatenate([episode.rewards for episode in episodes]),
+    terminals=np.concatenate([episode.terminations for episode in episodes]),
+    timeouts=np.concatenate([episode.truncations for episode in episodes]),
+)
 
 d3rlpy.seed(0)
 cloning = d3rlpy.algos.DiscreteBCConfig(batch_size=128).create()
