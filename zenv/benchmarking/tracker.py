@@ -83,8 +83,9 @@ class Tracker:
         **more_options: Any,
     ) -> None:
         options = merge_options(options, more_options)
-        task = game if isinstance(game, Task) else None
+        task = None
         if isinstance(game, Task):
+            task = game
             plan = plan_of_task(game, options, opponent)
         else:
             plan = plan_of_game(Setup(game, options), opponent)

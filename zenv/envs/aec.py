@@ -33,9 +33,6 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
         name = catalogue.env_id(setup.game.name) if is_registered else setup.game.name
         self.metadata = metadata(name=name, is_parallelizable=False)
         self.possible_agents = [f"player_{seat}" for seat in range(setup.players)]
-        self.observation_spaces, self.action_spaces = {}, {}
-        for agent in self.possible_agents:
-            self.observation_spaces[agent], self.action_spaces[agent] = self._new_spaces()
         self.agents: list[str] = []
 
         self._episodes = SelfPlayEpisodes(
@@ -43,6 +40,9 @@ class GameAECEnv(SingleGame, AECEnv):  # type: ignore[misc]
         )
         self._results = self._episodes.blank_results(1)  # each move overwrites these
         self.batch = self._episodes.batch
+        self.observation_spaces, self.action_spaces = {}, {}
+        for agent in self.possible_agents:
+            self.observation_spaces[agent], self.action_spaces[agent] = self._new_spaces()
         self.state_space = self._episodes.joint_space()
 
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)

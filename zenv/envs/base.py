@@ -19,7 +19,7 @@ from zenv.engine.game import find_game
 from zenv.engine.kernels import NEW_GAME, RANDOM_SEAT, SAME_STEP
 from zenv.engine.layout import Layout
 from zenv.engine.setup import Setup, merge_options
-from zenv.engine.variants import Variants, Vary, refuse_fixed_and_varied
+from zenv.engine.variants import Vary, refuse_fixed_and_varied
 from zenv.engine.view import View
 from zenv.envs.resets import ResetOptions, reset_games
 from zenv.errors import ZenvError, ZenvWarning
@@ -148,7 +148,7 @@ class BaseEnv:
             mask_space = spaces.Box(0, 1, (action_count,), np.int8)
             space = spaces.Dict({observation_key: space, mask_key: mask_space})
         action_space = spaces.Discrete(action_count)
-        note_in_space(action_space, TrainedWith.of_variants(Variants(self._setup, self._vary)))
+        note_in_space(action_space, TrainedWith.of_variants(self._episodes.variants))
         return space, action_space
 
     def _games(self) -> Batch:

@@ -124,8 +124,9 @@ def explicit_defaults(config: Config) -> dict[str, Any]:
     if teammate:
         teammate = with_absolute_paths(teammate, game)
     held_out = Variants(setup, config.evaluation.vary).vary
-    for option in held_out.keys() - variants.vary.keys():
-        raise ZenvError(f"evaluation.vary: give the values of {option} to train on, in vary")
+    untrained = [option for option in held_out if option not in variants.vary]
+    if untrained:
+        raise ZenvError(f"evaluation.vary: give the values of {untrained[0]} to train on, in vary")
     opponents = config.opponents
     if not opponents and setup.players > 1:
         opponents = (Opponent(agent=game.default_opponent),)

@@ -50,7 +50,8 @@ class SeatReview(Result):
     """After each number of moves, from none to all, if the coach played every seat from there.
     None if there is no chart."""
     without_luck: list[float] | None = None
-    """The same, had only the moves changed it: from `start` to `start + skill`."""
+    """The same, had only the moves changed it: from `start` to `start + skill`, less any part of
+    that which came from a forfeit or a cut-off."""
     decisions: int = 0
     """The moves at which it had a choice, up to any dead end."""
     verdict: Verdict | None = None

@@ -15,6 +15,7 @@ from zenv.benchmarking.comparing.results import (
     Improvement,
     MethodResult,
     OverallScore,
+    aids_of,
 )
 from zenv.benchmarking.comparing.runs import Methods, gather
 from zenv.benchmarking.comparing.scales import scale_for
@@ -215,11 +216,7 @@ def _overall_score(method: str, games: list[GameComparison], seed: int) -> Overa
     ]
     iqm = aggregates.interquartile_mean(scores_by_game, seed, margins)
     ends = _ends(iqm, scores_by_game)
-    return OverallScore(method=method, iqm=iqm.value, **ends, aids=_aids_of(method, games))
-
-
-def _aids_of(method: str, games: list[GameComparison]) -> list[str]:
-    return in_order(aid for game in games for run in game._runs_of(method) for aid in run.aids)
+    return OverallScore(method=method, iqm=iqm.value, **ends, aids=aids_of(method, games))
 
 
 def _ends(estimate: Estimate, runs_by_game: aggregates.Runs) -> dict[str, float | None]:
@@ -256,7 +253,7 @@ def _improvement(method: str, over: str, games: list[GameComparison]) -> Improve
         probability=probability.value,
         **_ends(probability, ours + theirs),
         games=[game.name for game in games],
-        same_aids=all(_aids_of(method, [game]) == _aids_of(over, [game]) for game in games),
+        same_aids=all(aids_of(method, [game]) == aids_of(over, [game]) for game in games),
     )
 
 

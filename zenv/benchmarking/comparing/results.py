@@ -278,10 +278,14 @@ class Comparison(Result):
             return {method: method for method in self.methods}
         labels = {}
         for method in self.methods:
-            runs = [run for game in self.games for run in game._runs_of(method)]
-            aids = ", ".join(in_order(aid for run in runs for aid in run.aids))
+            aids = ", ".join(aids_of(method, self.games))
             labels[method] = f"{method} ({aids})" if aids else method
         return labels
+
+
+def aids_of(method: str, games: list[GameComparison]) -> list[str]:
+    """Those of any of the method's runs in these games."""
+    return in_order(aid for game in games for run in game._runs_of(method) for aid in run.aids)
 
 
 def _csv_row(
